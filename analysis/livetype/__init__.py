@@ -1,0 +1,1 @@
+"""livetype: what a Python value really is."""

@@ -1,0 +1,1 @@
+"""Internal. Recorded reads, replay, budgets and cancellation. Knows nothing of Python semantics."""

@@ -1,0 +1,22 @@
+"""How long one request may wait, and how it is told to stop. The clock never shapes an answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+class Interrupted(BaseException):
+    """The request was cancelled or must give way. Finished work stays memoised, so a retry is cheap."""
+
+
+@dataclass(frozen=True, slots=True)
+class Patience:
+    # The `time.monotonic()` until which a warm worker is awaited. None waits for every answer,
+    # imports included, which is what settles a document.
+    deadline: float | None = None
+    should_stop: Callable[[], bool] = lambda: False
+
+    def check(self) -> None:
+        if self.should_stop():
+            raise Interrupted

@@ -1,0 +1,1 @@
+"""Internal. The abstract interpreter. Sees live libraries only through the oracle."""

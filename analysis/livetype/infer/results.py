@@ -1,0 +1,42 @@
+"""What the interpreter tells the layers below it, as plain data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import gast
+
+    from livetype.project.sources import Source
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    """A `def`, a `class` or the target that binds a name; the top of the file if `node` is None."""
+
+    source: Source
+    node: gast.AST | None
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A certain mistake. `calls` led to it, innermost first."""
+
+    code: str
+    message: str
+    node: gast.AST
+    calls: tuple[Definition, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    kind: Literal["unknown", "module", "class", "function", "instance"]
+    type: str  # Such as `torch.Tensor` or `list[int] | None`; a module's or a class's own name.
+    origin: Literal["declared", "inferred", "observed", "guessed"]
+    detail: str = ""  # `torch 2.13.0` when observed; the reason when unknown.
+    shapes: tuple[str, ...] = ()  # `float32[4, 10]`; several where call sites differ.
+    literal: str = ""  # The value's repr, when the source determines it.
+    nest: str = ""
+    parameter_count: int | None = None
+    element: str = ""  # What `set_element_type` says that a list holds.

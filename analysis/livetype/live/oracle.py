@@ -1,0 +1,62 @@
+"""All that the interpreter sees of live libraries."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from livetype.engine.patience import Patience
+from livetype.values.facts import (
+    CallbackNeeded,
+    Documentation,
+    Fact,
+    Failed,
+    IndexEntry,
+    MemberKind,
+    Pending,
+)
+from livetype.values.recipes import Recipe
+
+_UNAVAILABLE = Failed("unavailable")
+
+
+class Oracle(Protocol):
+    """Each question waits only as `patience` allows, and raises `Interrupted` when it says stop.
+
+    Asked again, a question that has been answered gives the same object, at the cost of a dict look-up.
+    """
+
+    # Grows whenever a `Pending` answer may have arrived, or a passing failure is worth another try.
+    arrivals: int
+
+    def value(self, recipe: Recipe, patience: Patience) -> Fact | CallbackNeeded | Failed | Pending: ...
+
+    def members(self, recipe: Recipe, patience: Patience) -> Mapping[str, MemberKind] | Failed | Pending: ...
+
+    def documentation(self, recipe: Recipe, patience: Patience) -> Documentation | Failed | Pending: ...
+
+    def index(self, package: str, patience: Patience) -> Sequence[IndexEntry] | Failed | Pending: ...
+
+    def version(self, package: str) -> str | None:
+        """The installed version of a top-level package, found without importing it."""
+
+
+class NoOracle:
+    """Stands in when live inspection is off, or there is no interpreter."""
+
+    arrivals = 0
+
+    def value(self, recipe: Recipe, patience: Patience) -> Failed:
+        return _UNAVAILABLE
+
+    def members(self, recipe: Recipe, patience: Patience) -> Failed:
+        return _UNAVAILABLE
+
+    def documentation(self, recipe: Recipe, patience: Patience) -> Failed:
+        return _UNAVAILABLE
+
+    def index(self, package: str, patience: Patience) -> Failed:
+        return _UNAVAILABLE
+
+    def version(self, package: str) -> None:
+        return None

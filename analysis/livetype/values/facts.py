@@ -1,0 +1,119 @@
+"""What the oracle can say about a recipe. Plain data; nothing here talks to a worker."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from livetype.values.recipes import Dim, Recipe
+
+MemberKind: TypeAlias = Literal["module", "class", "function", "method", "property", "variable", "constant"]
+ParameterKind: TypeAlias = Literal["positional", "either", "star", "keyword", "double-star"]
+
+
+@dataclass(frozen=True, slots=True)
+class LiveClass:
+    """A class as the worker saw it. Data-less twins (`FakeTensor`, tracers) appear as the real class."""
+
+    module: str
+    qualname: str
+    public: str  # The shortest public dotted name of it, or of its nearest public base.
+    recipe: Recipe  # Evaluates to the class, even one that no name reaches.
+    bases: tuple[LiveClass, ...] = ()  # The rest of the MRO, less `object`; these list no bases.
+
+
+@dataclass(frozen=True, slots=True)
+class Tensor:
+    library: str
+    dtype: str | None
+    dims: tuple[Dim, ...] | None
+
+    def __str__(self) -> str:
+        sizes = ["..."] if self.dims is None else ["?" if dim is None else str(dim) for dim in self.dims]
+        return f"{self.dtype or ''}[{', '.join(sizes)}]"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Fact:
+    """A live value. It claims only what would hold for the user's real data too."""
+
+    kind: Literal["module", "class", "function", "instance"]
+    # How to speak of the value from now on. A tensor whose data does not matter collapses to its
+    # stand-in, which keeps recipes short and lets loops reach a fixed point.
+    recipe: Recipe
+    cls: LiveClass  # The value's class; for a class, the class itself.
+    name: str = ""  # A module's `__name__`, or a function's `module:qualname`.
+    literal: tuple[object] | None = None  # The value of a None, bool, int, float, str or bytes.
+    tensor: Tensor | None = None
+    items: tuple[Fact, ...] | None = None  # All items of a short tuple or list, subclasses included.
+    entries: tuple[tuple[str | int, Fact], ...] | None = None  # All entries of a short dict.
+    arguments: tuple[tuple[LiveClass, ...], ...] = ()  # Classes in a built-in container: items; keys, values.
+    keys: tuple[str, ...] = ()  # Strings known to be valid subscripts: columns, variables, dict keys.
+    length: int | None = None
+    nest: str = ""  # The nest predicates' classification, such as `namedtuple · 3 leaves`.
+    parameter_count: int | None = None  # Of a model or a layer.
+    changed: Fact | None = None  # The receiver or first operand afterwards, if this changed it.
+    is_receiver: bool = False  # The call returned its own receiver.
+    others: tuple[Fact, ...] = ()  # Values of other classes that other data would give.
+    guessed: bool = False  # Its class rests on a guess at an `unknown` or at a stand-in's contents.
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    kind: ParameterKind
+    annotation: str = ""
+    default: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    name: str
+    parameters: tuple[Parameter, ...]
+    returns: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Documentation:
+    docstring: str = ""
+    signature: Signature | None = None  # Of a bound method or a class, without `self`.
+    path: str | None = None
+    line: int | None = None  # From 1.
+
+
+@dataclass(frozen=True, slots=True)
+class IndexEntry:
+    """One public name of a package."""
+
+    path: str  # Dotted, such as `tensorflow.nn.relu`.
+    kind: MemberKind
+    defined_as: str = ""  # `module:qualname` of a class or function.
+    signature: str = ""
+    nest: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    """`missing`: the module or attribute certainly does not exist. `raised` proves nothing by itself."""
+
+    reason: Literal["missing", "raised", "refused", "timeout", "crashed", "unavailable"]
+    message: str = ""
+    # Set only when the real program would certainly fail in the same way.
+    mistake: Literal["shape-mismatch", "dtype-mismatch", "structure-mismatch"] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CallbackNeeded:
+    """The library called a proxy. Ask again with `recipes.answered` and the result for `key`."""
+
+    name: str
+    key: str
+    arguments: tuple[Fact, ...]
+    keywords: tuple[tuple[str, Fact], ...] = ()
+
+
+class Pending:
+    """The answer is on its way."""
+
+
+PENDING = Pending()
