@@ -1,0 +1,1 @@
+"""Internal. Evaluates recipes on real libraries, and says only what holds for the real run too."""

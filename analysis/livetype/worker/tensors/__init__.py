@@ -1,0 +1,1 @@
+"""Internal. What rehearsal needs to know about each tensor library."""

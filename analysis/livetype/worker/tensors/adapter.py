@@ -1,0 +1,183 @@
+"""What a tensor library must supply to rehearsal. Every hook has a default.
+
+An adapter knows one library and nothing of recipes. Rehearsal gives it concrete sizes, evaluates
+in several worlds where a size is unknown, and keeps what the worlds agree on.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import sys
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, Callable, NamedTuple, Union
+
+Dim = Union[int, str, None]
+
+# Library, and the module of this package whose `ADAPTER` serves it. Outermost context first.
+_MODULES = {
+    "tensorflow": "tensorflow_adapter",
+    "keras": "keras_adapter",
+    "jax": "jax_adapter",
+    "torch": "torch_adapter",
+    "numpy": "numpy_adapter",
+}
+
+
+class TensorView(NamedTuple):
+    """A tensor less its data. A size that the library does not know, or that depends on data, is None."""
+
+    dtype: str | None
+    dims: tuple[int | None, ...] | None
+    flavour: str = ""  # Whatever else `stand_in` needs to make its like: a parameter, a weak type.
+
+
+class StandInRequest(NamedTuple):
+    dtype: str
+    sizes: tuple[int, ...]  # With this world's number in place of each unknown size.
+    dims: tuple[Dim, ...]  # As the recipe has them, for a library with unknown sizes of its own.
+    flavour: str
+    seed: int  # Differs from world to world, and so should any filler.
+
+
+class Declined(Exception):
+    """Raised by a rule that will not, or cannot, rehearse a step. The static answer stands."""
+
+
+class Mistake(Exception):
+    """Raised by a rule for an error that the real library reports and its data-less mode misses."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind  # `shape-mismatch`, `dtype-mismatch` or `structure-mismatch`.
+
+
+@dataclass
+class Step:
+    """One thing done to live objects. A rule may replace `function`, `args` and `kwargs`.
+
+    For `call`, `name` is the attribute that the callee was read as (else its `__name__`), and
+    `receiver` is the instance that it was read from, or the callee if that is a callable instance
+    (`name` is then `__call__`). For `attr`, `function` is `getattr` and `args` are the receiver and
+    `name`. For `operator`, `name` is `add`, `getitem`, `setattr`..., and `receiver` is `args[0]`.
+    """
+
+    op: str
+    name: str
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    receiver: Any = None
+    exact: bool = True  # The source determines all data in the inputs.
+    seed: int = 0
+
+    # A rule sets these to say what the result is worth.
+    invented: bool = False  # Its numbers and strings are made up (`item()`, `numpy()`); its shape is right.
+    data_dependent: bool = False  # So are its sizes and lengths.
+    changes_receiver: bool | None = None  # None: compare the receiver's state before and after.
+
+    def run(self) -> Any:
+        return self.function(*self.args, **self.kwargs)
+
+
+class Adapter:
+    """Subclass this, and name an instance `ADAPTER`. The module is imported only after its library."""
+
+    library = ""
+    dtypes: tuple[str, ...] = ("float32", "int64", "bool")  # Tried in turn for an unknown dtype.
+
+    def view(self, value: Any) -> TensorView | None:
+        """Describe a tensor of this library; None for anything else. Called on every value: be quick."""
+        return None
+
+    def stand_in(self, request: StandInRequest) -> Any:
+        """Make a tensor. Runs inside `context`."""
+        raise Declined(f"no stand-in for {self.library}")
+
+    def has_data(self, tensor: Any) -> bool:
+        """Whether it holds real, small data. If the source determines that too, it keeps its recipe."""
+        return False
+
+    def can_stand_in(self, tensor: Any) -> bool:
+        """False keeps the recipe of a tensor that is more than its view, such as a node of a Keras graph."""
+        return True
+
+    def context(self) -> contextlib.AbstractContextManager[Any]:
+        """The data-less mode. Entered around each step, never around an import, and never twice at once.
+
+        Objects made in one entry are cached and used in later ones.
+        """
+        return contextlib.nullcontext()
+
+    def perform(self, step: Step, proceed: Callable[[Step], Any]) -> Any:
+        """The library's call rules. Runs inside `context`, once the policy has allowed the step.
+
+        The proxy for a user's function may raise a BaseException through here: let it pass.
+        """
+        return proceed(step)
+
+    def items(self, iterable: Any) -> Sequence[Any] | None:
+        """Items that between them show every shape that iterating gives, or None to iterate for real.
+
+        For a loader: a full batch, and the last one if that may be smaller. Runs inside `context`.
+        """
+        return None
+
+    def real_class(self, value: Any) -> type | None:
+        """The class that the user's run has in place of a data-less twin's; None if not a twin."""
+        return None
+
+    def specimen(self, value: Any) -> Any:
+        """An object with the members and documentation that the user's value has. Runs outside `context`."""
+        return value
+
+    def plain(self, value: Any) -> Any:
+        """Turn a symbolic scalar into a made-up int, float or bool; None for anything else."""
+        return None
+
+    def state(self, value: Any) -> Hashable | None:
+        """All of an object's state that can alter a description; None to compare its attributes."""
+        return None
+
+    def parameter_count(self, value: Any) -> int | None:
+        return None
+
+    def mistake(self, error: Exception, step: Step) -> str | None:
+        """`shape-mismatch`, `dtype-mismatch` or `structure-mismatch`, if real data would fail so too."""
+        return None
+
+    def shell_namespace(self, base: type, methods: dict[str, Any]) -> dict[str, Any] | None:
+        """The class body for a shell of `base`, given its proxy methods; None to use them as they are."""
+        return None
+
+
+_loaded: dict[str, Adapter] = {}
+
+
+def adapter_for(library: str) -> Adapter:
+    """Imports the library if need be."""
+    if library not in _loaded:
+        if library not in _MODULES:
+            raise Declined(f"{library} is not a tensor library")
+        importlib.import_module(library)
+        _loaded[library] = importlib.import_module(f"{__package__}.{_MODULES[library]}").ADAPTER
+    return _loaded[library]
+
+
+# Importing TensorFlow imports JAX too, so an adapter is loaded only for the packages that call for it.
+_CALLED_FOR_BY = {
+    "tensorflow": {"tensorflow", "keras"},
+    "keras": {"tensorflow", "keras"},
+    "jax": {"jax", "jaxlib", "flax", "optax", "chex"},
+    "torch": {"torch", "torchvision", "torchaudio"},
+}
+
+
+def adapters_for(packages: frozenset[str]) -> list[Adapter]:
+    """The adapters for a recipe that mentions these packages, outermost first. Imports no library."""
+    return [
+        adapter_for(library)
+        for library in _MODULES
+        if library in sys.modules and (library == "numpy" or _CALLED_FOR_BY[library] & packages)
+    ]
