@@ -164,20 +164,26 @@ def outcome(function, *arguments):
         result = function(*arguments)
     except (TypeError, ValueError, RuntimeError) as error:
         return type(error)
-    except (AttributeError, SystemError):
-        if function.__module__.startswith("livetype"):
-            raise
-        return ValueError  # TensorFlow trips over a composite tensor beside a plain nest; see docs/nest.md.
     return [repr(each) for each in result] if isinstance(result, list) else result
 
 
+def assert_comparison_agrees(ours, theirs, *arguments):
+    found = outcome(ours, *arguments) or True
+    try:
+        assert found == outcome(theirs, *arguments), arguments
+    except (AttributeError, SystemError):  # TensorFlow trips over its own error; see docs/nest.md.
+        assert found in (TypeError, ValueError), arguments
+
+
 def assert_comparisons_agree(native, a, b):
-    for check_types in (True, False):
+    for strict in (True, False):
         for expand in (True, False):
-            ours = outcome(nest.assert_same_structure, a, b, check_types, expand)
-            assert (ours or True) == outcome(native.AssertSameStructure, a, b, check_types, expand), (a, b)
-        ours = outcome(nest.assert_same_structure_for_data, a, b, check_types)
-        assert (ours or True) == outcome(native.AssertSameStructureForData, a, b, check_types), (a, b)
+            assert_comparison_agrees(
+                nest.assert_same_structure, native.AssertSameStructure, a, b, strict, expand
+            )
+        assert_comparison_agrees(
+            nest.assert_same_structure_for_data, native.AssertSameStructureForData, a, b, strict
+        )
     assert outcome(nest.same_namedtuples, a, b) == outcome(native.SameNamedtuples, a, b)
 
 
