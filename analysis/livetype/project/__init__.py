@@ -1,0 +1,1 @@
+"""Internal. Which files and modules exist, and what text each one has now."""

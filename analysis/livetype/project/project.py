@@ -1,0 +1,187 @@
+"""The files that the analysis can see: open buffers over the disk. Reads nothing until it is asked."""
+
+from __future__ import annotations
+
+import os
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from livetype.live.interpreter import Interpreter
+from livetype.project.folders import SOURCE_SUFFIXES, Folders, Stamp, settled_stamp, stamp_of
+from livetype.project.modules import ModuleFinder, ModuleSpec
+from livetype.project.search_paths import SearchPaths
+from livetype.project.sources import Source
+from livetype.project.workspace import WorkspaceFiles
+from livetype.syntax.parsing import NEWEST_VERSION
+from livetype.text.files import MAX_SOURCE_SIZE, SourceTooLarge, read_source
+
+# One `refresh` looks at this many closed files, in turn, which takes about half a millisecond.
+FILES_PER_REFRESH = 250
+
+
+class Project:
+    def __init__(self, roots: Sequence[Path], interpreter: Interpreter | None) -> None:
+        self.roots = tuple(Path(os.path.abspath(root)) for root in roots)
+        self.interpreter = interpreter
+        self.python_version: tuple[int, int] = (
+            interpreter.version[:2] if interpreter else sys.version_info[:2]
+        )
+        self.platform = interpreter.platform if interpreter else sys.platform
+        self.revision = 0  # Grows on any change of any text, and with `layout_revision`.
+        self.layout_revision = (
+            0  # Grows when files appear or vanish, so that imports may resolve differently.
+        )
+        self._folders = Folders()
+        self._paths = SearchPaths(self.roots, interpreter, self._folders)
+        built_in = interpreter.builtin_modules if interpreter else frozenset()
+        self._finder = ModuleFinder(self._paths, self.python_version, built_in)
+        self._files = WorkspaceFiles(self.roots)
+        self._real_paths: dict[Path, Path] = {}
+        # These are all keyed by real path, so that a file is one Source by whichever link it is reached.
+        self._sources: dict[Path, Source] = {}
+        self._open: set[Path] = set()
+        self._unreadable: set[Path] = set()
+        self._stamps: dict[Path, Stamp] = {}  # Of the closed workspace files that were asked for.
+
+    def open(self, path: Path, text: str) -> Source:
+        """From now on `text` stands for the file, which need not exist. Raises SourceTooLarge."""
+        if len(text) > MAX_SOURCE_SIZE:
+            raise SourceTooLarge(path)
+        real = self._real(path)
+        if real not in self._open:
+            self._open.add(real)
+            self._stamps.pop(real, None)
+            self._list_unsaved()
+        source = self._set_text(path, real, text)
+        source.path = Path(os.path.abspath(path))  # The editor knows it by this name.
+        return source
+
+    def change(self, path: Path, text: str) -> Source:
+        """Raises SourceTooLarge."""
+        real = self._real(path)
+        if real not in self._open or len(text) > MAX_SOURCE_SIZE:
+            return self.open(path, text)
+        return self._set_text(path, real, text)
+
+    def close(self, path: Path) -> None:
+        real = self._real(path)
+        if real in self._open:
+            self._open.remove(real)
+            self._read(path, real)
+            self._list_unsaved()
+
+    def notice(self, paths: Iterable[Path]) -> None:
+        """These files or folders changed on disk."""
+        given = [Path(os.path.abspath(path)) for path in paths]
+        named = {*given, *(Path(os.path.realpath(path)) for path in given)}
+        if self._folders.notice(list(named)):
+            self._layout_changed()
+        for real in (self._sources.keys() | self._unreadable) - self._open:
+            if real in named or (real in self._stamps and stamp_of(real) != self._stamps[real]):
+                self._read(real, real)
+
+    def refresh(self) -> None:
+        """Look for changes on disk that no one has reported: in the workspace, among what has been read."""
+        if self._folders.refresh():
+            self._layout_changed()
+        for real in list(islice(self._stamps, FILES_PER_REFRESH)):
+            self._stamps[real] = stamp = self._stamps.pop(real)  # To the back of the queue.
+            if stamp_of(real) != stamp:
+                self._read(real, real)
+
+    def source(self, path: Path) -> Source | None:
+        """None if the file is absent, too large, or not text."""
+        real = self._real(path)
+        if real not in self._sources and real not in self._unreadable:
+            self._read(path, real)
+        return None if real in self._unreadable else self._sources[real]
+
+    def find_module(self, name: str, importer: Source | None = None) -> ModuleSpec | None:
+        """`name` is absolute. With no importer, the standard library comes before the workspace."""
+        return self._finder.find(name, importer)
+
+    def submodules(self, name: str, importer: Source | None = None) -> list[str]:
+        """Their last names, sorted. The name "" lists top-level modules."""
+        return self._finder.submodules(name, importer)
+
+    def workspace_files(self) -> Iterator[Path]:
+        """Each file once: those that are open, then the others."""
+        opened = [self._sources[real] for real in sorted(self._open)]
+        yield from (source.path for source in opened if source.origin == "workspace")
+        seen = set(self._open)
+        for path in self._files:
+            if (real := self._real(path)) not in seen:
+                seen.add(real)
+                yield path
+
+    def files_mentioning(self, word: str) -> list[Path]:
+        """The workspace files whose text holds `word`, in any spelling that Python reads as it."""
+        word = unicodedata.normalize("NFKC", word)
+        return [
+            path for path in self.workspace_files() if word in unicodedata.normalize("NFKC", self._peek(path))
+        ]
+
+    def _peek(self, path: Path) -> str:
+        """The text, without making a Source of it."""
+        real = self._real(path)
+        if real in self._stamps and stamp_of(real) != self._stamps[real]:
+            self._read(path, real)
+        source = self._sources.get(real)
+        return source.tree.text if source else _read_or_none(real) or ""
+
+    def _real(self, path: Path) -> Path:
+        if path not in self._real_paths:
+            self._real_paths[path] = Path(os.path.realpath(path))
+        return self._real_paths[path]
+
+    def _read(self, path: Path, real: Path) -> None:
+        stamp = settled_stamp(real)
+        text = _read_or_none(real)
+        source = self._sources.get(real)
+        if text is not None or source is not None:
+            source = self._set_text(path, real, text or "")
+        if text is None:
+            self._unreadable.add(real)
+        if (source.origin if source else self._paths.origin_of(real.parent)) == "workspace":
+            self._stamps[real] = stamp
+
+    def _set_text(self, path: Path, real: Path, text: str) -> Source:
+        source = self._sources.get(real)
+        if source is None:
+            path = Path(os.path.abspath(path))
+            placement = self._paths.place(path)
+            # Only the user's own code is held to the user's Python; a stub may use any syntax.
+            is_held = self.interpreter and placement.origin == "workspace" and path.suffix != ".pyi"
+            source = Source(path, placement, text, self.python_version if is_held else NEWEST_VERSION)
+            self._sources[real] = source
+            self.revision += real in self._unreadable or real in self._open
+        elif text != source.tree.text:
+            source.tree.update(text)
+            source.version += 1
+            self.revision += 1
+        self._unreadable.discard(real)
+        return source
+
+    def _list_unsaved(self) -> None:
+        unsaved = {real for real in self._open if real.suffix in SOURCE_SUFFIXES and stamp_of(real) is None}
+        if self._folders.set_unsaved(unsaved):
+            self._layout_changed()
+
+    def _layout_changed(self) -> None:
+        self.layout_revision += 1
+        self.revision += 1
+        self._finder.forget()
+        self._real_paths.clear()
+        for source in self._sources.values():
+            if source.origin == "workspace":
+                source.move_to(self._paths.place(source.path))
+
+
+def _read_or_none(path: Path) -> str | None:
+    try:
+        return read_source(path) if path.is_file() else None
+    except (OSError, ValueError):
+        return None

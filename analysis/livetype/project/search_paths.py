@@ -1,0 +1,126 @@
+"""The folders that imports are searched in, and which module a given file is."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from livetype.live.interpreter import Interpreter
+from livetype.project import typeshed
+from livetype.project.editables import hooked_modules
+from livetype.project.folders import SOURCE_SUFFIXES, Folders, Listing
+from livetype.project.sources import Origin, Placement
+
+SITE_NAMES = frozenset({"site-packages", "dist-packages"})
+
+
+class Place(NamedTuple):
+    folder: Path
+    origin: Origin
+
+
+class SearchPaths:
+    def __init__(self, roots: Sequence[Path], interpreter: Interpreter | None, folders: Folders) -> None:
+        self.roots = tuple(roots)
+        self.stubs = Place(typeshed.stubs_folder(), "stdlib")
+        self.stdlib = tuple(
+            Place(each, "stdlib") for each in (interpreter.stdlib_paths if interpreter else ())
+        )
+        self._site_paths = interpreter.site_paths if interpreter else ()
+        self._folders = folders
+
+    def listing(self, place: Place) -> Listing:
+        return self._folders.listing(place.folder, watch=place.origin == "workspace")
+
+    @cached_property
+    def installed(self) -> tuple[Place, ...]:
+        """The folders of installed packages, and those of editable installs, in Python's order."""
+        return tuple(
+            Place(each, "library" if self._is_site(each) else "workspace") for each in self._site_paths
+        )
+
+    @cached_property
+    def hooked(self) -> dict[str, Path]:
+        found: dict[str, Path] = {}
+        for place in reversed(self.installed):
+            if place.origin == "library":
+                found |= hooked_modules(place.folder, self.listing(place))
+        return found
+
+    def workspace(self) -> list[Place]:
+        """The roots, each followed by its src/."""
+        places = []
+        for root in self.roots:
+            place = Place(root, self.origin_of(root))
+            places.append(place)
+            if "src" in self.listing(place).folders:
+                places.append(Place(root / "src", place.origin))
+        return places
+
+    def origin_of(self, folder: Path) -> Origin:
+        found = self._library_above(folder)
+        return found.origin if found else "workspace"
+
+    def place(self, path: Path) -> Placement:
+        """Which module `path` is. A link is named by where it is, if that is anywhere that we search."""
+        spellings = dict.fromkeys((path, Path(os.path.realpath(path))))
+        for each in spellings:
+            if library := self._library_above(each.parent):
+                return _placement(each.relative_to(library.folder), library)
+        for each in spellings:
+            if found := self._place_in_workspace(each):
+                return found
+        return self._place_under(path, path.parent)
+
+    def _is_site(self, folder: Path) -> bool:
+        if not SITE_NAMES.isdisjoint(folder.parts):
+            return True
+        # As `pip install --target` leaves it.
+        names = self._folders.listing(folder).folders
+        return folder not in self.roots and any(name.endswith(".dist-info") for name in names)
+
+    @cached_property
+    def _libraries(self) -> dict[Path, Origin]:
+        places = (self.stubs, *self.stdlib, *(each for each in self.installed if each.origin == "library"))
+        return {path: each.origin for each in places for path in (each.folder, each.folder.resolve())}
+
+    def _library_above(self, folder: Path) -> Place | None:
+        for each in (folder, *folder.parents):
+            if origin := self._libraries.get(each, "library" if each.name in SITE_NAMES else None):
+                return Place(each, origin)
+        return None
+
+    def _place_in_workspace(self, path: Path) -> Placement | None:
+        for name, target in self.hooked.items():
+            if target == path.with_suffix("") or target in path.parents:
+                below = path.relative_to(target).parts if target in path.parents else ()
+                relative = Path(*name.split("."), *below)
+                return _placement(relative.with_suffix(path.suffix), Place(target.parent, "workspace"))
+        known = [each.folder for each in (*self.workspace(), *self.installed) if each.origin == "workspace"]
+        bases = {spelling for each in known for spelling in (each, each.resolve())}
+        base = next((each for each in path.parents if each in bases), None)
+        return self._place_under(path, base) if base else None
+
+    def _place_under(self, path: Path, base: Path) -> Placement:
+        """Count from above the outermost package. With no package, count from `base` if names allow."""
+        anchor, nameable = None, path.parent
+        for folder in path.parents:
+            is_package = folder.name.isidentifier() and self.listing(Place(folder, "workspace")).is_package
+            if not is_package and (base not in folder.parents or not folder.name.isidentifier()):
+                break
+            nameable = folder.parent
+            anchor = nameable if is_package else anchor
+        anchor = anchor or nameable
+        return _placement(path.relative_to(anchor), Place(anchor, "workspace"))
+
+
+def _placement(relative: Path, anchor: Place) -> Placement:
+    folders = [each.removesuffix("-stubs") for each in relative.parts[:-1]]
+    package = ".".join(folders) if all(each.isidentifier() for each in folders) else ""
+    name = ""
+    if relative.suffix in SOURCE_SUFFIXES and relative.stem.isidentifier() and (package or not folders):
+        name = package if relative.stem == "__init__" else ".".join([*folders, relative.stem])
+    return Placement(name, package, anchor.origin, anchor.folder)

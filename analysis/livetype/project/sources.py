@@ -1,0 +1,47 @@
+"""One file's text and syntax, and its place among modules."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import gast
+
+from livetype.syntax.tree import Tree
+
+Origin = Literal["workspace", "library", "stdlib"]
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    name: str  # Dotted; "" if no import could name the file.
+    package: str
+    origin: Origin
+    anchor: Path  # The folder that `name` counts from.
+
+
+class Source:
+    """One object for each file, for as long as the Project lives."""
+
+    def __init__(self, path: Path, placement: Placement, text: str, grammar: tuple[int, int]) -> None:
+        self.path = path
+        self.is_stub = path.suffix == ".pyi"
+        self.version = 0  # Grows on each change of text.
+        self.tree = Tree(text, version=grammar, owner=self)
+        self.move_to(placement)
+
+    def __repr__(self) -> str:
+        return f"<Source {self.path}>"
+
+    def move_to(self, placement: Placement) -> None:
+        self.name = placement.name
+        self.package = placement.package
+        self.origin: Origin = placement.origin
+        self.anchor = placement.anchor
+
+
+def source_of(node: gast.AST) -> Source:
+    owner = node.chunk.tree.owner
+    assert isinstance(owner, Source), "the node's tree belongs to no project"
+    return owner

@@ -1,0 +1,320 @@
+"""Chunks: runs of source that are parsed on their own, on first use, and survive edits elsewhere."""
+
+from __future__ import annotations
+
+import ast
+import keyword
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise, takewhile
+from typing import TYPE_CHECKING, Any
+
+import gast
+
+from livetype.syntax.blocks import Part, assemble
+from livetype.syntax.convert import convert
+from livetype.syntax.drafts import Draft, TooComplex, parse_text
+from livetype.syntax.fstrings import fill_strings
+from livetype.syntax.lines import HEADER_WORDS, Line, indent_width, logical_lines, next_line, skip_blank_lines
+from livetype.syntax.names import DEFINITION
+from livetype.syntax.parsing import Parsing, SyntaxProblem
+from livetype.syntax.splits import Split
+from livetype.syntax.statements import is_data
+
+if TYPE_CHECKING:
+    from livetype.syntax.scopes import Scope
+    from livetype.syntax.tree import Tree
+
+# A block with more lines than this is split, so that an edit parses about a millisecond's worth.
+LARGE_BLOCK_LINES = 40
+# Python's own limit on levels of indentation.
+MAX_CHUNK_DEPTH = 100
+
+
+class Chunk(gast.stmt):
+    """Stands in a body for the statements in `text`, whose offsets count from the start of `text`."""
+
+    __slots__ = (
+        "_defines",
+        "_layout",
+        "_parsed",
+        "_problems",
+        "memo",
+        "offset",
+        "parent",
+        "scope",
+        "text",
+        "tree",
+    )
+    _fields = ()
+
+    def __init__(self, tree: Tree, parent: Chunk | None, offset: int, text: str) -> None:
+        self.tree = tree
+        self.parent = parent
+        self.offset = offset  # In the parent's text, or in the tree's.
+        self.text = text  # Whole lines, with their indentation.
+        self.memo: dict[object, Any] = {}  # For what other layers derive from this text alone.
+        self.scope: Scope | None = None  # Kept for `scope_of`.
+        self._defines: str | None = ""
+        self._layout: _Layout | None = None
+        self._parsed: tuple[list[gast.stmt], tuple[SyntaxProblem, ...], bool] | None = None
+        self._problems: tuple[SyntaxProblem, ...] | None = None
+
+    def __repr__(self) -> str:
+        return f"<Chunk {self.text.strip()[:40]!r}>"
+
+    @property
+    def chunk(self) -> Chunk:  # type: ignore[override]
+        return self
+
+    @property
+    def start(self) -> int:  # type: ignore[override]
+        return len(self.text) - len(self.text.lstrip(" \t\f\ufeff"))
+
+    @property
+    def end(self) -> int:  # type: ignore[override]
+        return len(self.text.rstrip("\r\n"))
+
+    @property
+    def tree_offset(self) -> int:
+        """Where `text` starts in the tree's text."""
+        offset, parent = self.offset, self.parent
+        while parent is not None:
+            offset, parent = offset + parent.offset, parent.parent
+        return offset
+
+    @property
+    def defines(self) -> str | None:
+        """The name, if this is a (decorated) def or class. Found without parsing."""
+        if self._defines == "":
+            line = self._first_line()
+            match = line and DEFINITION.match(self.text, line.code_start)
+            name = unicodedata.normalize("NFKC", match[1]) if match else ""
+            self._defines = name if is_name(name) else None
+        return self._defines
+
+    @property
+    def statements(self) -> list[gast.stmt]:
+        """Repaired if need be. Usually there is one."""
+        return (self._parsed or self._parse())[0]
+
+    @property
+    def is_parsed(self) -> bool:
+        return self._parsed is not None
+
+    @property
+    def is_repaired(self) -> bool:
+        """Whether this chunk, apart from those nested in it, has a syntax error."""
+        return bool((self._parsed or self._parse())[1])
+
+    @property
+    def lost_code(self) -> bool:
+        """Whether some code here has no nodes, being beyond repair or too complex. It may bind any name."""
+        return (self._parsed or self._parse())[2]
+
+    @property
+    def nested(self) -> list[Chunk]:
+        """The chunks of this one's blocks. Found without parsing."""
+        layout = self._lay_out()
+        return [chunk for block in layout.blocks for chunk in block.chunks] if layout else []
+
+    @property
+    def problems(self) -> tuple[SyntaxProblem, ...]:
+        """Those of nested chunks too."""
+        if self._problems is None:
+            found = list((self._parsed or self._parse())[1])
+            for block in self._layout.blocks if self._layout else ():
+                found += block.problems()
+            self._problems = tuple(found)
+        return self._problems
+
+    def _first_line(self) -> Line | None:
+        """The first logical line that is no decorator."""
+        return next((line for line in logical_lines(self.text) if line.word != "@"), None)
+
+    def _lay_out(self, earlier: _Layout | None = None) -> _Layout | None:
+        if self._layout is None and (first := self._first_line()) and self._is_split(first):
+            self._layout = earlier or _Layout()
+            self._layout.update(self, first)
+        return self._layout
+
+    def _is_split(self, first: Line) -> bool:
+        text = self.text
+        if first.word not in HEADER_WORDS or first.end == len(text):
+            return False
+        if first.word != "class" and (text.count("\n") or text.count("\r")) <= LARGE_BLOCK_LINES:
+            return False
+        return sum(1 for _ in self._ancestors()) < MAX_CHUNK_DEPTH
+
+    def _ancestors(self) -> Iterator[Chunk]:
+        chunk = self
+        while chunk.parent is not None:
+            chunk = chunk.parent
+            yield chunk
+
+    def _parse(self) -> tuple[list[gast.stmt], tuple[SyntaxProblem, ...], bool]:
+        parsing = Parsing(self, self.text, self.tree.version)
+        if layout := self._lay_out():
+            statements = assemble(parsing, layout.parts)
+        else:
+            statements = _parse_whole(parsing, self.start) or _parse_by_line(parsing)
+        fill_strings(parsing)
+        self._parsed = statements, tuple(parsing.problems), parsing.lost_code
+        return self._parsed
+
+
+def is_name(word: str) -> bool:
+    return word.isidentifier() and not keyword.iskeyword(word)
+
+
+def _parse_whole(parsing: Parsing, code_start: int) -> list[gast.stmt] | None:
+    text = parsing.text
+    if is_data(text, 0, len(text)):
+        return None
+    is_indented = indent_width(text[:code_start]) > 0
+    draft = Draft(text, 0, len(text), before="if 1:\n") if is_indented else Draft(text, code_start, len(text))
+    try:
+        body = parse_text(draft.code, parsing.version).body
+    except TabError as error:
+        parsing.problems.append(draft.problem(error))
+        return None
+    except (SyntaxError, TooComplex):
+        return None
+    if not is_indented:
+        return convert(body, draft, parsing)
+    match body:
+        case [ast.If(body=inner, orelse=[])]:
+            return convert(inner, draft, parsing)
+    return None
+
+
+def _parse_by_line(parsing: Parsing) -> list[gast.stmt]:
+    return assemble(parsing, [Part(line) for line in logical_lines(parsing.text)])
+
+
+class Block:
+    """The chunks of a module's text, or of one indented block."""
+
+    __slots__ = ("_offset", "_parent", "_split", "chunks")
+
+    def __init__(self) -> None:
+        self.chunks: list[Chunk] = []
+        self._split = Split()
+        self._parent: Chunk | None = None
+        self._offset = 0
+
+    @property
+    def text(self) -> str:
+        return self._split.text
+
+    def update(self, tree: Tree, parent: Chunk | None, offset: int, text: str) -> None:
+        """Take new text, which starts at `offset` in the parent's. `chunks` becomes a new list."""
+        old, moved = self.chunks, offset - self._offset
+        growth = len(text) - len(self.text)
+        head_count, tail_count = self._split.update(text)
+        head, tail = old[:head_count], old[len(old) - tail_count :]
+        for chunks, shift in ((head, moved), (tail, moved + growth)):
+            for chunk in chunks if shift else ():
+                chunk.offset += shift
+        cuts = self._split.cuts
+        spans = pairwise(cuts[head_count : len(cuts) - tail_count])
+        starts = ((skip_blank_lines(text, cut), end) for cut, end in spans)
+        pieces = [(offset + start, text[start:end]) for start, end in starts]
+        self.chunks = head + _renew(tree, parent, old[head_count : len(old) - tail_count], pieces) + tail
+        if parent is not self._parent:
+            for chunk in self.chunks:
+                chunk.parent = parent
+        self._parent, self._offset = parent, offset
+
+    def problems(self) -> Iterator[SyntaxProblem]:
+        """With offsets in the parent's text."""
+        expected = None if self._parent else 0
+        for chunk in self.chunks:
+            for each in chunk.problems:
+                yield SyntaxProblem(chunk.offset + each.start, chunk.offset + each.end, each.message)
+            if expected == 0 and chunk.text[0] > " ":
+                continue
+            indent = indent_width(chunk.text[: chunk.start])
+            if expected is not None and indent != expected and not chunk.problems:
+                start = chunk.offset + chunk.start
+                yield SyntaxProblem(start, start + 1, "unexpected indent" if indent > expected else _UNINDENT)
+            if self._parent and chunk.statements:
+                expected = indent
+
+
+_UNINDENT = "unindent does not match any outer indentation level"
+
+
+def _renew(tree: Tree, parent: Chunk | None, old: list[Chunk], pieces: list[tuple[int, str]]) -> list[Chunk]:
+    """A chunk for each piece: an old one with the same text, or else a new one."""
+    spare: defaultdict[str, list[Chunk]] = defaultdict(list)
+    for chunk in reversed(old):
+        spare[chunk.text].append(chunk)
+    chunks: list[Chunk] = []
+    fresh: list[Chunk] = []
+    for offset, text in pieces:
+        if same := spare.get(text):
+            chunks.append(same.pop())
+            chunks[-1].offset, chunks[-1].parent = offset, parent
+        else:
+            chunks.append(Chunk(tree, parent, offset, text))
+            fresh.append(chunks[-1])
+    _inherit(fresh, [chunk for unused in spare.values() for chunk in unused if chunk._layout])
+    return chunks
+
+
+def _inherit(fresh: list[Chunk], replaced: list[Chunk]) -> None:
+    """Hand the nested chunks of each replaced block to its likeliest successor."""
+    for by_name in (True, False):
+        for chunk in fresh:
+            if not replaced:
+                return
+            earlier = next((each for each in replaced if not by_name or each.defines == chunk.defines), None)
+            if earlier and chunk._layout is None and chunk._lay_out(earlier._layout):
+                earlier._layout = None
+                replaced.remove(earlier)
+
+
+class _Layout:
+    """A compound statement as its header lines, and a Block under each."""
+
+    __slots__ = ("_clauses", "blocks", "parts")
+
+    def __init__(self) -> None:
+        self.parts: list[Part] = []
+        self.blocks: list[Block] = []
+        self._clauses = Split(by_clause=True)
+
+    def update(self, chunk: Chunk, first: Line) -> None:
+        text = chunk.text
+        if first.word in ("def", "class"):  # One clause: there is no need to scan for others.
+            cuts = [
+                0,
+                *(line.end for line in takewhile(lambda line: line != first, logical_lines(text))),
+                len(text),
+            ]
+        else:
+            self._clauses.update(text)
+            cuts = self._clauses.cuts
+        headers = [(line, end) for start, end in pairwise(cuts) if (line := next_line(text, start))]
+        bodies = [text[line.end : end] for line, end in headers]
+        earlier = self._match_blocks([body for body in bodies if body])
+        self.parts, self.blocks = [], []
+        for (line, end), body in zip(headers, bodies, strict=True):
+            part = Part(line)
+            if body:
+                block = next(earlier)
+                block.update(chunk.tree, chunk, line.end, body)
+                self.blocks.append(block)
+                if block.chunks:
+                    part = Part(line, block.chunks, end - len(body) + len(body.rstrip("\r\n")))
+            self.parts.append(part)
+
+    def _match_blocks(self, bodies: list[str]) -> Iterator[Block]:
+        """For each body, the old block with its text, or else one of those left over."""
+        by_text = {block.text: block for block in self.blocks} if len(bodies) > 1 else {}
+        same = [by_text.pop(body, None) if by_text else None for body in bodies]
+        taken = set(same)
+        others = (block for block in self.blocks if block not in taken)
+        return iter([block or next(others, None) or Block() for block in same])

@@ -1,0 +1,1 @@
+"""Internal. Text as editors and files hold it: buffers, lines and columns."""

@@ -1,0 +1,33 @@
+"""Read a Python file as Python would, up to a size limit."""
+
+from __future__ import annotations
+
+import tokenize
+from io import BytesIO
+from pathlib import Path
+
+# Beyond this a file is generated data, and even finding its statements takes seconds.
+MAX_SOURCE_SIZE = 16 * 1024 * 1024
+
+
+class SourceTooLarge(ValueError):
+    """The message is fit to show to the user."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path.name} is not analysed: it is larger than {MAX_SOURCE_SIZE >> 20} MB.")
+        self.path = path
+
+
+def read_source(path: Path) -> str:
+    """The file's text, with its line breaks as they are and no BOM.
+
+    Raises OSError, SourceTooLarge, or UnicodeError if Python could not decode the file either.
+    """
+    if path.stat().st_size > MAX_SOURCE_SIZE:
+        raise SourceTooLarge(path)
+    data = path.read_bytes()
+    try:
+        encoding, _ = tokenize.detect_encoding(BytesIO(data).readline)
+        return data.decode(encoding)
+    except (SyntaxError, LookupError) as error:
+        raise UnicodeError(f"{path.name} cannot be decoded: {error}") from error
