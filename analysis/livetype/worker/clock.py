@@ -33,7 +33,11 @@ class Watcher:
     """
 
     def __init__(
-        self, call_seconds: float, load_seconds: float, stall_seconds: float, report: Callable[[str, str], None]
+        self,
+        call_seconds: float,
+        load_seconds: float,
+        stall_seconds: float,
+        report: Callable[[str, str], None],
     ) -> None:
         self._call_caps = (call_seconds, call_seconds)
         self._load_caps = (load_seconds, stall_seconds)

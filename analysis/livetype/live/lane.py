@@ -1,0 +1,275 @@
+"""A queue of questions, and the worker that serves it: started on demand, watched, and replaced.
+
+Whoever finds the worker free writes the next question to it. One thread reads its events, and
+another starts it and watches for silence. Neither runs while there is no worker.
+"""
+
+from __future__ import annotations
+
+import json
+import threading
+import time
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from livetype.live.decoding import Answer, Kind
+from livetype.live.process import WorkerProcess
+from livetype.live.sandbox import Sandbox
+from livetype.values.facts import Failed
+from livetype.values.recipes import Recipe
+
+_TICK_SECONDS = 0.05
+# The supervisor keeps ticking this long after a reply, so that a burst of questions wakes it once.
+_LINGER_SECONDS = 0.5
+# A failed optional import is over sooner than this, and should not cost a keystroke its answer.
+_BRIEF_LOAD_SECONDS = 0.01
+# A load that is over sooner than this would only make the editor's progress item flicker.
+_ANNOUNCE_AFTER_SECONDS = 0.2
+# The first death may have been somebody else's doing, or an earlier question's.
+_MAX_DEATHS = 2
+
+
+@dataclass(eq=False, slots=True)
+class Question:
+    kind: Kind
+    recipe: Recipe
+    is_urgent: bool = False
+    is_owed: bool = False  # Somebody was told `Pending`, and must hear when the answer comes.
+    deaths: int = 0
+    answer: Answer | None = None
+    answered: threading.Event = field(default_factory=threading.Event)
+
+
+class Listener(Protocol):
+    """Called from the lane's threads, with no lock held."""
+
+    def replied(self, question: Question, reply: str) -> None: ...
+
+    def failed(self, question: Question, failure: Failed, loading: str) -> None:
+        """`loading` is the module whose import was under way, if any."""
+
+    def started(self, guards: dict[str, str]) -> None: ...
+
+    def loading(self, package: str, has_started: bool) -> None: ...
+
+
+@dataclass(slots=True)
+class _Shift:
+    """The state of one worker process."""
+
+    process: WorkerProcess
+    heard_at: float
+    is_ready: bool = False
+    is_over: bool = False
+    is_busy: bool = False  # It may still be at work on a question that has been given up.
+    question: Question | None = None
+    loading: str | None = None
+    loading_since: float = 0.0
+    time_loading: float = 0.0  # What it would cost to replace this worker.
+    silence: tuple[float, float] = (0.0, 0.0)  # A `heard_at`, and its processor time soon after.
+    given_up_at: float | None = None
+    complaint: str = ""
+
+
+class Lane:
+    def __init__(self, sandbox: Sandbox, listener: Listener, *, is_disposable: bool = False) -> None:
+        """A disposable lane uses a new worker, at low priority, for each question."""
+        self._sandbox = sandbox
+        self._limits = sandbox.limits
+        self._listener = listener
+        self._is_disposable = is_disposable
+        self._changed = threading.Condition()
+        self._urgent: deque[Question] = deque()
+        self._background: deque[Question] = deque()
+        self._supervisor: threading.Thread | None = None
+        self._shift: _Shift | None = None
+        self._is_parked = False
+        self._is_closed = False
+        self._announced: str | None = None
+
+    @property
+    def pid(self) -> int | None:
+        shift = self._shift
+        return None if shift is None else shift.process.pid
+
+    @property
+    def is_warm(self) -> bool:
+        """Whether an answer can be expected within a keystroke."""
+        shift = self._shift
+        if shift is None or not shift.is_ready or shift.is_over or shift.given_up_at is not None:
+            return False
+        is_loading = (
+            shift.loading is not None and time.monotonic() - shift.loading_since > _BRIEF_LOAD_SECONDS
+        )
+        return not is_loading and not self._is_disposable
+
+    def submit(self, question: Question) -> None:
+        with self._changed:
+            (self._urgent if question.is_urgent else self._background).append(question)
+            if self._supervisor is None:
+                self._supervisor = threading.Thread(target=self._supervise, name="livetype-lane", daemon=True)
+                self._supervisor.start()
+            self._dispatch()
+
+    def hurry(self, question: Question) -> None:
+        """Move a queued question ahead of the background ones."""
+        with self._changed:
+            question.is_urgent = True
+            if question in self._background:
+                self._background.remove(question)
+                self._urgent.append(question)
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
+            supervisor = self._supervisor
+            self._changed.notify()
+        if supervisor is not None:
+            supervisor.join()
+
+    def _dispatch(self) -> None:
+        shift, queue = self._shift, self._urgent or self._background
+        if shift is None or not queue or not shift.is_ready or shift.is_busy or shift.is_over:
+            return
+        shift.question, shift.is_busy, shift.heard_at = queue.popleft(), True, time.monotonic()
+        shift.process.ask(shift.question.kind, shift.question.recipe)
+        if self._is_parked:
+            self._changed.notify()
+
+    def _supervise(self) -> None:
+        failed_starts, complaint = 0, ""
+        while True:
+            with self._changed:
+                if self._is_closed or failed_starts >= _MAX_DEATHS or not (self._urgent or self._background):
+                    abandoned = [*self._urgent, *self._background]
+                    self._urgent.clear()
+                    self._background.clear()
+                    self._supervisor = None
+                    break
+            try:
+                shift = self._run_worker()
+                failed_starts, complaint = 0 if shift.is_ready else failed_starts + 1, shift.complaint
+            except OSError as error:
+                failed_starts, complaint = failed_starts + 1, str(error)
+        for question in abandoned:
+            self._listener.failed(question, Failed("unavailable", complaint), "")
+
+    def _run_worker(self) -> _Shift:
+        process = WorkerProcess(self._sandbox, is_background=self._is_disposable)
+        shift = self._shift = _Shift(process, time.monotonic())
+        reader = threading.Thread(target=self._read, args=(shift,), name="livetype-reader", daemon=True)
+        reader.start()
+        try:
+            while self._keep_watch(shift):
+                self._announce(shift)
+                self._judge_silence(shift)
+        finally:
+            with self._changed:
+                shift.is_over = True
+                question, shift.question = shift.question, None
+            process.end()
+            reader.join(_LINGER_SECONDS)
+            self._shift = None
+            shift.is_busy = False
+            self._announce(shift)
+        if question is not None:
+            question.deaths += 1
+            if question.deaths < _MAX_DEATHS:
+                with self._changed:
+                    self._urgent.appendleft(question)
+            else:
+                self._listener.failed(question, Failed("crashed", "The worker died"), shift.loading or "")
+        return shift
+
+    def _keep_watch(self, shift: _Shift) -> bool:
+        """Wait for the next tick. False when this worker should go."""
+        with self._changed:
+            if not shift.is_over and not self._is_closed:
+                quiet = time.monotonic() - shift.heard_at
+                is_idle = shift.is_ready and not shift.is_busy
+                if is_idle and quiet >= self._limits.idle_seconds:
+                    shift.is_over = True
+                    return False
+                self._is_parked = is_idle and quiet > _LINGER_SECONDS
+                self._changed.wait(self._limits.idle_seconds - quiet if self._is_parked else _TICK_SECONDS)
+                self._is_parked = False
+            return not shift.is_over and not self._is_closed
+
+    def _announce(self, shift: _Shift) -> None:
+        module = shift.loading if shift.is_busy and not self._is_disposable else None
+        if self._announced is not None and module is None:
+            self._listener.loading(self._announced, False)
+            self._announced = None
+        elif (
+            self._announced is None
+            and module
+            and time.monotonic() - shift.loading_since > _ANNOUNCE_AFTER_SECONDS
+        ):
+            self._announced = module.partition(".")[0]
+            self._listener.loading(self._announced, True)
+
+    def _judge_silence(self, shift: _Shift) -> None:
+        """A busy worker reports many times a second, unless compiled code is holding its interpreter."""
+        now, heard_at, limits = time.monotonic(), shift.heard_at, self._limits
+        given_up_at = shift.given_up_at
+        if given_up_at is not None:
+            # It may yet come back, which is worth as long a wait as loading a new one would be.
+            if now - given_up_at > max(shift.time_loading, _LINGER_SECONDS):
+                shift.process.kill()
+        elif not shift.is_ready:
+            if now - heard_at > limits.load_seconds:
+                shift.process.kill()
+        elif shift.is_busy and now - heard_at > _TICK_SECONDS:
+            used = shift.process.processor_seconds()
+            if used is not None and shift.silence[0] != heard_at:
+                shift.silence = (heard_at, used)
+            spent = now - heard_at if used is None else used - shift.silence[1]
+            is_loading = shift.loading is not None
+            if spent > (limits.load_seconds if is_loading else limits.call_seconds) or now - heard_at > (
+                limits.load_seconds if is_loading else limits.stall_seconds
+            ):
+                self._give_up(shift, heard_at)
+
+    def _give_up(self, shift: _Shift, heard_at: float) -> None:
+        with self._changed:
+            if shift.question is None or shift.heard_at != heard_at:
+                return
+            question, shift.question, shift.given_up_at = shift.question, None, time.monotonic()
+            loading = shift.loading or ""
+        self._listener.failed(question, Failed("timeout", "It took too long"), loading)
+
+    def _read(self, shift: _Shift) -> None:
+        try:
+            for event, text in shift.process.events():
+                self._hear(shift, event, text)
+        finally:
+            with self._changed:
+                shift.is_over = True
+                self._changed.notify()
+
+    def _hear(self, shift: _Shift, event: str, text: str) -> None:
+        now = shift.heard_at = time.monotonic()
+        if event in ("reply", "last-reply"):
+            with self._changed:
+                question, shift.question = shift.question, None
+                shift.is_busy, shift.loading, shift.given_up_at = False, None, None
+                if event == "last-reply" or self._is_disposable:
+                    shift.is_over = True
+                    self._changed.notify()
+                self._dispatch()
+            if question is not None:
+                self._listener.replied(question, text)
+        elif event == "loading":
+            shift.loading_since, shift.loading = now, text
+        elif event == "loaded":
+            shift.time_loading, shift.loading = shift.time_loading + now - shift.loading_since, None
+        elif event == "overrun":
+            self._give_up(shift, now)
+        elif event == "ready":
+            self._listener.started(json.loads(text))
+            with self._changed:
+                shift.is_ready = True
+                self._dispatch()
+        elif event == "broken":
+            shift.complaint = json.loads(text)

@@ -1,0 +1,285 @@
+"""The oracle in front of the workers: memory first, then the store, then the right worker."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, cast
+
+from livetype.engine.patience import Patience
+from livetype.live import cache, distributions
+from livetype.live.decoding import DAMAGE, Answer, Kind, read_answer
+from livetype.live.interpreter import Interpreter
+from livetype.live.lane import Lane, Question
+from livetype.live.sandbox import GUARDS, Limits, Sandbox
+from livetype.live.store import Store
+from livetype.values import recipes
+from livetype.values.facts import (
+    PENDING,
+    CallbackNeeded,
+    Documentation,
+    Fact,
+    Failed,
+    IndexEntry,
+    MemberKind,
+    Pending,
+)
+from livetype.values.recipes import Recipe
+
+_log = logging.getLogger(__name__)
+
+# Between this many answers and twice as many stay in memory. The rest come back from the store.
+REMEMBERED_ANSWERS = 4096
+# A keystroke may be waiting for this thread to notice that it should stop.
+_POLL_SECONDS = 0.001
+# An interpreter that did not start is left alone this long, rather than tried on every question.
+_RETRY_SECONDS = 10.0
+# A heavy framework has a worker of its own, so that its import holds up nothing else. The first match wins.
+_FRAMEWORKS = {
+    "tensorflow": frozenset({"tensorflow", "keras", "tf_keras", "keras_hub", "tensorflow_probability"}),
+    "torch": frozenset(
+        {"torch", "torchvision", "torchaudio", "lightning", "pytorch_lightning", "transformers"}
+    ),
+    "jax": frozenset({"jax", "jaxlib", "flax", "optax", "equinox", "chex"}),
+}
+_GENERAL, _INDEXING = "general", "indexing"
+# These may not happen next time, so they never reach the disk.
+_PASSING = ("timeout", "crashed", "unavailable")
+_UNAVAILABLE = Failed("unavailable")
+
+
+def _ignore(*_: object) -> None:
+    pass
+
+
+class LiveOracle:
+    """An `Oracle`, for one asking thread at a time. The callbacks come from other threads.
+
+    Nothing is started or opened until the first question.
+    """
+
+    def __init__(
+        self,
+        interpreter: Interpreter,
+        *,
+        workspace_roots: Iterable[Path],
+        rehearsal: bool = True,
+        rehearse_packages: Iterable[str] = (),
+        import_packages: Iterable[str] = (),
+        cache_folder: Path | None = None,
+        on_arrival: Callable[[], object] = _ignore,
+        on_loading: Callable[[str, bool], object] = _ignore,
+        on_notice: Callable[[str], object] = _ignore,
+        limits: Limits | None = None,
+        guards: Iterable[str] = GUARDS,
+    ) -> None:
+        self._sandbox = Sandbox(
+            interpreter,
+            tuple(map(Path, workspace_roots)),
+            cache_folder or cache.default_cache_folder(),
+            rehearsal,
+            tuple(rehearse_packages),
+            tuple(import_packages),
+            limits or Limits(),
+            tuple(guards),
+        )
+        self._on_arrival, self._on_loading, self._on_notice = on_arrival, on_loading, on_notice
+        self._lock = threading.Lock()
+        self._recent: dict[tuple[Kind, Recipe], Answer] = {}
+        self._older: dict[tuple[Kind, Recipe], Answer] = {}
+        self._open: dict[tuple[Kind, Recipe], Question] = {}
+        self._given_up: dict[str, Failed] = {}  # By store key. Each took a second, so they stay few.
+        self._broken_packages: dict[str, Failed] = {}
+        self._versions: dict[str, str | None] = {}
+        self._noticed: set[str] = set()
+        self._lanes: dict[str, Lane] = {}
+        self._retry_at = 0.0
+        self._is_closed = False
+        self.arrivals = 0
+        self.workers_started = 0
+        self.guards_in_force: Mapping[str, str] | None = None  # Known once a worker has started.
+
+    def value(self, recipe: Recipe, patience: Patience) -> Fact | CallbackNeeded | Failed | Pending:
+        return cast("Fact | CallbackNeeded | Failed | Pending", self._ask("value", recipe, patience))
+
+    def members(self, recipe: Recipe, patience: Patience) -> Mapping[str, MemberKind] | Failed | Pending:
+        return cast("Mapping[str, MemberKind] | Failed | Pending", self._ask("members", recipe, patience))
+
+    def documentation(self, recipe: Recipe, patience: Patience) -> Documentation | Failed | Pending:
+        return cast("Documentation | Failed | Pending", self._ask("documentation", recipe, patience))
+
+    def index(self, package: str, patience: Patience) -> Sequence[IndexEntry] | Failed | Pending:
+        answer = self._ask("index", recipes.module(package), patience)
+        return cast("Sequence[IndexEntry] | Failed | Pending", answer)
+
+    def version(self, package: str) -> str | None:
+        if package not in self._versions:
+            self._versions[package] = distributions.installed_version(
+                package, self._sandbox.interpreter.site_paths
+            )
+        return self._versions[package]
+
+    def worker_pids(self) -> list[int]:
+        return [pid for lane in list(self._lanes.values()) if (pid := lane.pid) is not None]
+
+    def close(self) -> None:
+        """End the workers, and write what the store still holds."""
+        with self._lock:
+            self._is_closed = True
+        for lane in list(self._lanes.values()):
+            lane.close()
+        if "_store" in vars(self):
+            self._store.close()
+
+    @cached_property
+    def _store(self) -> Store:
+        folder = self._sandbox.cache_folder
+
+        def on_trouble(reason: str) -> None:
+            self._notice(
+                "cache", f"livetype cannot write its cache in {folder} ({reason}), so each start is slow."
+            )
+
+        return Store(folder / cache.FACTS / self._sandbox.key, on_trouble)
+
+    def _ask(self, kind: Kind, recipe: Recipe, patience: Patience) -> Any:
+        key = (kind, recipe)
+        answer = self._recent.get(key)
+        if answer is not None:
+            return answer
+        question = self._open.get(key)
+        if question is None:
+            answer = self._recall(kind, recipe)
+            if answer is not None:
+                return answer
+            patience.check()
+            question = Question(kind, recipe, is_urgent=patience.deadline is not None)
+            with self._lock:
+                if self._is_closed or time.monotonic() < self._retry_at:
+                    return _UNAVAILABLE
+                self._open[key] = question
+                self._lane(question).submit(question)
+        elif patience.deadline is not None and not question.is_urgent:
+            self._lane(question).hurry(question)
+        return self._await(question, patience)
+
+    def _recall(self, kind: Kind, recipe: Recipe) -> Answer | None:
+        """An answer that needs no worker."""
+        key, stored_as = (kind, recipe), _store_key(kind, recipe)
+        answer: Answer | None = self._recent.get(key, self._older.get(key, self._given_up.get(stored_as)))
+        if answer is None and "livetype" in recipe.packages:  # The worker has its own module of this name.
+            answer = Failed("refused", "livetype does not inspect itself")
+        if answer is None and (reply := self._store.get(stored_as)) is not None:
+            try:
+                answer = read_answer(kind, reply, recipe)
+            except DAMAGE:
+                _log.warning("Ignoring a damaged reply in the cache", exc_info=True)
+        if answer is None:
+            return next(filter(None, map(self._broken_packages.get, recipe.packages)), None)
+        with self._lock:
+            self._remember(key, answer)
+        return answer
+
+    def _remember(self, key: tuple[Kind, Recipe], answer: Answer) -> None:
+        if len(self._recent) >= REMEMBERED_ANSWERS:
+            self._older, self._recent = self._recent, {}
+        self._recent[key] = answer
+
+    def _lane(self, question: Question) -> Lane:
+        # Indexing takes seconds and loads all of a package, so it gets a worker that nobody else needs.
+        name = _INDEXING
+        if question.kind != "index":
+            packages = question.recipe.packages
+            name = next((name for name, family in _FRAMEWORKS.items() if packages & family), _GENERAL)
+        if name not in self._lanes:
+            self._lanes[name] = Lane(self._sandbox, self, is_disposable=name == _INDEXING)
+        return self._lanes[name]
+
+    def _await(self, question: Question, patience: Patience) -> Answer | Pending:
+        lane, deadline = self._lane(question), patience.deadline
+        while deadline is None or (lane.is_warm and time.monotonic() < deadline):
+            if question.answered.wait(_POLL_SECONDS):
+                break
+            patience.check()
+        with self._lock:
+            question.is_owed = question.is_owed or question.answer is None
+            return PENDING if question.answer is None else question.answer
+
+    def _settle(self, question: Question, answer: Answer) -> None:
+        key = (question.kind, question.recipe)
+        with self._lock:
+            if not isinstance(answer, Failed) or answer.reason not in _PASSING:
+                self._remember(key, answer)
+            elif answer.reason != "unavailable":
+                self._given_up[_store_key(*key)] = answer
+            question.answer = answer
+            self._open.pop(key, None)
+            is_news = question.is_owed and not self._is_closed
+            self.arrivals += is_news
+        question.answered.set()
+        if is_news:
+            self._on_arrival()
+
+    def _notice(self, topic: str, message: str) -> None:
+        with self._lock:
+            is_new = topic not in self._noticed and not self._is_closed
+            self._noticed.add(topic)
+        if is_new:
+            self._on_notice(message)
+
+    # What the lanes report.
+
+    def replied(self, question: Question, reply: str) -> None:
+        try:
+            answer = read_answer(question.kind, reply, question.recipe)
+        except DAMAGE as error:
+            answer = Failed("crashed", f"The reply could not be read: {error!r}")
+        if not isinstance(answer, Failed) or answer.reason not in _PASSING:
+            self._store.put(_store_key(question.kind, question.recipe), reply)
+        elif answer.reason == "crashed":
+            _log.error("The worker failed on %r: %s", question.recipe, answer.message)
+        self._settle(question, answer)
+
+    def failed(self, question: Question, failure: Failed, loading: str) -> None:
+        if failure.reason == "unavailable":
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
+            executable, why = (
+                self._sandbox.interpreter.executable,
+                failure.message.strip().rpartition("\n")[2],
+            )
+            _log.info("No worker: %s", failure.message)
+            self._notice(
+                "start", f"livetype cannot run {executable}, so it answers from source and stubs. {why}"
+            )
+        elif loading:
+            if loading in question.recipe.packages:
+                self._broken_packages[loading] = failure
+            what = "takes too long" if failure.reason == "timeout" else "crashes Python"
+            message = f"Importing {loading} {what}, so livetype describes it from source and stubs."
+            self._notice(f"import {loading.partition('.')[0]}", message)
+        self._settle(question, failure)
+
+    def started(self, guards: dict[str, str]) -> None:
+        with self._lock:
+            self.workers_started += 1
+        self.guards_in_force = guards
+        if "landlock" in self._sandbox.guards and "landlock" not in guards:
+            message = (
+                "This system has no Landlock, so livetype's limits on libraries bind only their Python code."
+            )
+            self._notice("landlock", message)
+        folder = self._sandbox.cache_folder
+        threading.Thread(
+            target=cache.prune_if_due, args=(folder,), name="livetype-prune", daemon=True
+        ).start()
+
+    def loading(self, package: str, has_started: bool) -> None:
+        self._on_loading(package, has_started)
+
+
+def _store_key(kind: Kind, recipe: Recipe) -> str:
+    return f"{kind}:{recipe.key}"

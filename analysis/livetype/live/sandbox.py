@@ -1,0 +1,208 @@
+"""What a worker is given: its limits, its environment variables, and the places it may read."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from livetype.live import cache, distributions
+from livetype.live.interpreter import Interpreter
+
+WORKER_FOLDER = Path(__file__).resolve().parent.parent / "worker"
+GUARDS = ("imports", "audit", "landlock", "seccomp")
+
+# These say where compiled libraries are, or how text is encoded. None of them holds a secret.
+_INHERITED = (
+    *("LANG", "LC_ALL", "LC_CTYPE", "TZ", "TF_USE_LEGACY_KERAS"),
+    *("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"),
+    *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS"),
+)
+_PRIVATE_FOLDERS = (
+    *("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TEMP", "TMP"),
+    *("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"),
+)
+_ONE_THREAD = (
+    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
+    *("NUMEXPR_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "POLARS_MAX_THREADS"),
+    *("RAYON_NUM_THREADS", "LOKY_MAX_CPU_COUNT", "OPENCV_FOR_THREADS_NUM"),
+)
+_FIXED = {
+    **dict.fromkeys(_ONE_THREAD, "1"),
+    **dict.fromkeys(("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"), "-1"),
+    **dict.fromkeys(("USER", "LOGNAME", "USERNAME"), "livetype"),
+    "JAX_PLATFORMS": "cpu",
+    "JOBLIB_MULTIPROCESSING": "0",
+    "MPLBACKEND": "agg",
+    "QT_QPA_PLATFORM": "offscreen",
+    "PYTHONHASHSEED": "0",  # The order of a set must not change an answer from one worker to the next.
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "HF_HUB_OFFLINE": "1",
+    # With these, boto3 makes a client without looking for credentials anywhere.
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_ACCESS_KEY_ID": "livetype",
+    "AWS_SECRET_ACCESS_KEY": "livetype",
+    "AWS_DEFAULT_REGION": "us-east-1",
+}
+# Shared libraries, fonts, time zones and facts about the machine. No user keeps data in these.
+_SYSTEM_PATHS = (
+    *("/lib", "/lib32", "/lib64", "/usr/lib", "/usr/lib32", "/usr/lib64", "/usr/libexec", "/usr/share"),
+    *("/usr/local/lib", "/usr/local/lib64", "/usr/local/share", "/usr/local/cuda", "/opt/rocm", "/opt/intel"),
+    *("/nix/store", "/gnu/store", "/home/linuxbrew/.linuxbrew/Cellar", "/opt/homebrew/Cellar"),
+    *("/usr/local/Cellar", "/System/Library", "/Library/Fonts", "/var/db/timezone"),
+    *("/etc/ld.so.cache", "/etc/localtime", "/etc/timezone", "/etc/fonts", "/etc/mime.types"),
+    *("/etc/os-release", "/etc/lsb-release", "/etc/debian_version", "/etc/passwd", "/etc/nsswitch.conf"),
+    *("/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/matplotlibrc"),
+    *("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/version", "/proc/sys/vm"),
+    *("/sys/devices/system", "/sys/fs/cgroup", "/sys/kernel/mm", "/dev/urandom", "/dev/random", "/dev/zero"),
+)
+_PREFIX_PARTS = ("lib", "lib64", "share", "include", "Library", "DLLs", "conda-meta", "ssl", "pyvenv.cfg")
+_KERAS_BACKENDS = ("tensorflow", "jax", "torch")
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    call_seconds: float = 0.8  # Of processor time, so that a call falls back within a second.
+    load_seconds: float = 180.0  # Of processor time. TensorFlow takes 45 s with no bytecode.
+    stall_seconds: float = 20.0  # With no progress at all, which even a network disk makes sooner.
+    idle_seconds: float = 600.0  # Longer than a pause for thought, since a framework is slow to load.
+    call_bytes: int = 1 << 30  # Holds the weights of a large convolutional model.
+    total_bytes: int = 6 << 30  # Every framework at once reserves about half of this.
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    interpreter: Interpreter
+    workspace_roots: tuple[Path, ...]
+    cache_folder: Path
+    rehearsal: bool = True
+    rehearse_packages: tuple[str, ...] = ()
+    import_packages: tuple[str, ...] = ()
+    limits: Limits = field(default_factory=Limits)
+    guards: tuple[str, ...] = GUARDS
+
+    @cached_property
+    def key(self) -> str:
+        """Changes whenever the same question might get another reply."""
+        return cache.digest(
+            self.interpreter.fingerprint,
+            self._policy(),
+            self.guards,
+            [os.environ.get("TF_USE_LEGACY_KERAS"), self._keras_backend],
+            [path.read_bytes() for path in sorted(WORKER_FOLDER.rglob("*.py"))],
+            [_stamps(Path(path)) for path in self._listed_packages.values()],
+            # The workspace matters only where it hides something that could be imported.
+            [root for root in self.workspace_roots if self._hides_installed_code(root)],
+        )
+
+    def _hides_installed_code(self, root: Path) -> bool:
+        return any(
+            root.is_relative_to(path)
+            or (path.is_relative_to(root) and not distributions.is_install_folder(path))
+            for path in self.interpreter.site_paths
+        )
+
+    def _policy(self) -> dict[str, Any]:
+        return {
+            "rehearsal": self.rehearsal,
+            "rehearse_packages": sorted(self.rehearse_packages),
+            "import_packages": sorted(self.import_packages),
+        }
+
+    @cached_property
+    def _keras_backend(self) -> str:
+        """The user's choice, which the worker's private home would hide."""
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, RuntimeError):
+            chosen = os.environ.get("KERAS_BACKEND")
+            return chosen or str(json.loads((Path.home() / ".keras/keras.json").read_bytes())["backend"])
+        paths = self.interpreter.site_paths
+        installed = [name for name in _KERAS_BACKENDS if any((path / name).is_dir() for path in paths)]
+        return (installed or _KERAS_BACKENDS)[0]
+
+    @cached_property
+    def _listed_packages(self) -> dict[str, str]:
+        """Where each workspace package that the user lets us import is."""
+        found = {}
+        for name in sorted({name.partition(".")[0] for name in self.import_packages}):
+            projects = [*self.workspace_roots, *distributions.editable_projects(self.interpreter.site_paths)]
+            folders = [
+                *self.interpreter.site_paths,
+                *(root / part for root in projects for part in ("", "src")),
+            ]
+            places = (folder / entry for folder in folders for entry in (name, f"{name}.py"))
+            place = next((each for each in places if each.exists()), None)
+            if name.isidentifier() and place is not None:
+                found[name] = str(place)
+        return found
+
+    def environment(self, scratch: Path) -> dict[str, str]:
+        folders = [self.interpreter.executable.parent]
+        if sys.platform == "win32":  # Conda's libraries are found through PATH.
+            folders += [self.interpreter.prefix / "Library/bin", _windows_folder() / "System32"]
+        return {
+            "LANG": "C.UTF-8",
+            **{name: os.environ[name] for name in _INHERITED if name in os.environ},
+            **dict.fromkeys(_PRIVATE_FOLDERS, str(scratch)),
+            **_FIXED,
+            "KERAS_BACKEND": self._keras_backend,
+            "PATH": os.pathsep.join(map(str, folders)),
+        }
+
+    def settings(self, bytecode: Path | None) -> dict[str, Any]:
+        """What the worker reads first."""
+        interpreter = self.interpreter
+        private = [root.resolve() for root in self.workspace_roots]
+        private += [root.resolve() for root in distributions.editable_projects(interpreter.site_paths)]
+
+        def is_apart(path: Path) -> bool:
+            real = path.resolve()
+            return not any(real.is_relative_to(root) or root.is_relative_to(real) for root in private)
+
+        installed = [
+            path for path in interpreter.site_paths if distributions.is_install_folder(path) or is_apart(path)
+        ]
+        # An installer may link files into the environment from its own store.
+        stores = {
+            (record / "METADATA").resolve().parent.parent for record in distributions.records(installed)
+        }
+        libraries = [*interpreter.stdlib_paths, *installed, *filter(is_apart, stores), WORKER_FOLDER]
+        system = [
+            path for path in _system_paths() if not any(Path(path).is_relative_to(root) for root in private)
+        ]
+        for prefix in {interpreter.prefix, interpreter.base_prefix}:
+            if prefix.resolve() not in private:  # Otherwise `lib` and `share` may be the user's own.
+                system += [str(prefix / part) for part in _PREFIX_PARTS]
+        return {
+            "policy": self._policy(),
+            "guards": self.guards,
+            "limits": asdict(self.limits),
+            "bytecode": bytecode and str(bytecode),
+            "site_paths": list(map(str, installed)),
+            "listed_packages": self._listed_packages,
+            "libraries": [*map(str, libraries), *self._listed_packages.values()],
+            "system": system,
+            "workspace": list(map(str, private)),
+        }
+
+
+def _windows_folder() -> Path:
+    return Path(os.environ.get("SYSTEMROOT", "C:/Windows"))
+
+
+def _system_paths() -> Iterator[str]:
+    if sys.platform == "win32":
+        yield str(_windows_folder())
+    else:
+        yield from _SYSTEM_PATHS
+        yield from filter(os.path.isabs, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))
+
+
+def _stamps(package: Path) -> list[tuple[str, int]]:
+    files = sorted(package.rglob("*.py")) if package.is_dir() else [package]
+    return [(str(file), file.stat().st_mtime_ns) for file in files if file.exists()]
