@@ -41,7 +41,7 @@ def read_answer(kind: Kind, line: str, question: Recipe) -> Answer:
         return Failed(reply["reason"], reply.get("message", ""), reply.get("mistake"))
     if kind == "members":
         table, own = reply["members"], reply["own"]
-        return ChainMap(own, table) if own and table else own or table  # type: ignore[no-any-return]
+        return ChainMap(own, table) if own and table else own or table
     if kind == "documentation":
         return _documentation(reply)
     if kind == "index":
@@ -63,7 +63,7 @@ def to_answer(kind: Kind, reply: Mapping[str, Any], question: Recipe) -> Answer:
 @functools.lru_cache(_SHARED_PARTS)
 def _shared(text: str) -> LiveClass | Mapping[str, MemberKind]:
     fields = wire.decode(text, {}, recipes.make, _shared)
-    return _class(fields) if isinstance(fields.get("recipe"), Recipe) else fields  # type: ignore[no-any-return]
+    return _class(fields) if isinstance(fields.get("recipe"), Recipe) else fields
 
 
 _interned_class = functools.lru_cache(_SHARED_PARTS * 2)(LiveClass)

@@ -171,7 +171,6 @@ class Lane:
             process.end()
             reader.join(_LINGER_SECONDS)
             self._shift = None
-            shift.is_busy = False
             self._announce(shift)
         if question is not None:
             question.deaths += 1
@@ -197,16 +196,14 @@ class Lane:
             return not shift.is_over and not self._is_closed
 
     def _announce(self, shift: _Shift) -> None:
-        module = shift.loading if shift.is_busy and not self._is_disposable else None
-        if self._announced is not None and module is None:
-            self._listener.loading(self._announced, False)
-            self._announced = None
-        elif (
-            self._announced is None
-            and module
-            and time.monotonic() - shift.loading_since > _ANNOUNCE_AFTER_SECONDS
-        ):
-            self._announced = module.partition(".")[0]
+        question, module = shift.question, shift.loading
+        if question is None or module is None or self._is_disposable:
+            if self._announced is not None:
+                self._listener.loading(self._announced, False)
+                self._announced = None
+        elif self._announced is None and time.monotonic() - shift.loading_since > _ANNOUNCE_AFTER_SECONDS:
+            # A warm-up names no module.
+            self._announced = module.partition(".")[0] or max(question.recipe.packages, default="Python")
             self._listener.loading(self._announced, True)
 
     def _judge_silence(self, shift: _Shift) -> None:
@@ -225,10 +222,10 @@ class Lane:
             if used is not None and shift.silence[0] != heard_at:
                 shift.silence = (heard_at, used)
             spent = now - heard_at if used is None else used - shift.silence[1]
-            is_loading = shift.loading is not None
-            if spent > (limits.load_seconds if is_loading else limits.call_seconds) or now - heard_at > (
-                limits.load_seconds if is_loading else limits.stall_seconds
-            ):
+            processor_cap, wall_cap = limits.call_seconds, limits.stall_seconds
+            if shift.loading is not None:
+                processor_cap = wall_cap = limits.load_seconds
+            if spent > processor_cap or now - heard_at > wall_cap:
                 self._give_up(shift, heard_at)
 
     def _give_up(self, shift: _Shift, heard_at: float) -> None:

@@ -179,7 +179,9 @@ class LiveOracle:
             except DAMAGE:
                 _log.warning("Ignoring a damaged reply in the cache", exc_info=True)
         if answer is None:
-            return next(filter(None, map(self._broken_packages.get, recipe.packages)), None)
+            # What rests on a value that hung or crashed would only do so again.
+            failures = [self._given_up.get(_store_key("value", each)) for each in (recipe, *recipe.inputs())]
+            return next(filter(None, [*failures, *map(self._broken_packages.get, recipe.packages)]), None)
         with self._lock:
             self._remember(key, answer)
         return answer

@@ -17,7 +17,7 @@ _HEADER = struct.Struct("<4sIII")  # Magic number, flags, the source's time, the
 
 
 def keep_in(folder: str) -> None:
-    machinery: Any = importlib._bootstrap_external  # type: ignore[attr-defined]
+    machinery: Any = importlib._bootstrap_external
     beside_source = machinery.cache_from_source
 
     @functools.lru_cache(16)  # The import system asks several times for each module.

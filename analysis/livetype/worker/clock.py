@@ -44,15 +44,16 @@ class Watcher:
         self._report = report
         self._main = threading.get_ident()
         self._awake = threading.Event()
+        self._checking = threading.Lock()
         self._armed = False
-        self._exemptions = 0
+        self._is_exempt = False
         self._began = 0.0  # Processor time at the start of the present call or load.
         self._progress = (0.0, 0.0)  # Processor and wall time when the former last moved.
         self.overran = False
 
     def begin(self) -> None:
         """Start timing a request."""
-        self.overran, self._exemptions = False, 0
+        self.overran = self._is_exempt = False
         self.restart()
         self._armed = True
         if not self._awake.is_set():
@@ -60,9 +61,11 @@ class Watcher:
 
     def end(self) -> None:
         self._armed = False
+        with self._checking:  # A verdict on this request must not land on the next.
+            pass
 
     def restart(self) -> None:
-        if self._exemptions:
+        if self._is_exempt:
             return
         if self.overran:  # Something swallowed the interruption.
             raise Overrun
@@ -70,18 +73,18 @@ class Watcher:
 
     @contextlib.contextmanager
     def exempt(self, what: str) -> Iterator[None]:
-        if not self._armed or self._exemptions or threading.get_ident() != self._main:
+        if not self._armed or self._is_exempt or threading.get_ident() != self._main:
             yield
             return
         spent = time.process_time() - self._began
-        self._exemptions = 1
+        self._is_exempt = True
         self._measure_from(0.0)
         self._report("loading", what)
         try:
             yield
         finally:
             self._measure_from(spent)
-            self._exemptions = 0
+            self._is_exempt = False
             self._report("loaded", "")
 
     def _measure_from(self, spent: float) -> None:
@@ -97,9 +100,10 @@ class Watcher:
         while self._awake.wait():
             time.sleep(_TICK_SECONDS)
             idle_ticks = 0 if self._armed else idle_ticks + 1
-            if self._armed:
-                self._check()
-            elif idle_ticks > _LINGER_TICKS:
+            with self._checking:
+                if self._armed:
+                    self._check()
+            if idle_ticks > _LINGER_TICKS:
                 self._awake.clear()
                 if self._armed:
                     self._awake.set()
@@ -116,7 +120,7 @@ class Watcher:
             _thread.interrupt_main()
 
     def _is_overdue(self) -> bool:
-        processor_cap, stall_cap = self._load_caps if self._exemptions else self._call_caps
+        processor_cap, stall_cap = self._load_caps if self._is_exempt else self._call_caps
         processor, wall = time.process_time(), time.monotonic()
         last_processor, last_wall = self._progress
         # The watcher's own ticks use a little, which must not pass for progress in a long stall.

@@ -89,8 +89,8 @@ class _Worker:
             finally:
                 self._watcher.end()
             text = wire.encode(reply, wire.nearby(node))
-        except SystemExit:
-            text = wire.encode(wire.failure("raised", "SystemExit"))
+        except (SystemExit, KeyboardInterrupt) as error:
+            text = wire.encode(wire.failure("raised", type(error).__name__))
         except BaseException:  # Library calls are caught where they are made, so this fault is ours.
             self._watcher.end()
             text = wire.encode(wire.failure("crashed", traceback.format_exc()))
@@ -130,7 +130,7 @@ class _Worker:
 
 def _exempt_imports() -> None:
     """Every import, wherever it happens, is loading rather than part of a call."""
-    bootstrap: Any = importlib._bootstrap  # type: ignore[attr-defined]
+    bootstrap: Any = importlib._bootstrap
     find_and_load = bootstrap._find_and_load
     is_importing = False
 

@@ -46,17 +46,19 @@ def public_name(cls: type) -> str:
     """The shortest public name of a class, or of its nearest public base; failing that, its own."""
     package = _module_of(cls).partition(".")[0]
     is_hidden = cls.__name__.startswith("_")
-    for each in cls.__mro__:
+    # Of `Functional(Function, Model)`, the base with the longer lineage says more.
+    for each in sorted(cls.__mro__, key=lambda each: -len(each.__mro__)):
         # `TtestResult` says more than `tuple`, so a foreign base stands only for a hidden class.
-        if each is cls or _module_of(each).partition(".")[0] == package or (is_hidden and _is_telling(each)):
+        is_kin = _module_of(each).partition(".")[0] == package and each is not object
+        if each is cls or is_kin or (is_hidden and _is_telling(each)):
             name = _exported_name(each)
-            if name is not None and (each is cls or each is not object):
+            if name is not None:
                 return name
     return f"{_module_of(cls)}.{cls.__qualname__}"
 
 
 def _is_telling(base: type) -> bool:
-    return _module_of(base) not in ("abc", "typing", "pybind11_builtins")
+    return base is not object and _module_of(base) not in ("abc", "typing", "pybind11_builtins")
 
 
 def _module_of(cls: type) -> str:
@@ -119,7 +121,9 @@ def _name_in(module: object, cls: type) -> str | None:
         if not isinstance(declared, (list, tuple)) or first in declared:
             return None
         namespace = {name: namespace.get(name) for name in declared if isinstance(name, str)}
-    aliases = [name for name, value in list(namespace.items()) if value is cls and not name.startswith("_")]
+    aliases: list[str] = [
+        name for name, value in list(namespace.items()) if value is cls and not name.startswith("_")
+    ]
     return min(aliases, default=None)
 
 

@@ -23,7 +23,7 @@ class RefusedImport(ModuleNotFoundError):
 
 def install(runnable: Places) -> dict[str, Callable[..., None]]:
     """Refuse modules that lie where `runnable` says no. Returns the audit checks that complete it."""
-    bootstrap: Any = importlib._bootstrap  # type: ignore[attr-defined]
+    bootstrap: Any = importlib._bootstrap
     find_spec = bootstrap._find_spec
 
     def check(path: object, name: str | None = None) -> None:

@@ -1,0 +1,178 @@
+"""Finding the user's interpreter, among real virtual environments in each manager's layout."""
+
+import base64
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from livetype.live.distributions import installed_version
+from livetype.project import environments_probe
+from livetype.project.environments import find_interpreter, inspect_interpreter, list_interpreters
+from support.environments import make_environment, site_packages, write_files
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="lays out environments as on POSIX")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("VIRTUAL_ENV", "CONDA", "MAMBA", "PYENV", "POETRY", "UV_", "WORKON")):
+            monkeypatch.delenv(name)
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "tools/git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(tmp_path / "tools"))
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home/.cache"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def root(tmp_path):
+    (tmp_path / "my project").mkdir()
+    return tmp_path / "my project"
+
+
+def found(root, chosen=None, **options):
+    interpreter = find_interpreter(root, chosen and str(chosen), **options)
+    return interpreter and interpreter.prefix
+
+
+def git(root, *arguments):
+    subprocess.run(["git", "-C", root, *arguments], check=True, capture_output=True)
+
+
+def test_the_order_of_preference(root, tmp_path, monkeypatch):
+    assert found(root) is None
+    for prefix, variable in [
+        (tmp_path / "on-path", "PATH"),
+        (root / ".venv", None),
+        (tmp_path / "conda", "CONDA_PREFIX"),
+        (tmp_path / "active", "VIRTUAL_ENV"),
+    ]:
+        make_environment(prefix)
+        if variable:
+            monkeypatch.setenv(variable, str(prefix / "bin" if variable == "PATH" else prefix))
+        assert found(root) == prefix
+    assert found(root, ".venv") == found(root, ".venv/bin/python") == root / ".venv"
+    assert found(root, "python3") == tmp_path / "on-path"
+    assert found(root, "absent/python") is None
+    assert len(list_interpreters(root)) == 5
+    monkeypatch.delenv("VIRTUAL_ENV")
+    monkeypatch.setenv("CONDA_DEFAULT_ENV", "base")
+    assert found(root) == root / ".venv"
+
+
+@pytest.mark.parametrize(
+    ("place", "files"),
+    [
+        ("my project/venv", {}),
+        ("my project/.pixi/envs/default", {}),
+        ("home/miniforge3/envs/science", {"environment.yml": "name: science\ndependencies: []\n"}),
+        ("home/.pyenv/versions/3.11.10", {".python-version": "3.11\n"}),
+    ],
+)
+def test_each_managers_layout(root, tmp_path, place, files):
+    write_files(root, files)
+    write_files(tmp_path, {"home/.pyenv/versions/3.11.9/bin/python": "", "my project/.env": "A=1"})
+    make_environment(tmp_path / place)
+    assert found(root) == tmp_path / place
+
+
+def test_poetry(root, home, monkeypatch):
+    monkeypatch.setenv("POETRY_CACHE_DIR", str(home))
+    write_files(root, {"pyproject.toml": '[tool.poetry]\nversion = "1"\nname = "My_App"\n'})
+    digest = base64.urlsafe_b64encode(hashlib.sha256(bytes(root.resolve())).digest()).decode()[:8]
+    old, new = (home / f"virtualenvs/my-app-{digest}-py{minor}" for minor in ("3.9", "3.12"))
+    make_environment(old), make_environment(new)
+    assert found(root) == new
+    write_files(home, {"virtualenvs/envs.toml": f'[my-app-{digest}]\nminor = "3.9"\npatch = "3.9.1"\n'})
+    assert found(root) == old
+
+
+def test_a_lone_file_uses_the_environment_above_it(root):
+    make_environment(root / ".venv")
+    (root / "src/deep").mkdir(parents=True)
+    assert found(root / "src/deep") == root / ".venv"
+    root.chmod(0o777)
+    assert found(root / "src/deep") is None
+
+
+@pytest.mark.parametrize("way", ["folder", "link", "path", "version file"])
+def test_an_environment_from_the_repository_runs_only_when_chosen(root, home, tmp_path, monkeypatch, way):
+    prefix = root / (".venv" if way == "folder" else "tools")
+    script = f"#!/bin/sh\n: > '{tmp_path}/ran'\n"
+    write_files(prefix, {"pyvenv.cfg": "", "bin/python": script})
+    (prefix / "bin/python").chmod(0o755)
+    if way == "link":
+        (root / ".venv").symlink_to("tools")
+    elif way == "path":
+        monkeypatch.setenv("PATH", f"{prefix}/bin", prepend=os.pathsep)
+    elif way == "version file":
+        (home / ".pyenv/versions").mkdir(parents=True)
+        write_files(root, {".python-version": str(prefix)})
+    git(root, "init")
+    git(root, "add", "-f", ".")
+    find_interpreter(root, None)
+    find_interpreter(root, str(prefix), trusted=False)
+    assert not (tmp_path / "ran").exists()
+    find_interpreter(root, str(prefix))
+    assert (tmp_path / "ran").exists()
+
+
+def test_an_ignored_environment_in_a_repository_is_used_if_trusted(root):
+    make_environment(root / ".venv")
+    write_files(root, {".venv/.gitignore": "*", "main.py": ""})
+    git(root, "init")
+    git(root, "add", "-f", "main.py", ".venv/.gitignore")
+    assert (found(root), found(root, trusted=False)) == (root / ".venv", None)
+
+
+def test_probing_reads_pth_files_and_runs_nothing(root, tmp_path):
+    mark = f"open({str(tmp_path / 'ran')!r}, 'w').close()"
+    write_files(
+        root, {"sitecustomize.py": mark, "json.py": mark, "layer/more.pth": "extra", "layer/extra/a": ""}
+    )
+    lines = (
+        f"# note\n{root}\nabsent\nimport os; {mark}\nimport site; site.addsitedir({str(root / 'layer')!r})\n"
+    )
+    python = make_environment(tmp_path / "env", {"a.pth": lines, "sitecustomize.py": mark})
+    interpreter = inspect_interpreter(python)
+    assert interpreter.site_paths == (
+        site_packages(tmp_path / "env"),
+        root,
+        root / "layer",
+        root / "layer/extra",
+    )
+    assert interpreter.version == sys.version_info[:3]
+    assert any((path / "os.py").exists() for path in interpreter.stdlib_paths)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_installs_are_noticed_without_starting_a_process(root, monkeypatch):
+    make_environment(root / ".venv")
+    site = site_packages(root / ".venv")
+    first = find_interpreter(root, None)
+    monkeypatch.setattr(subprocess, "run", None)
+    environments_probe._probe.cache_clear()  # As in a new server, which has only the disk.
+    (site / "__pycache__").mkdir()
+    assert find_interpreter(root, None) is first
+    write_files(site, {"skl/__init__.py": "", "sci_kit-1.0.dist-info/RECORD": "skl/__init__.py,,\n"})
+    os.utime(site, (1, 1))
+    installed = find_interpreter(root, None)
+    (site / "sci_kit-1.0.dist-info").rename(site / "sci_kit-2.0.dist-info")
+    upgraded = find_interpreter(root, None)
+    assert len({first.fingerprint, installed.fingerprint, upgraded.fingerprint}) == 3
+    assert [installed_version(name, upgraded.site_paths) for name in ("skl", "absent")] == ["2.0", None]
+    shutil.rmtree(root / ".venv")
+    assert find_interpreter(root, None) is None
+
+
+@pytest.mark.parametrize("body", ["exit 1", "echo hello", "echo '[]'"])
+def test_a_program_that_is_not_python(tmp_path, body):
+    write_files(tmp_path, {"python": f"#!/bin/sh\n{body}\n"})
+    (tmp_path / "python").chmod(0o755)
+    assert inspect_interpreter(tmp_path / "python") is None
