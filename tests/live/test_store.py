@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import py_compile
 import random
 import sqlite3
 import sys
@@ -12,7 +13,15 @@ from livetype.live import cache, pool
 from livetype.live.doctor import examine
 from livetype.live.store import Store
 from livetype.project.environments import inspect_interpreter
-from support.environments import SETTLE, Recorder, make_environment, named, site_packages, write_files
+from support.environments import (
+    SETTLE,
+    Recorder,
+    make_environment,
+    named,
+    site_packages,
+    wait_until,
+    write_files,
+)
 
 LIBRARY = {"lib.py": '"""A library."""\nA = 1\nB = 2\nclass Thing: pass\n'}
 
@@ -93,20 +102,29 @@ def test_a_locked_store_is_left_alone(python, tmp_path):
     assert session(python, tmp_path) == (1, 0, 0)
 
 
+def check_works_from_memory(python, folder):
+    with Recorder(python, folder) as oracle:
+        assert oracle.literal("lib.B") == 2
+        wait_until(lambda: oracle.notices)
+        assert oracle.literal("numbers_.N3") == 3
+    assert ["cache" in notice for notice in oracle.notices] == [True]
+
+
 def test_a_cache_that_cannot_be_made_gives_one_message(python, tmp_path):
     (tmp_path / "file").touch()
-    assert session(python, tmp_path / "file/cache") == (1, 1, 1)
+    check_works_from_memory(python, tmp_path / "file/cache")
     assert not examine(None, cache_folder=tmp_path / "file/cache").cache_is_writable
 
 
-@pytest.mark.skipif(sys.platform == "win32" or os.getuid() == 0, reason="needs permissions to bind")
 def test_a_read_only_cache_gives_one_message(python, tmp_path):
     session(python, tmp_path)
     paths = [tmp_path, *tmp_path.rglob("*")]
     for path in paths:
         path.chmod(0o500)
     try:
-        assert session(python, tmp_path, "lib.B") == (2, 1, 1)
+        if os.access(tmp_path, os.W_OK):
+            pytest.skip("Permissions do not bind this user")
+        check_works_from_memory(python, tmp_path)
     finally:
         for path in paths:
             path.chmod(0o700)
@@ -165,8 +183,6 @@ def test_pruning_keeps_what_was_used_last_and_what_is_running(tmp_path):
 
 
 def test_bytecode_is_kept_only_for_what_the_environment_lacks(tmp_path):
-    import py_compile
-
     python = make_environment(tmp_path / "env", {"compiled.py": "A = 1\n", "plain.py": "A = 2\n"})
     site = site_packages(tmp_path / "env")
     py_compile.compile(

@@ -6,7 +6,6 @@ import contextlib
 import json
 import os
 import sys
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -73,7 +72,7 @@ class Limits:
     stall_seconds: float = 20.0  # With no progress at all, which even a network disk makes sooner.
     idle_seconds: float = 600.0  # Longer than a pause for thought, since a framework is slow to load.
     call_bytes: int = 1 << 30  # Holds the weights of a large convolutional model.
-    total_bytes: int = 6 << 30  # Every framework at once reserves about half of this.
+    total_bytes: int = 6 << 30  # Many times what any framework takes to load.
 
 
 @dataclass(frozen=True)
@@ -164,17 +163,20 @@ class Sandbox:
             real = path.resolve()
             return not any(real.is_relative_to(root) or root.is_relative_to(real) for root in private)
 
-        installed = [
-            path for path in interpreter.site_paths if distributions.is_install_folder(path) or is_apart(path)
-        ]
+        def is_installed(path: Path) -> bool:
+            is_target = any(record.suffix == ".dist-info" for record in distributions.records([path]))
+            return distributions.is_install_folder(path) or (is_target and is_apart(path))
+
+        installed = list(filter(is_installed, interpreter.site_paths))
+        private += [path.resolve() for path in interpreter.site_paths if path not in installed]
         # An installer may link files into the environment from its own store.
         stores = {
             (record / "METADATA").resolve().parent.parent for record in distributions.records(installed)
         }
         libraries = [*interpreter.stdlib_paths, *installed, *filter(is_apart, stores), WORKER_FOLDER]
-        system = [
-            path for path in _system_paths() if not any(Path(path).is_relative_to(root) for root in private)
-        ]
+        system = [str(_windows_folder())] if sys.platform == "win32" else list(_SYSTEM_PATHS)
+        searched = map(Path, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))
+        system += [str(path) for path in searched if path.is_absolute() and is_apart(path)]
         for prefix in {interpreter.prefix, interpreter.base_prefix}:
             if prefix.resolve() not in private:  # Otherwise `lib` and `share` may be the user's own.
                 system += [str(prefix / part) for part in _PREFIX_PARTS]
@@ -193,14 +195,6 @@ class Sandbox:
 
 def _windows_folder() -> Path:
     return Path(os.environ.get("SYSTEMROOT", "C:/Windows"))
-
-
-def _system_paths() -> Iterator[str]:
-    if sys.platform == "win32":
-        yield str(_windows_folder())
-    else:
-        yield from _SYSTEM_PATHS
-        yield from filter(os.path.isabs, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))
 
 
 def _stamps(package: Path) -> list[tuple[str, int]]:
