@@ -102,7 +102,7 @@ def _entries(doc: str, *, attributes: bool) -> Iterator[tuple[str, list[str]]]:
 
 
 def _documented_returns(doc: str) -> list[list[str]]:
-    values = []
+    values: list[list[str]] = []
     for entry in _parsed(doc).many_returns:
         if entry.is_generator:
             continue

@@ -1,0 +1,45 @@
+"""The names that need no import, in the user's version of Python rather than the server's."""
+
+from __future__ import annotations
+
+import builtins
+import re
+from collections.abc import Mapping
+from functools import cache
+
+from livetype.ide.results import SymbolKind
+
+_ADDED_IN: dict[tuple[int, int], tuple[str, ...]] = {
+    (3, 10): ("aiter", "anext", "EncodingWarning"),
+    (3, 11): ("BaseExceptionGroup", "ExceptionGroup"),
+    (3, 13): ("PythonFinalizationError",),
+    (3, 15): ("ImportCycleError", "frozendict", "sentinel"),
+}
+_FROM_SITE = ("copyright", "credits", "exit", "help", "license", "quit")
+_OF_A_MODULE = (
+    *("__annotations__", "__builtins__", "__cached__", "__doc__", "__file__", "__loader__"),
+    *("__name__", "__package__", "__path__", "__spec__"),
+)
+NOTEBOOK_NAMES: Mapping[str, SymbolKind] = {
+    "display": "function",
+    "get_ipython": "function",
+    "In": "variable",
+    "Out": "variable",
+}
+NOTEBOOK_HISTORY = re.compile(r"_+|_(?:\d+|i{1,3}|i\d+|[iod]h|exit_code)")
+
+
+@cache
+def builtin_names(version: tuple[int, int]) -> Mapping[str, SymbolKind]:
+    names: dict[str, SymbolKind] = dict.fromkeys(_OF_A_MODULE, "variable")
+    names |= dict.fromkeys(_FROM_SITE, "function")
+    for name, value in vars(builtins).items():
+        kind: SymbolKind = "class" if isinstance(value, type) else "function"
+        names.setdefault(name, kind if callable(value) else "constant")
+    for since, added in _ADDED_IN.items():
+        for name in added:
+            if version >= since:
+                names.setdefault(name, "class")
+            else:
+                names.pop(name, None)
+    return names

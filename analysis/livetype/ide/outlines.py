@@ -1,0 +1,58 @@
+"""A quick look at what files define, without parsing or loading them. Good for choosing files to read."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from livetype.ide.results import SymbolKind
+
+if TYPE_CHECKING:
+    from livetype.infer.analysis import Analysis
+    from livetype.project.project import Project
+
+_DEFINITION = re.compile(
+    r"\n(?:(?P<indent>[ \t]*)(?:async +)?(?P<word>def|class) +(?P<name>\w+)"
+    r"|(?P<variable>\w+) *(?:=(?!=)|: *\w))"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    top_level: dict[str, SymbolKind]
+    names: str  # Every name at any depth, one on each line.
+
+
+_outlines: WeakKeyDictionary[Project, dict[Path, tuple[object, Outline]]] = WeakKeyDictionary()
+
+
+def outline_of(text: str) -> Outline:
+    top_level: dict[str, SymbolKind] = {}
+    names = []
+    for match in _DEFINITION.finditer("\n" + text):
+        name = match["name"] or match["variable"]
+        names.append(name)
+        if match["variable"]:
+            top_level.setdefault(name, "constant" if name.isupper() else "variable")
+        elif not match["indent"]:
+            top_level[name] = "class" if match["word"] == "class" else "function"
+    return Outline(top_level, "\n".join(names))
+
+
+def workspace_outlines(analysis: Analysis) -> dict[Path, Outline]:
+    """Costs a `stat` for each file, and a read of those that changed."""
+    project = analysis.project
+    known = _outlines.setdefault(project, {})
+    outlines = {}
+    for path in project.workspace_files():
+        analysis.patience.check()
+        stamp = project.stamp(path)
+        if path not in known or known[path][0] != stamp:
+            known[path] = (stamp, outline_of(project.text_of(path) or ""))
+        outlines[path] = known[path][1]
+    for path in known.keys() - outlines.keys():
+        del known[path]
+    return outlines

@@ -1,0 +1,85 @@
+"""In these fixtures `OLD` marks what must be renamed, and `old` the same word where it must stay."""
+
+import pytest
+
+from livetype.ide.rename import prepare_rename, rename
+from livetype.ide.results import Refused
+from support.editor import edited
+
+RENAMED = [
+    "old = 1\ndef f():\n    $0OLD = 2  # old\n    return lambda: f'{OLD} old'",
+    "$0OLD = 1\ndef f():\n    global OLD\n    OLD = 2\ndef g(old): return old",
+    "def f():\n    $0OLD = 1\n    def g():\n        nonlocal OLD\n        OLD += 1",
+    "old = 'a'\n[$0OLD for OLD in old]",
+    "try: pass\nexcept OSError as $0OLD: print(OLD)",
+    "match 1:\n    case [*OLD]: print($0OLD)",
+    "def f($0OLD): return OLD\ndef g(old): ...\nold = 1\nf(OLD=old)\ng(old=1)\ndict(old=1)",
+    "import lib\nlib.A($0OLD=1).old\n#- lib.py\nclass A:\n    def __init__(self, OLD):\n"
+    "        self.old = OLD",
+    "class A:\n    def f(self, OLD): ...\nclass B(A):\n    def f(self, $0OLD): ...\nA().f(OLD=1)",
+    "class A:\n    def __init__(self):\n        self.$0OLD = 1\n    def f(self):\n        self.OLD += 1\n"
+    "class B:\n    old = 1\nA().OLD, B().old",
+    "class A:\n    def OLD(self): ...\nclass B(A):\n    def $0OLD(self): super().OLD()\n"
+    "class C(A):\n    def OLD(self): ...",
+    "class A:\n    @property\n    def $0OLD(self): ...\n    @OLD.setter\n"
+    "    def OLD(self, v): ...\nA().OLD = 1",
+    "from dataclasses import dataclass\n@dataclass\nclass A:\n    $0OLD: int\n"
+    "match A(OLD=1):\n    case A(OLD=old): pass",
+    "from lib import OLD, OLD as other\nimport lib\n$0OLD(), lib.OLD, other\n"
+    "#- lib.py\n__all__ = ['OLD']\ndef OLD(): 'old'\n#- star.py\nfrom lib import *\n"
+    "OLD()\n#- apart.py\nold = 1",
+    "import json as $0OLD\nOLD.loads\n#- user.py\nfrom main import OLD\nOLD.dumps",
+    "from lib import old as $0OLD\nOLD\n#- lib.py\nold = 1",
+    "from typing import Literal\nclass $0OLD: ...\n"
+    "def f(a: 'list[OLD]', b: Literal['old'] = 'old') -> 'OLD': ...",
+]
+REFUSED = [
+    ("$0len('a')", "outside the workspace"),
+    ("from json import loads\n$0loads", "outside the workspace"),
+    ("from not_installed import old\n$0old", "outside the workspace"),
+    ("import lib\n$0lib\n#- lib.py\n", "is a module"),
+    ("import json\nclass E(json.JSONEncoder):\n    def $0default(self, o): ...", "outside the workspace"),
+    ("class A:\n    def $0__len__(self): ...", "its meaning"),
+    ("x = 1  # $0x", "no name here"),
+    ("def f(a):\n    a.$0old", "not known where"),
+    ("class A:\n    $0old = 1\ndef f(a):\n    return a.old", "main.py:4"),
+    ("class A:\n    $0old = 1\ngetattr(A, 'old')", "by a string at main.py:3"),
+    ("class A:\n    $0old = 1\n    def f(self):\n        self.new = 1", "already has"),
+    ("class A:\n    new = 1\nclass B(A):\n    $0old = 1", "already has"),
+    ("from gone import Base\nclass A(Base):\n    def $0old(self): ...", "base of A"),
+    ("$0old = 1\nnew = 2", "already defined"),
+    ("$0old = 1\ndef f(new):\n    return old", "already defined"),
+    ("new = 1\ndef f($0old):\n    return new", "would hide"),
+    ("def f($0old):\n    return '{old}'.format(**locals())", "read by name"),
+    ("def f($0old): ...\noptions = {'old': 1}\nf(**options)", "main.py:3"),
+    ("import functools\ndef f($0old): ...\nfunctools.partial(f, old=1)", "main.py:3"),
+    ("$0old = 1\nprint(old old)", "syntax error"),
+]
+
+
+@pytest.mark.parametrize("fixture", RENAMED)
+def test_renames(editor, fixture):
+    edits = editor.ask(rename, fixture.replace("OLD", "old"), "new")
+    after = {name: edited(text, edits.get(editor.root / name, ())) for name, text in editor.files.items()}
+    editor.load(fixture.replace("OLD", "new"))
+    assert after == editor.files
+
+
+@pytest.mark.parametrize(("fixture", "reason"), REFUSED)
+def test_refuses(editor, fixture, reason):
+    with pytest.raises(Refused, match=reason):
+        editor.ask(rename, fixture, "new")
+
+
+@pytest.mark.parametrize("name", ["", "1a", "a b", "class"])
+def test_the_new_name_must_be_a_name(editor, name):
+    with pytest.raises(Refused, match="not a valid name"):
+        editor.ask(rename, "$0x = 1", name)
+
+
+def test_prepare(editor):
+    assert (
+        editor.line_at(editor.ask(prepare_rename, "total = 1\nprint(to$0tal)")) == "main.py: print(«total»)"
+    )
+    with pytest.raises(Refused):
+        editor.ask(prepare_rename, "pri$0nt(1)")
