@@ -9,11 +9,13 @@ from __future__ import annotations
 import contextlib
 import importlib
 import sys
+import types
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Callable, NamedTuple, Union
 
 Dim = Union[int, str, None]
+PROXY_MARK = "_livetype_proxy"
 
 # Library, and the module of this package whose `ADAPTER` serves it. Outermost context first.
 _MODULES = {
@@ -39,6 +41,7 @@ class StandInRequest(NamedTuple):
     dims: tuple[Dim, ...]  # As the recipe has them, for a library with unknown sizes of its own.
     flavour: str
     seed: int  # Differs from world to world, and so should any filler.
+    filler: str = ""  # After a failure: `orderly` (sorted probabilities), `labels` or `zeros`.
 
 
 class Declined(Exception):
@@ -71,14 +74,27 @@ class Step:
     receiver: Any = None
     exact: bool = True  # The source determines all data in the inputs.
     seed: int = 0
+    package: str = ""  # The top-level package that defines the callee, or the receiver's class.
+    dataless: bool = False  # An adapter other than NumPy's is in force.
+    unknown: frozenset[int | str] = frozenset()  # Positions and keywords that hold a mere guess.
 
     # A rule sets these to say what the result is worth.
     invented: bool = False  # Its numbers and strings are made up (`item()`, `numpy()`); its shape is right.
     data_dependent: bool = False  # So are its sizes and lengths.
+    structural: bool = False  # Its data follows from the shapes of the inputs alone.
     changes_receiver: bool | None = None  # None: compare the receiver's state before and after.
+    others: tuple[Any, ...] = ()  # What the user's run may give instead, such as None.
 
     def run(self) -> Any:
         return self.function(*self.args, **self.kwargs)
+
+
+def is_proxy(value: Any) -> bool:
+    """Whether it is the proxy of a user's function, or the shell of a user's class or an instance of one."""
+    if isinstance(value, types.MethodType):
+        value = value.__func__
+    holder = value if isinstance(value, (type, types.FunctionType)) else type(value)
+    return PROXY_MARK in vars(holder)
 
 
 class Adapter:

@@ -1,0 +1,71 @@
+"""Turns an error into a reply, and decides whether the user's real run would certainly meet it too."""
+
+from __future__ import annotations
+
+import re
+
+from livetype.worker.rehearsal.evaluation import Missing, Raised
+from livetype.worker.rehearsal.exactness import GUESSED, INVENTED, SHAPELESS, UNTYPED
+from livetype.worker.rehearsal.outline import outline
+from livetype.worker.rehearsal.policy import Refused
+from livetype.worker.tensors.adapter import Declined, Mistake, adapters_for
+from livetype.worker.wire import Reply, failure
+
+_MAX_MESSAGE_LENGTH = 400
+_ANSI = re.compile(r"\x1b\[[0-9;]*m")
+_NUMBER = re.compile(r"(\d+)")
+# Whether these work depends on arithmetic between sizes, which a few trials cannot rule out.
+_REARRANGING = re.compile(r"reshape|view|split|chunk|unflatten|rearrange|squeeze|item")
+
+
+def reply_for(raised: Raised) -> Reply:
+    error = raised.error
+    if isinstance(error, Missing):
+        return failure("missing", " ".join(str(error).split())[:_MAX_MESSAGE_LENGTH])
+    if isinstance(error, (Refused, PermissionError)):
+        return failure("refused", first_line(error))
+    if isinstance(error, Declined):
+        return failure("raised", first_line(error))
+    return failure("raised", f"{type(error).__name__}: {first_line(error)}")
+
+
+def first_line(error: BaseException) -> str:
+    lines = [line.strip() for line in _ANSI.sub("", str(error)).splitlines() if line.strip()]
+    # Keras and AutoGraph put a line about where it happened before the library's own words.
+    told = [line for line in lines if not line.startswith(("Exception encountered", "in user code", "File "))]
+    return (told or lines or [""])[0][:_MAX_MESSAGE_LENGTH]
+
+
+def suspected_mistake(raised: Raised) -> str | None:
+    """The kind of mistake, if nothing that a stand-in leaves open could have caused the error."""
+    shape, step, error = outline(raised.node), raised.step, raised.error
+    if step is None or not isinstance(error, Exception) or isinstance(error, (Declined, Refused)):
+        return None
+    if shape.choices or "inner size" in shape.traits or raised.doubts & (SHAPELESS | UNTYPED | GUESSED):
+        return None
+    if _REARRANGING.search(step.name) and step.op == "call" and (shape.sizes or _has_made_up_numbers(raised)):
+        return None
+    if "callback" in shape.traits and shape.sizes:
+        return None
+    if isinstance(error, Mistake):
+        return error.kind
+    kinds = (adapter.mistake(error, step) for adapter in adapters_for(shape.packages))
+    return next((kind for kind in kinds if kind), None)
+
+
+def _has_made_up_numbers(raised: Raised) -> bool:
+    """Whether an argument after the tensor, such as the new shape, may hold a stand-in's data."""
+    node = raised.node
+    has_receiver = raised.step is not None and raised.step.receiver is not None
+    rest = [*node.parts[1][0 if has_receiver else 1 :], *(each for _, each in node.parts[2])]
+    return bool(raised.doubts & INVENTED) and any("stand-in" in outline(each).traits for each in rest)
+
+
+def common_message(first: Raised, second: Raised) -> str | None:
+    """The message of two worlds' errors, with `?` for a stand-in's numbers; None if they differ otherwise."""
+    pieces = [_NUMBER.split(first_line(each.error)) for each in (first, second)]
+    if first.node is not second.node or pieces[0][::2] != pieces[1][::2]:
+        return None
+    if pieces[0] != pieces[1] and not outline(first.node).sizes:  # So it depends on the data.
+        return None
+    return "".join(one if one == other else "?" for one, other in zip(*pieces))

@@ -1,0 +1,162 @@
+"""Stand-ins for pandas frames and series whose columns and contents the source does not give."""
+
+from __future__ import annotations
+
+import re
+import sys
+from typing import Any
+
+from livetype.worker.rehearsal.outline import outline
+from livetype.worker.rehearsal.worlds import SECOND, World
+from livetype.worker.wire import Node, make
+
+# Every made-up name and string contains this, so that none is ever offered to the user.
+MARK = "standin"
+
+# Contents, each with a kind of index. The first few differ in both, so they agree on nothing by chance.
+_COMMON = [("float", "plain"), ("text", "named"), ("date", "dates"), ("int", "plain")]
+_RARER = [("bool", "plain"), ("category", "plain"), ("span", "plain"), ("text", "plain"), ("date", "plain")]
+_INDEXED = [("float", "dates"), ("float", "named"), ("float", "levels")]
+_MIXED = [("first date", "plain"), ("bare", "plain"), ("numbered", "plain")]
+_KINDS = {"f": "number", "i": "number", "u": "number", "b": "bool", "M": "date", "m": "span"}
+_QUERY_WORD = re.compile(r"(?<![\w@.])[^\W\d]\w*")
+
+
+def word(world: World) -> str:
+    return MARK + "_too" * (world.index == SECOND)
+
+
+def candidates(op: str, kind: str) -> list[tuple[str, ...]]:
+    if kind:
+        contents = ("float", "int") if kind == "number" else (kind,)
+        indexes = ("plain", "named", "dates", "plain", "levels")
+        pairs = [(contents[place % len(contents)], index) for place, index in enumerate(indexes)]
+    else:
+        pairs = _COMMON + _RARER + _INDEXED + (_MIXED if op == "frame" else [])
+    return [(op, *pair) for pair in pairs]
+
+
+def column_clues(question: Node) -> tuple[str, ...]:
+    """The strings in a question that may name columns which already exist."""
+    pandas = sys.modules.get("pandas")
+    shape = outline(question)
+    if "frame" not in shape.traits or pandas is None:
+        return ()
+    owners = (pandas.DataFrame, pandas.Series, pandas.core.groupby.DataFrameGroupBy)
+    names: list[str] = []
+    for text in shape.strings:
+        if not text.startswith("."):
+            names += _QUERY_WORD.findall(text) if {".query", ".eval"} & {*shape.strings} else [text]
+        elif not text.startswith("._") and not any(hasattr(owner, text[1:]) for owner in owners):
+            names.append(text[1:])
+    created = _created_columns(question)
+    return tuple(name for name in dict.fromkeys(names) if name not in created)
+
+
+def _created_columns(question: Node) -> set[str]:
+    while question.op in ("after", "answered"):
+        question = question.parts[0]
+    named: list[Node] = []
+    if question.op == "operator" and question.parts[0] == "setitem":
+        named = [question.parts[2]]
+    elif question.op == "call" and question.parts[0].op == "attr":
+        method, keywords = question.parts[0].parts[1], dict(question.parts[2])
+        named = [keywords[name] for name in ("name", "var_name", "value_name") if name in keywords]
+        if method == "insert":
+            named += question.parts[1][1:2]
+        elif method == "rename" and "columns" in keywords and keywords["columns"].op == "dict":
+            named += keywords["columns"].parts[1::2]
+    return {each.parts[0] for each in named if each.op == "literal"}
+
+
+def build(candidate: tuple[str, ...], known: tuple[tuple[str, str], ...], world: World) -> Any:
+    import pandas
+
+    op, contents, index_kind = candidate
+    rows = world.size(None, 0, 1)
+    index = _index(pandas, index_kind, rows, world)
+    if op == "series":
+        return pandas.Series(_column(pandas, contents, len(index), world, 0), index, name=word(world))
+    clues = () if contents == "bare" else world.columns
+    # The made-up columns go first and last, where a selection by position will meet them.
+    names: list[Any] = [word(world), *dict(known), *clues, *(f"{MARK}{n}" for n in range(1 + world.index))]
+    if contents == "numbered":
+        names += range(max(rows, 4))
+    kinds = dict(known)
+    usual = "float" if contents in ("first date", "bare", "numbered") else contents
+    columns = {}
+    for place, name in enumerate(dict.fromkeys(names)):
+        kind = kinds.get(name) or ("date" if contents == "first date" and name in clues[-1:] else usual)
+        kind = kind if kind != "number" else "int" if usual == "int" else "float"
+        columns[name] = _column(pandas, kind, len(index), world, place)
+    return pandas.DataFrame(columns, index)
+
+
+def _index(pandas: Any, kind: str, rows: int, world: World) -> Any:
+    if kind == "dates":
+        return pandas.date_range("2020-01-01", periods=rows)
+    if kind == "named":
+        return pandas.Index(
+            [*dict.fromkeys([word(world), *world.columns, *(f"{MARK}{n}" for n in range(rows))])]
+        )
+    if kind == "levels":
+        return pandas.MultiIndex.from_tuples([divmod(row, 2) for row in range(rows)])
+    return pandas.Index([*range(rows - 1), rows])  # Not a range, which is a class of its own.
+
+
+def _column(pandas: Any, kind: str, rows: int, world: World, place: int) -> Any:
+    import numpy
+
+    labels = (numpy.arange(rows) + place) % (2 + world.index)
+    if kind == "float":
+        return numpy.random.default_rng([world.index, place]).uniform(0.1, 0.9, rows)
+    if kind in ("text", "category"):
+        texts = [f"{word(world)} {label}" for label in labels]
+        return pandas.Categorical(texts) if kind == "category" else texts
+    if kind in ("date", "span"):
+        spans = numpy.arange(rows).astype("timedelta64[D]").astype("timedelta64[ns]")
+        return spans if kind == "span" else numpy.datetime64("2020-01-01") + spans
+    return labels <= world.index * 2 if kind == "bool" else labels
+
+
+def table_kind(value: Any) -> str:
+    """`frame`, `series`, or nothing."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not type(value).__module__.startswith("pandas"):
+        return ""
+    return "frame" if type(value) is pandas.DataFrame else "series" if type(value) is pandas.Series else ""
+
+
+def contents(value: Any) -> dict[str, str]:
+    """The kind of data in each named column of a frame; a series is one column named by the empty string."""
+    dtypes = {"": value.dtype} if table_kind(value) == "series" else dict(zip(value.columns, value.dtypes))
+    return {name: _kind(dtype) for name, dtype in dtypes.items() if type(name) is str and MARK not in name}
+
+
+def _kind(dtype: Any) -> str:
+    if dtype.name in ("str", "string", "category"):
+        return "category" if dtype.name == "category" else "text"
+    return _KINDS.get(dtype.kind, "")
+
+
+def has_made_up_columns(frame: Any) -> bool:
+    return any(MARK in str(name) for name in frame.columns)
+
+
+def known_columns(question: Node) -> set[str]:
+    """The columns that the source has put in the open frames at hand."""
+    found: set[str] = set()
+    seen, stack = set(), [question]
+    while stack:
+        node = stack.pop()
+        if node.op == "frame":
+            found.update(name for name, _ in node.parts[1])
+        elif node not in seen:
+            seen.add(node)
+            stack += [each for each in node.inputs() if "frame" in outline(each).traits]
+    return found
+
+
+def recipe(kind: str, columns: dict[str, str]) -> Node:
+    details = columns.get("", "") if kind == "series" else tuple(columns.items())
+    return make(kind, make("import", "pandas"), details)

@@ -1,0 +1,137 @@
+"""What can be told about a recipe without evaluating it."""
+
+from __future__ import annotations
+
+import re
+import weakref
+from typing import Any
+
+from livetype.worker.wire import Node
+
+# Strings and numbers are only clues for stand-ins, so the newest few are enough.
+_MAX_CLUES = 24
+ANY_RANK = "\N{HORIZONTAL ELLIPSIS}"  # As a tensor's first dim: any number of sizes.
+UNNAMED = "?"
+_MULTIPLE = re.compile(r"(\d+)\*(.+)")
+_NOTHING: frozenset[Any] = frozenset()
+_PLAIN_OPS = frozenset({"import", "literal", "bytes", "complex", "ellipsis"})
+
+
+def split_dim(dim: str | None) -> tuple[int, str]:
+    """An unknown size as a multiple of a name: `2*batch`."""
+    match = _MULTIPLE.fullmatch(dim or "")
+    return (int(match[1]), match[2]) if match else (1, dim or UNNAMED)
+
+
+class Outline:
+    """Summarises a node and all beneath it. It holds no reference to the node itself."""
+
+    def __init__(self, node: Node, inputs: list[Outline]) -> None:
+        def union(field: str) -> frozenset[Any]:
+            sets = [found for each in inputs if (found := getattr(each, field))]
+            return sets[0] if len(sets) == 1 else _NOTHING.union(*sets)
+
+        self.depth: int = 1 + max((each.depth for each in inputs), default=0)
+        self.packages: frozenset[str] = union("packages")
+        self.choices: frozenset[str] = union("choices")  # Keys of the stand-ins with several candidates.
+        self.sizes: frozenset[str] = union("sizes")  # Names of the unknown sizes.
+        # What it holds: `callback`, `unknown`, `frame`, `rank`, `dtype`, `inner size`, `scalar`, `stand-in`.
+        self.traits: frozenset[str] = union("traits")
+        self.answers: frozenset[tuple[str, Node]] = union("answers")
+        self.strings: tuple[str, ...] = _newest(each.strings for each in inputs)
+        self.numbers: tuple[int, ...] = _newest(each.numbers for each in inputs)
+        self.path = ""  # The dotted name, if it is nothing but an import and attributes.
+        self._add_own(node, inputs)
+
+    def _add_own(self, node: Node, inputs: list[Outline]) -> None:
+        op, parts = node.op, node.parts
+        if op == "import":
+            self.path = parts[0]
+            self.packages = frozenset({parts[0].partition(".")[0]})
+        elif op == "attr":
+            self.path = inputs[0].path and f"{inputs[0].path}.{parts[1]}"
+            if "frame" in self.traits:  # It may be a column.
+                self.strings += ("." + parts[1],)
+        elif op == "literal":
+            if type(parts[0]) is str:
+                self.strings = (parts[0],)
+            elif type(parts[0]) is int and parts[0] > 1:
+                self.numbers = (parts[0],)
+        elif op == "tensor":
+            self._add_tensor(node)
+        elif op == "size":
+            self._note("inner size", size=split_dim(parts[0])[1])
+        elif op == "callback":
+            self._note("callback")
+        elif op == "answered":
+            self.answers |= frozenset(parts[1])
+        elif op == "element":
+            self.choices |= {node.key}
+        elif op == "argument_of":  # Its question is evaluated apart, under its own answers.
+            self.choices = self.sizes = self.answers = self.traits = _NOTHING
+            self._note("stand-in")
+        elif op == "instance" and inputs[0].path == "builtins.float":
+            self._note("stand-in")
+        elif op in ("unknown", "instance", "many", "frame", "series"):
+            is_frame = op in ("frame", "series") or (op == "instance" and "pandas" in self.packages)
+            self._note("frame" if is_frame else "unknown" if op == "unknown" else "scalar", size=UNNAMED)
+            self.choices |= {node.key}
+        elif op in ("call", "operator"):
+            self.choices |= {slot_key(node, slot) for slot, each in arguments(node) if is_open(each)}
+
+    def _add_tensor(self, node: Node) -> None:
+        library, dtype, dims, _ = node.parts
+        self.packages = frozenset({library})
+        self._note("stand-in")
+        if dtype is None:
+            self._note("dtype")
+        if dims is None or ANY_RANK in dims:
+            self._note("rank", size=UNNAMED)
+        if self.traits & {"dtype", "rank"}:
+            self.choices = frozenset({node.key})
+        for axis, dim in enumerate(dims or ()):
+            if not isinstance(dim, int) and dim != ANY_RANK:
+                self._note("inner size" if axis else "stand-in", size=split_dim(dim)[1])
+        self.numbers = tuple(dim for dim in dims or () if isinstance(dim, int) and dim > 1)
+
+    def _note(self, trait: str, size: str = "") -> None:
+        self.traits |= {trait}
+        if size:
+            self.sizes |= {size}
+
+
+def _newest(groups: Any) -> tuple[Any, ...]:
+    return tuple(dict.fromkeys(clue for group in groups for clue in group))[-_MAX_CLUES:]
+
+
+def arguments(node: Node) -> list[tuple[int | str, Node]]:
+    """The arguments of a call or the operands of an operator, each with its position or keyword."""
+    return [*enumerate(node.parts[1]), *node.parts[2]] if node.op == "call" else [*enumerate(node.parts[1:])]
+
+
+def is_open(node: Node) -> bool:
+    """Whether this is a stand-in with several candidates. As an argument it gets its own in each place."""
+    return node.op not in ("element", "many") and node.key in outline(node).choices
+
+
+def slot_key(call: Node, slot: int | str) -> str:
+    return f"{call.key}.{slot}"
+
+
+_outlines: weakref.WeakKeyDictionary[Node, Outline] = weakref.WeakKeyDictionary()
+
+
+def outline(node: Node) -> Outline:
+    found = _outlines.get(node)
+    if found is not None:
+        return found
+    stack = [node]  # A recipe can be deeper than the interpreter's stack.
+    while stack:
+        top = stack[-1]
+        inputs = [] if top.op in _PLAIN_OPS else list(top.inputs())
+        missing = [each for each in inputs if each not in _outlines]
+        if missing:
+            stack += missing
+        elif stack.pop() not in _outlines:
+            _outlines[top] = Outline(top, [_outlines[each] for each in inputs])
+    return _outlines[node]

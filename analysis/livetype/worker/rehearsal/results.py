@@ -1,0 +1,290 @@
+"""Turns the sketches of a value in several worlds into a fact, which claims only what they agree on."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from livetype.worker.describe import class_recipe, describe, describe_class
+from livetype.worker.rehearsal import frames
+from livetype.worker.rehearsal.exactness import (
+    GUESSED,
+    INVENTED,
+    MADE_UP,
+    SHAPELESS,
+    UNCOUNTED,
+    UNLABELLED,
+    UNTYPED,
+    VARIES,
+)
+from livetype.worker.rehearsal.outline import ANY_RANK, UNNAMED, outline, split_dim
+from livetype.worker.rehearsal.sketches import SCALARS, Sketch
+from livetype.worker.rehearsal.worlds import World
+from livetype.worker.tensors.adapter import Dim, adapters_for
+from livetype.worker.wire import Node, Reply, make
+
+# More classes than this say nothing useful about a value or a container's contents.
+_MAX_CLASSES = 4
+# Classes that differ only by a dtype or a layout; their common base is the honest answer.
+_FAMILIES = frozenset({"generic", "dtype", "Index"})
+
+
+def _agreed(values: Iterable[Any]) -> Any:
+    first, *rest = values
+    return first if all(each == first for each in rest) else None
+
+
+class Claims:
+    """Describes the result of one question."""
+
+    def __init__(self, question: Node, doubts: int, clues: Sequence[str] = ()) -> None:
+        self._question = question
+        self._shape = outline(question)
+        self._doubts = doubts
+        self._clues = clues
+
+    def fact(self, sketches: Sequence[Sketch], recipe: Node) -> Reply:
+        """The first class that the value has, with any others."""
+        groups: dict[Any, list[Sketch]] = {}
+        for sketch in sketches:
+            groups.setdefault(family(sketch), []).append(sketch)
+        if len(groups) == 1:
+            return self._fact(sketches, recipe)
+        first, *others = (
+            self._fact(group, make("as", recipe, type(group[0].value).__name__))
+            for group in list(groups.values())[:_MAX_CLASSES]
+        )
+        return {**first, "others": others, "guessed": first.get("guessed") or "frame" in self._shape.traits}
+
+    def _fact(self, sketches: Sequence[Sketch], recipe: Node) -> Reply:
+        first = sketches[0]
+        doubts = self._doubts_given(sketches)
+        fact = describe(first.value, recipe)
+        if first.kind != "instance":
+            return fact
+        cls = next(base for base in first.cls.__mro__ if all(issubclass(each.cls, base) for each in sketches))
+        if cls is not type(first.value):
+            fact["cls"] = describe_class(cls, recipe)
+        if doubts & GUESSED:
+            fact["guessed"] = True
+        if cls in SCALARS:
+            self._add_scalar(fact, sketches, doubts)
+            return fact
+        if first.view is not None:
+            self._add_tensor(fact, sketches, doubts)
+        elif first.length is not None:
+            self._add_contents(fact, sketches, doubts)
+        self._add_keys(fact, sketches, doubts)
+        nest = _agreed(each.loose_nest if doubts & UNCOUNTED else each.nest for each in sketches)
+        if nest:
+            fact["nest"] = nest
+        if (
+            not doubts & SHAPELESS
+            and (count := _agreed(each.parameter_count for each in sketches)) is not None
+        ):
+            fact["parameter_count"] = count
+        return fact
+
+    def _doubts_given(self, sketches: Sequence[Sketch]) -> int:
+        is_unconfirmed = self._doubts & VARIES and len({each.world.index for each in sketches}) == 1
+        return self._doubts | (INVENTED | UNCOUNTED | SHAPELESS if is_unconfirmed else 0)
+
+    def _add_scalar(self, fact: Reply, sketches: Sequence[Sketch], doubts: int) -> None:
+        value, cls = sketches[0].value, sketches[0].cls
+        if value is None or (not doubts & INVENTED and all(each.value == value for each in sketches[1:])):
+            if "literal" in fact and cls is not bytes:
+                fact["recipe"] = make("literal", value)
+            return
+        fact.pop("literal", None)
+        size = self._named(sketches, [each.value for each in sketches]) if cls is int else None
+        if size is not None and not doubts & INVENTED:
+            fact["recipe"] = make("size", None if size == UNNAMED else size)
+        else:
+            fact["recipe"] = make("instance", class_recipe(cls))
+
+    def _add_tensor(self, fact: Reply, sketches: Sequence[Sketch], doubts: int) -> None:
+        first = sketches[0]
+        views = [each.view for each in sketches if each.view is not None]
+        dtype = None if doubts & UNTYPED else _agreed(view.dtype for view in views)
+        dims = self._dims(sketches, [view.dims for view in views], doubts)
+        is_scalar = first.library == "numpy" and views[0].flavour != ""
+        if not is_scalar:
+            shown = dims and [None if isinstance(dim, str) and UNNAMED in dim else dim for dim in dims]
+            fact["tensor"] = {"library": first.library, "dtype": dtype, "dims": shown}
+        if first.can_stand_in and not self._keeps_data(sketches, doubts):
+            fact["recipe"] = make(
+                "tensor", first.library, dtype, dims, _agreed(v.flavour for v in views) or ""
+            )
+
+    def _keeps_data(self, sketches: Sequence[Sketch], doubts: int) -> bool:
+        # The other adapters know for themselves which data follows from the source.
+        if (sketches[0].library == "numpy" and doubts & MADE_UP) or outline(self._question).choices:
+            return False
+        return all(each.has_data for each in sketches)
+
+    def _dims(self, sketches: Sequence[Sketch], shapes: list[Any], doubts: int) -> tuple[Dim, ...] | None:
+        if any(shape is None for shape in shapes):
+            return None
+        rank = min(map(len, shapes))
+        dims = tuple(
+            None if doubts & SHAPELESS else self._dim(sketches, [shape[axis] for shape in shapes])
+            for axis in range(-rank, 0)
+        )
+        if all(len(shape) == rank for shape in shapes):
+            is_guess = doubts & SHAPELESS and doubts & GUESSED and rank
+            return None if is_guess else dims
+        fixed = [axis for axis, dim in enumerate(dims) if isinstance(dim, int)]
+        return (ANY_RANK, *dims[fixed[0] :]) if fixed else None
+
+    def _dim(self, sketches: Sequence[Sketch], sizes: list[int | None]) -> Dim:
+        if None in sizes:
+            return None
+        size: int | None = _agreed(sizes)
+        if size is not None:
+            return size
+        name = self._named(sketches, sizes)
+        return None if name == UNNAMED else name
+
+    def _named(self, sketches: Sequence[Sketch], sizes: list[Any]) -> str | None:
+        """The unknown size, or the multiple of one, that these numbers stand for."""
+        question = self._question
+        # A slice longer than any stand-in leaves a size as it was, though the real one may be cut.
+        if (
+            question.op == "operator"
+            and question.parts[0] == "getitem"
+            and outline(question.parts[2]).numbers
+        ):
+            return None
+        found = []
+        for name in self._shape.sizes:
+            ratio = _agreed(divmod(size, each.world.size(name, "")) for size, each in zip(sizes, sketches))
+            if ratio is not None and ratio[0] > 0 and not ratio[1]:
+                found.append(name if ratio[0] == 1 else f"{ratio[0]}*{name}")
+        return found[0] if len(found) == 1 else None
+
+    def _add_contents(self, fact: Reply, sketches: Sequence[Sketch], doubts: int) -> None:
+        first, recipe = sketches[0], fact["recipe"]
+        length = _agreed(each.length for each in sketches)
+        # The length of a tuple, and the keys of a library's own record, are part of a function's contract.
+        is_record = (issubclass(first.cls, tuple) and not doubts & GUESSED) or hasattr(first.cls, "_fields")
+        is_tuple = first.cls is tuple and recipe.op != "attr" and self._question.op != "instance"
+        if doubts & UNCOUNTED and not (is_record and first.cls is not tuple) and not is_tuple:
+            length = None
+        if length is not None:
+            fact["length"] = length
+            self._add_items(fact, sketches, doubts)
+        samples = [make("element", recipe)]
+        if len(first.arguments) == 2:
+            samples.append(make("element", make("call", make("attr", recipe, "values"), (), ())))
+        classes = [
+            list(dict.fromkeys(cls for each in sketches for cls in each.arguments[place]))
+            for place in range(len(first.arguments))
+        ]
+        if all(0 < len(group) <= _MAX_CLASSES for group in classes):
+            fact["arguments"] = [
+                [describe_class(cls, sample) for cls in group] for group, sample in zip(classes, samples)
+            ]
+
+    def _add_items(self, fact: Reply, sketches: Sequence[Sketch], doubts: int) -> None:
+        first, recipe = sketches[0], fact["recipe"]
+        parts: list[Node] = []
+        if all(each.items is not None for each in sketches):
+            columns = zip(*(each.items or () for each in sketches))
+            fact["items"] = [
+                self.fact(group, make("nth", recipe, place)) for place, group in enumerate(columns)
+            ]
+            parts, inner = [each["recipe"] for each in fact["items"]], fact["items"]
+        elif first.entries is not None and _agreed(list(each.entries or ()) for each in sketches) is not None:
+            fact["entries"], inner = [], []
+            for key in first.entries:
+                group = [(each.entries or {})[key] for each in sketches]
+                inner.append(self.fact(group, make("operator", "getitem", recipe, make("literal", key))))
+                fact["entries"].append([key, inner[-1]])
+                parts += [make("literal", key), inner[-1]["recipe"]]
+        else:
+            return
+        if (
+            doubts & VARIES
+            and first.cls in (tuple, list, dict)
+            and not any("others" in each for each in inner)
+        ):
+            fact["recipe"] = make(first.cls.__name__, *parts)
+
+    def _add_keys(self, fact: Reply, sketches: Sequence[Sketch], doubts: int) -> None:
+        first = sketches[0]
+        keys = [key for key in first.keys if all(key in each.keys for each in sketches[1:])]
+        is_open = "frame" in self._shape.traits
+        if is_open and not all(each.is_selection for each in sketches):
+            known = frames.known_columns(self._question)
+            keys = [key for key in keys if key in known or key not in self._clues]
+        if doubts & UNLABELLED or (
+            doubts & UNCOUNTED and first.table != "frame" and first.length is not None
+        ):
+            keys = []
+        if keys:
+            fact["keys"] = keys
+        if first.table and (is_open or doubts & GUESSED):
+            names = keys if first.table == "frame" else [""]
+            kinds = {name: _agreed(each.columns.get(name) for each in sketches) or "" for name in names}
+            fact["recipe"] = frames.recipe(
+                first.table, dict.fromkeys(kinds, "") if doubts & GUESSED else kinds
+            )
+
+
+def family(sketch: Sketch) -> Any:
+    """Sketches of one family are merged into one fact."""
+    if sketch.kind != "instance":
+        return sketch.kind
+    for base in sketch.cls.__mro__:
+        if base.__name__ in _FAMILIES and base.__module__.startswith(("numpy", "pandas")):
+            return base
+    return sketch.cls
+
+
+class _ArgumentClaims(Claims):
+    """Describes what a proxy was given, from the one world in which the library has called it."""
+
+    def _doubts_given(self, sketches: Sequence[Sketch]) -> int:
+        is_flag = sketches[0].cls is bool and not self._doubts & INVENTED
+        loose = UNTYPED if self._shape.traits & {"dtype", "frame", "unknown"} else 0
+        return 0 if is_flag else self._doubts & ~GUESSED | MADE_UP | loose
+
+    def _keeps_data(self, sketches: Sequence[Sketch], doubts: int) -> bool:
+        return False
+
+    def _dims(self, sketches: Sequence[Sketch], shapes: list[Any], doubts: int) -> tuple[Dim, ...] | None:
+        if shapes[0] and self._shape.traits & {"rank", "unknown"}:
+            return None
+        return super()._dims(sketches, shapes, doubts)
+
+    def _dim(self, sketches: Sequence[Sketch], sizes: list[int | None]) -> Dim:
+        size, world = sizes[0], sketches[0].world
+        if size is None or not self._shape.sizes:
+            return size
+        names = [name for name in self._shape.sizes if world.size(name, "") == size]
+        if not names:
+            return size if size == 1 or size in self._shape.numbers else None
+        is_certain = len(names) == 1 and size not in self._shape.numbers and split_dim(names[0])[1] != UNNAMED
+        return names[0] if is_certain else None
+
+
+def describe_arguments(
+    name: str, given: dict[int | str, Any], question: Node, step: Node, world: World, doubts: int
+) -> tuple[str, dict[int | str, Reply]]:
+    """The key for a call of a proxy, which depends on no data, and the facts of its arguments."""
+    claims = _ArgumentClaims(step, doubts, world.columns)
+    adapters = adapters_for(outline(step).packages)
+    facts = {
+        slot: claims.fact([Sketch(value, world, adapters)], make("argument_of", question, slot))
+        for slot, value in given.items()
+    }
+    spelling = repr([(slot, _spelling(fact)) for slot, fact in facts.items()])
+    return f"{name}:{hashlib.blake2b(spelling.encode(), digest_size=8).hexdigest()}", facts
+
+
+def _spelling(fact: Reply) -> Any:
+    if fact["recipe"].op in ("tensor", "literal"):
+        return fact["recipe"].key
+    inner = [*fact.get("items", ()), *(each for _, each in fact.get("entries", ()))]
+    return fact["cls"]["qualname"], fact.get("tensor"), [_spelling(each) for each in inner]

@@ -1,0 +1,155 @@
+"""Call rules for libraries other than the tensor libraries: keep calls quick, and independent of each other."""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from livetype.worker.rehearsal.frames import MARK
+from livetype.worker.tensors.adapter import Declined, Step
+
+Proceed = Callable[[Step], Any]
+
+# Compiled loops cannot be interrupted, so no built-in may make more items or bits than this.
+_MAX_BUILT_IN_SIZE = 1_000_000
+_CONSUMERS = frozenset(
+    [
+        "list",
+        "tuple",
+        "set",
+        "frozenset",
+        "dict",
+        "sorted",
+        "sum",
+        "min",
+        "max",
+        "any",
+        "all",
+        "join",
+        "Counter",
+        "deque",
+    ]
+)
+_SIZED_BY_NUMBER = frozenset(
+    ["bytes", "bytearray", "factorial", "comb", "perm", "zfill", "ljust", "rjust", "center", "choices"]
+)
+# Enough rounds to set every fitted attribute, and few enough to take milliseconds.
+_FEW_ROUNDS = 3
+_ROUND_OPTIONS = ("n_estimators", "max_iter", "n_init", "n_iter")
+_COSTLY_ESTIMATORS = ("sklearn.ensemble", "sklearn.neural_network", "sklearn.model_selection")
+_FROM_COMMAND_LINE = f"_{MARK}_options"
+
+
+def perform(step: Step, proceed: Proceed) -> Any:
+    return _RULES.get(step.package, _run)(step, proceed)
+
+
+def _run(step: Step, proceed: Proceed) -> Any:
+    return proceed(step)
+
+
+def _built_in(step: Step, proceed: Proceed) -> Any:
+    numbers = [abs(each) for each in step.args if type(each) is int]
+    size = 0
+    if step.name in _CONSUMERS:
+        size = max(map(_count, step.args), default=0)
+    elif step.name in _SIZED_BY_NUMBER:
+        size = max(numbers, default=0) * 100
+    elif step.name in ("pow", "ipow", "lshift", "ilshift") and len(numbers) == 2:
+        size = numbers[0].bit_length() * numbers[1]
+    elif step.name in ("mul", "imul") and len(numbers) == 1:
+        size = numbers[0] * sum(len(each) for each in step.args if type(each) in (str, bytes, list, tuple))
+    if size > _MAX_BUILT_IN_SIZE:
+        raise Declined("the result is too large")
+    return proceed(step)
+
+
+def _count(iterable: Any) -> int:
+    if isinstance(iterable, range):
+        return abs(iterable.stop - iterable.start) // abs(iterable.step)
+    return sys.maxsize if isinstance(iterable, (itertools.count, itertools.cycle, itertools.repeat)) else 0
+
+
+def _sklearn(step: Step, proceed: Proceed) -> Any:
+    """Fit an ensemble or a network for a few rounds, and then restore its options."""
+    fits = step.op == "call" and step.name.startswith(("fit", "cross_val", "learning_curve"))
+    estimator = step.receiver if step.receiver is not None else next(iter(step.args), None)
+    if not fits or not hasattr(estimator, "get_params") or isinstance(estimator, type):
+        return proceed(step)
+    lowered = [
+        (part, option, rounds)
+        for part in (estimator, *estimator.get_params(deep=True).values())
+        if type(part).__module__.startswith(_COSTLY_ESTIMATORS)
+        for option in _ROUND_OPTIONS
+        if type(rounds := getattr(part, option, None)) is int and rounds > 4 * _FEW_ROUNDS
+    ]
+    try:
+        for part, option, _ in lowered:
+            step.invented = True
+            setattr(part, option, _FEW_ROUNDS + step.seed)
+        return proceed(step)
+    finally:
+        for part, option, rounds in lowered:
+            setattr(part, option, rounds)
+
+
+def close_figures() -> None:
+    """Leave pyplot with no current figure, so that no answer depends on an earlier question."""
+    helpers = sys.modules.get("matplotlib._pylab_helpers")
+    if helpers is not None and helpers.Gcf.figs:
+        helpers.Gcf.figs.clear()
+
+
+def _argparse(step: Step, proceed: Proceed) -> Any:
+    """The command line is unknown: each option gets its default, or a made-up value of its type."""
+    if step.op == "attr" and isinstance(step.receiver, argparse.Namespace):
+        step.invented = step.data_dependent = step.name in getattr(step.receiver, _FROM_COMMAND_LINE, ())
+    is_given = step.exact and any(each is not None for each in (*step.args, *step.kwargs.values()))
+    if step.op != "call" or step.name not in ("parse_args", "parse_known_args") or is_given:
+        return proceed(step)
+    options = argparse.Namespace(**step.receiver._defaults)
+    made_up = set()
+    for action in step.receiver._actions:
+        if argparse.SUPPRESS not in (action.dest, action.default):
+            setattr(options, action.dest, _option_value(action))
+            if type(action.default) not in (int, float):  # Default sizes are taken at their word.
+                made_up.add(action.dest)
+    setattr(options, _FROM_COMMAND_LINE, made_up)
+    step.changes_receiver = False
+    return options if step.name == "parse_args" else (options, [])
+
+
+def _option_value(action: argparse.Action) -> Any:
+    convert = action.type if callable(action.type) else str
+    if action.default is not None:
+        return convert(action.default) if isinstance(action.default, str) else action.default
+    if action.nargs == 0:
+        return 1 if action.const is None else action.const
+    value = next(iter(action.choices)) if action.choices else convert("1")
+    is_list = action.nargs not in (None, "?") or "Append" in type(action).__name__
+    return [value] if is_list else value
+
+
+def _h5py(step: Step, proceed: Proceed) -> Any:
+    """A file holds what the program, or someone else, put there by ways that a recipe does not record."""
+    h5py = sys.modules["h5py"]
+    if step.name != "getitem" or not isinstance(step.receiver, h5py.Group) or step.args[1] in step.receiver:
+        return proceed(step)
+    import io
+
+    step.invented = step.data_dependent = True
+    scratch = h5py.File(io.BytesIO(), "w")
+    group = scratch.create_group(MARK)
+    step.others = (group,)
+    return scratch.create_dataset(MARK + "_data", (4, 4), "float64")
+
+
+_RULES: dict[str, Callable[[Step, Proceed], Any]] = {
+    **dict.fromkeys(("builtins", "math", "collections", "random"), _built_in),
+    "sklearn": _sklearn,
+    "argparse": _argparse,
+    "h5py": _h5py,
+}

@@ -1,0 +1,239 @@
+"""Runs one allowed step under its libraries' rules, and works out what it changed and what it is worth."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from livetype.worker.rehearsal import exactness, frames, rules
+from livetype.worker.rehearsal.cache import Held, Lease, fingerprint, inherited_leases, is_immutable
+from livetype.worker.rehearsal.exactness import (
+    DATA_DEPENDENT,
+    INVENTED,
+    MADE_UP,
+    OF_THIS_PROCESS,
+    SHAPELESS,
+    UNCOUNTED,
+    UNLABELLED,
+    Dice,
+)
+from livetype.worker.rehearsal.policy import Identity, is_mutator, matcher
+from livetype.worker.tensors.adapter import Adapter, Declined, Step
+
+_ASSIGNMENTS = frozenset({"setitem", "delitem", "setattr"})
+_FRAMEWORKS = frozenset({"torch", "tensorflow", "keras", "jax", "jaxlib", "flax", "optax"})
+# Arithmetic on unknown sizes whose result is still a multiple of one, or else differs between worlds.
+_FAITHFUL_TO_SIZES = exactness.STRUCTURAL | {"getitem", "add", "mul", "iadd", "imul", "int", "prod"}
+_grows = matcher(
+    [
+        "add",
+        "add_*",
+        "append*",
+        "extend*",
+        "insert",
+        "update",
+        "remove*",
+        "discard",
+        "pop*",
+        "put*",
+        "push*",
+        "write*",
+        "setitem",
+    ]
+)
+_always_changes = matcher(
+    ["pop*", "write*", "read*", "seek", "create_*", "require_*", "add_*", "send", "__next__", "setdefault"]
+)
+
+
+class Stage:
+    """The adapters' contexts. A proxy's answer is evaluated inside a step, where they are already entered."""
+
+    def __init__(self) -> None:
+        self._entered: list[Adapter] = []
+        self._dice = Dice()
+
+    @contextlib.contextmanager
+    def under(self, adapters: Sequence[Adapter]) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            for adapter in adapters:
+                if adapter.library != "numpy" and adapter not in self._entered:
+                    self._entered.append(adapter)
+                    stack.callback(self._entered.remove, adapter)
+                    stack.enter_context(adapter.context())
+            yield
+
+    def run(
+        self,
+        step: Step,
+        who: Identity,
+        receiver: Held | None,
+        inputs: Sequence[Held],
+        adapters: Sequence[Adapter],
+        *,
+        has_sizes: bool,
+    ) -> Held:
+        """`inputs` are all the values involved, `receiver` among them."""
+        watched = [each for each in inputs if each.leases and _may_change(step, each, receiver)]
+        before = [fingerprint(each.value, adapters) for each in watched]
+        rolls = step.op == "call" and step.package not in _FRAMEWORKS
+        if rolls:
+            self._dice.reset(step.seed)
+        proceed = functools.partial(rules.perform, proceed=Step.run)
+        for adapter in reversed(adapters):
+            proceed = functools.partial(adapter.perform, proceed=proceed)
+        try:
+            with self.under(adapters):
+                result = proceed(step)
+        finally:
+            rules.close_figures()
+            step.invented |= rolls and self._dice.were_rolled()
+            altered = [
+                each
+                for each, marks in zip(watched, before)
+                if not (each is receiver and step.changes_receiver is False)
+                and fingerprint(each.value, adapters) != marks
+            ]
+            for each in altered:
+                each.withdraw()
+            for each in inputs:
+                if step.op != "attr" and isinstance(each.value, Iterator):
+                    each.withdraw(alone=True)
+        changed = receiver is not None and _has_changed(step, receiver, result, receiver in altered)
+        if changed and receiver is not None:
+            receiver.withdraw()
+        for adapter in adapters:
+            if (plain := adapter.plain(result)) is not None:
+                result, step.invented = plain, True
+        doubts = _doubts(step, who, inputs, result, adapters, has_sizes)
+        if changed and doubts & INVENTED and _grows(step.name) and not _keeps_its_shape(step, adapters):
+            doubts |= DATA_DEPENDENT
+        if result is None and not changed and _none_proves_nothing(step, doubts):
+            raise Declined("other data may give something other than None")
+        held = Held(result, doubts, _leases(result, changed, inputs, adapters))
+        held.receiver, held.others = step.receiver, step.others
+        held.changed = changed and step.package not in exactness.DRIFTING
+        return held
+
+
+def _may_change(step: Step, held: Held, receiver: Held | None) -> bool:
+    """Whether comparing its state is worth the time."""
+    if step.op == "attr" or type(held.value).__module__.startswith(("matplotlib", "mpl_toolkits")):
+        return False
+    return step.op == "call" and not (held is not receiver and step.package == "builtins")
+
+
+def _has_changed(step: Step, receiver: Held, result: Any, differs: bool) -> bool:
+    if step.changes_receiver is not None:
+        return step.changes_receiver
+    if step.op == "attr" or not receiver.leases or step.package in ("matplotlib", "mpl_toolkits"):
+        return False
+    if step.op == "operator":
+        return step.name in _ASSIGNMENTS or (step.name.startswith("i") and result is receiver.value)
+    if exactness.is_random_source(receiver.value):
+        return False
+    if differs or step.kwargs.get("inplace") is True:
+        return True
+    # The state of a compiled object cannot be seen, so go by the method's name.
+    if result is receiver.value:
+        return bool(is_mutator(step.name)) or step.name.endswith("_")
+    if result is None:
+        return bool(is_mutator(step.name))
+    return bool(_always_changes(step.name)) and type(result) is not type(receiver.value)
+
+
+def tensor_adapter(value: Any, adapters: Sequence[Adapter]) -> Adapter | None:
+    return next((adapter for adapter in adapters if adapter.view(value) is not None), None)
+
+
+def _keeps_its_shape(step: Step, adapters: Sequence[Adapter]) -> bool:
+    is_table = bool(frames.table_kind(step.receiver))
+    return is_table or step.package in _FRAMEWORKS or tensor_adapter(step.receiver, adapters) is not None
+
+
+def _none_proves_nothing(step: Step, doubts: int) -> bool:
+    if step.package in exactness.DRIFTING:
+        return step.op == "attr" or not is_mutator(step.name)
+    return bool(doubts & UNCOUNTED) and step.name not in _ASSIGNMENTS
+
+
+def _doubts(
+    step: Step,
+    who: Identity,
+    inputs: Sequence[Held],
+    result: Any,
+    adapters: Sequence[Adapter],
+    has_sizes: bool,
+) -> int:
+    doubts = 0
+    for each in inputs:
+        doubts |= each.doubts
+    name = step.name
+    adapter = tensor_adapter(result, adapters)
+    if doubts & INVENTED:
+        knows_its_sizes = adapter is not None and adapter.library != "numpy"
+        if not knows_its_sizes and exactness.depends_on_data(who, name, len(step.args)):
+            doubts |= DATA_DEPENDENT
+        if exactness.names_columns_by_data(name):
+            doubts |= UNLABELLED
+        if name in exactness.PARSERS and doubts & UNCOUNTED and who.package != "pandas":
+            raise Declined("the result depends on a text that is not known")
+        if name in exactness.DTYPE_DEPENDS_ON_DATA:
+            doubts |= exactness.UNTYPED
+        if step.structural or (adapter is None and _is_structural(step, result, doubts, adapters)):
+            doubts &= ~INVENTED
+    if (
+        has_sizes
+        and step.op != "attr"
+        and isinstance(result, (int, float, str))
+        and name not in _FAITHFUL_TO_SIZES
+    ):
+        doubts |= INVENTED
+    if step.invented or name in exactness.UNINITIALISED or exactness.is_random_source(result):
+        doubts |= MADE_UP
+    if step.data_dependent:
+        doubts |= DATA_DEPENDENT
+    if exactness.asks_the_process(name, step.args, result):
+        doubts |= OF_THIS_PROCESS
+    if step.package in exactness.DRIFTING and not isinstance(result, type):
+        doubts |= INVENTED | UNCOUNTED | (0 if name == "subplots" else SHAPELESS)
+    if name in ("list", "tuple", "iter", "pop", "join") and any(type(each.value) is set for each in inputs):
+        doubts |= INVENTED  # The order of a set differs from process to process.
+    return doubts
+
+
+def _is_structural(step: Step, result: Any, doubts: int, adapters: Sequence[Adapter]) -> bool:
+    if frames.table_kind(result):
+        return False
+    subject = step.receiver if step.receiver is not None else next(iter(step.args), None)
+    is_tensor = tensor_adapter(subject, adapters) is not None
+    if step.name in exactness.STRUCTURAL:
+        return not doubts & (SHAPELESS if is_tensor else SHAPELESS | UNCOUNTED)
+    is_option = step.op == "attr" and step.package in exactness.CONFIGURED and not step.name.endswith("_")
+    return (
+        is_option and not is_tensor and type(result) in (int, float, bool, tuple) and not doubts & UNCOUNTED
+    )
+
+
+def _leases(
+    result: Any, changed: bool, inputs: Sequence[Held], adapters: Sequence[Adapter]
+) -> tuple[Lease, ...]:
+    if not changed:
+        if is_immutable(result):
+            return ()
+        adapter = tensor_adapter(result, adapters)
+        is_view = adapter is not None and adapter.library == "numpy" and result.base is not None
+        owns_objects = adapter is not None and adapter.library == "numpy" and result.dtype.hasobject
+        is_input = any(result is each.value for each in inputs)
+        if (adapter is not None or frames.table_kind(result)) and not (is_view or owns_objects or is_input):
+            return (Lease(),)
+    # A node of a Keras graph must stay one object, however the models built on it change.
+    sharing = [each for each in inputs if each.value is result or not _is_graph_node(each.value, adapters)]
+    return (Lease(), *inherited_leases(sharing))
+
+
+def _is_graph_node(value: Any, adapters: Sequence[Adapter]) -> bool:
+    adapter = tensor_adapter(value, adapters)
+    return adapter is not None and adapter.library != "numpy" and not adapter.can_stand_in(value)

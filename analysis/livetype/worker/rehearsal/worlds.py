@@ -1,0 +1,78 @@
+"""A world: one way of filling in all that a recipe leaves unknown."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from livetype.worker.rehearsal.outline import UNNAMED, Outline, split_dim
+from livetype.worker.wire import Node
+
+FIRST, SECOND, TINY = range(3)
+
+# Sizes in the first two worlds. They divide well, and each pair has a ratio of its own, so that a
+# multiple of one is never taken for a multiple of another.
+_UNNAMED_SIZES = (12, 24)
+_NAMED_SIZES = ((8, 20), (16, 28), (20, 32), (28, 36), (32, 44), (36, 40), (44, 52))
+# In the third world a slice such as `x[:5]` comes up short, which shows that its size is not fixed.
+_TINY_SIZE = 2
+
+# Besides a candidate's number for each stand-in, the choices may hold these adjustments.
+SIZES = "sizes"  # ("equal",), ("scale", factor) or ("pin", axis or "int" or "all", size).
+FILLER = "filler"  # "orderly", "labels" or "zeros".
+
+Choices = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class World:
+    index: int
+    choices: Choices
+    answers: frozenset[tuple[str, Node]]  # What the proxies return.
+    columns: tuple[str, ...]  # The names that an open frame is given.
+    names: tuple[str, ...]  # The named sizes of the question.
+
+    def key(self, shape: Outline) -> Hashable:
+        """All of this world that a node with this outline can observe."""
+        calls_back = "callback" in shape.traits
+        chosen = frozenset(
+            each
+            for each in self.choices.items()
+            if calls_back or each[0] in shape.choices or each[0] in (SIZES, FILLER)
+        )
+        return (
+            self.index,
+            chosen,
+            self.answers if calls_back else None,
+            self.columns if calls_back or "frame" in shape.traits else None,
+            self.names if calls_back or shape.sizes else None,
+        )
+
+    def size(self, dim: str | None, place: int | str = "int", rank: int = 0) -> int:
+        """The number for an unknown size at an axis of a tensor, or on its own as an `int`."""
+        factor, name = split_dim(dim)
+        kind, *details = self.choices.get(SIZES, ("",))
+        if kind == "pin":
+            where, pinned = details
+            if where in ("all", place) or (isinstance(place, int) and where == place - rank):
+                return int(pinned)
+        if self.index == TINY:
+            base = _TINY_SIZE
+        elif name == UNNAMED or kind == "equal":
+            base = _UNNAMED_SIZES[self.index]
+        else:
+            rank_of_name = self.names.index(name) if name in self.names else zlib.crc32(name.encode())
+            base = _NAMED_SIZES[rank_of_name % len(_NAMED_SIZES)][self.index]
+        return factor * base * (int(details[0]) if kind == "scale" else 1)
+
+    @property
+    def filler(self) -> str:
+        return str(self.choices.get(FILLER, ""))
+
+    def choosing(self, stand_in: Node, candidate: Any) -> World:
+        """This world, with a candidate for one stand-in."""
+        if candidate is None:
+            return self
+        return replace(self, choices={**self.choices, stand_in.key: candidate})

@@ -1,0 +1,97 @@
+"""NumPy for rehearsal. It has no data-less mode: small arrays are real, large ones are zero-stride views."""
+
+from __future__ import annotations
+
+import math
+import re
+import zlib
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import numpy.random  # Loaded lazily by NumPy, but it must be seeded before its first use.
+
+from livetype.worker.tensors.adapter import Adapter, Declined, StandInRequest, Step, TensorView
+from livetype.worker.tensors.numpy_scaling import LARGE, perform_scaled
+
+_SCALAR = "scalar"
+# Hashing this many bytes takes a few microseconds. Larger arrays are seen to change only by name.
+_MAX_HASHED_BYTES = 32_768
+_SHAPE_ERRORS = re.compile(
+    r"could not be broadcast|could not broadcast input|non-broadcastable output|mismatch in its core dim"
+    r"|shapes .* not aligned|all the input array|all input arrays must have the same shape"
+    r"|cannot reshape array|is out of bounds for array of dimension|axes don't match array"
+    r"|cannot select an axis to squeeze|array split does not result|shape mismatch|too many indices for"
+    r"|does not have enough dimensions|must be square|boolean index did not match"
+)
+
+
+class NumpyAdapter(Adapter):
+    library = "numpy"
+    dtypes = ("float64", "int64", "float32", "bool")
+
+    def view(self, value: Any) -> TensorView | None:
+        if isinstance(value, np.ndarray):
+            return TensorView(value.dtype.name, value.shape)
+        if isinstance(value, (np.number, np.bool_)):
+            return TensorView(value.dtype.name, (), _SCALAR)
+        return None
+
+    def stand_in(self, request: StandInRequest) -> Any:
+        return filled(request.dtype, request.sizes, request.seed, request.filler, request.flavour == _SCALAR)
+
+    def has_data(self, tensor: Any) -> bool:
+        return bool(tensor.size <= LARGE)
+
+    def can_stand_in(self, tensor: Any) -> bool:
+        is_plain = type(tensor) is np.ndarray or isinstance(tensor, np.generic)
+        return is_plain and tensor.dtype.kind in "biufc"
+
+    def perform(self, step: Step, proceed: Callable[[Step], Any]) -> Any:
+        return perform_scaled(step, proceed)
+
+    def items(self, iterable: Any) -> Sequence[Any] | None:
+        if isinstance(iterable, np.ndarray) and iterable.ndim and iterable.dtype.kind != "O":
+            return list(iterable[:2])
+        return None
+
+    def state(self, value: Any) -> Hashable | None:
+        if not isinstance(value, np.ndarray):
+            return None
+        data = zlib.crc32(value.tobytes()) if value.nbytes <= _MAX_HASHED_BYTES else 0
+        return value.shape, value.dtype.str, data
+
+    def mistake(self, error: Exception, step: Step) -> str | None:
+        # pandas and SciPy pass on the same errors about arrays that they made from the data.
+        is_numpys = step.package == "numpy"
+        return "shape-mismatch" if is_numpys and _SHAPE_ERRORS.search(str(error)) else None
+
+
+def filled(dtype: str, sizes: tuple[int, ...], seed: int, filler: str = "", scalar: bool = False) -> Any:
+    """An array that most functions accept, and whose counts of labels and of truths differ by seed."""
+    try:
+        kind = np.dtype(dtype).kind
+    except TypeError:
+        raise Declined(f"no stand-in of dtype {dtype}") from None
+    count = math.prod(sizes)
+    if count > LARGE:
+        return np.broadcast_to(np.ones((), dtype), sizes)
+    places = np.arange(count).reshape(sizes)
+    if filler == "zeros":
+        data = places * 0
+    elif kind == "b":
+        data = places % 2 == 1 if seed % 2 == 0 else places >= 0
+    elif kind not in "fc" or filler == "labels":
+        data = places % (2 if filler == "orderly" else 2 + seed) if sizes else np.array(1 + seed)
+    else:
+        data = np.random.default_rng(seed).uniform(0.1, 0.9, sizes)
+        if len(sizes) > 1 and sizes[-1] == sizes[-2]:  # Symmetric and positive definite.
+            data = (data + np.swapaxes(data, -1, -2)) / (4 * sizes[-1] or 1) + np.eye(sizes[-1])
+        elif filler == "orderly" and sizes:  # Increasing, and probabilities.
+            data = np.sort(data, axis=-1)
+            data /= data.sum(axis=-1, keepdims=True)
+    array = np.asarray(data).astype(dtype)
+    return array[()] if scalar else array
+
+
+ADAPTER = NumpyAdapter()
