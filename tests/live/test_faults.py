@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from livetype.engine.patience import Interrupted, Patience
+from livetype.live import process
 from livetype.live.sandbox import Limits
 from livetype.values.facts import PENDING, Fact, Failed
 from livetype.values.recipes import call
@@ -72,6 +73,7 @@ PACKAGES = {
             raise AttributeError(name)
     """,
 }
+PACKAGES["transformers.py"] = PACKAGES["gated.py"]
 QUICK = Limits(call_seconds=0.3, load_seconds=1.5, stall_seconds=1.0)
 
 
@@ -96,8 +98,8 @@ def keystroke(seconds=0.0):
     return Patience(time.monotonic() + seconds)
 
 
-def at_gate(cache, count=1):
-    wait_until(lambda: len(list(cache.glob("scratch/*/waiting"))) == count)
+def at_gate(cache):
+    wait_until(lambda: any(cache.glob("scratch/*/waiting")))
     return next(cache.glob("scratch/*/waiting")).with_name("go")
 
 
@@ -193,6 +195,20 @@ def test_a_keystroke_never_waits_for_an_import_and_goes_first_afterwards(oracle,
     assert oracle.value(named("gated.ANSWER"), Patience(None, stop)).literal == (7,)
     assert oracle.literal("work.turn_keystroke") < oracle.literal("work.turn_background")
     assert oracle.value(named("work.spin"), keystroke(1000)).kind == "function"
+
+
+def test_a_framework_that_is_loading_holds_up_nothing_else(oracle, tmp_path):
+    assert oracle.value(named("transformers.ANSWER"), keystroke()) is PENDING
+    gate = at_gate(tmp_path / "cache")
+    assert oracle.literal("healthy.ANSWER") == 42
+    gate.touch()
+    assert oracle.literal("transformers.ANSWER") == 7
+
+
+def test_both_ends_forget_old_recipes_together(oracle, monkeypatch):
+    monkeypatch.setattr(process, "_MAX_KNOWN_NODES", 1)
+    assert [oracle.literal(f"healthy.{name}") for name in ("ANSWER", "OTHER", "THIRD")] == [42, 43, 44]
+    assert oracle.workers_started == 1
 
 
 def test_closing_releases_a_waiting_question(oracle, tmp_path):

@@ -11,7 +11,8 @@ import textwrap
 import pytest
 
 from livetype.live.sandbox import GUARDS
-from support.environments import Recorder, make_environment, site_packages, write_files
+from livetype.values.recipes import module
+from support.environments import SETTLE, Recorder, make_environment, site_packages, write_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="calls the C library")
 
@@ -173,7 +174,9 @@ def test_a_workspace_inside_a_readable_folder_is_still_private(guard, tmp_path):
 def test_programs_are_not_imported(tmp_path):
     python = make_environment(tmp_path / "env", {"tool/__init__.py": "", "tool/__main__.py": ""})
     with Recorder(python, tmp_path / "cache") as oracle:
-        assert [oracle.look_up(name).reason for name in ("this", "tool.__main__")] == ["refused"] * 2
+        assert {oracle.value(module(name), SETTLE).reason for name in ("this", "tool.__main__")} == {
+            "refused"
+        }
 
 
 def test_the_worker_has_private_folders_and_no_secrets(tmp_path, monkeypatch):

@@ -3,10 +3,13 @@
 import os
 import shutil
 import sys
+from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+from livetype.engine.patience import Patience
 from livetype.project.environments import inspect_interpreter
 from livetype.values.recipes import module
 from support.environments import SETTLE, Recorder, make_environment, named
@@ -160,13 +163,29 @@ def test_the_index_lists_public_names_shortest_first(oracle):
     assert oracle.index("absent", SETTLE).reason == "missing"
 
 
-def test_real_libraries(tmp_path):
-    pytest.importorskip("numpy")
+@pytest.mark.skipif(find_spec("numpy") is None, reason="needs NumPy")
+def test_numpy(tmp_path):
     with Recorder(sys.executable, tmp_path) as oracle:
         assert oracle.look_up("numpy.random.Generator").cls.public == "numpy.random.Generator"
         assert oracle.members(module("numpy"), SETTLE)["fft"] == "module"
         assert "numpy.linalg.inv" in {entry.path for entry in oracle.index("numpy", SETTLE)}
-        assert oracle.version("numpy") == oracle.literal("numpy.__version__")
+        assert oracle.version("numpy") == version("numpy")
+
+
+@pytest.mark.skipif(find_spec("tensorflow") is None, reason="needs TensorFlow")
+def test_tensorflow_and_keras_go_by_their_official_names(tmp_path):
+    with Recorder(sys.executable, tmp_path) as oracle:
+        oracle.index("tensorflow", Patience(deadline=0))  # It loads meanwhile, in a worker of its own.
+        for alias, public in [
+            ("tensorflow.compat.v1.Tensor", "tensorflow.Tensor"),
+            ("tensorflow.compat.v2.data.Dataset", "tensorflow.data.Dataset"),
+            ("tensorflow.keras.layers.Dense", "keras.layers.Dense"),
+            ("tensorflow.keras.layers.Convolution2D", "keras.layers.Conv2D"),
+        ]:
+            assert oracle.look_up(alias).cls.public == public
+        paths = {entry.path for entry in oracle.index("tensorflow", SETTLE)}
+    assert {"tensorflow.nn.relu", "tensorflow.data.Dataset", "tensorflow.keras"} <= paths
+    assert not any(".compat." in path for path in paths)
 
 
 @pytest.mark.parametrize("minor", [9, 10, 12, 13, 14])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,9 +52,12 @@ def _try_worker(sandbox: Sandbox) -> tuple[dict[str, str], str]:
         process = WorkerProcess(sandbox)
     except OSError as error:
         return {}, str(error)
+    patience = threading.Timer(sandbox.limits.stall_seconds, process.kill)  # A `.pth` file may hang.
+    patience.start()
     try:
-        event, text = next(process.events(), ("broken", '"The worker exited at once."'))
+        event, text = next(process.events(), ("broken", '"The worker did not start."'))
     finally:
+        patience.cancel()
         process.end()
     return (
         (json.loads(text), "") if event == "ready" else ({}, json.loads(text) if event == "broken" else text)

@@ -27,7 +27,7 @@ def find_interpreter(root: Path | None, chosen: str | None, *, trusted: bool = T
     is tried. While nothing changes, a repeated call starts no process and gives the same object.
     """
     root = root and Path(os.path.abspath(root))
-    for executable, is_users_choice in _candidates(root, chosen):
+    for executable, is_users_choice in _candidates(root if trusted or chosen else None, chosen):
         if root is not None and not trusted and _is_within(executable, root):
             continue
         if root is not None and not is_users_choice and is_checked_in(executable, root):

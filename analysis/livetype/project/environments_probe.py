@@ -62,7 +62,7 @@ def inspect_interpreter(executable: str | Path) -> Interpreter | None:
     if stamp(path) is None:
         return None
     reply = _probe(path, cache.digest(_PROBE, str(path), os.path.realpath(path), *map(stamp, identity)))
-    if reply is None or tuple(reply["version"]) < OLDEST_VERSION:
+    if reply is None or tuple(reply["version"]) < OLDEST_VERSION or not os.path.exists(reply["executable"]):
         return None
     folders = list(map(Path, reply["site"]))
     site_paths = _site_paths(folders)
@@ -77,7 +77,7 @@ def inspect_interpreter(executable: str | Path) -> Interpreter | None:
         stdlib_paths=tuple(Path(each) for each in reply["stdlib"] if os.path.exists(each)),
         site_paths=site_paths,
         builtin_modules=frozenset(reply["builtin"]),
-        fingerprint=cache.digest(reply, stamps[0], list(map(_contents, site_paths))),
+        fingerprint=cache.digest(reply, stamp(Path(reply["executable"])), list(map(_contents, site_paths))),
     )
     interpreter = known if known is not None and known == interpreter else interpreter
     _described[path] = (interpreter, watched, stamps)
