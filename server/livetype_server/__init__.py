@@ -1,1 +1,3 @@
-"""The language server and the command line. Internal: the only code that knows LSP."""
+"""Internal. The language server and the command line."""
+
+__version__ = "0.1.0"

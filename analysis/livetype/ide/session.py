@@ -1,0 +1,198 @@
+"""Wire the settings, interpreter, project, oracle and analysis of one folder together.
+
+A session belongs to one thread. Its `Events` may be called from any.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from os.path import exists, expanduser, isdir
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from livetype.infer.analysis import Analysis
+from livetype.live.distributions import is_install_folder
+from livetype.live.oracle import NoOracle
+from livetype.live.pool import LiveOracle
+from livetype.project.environments import find_interpreter
+from livetype.project.project import Project
+from livetype.project.settings import Settings, find_pyproject, with_pyproject
+
+if TYPE_CHECKING:
+    from livetype.ide.results import Diagnostic
+    from livetype.live.interpreter import Interpreter
+    from livetype.project.sources import Source
+
+_ROOT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "pixi.toml", ".venv", ".git")
+
+
+@dataclass(frozen=True, slots=True)
+class Events:
+    arrival: Callable[[], None] = lambda: None  # An answer that was pending has come.
+    loading: Callable[[str, bool], None] = lambda package, started: None
+    notice: Callable[[str], None] = lambda message: None  # For the user. The same one may come again.
+
+
+class Session:
+    settings: Settings  # Those given, narrowed by pyproject.toml.
+    interpreter: Interpreter | None
+    oracle: LiveOracle | NoOracle
+    project: Project
+    analysis: Analysis
+
+    def __init__(
+        self,
+        root: Path | None,
+        settings: Settings | None = None,
+        *,
+        trusted: bool = True,
+        events: Events | None = None,
+        cache_folder: Path | None = None,
+    ) -> None:
+        self.root = root
+        self.trusted = trusted
+        self._given = settings or Settings()
+        self._events = events or Events()
+        self._cache_folder = cache_folder
+        self._open_texts: dict[Path, str] = {}
+        self.settings, self.interpreter = self._discover()
+        self._build()
+
+    def __enter__(self) -> Session:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if isinstance(self.oracle, LiveOracle):
+            self.oracle.close()
+
+    @property
+    def is_live(self) -> bool:
+        return isinstance(self.oracle, LiveOracle)
+
+    def has_library_file(self, path: Path) -> bool:
+        """It is installed in this session's environment, or is one of the bundled stubs."""
+        if not _is_installed(path):
+            return False
+        folders = (*self.interpreter.stdlib_paths, *self.interpreter.site_paths) if self.interpreter else ()
+        return "typeshed_client" in path.parts or any(path.is_relative_to(each) for each in folders)
+
+    def set_text(self, path: Path, text: str) -> Source:
+        """Open a file or change it. Until it is closed, this text wins over the disk."""
+        update = self.project.change if path in self._open_texts else self.project.open
+        self._open_texts[path] = text
+        return update(path, text)
+
+    def close_text(self, path: Path) -> None:
+        if self._open_texts.pop(path, None) is not None:
+            self.project.close(path)
+
+    def refresh(self, settings: Settings | None = None) -> bool:
+        """Catch up with the settings, the environment and the disk. True if any answer may have changed."""
+        self._given = settings or self._given
+        old_settings, old_interpreter = self.settings, self.interpreter
+        self.settings, self.interpreter = self._discover()
+        if self.interpreter != old_interpreter or _what_runs(self.settings) != _what_runs(old_settings):
+            self.close()
+            self._build()
+            return True
+        before = self.project.revision, self.project.layout_revision
+        self.project.refresh()
+        return self.settings != old_settings or before != (
+            self.project.revision,
+            self.project.layout_revision,
+        )
+
+    def diagnostics(self, source: Source) -> list[Diagnostic]:
+        """The mistakes that the settings let through. The caller has called `analysis.begin`."""
+        from livetype.ide.diagnostics import diagnostics
+
+        if self.excludes(source.path):
+            return []
+        found = diagnostics(self.analysis, source, companion=self.settings.companion)
+        return [each for each in found if each.code not in self.settings.ignore]
+
+    def excludes(self, path: Path) -> bool:
+        base = self._pyproject.parent if self._pyproject else self.root
+        if not self.settings.exclude or base is None or not path.is_relative_to(base):
+            return False
+        from pathspec import GitIgnoreSpec
+
+        try:
+            return GitIgnoreSpec.from_lines(self.settings.exclude).match_file(path.relative_to(base))
+        except ValueError as error:
+            self._events.notice(f"The exclude setting is not used: {error}")
+            return False
+
+    def _discover(self) -> tuple[Settings, Interpreter | None]:
+        problems: list[str] = []
+        settings = self._given
+        self._pyproject = find_pyproject(self.root) if self.root else None
+        if self._pyproject:
+            settings = with_pyproject(settings, self._pyproject, problems)
+        if settings.ignore:
+            from livetype.ide.diagnostics import CODES
+
+            problems += (
+                f"The ignore setting names {code!r}, which is none of {', '.join(CODES)}."
+                for code in settings.ignore
+                if code not in CODES
+            )
+        interpreter = find_interpreter(self.root, settings.interpreter or None, trusted=self.trusted)
+        if interpreter is None and self.trusted:
+            cause = (
+                f"The chosen interpreter, {settings.interpreter}, is not a working Python 3.9 or newer."
+                if settings.interpreter
+                else "No Python 3.9 or newer was found; choose one with the interpreter setting."
+            )
+            problems.append(f"{cause} Installed libraries cannot be seen without one.")
+        for problem in problems:
+            self._events.notice(problem)
+        return settings, interpreter
+
+    def _build(self) -> None:
+        roots = [self.root] if self.root else []
+        self.oracle = NoOracle()
+        if self.interpreter and self.trusted and self.settings.live:
+            self.oracle = LiveOracle(
+                self.interpreter,
+                workspace_roots=roots,
+                rehearsal=self.settings.rehearsal,
+                rehearse_packages=self.settings.rehearse_packages,
+                import_packages=self.settings.import_packages,
+                cache_folder=self._cache_folder,
+                on_arrival=self._events.arrival,
+                on_loading=self._events.loading,
+                on_notice=self._events.notice,
+            )
+        self.project = Project(roots, self.interpreter)
+        self.analysis = Analysis(self.project, self.oracle)
+        for path, text in self._open_texts.items():
+            self.project.open(path, text)
+
+
+def root_for(path: Path) -> Path | None:
+    """The project folder of a file or folder that no workspace claims. An installed library has none."""
+    if _is_installed(path):
+        return None
+    start = path if isdir(path) else path.parent
+    for folder in (start, *start.parents):
+        if str(folder) == expanduser("~"):  # A repository of dotfiles is no project.
+            break
+        if any(exists(folder / marker) for marker in _ROOT_MARKERS):
+            return folder
+    return start
+
+
+def _is_installed(path: Path) -> bool:
+    return is_install_folder(path) or any(
+        folder.name.startswith(("python3", "Lib")) and exists(folder / "os.py")
+        for folder in (path, *path.parents)
+    )
+
+
+def _what_runs(settings: Settings) -> tuple[object, ...]:
+    return settings.live, settings.rehearsal, settings.rehearse_packages, settings.import_packages

@@ -1,0 +1,55 @@
+/** The extension's entry point: the commands, and the events that concern the server. */
+
+import * as vscode from "vscode";
+import { Interpreters } from "./interpreters";
+import { Server } from "./server";
+import { Status } from "./status";
+
+let server: Server | undefined;
+
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  const log = vscode.window.createOutputChannel("livetype", { log: true });
+  const status = new Status();
+  const interpreters = await Interpreters.create(log);
+  const running = (server = new Server(context.extensionPath, interpreters, status, log));
+
+  const commands: Record<string, () => unknown> = {
+    restart: () => running.restart(),
+    chooseInterpreter: () => interpreters.choose((folder) => running.listInterpreters(folder)),
+    showLog: () => log.show(),
+    clearCache: async () => {
+      if (await running.clearCache()) {
+        void vscode.window.showInformationMessage("livetype's cache is cleared.");
+      }
+    },
+    showMenu: () => showMenu(context),
+  };
+  context.subscriptions.push(
+    log,
+    status,
+    ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`livetype.${name}`, run)),
+    interpreters.onDidChange(() => running.settingsChanged()),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => running.restart()),
+    vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("livetype.serverPython")) {
+        await running.restart();
+      } else if (change.affectsConfiguration("livetype")) {
+        await running.settingsChanged();
+      }
+    }),
+  );
+  await running.restart();
+}
+
+export function deactivate(): Promise<void> | undefined {
+  return server?.stop();
+}
+
+async function showMenu(context: vscode.ExtensionContext): Promise<void> {
+  const commands: { command: string; title: string }[] = context.extension.packageJSON.contributes.commands;
+  const items = commands.map(({ command, title }) => ({ command, label: title }));
+  const picked = await vscode.window.showQuickPick(items, { title: "livetype" });
+  if (picked) {
+    await vscode.commands.executeCommand(picked.command);
+  }
+}

@@ -1,0 +1,130 @@
+/** Start, stop and talk to the language server. */
+
+import * as path from "node:path";
+import * as vscode from "vscode";
+import { LanguageClient, type LanguageClientOptions, State } from "vscode-languageclient/node";
+import { findHostPython } from "./hostPython";
+import type { Interpreters } from "./interpreters";
+import type { Report, Status } from "./status";
+
+export class Server {
+  private client: LanguageClient | undefined;
+  // Restarts take turns, so that two of them never leave two servers.
+  private turn: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly home: string,
+    private readonly interpreters: Interpreters,
+    private readonly status: Status,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  restart(): Promise<void> {
+    this.turn = this.turn
+      .then(() => this.stop())
+      .then(() => this.start())
+      .catch((error) => {
+        this.log.error(`livetype did not start: ${error}`);
+        this.status.fail("It did not start. See the log.");
+      });
+    return this.turn;
+  }
+
+  async stop(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    await client?.dispose().catch((error) => this.log.warn(`livetype did not stop in good order: ${error}`));
+  }
+
+  async settingsChanged(): Promise<void> {
+    if (this.client?.isRunning()) {
+      await this.client.sendNotification("workspace/didChangeConfiguration", { settings: null });
+    } else {
+      await this.restart(); // The change may have brought a Python that can run it.
+    }
+  }
+
+  async listInterpreters(folder: vscode.Uri | undefined): Promise<string[]> {
+    const params = { folder: folder?.toString() };
+    return this.client?.isRunning() ? this.client.sendRequest<string[]>("livetype/interpreters", params) : [];
+  }
+
+  async clearCache(): Promise<boolean> {
+    if (!this.client?.isRunning()) {
+      void vscode.window.showWarningMessage("livetype is not running, so its cache was not cleared.");
+      return false;
+    }
+    await this.client.sendRequest("livetype/clearCache", {});
+    return true;
+  }
+
+  private async start(): Promise<void> {
+    this.status.start();
+    const python = await findHostPython(this.home, this.interpreters.known());
+    if (!python) {
+      this.status.fail("It needs Python 3.11 or newer.");
+      void askForPython();
+      return;
+    }
+    this.log.info(`Running livetype on ${python}`);
+    const command = {
+      command: python,
+      args: ["-I", "-S", path.join(this.home, "serve.py")],
+      options: { cwd: this.home },
+    };
+    const client = (this.client = new LanguageClient("livetype", "livetype", command, this.options()));
+    client.registerFeature({
+      fillClientCapabilities: (capabilities) => {
+        capabilities.experimental = { ...(capabilities.experimental as object), livetypeStatus: true };
+      },
+      initialize: () => {},
+      getState: () => ({ kind: "static" }),
+      clear: () => {},
+    });
+    client.onNotification("livetype/status", (report: Report) => this.status.update(report));
+    client.onDidChangeState(({ newState }) => {
+      if (newState === State.Starting) {
+        this.status.start();
+      } else if (newState === State.Stopped && client === this.client) {
+        this.status.fail("It has stopped. See the log.");
+      }
+    });
+    await client.start();
+  }
+
+  private options(): LanguageClientOptions {
+    return {
+      documentSelector: ["file", "untitled", "vscode-notebook-cell"].map((scheme) => ({ scheme, language: "python" })),
+      initializationOptions: { trusted: vscode.workspace.isTrusted },
+      outputChannel: this.log,
+      middleware: {
+        // The status item says what is loading.
+        handleWorkDoneProgress: () => {},
+        workspace: {
+          configuration: ({ items }) =>
+            items.map(({ scopeUri }) => {
+              const scope = scopeUri ? vscode.Uri.parse(scopeUri) : undefined;
+              const section = vscode.workspace.getConfiguration(undefined, scope).get<object>("livetype");
+              return { ...section, interpreter: this.interpreters.chosen(scope) };
+            }),
+        },
+      },
+    };
+  }
+}
+
+async function askForPython(): Promise<void> {
+  const setPath = "Set Its Path";
+  const retry = "Try Again";
+  const answer = await vscode.window.showErrorMessage(
+    "livetype needs Python 3.11 or newer to run, and found none. Install one, or give its path in " +
+      "livetype.serverPython. Your project can stay on an older Python.",
+    setPath,
+    retry,
+  );
+  if (answer === setPath) {
+    await vscode.commands.executeCommand("workbench.action.openSettings", "livetype.serverPython");
+  } else if (answer === retry) {
+    await vscode.commands.executeCommand("livetype.restart");
+  }
+}

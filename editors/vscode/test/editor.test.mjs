@@ -1,0 +1,147 @@
+// The packaged extension in real VS Code. Each suite's tests run in order, in one window.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { after, afterEach, before, describe, test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { Workbench } from "./workbench.mjs";
+
+const STATUS = ".statusbar-item[id='livetype.livetype.livetype']";
+const SUGGESTION = ".suggest-widget.visible .monaco-list-row .label-name";
+
+/** A window for the suite. Leaves a picture of each test's end in test-results/. */
+function window(options) {
+  const bench = new Workbench();
+  before(() => bench.start(options));
+  afterEach((done) => bench.page?.screenshot({ path: `test-results/${done.name.replace(/\W+/g, "-")}.png` }));
+  after(async () => {
+    const log = bench.log("livetype.log");
+    await bench.stop();
+    assert.doesNotMatch(log, /Traceback/);
+  });
+  return bench;
+}
+
+function makeEnvironment(folder) {
+  execFileSync("python3", ["-m", "venv", "--without-pip", folder]);
+}
+
+function notebook(...cells) {
+  const code = (source) => ({ cell_type: "code", source, metadata: {}, outputs: [], execution_count: null });
+  const metadata = { language_info: { name: "python" } };
+  return JSON.stringify({ nbformat: 4, nbformat_minor: 2, metadata, cells: cells.map(code) });
+}
+
+describe("a trusted workspace", () => {
+  const bench = window();
+  const errors = (count) => bench.see("[id='status.problems']", new RegExp(`^\\s*${count}\\s`));
+
+  test("an inlay hint gives a shape", async () => {
+    await bench.open("model.py");
+    await bench.see(".view-line", "pooled: float32[4, 16, 7, 7] =");
+    await bench.see(STATUS, /livetype: 3\.\d+/);
+  });
+
+  test("hover gives the class and the shape", async () => {
+    await bench.hover(19, 2);
+    await bench.see(".monaco-hover:visible", "logits: torch.Tensor # float32[4, 10]");
+  });
+
+  test("a shape error is underlined", async () => {
+    await bench.see(".squiggly-error");
+    await bench.hover(21, 17);
+    await bench.see(".monaco-hover:visible", "cannot multiply float32[4, 10] by float32[12, 3]");
+  });
+
+  test("suggestions list a tensor's methods", async () => {
+    await bench.page.keyboard.press("Control+End");
+    await bench.page.keyboard.type("labels.unsq");
+    await bench.see(SUGGESTION, /^unsqueeze$/);
+  });
+
+  test("signature help follows", async () => {
+    await bench.page.keyboard.press("Enter");
+    await bench.page.keyboard.type("(");
+    await bench.see(".parameter-hints-widget.visible .parameter.active", "dim");
+  });
+
+  test("restarting and clearing the cache bring the same answers", async () => {
+    await bench.command("File: Revert File");
+    await bench.command("livetype: Restart");
+    await bench.until("a restart", () => bench.log("livetype.log").split("Running livetype on").length === 3);
+    await bench.see(STATUS, /livetype: 3\.\d+/);
+    await bench.command("livetype: Clear Cache");
+    await bench.see(".notification-list-item", "cache is cleared");
+    await bench.see(STATUS, "loading torch");
+    await errors(1);
+    await bench.command("View: Close All Editors");
+    await errors(0);
+  });
+
+  test("names flow into a later notebook cell", async () => {
+    const cells = ["%matplotlib inline\nimport numpy as np", "grid = np.zeros((4, 10))\n!ls", "print(later)"];
+    fs.writeFileSync(path.join(bench.project, "study.ipynb"), notebook(...cells));
+    await bench.open("study.ipynb");
+    await bench.see(".notebookOverlay .view-line", "grid: float64[4, 10] =");
+    await errors(1);
+    await (await bench.see(".notebookOverlay .code-cell-row .view-line", "!ls")).click();
+    await bench.page.keyboard.press("End");
+    await bench.page.keyboard.type("\nlater = 1\n");
+    await errors(0);
+    await (await bench.see(".notebookOverlay .code-cell-row .view-line", "print")).click();
+    await bench.page.keyboard.press("End");
+    await bench.page.keyboard.type("\ngrid.resh");
+    await bench.see(SUGGESTION, /^reshape$/);
+  });
+
+  test("the picker changes the interpreter", async () => {
+    await bench.page.keyboard.press("Escape");
+    await bench.command("File: Revert File");
+    await bench.command("View: Close All Editors");
+    makeEnvironment(path.join(bench.project, "venv"));
+    await bench.open("wide.py");
+    await (await bench.see(STATUS, "livetype")).click();
+    await bench.pick("Choose Interpreter");
+    await bench.pick("project/venv/bin");
+    await bench.see(STATUS, "(venv)");
+    await bench.hover(1, 9);
+    await bench.until("the missing import", async () => {
+      await bench.hover(1, 9);
+      return (await bench.page.locator(".monaco-hover:visible", { hasText: "missing-import" }).count()) > 0;
+    });
+  });
+});
+
+describe("an untrusted workspace, beside the Python extension", () => {
+  const python = fileURLToPath(new URL("python-extension", import.meta.url));
+  const bench = window({ trusted: false, extensions: [python], settings: { "livetype.serverPython": "/no/such/python" } });
+
+  test("without a Python it says what to do", async () => {
+    await bench.open("wide.py");
+    await bench.see(".notification-list-item", "needs Python 3.11 or newer");
+  });
+
+  test("only stubs answer", async () => {
+    await bench.command("Notifications: Clear All Notifications");
+    bench.configure({});
+    await bench.see(STATUS, "restricted");
+    await bench.hover(3, 2);
+    const hover = await bench.see(".monaco-hover:visible", "ndarray");
+    assert.doesNotMatch(await hover.innerText(), /\[4,\s10\]/);
+  });
+
+  test("trust brings the shapes", async () => {
+    await bench.command("Workspaces: Manage Workspace Trust");
+    await (await bench.see(".workspace-trust-editor .monaco-button", /^Trust$/)).click();
+    await bench.open("wide.py");
+    await bench.see(".view-line", "grid: float32[4, 10] =");
+  });
+
+  test("the Python extension's interpreter is followed", async () => {
+    makeEnvironment(path.join(bench.home, "followed"));
+    await bench.command("livetype: Choose Interpreter");
+    await bench.see(STATUS, "(followed)");
+  });
+});

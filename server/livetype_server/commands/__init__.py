@@ -1,0 +1,1 @@
+"""Internal. The commands of the command line, one module each. None of them loads pygls."""

@@ -1,0 +1,51 @@
+"""`livetype doctor`: what livetype would use in the current folder, and whether it works."""
+
+from __future__ import annotations
+
+import argparse
+import platform
+import sys
+from pathlib import Path
+
+from livetype.ide.session import root_for
+from livetype.live.doctor import examine
+from livetype.project.environments import list_interpreters
+from livetype.project.settings import find_pyproject
+from livetype_server import __version__
+from livetype_server.commands.inputs import open_session
+from livetype_server.commands.terminal import Console, styled
+
+_LIBRARIES = ("numpy", "pandas", "scipy", "sklearn", "torch", "tensorflow", "keras", "jax", "flax")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    root = root_for(Path.cwd())
+    _row("livetype", f"{__version__}, on Python {platform.python_version()} ({sys.executable})")
+    _row("project", str(root or "none"))
+    _row("settings", str((root and find_pyproject(root)) or "no pyproject.toml"))
+    with open_session(root, arguments, Console()) as session:
+        interpreter = session.interpreter
+        if interpreter is None:
+            _row("interpreter", "none found; name one with --interpreter")
+            return 1
+        _row("interpreter", f"Python {'.'.join(map(str, interpreter.version))} ({interpreter.executable})")
+        for other in list_interpreters(root):
+            if other.parent != interpreter.executable.parent:
+                _row("also found", str(other))
+        if not session.is_live:
+            _row("worker", "off")
+            return 0
+        versions = (f"{name} {version}" for name in _LIBRARIES if (version := session.oracle.version(name)))
+        _row("libraries", ", ".join(versions) or f"none of {', '.join(_LIBRARIES)}")
+        _row("rehearsal", "on" if session.settings.rehearsal else "off")
+        checkup = examine(interpreter, [root] if root else [])
+    _row("worker", f"does not start: {checkup.problem}" if checkup.problem else "starts")
+    for guard, reach in () if checkup.problem else checkup.guards.items():
+        _row("guard", f"{guard}: {reach or 'not in force'}")
+    usage = f"{checkup.cache_bytes / 2**20:.0f} of {checkup.cache_cap / 2**20:.0f} MB"
+    _row("cache", f"{checkup.cache_folder} ({usage if checkup.cache_is_writable else 'not writable'})")
+    return int(bool(checkup.problem))
+
+
+def _row(label: str, text: str) -> None:
+    print(f"{styled(label.ljust(12), 'bold')} {text}", flush=True)

@@ -1,0 +1,108 @@
+"""The output formats of `livetype check`."""
+
+from __future__ import annotations
+
+import json
+import sys
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from livetype_server.commands.inputs import Spot
+from livetype_server.commands.terminal import is_terminal, printable, styled
+
+# Of a longer line, an excerpt shows the part around the mistake.
+_EXCERPT_WIDTH = 160
+_TAB_WIDTH = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    path: str
+    spot: Spot
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Mistake:
+    path: str
+    start: Spot
+    end: Spot
+    code: str
+    message: str
+    notes: tuple[Note, ...]
+
+
+def as_text(mistake: Mistake) -> str:
+    """One line for the mistake and one for each note, with an excerpt between them on a terminal."""
+    place = styled(_place(mistake.path, mistake.start), "bold")
+    heading = f"{place}: {styled(f'error[{mistake.code}]', 'red')}: {printable(mistake.message)}"
+    notes = [
+        f"  {_place(note.path, note.spot)}: {styled('note', 'cyan')}: {printable(note.message)}"
+        for note in mistake.notes
+    ]
+    if is_terminal(sys.stdout):
+        return "\n".join([heading, *_excerpt(mistake.start, mistake.end), *notes, ""])
+    return "\n".join([heading, *notes])
+
+
+def as_github(mistake: Mistake) -> str:
+    """A workflow command, which GitHub Actions shows on the line."""
+    start, end = mistake.start, mistake.end
+    properties: dict[str, object] = {"title": f"livetype ({mistake.code})", "file": mistake.path}
+    lines = [mistake.message, *(f"{_place(note.path, note.spot)}: {note.message}" for note in mistake.notes)]
+    if start.cell:  # GitHub counts the lines of the notebook's JSON.
+        lines[0] = f"cell {start.cell}, line {start.line}: {lines[0]}"
+    else:
+        properties |= {"line": start.line, "endLine": end.line}
+        if start.line == end.line:
+            properties |= {"col": start.column, "endColumn": end.column}
+    listed = ",".join(f"{name}={_escaped(str(value), ':,')}" for name, value in properties.items())
+    return f"::error {listed}::" + _escaped("\n".join(lines))
+
+
+def as_json(mistakes: Iterable[Mistake]) -> str:
+    def place(path: str, spot: Spot) -> dict[str, object]:
+        return {"path": path, "cell": spot.cell, "line": spot.line, "column": spot.column}
+
+    records = [
+        {
+            **place(each.path, each.start),
+            "end_line": each.end.line,
+            "end_column": each.end.column,
+            "code": each.code,
+            "message": each.message,
+            "related": [{**place(note.path, note.spot), "message": note.message} for note in each.notes],
+        }
+        for each in mistakes
+    ]
+    return json.dumps(records, indent=2)
+
+
+LINES = {"text": as_text, "github": as_github}
+
+
+def _place(path: str, spot: Spot) -> str:
+    return f"{printable(path)}{f':cell {spot.cell}' if spot.cell else ''}:{spot.line}:{spot.column}"
+
+
+def _excerpt(start: Spot, end: Spot) -> list[str]:
+    skipped = max(start.column - 1 - _EXCERPT_WIDTH // 2, 0) if len(start.code) > _EXCERPT_WIDTH else 0
+    code = printable(start.code)[skipped : skipped + _EXCERPT_WIDTH]
+    left = _width(code[: start.column - 1 - skipped])
+    right = _width(code[: end.column - 1 - skipped] if end.line == start.line else code)
+    number = f"{start.line:>5}"
+    return [
+        f"{styled(f'{number} |', 'dim')} {code.expandtabs(_TAB_WIDTH)}",
+        f"{styled(' ' * len(number) + ' |', 'dim')} {' ' * left}{styled('^' * max(right - left, 1), 'red')}",
+    ]
+
+
+def _width(text: str) -> int:
+    """In a terminal's columns."""
+    shown = (each for each in text.expandtabs(_TAB_WIDTH) if not unicodedata.combining(each))
+    return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in shown)
+
+
+def _escaped(text: str, also: str = "") -> str:
+    return text.translate({ord(each): f"%{ord(each):02X}" for each in f"%\r\n{also}"})

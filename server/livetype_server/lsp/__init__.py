@@ -1,0 +1,1 @@
+"""Internal. The language server: the only code that knows LSP."""

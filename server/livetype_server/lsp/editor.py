@@ -1,0 +1,140 @@
+"""What the editor can do, and all that the server tells it unasked. Any thread may call this."""
+
+from __future__ import annotations
+
+import itertools
+import logging
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+
+from livetype_server.lsp.connection import Connection
+
+logger = logging.getLogger(__name__)
+
+STATUS = "livetype/status"
+# Nothing is answered before the settings are known, since they choose what runs. Editors reply at once.
+_SETTINGS_SECONDS = 5.0
+_ENCODINGS = ("utf-8", "utf-16", "utf-32")
+
+
+class Editor:
+    """Reads `initialize` untyped, so that a capability from a newer protocol cannot fail the start."""
+
+    def __init__(self, connection: Connection, hello: dict[str, Any]) -> None:
+        self.connection = connection
+        self._hello = hello
+        offered = self.capability("general.positionEncodings") or ()
+        self.encoding: str = next((each for each in offered if each in _ENCODINGS), "utf-16")
+        self.pulls_diagnostics = self.capability("textDocument.diagnostic") is not None
+        self.refreshes_hints = bool(self.capability("workspace.inlayHint.refreshSupport"))
+        self._lock = threading.Lock()
+        self._said: set[str] = set()
+        self._loading: Counter[str] = Counter()
+        self._progress: dict[str, tuple[str, Future[Any]]] = {}
+        self._tokens = itertools.count()
+        self._watched: set[Path | None] = set()
+
+    def capability(self, dotted: str) -> Any:
+        return _look_up(self._hello, f"capabilities.{dotted}")
+
+    def option(self, name: str) -> Any:
+        return _look_up(self._hello, f"initializationOptions.{name}")
+
+    def settings(self, scope: str | None) -> object:
+        """Ask for the `livetype` section, and wait. Never call this on the I/O thread."""
+        if not self.capability("workspace.configuration"):
+            return None
+        asked = types.ConfigurationParams([types.ConfigurationItem(scope, "livetype")])
+        try:
+            sections = self.connection.send_request(types.WORKSPACE_CONFIGURATION, asked).result(
+                _SETTINGS_SECONDS
+            )
+        except TimeoutError:
+            logger.warning("The editor did not send its settings")
+            return None
+        return sections[0] if isinstance(sections, list) and sections else None
+
+    def warn(self, message: str) -> None:
+        """Show a message, unless it has been shown before."""
+        with self._lock:
+            if message in self._said:
+                return
+            self._said.add(message)
+        logger.warning("%s", message)
+        shown = types.ShowMessageParams(
+            types.MessageType.Warning, message if "livetype" in message else f"livetype: {message}"
+        )
+        self.connection.notify(types.WINDOW_SHOW_MESSAGE, shown)
+
+    def refresh_hints(self) -> None:
+        if self.refreshes_hints:
+            self.connection.send_request(types.WORKSPACE_INLAY_HINT_REFRESH)
+
+    def refresh_diagnostics(self) -> None:
+        # Neovim and the specification's meta-model spell this capability differently.
+        if any(self.capability(f"workspace.{name}.refreshSupport") for name in ("diagnostics", "diagnostic")):
+            self.connection.send_request(types.WORKSPACE_DIAGNOSTIC_REFRESH)
+
+    def status(self, **fields: object) -> None:
+        if self.capability("experimental.livetypeStatus"):
+            self.connection.send_plain(STATUS, fields)
+
+    def loading(self, package: str, started: bool) -> None:
+        """Show progress for as long as any session is loading `package`."""
+        with self._lock:
+            self._loading.update({package: 1 if started else -1})
+            self._loading = +self._loading
+            self.status(loading=sorted(self._loading))
+            if package not in self._loading:
+                self._end_progress(package)
+            elif package not in self._progress and self.capability("window.workDoneProgress"):
+                self._begin_progress(package)
+
+    def watch(self, site_folders: Iterable[Path] = ()) -> None:
+        """Ask to hear of changes to the workspace's code and settings, and to what is installed."""
+        if not self.capability("workspace.didChangeWatchedFiles.dynamicRegistration"):
+            return
+        can_look_outside = self.capability("workspace.didChangeWatchedFiles.relativePatternSupport")
+        wanted = {None, *(site_folders if can_look_outside else ())} - self._watched
+        if not wanted:
+            return
+        self._watched |= wanted
+        patterns: list[object] = [{"baseUri": each.as_uri(), "pattern": "*"} for each in wanted if each]
+        if None in wanted:
+            patterns += ("**/*.{py,pyi}", "**/{pyproject.toml,pyvenv.cfg,.python-version}")
+        options = {"watchers": [{"globPattern": pattern} for pattern in patterns]}
+        watchers = types.Registration(self._new_token(), types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+        self.connection.send_request(types.CLIENT_REGISTER_CAPABILITY, types.RegistrationParams([watchers]))
+
+    def _new_token(self) -> str:
+        return f"livetype-{next(self._tokens)}"
+
+    def _begin_progress(self, package: str) -> None:
+        token = self._new_token()
+        created = self.connection.send_request(
+            types.WINDOW_WORK_DONE_PROGRESS_CREATE, types.WorkDoneProgressCreateParams(token)
+        )
+        self._progress[package] = token, created
+        self._report(token, created, {"kind": "begin", "title": f"Loading {package}"})
+
+    def _end_progress(self, package: str) -> None:
+        if package in self._progress:
+            self._report(*self._progress.pop(package), {"kind": "end"})
+
+    def _report(self, token: str, created: Future[Any], value: dict[str, str]) -> None:
+        # A token may be used only once the editor has accepted it. Callbacks run in order.
+        created.add_done_callback(
+            lambda _: self.connection.send_plain(types.PROGRESS, {"token": token, "value": value})
+        )
+
+
+def _look_up(table: Any, dotted: str) -> Any:
+    for name in dotted.split("."):
+        table = table.get(name) if isinstance(table, dict) else None
+    return table

@@ -1,0 +1,222 @@
+"""Convert between LSP's requests and the analysis's questions. Each question is imported on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from lsprotocol import types
+
+from livetype.engine.patience import Patience
+from livetype.ide.results import Symbol, SymbolKind
+from livetype_server.lsp.diagnostics import as_lsp
+from livetype_server.lsp.questions import Feature
+from livetype_server.lsp.scheduler import Lane
+from livetype_server.lsp.view import Places, View
+from livetype_server.lsp.workspace import Workspace
+
+# Someone who points at a name would rather wait a moment than be told less. Imports are never awaited.
+_POINTING_SECONDS = 2.0
+# Signature help follows the keys, so it may not hold up the next one for long.
+_TYPING_SECONDS = 0.3
+# What is not known by then is drawn when it arrives.
+_HINT_SECONDS = 1.0
+
+
+def hover(view: View, params: types.HoverParams) -> types.Hover | None:
+    from livetype.ide.hover import hover
+
+    offset = view.part.offset(params.position)
+    found = hover(view.analysis, view.source, offset, companion=view.settings.companion)
+    if found is None:
+        return None
+    contents = view.markup(found.markdown, "textDocument.hover.contentFormat")
+    return types.Hover(contents, view.part.range(found.start, found.end))
+
+
+def signature_help(view: View, params: types.SignatureHelpParams) -> types.SignatureHelp | None:
+    from livetype.ide.signatures import signature_help
+
+    found = signature_help(view.analysis, view.source, view.part.offset(params.position))
+    if found is None:
+        return None
+    abilities = "textDocument.signatureHelp.signatureInformation"
+    takes_offsets = view.editor.capability(f"{abilities}.parameterInformation.labelOffsetSupport")
+
+    def parameter(label: str, start: int, end: int) -> types.ParameterInformation:
+        if not takes_offsets:
+            return types.ParameterInformation(label[start:end])
+        # These offsets count UTF-16 units, whichever encoding positions have.
+        first, last = (len(label[:stop].encode("utf-16-le", "replace")) // 2 for stop in (start, end))
+        return types.ParameterInformation((first, last))
+
+    signatures = [
+        types.SignatureInformation(
+            each.label,
+            view.markup(each.markdown, f"{abilities}.documentationFormat") if each.markdown else None,
+            [parameter(each.label, *span) for span in each.parameters],
+            # Leaving it out would mean the first parameter. One past the last means none.
+            len(each.parameters) if each.active_parameter is None else each.active_parameter,
+        )
+        for each in found.signatures
+    ]
+    return types.SignatureHelp(signatures, found.active, signatures[found.active].active_parameter)
+
+
+def definition(view: View, params: types.DefinitionParams) -> list[types.Location]:
+    from livetype.ide.navigation import definitions
+
+    return view.locations(definitions(view.analysis, view.source, view.part.offset(params.position)))
+
+
+def type_definition(view: View, params: types.TypeDefinitionParams) -> list[types.Location]:
+    from livetype.ide.navigation import type_definitions
+
+    return view.locations(type_definitions(view.analysis, view.source, view.part.offset(params.position)))
+
+
+def inlay_hints(view: View, params: types.InlayHintParams) -> list[types.InlayHint]:
+    from livetype.ide.hints import inlay_hints
+
+    part, settings = view.part, view.settings
+    found = inlay_hints(
+        view.analysis,
+        view.source,
+        part.offset(params.range.start),
+        part.offset(params.range.end),
+        types=settings.offers("typeHints"),
+        shapes=settings.offers("shapeHints"),
+        companion=settings.companion,
+    )
+    return [
+        types.InlayHint(part.position(hint.offset), hint.label, types.InlayHintKind.Type)
+        for hint in found
+        if part.holds(hint.offset)
+    ]
+
+
+def document_symbols(
+    view: View, params: types.DocumentSymbolParams
+) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
+    from livetype.ide.symbols import document_symbols
+
+    part = view.part
+
+    def nested(symbol: Symbol) -> types.DocumentSymbol:
+        return types.DocumentSymbol(
+            symbol.name,
+            _symbol_kind(symbol.kind),
+            part.range(symbol.start, symbol.end),
+            part.range(symbol.name_start, symbol.name_end),
+            children=[nested(child) for child in symbol.children],
+        )
+
+    def flat(symbols: Iterable[Symbol], container: str | None) -> Iterator[types.SymbolInformation]:
+        for symbol in symbols:
+            place = types.Location(part.uri, part.range(symbol.start, symbol.end))
+            yield types.SymbolInformation(
+                place, symbol.name, _symbol_kind(symbol.kind), container_name=container
+            )
+            yield from flat(symbol.children, symbol.name)
+
+    found = [
+        symbol for symbol in document_symbols(view.analysis, view.source) if part.holds(symbol.name_start)
+    ]
+    if view.editor.capability("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport"):
+        return [nested(symbol) for symbol in found]
+    return list(flat(found, None))
+
+
+def workspace_symbols(workspace: Workspace, query: str, patience: Patience) -> list[types.SymbolInformation]:
+    from livetype.ide.symbols import workspace_symbols
+
+    workspace.catch_up()
+    found = []
+    for session in workspace.folder_sessions():
+        if session.settings.offers("symbols"):
+            session.analysis.begin(patience)
+            places = Places(workspace, session)
+            found += [
+                types.SymbolInformation(
+                    place, symbol.name, _symbol_kind(symbol.kind), container_name=symbol.container or None
+                )
+                for symbol in workspace_symbols(session.analysis, query)
+                if (place := places.location(symbol.location))
+            ]
+    return found
+
+
+def references(view: View, params: types.ReferenceParams) -> list[types.Location]:
+    from livetype.ide.references import references
+
+    offset, declaration = view.part.offset(params.position), params.context.include_declaration
+    return view.locations(references(view.analysis, view.source, offset, include_declaration=declaration))
+
+
+def highlights(view: View, params: types.DocumentHighlightParams) -> list[types.DocumentHighlight]:
+    from livetype.ide.references import highlights
+
+    part, kinds = view.part, types.DocumentHighlightKind
+    return [
+        types.DocumentHighlight(part.range(each.start, each.end), kinds.Write if each.writes else kinds.Read)
+        for each in highlights(view.analysis, view.source, part.offset(params.position))
+        if part.holds(each.start)
+    ]
+
+
+def prepare_rename(view: View, params: types.PrepareRenameParams) -> types.Range:
+    from livetype.ide.rename import prepare_rename
+
+    name = prepare_rename(view.analysis, view.source, view.part.offset(params.position))
+    return view.part.range(name.start, name.end)
+
+
+def rename(view: View, params: types.RenameParams) -> types.WorkspaceEdit:
+    from livetype.ide.rename import rename
+
+    offset = view.part.offset(params.position)
+    return view.workspace_edit(rename(view.analysis, view.source, offset, params.new_name))
+
+
+def code_actions(view: View, params: types.CodeActionParams) -> list[types.CodeAction]:
+    from livetype.ide.fixes import quick_fixes
+
+    context, part, kind = params.context, view.part, types.CodeActionKind.QuickFix
+    # Editors ask at every move of the cursor. There is nothing to fix where they show no diagnostic.
+    is_idle = context.trigger_kind == types.CodeActionTriggerKind.Automatic and not context.diagnostics
+    if is_idle or (context.only and kind not in context.only):
+        return []
+    start, end = part.offset(params.range.start), part.offset(params.range.end)
+    return [
+        types.CodeAction(
+            fix.title,
+            kind,
+            [as_lsp(view, fix.diagnostic)],
+            fix.preferred,
+            edit=types.WorkspaceEdit(changes={part.uri: view.local_edits(fix.edits)}),
+        )
+        for fix in quick_fixes(view.analysis, view.source, start, end)
+    ]
+
+
+def _symbol_kind(kind: SymbolKind) -> types.SymbolKind:
+    return types.SymbolKind[kind.capitalize()]
+
+
+FEATURES = {
+    types.TEXT_DOCUMENT_HOVER: Feature("hover", hover, _POINTING_SECONDS),
+    types.TEXT_DOCUMENT_SIGNATURE_HELP: Feature(
+        "signatureHelp", signature_help, _TYPING_SECONDS, is_typing=True
+    ),
+    types.TEXT_DOCUMENT_DEFINITION: Feature("definition", definition, _POINTING_SECONDS),
+    types.TEXT_DOCUMENT_TYPE_DEFINITION: Feature("definition", type_definition, _POINTING_SECONDS),
+    types.TEXT_DOCUMENT_INLAY_HINT: Feature(
+        None, inlay_hints, _HINT_SECONDS, Lane.REQUESTED, stays_drawn=True
+    ),
+    types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: Feature("symbols", document_symbols, 0, Lane.REQUESTED),
+    types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT: Feature("references", highlights, 0, Lane.REQUESTED),
+    types.TEXT_DOCUMENT_CODE_ACTION: Feature("quickFixes", code_actions, _POINTING_SECONDS, Lane.REQUESTED),
+    # These must be complete, so they wait for every library.
+    types.TEXT_DOCUMENT_REFERENCES: Feature("references", references, None, Lane.REQUESTED),
+    types.TEXT_DOCUMENT_PREPARE_RENAME: Feature("rename", prepare_rename, None, Lane.REQUESTED),
+    types.TEXT_DOCUMENT_RENAME: Feature("rename", rename, None, Lane.REQUESTED),
+}
