@@ -13,6 +13,7 @@ _COMPILED_SUFFIXES = (".so", ".pyd", ".pyc")
 STAMP_RESOLUTION_NS = 2_000_000_000
 
 Stamp = tuple[int, int, int] | None
+UNSETTLED: Stamp = 0, -1, 0
 
 
 def stamp_of(path: Path | str) -> Stamp:
@@ -28,7 +29,7 @@ def settled_stamp(path: Path | str) -> Stamp:
     """A stamp to compare later ones with. If the path has only just changed, it equals none of them."""
     stamp = stamp_of(path)
     if stamp is not None and abs(time.time_ns() - stamp[0]) < STAMP_RESOLUTION_NS:
-        return 0, -1, 0
+        return UNSETTLED
     return stamp
 
 

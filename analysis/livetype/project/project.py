@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import sys
 import unicodedata
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from livetype.live.interpreter import Interpreter
-from livetype.project.folders import SOURCE_SUFFIXES, Folders, Stamp, settled_stamp, stamp_of
+from livetype.project.folders import SOURCE_SUFFIXES, UNSETTLED, Folders, Stamp, settled_stamp, stamp_of
 from livetype.project.modules import ModuleFinder, ModuleSpec
 from livetype.project.search_paths import SearchPaths
 from livetype.project.sources import Source
@@ -117,20 +118,38 @@ class Project:
                 seen.add(real)
                 yield path
 
+    def workspace_is_complete(self) -> bool:
+        """Whether `workspace_files` gives all of them: a very large workspace is searched only in part."""
+        deque(self._files, maxlen=0)
+        return self._files.is_complete
+
     def files_mentioning(self, word: str) -> list[Path]:
         """The workspace files whose text holds `word`, in any spelling that Python reads as it."""
         word = unicodedata.normalize("NFKC", word)
-        return [
-            path for path in self.workspace_files() if word in unicodedata.normalize("NFKC", self._peek(path))
-        ]
+        texts = ((path, self.text_of(path) or "") for path in self.workspace_files())
+        return [path for path, text in texts if word in unicodedata.normalize("NFKC", text)]
 
-    def _peek(self, path: Path) -> str:
-        """The text, without making a Source of it."""
+    def text_of(self, path: Path) -> str | None:
+        """The text that `source` would have, without keeping anything."""
         real = self._real(path)
         if real in self._stamps and stamp_of(real) != self._stamps[real]:
             self._read(path, real)
-        source = self._sources.get(real)
-        return source.tree.text if source else _read_or_none(real) or ""
+        if real in self._sources and real not in self._unreadable:
+            return self._sources[real].tree.text
+        return _read_or_none(real)
+
+    def stamp(self, path: Path) -> object:
+        """Differs from an earlier one whenever `text_of` may."""
+        real = self._real(path)
+        if real in self._open:
+            return self._sources[real].version
+        stamp = settled_stamp(real)
+        return object() if stamp == UNSETTLED else stamp
+
+    def module_name(self, path: Path) -> str:
+        """The name that `source` would have, without reading the file."""
+        source = self._sources.get(self._real(path))
+        return source.name if source else self._paths.place(path, watch=False).name
 
     def _real(self, path: Path) -> Path:
         if path not in self._real_paths:

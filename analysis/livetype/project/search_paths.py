@@ -64,16 +64,16 @@ class SearchPaths:
         found = self._library_above(folder)
         return found.origin if found else "workspace"
 
-    def place(self, path: Path) -> Placement:
+    def place(self, path: Path, *, watch: bool = True) -> Placement:
         """Which module `path` is. A link is named by where it is, if that is anywhere that we search."""
         spellings = dict.fromkeys((path, Path(os.path.realpath(path))))
         for each in spellings:
             if library := self._library_above(each.parent):
                 return _placement(each.relative_to(library.folder), library)
         for each in spellings:
-            if found := self._place_in_workspace(each):
+            if found := self._place_in_workspace(each, watch):
                 return found
-        return self._place_under(path, path.parent)
+        return self._place_under(path, path.parent, watch)
 
     def _is_site(self, folder: Path) -> bool:
         if not SITE_NAMES.isdisjoint(folder.parts):
@@ -87,28 +87,33 @@ class SearchPaths:
         places = (self.stubs, *self.stdlib, *(each for each in self.installed if each.origin == "library"))
         return {path: each.origin for each in places for path in (each.folder, each.folder.resolve())}
 
+    @cached_property
+    def _bases(self) -> frozenset[Path]:
+        """The folders from which the names of workspace modules may count."""
+        editable = [each.folder for each in self.installed if each.origin == "workspace"]
+        folders = [*self.roots, *(root / "src" for root in self.roots), *editable]
+        return frozenset(spelling for each in folders for spelling in (each, each.resolve()))
+
     def _library_above(self, folder: Path) -> Place | None:
         for each in (folder, *folder.parents):
             if origin := self._libraries.get(each, "library" if each.name in SITE_NAMES else None):
                 return Place(each, origin)
         return None
 
-    def _place_in_workspace(self, path: Path) -> Placement | None:
+    def _place_in_workspace(self, path: Path, watch: bool) -> Placement | None:
         for name, target in self.hooked.items():
             if target == path.with_suffix("") or target in path.parents:
                 below = path.relative_to(target).parts if target in path.parents else ()
                 relative = Path(*name.split("."), *below)
                 return _placement(relative.with_suffix(path.suffix), Place(target.parent, "workspace"))
-        known = [each.folder for each in (*self.workspace(), *self.installed) if each.origin == "workspace"]
-        bases = {spelling for each in known for spelling in (each, each.resolve())}
-        base = next((each for each in path.parents if each in bases), None)
-        return self._place_under(path, base) if base else None
+        base = next((each for each in path.parents if each in self._bases), None)
+        return self._place_under(path, base, watch) if base else None
 
-    def _place_under(self, path: Path, base: Path) -> Placement:
+    def _place_under(self, path: Path, base: Path, watch: bool) -> Placement:
         """Count from above the outermost package. With no package, count from `base` if names allow."""
         anchor, nameable = None, path.parent
         for folder in path.parents:
-            is_package = folder.name.isidentifier() and self.listing(Place(folder, "workspace")).is_package
+            is_package = folder.name.isidentifier() and self._folders.listing(folder, watch=watch).is_package
             if not is_package and (base not in folder.parents or not folder.name.isidentifier()):
                 break
             nameable = folder.parent

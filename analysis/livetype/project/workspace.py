@@ -86,6 +86,7 @@ class WorkspaceFiles:
 
     def __init__(self, roots: tuple[Path, ...]) -> None:
         self._roots = roots
+        self.is_complete = True  # Whether the latest walk stayed within its bounds.
         self._files: list[Path] | None = None
         self._stamps: dict[str, Stamp] = {}
 
@@ -96,15 +97,19 @@ class WorkspaceFiles:
         stamps: dict[str, Stamp] = {}
         files: dict[Path, None] = {}
 
-        def may_read(path: str) -> bool:
-            if len(stamps) >= MAX_WORKSPACE_FOLDERS or len(files) >= MAX_WORKSPACE_FILES:
-                return False
-            stamps[path] = settled_stamp(path)
-            return True
+        self.is_complete = True
 
-        for root in self._roots:
-            for path in python_files(root, may_read=may_read):
-                if path not in files and len(files) < MAX_WORKSPACE_FILES:
-                    files[path] = None
-                    yield path
+        def may_read(path: str) -> bool:
+            self.is_complete &= len(stamps) < MAX_WORKSPACE_FOLDERS
+            if self.is_complete:
+                stamps[path] = settled_stamp(path)
+            return self.is_complete
+
+        for path in (path for root in self._roots for path in python_files(root, may_read=may_read)):
+            if len(files) >= MAX_WORKSPACE_FILES:
+                self.is_complete = False
+                break
+            if path not in files:
+                files[path] = None
+                yield path
         self._files, self._stamps = list(files), stamps

@@ -1,4 +1,4 @@
-"""Convert `ast` nodes to gast nodes with offsets. Table-driven, and with no recursion, so any depth will do."""
+"""Convert `ast` nodes to gast nodes with offsets. It does not recurse, so any depth will do."""
 
 from __future__ import annotations
 

@@ -15,8 +15,7 @@ from livetype.syntax.parsing import SyntaxProblem
 from livetype.text.buffer import line_starts
 
 _FILENAME = "<livetype>"
-# Bad escapes and the like in the code that we read are not this process's warnings.
-warnings.filterwarnings("ignore", module=_FILENAME)
+_OUR_MODULE = re.compile(_FILENAME)
 
 _UNPARSABLE_CHARACTER = re.compile("[\0\ud800-\udfff]")
 _LONE_RETURN = re.compile(r"\r(?!\n)")
@@ -40,6 +39,9 @@ def parse_text(code: str, version: tuple[int, int] | None = None) -> ast.Module:
     """Raises SyntaxError or TooComplex."""
     if version is not None and version >= sys.version_info[:2]:
         version = None
+    # A bad escape in the code that we read is no warning of this process's, and must never become an error.
+    if not warnings.filters or warnings.filters[0][3] != _OUR_MODULE:
+        warnings.filterwarnings("ignore", module=_FILENAME)
     try:
         return ast.parse(code, _FILENAME, feature_version=version and max(version, (3, 8)))
     except (RecursionError, MemoryError) as error:

@@ -13,6 +13,9 @@ from livetype.syntax.parsing import Parsing
 from livetype.syntax.strings import Field, has_fields, quote_of, scan_fields
 from livetype.syntax.tokens import Kind, Token, tokenize
 
+# A chunk with more problems than this is not Python, and each broken field may hold another.
+MAX_PROBLEMS = 100
+
 _LINE_BREAK = re.compile(r"\r\n?")
 _ESCAPE_OR_QUOTE = re.compile(r'\\.|["\\]', re.DOTALL)
 _NAMED_ESCAPE_OR_BRACES = re.compile(r"\\\\|\\N\{[^}]*\}|\{\{|\}\}?")
@@ -22,6 +25,9 @@ _BRACES = re.compile(r"\{\{|\}\}?")
 def fill_strings(parsing: Parsing) -> None:
     """Give each unread f-string its values. Those nested in it join the queue."""
     while parsing.unread_strings:
+        if len(parsing.problems) > MAX_PROBLEMS:
+            parsing.lost_code = True
+            return
         node = parsing.unread_strings.pop()
         for token in tokenize(parsing.text, node.start, node.end):
             if token.kind in (Kind.STRING, Kind.OPEN_STRING):

@@ -45,6 +45,8 @@ _GAP_ONLY = re.compile(_GAP)
 _LINE_BREAK = re.compile(_BREAK)
 _MARK = re.compile(r"""[][(){}'"#\\\r\n]""")
 _LAST_OPERAND = re.compile(r"""(\w+|[])}'"])\s*\Z""")
+_UNFINISHED = re.compile(r"(?:[-+*/|&,(\[{]|\band|\bor)\s*\Z")
+_PART_OF_HEADER = re.compile(r"(?:[,.:]|\band|\bor)\s*\Z")
 
 
 class Line(NamedTuple):
@@ -141,22 +143,24 @@ def _starts_afresh(head: re.Match[str], code_end: int) -> bool:
 
 def _cut_unclosed(text: str, breaks: list[tuple[int, int]], indent: int, is_header: bool) -> int:
     """Where a statement with an unclosed bracket most likely ends, going by its layout."""
-
-    def ends_with(index: int, marks: tuple[str, ...]) -> bool:
-        stop = breaks[index][0]
-        return text[max(0, stop - 80) : stop].rstrip().endswith(marks)
-
-    for index, (_, end) in enumerate(breaks[:-1]):
+    below: list[tuple[int, str]] = []  # The indentation and first word of each line under the first.
+    for _, end in breaks[:-1]:
         head = _LINE_HEAD.match(text, end)
-        if head is None or head[2] in ")]}":
-            continue
-        if indent_width(head[1]) <= indent or head[2] in STATEMENT_WORDS:
-            return end
-        # What is indented under a header is its body, unless it reads as more of a list.
-        if is_header and (
-            ends_with(index, (":",))
-            or not ends_with(index, (",", "(", "[", "{"))
-            or not ends_with(index + 1, (",", ".", "):"))
-        ):
-            return end
-    return breaks[-1][1]
+        if head is None or (indent_width(head[1]) <= indent and head[2] not in ")]}"):
+            break
+        below.append((indent_width(head[1]), head[2]))
+    body_indent = min((each for each, _ in below if each > indent), default=0)
+
+    def ends_with(index: int, pattern: re.Pattern[str]) -> bool:
+        stop = breaks[index][0]
+        return pattern.search(text, max(0, stop - 80), stop) is not None
+
+    for index, (line_indent, word) in enumerate(below):
+        if word in STATEMENT_WORDS:
+            return breaks[index][1]
+        # Under a header, the least indented lines are its body, unless they read as more of the header.
+        if is_header and line_indent == body_indent and word not in ("and", "or", ")", "]", "}"):
+            goes_on = ends_with(index, _UNFINISHED) and ends_with(index + 1, _PART_OF_HEADER)
+            if not goes_on or word in HEADER_WORDS:
+                return breaks[index][1]
+    return breaks[len(below)][1]

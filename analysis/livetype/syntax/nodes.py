@@ -47,7 +47,7 @@ def raw_children(node: gast.AST) -> list[gast.AST]:
 
 
 def children(node: gast.AST) -> Iterator[gast.AST]:
-    """The nodes directly under `node`, in field order. Contexts and operators, which are shared, are left out."""
+    """The nodes directly under `node`, in field order, apart from contexts and operators."""
     for child in raw_children(node):
         if isinstance(child, Chunk):
             yield from flatten(child.statements)

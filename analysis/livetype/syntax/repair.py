@@ -33,6 +33,7 @@ class _Level:
     role: str = ""  # "call", "subscript" or "parameters".
     owed: list[str] = field(default_factory=list)  # Each `if`, `for` and `lambda` that lacks its second half.
     in_comprehension: bool = False
+    has_items: bool = False
     item_start: int | None = None
     item_is_starred: bool = False
     item_is_paired: bool = False  # As in `key: value` or `name=value`.
@@ -111,7 +112,7 @@ class _Mender:
 
     def _take(self, token: Token, following: str) -> None:
         text, level = token.text, self.levels[-1]
-        if self.last.text == "." and token.kind is not Kind.NAME:
+        if self.last.text == "." and (token.kind is not Kind.NAME or token.start > self.last.end):
             self._supply_operand(token.start, text)
         if text in CLOSING:
             while CLOSERS[self.levels[-1].opener] != text:
@@ -243,7 +244,12 @@ class _Mender:
                 self._insert(at, f"={_OPERAND}")
             elif level.opener == "{" and not level.in_comprehension:
                 self._insert(at, f":{_OPERAND}")
-        level.item_start, level.item_is_paired = None, False
+        if level.role == "call" and level.in_comprehension and level.item_start is not None:
+            if (level.has_items or before == ",") and not level.item_is_paired:
+                self._insert(level.item_start, "(")
+                self._insert(at, ")")
+            level.in_comprehension = False
+        level.item_start, level.item_is_paired, level.has_items = None, False, True
 
 
 def _mend_import(tokens: list[Token], end: int) -> list[Edit]:

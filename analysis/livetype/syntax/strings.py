@@ -14,10 +14,10 @@ CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # Words that may come next to a name, where two plain names cannot.
 JOINING_WORDS = frozenset([*keyword.kwlist, "match", "case", "type"]) - {"None", "True", "False"}
 
-# Python itself nests f-strings and their fields no deeper than this.
-MAX_FIELD_DEPTH = 150
-# A field that is still open after this many characters is taken to be unclosed.
-MAX_FIELD_LENGTH = 4000
+# Each nested f-string takes two levels. No one writes a dozen, and unclosed ones must not scan for ever.
+MAX_FIELD_DEPTH = 24
+# An f-string longer than this is taken to end at its first closing quote, as before Python 3.12.
+MAX_FIELD_SEARCH = 10_000
 
 _BODIES = {
     "'": re.compile(r"(?:[^'\\\r\n]++|\\\r\n|\\.?)*+", re.DOTALL),
@@ -75,8 +75,9 @@ def string_end(text: str, quote_at: int, depth: int = 0) -> StringEnd:
     doubtful = False
     end = -1
     if has_fields(prefix):
-        end, fields = scan_fields(text, start, len(text), quote, "r" in prefix, depth)
-        doubtful = not text.startswith(quote, end) or not all(each.closed for each in fields)
+        limit = min(len(text), start + MAX_FIELD_SEARCH)
+        end, fields = scan_fields(text, start, limit, quote, "r" in prefix, depth)
+        doubtful = not text.startswith(quote, end, limit) or not all(each.closed for each in fields)
         if doubtful and depth:
             return StringEnd(end, False, True)
     if doubtful or end < 0:
@@ -133,7 +134,6 @@ def scan_fields(
 
 
 def _scan_field(text: str, start: int, limit: int, quote: str, raw: bool, depth: int) -> Field:
-    limit = min(limit, start + MAX_FIELD_LENGTH) if len(quote) == 1 else limit
     position = start + 1
     awaited: list[str] = []
     while depth < MAX_FIELD_DEPTH and (match := _IN_FIELD.search(text, position, limit)):

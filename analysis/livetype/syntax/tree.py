@@ -9,11 +9,11 @@ from typing import Any
 import gast
 
 from livetype.syntax.chunks import Block, Chunk
-from livetype.syntax.lines import indent_width
+from livetype.syntax.lines import indent_width, next_line
 from livetype.syntax.names import identifier_span
 from livetype.syntax.nodes import raw_children
 from livetype.syntax.parsing import SyntaxProblem
-from livetype.text.buffer import line_start
+from livetype.text.buffer import line_end, line_start
 
 __all__ = ["SyntaxProblem", "Tree"]
 
@@ -21,7 +21,7 @@ _BLOCK_FIELDS = ("finalbody", "orelse", "handlers", "cases", "body")  # From las
 
 
 class Tree:
-    """`version` is the Python whose grammar decides what is an error. Newer syntax gets nodes all the same."""
+    """`version` decides what is an error. Syntax that is newer still gets its nodes."""
 
     def __init__(self, text: str, *, version: tuple[int, int] = (3, 11), owner: object = None) -> None:
         self.version = version
@@ -93,18 +93,18 @@ class Tree:
         for node in nodes:
             if isinstance(node, Chunk):
                 start, end = node.offset, -1
+            elif node.start == node.end and isinstance(node, gast.Pass | gast.arguments):
+                continue  # It is not written anywhere.
             else:
                 decorators = getattr(node, "decorator_list", None)
                 start, end = decorators[0].start - 1 if decorators else node.start, node.end
-            if start <= relative <= end and (inside is None or _is_better(node, inside)):
+            if start <= relative <= end and (inside is None or _rank(node) >= _rank(inside)):
                 inside = node
             if before_start <= start <= relative:
                 before, before_start = node, start
-        if inside is not None and not isinstance(inside, gast.Pass | gast.arguments):
-            return inside
         if inside is None and before is not None and self._trails(before, offset, base):
             return before
-        return inside if inside is not None and inside.start < inside.end else None
+        return inside
 
     def _trails(self, node: gast.AST, offset: int, base: int) -> bool:
         """Whether `offset`, which is after `node`, still belongs to it."""
@@ -112,18 +112,19 @@ class Tree:
             return True  # Its statements decide.
         if not any(type(getattr(node, name, None)) is list for name in _BLOCK_FIELDS):
             return False
-        on_last_line = line_start(self.text, offset) <= base + node.end
-        return on_last_line or self._indent_at(offset) > self._indent_at(base + node.start)
+        last_line_end = line_end(self.text, base + node.end)
+        if offset <= last_line_end:
+            return True
+        following = next_line(self.text, last_line_end)
+        if following is not None and following.code_start <= offset:
+            return False  # A clause such as `else:` lies between.
+        return self._indent_at(offset) > self._indent_at(base + node.start)
 
     def _indent_at(self, offset: int) -> int:
         before = self.text[line_start(self.text, offset) : offset]
         return indent_width(before[: len(before) - len(before.lstrip(" \t\f"))])
 
 
-def _is_better(node: gast.AST, other: gast.AST) -> bool:
-    """Of two nodes that touch an offset: never the literal text of an f-string, else the later one."""
-    if isinstance(node, gast.Constant) != isinstance(other, gast.Constant):
-        return isinstance(other, gast.Constant)
-    return node.start >= other.start and not (
-        isinstance(node, gast.Pass | gast.arguments) and node.start == node.end
-    )
+def _rank(node: gast.AST) -> tuple[bool, bool, int]:
+    """Where nodes touch, prefer one that is written, then code to an f-string's text, then the later."""
+    return node.start < node.end, not isinstance(node, gast.Constant), node.start

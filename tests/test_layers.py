@@ -1,0 +1,99 @@
+"""A layer imports only those before it, and the worker imports only the standard library."""
+
+import ast
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+FOLDERS = (ROOT / "analysis", ROOT / "server")
+INTERNAL = ("text", "syntax", "values", "engine", "worker", "live", "project", "infer", "ide")
+LAYERS = (*INTERNAL, "public API", "livetype_server")
+PROTOCOL_PACKAGES = {"pygls", "lsprotocol"}
+# These work on the user's libraries, so they may import them once they are called upon.
+LIBRARY_USERS = ("livetype.worker.tensors.", "livetype.worker.rehearsal.")
+
+MODULES = {
+    ".".join(path.relative_to(folder).with_suffix("").parts): path
+    for folder in FOLDERS
+    for path in sorted(folder.rglob("*.py"))
+}
+
+
+def layer_of(module):
+    top, second, *_ = *module.split("."), ""
+    if top == "livetype":
+        return second if second in INTERNAL else "public API"
+    return top if top in LAYERS else None
+
+
+def imports(module, code):
+    """Each name that the code imports, in full, and whether that happens when the module is loaded."""
+    stack = [(ast.parse(code), True)]
+    while stack:
+        node, is_eager = stack.pop()
+        if isinstance(node, ast.Import):
+            yield from ((alias.name, is_eager) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = [*(module.split(".")[: -node.level] if node.level else []), *filter(None, [node.module])]
+            yield from ((".".join([*base, alias.name]), is_eager) for alias in node.names)
+        is_for_typing = isinstance(node, ast.If) and "TYPE_CHECKING" in ast.unparse(node.test)
+        is_eager = is_eager and not is_for_typing and not isinstance(node, ast.FunctionDef)
+        stack += ((child, is_eager) for child in ast.iter_child_nodes(node))
+
+
+def is_allowed(module, name, is_eager):
+    own, other, top = layer_of(module), layer_of(name), name.partition(".")[0]
+    if own == "worker" and other is None:
+        # An adapter is itself loaded only once its library is.
+        is_deferred = not is_eager or module.startswith("livetype.worker.tensors.")
+        return top in sys.stdlib_module_names or (module.startswith(LIBRARY_USERS) and is_deferred)
+    if own == "worker":
+        return other == "worker"
+    if other is None:
+        return top not in PROTOCOL_PACKAGES or own == "livetype_server"
+    return LAYERS.index(other) <= LAYERS.index(own)
+
+
+def forbidden(module, code):
+    return [name for name, is_eager in imports(module, code) if not is_allowed(module, name, is_eager)]
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_go_one_way(layer):
+    members = {module: path for module, path in MODULES.items() if layer_of(module) == layer}
+    assert members
+    found = {module: forbidden(module, path.read_text(encoding="utf-8")) for module, path in members.items()}
+    assert {module: names for module, names in found.items() if names} == {}
+
+
+def test_every_folder_is_a_layer_that_says_it_is_internal_and_imports_nothing():
+    packages = sorted((ROOT / "analysis" / "livetype").glob("*/__init__.py"))
+    assert {path.parent.name for path in packages} == set(INTERNAL)
+    for path in packages:
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        assert ast.get_docstring(tree).startswith("Internal.")
+        assert len(tree.body) == 1
+
+
+def test_the_worker_is_written_for_python_3_9():
+    for module, path in MODULES.items():
+        if layer_of(module) == "worker":
+            ast.parse(path.read_text(encoding="utf-8"), str(path), feature_version=(3, 9))
+
+
+@pytest.mark.parametrize(
+    ("module", "code"),
+    [
+        ("livetype.syntax.tree", "def f():\n    from livetype.infer import analysis"),
+        ("livetype.syntax.tree", "from ..project import sources"),
+        ("livetype.infer.calls", "from livetype import resolve"),
+        ("livetype.ide.hover", "import lsprotocol.types"),
+        ("livetype.worker.wire", "from livetype.values import facts"),
+        ("livetype.worker.describe", "def f():\n    import numpy"),
+        ("livetype.worker.rehearsal.service", "import numpy"),
+    ],
+)
+def test_the_rules_catch_a_wrong_import(module, code):
+    assert len(forbidden(module, code)) == 1
