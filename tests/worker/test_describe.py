@@ -18,7 +18,7 @@ PACKAGE = {
     "frame/__init__.py": """
         from os.path import join
         from frame import compat, layers
-        from frame.src.parts import Shape, hidden, local, odd
+        from frame.src.parts import Shape, hidden, local, made, odd
         def __getattr__(name):
             if name == "late":
                 return len
@@ -64,6 +64,7 @@ PACKAGE = {
             return Local()
         hidden, local, odd = _Special(1), make_local(), Odd()
         odd.field = 1
+        made = type("Made", (Shape,), {})()
     ''',
 }
 
@@ -86,6 +87,7 @@ def oracle(python, tmp_path_factory):
         ("frame.compat.DenseV2", "class", "frame.layers.Dense"),
         ("frame.hidden", "instance", "frame.layers.Dense"),
         ("frame.local", "instance", "frame.Shape"),
+        ("frame.made", "instance", "frame.src.parts.Made"),
         ("frame.layers.relu", "function", "builtins.function"),
         ("io.StringIO", "class", "io.StringIO"),
         ("concurrent.futures.Future", "class", "concurrent.futures.Future"),

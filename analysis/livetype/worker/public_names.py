@@ -15,6 +15,8 @@ from typing import Any
 
 # Path components that hold implementation, or a second name for something that has a better one.
 _UNOFFICIAL = frozenset({"src", "compat", "experimental", "legacy", "raw_ops", "externals", "vendored"})
+# A compiled core's classes may know their public base only through its metaclass.
+_VIRTUAL_BASES = {"jaxlib": ("jax", "Array")}
 # Official names are short, and each further level multiplies the modules to be searched.
 _MAX_DEPTH = 4
 
@@ -46,15 +48,27 @@ def public_name(cls: type) -> str:
     """The shortest public name of a class, or of its nearest public base; failing that, its own."""
     package = _module_of(cls).partition(".")[0]
     is_hidden = cls.__name__.startswith("_")
+    # A class made at run time, such as boto3's `S3`, is named for its users though nothing exports it.
+    own_module = sys.modules.get(_module_of(cls))
+    is_generated = (
+        cls.__qualname__.isidentifier() and static_attribute(own_module, cls.__qualname__) is not cls
+    )
+    lineage = (cls,) if is_generated and not is_hidden else (*cls.__mro__, *_virtual_bases(cls, package))
     # Of `Functional(Function, Model)`, the base with the longer lineage says more.
-    for each in sorted(cls.__mro__, key=lambda each: -len(each.__mro__)):
+    for each in sorted(lineage, key=lambda each: (each is not cls, -len(each.__mro__))):
         # `TtestResult` says more than `tuple`, so a foreign base stands only for a hidden class.
-        is_kin = _module_of(each).partition(".")[0] == package and each is not object
+        is_kin = package.startswith(_module_of(each).partition(".")[0]) and each is not object
         if each is cls or is_kin or (is_hidden and _is_telling(each)):
             name = _exported_name(each)
             if name is not None:
                 return name
     return f"{_module_of(cls)}.{cls.__qualname__}"
+
+
+def _virtual_bases(cls: type, package: str) -> list[type]:
+    module, name = _VIRTUAL_BASES.get(package, ("", ""))
+    base = static_attribute(sys.modules.get(module), name)
+    return [base] if isinstance(base, type) and issubclass(cls, base) else []
 
 
 def _is_telling(base: type) -> bool:
@@ -114,7 +128,7 @@ def _name_in(module: object, cls: type) -> str | None:
     for name in rest:
         found = static_attribute(found, name)
     if found is cls and not first.startswith("_"):
-        return cls.__qualname__
+        return str(cls.__qualname__)
     if not first.startswith("_") and static_attribute(sys.modules.get(_module_of(cls)), first) is cls:
         # An alias is preferred to the class's own name only where the package declares it.
         declared = namespace.get("__all__")
