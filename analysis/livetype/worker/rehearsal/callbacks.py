@@ -1,4 +1,4 @@
-"""Proxies for the user's functions, and shells for instances of the user's classes. No user code is in them."""
+"""Proxies for the user's functions, and shells for the user's objects. They hold no user code."""
 
 from __future__ import annotations
 
@@ -44,6 +44,7 @@ def proxy(name: str, parameters: Sequence[str], respond: Respond, *, is_method: 
     def function(*args: Any, **kwargs: Any) -> Any:
         return respond(name, args[is_method:], kwargs)
 
+    function.__module__ = "__main__"  # Wrappers copy this, and the policy then lets them run.
     function.__name__ = function.__qualname__ = name if name.isidentifier() else "function"
     # The last entry keeps AutoGraph from rewriting the proxy.
     signature = _signature(["self", *parameters] if is_method else parameters)
@@ -55,7 +56,7 @@ def shell_class(name: str, base: type, methods: dict[str, Any], adapters: Sequen
     for adapter in adapters:
         adapted = adapter.shell_namespace(base, methods)
         methods = methods if adapted is None else adapted
-    body = {**methods, PROXY_MARK: True, "__module__": __name__}
+    body = {**methods, PROXY_MARK: True, "__module__": "__main__"}
     cls: Any = types.new_class(
         name.rpartition(".")[2] or "Shell", (base,), {}, lambda into: into.update(body)
     )

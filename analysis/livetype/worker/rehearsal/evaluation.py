@@ -9,15 +9,18 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from livetype.worker import clock
-from livetype.worker.describe import kind_of
+from livetype.worker.describe import class_recipe, kind_of
 from livetype.worker.rehearsal import callbacks, exactness, iteration, stand_ins
 from livetype.worker.rehearsal.cache import Held, Lease, ObjectCache, inherited_leases, is_immutable
 from livetype.worker.rehearsal.callbacks import CallbackStop
 from livetype.worker.rehearsal.exactness import DATA_DEPENDENT, INVENTED, MADE_UP, UNCOUNTED, VARIES
+from livetype.worker.rehearsal.identity import Identity, identify, identify_method
 from livetype.worker.rehearsal.outline import arguments, is_open, outline, slot_key
-from livetype.worker.rehearsal.policy import Identity, Policy, Refused, defuse, identify, is_mutator
+from livetype.worker.rehearsal.policy import Policy, Refused, is_mutator
+from livetype.worker.rehearsal.policy_arguments import defuse
 from livetype.worker.rehearsal.results import describe_arguments
 from livetype.worker.rehearsal.steps import Stage, tensor_adapter
+from livetype.worker.rehearsal.words import words
 from livetype.worker.rehearsal.worlds import World
 from livetype.worker.tensors.adapter import Adapter, Declined, Step, adapters_for
 from livetype.worker.wire import Node, make
@@ -35,27 +38,10 @@ _CONSTANTS: dict[str, Callable[..., Any]] = {
     "complex": complex,
     "ellipsis": lambda: ...,
 }
-_ASSIGNING = frozenset(
-    [
-        "setitem",
-        "delitem",
-        "setattr",
-        "iadd",
-        "isub",
-        "imul",
-        "itruediv",
-        "ifloordiv",
-        "imod",
-        "ipow",
-        "imatmul",
-        "iand",
-        "ior",
-        "ixor",
-        "ilshift",
-        "irshift",
-        "iconcat",
-    ]
-)
+_ASSIGNING = words("""
+    setitem delitem setattr iadd isub imul itruediv ifloordiv imod ipow imatmul iand ior ixor ilshift
+    irshift iconcat
+""")
 
 
 class Raised(Exception):
@@ -141,9 +127,11 @@ class Evaluator:
         else:
             self._policy.check_attribute(owner.value, name)
             step = Step("attr", name, getattr, (owner.value, name), {}, owner.value)
-            held = self._run(node, world, step, _identify_class(owner.value, name), owner, [owner])
-        held.shared = owner.shared
-        if owner.shared:
+            held = self._run(node, world, step, identify_method(owner.value, name), owner, [owner])
+        held.shared = (
+            owner.shared or kind == "module" or (kind == "class" and bool(class_recipe(owner.value)))
+        )
+        if held.shared:
             held.leases = ()
             path = outline(node).path
             if kind_of(held.value) == "instance" and exactness.belongs_to_the_process(path):
@@ -175,7 +163,7 @@ class Evaluator:
         for slot, each in arguments(node)[first:]:
             candidate = world.choices.get(slot_key(node, slot)) if is_open(each) else None
             if candidate == stand_ins.OMITTED:
-                doubts |= VARIES if slot in stand_ins.COSMETIC else DATA_DEPENDENT | exactness.UNTYPED
+                doubts |= VARIES if slot in stand_ins.COSMETIC else exactness.OPAQUE & ~exactness.UNLABELLED
             else:
                 given[slot] = self._argument(each, world.choosing(each, candidate))
         for slot, each in arguments(node)[first:]:
@@ -190,7 +178,7 @@ class Evaluator:
         path = outline(target).path
         if path == "builtins.next" and len(node.parts[1]) == 1:
             raise Declined("an iterator's position is not known")
-        # The arguments come first: evaluating them may change an object that the callee's recipe also reaches.
+        # The arguments come first: evaluating them may change an object that the callee reaches too.
         given, omitted = self._arguments(node, world)
         receiver, name = None, ""
         if target.op == "attr":
@@ -214,7 +202,8 @@ class Evaluator:
         )
         inputs = [receiver or callee, *given.values(), Held(None, omitted | callee.doubts)]
         held = self._run(node, world, step, who, receiver, inputs)
-        held.shared = who.name in ("getcontext", "get_config") or (who.name == "getattr" and given[0].shared)
+        reads_through = who.dotted in ("builtins.getattr", "builtins.vars") and given[0].shared
+        held.shared = reads_through or who.name == "getcontext"
         return held
 
     def _operator(self, node: Node, world: World) -> Held:
@@ -227,15 +216,16 @@ class Evaluator:
             is_global = receiver.shared or kind_of(receiver.value) != "instance"
             if is_global and (not name.startswith("i") or hasattr(receiver.value, f"__{name}__")):
                 raise Refused("this changes global state")
-            self._policy.check_assigned(values[-1])
-        self._policy.check_operands(values[:1] if name in ("getitem", "setitem", "setattr") else values)
         if name == "call" or name.startswith("_") or name.endswith(("getter", "caller")):
             raise Refused(f"{name} is not an operator")
         step = Step("operator", name, setattr if name == "setattr" else getattr(operator, name), values, {})
         step.receiver = receiver.value
         step.unknown = frozenset(slot for slot, each in arguments(node) if each.op == "unknown")
         leader = next((each for each in values if type(each).__module__ != "builtins"), values[0])
-        held = self._run(node, world, step, _identify_class(leader, name), receiver, inputs)
+        who = identify_method(leader, name)
+        self._policy.check_operand(values[0])
+        self._policy.check_given(values if who.package == "sympy" else values[1:], who)
+        held = self._run(node, world, step, who, receiver, inputs)
         held.shared = (
             receiver.shared and name == "getitem" and isinstance(receiver.value, (list, dict, tuple))
         )
@@ -271,10 +261,10 @@ class Evaluator:
     ) -> Held:
         """Run `use` on the node's first part as a step of its own."""
         subject = self.evaluate(node.parts[0], world)
-        self._policy.check_operands([subject.value])
+        self._policy.check_operand(subject.value)
         adapters = adapters_for(outline(node).packages)
         step = Step("protocol", name, lambda: use(subject.value, adapters), (), {}, changes_receiver=False)
-        held = self._run(node, world, step, _identify_class(subject.value, name), None, [subject])
+        held = self._run(node, world, step, identify_method(subject.value, name), None, [subject])
         held.shared = subject.shared
         if type(subject.value) in (set, frozenset):
             held.doubts |= INVENTED
@@ -346,7 +336,7 @@ class Evaluator:
         candidate = world.choices.get(node.key) or stand_ins.candidates(node, packages)[0]
         if candidate == ("sample",):
             cls = self.evaluate(node.parts[0], world).value
-            self._policy.check_operands([cls])
+            self._policy.check_operand(cls)
             construction = make("call", node.parts[0], (), ())
             value, doubts = stand_ins.sample(cls, world, lambda: self._fresh(construction, world).value)
         else:
@@ -382,7 +372,7 @@ class Evaluator:
             try:
                 if each.op != "unknown":
                     values[field] = self._argument(each, world)
-                    self._policy.check_assigned(values[field].value)
+                    self._policy.check_given([values[field].value], identify(base.value))
             except (Raised, Refused):
                 values.pop(field, None)
 
@@ -440,11 +430,6 @@ def _doubts_of(inputs: Iterable[Held]) -> int:
     for each in inputs:
         doubts |= each.doubts
     return doubts
-
-
-def _identify_class(value: Any, name: str) -> Identity:
-    module = next(each.__module__ for each in type(value).__mro__ if each.__module__ != callbacks.__name__)
-    return Identity(module, name, f"{module}.{type(value).__qualname__}.{name}", True)
 
 
 def _module_attribute(module: Any, name: str) -> Any:

@@ -2,200 +2,78 @@
 
 from __future__ import annotations
 
-import random
-import sys
 from typing import Any
 
-from livetype.worker.rehearsal.policy import Identity, covers, matcher
+from livetype.worker.rehearsal.identity import Identity, covers
+from livetype.worker.rehearsal.words import matcher, words
 
 # A value's doubts are a set of these bits. None set: the source determines the value.
 VARIES = 1  # It must be evaluated in each world, and only what they agree on is claimed.
 INVENTED = 2  # Its numbers and strings are not the user's.
 UNCOUNTED = 4  # Nor are the lengths and keys of its containers.
 SHAPELESS = 8  # Nor are the sizes of its tensors.
-UNLABELLED = 16  # Nor are the names of its columns.
-UNTYPED = 32  # Nor are their dtypes.
-GUESSED = 64  # Even its class rests on a guess.
+UNTYPED = 16  # Nor are their dtypes.
+UNRANKED = 32  # Nor are their ranks.
+UNLABELLED = 64  # Nor are the names of its columns.
+GUESSED = 128  # Even its class rests on a guess.
 
 MADE_UP = VARIES | INVENTED
 DATA_DEPENDENT = MADE_UP | UNCOUNTED | SHAPELESS
 OF_THIS_PROCESS = INVENTED | UNCOUNTED | SHAPELESS
+OPAQUE = DATA_DEPENDENT | UNLABELLED | UNTYPED | UNRANKED | GUESSED
 
 # Reading one of these gives the same answer whatever the data.
-STRUCTURAL = frozenset(
-    [
-        "shape",
-        "size",
-        "ndim",
-        "ndims",
-        "dim",
-        "ndimension",
-        "numel",
-        "nelement",
-        "len",
-        "dtype",
-        "itemsize",
-        "as_list",
-        "get_shape",
-        "num_elements",
-        "is_floating_point",
-        "is_complex",
-        "requires_grad",
-        "n_features_in_",
-        "width",
-        "height",
-    ]
-)
+STRUCTURAL = words("""
+    shape size ndim ndims dim ndimension numel nelement len dtype itemsize as_list get_shape num_elements
+    is_floating_point is_complex requires_grad n_features_in_ width height
+""")
 
 # The sizes of these functions' results depend on the data, often in ways that two worlds do not show.
 is_data_dependent = matcher(
-    [
-        "unique*",
-        "nonzero",
-        "flatnonzero",
-        "argwhere",
-        "extract",
-        "compress",
-        "compressed",
-        "bincount",
-        "trim_zeros",
-        "setdiff1d",
-        "setxor1d",
-        "intersect1d",
-        "union1d",
-        "roots",
-        "polydiv",
-        "*trim",
-        "histogram_bin_edges",
-        "fromstring",
-        "frombuffer",
-        "fromiter",
-        "find_peaks*",
-        "argrel*",
-        "null_space",
-        "orth",
-        "lstsq",
-        "masked_select",
-        "boolean_mask",
-        "dropna",
-        "drop_duplicates",
-        "value_counts",
-        "mode",
-        "query",
-        "filter",
-        "groupby",
-        "get_dummies",
-        "pivot*",
-        "crosstab",
-        "unstack",
-        "explode",
-        "merge",
-        "merge_*",
-        "join",
-        "resample",
-        "asfreq",
-        "factorize",
-        "nlargest",
-        "nsmallest",
-        "difference",
-        "intersection",
-        "union",
-        "symmetric_difference",
-        "confusion_matrix",
-        "*_curve",
-        "classification_report",
-        "solve_ivp",
-        "ConvexHull",
-        "Delaunay",
-        "Voronoi",
-        "findContours",
-        "Hough*",
-        "goodFeaturesToTrack",
-        "connectedComponents*",
-        "detect*",
-        "set",
-        "frozenset",
-        "Counter",
-        "support_*",
-        "dual_coef_",
-        "*indices_",
-        "categories_",
-        "levels",
-        "categories",
-    ]
+    words("""
+    unique* nonzero flatnonzero argwhere extract compress compressed bincount trim_zeros setdiff1d
+    setxor1d intersect1d union1d roots polydiv *trim histogram_bin_edges fromstring frombuffer fromiter
+    find_peaks* argrel* null_space orth lstsq masked_select boolean_mask dropna drop_duplicates
+    value_counts mode query filter groupby get_dummies pivot* crosstab unstack explode merge merge_* join
+    resample asfreq factorize nlargest nsmallest difference intersection union symmetric_difference
+    confusion_matrix *_curve classification_report solve_ivp ConvexHull Delaunay Voronoi findContours
+    Hough* goodFeaturesToTrack connectedComponents* detect* set frozenset Counter support_* dual_coef_
+    *indices_ categories_ levels categories
+""")
 )
-_DATA_DEPENDENT_MODULES = frozenset(
-    ["sklearn.feature_selection", "sklearn.feature_extraction", "sklearn.preprocessing._encoders"]
-)
+_DATA_DEPENDENT_MODULES = words("""
+    sklearn.feature_selection sklearn.feature_extraction sklearn.preprocessing._encoders
+""")
 # These turn data into the names of columns.
-names_columns_by_data = matcher(
-    ["get_dummies", "pivot*", "crosstab", "unstack", "T", "transpose", "json_normalize"]
-)
+names_columns_by_data = matcher(words("get_dummies pivot* crosstab unstack T transpose json_normalize"))
 # What these return for a made-up text says nothing about the real one.
-PARSERS = frozenset(["loads", "literal_eval", "sympify", "parse_expr", "getattr", "hasattr", "eval"])
+PARSERS = words("loads literal_eval sympify parse_expr getattr hasattr eval")
 # An attribute of their objects holds an option as it was given, unless its name ends in an underscore.
 CONFIGURED = frozenset({"sklearn", "torch", "keras", "tensorflow", "flax"})
 # These share a name with a function above, but their sizes follow from their arguments' sizes.
 _NOT_DATA_DEPENDENT = frozenset({"scipy.signal", "scipy.stats", "PIL", "tensorflow.python.data"})
 
-# Real or complex, according to the data.
-DTYPE_DEPENDS_ON_DATA = frozenset(
-    ["eig", "eigvals", "roots", "sqrtm", "logm", "real_if_close", "to_numeric", "min_scalar_type"]
-)
+# Real or complex according to the data, or of whatever dtype the labels have.
+DTYPE_DEPENDS_ON_DATA = words("""
+    eig eigvals roots sqrtm logm real_if_close to_numeric min_scalar_type classes_
+""")
 
 # Their results hold whatever was in memory.
-UNINITIALISED = frozenset(["empty", "empty_like", "ndarray", "masked_all", "masked_all_like"])
+UNINITIALISED = words("empty empty_like ndarray masked_all masked_all_like")
 
 _ASKS_THE_PROCESS = matcher(
-    [
-        "now",
-        "utcnow",
-        "today",
-        "id",
-        "hash",
-        "uuid4",
-        "cwd",
-        "home",
-        "getsizeof",
-        "*is_available",
-        "is_built*",
-        "device_count",
-        "*devices",
-        "default_backend",
-        "*num_threads",
-        "get_default_*",
-        "get_option",
-        "get_config",
-        "get_backend",
-        "is_*_enabled",
-        "get_printoptions",
-        "getcontext",
-        "astimezone",
-        "fromtimestamp",
-        "timestamp",
-        "format_help",
-        "format_usage",
-    ]
+    words("""
+    now utcnow today id hash uuid4 cwd home getsizeof *is_available is_built* device_count *devices
+    default_backend *num_threads get_default_* get_option get_config get_backend is_*_enabled
+    get_printoptions getcontext astimezone fromtimestamp timestamp format_help format_usage
+""")
 )
-_PROCESS_MODULES = frozenset(
-    [
-        "sys",
-        "os",
-        "posix",
-        "nt",
-        "time",
-        "platform",
-        "tempfile",
-        "site",
-        "sysconfig",
-        "locale",
-        "torch.backends",
-        "torch.version",
-    ]
-)
-_PROCESS_ATTRIBUTES = frozenset(
-    ["__version__", "__file__", "__path__", "version", "VERSION", "rcParams", "options", "config"]
-)
+_PROCESS_MODULES = words("""
+    sys os posix nt time platform tempfile site sysconfig locale torch.backends torch.version
+""")
+_PROCESS_ATTRIBUTES = words("""
+    __version__ __file__ __path__ version VERSION rcParams options config
+""")
 
 # Their objects change in ways that recipes do not record: a figure through its axes, a database
 # through any session. So only the classes of their results are claimed.
@@ -207,8 +85,8 @@ def depends_on_data(who: Identity, name: str, argument_count: int) -> bool:
         return argument_count == 1 and not who.is_method
     if name in ("resample", "mode", "filter") and covers(_NOT_DATA_DEPENDENT, who.module):
         return False
-    if name in ("data", "indices", "toarray") and who.module.startswith("scipy.sparse"):
-        return name != "toarray"
+    if name in ("data", "indices", "row", "col") and who.module.startswith("scipy.sparse"):
+        return True
     return bool(is_data_dependent(name)) or covers(_DATA_DEPENDENT_MODULES, who.module)
 
 
@@ -221,41 +99,3 @@ def asks_the_process(name: str, args: tuple[Any, ...], result: Any) -> bool:
 def belongs_to_the_process(path: str) -> bool:
     """Whether a module's variable, given by its dotted name, may differ in the user's run."""
     return covers(_PROCESS_MODULES, path) or path.rpartition(".")[2] in _PROCESS_ATTRIBUTES
-
-
-def is_random_source(value: Any) -> bool:
-    cls = type(value)
-    return issubclass(cls, random.Random) or cls.__module__.startswith("numpy.random")
-
-
-class Dice:
-    """Seeds the global sources of randomness, and tells whether a call drew on them."""
-
-    def __init__(self) -> None:
-        self._seed: int | None = None
-        self._fresh: Any = None
-        self._entropy_requests = 0
-
-    def reset(self, seed: int) -> None:
-        numpy_random = sys.modules.get("numpy.random")
-        if seed != self._seed or (numpy_random is not None) != (self._fresh[1] is not None):
-            random.seed(seed)
-            if numpy_random is not None:
-                numpy_random.seed(seed)
-                numpy_random.bit_generator.randbits = self._entropy  # What an unseeded generator asks.
-            self._seed, self._fresh = seed, self._position()
-
-    def were_rolled(self) -> bool:
-        if self._position() == self._fresh:
-            return False
-        self._seed = None
-        return True
-
-    def _entropy(self, bits: int) -> int:
-        self._entropy_requests += 1
-        return random.getrandbits(bits)
-
-    def _position(self) -> tuple[Any, ...]:
-        numpy_random = sys.modules.get("numpy.random")
-        state = None if numpy_random is None else numpy_random.get_state()
-        return random.getstate(), state and (state[1][0], state[2]), self._entropy_requests

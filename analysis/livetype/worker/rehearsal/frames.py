@@ -94,14 +94,13 @@ def build(candidate: tuple[str, ...], known: tuple[tuple[str, str], ...], world:
 
 def _index(pandas: Any, kind: str, rows: int, world: World) -> Any:
     if kind == "dates":
-        return pandas.date_range("2020-01-01", periods=rows)
+        return pandas.date_range("2020-01-01", periods=rows, name=MARK + "_index")
     if kind == "named":
-        return pandas.Index(
-            [*dict.fromkeys([word(world), *world.columns, *(f"{MARK}{n}" for n in range(rows))])]
-        )
+        labels = dict.fromkeys([word(world), *world.columns, *(f"{MARK}{n}" for n in range(rows))])
+        return pandas.Index(list(labels), name=MARK + "_index")
     if kind == "levels":
         return pandas.MultiIndex.from_tuples([divmod(row, 2) for row in range(rows)])
-    return pandas.Index([*range(rows - 1), rows])  # Not a range, which is a class of its own.
+    return pandas.Index([*range(rows - 1), rows], name=MARK + "_index")  # Not a range: that is another class.
 
 
 def _column(pandas: Any, kind: str, rows: int, world: World, place: int) -> Any:

@@ -6,25 +6,24 @@ program reaches a function and the place where it is defined.
 
 from __future__ import annotations
 
-
-def _names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from livetype.worker.rehearsal.words import words
 
 # Packages that compute, with the companions in which their functions are defined.
-PACKAGES = _names("""
+PACKAGES = words("""
     numpy pandas scipy sklearn matplotlib mpl_toolkits torch tensorflow keras jax flax xarray networkx
     sympy shapely lxml cv2 PIL h5py google.protobuf google._upb pydantic attr attrs sqlalchemy
     einops optax chex jaxlib jaxtyping ml_dtypes optree mpmath cycler dateutil pydantic_core
     annotated_types typing_extensions six
 """)
 
-STANDARD_LIBRARY = _names("""
+# Classes that a rehearsed call makes, such as a named tuple, say that they come from `__main__`.
+STANDARD_LIBRARY = words("""
+    __main__
     abc argparse array ast base64 binascii bisect builtins calendar cmath collections colorsys
     contextlib copy csv dataclasses datetime decimal difflib email.message email.mime enum fnmatch
     fractions functools graphlib hashlib heapq hmac html ipaddress itertools json keyword math numbers
     operator pathlib queue random re reprlib shlex statistics string struct textwrap types typing
-    unicodedata urllib.parse uuid weakref xml.etree zlib
+    unicodedata urllib.parse uuid weakref xml.etree zlib zoneinfo
     io.BytesIO io.StringIO _io.BytesIO _io.StringIO
     _abc _bisect _blake2 _collections _collections_abc _csv _datetime _decimal _elementtree _functools
     _hashlib _heapq _operator _queue _random _sha3 _struct _weakref
@@ -32,20 +31,20 @@ STANDARD_LIBRARY = _names("""
 
 # Of these packages only the named callables run: a client can be built, but never used.
 ONLY = {
-    "boto3": _names("client resource Session Attr Key TransferConfig"),
-    "botocore": _names("Config get_session Session create_client get_paginator get_waiter can_paginate"),
-    "pathlib": _names("""
+    "boto3": words("client resource create_resource Session Attr Key TransferConfig"),
+    "botocore": words("Config get_session Session create_client get_paginator get_waiter can_paginate"),
+    "pathlib": words("""
         Path PurePath PurePosixPath PureWindowsPath PosixPath WindowsPath as_posix is_absolute
         is_relative_to joinpath match relative_to with_name with_stem with_suffix
     """),
-    "queue": _names("Queue LifoQueue PriorityQueue SimpleQueue put put_nowait get_nowait qsize empty full"),
+    "queue": words("Queue LifoQueue PriorityQueue SimpleQueue put put_nowait get_nowait qsize empty full"),
 }
 
 # Their properties may be read although their functions may not be called.
-READABLE = _names("botocore.client botocore.errorfactory botocore.model boto3.resources.base")
+READABLE = words("botocore.client botocore.errorfactory botocore.model boto3.resources.base")
 
 # Files, the network, other processes, and running code that is given as data.
-REFUSED = _names("""
+REFUSED = words("""
     builtins.open builtins.eval builtins.exec builtins.compile builtins.__import__ builtins.input
     builtins.print builtins.breakpoint builtins.help builtins.exit builtins.quit builtins.globals
     builtins.locals builtins.setattr builtins.delattr builtins.memoryview builtins.__build_class__
@@ -56,7 +55,7 @@ REFUSED = _names("""
     typing_extensions.get_type_hints typing_extensions.evaluate_forward_ref uuid.uuid1 uuid.getnode
     weakref.finalize xml.etree.ElementInclude six.exec_ six.print_ six.add_move six.remove_move
     numpy.memmap numpy.ctypeslib numpy.f2py numpy.distutils numpy.testing numpy.lib.format numpy.lib.npyio
-    numpy.lib.stride_tricks.as_strided numpy.info numpy.test
+    numpy.lib._datasource numpy.lib.stride_tricks.as_strided numpy.info numpy.test
     pandas.HDFStore pandas.ExcelFile pandas.ExcelWriter pandas.io.sql pandas.io.clipboard pandas.io.common
     scipy.io scipy.datasets scipy.odr scipy.LowLevelCallable
     sklearn.datasets.get_data_home sklearn.datasets.clear_data_home sklearn.utils.parallel
@@ -100,55 +99,58 @@ REFUSED = _names("""
     sqlalchemy.engine_from_config sqlalchemy.create_pool_from_url sqlalchemy.pool
 """)
 
-NOT_REFUSED = _names("torch.cuda.is_available torch.cuda.device_count torch.cuda.amp")
+NOT_REFUSED = words("torch.cuda.is_available torch.cuda.device_count torch.cuda.amp")
 
 # Functions and methods of any package, as `fnmatch` patterns. They run only on a file in memory.
-FILE_FUNCTIONS = _names("""
+FILE_FUNCTIONS = words("""
     save* load load_* loadtxt dump dump_* read_* write_* fetch_* download* export export_* open open_*
-    genfromtxt fromregex fromfile tofile from_file imread* imwrite* imsave File iterparse print_figure
+    genfromtxt fromregex fromfile tofile from_file imread* imwrite* imsave File iterparse print_*
     to_pickle to_parquet to_feather to_hdf to_excel to_stata to_orc to_sql to_clipboard to_netcdf to_zarr
     to_iceberg parse_file list_files snapshot *_from_directory get_file decode_predictions
 """)
 
-# The exceptions: bundled toy data, and names that only sound like files.
-HARMLESS = _names("""
+# The exceptions: bundled toy data, and names that only sound like files or global state.
+HARMLESS = words("""
     load_iris load_wine load_digits load_diabetes load_breast_cancer load_linnerud load_default
-    load_state_dict read_value save_for_backward
+    load_state_dict read_value save_for_backward set_node_attributes set_edge_attributes set_precision
+    set_srid set_coordinates to_numpy to_list to_frame to_period to_timestamp to_dict
 """)
 
 # Refused wherever they appear: they wait, draw on a screen, or run other programs and libraries.
-REFUSED_NAMES = _names("""
+REFUSED_NAMES = words("""
     show show_* waitKey* namedWindow pause ginput waitforbuttonpress draw draw_without_rendering redraw_*
     tight_layout start_event_loop share_memory* pin_memory* xinclude xslt __enter__ __exit__ __setattr__
     __delattr__ __setitem__ __delitem__ __init__ __setstate__ __reduce* __subclasses__ __del__ __call__
     __get__ __set__ exit
 """)
 
+REFUSED_ATTRIBUTES = words("__globals__ __builtins__ __closure__ __code__ f_globals f_locals gi_frame")
+
 # Module-level functions that change global state. Skipping them keeps answers independent.
-GLOBAL_FUNCTIONS = _names("""
+GLOBAL_FUNCTIONS = words("""
     set_* set[A-Z]* seterr* setbufsize setstate setcontext setfirstweekday enable_* disable_* reset_*
     register_* unregister_* deregister_* clear_* init_printing *_enable_* seed manual_seed* use rc rc_file*
     rcdefaults switch_backend interactive field_size_limit purge
 """)
-NOT_GLOBAL = _names("set_node_attributes set_edge_attributes set_precision set_srid set_coordinates")
 
 # Methods that change their receiver. They are refused on an object that belongs to a module.
-MUTATORS = _names("""
+MUTATORS = words("""
     add add_* append* extend* insert* update* setdefault set set_* set[A-Z]* remove* discard pop* clear*
     sort reverse rotate put* push* write* seek truncate fill resize register* unregister* reset* create_*
     require_* del* Add* Set* Clear* Merge* Parse* CopyFrom From* paste thumbnail feed seed *_update
 """)
 
 # A string or a path given for one of these parameters names something outside the process.
-OUTSIDE_PARAMETERS = _names("""
-    file fname filename filenames filepath file_name file_path file_pattern file_prefix fp path path_or_buf
+OUTSIDE_PARAMETERS = words("""
+    file fname filename filenames filepath file_name file_path file_pattern file_prefix fp path_or_buf
     path_or_buffer filepath_or_buffer buf dir directory folder data_home cache_dir log_dir vocabulary
-    weights memory backend url uri fromfile_prefix_chars
+    memory backend url uri fromfile_prefix_chars stylesheet external load_dtd dtd_validation
 """)
-# Where `path` is a query or a part of a name.
-PATH_IS_NOT_A_FILE = _names("lxml xml _elementtree urllib pathlib h5py flax")
-# Their `parse` and `write` take a file.
-MARKUP = _names("lxml xml _elementtree")
+# So does `weights` in Keras, and `path` except in these, where it is a query or a part of a name.
+PATH_IS_NOT_A_FILE = words("lxml xml _elementtree urllib pathlib h5py flax")
+# In these packages a few more functions take a file.
+MARKUP = words("lxml xml _elementtree")
+MARKUP_FILE_FUNCTIONS = words("parse write ElementTree DTD xmlfile htmlfile")
 
 # Arguments that are replaced, so that a call starts no process, fetches nothing and needs no account.
 SERIAL = {
@@ -158,18 +160,24 @@ SERIAL = {
     "persistent_workers": False,
     "prefetch_factor": None,
 }
-PRETRAINED = _names("keras.applications keras.src.applications")
+PRETRAINED = words("keras.applications keras.src.applications")
 DATABASE_IN_MEMORY = "sqlite://"
+TAKE_AN_ACCOUNT = words("client resource create_client Session")
 DUMMY_ACCOUNT = {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy", "region_name": "us-east-1"}
 
 # These evaluate strings as Python. Empty means every function of the package.
 EVALUATE_STRINGS = {
-    "sympy": _names(""),
-    "mpmath": _names(""),
-    "pandas": _names("eval query agg aggregate apply transform"),
-    "xarray": _names("eval query"),
-    "pydantic": _names("create_model TypeAdapter"),
-    "sqlalchemy": _names("relationship backref"),
+    "sympy": words(""),
+    "mpmath": words(""),
+    "pandas": words("eval query agg aggregate apply transform"),
+    "xarray": words("eval query"),
+    "pydantic": words("create_model TypeAdapter"),
+    "sqlalchemy": words("relationship backref"),
 }
+# Such a string may not call these, nor a refused built-in or a file function.
+OUTSIDE_WORDS = words("""
+    getattr vars chr bytes import preview plot test doctest var init_session init_printing lambdify
+    python eval query pipe apply agg
+""")
 # SQL that makes an in-memory database open a file.
-OUTSIDE_SQL = _names("attach vacuum pragma load_extension")
+OUTSIDE_SQL = words("attach vacuum pragma load_extension")

@@ -6,26 +6,13 @@ from typing import Any
 
 from livetype.worker.rehearsal import frames
 from livetype.worker.rehearsal.outline import outline
+from livetype.worker.rehearsal.words import words
 from livetype.worker.wire import Node, make
 
-_TABLE_READERS = frozenset(
-    [
-        "read_csv",
-        "read_table",
-        "read_fwf",
-        "read_excel",
-        "read_json",
-        "read_parquet",
-        "read_feather",
-        "read_orc",
-        "read_stata",
-        "read_sql",
-        "read_sql_query",
-        "read_sql_table",
-        "read_xml",
-        "read_clipboard",
-    ]
-)
+_TABLE_READERS = words("""
+    read_csv read_table read_fwf read_excel read_json read_parquet read_feather read_orc read_stata
+    read_sql read_sql_query read_sql_table read_xml read_clipboard
+""")
 # With one of these a reader gives something other than one frame.
 _OTHER_RESULTS = frozenset({"chunksize", "iterator", "typ"})
 _INSTANCES = {

@@ -15,6 +15,7 @@ from livetype.worker.rehearsal.exactness import (
     SHAPELESS,
     UNCOUNTED,
     UNLABELLED,
+    UNRANKED,
     UNTYPED,
     VARIES,
 )
@@ -132,8 +133,8 @@ class Claims:
             for axis in range(-rank, 0)
         )
         if all(len(shape) == rank for shape in shapes):
-            is_guess = doubts & SHAPELESS and doubts & GUESSED and rank
-            return None if is_guess else dims
+            is_scalar = sketches[0].library == "numpy" and not rank
+            return None if doubts & UNRANKED and not is_scalar else dims
         fixed = [axis for axis, dim in enumerate(dims) if isinstance(dim, int)]
         return (ANY_RANK, *dims[fixed[0] :]) if fixed else None
 
@@ -166,10 +167,7 @@ class Claims:
     def _add_contents(self, fact: Reply, sketches: Sequence[Sketch], doubts: int) -> None:
         first, recipe = sketches[0], fact["recipe"]
         length = _agreed(each.length for each in sketches)
-        # The length of a tuple, and the keys of a library's own record, are part of a function's contract.
-        is_record = (issubclass(first.cls, tuple) and not doubts & GUESSED) or hasattr(first.cls, "_fields")
-        is_tuple = first.cls is tuple and recipe.op != "attr" and self._question.op != "instance"
-        if doubts & UNCOUNTED and not (is_record and first.cls is not tuple) and not is_tuple:
+        if doubts & UNCOUNTED and not self._is_record(first):
             length = None
         if length is not None:
             fact["length"] = length
@@ -185,6 +183,17 @@ class Claims:
             fact["arguments"] = [
                 [describe_class(cls, sample) for cls in group] for group, sample in zip(classes, samples)
             ]
+
+    def _is_record(self, sketch: Sketch) -> bool:
+        """Whether it is a tuple whose length is part of a function's contract, whatever the data."""
+        if sketch.cls is not tuple:
+            return hasattr(sketch.cls, "_fields")
+        question = self._question
+        if question.op == "attr":
+            return bool(question.parts[1] == "shape" and "pandas" in self._shape.packages)
+        if question.op == "call":
+            return outline(question.parts[0]).path != "builtins.tuple"
+        return question.op in ("element", "nth", "tuple")
 
     def _add_items(self, fact: Reply, sketches: Sequence[Sketch], doubts: int) -> None:
         first, recipe = sketches[0], fact["recipe"]
@@ -217,7 +226,7 @@ class Claims:
         is_open = "frame" in self._shape.traits
         if is_open and not all(each.is_selection for each in sketches):
             known = frames.known_columns(self._question)
-            keys = [key for key in keys if key in known or key not in self._clues]
+            keys = [key for key in keys if key in known or _unsuffixed(key) not in self._clues]
         if doubts & UNLABELLED or (
             doubts & UNCOUNTED and first.table != "frame" and first.length is not None
         ):
@@ -230,6 +239,11 @@ class Claims:
             fact["recipe"] = frames.recipe(
                 first.table, dict.fromkeys(kinds, "") if doubts & GUESSED else kinds
             )
+
+
+def _unsuffixed(column: str) -> str:
+    """A merge renames the columns that two stand-ins share only because both were given the clues."""
+    return column[:-2] if column.endswith(("_x", "_y")) else column
 
 
 def family(sketch: Sketch) -> Any:

@@ -1,41 +1,28 @@
-"""Call rules for libraries other than the tensor libraries: keep calls quick, and independent of each other."""
+"""Call rules for libraries that have no adapter: they keep calls quick, and independent of each other."""
 
 from __future__ import annotations
 
 import argparse
+import io
 import itertools
 import sys
 from collections.abc import Callable
 from typing import Any
 
 from livetype.worker.rehearsal.frames import MARK
+from livetype.worker.rehearsal.words import words
 from livetype.worker.tensors.adapter import Declined, Step
 
 Proceed = Callable[[Step], Any]
 
 # Compiled loops cannot be interrupted, so no built-in may make more items or bits than this.
 _MAX_BUILT_IN_SIZE = 1_000_000
-_CONSUMERS = frozenset(
-    [
-        "list",
-        "tuple",
-        "set",
-        "frozenset",
-        "dict",
-        "sorted",
-        "sum",
-        "min",
-        "max",
-        "any",
-        "all",
-        "join",
-        "Counter",
-        "deque",
-    ]
-)
-_SIZED_BY_NUMBER = frozenset(
-    ["bytes", "bytearray", "factorial", "comb", "perm", "zfill", "ljust", "rjust", "center", "choices"]
-)
+_CONSUMERS = words("""
+    list tuple set frozenset dict sorted sum min max any all join Counter deque
+""")
+_SIZED_BY_NUMBER = words("""
+    bytes bytearray factorial comb perm zfill ljust rjust center choices
+""")
 # Enough rounds to set every fitted attribute, and few enough to take milliseconds.
 _FEW_ROUNDS = 3
 _ROUND_OPTIONS = ("n_estimators", "max_iter", "n_init", "n_iter")
@@ -138,9 +125,7 @@ def _h5py(step: Step, proceed: Proceed) -> Any:
     h5py = sys.modules["h5py"]
     if step.name != "getitem" or not isinstance(step.receiver, h5py.Group) or step.args[1] in step.receiver:
         return proceed(step)
-    import io
-
-    step.invented = step.data_dependent = True
+    step.guessed = True
     scratch = h5py.File(io.BytesIO(), "w")
     group = scratch.create_group(MARK)
     step.others = (group,)

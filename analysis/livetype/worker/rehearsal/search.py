@@ -1,4 +1,4 @@
-"""Finds stand-ins with which a recipe works: a candidate for each open one, and sizes and fillers that fit."""
+"""Finds stand-ins with which a recipe works: a candidate for each, and sizes and fillers that fit."""
 
 from __future__ import annotations
 

@@ -13,12 +13,14 @@ from livetype.worker.rehearsal import failures, frames, readers
 from livetype.worker.rehearsal.cache import Held
 from livetype.worker.rehearsal.callbacks import CallbackStop
 from livetype.worker.rehearsal.evaluation import Evaluator, Raised
-from livetype.worker.rehearsal.exactness import GUESSED, SHAPELESS, UNCOUNTED, UNTYPED, VARIES
+from livetype.worker.rehearsal.exactness import GUESSED, SHAPELESS, UNCOUNTED, UNRANKED, UNTYPED, VARIES
 from livetype.worker.rehearsal.outline import outline
 from livetype.worker.rehearsal.policy import Policy, Refused
 from livetype.worker.rehearsal.results import Claims, family
 from livetype.worker.rehearsal.search import ENOUGH, Search, Solutions
+from livetype.worker.rehearsal.simplification import is_call_of, simplified
 from livetype.worker.rehearsal.sketches import Sketch
+from livetype.worker.rehearsal.words import words
 from livetype.worker.rehearsal.worlds import FIRST, SECOND, SIZES, TINY, Choices, World
 from livetype.worker.tensors.adapter import Declined, adapters_for
 from livetype.worker.wire import Node, Reply, failure, make
@@ -28,9 +30,7 @@ MAX_DEPTH = 600
 _FRAMES_PER_LEVEL = 12
 _MAX_SECOND_TRIES = 30
 # An unknown argument of these is a size, so the other sizes still hold.
-_TAKE_SIZES = frozenset(
-    ["reshape", "view", "zeros", "ones", "empty", "full", "rand", "randn", "expand", "__call__"]
-)
+_TAKE_SIZES = words("reshape view zeros ones empty full rand randn expand __call__")
 
 
 class Rehearser:
@@ -52,7 +52,7 @@ class Rehearser:
     def _answer(self, node: Node, ask: Callable[[_Question], Reply]) -> Reply:
         if outline(node).depth > MAX_DEPTH:
             return failure("refused", "the recipe is too long")
-        question = self._question(_simplified(node))
+        question = self._question(simplified(node))
         try:
             if not self._is_on and not question.only_describes(question.node):
                 return failure("refused", "rehearsal is off")
@@ -85,21 +85,6 @@ class Rehearser:
         raise Declined("the library did not call the proxy")
 
 
-def _simplified(node: Node) -> Node:
-    """Where an iterator stands is not known, so `next` gives any item; and `iter` adds nothing to that."""
-    if node.op == "answered":
-        return make("answered", _simplified(node.parts[0]), node.parts[1])
-    if _is_call_of("builtins.next", node):
-        node = make("element", node.parts[1][0])
-    while node.op == "element" and _is_call_of("builtins.iter", node.parts[0]):
-        node = make("element", node.parts[0].parts[1][0])
-    return node
-
-
-def _is_call_of(path: str, node: Node) -> bool:
-    return node.op == "call" and len(node.parts[1]) == 1 and outline(node.parts[0]).path == path
-
-
 class _Question:
     def __init__(self, node: Node, evaluator: Evaluator, search: Search) -> None:
         self.node = node
@@ -113,7 +98,7 @@ class _Question:
         self._first: Held | None = None
 
     def only_describes(self, node: Node) -> bool:
-        """Whether it is made of imports and of attributes of modules and classes, or names an unnamed class."""
+        """Whether it is made of imports and of attributes of modules and classes, or names a class."""
         if node.op in ("import", "literal"):
             return True
         if node.op == "attr" and self.only_describes(node.parts[0]):
@@ -121,19 +106,19 @@ class _Question:
             return describe.kind_of(owner.value) in ("module", "class")
         if node.op == "operator" and node.parts[0] == "getitem":
             return node.parts[1].parts[-1:] == ("__mro__",) and all(map(self.only_describes, node.parts[1:]))
-        return _is_call_of("builtins.type", node) and self.only_describes(node.parts[1][0])
+        return is_call_of("builtins.type", node) and self.only_describes(node.parts[1][0])
 
     def _solutions(self) -> list[Choices]:
         found = self._search.solve(self.node)
         if found.failure is not None:
             raise found.failure
         if not found.is_complete:
-            self._doubts |= SHAPELESS | UNTYPED | GUESSED
+            self._doubts |= SHAPELESS | UNRANKED | UNTYPED | GUESSED
         return found.choices
 
     def fact(self) -> Reply:
         solutions = self._solutions()[:ENOUGH]
-        confirmed = set()
+        confirmed: set[Any] = set()
         for choices in solutions:
             try:
                 self._observe(self._search.world(FIRST, choices))
@@ -142,10 +127,14 @@ class _Question:
                     raise
                 continue
             if self._doubts & VARIES and family(self._results[-1]) not in confirmed:
-                confirmed.add(family(self._results[-1]))
                 self._confirm(choices)
+                confirmed = {family(each) for each in self._results if each.world.index == SECOND}
         if "unknown" in self._shape.traits and not self._trusts_sizes(solutions):
-            self._doubts |= SHAPELESS | UNTYPED
+            self._doubts |= SHAPELESS | UNRANKED | UNTYPED
+        if "dtype" in self._shape.traits and "sklearn" in self._shape.packages:  # Labels may be anything.
+            self._doubts |= UNTYPED
+        if "rank" in self._shape.traits and len({family(each) for each in self._results}) > 1:
+            self._doubts |= SHAPELESS | UNRANKED
         if any(choices.get(SIZES) == ("pin", "all", 1) for choices in solutions):
             self._doubts |= SHAPELESS
         return self._reply()
@@ -155,9 +144,12 @@ class _Question:
         adapters = adapters_for(self._shape.packages)
         self._first = self._first or held
         self._doubts |= held.doubts
-        self._results.append(Sketch(held.value, world, adapters))
-        if held.changed and self._step.op in ("call", "operator"):
-            self._receivers.append(Sketch(held.receiver, world, adapters))
+        try:
+            self._results.append(Sketch(held.value, world, adapters))
+            if held.changed and self._step.op in ("call", "operator"):
+                self._receivers.append(Sketch(held.receiver, world, adapters))
+        except Exception as error:  # Library code: lengths, keys and shapes are properties.
+            raise Raised(self.node, error) from None
 
     def _confirm(self, choices: Choices) -> None:
         """Look again with other sizes and data. A result seen in one world only is claimed as a class."""

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import importlib
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from livetype.worker.rehearsal import frames
-from livetype.worker.rehearsal.exactness import DATA_DEPENDENT, GUESSED, MADE_UP, UNCOUNTED, UNLABELLED
+from livetype.worker.rehearsal.exactness import DATA_DEPENDENT, GUESSED, MADE_UP, OPAQUE, UNCOUNTED
 from livetype.worker.rehearsal.outline import ANY_RANK, outline
+from livetype.worker.rehearsal.words import words
 from livetype.worker.rehearsal.worlds import SECOND, World
 from livetype.worker.tensors.adapter import Declined, StandInRequest, adapter_for
 from livetype.worker.wire import Node
@@ -18,10 +19,9 @@ Candidate = tuple[Any, ...]
 
 OMITTED: Candidate = ("omitted",)  # A keyword argument is left to its default.
 # Leaving out one of these alters no shape or dtype.
-COSMETIC = frozenset(
-    ["activation", "name", "device", "label", "color", "title", "verbose", "seed", "random_state"]
-)
-OPAQUE = DATA_DEPENDENT | UNLABELLED | GUESSED
+COSMETIC = words("""
+    activation name device label color title verbose seed random_state
+""")
 
 # Ranks, each with the place of its dtype in `Adapter.dtypes`. The first few differ in both.
 _RANKS_AND_DTYPES = ((2, 0), (1, 2), (3, 1), (2, 2), (1, 1), (1, 0), (3, 0), (4, 0), (2, 1), (1, -1))
@@ -180,5 +180,5 @@ def sample(cls: type, world: World, construct: Callable[[], Any]) -> tuple[Any, 
         if make is not None:
             value = make(cls, world)
             if isinstance(value, cls):
-                return value, OPAQUE if base is tuple else DATA_DEPENDENT
+                return value, DATA_DEPENDENT if isinstance(value, Hashable) and base is not tuple else OPAQUE
     return construct(), OPAQUE

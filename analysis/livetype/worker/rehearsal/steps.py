@@ -9,6 +9,7 @@ from typing import Any
 
 from livetype.worker.rehearsal import exactness, frames, rules
 from livetype.worker.rehearsal.cache import Held, Lease, fingerprint, inherited_leases, is_immutable
+from livetype.worker.rehearsal.dice import Dice, is_random_source
 from livetype.worker.rehearsal.exactness import (
     DATA_DEPENDENT,
     INVENTED,
@@ -17,9 +18,10 @@ from livetype.worker.rehearsal.exactness import (
     SHAPELESS,
     UNCOUNTED,
     UNLABELLED,
-    Dice,
 )
-from livetype.worker.rehearsal.policy import Identity, is_mutator, matcher
+from livetype.worker.rehearsal.identity import Identity
+from livetype.worker.rehearsal.policy import is_mutator
+from livetype.worker.rehearsal.words import matcher, words
 from livetype.worker.tensors.adapter import Adapter, Declined, Step
 
 _ASSIGNMENTS = frozenset({"setitem", "delitem", "setattr"})
@@ -27,24 +29,14 @@ _FRAMEWORKS = frozenset({"torch", "tensorflow", "keras", "jax", "jaxlib", "flax"
 # Arithmetic on unknown sizes whose result is still a multiple of one, or else differs between worlds.
 _FAITHFUL_TO_SIZES = exactness.STRUCTURAL | {"getitem", "add", "mul", "iadd", "imul", "int", "prod"}
 _grows = matcher(
-    [
-        "add",
-        "add_*",
-        "append*",
-        "extend*",
-        "insert",
-        "update",
-        "remove*",
-        "discard",
-        "pop*",
-        "put*",
-        "push*",
-        "write*",
-        "setitem",
-    ]
+    words("""
+    add add_* append* extend* insert update remove* discard pop* put* push* write* setitem
+""")
 )
 _always_changes = matcher(
-    ["pop*", "write*", "read*", "seek", "create_*", "require_*", "add_*", "send", "__next__", "setdefault"]
+    words("""
+    pop* write* read* seek create_* require_* add_* send __next__ setdefault
+""")
 )
 
 
@@ -89,7 +81,7 @@ class Stage:
                 result = proceed(step)
         finally:
             rules.close_figures()
-            step.invented |= rolls and self._dice.were_rolled()
+            step.invented |= rolls and self._dice.were_rolled(step)
             altered = [
                 each
                 for each, marks in zip(watched, before)
@@ -132,7 +124,7 @@ def _has_changed(step: Step, receiver: Held, result: Any, differs: bool) -> bool
         return False
     if step.op == "operator":
         return step.name in _ASSIGNMENTS or (step.name.startswith("i") and result is receiver.value)
-    if exactness.is_random_source(receiver.value):
+    if is_random_source(receiver.value):
         return False
     if differs or step.kwargs.get("inplace") is True:
         return True
@@ -191,14 +183,16 @@ def _doubts(
         and name not in _FAITHFUL_TO_SIZES
     ):
         doubts |= INVENTED
-    if step.invented or name in exactness.UNINITIALISED or exactness.is_random_source(result):
+    if step.invented or name in exactness.UNINITIALISED or is_random_source(result):
         doubts |= MADE_UP
     if step.data_dependent:
         doubts |= DATA_DEPENDENT
+    if step.guessed:
+        doubts |= exactness.OPAQUE
     if exactness.asks_the_process(name, step.args, result):
         doubts |= OF_THIS_PROCESS
     if step.package in exactness.DRIFTING and not isinstance(result, type):
-        doubts |= INVENTED | UNCOUNTED | (0 if name == "subplots" else SHAPELESS)
+        doubts |= INVENTED | UNCOUNTED | (SHAPELESS if step.op == "attr" or name.startswith("get") else 0)
     if name in ("list", "tuple", "iter", "pop", "join") and any(type(each.value) is set for each in inputs):
         doubts |= INVENTED  # The order of a set differs from process to process.
     return doubts

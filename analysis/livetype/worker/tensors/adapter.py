@@ -6,6 +6,7 @@ in several worlds where a size is unknown, and keeps what the worlds agree on.
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import importlib
 import sys
@@ -82,11 +83,20 @@ class Step:
     invented: bool = False  # Its numbers and strings are made up (`item()`, `numpy()`); its shape is right.
     data_dependent: bool = False  # So are its sizes and lengths.
     structural: bool = False  # Its data follows from the shapes of the inputs alone.
+    guessed: bool = False  # So are its dtype, rank and class.
     changes_receiver: bool | None = None  # None: compare the receiver's state before and after.
     others: tuple[Any, ...] = ()  # What the user's run may give instead, such as None.
 
     def run(self) -> Any:
-        return self.function(*self.args, **self.kwargs)
+        return _call_from_main(self.function, self.args, self.kwargs)
+
+
+def _call(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return function(*args, **kwargs)
+
+
+# Libraries look at their caller's globals, to name a class that they make or to evaluate a string.
+_call_from_main = types.FunctionType(_call.__code__, {"__name__": "__main__", "__builtins__": builtins})
 
 
 def is_proxy(value: Any) -> bool:
@@ -168,6 +178,18 @@ class Adapter:
         return None
 
 
+class _Unsupported(Adapter):
+    """With no data-less mode a call could allocate a whole model, so the library is only described."""
+
+    def __init__(self, library: str) -> None:
+        self.library = library
+
+    def perform(self, step: Step, proceed: Callable[[Step], Any]) -> Any:
+        if step.op != "attr":
+            raise Declined(f"this version of {self.library} is not rehearsed")
+        return proceed(step)
+
+
 _loaded: dict[str, Adapter] = {}
 
 
@@ -177,7 +199,10 @@ def adapter_for(library: str) -> Adapter:
         if library not in _MODULES:
             raise Declined(f"{library} is not a tensor library")
         importlib.import_module(library)
-        _loaded[library] = importlib.import_module(f"{__package__}.{_MODULES[library]}").ADAPTER
+        try:
+            _loaded[library] = importlib.import_module(f"{__package__}.{_MODULES[library]}").ADAPTER
+        except Exception:  # Library code: adapters lean on private names, which another version may lack.
+            _loaded[library] = _Unsupported(library)
     return _loaded[library]
 
 

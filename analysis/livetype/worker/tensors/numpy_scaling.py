@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from livetype.worker.rehearsal.words import words
 from livetype.worker.tensors.adapter import Declined, Step
 
 # Elements. Any routine on an array this size takes milliseconds, and the toy data sets are smaller.
@@ -28,102 +29,24 @@ _SAMPLES = (211, 251)
 _SCALED_PACKAGES = frozenset({"numpy", "scipy", "sklearn", "pandas"})
 
 # Free on a zero-stride view, and dependent on the true sizes.
-_VIEWS = frozenset(
-    [
-        "reshape",
-        "transpose",
-        "swapaxes",
-        "moveaxis",
-        "squeeze",
-        "expand_dims",
-        "split",
-        "array_split",
-        "hsplit",
-        "vsplit",
-        "dsplit",
-        "broadcast_to",
-        "broadcast_shapes",
-        "shape",
-        "ndim",
-        "size",
-        "atleast_1d",
-        "atleast_2d",
-        "atleast_3d",
-        "flip",
-        "sliding_window_view",
-        "diagonal",
-        "default_rng",
-        "RandomState",
-    ]
-)
+_VIEWS = words("""
+    reshape transpose swapaxes moveaxis squeeze expand_dims split array_split hsplit vsplit dsplit
+    broadcast_to broadcast_shapes shape ndim size atleast_1d atleast_2d atleast_3d flip
+    sliding_window_view diagonal default_rng RandomState
+""")
 # Their results can be as large as the product of their arguments.
-_GROWING = frozenset(
-    [
-        "zeros",
-        "ones",
-        "empty",
-        "full",
-        "ndarray",
-        "zeros_like",
-        "ones_like",
-        "full_like",
-        "rand",
-        "randn",
-        "randint",
-        "random",
-        "random_sample",
-        "normal",
-        "uniform",
-        "standard_normal",
-        "integers",
-        "choice",
-        "poisson",
-        "binomial",
-        "exponential",
-        "indices",
-        "tile",
-        "repeat",
-        "resize",
-        "outer",
-        "kron",
-        "meshgrid",
-        "dot",
-        "matmul",
-        "einsum",
-        "tensordot",
-        "inner",
-        "cdist",
-        "pad",
-        "where",
-        "make_classification",
-        "make_regression",
-        "make_blobs",
-    ]
-)
-_SQUARING = frozenset(
-    ["eye", "identity", "tri", "diag", "diagflat", "vander", "pdist", "tril_indices", "triu_indices"]
-)
-_ELEMENTWISE = frozenset(
-    [
-        "add",
-        "sub",
-        "mul",
-        "truediv",
-        "floordiv",
-        "mod",
-        "pow",
-        "and_",
-        "or_",
-        "xor",
-        "lt",
-        "le",
-        "gt",
-        "ge",
-        "eq",
-        "ne",
-        "where",
-    ]
-)
+_GROWING = words("""
+    zeros ones empty full ndarray zeros_like ones_like full_like rand randn randint random random_sample
+    normal uniform standard_normal integers choice poisson binomial exponential indices tile repeat resize
+    outer kron meshgrid dot matmul einsum tensordot inner cdist pad where make_classification
+    make_regression make_blobs
+""")
+_SQUARING = words("""
+    eye identity tri diag diagflat vander pdist tril_indices triu_indices
+""")
+_ELEMENTWISE = words("""
+    add sub mul truediv floordiv mod pow and_ or_ xor lt le gt ge eq ne where
+""")
 
 
 def perform_scaled(step: Step, proceed: Callable[[Step], Any]) -> Any:
@@ -195,7 +118,7 @@ def _range_length(step: Step) -> int:
     if not step.args or not all(type(each) in (int, float) for each in step.args[:3]):
         return 0
     start, stop, stride = (0, step.args[0], 1) if len(step.args) == 1 else (*step.args, 1)[:3]
-    return int(math.ceil((stop - start) / (step.kwargs.get("step", stride) or 1)))
+    return math.ceil(float(stop - start) / float(step.kwargs.get("step", stride) or 1))
 
 
 def _is_basic_index(step: Step) -> bool:

@@ -1,0 +1,69 @@
+"""Who a callable is: the names by which the policy and the rules know it."""
+
+from __future__ import annotations
+
+import inspect
+import types
+from typing import Any, NamedTuple
+
+from livetype.worker.describe import kind_of
+from livetype.worker.tensors.adapter import is_proxy
+
+
+class Identity(NamedTuple):
+    module: str
+    name: str
+    dotted: str
+    is_method: bool
+
+    @property
+    def package(self) -> str:
+        return self.module.partition(".")[0]
+
+
+def _text(value: object, name: str) -> str:
+    try:
+        text = getattr(value, name, "")
+    except Exception:  # Library code: a proxy may raise anything.
+        return ""
+    return text if isinstance(text, str) else ""
+
+
+def identify(function: Any, path: str = "") -> Identity:
+    """`path` is the dotted name by which the program reaches it, for those that name no module."""
+    if type(function).__name__ == "nb_bound_method":  # nanobind's methods name no owner.
+        return identify_method(function.__self__, _text(function, "__name__"))
+    if kind_of(function) == "instance":
+        return identify_method(function, "")
+    name = _text(function, "__name__")
+    module = _text(function, "__module__")
+    qualname = _text(function, "__qualname__") or name
+    owner = None
+    if isinstance(function, (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)):
+        receiver = function.__self__
+        if receiver is not None and not isinstance(receiver, types.ModuleType):
+            owner = receiver if isinstance(receiver, type) else type(receiver)
+    elif isinstance(function, (types.MethodDescriptorType, types.WrapperDescriptorType)):
+        owner = function.__objclass__
+    if owner is not None and (not module or not isinstance(function, types.MethodType)):
+        module, qualname = owner.__module__, f"{owner.__qualname__}.{name}"
+    if not module:
+        module = path.rpartition(".")[0] if inspect.isroutine(function) else type(function).__module__
+    is_method = owner is not None or ("." in qualname and "<locals>" not in qualname)
+    return Identity(module, name, f"{module}.{qualname}", is_method)
+
+
+def identify_method(instance: Any, name: str) -> Identity:
+    """An attribute or an operator of an instance. A shell counts as its base."""
+    cls = type(instance)
+    cls = cls.__mro__[1] if is_proxy(cls) else cls
+    return Identity(cls.__module__, name, f"{cls.__module__}.{cls.__qualname__}.{name}".rstrip("."), True)
+
+
+def covers(names: frozenset[str], dotted: str) -> bool:
+    """Whether the dotted name, or something that it lies beneath, is among the names."""
+    while dotted:
+        if dotted in names:
+            return True
+        dotted = dotted.rpartition(".")[0]
+    return False
