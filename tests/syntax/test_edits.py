@@ -4,11 +4,11 @@ import ast
 import random
 
 import pytest
-from support.trees import FRAGMENTS, chunks, layout, mutate, nodes, snapshot, stdlib_text
 
 from livetype.syntax import splits
 from livetype.syntax.scopes import scope_of
 from livetype.syntax.tree import Tree
+from support.trees import FRAGMENTS, chunks, layout, mutate, nodes, snapshot, stdlib_text
 
 METHOD = '    def m{0}(self):\n        """Doc."""\n        return {0}\n\n'
 SHAPES = {
@@ -89,6 +89,13 @@ def test_noise_never_raises(seed):
         tree.update("".join(chance.choices(FRAGMENTS, k=chance.randint(1, 14))))
         assert snapshot(tree) == snapshot(Tree(tree.text))
         assert_sound(tree, chance)
+
+
+@pytest.mark.parametrize("piece", ["(\n", "f(a,\n", 'x = """\n', 'f"""{\n', 'f"{', "a. + ", "@a\n"])
+def test_a_fault_repeated_many_times_never_raises(piece):
+    tree = Tree("before = 1\n" + piece * 301)
+    assert tree.errors()
+    assert tree.path_at(0)[-1].id == "before"
 
 
 def assert_sound(tree, chance):

@@ -4,10 +4,10 @@ import random
 
 import gast
 import pytest
-from support.trees import cuts_after_dots, plain, repaired, stdlib_text
 
 from livetype.syntax.nodes import MISSING
 from livetype.syntax.tree import Tree
+from support.trees import cuts_after_dots, plain, repaired, stdlib_text
 
 LINES = {
     "x.": "x.?",
@@ -107,6 +107,7 @@ HEADERS = {
     "class A(nn.": "class A(nn.?):",
     "class A(nn.)": "class A(nn.?):",
     "class ": "class ?:",
+    "class None": "class ?:",
 }
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import gast
 import pytest
-from support.trees import STDLIB, nodes, plain, repaired
 
 from livetype.project.typeshed import stubs_folder
 from livetype.syntax import chunks
@@ -15,6 +14,7 @@ from livetype.syntax.nodes import MISSING, flatten
 from livetype.syntax.scopes import scope_of_body
 from livetype.syntax.tree import Tree
 from livetype.text.buffer import Buffer
+from support.trees import STDLIB, nodes, plain, repaired
 
 REAL_FILES = [
     *(STDLIB / name for name in ("dataclasses.py", "tokenize.py", "traceback.py", "asyncio/tasks.py")),
@@ -57,7 +57,16 @@ class C(B, metaclass=M):
 \t\tpass
 if"a"in b: c = 1if d else 0x1f
 '''.replace("DASH SIGN", "EM DASH")
-SAMPLE = 'import os\nclass A:\n    """Doc."""\n    def f(self, a):\n        s = "é"; return os.sep\n\nv = (A(),\n    2)\n'
+SAMPLE = '''\
+import os
+class A:
+    """Doc."""
+    def f(self, a):
+        s = "é"; return os.sep
+
+v = (A(),
+    2)
+'''
 
 
 @pytest.fixture(params=["whole", "by line"])
@@ -174,6 +183,7 @@ NEWER = {
     'x = f"{d["k"]} {f"{a}"}"': (3, 12),
     'x = f"{\'\\n\'.join(a)} {d["("]}"': (3, 12),
     'x = f"{a +  # it\'s\n  b}"': (3, 12),
+    'x = f"{a = # why\n}"': (3, 12),
     "class A[T = int, *Ts = *tuple[int]]: pass": (3, 13),
     'x = t"a {b!r:>{w}}"': (3, 14),
     "try: pass\nexcept A, B: pass": (3, 14),

@@ -8,13 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from livetype.live.distributions import is_install_folder
 from livetype.live.interpreter import Interpreter
 from livetype.project import typeshed
 from livetype.project.editables import hooked_modules
 from livetype.project.folders import SOURCE_SUFFIXES, Folders, Listing
 from livetype.project.sources import Origin, Placement
-
-SITE_NAMES = frozenset({"site-packages", "dist-packages"})
 
 
 class Place(NamedTuple):
@@ -76,7 +75,7 @@ class SearchPaths:
         return self._place_under(path, path.parent, watch)
 
     def _is_site(self, folder: Path) -> bool:
-        if not SITE_NAMES.isdisjoint(folder.parts):
+        if is_install_folder(folder):
             return True
         # As `pip install --target` leaves it.
         names = self._folders.listing(folder).folders
@@ -96,8 +95,10 @@ class SearchPaths:
 
     def _library_above(self, folder: Path) -> Place | None:
         for each in (folder, *folder.parents):
-            if origin := self._libraries.get(each, "library" if each.name in SITE_NAMES else None):
+            if origin := self._libraries.get(each):
                 return Place(each, origin)
+            if is_install_folder(each) and not is_install_folder(each.parent):  # Of some other environment.
+                return Place(each, "library")
         return None
 
     def _place_in_workspace(self, path: Path, watch: bool) -> Placement | None:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from livetype.live.distributions import is_install_folder
 from livetype.project.folders import SOURCE_SUFFIXES, Stamp, is_folder, list_entries, settled_stamp, stamp_of
-from livetype.project.search_paths import SITE_NAMES
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 MAX_WORKSPACE_FILES = 20_000
 MAX_WORKSPACE_FOLDERS = 20_000
 
-_NEVER_ENTERED = SITE_NAMES | {"__pycache__", "node_modules"}
+_NEVER_ENTERED = frozenset({"__pycache__", "node_modules"})
 _ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 
 _Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]  # Each .gitignore with its folder, innermost first.
@@ -54,7 +54,7 @@ def python_files(
             if not is_folder(entry):
                 if entry.name.endswith(suffixes) and not _is_ignored(entry.path, rules):
                     yield Path(entry.path)
-            elif not _is_ignored(f"{entry.path}/", rules):
+            elif not is_install_folder(Path(entry.name)) and not _is_ignored(f"{entry.path}/", rules):
                 (linked if entry.is_symlink() else inner).append((entry.path, rules))
         stack += reversed(inner)
 

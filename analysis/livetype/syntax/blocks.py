@@ -40,6 +40,10 @@ def assemble(parsing: Parsing, parts: Sequence[Part]) -> list[gast.stmt]:
     return _Assembler(parsing).run(parts)
 
 
+def indentation_message(indent: int, expected: int) -> str:
+    return "unexpected indent" if indent > expected else "unindent does not match any outer indentation level"
+
+
 class _Assembler:
     def __init__(self, parsing: Parsing) -> None:
         self.parsing = parsing
@@ -73,11 +77,11 @@ class _Assembler:
             self._leave()
         block = blocks[-1]
         if line.indent < block.indent:
-            self._report_line(line, "unindent does not match any outer indentation level")
+            self._report_line(line, indentation_message(line.indent, block.indent))
             block.indent = line.indent
         elif line.indent > block.indent:
             if not quietly:
-                self._report_line(line, "unexpected indent")
+                self._report_line(line, indentation_message(line.indent, block.indent))
             self._finish_statement(block)
             blocks.append(_Block(line.indent, block.body, block.match, end=block.end))
 

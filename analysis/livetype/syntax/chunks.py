@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import ast
-import keyword
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gast
 
-from livetype.syntax.blocks import Part, assemble
+from livetype.syntax.blocks import Part, assemble, indentation_message
 from livetype.syntax.convert import convert
 from livetype.syntax.drafts import Draft, TooComplex, parse_text
 from livetype.syntax.fstrings import fill_strings
 from livetype.syntax.lines import HEADER_WORDS, Line, indent_width, logical_lines, next_line, skip_blank_lines
-from livetype.syntax.names import DEFINITION
+from livetype.syntax.names import DEFINITION, as_name
 from livetype.syntax.parsing import Parsing, SyntaxProblem
 from livetype.syntax.splits import Split
 from livetype.syntax.statements import is_data
@@ -30,6 +28,12 @@ if TYPE_CHECKING:
 LARGE_BLOCK_LINES = 40
 # Python's own limit on levels of indentation.
 MAX_CHUNK_DEPTH = 100
+
+
+class _Parsed(NamedTuple):
+    statements: list[gast.stmt]
+    problems: tuple[SyntaxProblem, ...]
+    lost_code: bool
 
 
 class Chunk(gast.stmt):
@@ -58,7 +62,7 @@ class Chunk(gast.stmt):
         self.scope: Scope | None = None  # Kept for `scope_of`.
         self._defines: str | None = ""
         self._layout: _Layout | None = None
-        self._parsed: tuple[list[gast.stmt], tuple[SyntaxProblem, ...], bool] | None = None
+        self._parsed: _Parsed | None = None
         self._problems: tuple[SyntaxProblem, ...] | None = None
 
     def __repr__(self) -> str:
@@ -90,14 +94,13 @@ class Chunk(gast.stmt):
         if self._defines == "":
             line = self._first_line()
             match = line and DEFINITION.match(self.text, line.code_start)
-            name = unicodedata.normalize("NFKC", match[1]) if match else ""
-            self._defines = name if is_name(name) else None
+            self._defines = as_name(match[1]) if match else None
         return self._defines
 
     @property
     def statements(self) -> list[gast.stmt]:
         """Repaired if need be. Usually there is one."""
-        return (self._parsed or self._parse())[0]
+        return (self._parsed or self._parse()).statements
 
     @property
     def is_parsed(self) -> bool:
@@ -106,12 +109,12 @@ class Chunk(gast.stmt):
     @property
     def is_repaired(self) -> bool:
         """Whether this chunk, apart from those nested in it, has a syntax error."""
-        return bool((self._parsed or self._parse())[1])
+        return bool((self._parsed or self._parse()).problems)
 
     @property
     def lost_code(self) -> bool:
         """Whether some code here has no nodes, being beyond repair or too complex. It may bind any name."""
-        return (self._parsed or self._parse())[2]
+        return (self._parsed or self._parse()).lost_code
 
     @property
     def nested(self) -> list[Chunk]:
@@ -123,7 +126,7 @@ class Chunk(gast.stmt):
     def problems(self) -> tuple[SyntaxProblem, ...]:
         """Those of nested chunks too."""
         if self._problems is None:
-            found = list((self._parsed or self._parse())[1])
+            found = list((self._parsed or self._parse()).problems)
             for block in self._layout.blocks if self._layout else ():
                 found += block.problems()
             self._problems = tuple(found)
@@ -135,8 +138,9 @@ class Chunk(gast.stmt):
 
     def _lay_out(self, earlier: _Layout | None = None) -> _Layout | None:
         if self._layout is None and (first := self._first_line()) and self._is_split(first):
-            self._layout = earlier or _Layout()
-            self._layout.update(self, first)
+            layout = earlier or _Layout()
+            layout.update(self, first)
+            self._layout = layout
         return self._layout
 
     def _is_split(self, first: Line) -> bool:
@@ -153,19 +157,15 @@ class Chunk(gast.stmt):
             chunk = chunk.parent
             yield chunk
 
-    def _parse(self) -> tuple[list[gast.stmt], tuple[SyntaxProblem, ...], bool]:
+    def _parse(self) -> _Parsed:
         parsing = Parsing(self, self.text, self.tree.version)
         if layout := self._lay_out():
             statements = assemble(parsing, layout.parts)
         else:
             statements = _parse_whole(parsing, self.start) or _parse_by_line(parsing)
         fill_strings(parsing)
-        self._parsed = statements, tuple(parsing.problems), parsing.lost_code
+        self._parsed = _Parsed(statements, tuple(parsing.problems), parsing.lost_code)
         return self._parsed
-
-
-def is_name(word: str) -> bool:
-    return word.isidentifier() and not keyword.iskeyword(word)
 
 
 def _parse_whole(parsing: Parsing, code_start: int) -> list[gast.stmt] | None:
@@ -234,16 +234,13 @@ class Block:
             for each in chunk.problems:
                 yield SyntaxProblem(chunk.offset + each.start, chunk.offset + each.end, each.message)
             if expected == 0 and chunk.text[0] > " ":
-                continue
+                continue  # Nearly always so, at the top level.
             indent = indent_width(chunk.text[: chunk.start])
             if expected is not None and indent != expected and not chunk.problems:
                 start = chunk.offset + chunk.start
-                yield SyntaxProblem(start, start + 1, "unexpected indent" if indent > expected else _UNINDENT)
+                yield SyntaxProblem(start, start + 1, indentation_message(indent, expected))
             if self._parent and chunk.statements:
                 expected = indent
-
-
-_UNINDENT = "unindent does not match any outer indentation level"
 
 
 def _renew(tree: Tree, parent: Chunk | None, old: list[Chunk], pieces: list[tuple[int, str]]) -> list[Chunk]:

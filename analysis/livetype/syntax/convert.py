@@ -129,8 +129,9 @@ def convert(roots: Sequence[ast.AST], draft: Draft, parsing: Parsing) -> list[An
         if shared:
             fields[shared] = _SHARED[type(given[shared])]
         for name in singles:
-            fields[name] = given[name]
-            jobs.append((fields, name))
+            if (child := given[name]) is not None:
+                fields[name] = child
+                jobs.append((fields, name))
         for name in lists:
             items = fields[name] = given.get(name, [])
             for index in range(len(items)):

@@ -17,6 +17,7 @@ from livetype.syntax.tokens import Kind, Token, tokenize
 MAX_PROBLEMS = 100
 
 _LINE_BREAK = re.compile(r"\r\n?")
+_COMMENT = re.compile(r"#[^\r\n]*")
 _ESCAPE_OR_QUOTE = re.compile(r'\\.|["\\]', re.DOTALL)
 _NAMED_ESCAPE_OR_BRACES = re.compile(r"\\\\|\\N\{[^}]*\}|\{\{|\}\}?")
 _BRACES = re.compile(r"\{\{|\}\}?")
@@ -84,8 +85,9 @@ class _Literal:
         elif self.quote in written or "\\" in written or (len(self.quote) == 1 and "\n" in written):
             parsing.require((3, 12), field.start, field.end, "this quote, backslash or line break in a field")
         code = written
-        if written.rstrip().endswith("="):
-            code = written.rstrip()[:-1]
+        if "=" in written and (tokens := tokenize(written, 0, len(written))) and tokens[-1].text == "=":
+            code = written[: tokens[-1].start]
+            written = code + _COMMENT.sub("", written[len(code) :])
             self._add_text(values, _LINE_BREAK.sub("\n", written), field.start, field.start)
             if conversion < 0 and field.spec_start is None:
                 conversion = ord("r")

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import unicodedata
-
 import gast
 
 from livetype.syntax.drafts import Edit
 from livetype.syntax.fragments import parse_expression
+from livetype.syntax.names import as_name
 from livetype.syntax.parsing import Parsing
-from livetype.syntax.tokens import Kind, Token, outermost, split_at
+from livetype.syntax.tokens import Token, outermost, split_at
 
 
 def take_type_parameters(
@@ -40,10 +39,10 @@ def _parameter(parsing: Parsing, tokens: list[Token]) -> gast.type_param | None:
         default, tokens = parse_expression(parsing, tokens[equals].end, end), tokens[:equals]
     if not stars and len(tokens) > 1 and tokens[1].text == ":":
         bound, tokens = parse_expression(parsing, tokens[1].end, tokens[-1].end), tokens[:1]
-    if len(tokens) != 1 + bool(stars) or tokens[-1].kind is not Kind.NAME:
+    name = as_name(tokens[-1].text) if len(tokens) == 1 + bool(stars) else None
+    if name is None:
         parsing.report(start, end, "invalid type parameter")
         return None
-    name = unicodedata.normalize("NFKC", tokens[-1].text)
     if not stars:
         return parsing.place(gast.TypeVar(name, bound, default), start, end)
     kind = gast.TypeVarTuple if stars == "*" else gast.ParamSpec

@@ -23,8 +23,8 @@ STATEMENT_WORDS = frozenset(
 # One regular expression takes a line within these bounds. A loop takes any other.
 QUICK_NESTING = 5
 QUICK_LENGTH = 4000
-# Python's own limit on open brackets.
-MAX_NESTING = 200
+# No one has this many brackets open on a line that is not indented. It bounds the search for a closer.
+MAX_NESTING = 32
 
 _BREAK = r"(?:\r\n?|\n)"
 _GAP = rf"(?:[ \t\f\ufeff]*+(?:#[^\r\n]*+)?+{_BREAK})*+"

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import keyword
 import re
+import unicodedata
 
 import gast
 
@@ -17,6 +19,12 @@ _AFTER_AS = re.compile(rf"(?:[\s),\\]|#[^\r\n]*+)*+as{_SPACE}{_NAME}")
 _MODULE = re.compile(rf"from(?:[ \t.]|\\\r?\n?)*+((?:(?!import\b){NAME_CHARACTER}++\.?)*+)")
 _REST = re.compile(rf"\*\*\s*{_NAME}(?:[\s,]|#[^\r\n]*+)*+\}}?\Z")
 _CHARACTER = re.compile(NAME_CHARACTER)
+
+
+def as_name(written: str) -> str | None:
+    """The name that Python reads `written` as, if it is one."""
+    name = unicodedata.normalize("NFKC", written)
+    return name if written.isidentifier() and not keyword.iskeyword(name) else None
 
 
 def name_after_as(text: str, start: int) -> tuple[int, int]:

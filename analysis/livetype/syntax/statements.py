@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 
 import gast
 
-from livetype.syntax.drafts import Edit, TooComplex
+from livetype.syntax.convert import convert
+from livetype.syntax.drafts import Draft, Edit, TooComplex, parse_text
 from livetype.syntax.fragments import Frame, parse_expression, parse_fragment
 from livetype.syntax.generics import take_type_parameters
 from livetype.syntax.lines import HEADER_WORDS, Line
+from livetype.syntax.names import as_name
 from livetype.syntax.parsing import MISSING, STORE, Parsing
 from livetype.syntax.strings import REST_OF_LINE, skip
 from livetype.syntax.tokens import CLOSING, OPENERS, OPERANDS, Kind, Token, outermost, split_at, tokenize
@@ -227,13 +229,11 @@ def _bracket_exceptions(parsing: Parsing, tokens: list[Token]) -> list[Edit]:
 
 
 def _parse_bare_head(parsing: Parsing, tokens: list[Token], words: int, frame: Frame) -> list[gast.stmt]:
-    """The header with nothing in it but its keyword and, for a definition, its name and parameters."""
-    word, kept = tokens[words - 1].text, tokens[:words]
-    filling = f" {MISSING} in {MISSING}" if word == "for" else f" {MISSING}"
-    if word in ("def", "class") and len(tokens) > words and tokens[words].kind is Kind.NAME:
-        kept, filling = tokens[: words + 1], ""
-    if word == "def":
-        filling += f"(*{MISSING})"
-    statements = parse_fragment(parsing, kept, kept[-1].end, frame._replace(after=filling + frame.after))
-    assert statements is not None, "a bare header always parses"
-    return statements
+    """The header with nothing in it but its keyword and, for a definition, its name."""
+    word, first, name = tokens[words - 1].text, tokens[0], MISSING
+    if word in ("def", "class") and len(tokens) > words:
+        name = as_name(tokens[words].text) or MISSING
+    rest = {"for": f" in {MISSING}", "def": f"(*{MISSING})"}.get(word, "")
+    bare = f"{' '.join(each.text for each in tokens[:words])} {name}{rest}"
+    draft = Draft(parsing.text, first.start, first.start, (), frame.before + bare, frame.after)
+    return convert(parse_text(draft.code).body, draft, parsing)
