@@ -1,0 +1,264 @@
+"""torch for rehearsal: real while tensors are small, data-less when they are large."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import torch
+
+from livetype.worker.tensors import torch_data
+from livetype.worker.tensors.adapter import Adapter, Declined, StandInRequest, Step, TensorView
+from livetype.worker.tensors.frameworks import (
+    IdentitySet,
+    Proceed,
+    any_of,
+    classify_error,
+    inputs,
+    is_plain,
+    is_small,
+    leaves,
+    with_inputs,
+)
+from livetype.worker.tensors.torch_dispatch import Dispatcher, hollow, hollowed, is_hollow
+from livetype.worker.tensors.torch_rules import drop_device, dtype_name, rule_for
+
+# A parameter that is not new belongs to a layer, so giving it to another ties their weights.
+_NEW, _PARAMETER, _FROZEN, _TRACKED = "new parameter", "parameter", "frozen parameter", "requires grad"
+_SYMBOLS = {torch.SymInt: 1, torch.SymFloat: 1.0, torch.SymBool: False}
+
+# The real kernels' wording, then fake mode's.
+_ERRORS = {
+    "dtype-mismatch": any_of(r"""
+        (must|to) have the same dtype
+        [Ee]xpected scalar type \w+ but found
+        Input type \(.*\) and (bias|weight) type \(.*\) should be the same
+        Expected tensor for argument #\d 'indices' to have one of the following scalar types
+        could not infer output dtype
+        result type \w+ can't be cast to the desired output type
+        tensors used as indices must be
+        Found dtype \w+ but expected
+        expected target dtype to be
+        one_hot is only applicable to index tensor
+        only supports boolean masks
+        Only Tensors of floating point and complex dtype can require gradients
+        "(\w*softmax|bitwise_\w+)\w*" not implemented for '(Long|Int|Bool|Float|Double)'
+    """),
+    "shape-mismatch": any_of(r"""
+        mat1 and mat2 shapes cannot be multiplied
+        must match the (size of tensor|existing size)
+        doesn't match the broadcast shape
+        is invalid for input of size
+        Sizes of tensors must match
+        Tensors must have same number of dimensions
+        stack expects each tensor to be equal size
+        expected input.* to have \d+ channels
+        Expected size for first two dimensions of batch2
+        size mismatch, got
+        inconsistent tensor size
+        Dimension out of range
+        too many indices for tensor
+        Expected input batch_size \(\d+\) to match target
+        (Using a target|Target) size \(.*\) (that is different|must be the same)
+        0D or 1D target tensor expected
+        Given normalized_shape=
+        running_mean should contain \d+ elements
+        [Ee]xpected \dD .*input
+        must be equal to input_size
+        Expected hidden\S* size
+        number of dimensions in the tensor input does not match
+        Kernel size can't be greater than actual input size
+        Output size is too small
+        einsum\(\): (subscript . has size|the number of subscripts|operands do not broadcast)
+        split_with_sizes expects split_sizes to sum
+        embed_dim must be divisible by num_heads
+        was expecting embedding dimension of
+        (must be|expected) a (matrix|3D tensor)
+        must be batches of square matrices
+        Provided sizes .* don't multiply up to
+        a Tensor with \d+ elements cannot be converted to Scalar
+        a and b must have same reduction dim
+        Attempting to broadcast a dimension of length
+        Invalid channel dimensions
+    """),
+}
+
+
+class TorchAdapter(Adapter):
+    library = "torch"
+
+    def __init__(self) -> None:
+        self._determined = IdentitySet()  # The tensors whose data the source determines.
+        self._new, self._tied = IdentitySet(), IdentitySet()
+        torch.distributions.Distribution.set_default_validate_args(False)  # It would judge the filler.
+
+    def view(self, value: Any) -> TensorView | None:
+        if not isinstance(value, torch.Tensor):
+            return None
+        if torch.nn.parameter.is_lazy(value) or value.is_nested:
+            return TensorView(dtype_name(value.dtype), None)
+        dims = tuple(size if type(size) is int else None for size in value.shape)
+        if isinstance(value, torch.nn.Parameter):
+            flavour = _NEW if value in self._new else _PARAMETER if value.requires_grad else _FROZEN
+        else:
+            flavour = _TRACKED if value.requires_grad else ""
+        return TensorView(dtype_name(value.dtype), dims, flavour)
+
+    def stand_in(self, request: StandInRequest) -> Any:
+        dtype = getattr(torch, request.dtype, None)
+        if not isinstance(dtype, torch.dtype):
+            raise Declined(f"torch has no dtype {request.dtype}")
+        sizes = request.sizes
+        tensor = _filled(sizes, dtype, request.seed) if is_small(sizes) else hollow(sizes, dtype)
+        if request.flavour in (_NEW, _PARAMETER, _FROZEN):
+            is_real_valued = dtype.is_floating_point or dtype.is_complex
+            parameter = torch.nn.Parameter(tensor, is_real_valued and request.flavour != _FROZEN)
+            (self._new if request.flavour == _NEW else self._tied).add(parameter)
+            return parameter
+        # A copy, since a leaf that requires a gradient refuses changes in place.
+        return tensor.requires_grad_().clone() if request.flavour == _TRACKED else tensor
+
+    def has_data(self, tensor: Any) -> bool:
+        return tensor in self._determined
+
+    def can_stand_in(self, tensor: Any) -> bool:
+        is_plain = type(tensor) in (torch.Tensor, torch.nn.Parameter) or is_hollow(tensor)
+        return is_plain and tensor.layout is torch.strided and not (tensor.is_quantized or tensor.is_nested)
+
+    def context(self) -> contextlib.AbstractContextManager[Any]:
+        # On leaving, this also undoes a step that switched gradients off.
+        manager: contextlib.AbstractContextManager[Any] = torch.enable_grad()
+        return manager
+
+    def perform(self, step: Step, proceed: Proceed) -> Any:
+        rule = rule_for(step)
+        if rule is None and step.op in ("attr", "protocol") and not isinstance(step.receiver, torch.Tensor):
+            with Dispatcher():
+                return proceed(step)
+        drop_device(step)
+        given = inputs(step)
+        has_exact_inputs = step.exact and all(map(self._is_determined, given))
+        ruled: Proceed = proceed if rule is None else lambda step: rule(step, proceed)
+        dispatcher = Dispatcher()
+        try:
+            with dispatcher:
+                result = ruled(step)
+        except (RuntimeError, IndexError, ValueError, AssertionError) as error:
+            # Unless it is the user's mistake, the filler may be to blame: try with no data at all.
+            if has_exact_inputs or (classify_error(error, _ERRORS) and not dispatcher.sized_by_data):
+                raise
+            if not any(isinstance(each, torch.Tensor) for each in given):
+                raise
+            step.invented = True
+            return _symbolically(step, ruled)
+        if step.function is torch.nn.Parameter:
+            self._new.add(result)
+        if has_exact_inputs and not (dispatcher.made_up_data or step.invented):
+            self._remember(result)
+            return result
+        return self._hedge(step, ruled, dispatcher, result)
+
+    def _is_determined(self, value: Any) -> bool:
+        if isinstance(value, torch.Tensor):
+            return value in self._determined
+        return is_plain(value) or isinstance(value, (torch.dtype, torch.Size))
+
+    def _remember(self, result: Any) -> None:
+        for each in result if isinstance(result, tuple) else leaves(result):
+            if type(each) is torch.Tensor and not each.is_nested and is_small(each.shape):
+                self._determined.add(each)
+
+    def _hedge(self, step: Step, ruled: Proceed, dispatcher: Dispatcher, result: Any) -> Any:
+        """Claim nothing that the result owes to made-up data."""
+        if isinstance(step.receiver, torch.Tensor):
+            if step.name.endswith("_") or step.name in ("setitem", "setattr") or result is step.receiver:
+                self._determined.discard(step.receiver)
+            step.invented |= step.name in ("numpy", "tolist")
+        holds_tensors = isinstance(result, tuple) or any(isinstance(x, torch.Tensor) for x in leaves(result))
+        step.invented |= dispatcher.read_data and not isinstance(result, (torch.Tensor, torch.nn.Module))
+        if holds_tensors and (dispatcher.sized_by_data or dispatcher.read_integer):
+            if isinstance(result, torch.nn.utils.rnn.PackedSequence):
+                step.data_dependent = True  # Fake mode gives it a wrong size.
+                return result
+            try:
+                return _symbolically(step, ruled)
+            except (RuntimeError, IndexError, ValueError, AssertionError, TypeError):
+                step.data_dependent = True
+        return result
+
+    def items(self, iterable: Any) -> Sequence[Any] | None:
+        with Dispatcher():
+            if isinstance(iterable, torch.Tensor):
+                return [iterable[0]] if iterable.dim() and len(iterable) else None
+            if isinstance(iterable, (torch.utils.data.TensorDataset, torch.utils.data.Subset)):
+                return [iterable[0]]
+            loader = torch_data.loader_of(iterable)
+            return None if loader is None else torch_data.batches(loader)
+
+    def real_class(self, value: Any) -> type | None:
+        if not is_hollow(value):
+            return None
+        cls: type = torch.nn.Parameter if isinstance(value, torch.nn.Parameter) else torch.Tensor
+        return cls
+
+    def specimen(self, value: Any) -> Any:
+        cls = self.real_class(value)
+        return value if cls is None else cls()
+
+    def plain(self, value: Any) -> Any:
+        return _SYMBOLS.get(type(value))
+
+    def state(self, value: Any) -> Hashable | None:
+        if isinstance(value, torch.Tensor):
+            return self.view(value), value in self._determined and value._version
+        if not isinstance(value, torch.nn.Module):
+            return None
+        return tuple(
+            (name, type(each), each.training, tuple(vars(each)), tuple(map(self.view, _own_tensors(each))))
+            for name, each in value.named_modules()
+        )
+
+    def parameter_count(self, value: Any) -> int | None:
+        if not isinstance(value, torch.nn.Module):
+            return None
+        # Equal stand-ins for different new parameters are one object.
+        parameters = [each for each in value.parameters() if each not in self._new and each not in self._tied]
+        parameters += [
+            each for _, each in value.named_parameters(remove_duplicate=False) if each in self._new
+        ]
+        if any(map(torch.nn.parameter.is_lazy, parameters)):
+            return None
+        return sum(math.prod(each.shape) for each in parameters)
+
+    def mistake(self, error: Exception, step: Step) -> str | None:
+        kind = classify_error(error, _ERRORS)
+        # Under autocast, which a recipe does not record, half precision mixes with single.
+        if kind == "dtype-mismatch" and any(word in str(error).lower() for word in ("half", "float16")):
+            return None
+        return kind
+
+
+def _own_tensors(module: Any) -> list[Any]:
+    return [*module._parameters.values(), *module._buffers.values()]
+
+
+def _symbolically(step: Step, ruled: Proceed) -> Any:
+    blind = with_inputs(step, hollowed)
+    with Dispatcher(symbolic=True):
+        result = ruled(blind)
+    return step.receiver if result is blind.receiver and result is not None else result
+
+
+def _filled(sizes: tuple[int, ...], dtype: Any, seed: int) -> Any:
+    """Values that most functions accept: probabilities, the first indices, and a definite matrix."""
+    if dtype.is_floating_point or dtype.is_complex:
+        data = torch.full(sizes, 0.25 + seed / 8)
+        if len(sizes) > 1 and sizes[-1] == sizes[-2]:
+            data += torch.eye(sizes[-1]) / 4
+        return data.to(dtype)
+    return torch.full(sizes, 1 if dtype is torch.bool else 1 + seed if not sizes else 0, dtype=dtype)
+
+
+ADAPTER = TorchAdapter()
