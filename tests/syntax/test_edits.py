@@ -104,13 +104,12 @@ def assert_sound(tree, chance):
         assert 0 <= start <= tree.name_span(node)[0] <= end <= len(tree.text)
     offset = chance.randint(0, len(tree.text))
     assert all(tree.span(node)[0] <= offset or node.decorator_list for node in tree.path_at(offset))
-    if "\0" not in tree.text:  # Harmless in a string or a comment, so we let it pass there.
-        assert bool(tree.errors()) != is_valid(tree.text), tree.text
+    assert bool(tree.errors()) != is_valid(tree.text), tree.text
 
 
 def is_valid(text):
     try:
         ast.parse(text, feature_version=(3, 11))
-    except SyntaxError:
+    except (SyntaxError, ValueError):
         return False
     return True

@@ -213,3 +213,11 @@ def test_real_statements_cut_after_a_dot_keep_their_receiver(closes_brackets):
         assert scopes[0] == scopes[1]
         assert [each.defines for each in tree.body] == [each.defines for each in whole.body]
         assert len(tree.errors()) == 1
+
+
+def test_a_nul_anywhere_between_tokens_is_one_error_and_changes_nothing_else():
+    text = "class A:\n    a = f( 1 )  # b\n\n    def g( self ):\n        return 2\nc = 3\n"
+    for offset in (index for index in range(len(text)) if text[index - 1] in " \n"):
+        tree = Tree(f"{text[:offset]}\0{text[offset:]}")
+        assert plain(tree.body) == plain(Tree(text).body)
+        assert [each.start for each in tree.errors()] == [offset]

@@ -14,7 +14,15 @@ from livetype.syntax.blocks import Part, assemble, indentation_message
 from livetype.syntax.convert import convert
 from livetype.syntax.drafts import Draft, TooComplex, parse_text
 from livetype.syntax.fstrings import fill_strings
-from livetype.syntax.lines import HEADER_WORDS, Line, indent_width, logical_lines, next_line, skip_blank_lines
+from livetype.syntax.lines import (
+    BLANKS,
+    HEADER_WORDS,
+    Line,
+    indent_width,
+    logical_lines,
+    next_line,
+    skip_blank_lines,
+)
 from livetype.syntax.names import DEFINITION, as_name
 from livetype.syntax.parsing import Parsing, SyntaxProblem
 from livetype.syntax.splits import Split
@@ -74,7 +82,7 @@ class Chunk(gast.stmt):
 
     @property
     def start(self) -> int:  # type: ignore[override]
-        return len(self.text) - len(self.text.lstrip(" \t\f\ufeff"))
+        return len(self.text) - len(self.text.lstrip(BLANKS))
 
     @property
     def end(self) -> int:  # type: ignore[override]

@@ -67,7 +67,8 @@ def _blank_fields(names: Sequence[str]) -> dict[str, Any]:
         holder = holder_class()
         for name in (*names, "chunk", "start", "end"):
             setattr(holder, name, None)
-    return vars(holder)
+    fields: dict[str, Any] = vars(holder)
+    return fields
 
 
 class _Plans(dict[type[ast.AST], _Plan]):

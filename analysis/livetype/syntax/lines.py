@@ -26,9 +26,11 @@ QUICK_LENGTH = 4000
 # No one has this many brackets open on a line that is not indented. It bounds the search for a closer.
 MAX_NESTING = 32
 
+# A BOM or a NUL takes no width, so that it moves no line out of its block.
+BLANKS = " \t\f\ufeff\0"
 _BREAK = r"(?:\r\n?|\n)"
-_GAP = rf"(?:[ \t\f\ufeff]*+(?:#[^\r\n]*+)?+{_BREAK})*+"
-_HEAD = rf"{_GAP}([ \t\f\ufeff]*+)(?=({NAME_CHARACTER}++|{MERGE_MARK}|[^#]))"
+_GAP = rf"(?:[{BLANKS}]*+(?:#[^\r\n]*+)?+{_BREAK})*+"
+_HEAD = rf"{_GAP}([{BLANKS}]*+)(?=({NAME_CHARACTER}++|{MERGE_MARK}|[^#]))"
 _SIMPLE = r"""(?<![fFtT])(?<![fFtT][rR])(?:"(?!"")[^"\\\r\n]*+"|'(?!'')[^'\\\r\n]*+')|#[^\r\n]*+"""
 
 
@@ -64,7 +66,7 @@ class Line(NamedTuple):
 
 def indent_width(blanks: str) -> int:
     if blanks.strip(" "):
-        blanks = blanks.rpartition("\f")[2].replace("\ufeff", "").expandtabs(8)
+        blanks = blanks.rpartition("\f")[2].replace("\ufeff", "").replace("\0", "").expandtabs(8)
     return len(blanks)
 
 

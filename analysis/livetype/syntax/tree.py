@@ -55,6 +55,8 @@ class Tree:
         """In order, and at most one for each line."""
         if self._errors is None:
             by_line: dict[int, SyntaxProblem] = {}
+            if (nul := self.text.find("\0")) >= 0:
+                by_line[line_start(self.text, nul)] = SyntaxProblem(nul, nul + 1, "NUL in source code")
             for problem in self._block.problems():
                 by_line.setdefault(line_start(self.text, problem.start), problem)
             self._errors = [by_line[line] for line in sorted(by_line)]
