@@ -15,24 +15,28 @@ def is_random_source(value: Any) -> bool:
 
 
 class Dice:
+    """A call has drawn from a source if the next number is no longer the first that its seed gives."""
+
     def __init__(self) -> None:
-        self._seed: int | None = None
-        self._fresh: tuple[Any, ...] = (None, None)
+        self._seed = 0
+        self._sources: list[Any] = []
+        self._first_numbers: dict[tuple[Any, int], float] = {}
         self._entropy_was_drawn = False
 
     def reset(self, seed: int) -> None:
+        self._seed, self._sources, self._entropy_was_drawn = seed, [random], False
         numpy_random = sys.modules.get("numpy.random")
-        self._entropy_was_drawn = False
-        if seed != self._seed or (numpy_random is None) != (self._fresh[1] is None):
-            random.seed(seed)
-            if numpy_random is not None:
-                numpy_random.seed(seed)
-                numpy_random.bit_generator.randbits = self._entropy  # What an unseeded generator asks.
-            self._seed, self._fresh = seed, _position()
+        if numpy_random is not None:
+            numpy_random.bit_generator.randbits = self._entropy  # What an unseeded generator asks.
+            self._sources.append(numpy_random)
+        for source in self._sources:
+            if (source, seed) not in self._first_numbers:
+                source.seed(seed)
+                self._first_numbers[source, seed] = source.random()
+            source.seed(seed)
 
     def were_rolled(self, step: Step) -> bool:
-        if _position() != self._fresh:
-            self._seed = None
+        if any(source.random() != self._first_numbers[source, self._seed] for source in self._sources):
             return True
         if not self._entropy_was_drawn:
             return False
@@ -42,10 +46,4 @@ class Dice:
 
     def _entropy(self, bits: int) -> int:
         self._entropy_was_drawn = True
-        return self._seed or 0
-
-
-def _position() -> tuple[Any, ...]:
-    numpy_random = sys.modules.get("numpy.random")
-    state = None if numpy_random is None else numpy_random.get_state()
-    return random.getstate(), state and (state[1][0], state[2])
+        return self._seed

@@ -13,7 +13,15 @@ from livetype.worker.rehearsal import failures, frames, readers
 from livetype.worker.rehearsal.cache import Held
 from livetype.worker.rehearsal.callbacks import CallbackStop
 from livetype.worker.rehearsal.evaluation import Evaluator, Raised
-from livetype.worker.rehearsal.exactness import GUESSED, SHAPELESS, UNCOUNTED, UNRANKED, UNTYPED, VARIES
+from livetype.worker.rehearsal.exactness import (
+    GUESSED,
+    SHAPELESS,
+    UNCOUNTED,
+    UNLABELLED,
+    UNRANKED,
+    UNTYPED,
+    VARIES,
+)
 from livetype.worker.rehearsal.outline import outline
 from livetype.worker.rehearsal.policy import Policy, Refused
 from livetype.worker.rehearsal.results import Claims, family
@@ -243,7 +251,9 @@ class _Question:
     def members(self) -> Reply:
         reply = describe.members(self.specimen(FIRST))
         names = {name for name in reply["own"] if frames.MARK not in name and "livetype" not in name}
-        if self._doubts & VARIES and names:
+        if self._doubts & UNLABELLED and "pandas" in self._shape.packages:
+            names = {name for name in names if name.startswith("_")}
+        elif self._doubts & VARIES and names:
             try:
                 names &= describe.members(self.specimen(SECOND))["own"].keys()
             except Raised:

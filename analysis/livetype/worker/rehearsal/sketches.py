@@ -42,11 +42,15 @@ class Sketch:
             return
         self.cls = real_class(value, adapters)
         if room is None:
-            self.nest, self.loose_nest = classify(value), classify(value, lengths_known=False)
+            self.nest = self.loose_nest = classify(value)
+            if isinstance(value, (list, tuple, Mapping)):
+                self.loose_nest = classify(value, lengths_known=False)
         for adapter in adapters:
             self.view = adapter.view(value)
             if self.view is not None:
-                self.library, self.nest = adapter.library, self.nest or classify(value)
+                self.library = adapter.library
+                if room is not None:
+                    self.nest = self.loose_nest = classify(value)
                 self.has_data, self.can_stand_in = adapter.has_data(value), adapter.can_stand_in(value)
                 break
         if self.view is None:

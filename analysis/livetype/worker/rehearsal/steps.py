@@ -163,8 +163,8 @@ def _doubts(
     for each in inputs:
         doubts |= each.doubts
     name = step.name
-    adapter = tensor_adapter(result, adapters)
     if doubts & INVENTED:
+        adapter = tensor_adapter(result, adapters)
         knows_its_sizes = adapter is not None and adapter.library != "numpy"
         if not knows_its_sizes and exactness.depends_on_data(who, name, len(step.args)):
             doubts |= DATA_DEPENDENT

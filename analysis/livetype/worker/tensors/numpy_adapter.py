@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 import zlib
@@ -32,9 +33,9 @@ class NumpyAdapter(Adapter):
 
     def view(self, value: Any) -> TensorView | None:
         if isinstance(value, np.ndarray):
-            return TensorView(value.dtype.name, value.shape)
+            return TensorView(_name(value.dtype), value.shape)
         if isinstance(value, (np.number, np.bool_)):
-            return TensorView(value.dtype.name, (), _SCALAR)
+            return TensorView(_name(value.dtype), (), _SCALAR)
         return None
 
     def stand_in(self, request: StandInRequest) -> Any:
@@ -65,6 +66,11 @@ class NumpyAdapter(Adapter):
         # pandas and SciPy pass on the same errors about arrays that they made from the data.
         is_numpys = step.package == "numpy"
         return "shape-mismatch" if is_numpys and _SHAPE_ERRORS.search(str(error)) else None
+
+
+@functools.lru_cache
+def _name(dtype: Any) -> str:
+    return str(dtype.name)  # NumPy works it out afresh each time, slowly.
 
 
 def filled(dtype: str, sizes: tuple[int, ...], seed: int, filler: str = "", scalar: bool = False) -> Any:
