@@ -15,6 +15,7 @@ from typing import Any
 
 from livetype.worker.describe import kind_of
 from livetype.worker.public_names import static_attribute
+from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.tensors.adapter import Adapter
 
 # Several open files' worth of values, and of array data a small share of the worker's memory cap.
@@ -37,7 +38,7 @@ class Lease:
 class Held:
     """A live value, with how far to trust it."""
 
-    __slots__ = ("changed", "doubts", "leases", "others", "receiver", "shared", "value")
+    __slots__ = ("changed", "doubts", "leases", "others", "receiver", "shared", "value", "was_called")
 
     def __init__(self, value: Any, doubts: int = 0, leases: tuple[Lease, ...] = ()) -> None:
         self.value = value
@@ -45,6 +46,7 @@ class Held:
         self.leases = leases  # Its own first, then those of the objects that it may share state with.
         self.shared = False  # It belongs to a module, so it cannot be rebuilt and must never change.
         self.receiver: Any = None  # Of the call or operator that gave it.
+        self.was_called = False  # The receiver is the callee itself, such as a layer.
         self.changed = False  # That changed the receiver in a way worth reporting.
         self.others: tuple[Any, ...] = ()
 
@@ -99,7 +101,7 @@ class ObjectCache:
 
 def _weight(value: Any) -> int:
     cls = type(value)
-    if cls.__name__ == "ndarray" and cls.__module__ == "numpy":
+    if cls.__name__ == "ndarray" and module_of(cls) == "numpy":
         return 0 if 0 in value.strides else int(value.nbytes)
     if cls.__name__ == "Figure":  # About what an empty pair of axes takes.
         return 2**20
@@ -129,7 +131,7 @@ def fingerprint(value: Any, adapters: Sequence[Adapter]) -> list[Any]:
             queue += [item for item, _ in zip(each.values(), range(room))]
         elif (state := _library_state(each, adapters)) is not None:
             marks.append(state)
-        elif kind_of(each) != "instance" or cls.__module__.startswith(("pandas", "numpy.random")):
+        elif kind_of(each) != "instance" or module_of(cls).startswith(("pandas", "numpy.random")):
             marks.append(id(each))
         else:
             attributes = _attributes(each)

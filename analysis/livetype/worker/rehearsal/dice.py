@@ -6,12 +6,13 @@ import random
 import sys
 from typing import Any
 
+from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.tensors.adapter import Step
 
 
 def is_random_source(value: Any) -> bool:
     cls = type(value)
-    return issubclass(cls, random.Random) or cls.__module__.startswith("numpy.random")
+    return issubclass(cls, random.Random) or module_of(cls).startswith("numpy.random")
 
 
 class Dice:

@@ -14,14 +14,14 @@ from livetype.worker.rehearsal import callbacks, exactness, iteration, stand_ins
 from livetype.worker.rehearsal.cache import Held, Lease, ObjectCache, inherited_leases, is_immutable
 from livetype.worker.rehearsal.callbacks import CallbackStop
 from livetype.worker.rehearsal.exactness import DATA_DEPENDENT, INVENTED, MADE_UP, UNCOUNTED, VARIES
-from livetype.worker.rehearsal.identity import Identity, identify, identify_method
+from livetype.worker.rehearsal.identity import Identity, identify, identify_method, module_of
 from livetype.worker.rehearsal.outline import arguments, is_open, outline, slot_key
 from livetype.worker.rehearsal.policy import Policy, Refused, is_mutator
 from livetype.worker.rehearsal.policy_arguments import defuse
 from livetype.worker.rehearsal.results import describe_arguments
 from livetype.worker.rehearsal.steps import Stage, tensor_adapter
 from livetype.worker.rehearsal.words import words
-from livetype.worker.rehearsal.worlds import World
+from livetype.worker.rehearsal.worlds import DEFAULTS, World
 from livetype.worker.tensors.adapter import Adapter, Declined, Step, adapters_for
 from livetype.worker.wire import Node, make
 
@@ -149,7 +149,7 @@ class Evaluator:
         value = held.value
         if held.shared and isinstance(value, (list, dict, set)):
             return Held(copy.copy(value), held.doubts, (Lease(),))
-        is_layer = callable(value) and type(value).__module__.startswith(("torch", "keras", "flax"))
+        is_layer = callable(value) and module_of(type(value)).startswith(("torch", "keras", "flax"))
         if held.leases and is_layer and kind_of(value) == "instance":
             # Equal recipes, as in `Sequential([Dense(8), Dense(8)])`, are different layers.
             self._cache.discard(node)
@@ -162,7 +162,8 @@ class Evaluator:
         doubts = 0
         for slot, each in arguments(node)[first:]:
             candidate = world.choices.get(slot_key(node, slot)) if is_open(each) else None
-            if candidate == stand_ins.OMITTED:
+            is_dropped = world.filler == DEFAULTS and isinstance(slot, str) and outline(each).traits
+            if candidate == stand_ins.OMITTED or is_dropped:
                 doubts |= VARIES if slot in stand_ins.COSMETIC else exactness.OPAQUE & ~exactness.UNLABELLED
             else:
                 given[slot] = self._argument(each, world.choosing(each, candidate))
@@ -221,7 +222,7 @@ class Evaluator:
         step = Step("operator", name, setattr if name == "setattr" else getattr(operator, name), values, {})
         step.receiver = receiver.value
         step.unknown = frozenset(slot for slot, each in arguments(node) if each.op == "unknown")
-        leader = next((each for each in values if type(each).__module__ != "builtins"), values[0])
+        leader = next((each for each in values if module_of(type(each)) != "builtins"), values[0])
         who = identify_method(leader, name)
         self._policy.check_operand(values[0])
         self._policy.check_given(values if who.package == "sympy" else values[1:], who)
@@ -413,7 +414,7 @@ class Evaluator:
         question, slot = node.parts
         value = self._stopped_by(question).given[slot]
         adapters = adapters_for(outline(node).packages)
-        if tensor_adapter(value, adapters) is not None and "numpy" not in type(value).__module__:
+        if tensor_adapter(value, adapters) is not None and "numpy" not in module_of(type(value)):
             raise Declined("a traced tensor cannot leave its trace")
         return Held(value, exactness.OF_THIS_PROCESS, (Lease(),))
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import importlib
 import re
 import sys
 from typing import Any
 
+from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.rehearsal.outline import outline
 from livetype.worker.rehearsal.worlds import SECOND, World
 from livetype.worker.wire import Node, make
@@ -70,7 +72,7 @@ def _created_columns(question: Node) -> set[str]:
 
 
 def build(candidate: tuple[str, ...], known: tuple[tuple[str, str], ...], world: World) -> Any:
-    import pandas
+    pandas = importlib.import_module("pandas")
 
     op, contents, index_kind = candidate
     rows = world.size(None, 0, 1)
@@ -121,7 +123,7 @@ def _column(pandas: Any, kind: str, rows: int, world: World, place: int) -> Any:
 def table_kind(value: Any) -> str:
     """`frame`, `series`, or nothing."""
     pandas = sys.modules.get("pandas")
-    if pandas is None or not type(value).__module__.startswith("pandas"):
+    if pandas is None or not module_of(type(value)).startswith("pandas"):
         return ""
     return "frame" if type(value) is pandas.DataFrame else "series" if type(value) is pandas.Series else ""
 

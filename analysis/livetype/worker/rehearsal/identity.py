@@ -29,6 +29,12 @@ def _text(value: object, name: str) -> str:
     return text if isinstance(text, str) else ""
 
 
+def module_of(cls: type) -> str:
+    """A class made on the fly may name no module; it then belongs where its base does."""
+    module = cls.__module__
+    return module if isinstance(module, str) else module_of(cls.__mro__[1])
+
+
 def identify(function: Any, path: str = "") -> Identity:
     """`path` is the dotted name by which the program reaches it, for those that name no module."""
     if type(function).__name__ == "nb_bound_method":  # nanobind's methods name no owner.
@@ -36,7 +42,7 @@ def identify(function: Any, path: str = "") -> Identity:
     if kind_of(function) == "instance":
         return identify_method(function, "")
     name = _text(function, "__name__")
-    module = _text(function, "__module__")
+    module = module_of(function) if isinstance(function, type) else _text(function, "__module__")
     qualname = _text(function, "__qualname__") or name
     owner = None
     if isinstance(function, (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)):
@@ -46,9 +52,9 @@ def identify(function: Any, path: str = "") -> Identity:
     elif isinstance(function, (types.MethodDescriptorType, types.WrapperDescriptorType)):
         owner = function.__objclass__
     if owner is not None and (not module or not isinstance(function, types.MethodType)):
-        module, qualname = owner.__module__, f"{owner.__qualname__}.{name}"
+        module, qualname = module_of(owner), f"{owner.__qualname__}.{name}"
     if not module:
-        module = path.rpartition(".")[0] if inspect.isroutine(function) else type(function).__module__
+        module = path.rpartition(".")[0] if inspect.isroutine(function) else module_of(type(function))
     is_method = owner is not None or ("." in qualname and "<locals>" not in qualname)
     return Identity(module, name, f"{module}.{qualname}", is_method)
 
@@ -57,7 +63,7 @@ def identify_method(instance: Any, name: str) -> Identity:
     """An attribute or an operator of an instance. A shell counts as its base."""
     cls = type(instance)
     cls = cls.__mro__[1] if is_proxy(cls) else cls
-    return Identity(cls.__module__, name, f"{cls.__module__}.{cls.__qualname__}.{name}".rstrip("."), True)
+    return Identity(module_of(cls), name, f"{module_of(cls)}.{cls.__qualname__}.{name}".rstrip("."), True)
 
 
 def covers(names: frozenset[str], dotted: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from livetype.worker.rehearsal import frames
@@ -39,7 +39,7 @@ def representatives(iterable: Any, adapters: Sequence[Adapter]) -> tuple[list[An
     return chosen[:MAX_DISTINCT], DATA_DEPENDENT | UNLABELLED
 
 
-def _likeness(item: Any, adapters: Sequence[Adapter]) -> Hashable:
+def _likeness(item: Any, adapters: Sequence[Adapter]) -> object:
     if type(item) in _PLAIN:
         return type(item)
     if isinstance(item, (tuple, list)):

@@ -11,7 +11,7 @@ from typing import Any
 from livetype.worker.describe import kind_of
 from livetype.worker.public_names import static_attribute
 from livetype.worker.rehearsal import policy_data as data
-from livetype.worker.rehearsal.identity import Identity, covers, identify, identify_method
+from livetype.worker.rehearsal.identity import Identity, covers, identify, identify_method, module_of
 from livetype.worker.rehearsal.policy_arguments import (
     Refused,
     check_paths,
@@ -85,14 +85,14 @@ class Policy:
         """Operators, iteration and `with` run methods of the operand's class."""
         cls = operand if isinstance(operand, type) else type(operand)
         if not self._allows_class(cls):
-            raise Refused(f"{cls.__module__}.{cls.__qualname__} is not rehearsed")
+            raise Refused(f"{module_of(cls)}.{cls.__qualname__} is not rehearsed")
 
     def check_attribute(self, owner: Any, name: str) -> None:
         """A property of an instance is code too."""
         if name in data.REFUSED_ATTRIBUTES:
             raise Refused(f"{name} is not rehearsed")
         cls = type(owner)
-        if kind_of(owner) != "instance" or self._allows_class(cls) or covers(data.READABLE, cls.__module__):
+        if kind_of(owner) != "instance" or self._allows_class(cls) or covers(data.READABLE, module_of(cls)):
             return
         found = static_attribute(owner, name)
         is_stored = isinstance(found, _STORED) or type(found).__name__ == "_tuplegetter"
@@ -101,7 +101,7 @@ class Policy:
             raise Refused(f"{identify_method(owner, name).dotted} is not rehearsed")
 
     def _allows_class(self, cls: type) -> bool:
-        dotted = f"{cls.__module__}.{cls.__qualname__}"
+        dotted = f"{module_of(cls)}.{cls.__qualname__}"
         if is_proxy(cls) or dotted.startswith("_cython_"):  # Its functions and generators name no package.
             return True
         return covers(self._allowed, dotted) and not covers(data.REFUSED, dotted)

@@ -19,6 +19,7 @@ from livetype.worker.rehearsal.exactness import (
     UNTYPED,
     VARIES,
 )
+from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.rehearsal.outline import ANY_RANK, UNNAMED, outline, split_dim
 from livetype.worker.rehearsal.sketches import SCALARS, Sketch
 from livetype.worker.rehearsal.worlds import World
@@ -251,7 +252,7 @@ def family(sketch: Sketch) -> Any:
     if sketch.kind != "instance":
         return sketch.kind
     for base in sketch.cls.__mro__:
-        if base.__name__ in _FAMILIES and base.__module__.startswith(("numpy", "pandas")):
+        if base.__name__ in _FAMILIES and module_of(base).startswith(("numpy", "pandas")):
             return base
     return sketch.cls
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from livetype.worker.rehearsal.frames import MARK
+from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.rehearsal.words import words
 from livetype.worker.tensors.adapter import Declined, Step
 
@@ -25,7 +26,7 @@ _SIZED_BY_NUMBER = words("""
 """)
 # Enough rounds to set every fitted attribute, and few enough to take milliseconds.
 _FEW_ROUNDS = 3
-_ROUND_OPTIONS = ("n_estimators", "max_iter", "n_init", "n_iter")
+_ROUND_OPTIONS = ("n_estimators", "max_iter", "n_init", "n_iter", "thresholds")
 _COSTLY_ESTIMATORS = ("sklearn.ensemble", "sklearn.neural_network", "sklearn.model_selection")
 _FROM_COMMAND_LINE = f"_{MARK}_options"
 
@@ -63,13 +64,13 @@ def _count(iterable: Any) -> int:
 def _sklearn(step: Step, proceed: Proceed) -> Any:
     """Fit an ensemble or a network for a few rounds, and then restore its options."""
     fits = step.op == "call" and step.name.startswith(("fit", "cross_val", "learning_curve"))
-    estimator = step.receiver if step.receiver is not None else next(iter(step.args), None)
+    estimator: Any = step.receiver if step.receiver is not None else next(iter(step.args), None)
     if not fits or not hasattr(estimator, "get_params") or isinstance(estimator, type):
         return proceed(step)
     lowered = [
         (part, option, rounds)
         for part in (estimator, *estimator.get_params(deep=True).values())
-        if type(part).__module__.startswith(_COSTLY_ESTIMATORS)
+        if module_of(type(part)).startswith(_COSTLY_ESTIMATORS)
         for option in _ROUND_OPTIONS
         if type(rounds := getattr(part, option, None)) is int and rounds > 4 * _FEW_ROUNDS
     ]

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 from livetype.worker.rehearsal import frames, stand_ins
 from livetype.worker.rehearsal.evaluation import Evaluator, Raised
+from livetype.worker.rehearsal.failures import suspected_mistake
 from livetype.worker.rehearsal.iteration import MAX_DISTINCT
 from livetype.worker.rehearsal.outline import UNNAMED, arguments, is_open, outline, slot_key
 from livetype.worker.rehearsal.policy import Refused
-from livetype.worker.rehearsal.worlds import FILLER, FIRST, SIZES, Choices, World
+from livetype.worker.rehearsal.worlds import DEFAULTS, FILLER, FIRST, SIZES, Choices, World
 from livetype.worker.wire import Node
 
 # This many working candidates show which claims depend on the choice.
@@ -176,6 +177,10 @@ class Search:
             yield {SIZES: ("pin", "all", 1)}
         if "stand-in" in shape.traits:
             yield from ({FILLER: each} for each in ("orderly", "labels", "zeros"))
+        # Options such as bounds must agree with each other in ways that stand-ins do not.
+        has_options = node.op == "call" and any(outline(each).traits for _, each in node.parts[2])
+        if has_options and "callback" not in shape.traits and not suspected_mistake(failures[0]):
+            yield {FILLER: DEFAULTS}
 
 
 def _own_numbers(call: Node) -> list[int]:

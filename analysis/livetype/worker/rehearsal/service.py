@@ -201,6 +201,8 @@ class _Question:
         assert first is not None
         claims = Claims(self._step, self._doubts, self._search.columns)
         receiver = _receiver_of(self._step)
+        if first.was_called and self._step.op == "call" and self._step.parts[0].op == "attr":
+            receiver = None  # In `graph.degree(1)` it is the view that is called, and not the graph.
         is_receiver = receiver is not None and first.value is first.receiver and first.value is not None
         is_changed = receiver is not None and bool(self._receivers) and not self._repeats(receiver)
         afterwards = make("after", self.node) if is_changed or receiver is None else receiver

@@ -10,6 +10,7 @@ from typing import Any
 from livetype.worker.describe import kind_of
 from livetype.worker.nest import classify
 from livetype.worker.rehearsal import frames
+from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.rehearsal.worlds import World
 from livetype.worker.tensors.adapter import Adapter, TensorView, is_proxy
 
@@ -63,7 +64,7 @@ class Sketch:
             self._note_contents(adapters, [_MAX_SKETCHES] if room is None else room)
 
     def _note_keys(self) -> None:
-        value, package = self.value, self.cls.__module__.partition(".")[0]
+        value, package = self.value, module_of(self.cls).partition(".")[0]
         self.table = frames.table_kind(value)
         keys: Any = ()
         if self.table:

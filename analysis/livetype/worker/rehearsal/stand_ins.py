@@ -9,6 +9,7 @@ from typing import Any
 
 from livetype.worker.rehearsal import frames
 from livetype.worker.rehearsal.exactness import DATA_DEPENDENT, GUESSED, MADE_UP, OPAQUE, UNCOUNTED
+from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.rehearsal.outline import ANY_RANK, outline
 from livetype.worker.rehearsal.words import words
 from livetype.worker.rehearsal.worlds import SECOND, World
@@ -176,7 +177,7 @@ def sample(cls: type, world: World, construct: Callable[[], Any]) -> tuple[Any, 
     if cls is float:
         return scalar(("float",), world), MADE_UP
     for base in cls.__mro__:
-        make = _SAMPLES.get((base.__module__.partition(".")[0], base.__name__))
+        make = _SAMPLES.get((module_of(base).partition(".")[0], base.__name__))
         if make is not None:
             value = make(cls, world)
             if isinstance(value, cls):

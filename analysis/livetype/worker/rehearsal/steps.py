@@ -19,7 +19,7 @@ from livetype.worker.rehearsal.exactness import (
     UNCOUNTED,
     UNLABELLED,
 )
-from livetype.worker.rehearsal.identity import Identity
+from livetype.worker.rehearsal.identity import Identity, module_of
 from livetype.worker.rehearsal.policy import is_mutator
 from livetype.worker.rehearsal.words import matcher, words
 from livetype.worker.tensors.adapter import Adapter, Declined, Step
@@ -106,13 +106,14 @@ class Stage:
             raise Declined("other data may give something other than None")
         held = Held(result, doubts, _leases(result, changed, inputs, adapters))
         held.receiver, held.others = step.receiver, step.others
+        held.was_called = step.name == "__call__"
         held.changed = changed and step.package not in exactness.DRIFTING
         return held
 
 
 def _may_change(step: Step, held: Held, receiver: Held | None) -> bool:
     """Whether comparing its state is worth the time."""
-    if step.op == "attr" or type(held.value).__module__.startswith(("matplotlib", "mpl_toolkits")):
+    if step.op == "attr" or module_of(type(held.value)).startswith(("matplotlib", "mpl_toolkits")):
         return False
     return step.op == "call" and not (held is not receiver and step.package == "builtins")
 
@@ -130,7 +131,7 @@ def _has_changed(step: Step, receiver: Held, result: Any, differs: bool) -> bool
         return True
     # The state of a compiled object cannot be seen, so go by the method's name.
     if result is receiver.value:
-        return bool(is_mutator(step.name)) or step.name.endswith("_")
+        return bool(is_mutator(step.name)) or (step.name.endswith("_") and step.name != "__call__")
     if result is None:
         return bool(is_mutator(step.name))
     return bool(_always_changes(step.name)) and type(result) is not type(receiver.value)
@@ -165,7 +166,7 @@ def _doubts(
     name = step.name
     if doubts & INVENTED:
         adapter = tensor_adapter(result, adapters)
-        knows_its_sizes = adapter is not None and adapter.library != "numpy"
+        knows_its_sizes = step.package in _FRAMEWORKS and name != "filter"
         if not knows_its_sizes and exactness.depends_on_data(who, name, len(step.args)):
             doubts |= DATA_DEPENDENT
         if exactness.names_columns_by_data(name):

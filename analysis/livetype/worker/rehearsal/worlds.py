@@ -21,7 +21,8 @@ _TINY_SIZE = 2
 
 # Besides a candidate's number for each stand-in, the choices may hold these adjustments.
 SIZES = "sizes"  # ("equal",), ("scale", factor) or ("pin", axis or "int" or "all", size).
-FILLER = "filler"  # "orderly", "labels" or "zeros".
+FILLER = "filler"  # "orderly", "labels", "zeros", or `DEFAULTS`.
+DEFAULTS = "defaults"  # Keyword arguments that hold stand-ins are left out.
 
 Choices = Mapping[str, Any]
 
