@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import math
 import sys
+import types
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -99,8 +100,10 @@ class JaxAdapter(Adapter):
         self._steps = 0
 
     def view(self, value: Any) -> TensorView | None:
-        if isinstance(value, (ArrayImpl, core.Tracer)) or (type(value).__name__ == "PRNGKeyArray"):
+        if _is_tracer(value) or isinstance(value, ArrayImpl) or (type(value).__name__ == "PRNGKeyArray"):
             return TensorView(str(value.dtype), tuple(value.shape), _WEAK if _is_weak(value) else "")
+        if type(value) is jax.ShapeDtypeStruct:
+            return TensorView(str(value.dtype), value.shape)
         return TensorView(value.dtype, value.dims) if type(value) is Sized else None
 
     def stand_in(self, request: StandInRequest) -> Any:
@@ -111,6 +114,9 @@ class JaxAdapter(Adapter):
             core.ShapedArray(request.sizes, jax.dtypes.canonicalize_dtype(dtype), request.flavour == _WEAK),
             jax._src.source_info_util.new_source_info(),
         )
+
+    def can_stand_in(self, tensor: Any) -> bool:
+        return type(tensor) is not jax.ShapeDtypeStruct
 
     @contextlib.contextmanager
     def context(self) -> Iterator[None]:
@@ -173,12 +179,12 @@ class JaxAdapter(Adapter):
     def real_class(self, value: Any) -> type | None:
         if type(value) is jax_flax.Variables:
             return dict
-        return type(self.specimen(value)) if isinstance(value, (core.Tracer, Sized)) else None
+        return type(self.specimen(value)) if _is_tracer(value) or type(value) is Sized else None
 
     def specimen(self, value: Any) -> Any:
         if type(value) is jax_flax.Variables:
             return {}
-        return _specimen(str(value.dtype)) if isinstance(value, (core.Tracer, Sized)) else value
+        return _specimen(str(value.dtype)) if _is_tracer(value) or type(value) is Sized else value
 
     def state(self, value: Any) -> Hashable | None:
         return () if isinstance(value, core.Tracer) or jax_flax.is_linen(type(value)) else None
@@ -215,6 +221,11 @@ def _specimen(dtype: str) -> Any:
     return _specimens[is_key]
 
 
+def _is_tracer(value: Any) -> bool:
+    """Whether it stands for an array: a mutable reference is traced too."""
+    return isinstance(value, core.Tracer) and isinstance(value.aval, core.ShapedArray)
+
+
 def _is_weak(value: Any) -> bool:
     return bool(getattr(jax.typeof(value), "weak_type", False))
 
@@ -224,8 +235,18 @@ def _attribute(step: Step, proceed: Proceed) -> Any:
     receiver = step.receiver
     if isinstance(receiver, core.Tracer) and not hasattr(receiver, step.name):
         step.invented = True
-        return getattr(_specimen(str(receiver.dtype)), step.name)
+        found = getattr(_specimen(str(receiver.dtype)), step.name)
+        return _as_method(found, step.name, receiver) if callable(found) else found
     return proceed(step)
+
+
+def _as_method(compiled: Any, name: str, receiver: Any) -> Any:
+    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+        return compiled(*args, **kwargs)
+
+    method.__module__, method.__name__, method.__qualname__ = "jax", name, f"Array.{name}"
+    method.__doc__ = compiled.__doc__
+    return types.MethodType(method, receiver)
 
 
 def _mask(value: Any, is_full: bool, indexed: Any) -> Any:

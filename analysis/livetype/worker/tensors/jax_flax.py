@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import jax
 
 from livetype.worker.tensors.adapter import Step, is_proxy
-from livetype.worker.tensors.frameworks import Proceed, Rule, argument, rule_table, skip
+from livetype.worker.tensors.frameworks import Proceed, Rule, argument, inputs, names, rule_table, skip
 
 # The keywords of `init` and `apply` that do not go on to the module's method.
 _OWN_KEYWORDS = ("rngs", "variables", "method", "mutable", "capture_intermediates")
+_COUNTING = names("""
+    keys values items leaves tree_leaves flatten tree_flatten reduce tree_reduce flatten_dict ravel_pytree
+""")
 
 
 def is_linen(cls: type) -> bool:
@@ -19,14 +23,37 @@ def is_linen(cls: type) -> bool:
     return linen is not None and issubclass(cls, linen.Module)
 
 
+class Variables(dict):  # type: ignore[type-arg]
+    """A shell's variables, which the worker never sees. It passes for a dict, but claims no keys."""
+
+    __module__ = "flax"  # For the policy.
+
+
+jax.tree_util.register_pytree_node(
+    Variables, lambda tree: ((), tuple(tree)), lambda keys, _: _variables(keys)
+)
+
+
+def _variables(collections: Iterable[str]) -> Variables:
+    return Variables({name: Variables() for name in collections})
+
+
 def rule_for(step: Step) -> Rule | None:
-    if step.op != "call" or not is_linen(type(step.receiver)):
-        return None
-    if is_proxy(step.receiver) and step.name in _SHELL_RULES:
-        return _SHELL_RULES[step.name]
-    if step.name == "__call__" or step.name in ("attend", "initialize_carry"):
-        return _call_alone
+    owner = getattr(step.function, "__self__", None)
+    if is_linen(type(owner)):  # A train state holds `apply` under another name.
+        step.receiver, step.name = owner, step.function.__name__
+    if step.op == "call" and is_linen(type(step.receiver)):
+        if is_proxy(step.receiver) and step.name in _SHELL_RULES:
+            return _SHELL_RULES[step.name]
+        return _call_alone if step.name in ("__call__", "attend", "initialize_carry") else None
+    if step.op == "call" and any(type(each) is Variables for each in inputs(step)):
+        return _uncounted if step.package == "builtins" or step.name in _COUNTING else None
     return None
+
+
+def _uncounted(step: Step, proceed: Proceed) -> Any:
+    step.data_dependent = True
+    return proceed(step)
 
 
 def _call_alone(step: Step, proceed: Proceed) -> Any:
@@ -49,12 +76,8 @@ def _run_shell(step: Step, proceed: Proceed) -> Any:
     step.changes_receiver = False
     if step.name == "apply" and not step.kwargs.get("mutable"):
         return output
-    variables = Variables(params=Variables())
+    variables = _variables(("params", "batch_stats"))
     return variables if step.name == "init" else (output, variables)
-
-
-class Variables(dict):  # type: ignore[type-arg]
-    """A shell's variables. It passes for a dict, but claims no keys."""
 
 
 def _parameter(step: Step, proceed: Proceed) -> Any:

@@ -5,6 +5,8 @@ The backend's own adapter deals with its tensors.
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import math
 import re
 from collections.abc import Hashable
@@ -41,6 +43,8 @@ from livetype.worker.tensors.tensorflow_errors import ERRORS
 _BACKEND = keras.backend.backend()
 _VARIABLE = "variable"
 _USUAL_MEASURES = ("loss", "val_loss", "accuracy", "val_accuracy")
+# Tracing a layer takes 5 to 100 ms, so a model of more may outlast the time allowed for one call.
+_LAYERS_IN_TIME = 8
 # Keras numbers unnamed layers in the order of their making, which differs in the user's run.
 _AUTOMATIC_NAME = re.compile(r"(^|/)(keras_tensor|variable|input_layer|functional)|_\d+(/|$)")
 
@@ -60,13 +64,16 @@ def _initialise(variable: Any, initializer: Any) -> None:
     variable._initialize(value)
 
 
+@functools.cache
+def _prepare_keras() -> None:
+    """Fit this process's Keras for rehearsal. Merely describing a value must not lead here."""
+    keras.src.backend.Variable._initialize_with_initializer = _initialise
+    keras.config.disable_traceback_filtering()  # It buries the message, and slows each call.
+
+
 class KerasAdapter(Adapter):
     library = "keras"
     dtypes = ("float32", "int32", "bool")
-
-    def __init__(self) -> None:
-        keras.src.backend.Variable._initialize_with_initializer = _initialise
-        keras.config.disable_traceback_filtering()  # It buries the message, and slows each call.
 
     def view(self, value: Any) -> TensorView | None:
         if isinstance(value, keras.KerasTensor):
@@ -76,6 +83,7 @@ class KerasAdapter(Adapter):
         return None
 
     def stand_in(self, request: StandInRequest) -> Any:
+        _prepare_keras()
         if request.flavour == _VARIABLE:
             return keras.Variable("zeros", request.sizes, request.dtype)
         dims = tuple(dim if isinstance(dim, int) else None for dim in request.dims)
@@ -85,6 +93,8 @@ class KerasAdapter(Adapter):
         return not isinstance(tensor, keras.KerasTensor)  # A model is made from its history.
 
     def perform(self, step: Step, proceed: Proceed) -> Any:
+        if step.op != "attr":
+            _prepare_keras()
         return (_rule_for(step) or _as_written)(step, proceed)
 
     def state(self, value: Any) -> Hashable | None:
@@ -176,9 +186,19 @@ def _features(step: Step) -> tuple[Any, bool]:
 
 
 def _outputs(model: Any, features: Any) -> Any:
-    if _BACKEND == "tensorflow":
-        return tensorflow_graph.call_in_graph(model, features)
-    return model(features)
+    with _time_for(model):
+        return (
+            tensorflow_graph.call_in_graph(model, features) if _BACKEND == "tensorflow" else model(features)
+        )
+
+
+def _call(step: Step, proceed: Proceed) -> Any:
+    with _time_for(step.receiver):
+        return proceed(step)
+
+
+def _time_for(layer: Any) -> contextlib.AbstractContextManager[None]:
+    return clock.exempt() if len(layer._flatten_layers()) > _LAYERS_IN_TIME else contextlib.nullcontext()
 
 
 def _build(step: Step) -> None:
@@ -251,6 +271,7 @@ def _adapt(step: Step, proceed: Proceed) -> Any:
 
 _LAYER_RULES = rule_table(
     [
+        ("__call__", _call),
         ("fit", _fit),
         ("evaluate train_on_batch test_on_batch", _evaluate),
         ("predict predict_on_batch", _predict),

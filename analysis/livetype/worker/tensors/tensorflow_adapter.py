@@ -28,8 +28,12 @@ from livetype.worker.tensors.frameworks import (
 from livetype.worker.tensors.tensorflow_errors import ERRORS, reworded
 
 _VARIABLE, _FROZEN = "variable", "frozen variable"
-_GRAPH_MODULES = ("tensorflow", "einops") + tuple(
-    "keras.src." + name for name in ("ops", "random", "activations", "losses", "layers.merging")
+# They have a dtype and a shape worth showing, but are more than that.
+_SHAPED = (*graph.COMPOSITES, tf.TensorSpec, tf.linalg.LinearOperator)
+_GRAPH_MODULES = (
+    "tensorflow",
+    "einops",
+    *("keras.src." + name for name in ("ops", "random", "activations", "losses", "layers.merging")),
 )
 # Their functions make objects or walk containers, and have no place in a graph.
 _EAGER_MODULES = tuple(
@@ -47,7 +51,7 @@ class TensorFlowAdapter(Adapter):
             return TensorView(
                 value.dtype.name, graph.dims_of(value), _VARIABLE if value.trainable else _FROZEN
             )
-        if isinstance(value, (tf.Tensor, *graph.COMPOSITES)):
+        if isinstance(value, (tf.Tensor, *_SHAPED)):
             return TensorView(value.dtype.name, graph.dims_of(value))
         return None
 
@@ -62,7 +66,7 @@ class TensorFlowAdapter(Adapter):
         return tensor in graph.determined
 
     def can_stand_in(self, tensor: Any) -> bool:
-        return not isinstance(tensor, graph.COMPOSITES) and tensor.dtype not in (tf.resource, tf.variant)
+        return not isinstance(tensor, _SHAPED) and tensor.dtype not in (tf.resource, tf.variant)
 
     def perform(self, step: Step, proceed: Proceed) -> Any:
         try:
@@ -102,6 +106,8 @@ class TensorFlowAdapter(Adapter):
         return _specimen(value)
 
     def state(self, value: Any) -> Hashable | None:
+        if isinstance(value, tf.TensorArray):
+            return len(getattr(value._implementation, "_tensor_array", ()))
         is_constant = isinstance(value, (tf.Tensor, tf.Variable, tf.data.Dataset, tf.GradientTape))
         return () if is_constant else None
 
@@ -300,6 +306,7 @@ _FUNCTION_RULES = rule_table(
         ("shape size rank", _measure),
         ("Variable", _variable),
         ("constant", _constant),
+        ("SparseTensor", graph.compute),
         ("from_tensor_slices from_tensors", data.from_tensors),
     ]
 )

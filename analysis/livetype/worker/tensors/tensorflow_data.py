@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import weakref
 from typing import Any
 
@@ -41,7 +42,7 @@ def elements(value: Any, seed: int = 0) -> list[Any]:
     dataset = value if isinstance(value, tf.data.Dataset) else _sources[value]
     as_numpy = isinstance(value, tf.data.NumpyIterator)
 
-    def element(spec: Any, batch: int | None) -> Any:
+    def element(spec: Any, batch: int | None, open_size: int | None) -> Any:
         if not isinstance(spec, tf.TensorSpec):
             raise Declined("the elements are not dense tensors")
         dims = graph.dims_of(spec)
@@ -49,10 +50,16 @@ def elements(value: Any, seed: int = 0) -> list[Any]:
             dims = (batch, *dims[1:])
         if not as_numpy:
             return graph.stand_in(dims, spec.dtype, seed)
-        return as_array(dims, spec.dtype, seed)
+        return as_array(
+            dims and tuple(open_size if each is None else each for each in dims), spec.dtype, seed
+        )
 
-    spec = dataset.element_spec
-    return [tf.nest.map_structure(lambda each, n=n: element(each, n), spec) for n in _batch_sizes(dataset)]
+    # An array cannot have an unknown size, so there is one element for each of two sizes.
+    return [
+        tf.nest.map_structure(functools.partial(element, batch=batch, open_size=size), dataset.element_spec)
+        for batch in _batch_sizes(dataset)
+        for size in ((2, 3) if as_numpy else (None,))
+    ]
 
 
 def as_array(dims: Any, dtype: Any, seed: int) -> Any:
@@ -90,7 +97,7 @@ def any_element(step: Step, proceed: Proceed) -> Any:
     """An iterator's position is not known, so each world takes another of the shapes."""
     step.invented, step.changes_receiver = True, False
     found = elements(step.args[0] if step.receiver is None else step.receiver, step.seed)
-    return found[step.seed % len(found)]
+    return found[-(step.seed % 2)]
 
 
 def listed(step: Step, proceed: Proceed) -> Any:
@@ -100,6 +107,8 @@ def listed(step: Step, proceed: Proceed) -> Any:
     step.invented = True
     if not 0 < length <= _MAX_LISTED:
         step.data_dependent, length = True, 2
+    if isinstance(value, tf.data.NumpyIterator):
+        found = found[step.seed % 2 :: 2]
     return step.function([found[0]] * (length - 1) + [found[-1]])
 
 

@@ -22,14 +22,15 @@ from livetype.worker.tensors.frameworks import (
     leaves,
     with_inputs,
 )
-from livetype.worker.tensors.torch_dispatch import Dispatcher, hollow, hollowed, is_hollow
+from livetype.worker.tensors.torch_dispatch import Dispatcher
+from livetype.worker.tensors.torch_hollow import hollow, is_hollow, prepare_torch, symbolic
 from livetype.worker.tensors.torch_rules import drop_device, dtype_name, rule_for
 
 # A parameter that is not new belongs to a layer, so giving it to another ties their weights.
 _NEW, _PARAMETER, _FROZEN, _TRACKED = "new parameter", "parameter", "frozen parameter", "requires grad"
 _SYMBOLS = {torch.SymInt: 1, torch.SymFloat: 1.0, torch.SymBool: False}
 
-# The real kernels' wording, then fake mode's.
+# The real kernels' wording, then the meta kernels'.
 _ERRORS = {
     "dtype-mismatch": any_of(r"""
         (must|to) have the same dtype
@@ -92,7 +93,6 @@ class TorchAdapter(Adapter):
     def __init__(self) -> None:
         self._determined = IdentitySet()  # The tensors whose data the source determines.
         self._new, self._tied = IdentitySet(), IdentitySet()
-        torch.distributions.Distribution.set_default_validate_args(False)  # It would judge the filler.
 
     def view(self, value: Any) -> TensorView | None:
         if not isinstance(value, torch.Tensor):
@@ -107,6 +107,11 @@ class TorchAdapter(Adapter):
         return TensorView(dtype_name(value.dtype), dims, flavour)
 
     def stand_in(self, request: StandInRequest) -> Any:
+        prepare_torch()
+        with torch._C._DisableFuncTorch():  # A proxy's answer is made inside `torch.func.grad`.
+            return self._stand_in(request)
+
+    def _stand_in(self, request: StandInRequest) -> Any:
         dtype = getattr(torch, request.dtype, None)
         if not isinstance(dtype, torch.dtype):
             raise Declined(f"torch has no dtype {request.dtype}")
@@ -137,7 +142,9 @@ class TorchAdapter(Adapter):
         if rule is None and step.op in ("attr", "protocol") and not isinstance(step.receiver, torch.Tensor):
             with Dispatcher():
                 return proceed(step)
-        drop_device(step)
+        if step.op == "call":
+            prepare_torch()
+            drop_device(step)
         given = inputs(step)
         has_exact_inputs = step.exact and all(map(self._is_determined, given))
         ruled: Proceed = proceed if rule is None else lambda step: rule(step, proceed)
@@ -245,7 +252,7 @@ def _own_tensors(module: Any) -> list[Any]:
 
 
 def _symbolically(step: Step, ruled: Proceed) -> Any:
-    blind = with_inputs(step, hollowed)
+    blind = with_inputs(step, symbolic)
     with Dispatcher(symbolic=True):
         result = ruled(blind)
     return step.receiver if result is blind.receiver and result is not None else result

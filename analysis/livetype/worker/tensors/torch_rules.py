@@ -22,7 +22,7 @@ from livetype.worker.tensors.frameworks import (
     rule_table,
     skip,
 )
-from livetype.worker.tensors.torch_dispatch import hollow, is_hollow
+from livetype.worker.tensors.torch_hollow import hollow, is_hollow
 
 
 def dtype_name(dtype: Any) -> str:
@@ -164,7 +164,20 @@ def _call_module(step: Step, proceed: Proceed) -> Any:
     lazy = torch.nn.modules.lazy.LazyModuleMixin
     if not any(isinstance(each, lazy) for each in step.receiver.modules()):
         step.changes_receiver = False
+    if isinstance(step.receiver, torch.nn.RNNBase) and step.args and isinstance(step.args[0], torch.Tensor):
+        return _recur(step, proceed)
     return proceed(step)
+
+
+def _recur(step: Step, proceed: Proceed) -> Any:
+    """One time step shows the shapes of all."""
+    sequence = step.args[0]
+    axis = int(step.receiver.batch_first and sequence.dim() == 3)
+    if sequence.dim() < 2 or not sequence.shape[axis]:
+        return proceed(step)
+    shortened = sequence.narrow(axis, 0, 1)
+    outputs, state = proceed_with(step, proceed, lambda each: shortened if each is sequence else each)
+    return outputs.repeat_interleave(sequence.shape[axis], axis), state
 
 
 def _unpad(step: Step, proceed: Proceed) -> Any:
