@@ -6,6 +6,7 @@ Nothing is compiled or allocated, and objects that hold arrays, such as nnx modu
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import sys
 import types
@@ -27,21 +28,20 @@ from livetype.worker.tensors.frameworks import (
     any_of,
     classify_error,
     inputs,
-    is_array,
     is_large_array,
-    is_small,
     leaves,
     map_leaves,
     module_of,
     numpy_like,
     proceed_with,
+    with_inputs,
 )
 
 _WEAK = "weak"
 # JAX's caches take 9 kB for each new combination of shapes.
 _STEPS_BETWEEN_CLEARINGS = 5000
-# A mask of this many elements takes as many bytes, for a moment.
-_MAX_MASK_SIZE = 2**24
+# Making up data for this many elements takes some tens of milliseconds.
+_MAX_TRIED_SIZE = 2**21
 
 _NEEDS_DATA = (
     jax.errors.ConcretizationTypeError,
@@ -164,14 +164,18 @@ class JaxAdapter(Adapter):
             return proceed_with(step, proceed, lambda each: self._as_numpy(each, step))
         if step.name in ("item", "tolist"):
             return getattr(self._as_numpy(step.receiver, step), step.name)(*step.args)
-        results = []
-        for is_full in (False, True):
-            if step.name == "getitem":
-                results.append(proceed_with(step, proceed, lambda x, on=is_full: _mask(x, on, step.args[0])))
-            else:
-                with jax.ensure_compile_time_eval():
-                    results.append(proceed_with(step, proceed, lambda x, on=is_full: _extreme(x, on)))
-        return _agreement(results, step)
+        if step.name == "getitem":
+            masks = [functools.partial(_mask, is_full=is_full) for is_full in (False, True)]
+            return _agreement(*(proceed_with(step, proceed, mask) for mask in masks))
+        # JAX would have to compile it, so NumPy's namesake runs instead.
+        is_namesake = step.receiver is not None or module.startswith(("jax.numpy", "jax._src.numpy"))
+        if step.op != "call" or not is_namesake or not hasattr(np, step.name):
+            raise Declined("it needs data")
+        trials = [
+            with_inputs(step, functools.partial(_extreme, is_full=is_full)) for is_full in (False, True)
+        ]
+        function = getattr(np, step.name) if step.receiver is None else None
+        return _agreement(*((function or each.function)(*each.args, **each.kwargs) for each in trials))
 
     def items(self, iterable: Any) -> Sequence[Any] | None:
         return [iterable[0]] if isinstance(iterable, core.Tracer) and iterable.ndim else None
@@ -249,35 +253,33 @@ def _as_method(compiled: Any, name: str, receiver: Any) -> Any:
     return types.MethodType(method, receiver)
 
 
-def _mask(value: Any, is_full: bool, indexed: Any) -> Any:
+def _mask(value: Any, is_full: bool) -> Any:
     if not isinstance(value, core.Tracer) or value.dtype != bool:
         return value
-    if value.size > _MAX_MASK_SIZE:
+    if value.size > _MAX_TRIED_SIZE:
         raise Declined("the mask is too large")
     return np.full(value.shape, is_full)
 
 
 def _extreme(value: Any, is_full: bool) -> Any:
-    """All zeros, or all different and none zero."""
-    if not isinstance(value, core.Tracer) or not is_small(value.shape):
+    """An array of zeros, or one whose values are all different and none zero."""
+    if not isinstance(value, core.Tracer):
         return value
-    data = np.arange(1, value.size + 1) + 1 if is_full else np.zeros(value.size)
-    return jax.device_put(data.reshape(value.shape).astype(value.dtype))
+    if value.size > _MAX_TRIED_SIZE:
+        raise Declined("the array is too large")
+    data = np.arange(2, value.size + 2) if is_full else np.zeros(value.size)
+    return data.reshape(value.shape).astype(value.dtype)
 
 
-def _agreement(results: list[Any], step: Step) -> Any:
-    others = iter(list(leaves(results[0])))
+def _agreement(first: Any, second: Any) -> Any:
+    others = leaves(first)
 
-    def agreed(value: Any) -> Any:
-        other = next(others, None)
-        if not hasattr(value, "shape") or getattr(other, "shape", None) == value.shape:
-            return value
-        if is_array(value) or getattr(other, "ndim", None) != value.ndim:
-            step.data_dependent = True
-            return value
-        return Sized(str(value.dtype), tuple(a if a == b else None for a, b in zip(value.shape, other.shape)))
+    def agreed(value: Any) -> Sized:
+        pairs = zip(value.shape, next(others).shape)
+        dtype = str(jax.dtypes.canonicalize_dtype(value.dtype))
+        return Sized(dtype, tuple(size if size == other else None for size, other in pairs))
 
-    return map_leaves(agreed, results[1])
+    return map_leaves(agreed, second)
 
 
 ADAPTER = JaxAdapter()

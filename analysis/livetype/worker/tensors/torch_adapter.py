@@ -222,10 +222,11 @@ class TorchAdapter(Adapter):
             return self.view(value), value in self._determined and value._version
         if not isinstance(value, torch.nn.Module):
             return None
-        return tuple(
+        layout: tuple[Any, ...] = tuple(
             (name, type(each), each.training, tuple(vars(each)), tuple(map(self.view, _own_tensors(each))))
             for name, each in value.named_modules()
         )
+        return layout
 
     def parameter_count(self, value: Any) -> int | None:
         if not isinstance(value, torch.nn.Module):

@@ -123,7 +123,7 @@ def _foreign(step: Step, proceed: Proceed) -> Any:
 
 def _from_array(step: Step, proceed: Proceed) -> Any:
     """Converting a large stand-in array would copy it."""
-    data = step.args[0] if step.args else None
+    data = argument(step, 0, "data")
     if not is_large_array(data):
         return proceed(step)
     dtype = step.kwargs.get("dtype") or getattr(step.function, "dtype", None)
