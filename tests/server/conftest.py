@@ -1,8 +1,8 @@
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+
+from support import environments
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -19,10 +19,9 @@ class Environment:
     """An empty virtual environment, into which a test can put modules."""
 
     def __init__(self, folder):
-        subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
-        self.folder = Path(folder)
-        self.python = self.folder / "bin/python"
-        (self.site,) = self.folder.glob("lib/*/site-packages")
+        self.folder = folder
+        self.python = environments.make_environment(folder)
+        self.site = environments.site_packages(folder)
 
     def install(self, name, code, version="1.0"):
         (self.site / f"{name}.py").write_text(code)

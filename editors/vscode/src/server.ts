@@ -62,6 +62,7 @@ export class Server {
     this.status.start();
     const python = await findHostPython(this.home, this.interpreters.known());
     if (!python) {
+      this.log.error("No Python 3.11 or newer was found to run livetype on.");
       this.status.fail("It needs Python 3.11 or newer.");
       void askForPython();
       return;

@@ -12,13 +12,14 @@ const STATUS = ".statusbar-item[id='livetype.livetype.livetype']";
 const SUGGESTION = ".suggest-widget.visible .monaco-list-row .label-name";
 
 /** A window for the suite. Leaves a picture of each test's end in test-results/. */
-function window(options) {
+function window(optionsFor = () => ({})) {
   const bench = new Workbench();
-  before(() => bench.start(options));
+  before(() => bench.start(optionsFor(bench)));
   afterEach((done) => bench.page?.screenshot({ path: `test-results/${done.name.replace(/\W+/g, "-")}.png` }));
   after(async () => {
     const log = bench.log("livetype.log");
     await bench.stop();
+    fs.appendFileSync("test-results/livetype.log", log);
     assert.doesNotMatch(log, /Traceback/);
   });
   return bench;
@@ -106,7 +107,6 @@ describe("a trusted workspace", () => {
     await bench.pick("Choose Interpreter");
     await bench.pick("project/venv/bin");
     await bench.see(STATUS, "(venv)");
-    await bench.hover(1, 9);
     await bench.until("the missing import", async () => {
       await bench.hover(1, 9);
       return (await bench.page.locator(".monaco-hover:visible", { hasText: "missing-import" }).count()) > 0;
@@ -116,7 +116,11 @@ describe("a trusted workspace", () => {
 
 describe("an untrusted workspace, beside the Python extension", () => {
   const python = fileURLToPath(new URL("python-extension", import.meta.url));
-  const bench = window({ trusted: false, extensions: [python], settings: { "livetype.serverPython": "/no/such/python" } });
+  const bench = window(({ home }) => ({
+    trusted: false,
+    extensions: [python],
+    settings: { "livetype.serverPython": path.join(home, "later/bin/python") },
+  }));
 
   test("without a Python it says what to do", async () => {
     await bench.open("wide.py");
@@ -124,8 +128,8 @@ describe("an untrusted workspace, beside the Python extension", () => {
   });
 
   test("only stubs answer", async () => {
-    await bench.command("Notifications: Clear All Notifications");
-    bench.configure({});
+    makeEnvironment(path.join(bench.home, "later"));
+    await (await bench.see(".notification-list-item .monaco-button", "Try Again")).click();
     await bench.see(STATUS, "restricted");
     await bench.hover(3, 2);
     const hover = await bench.see(".monaco-hover:visible", "ndarray");
@@ -135,7 +139,7 @@ describe("an untrusted workspace, beside the Python extension", () => {
   test("trust brings the shapes", async () => {
     await bench.command("Workspaces: Manage Workspace Trust");
     await (await bench.see(".workspace-trust-editor .monaco-button", /^Trust$/)).click();
-    await bench.open("wide.py");
+    await bench.page.keyboard.press("Escape");
     await bench.see(".view-line", "grid: float32[4, 10] =");
   });
 

@@ -52,7 +52,8 @@ export class Workbench {
   async start({ settings = {}, trusted = true, extensions = [], viewport = { width: 1280, height: 800 }, scale = 1 } = {}) {
     fs.cpSync(path.join(EXTENSION, "../tests/project"), this.project, { recursive: true });
     fs.mkdirSync(path.join(this.home, "data/User"), { recursive: true });
-    this.configure(settings);
+    const settingsFile = path.join(this.home, "data/User/settings.json");
+    fs.writeFileSync(settingsFile, JSON.stringify({ ...QUIET_SETTINGS, ...settings }));
     for (const folder of extensions) {
       fs.cpSync(folder, path.join(this.home, "extensions", path.basename(folder)), { recursive: true });
     }
@@ -74,10 +75,6 @@ export class Workbench {
       await once(this.server, "exit");
     }
     fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
-  }
-
-  configure(settings) {
-    fs.writeFileSync(path.join(this.home, "data/User/settings.json"), JSON.stringify({ ...QUIET_SETTINGS, ...settings }));
   }
 
   log(name) {

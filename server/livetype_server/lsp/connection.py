@@ -139,12 +139,12 @@ class Connection(JsonRPCProtocol):
     def _requested(self, request: Request, method: object, params: object) -> None:
         if not isinstance(method, str) or self.is_shut_down:
             raise exceptions.JsonRpcInvalidRequest
-        if method not in self.requests:
-            raise exceptions.JsonRpcMethodNotFound.of(method)
         if method == types.INITIALIZE and self.is_initialized:
             raise exceptions.JsonRpcInvalidRequest("The server is already initialized")
         if method != types.INITIALIZE and not self.is_initialized:
             raise exceptions.JsonRpcServerNotInitialized
+        if method not in self.requests:
+            raise exceptions.JsonRpcMethodNotFound.of(method)
         self.requests[method](request, self._typed(method, params))
 
     def _notified(self, method: str, params: Any) -> None:

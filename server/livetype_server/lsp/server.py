@@ -125,7 +125,8 @@ class Server:
 
     def leave(self) -> None:
         """Stop the workers, also when the editor went without a word."""
-        self._editor.connection.cancel_all()
+        if not self._editor.connection.is_shut_down:  # Or else `shutdown` does this in its turn.
+            self._editor.connection.cancel_all()
         done = threading.Event()
         self._now(self._workspace.close_all)
         self._now(done.set)
