@@ -341,7 +341,7 @@ class Evaluator:
             construction = make("call", node.parts[0], (), ())
             value, doubts = stand_ins.sample(cls, world, lambda: self._fresh(construction, world).value)
         else:
-            if candidate[0] == "tensor":
+            if candidate[0] in ("tensor", "tensors"):
                 importlib.import_module(candidate[1])
                 packages |= {candidate[1]}
             with self._stage.under(adapters_for(packages)):

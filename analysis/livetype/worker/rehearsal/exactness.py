@@ -63,7 +63,7 @@ UNINITIALISED = words("empty empty_like ndarray masked_all masked_all_like")
 
 _ASKS_THE_PROCESS = matcher(
     words("""
-    now utcnow today id hash uuid4 cwd home getsizeof *is_available is_built* device_count *devices
+    is_cuda is_cpu now utcnow today id hash uuid4 cwd home getsizeof *is_available is_built* device_count *devices
     default_backend *num_threads get_default_* get_option get_config get_backend is_*_enabled
     get_printoptions getcontext astimezone fromtimestamp timestamp format_help format_usage
 """)
@@ -91,6 +91,8 @@ def depends_on_data(who: Identity, name: str, argument_count: int) -> bool:
 
 
 def asks_the_process(name: str, args: tuple[Any, ...], result: Any) -> bool:
+    if name in ("type", "index") and args and type(args[0]).__name__ == "device":
+        return True
     if _ASKS_THE_PROCESS(name) or (type(result) is str and " at 0x" in result):
         return True
     return bool(args) and type(args[0]) is str and args[0] in ("now", "today")

@@ -16,10 +16,11 @@ from livetype.worker.wire import Node, make
 MARK = "standin"
 
 # Contents, each with a kind of index. The first few differ in both, so they agree on nothing by chance.
-_COMMON = [("float", "plain"), ("text", "named"), ("date", "dates"), ("int", "plain")]
-_RARER = [("bool", "plain"), ("category", "plain"), ("span", "plain"), ("text", "plain"), ("date", "plain")]
-_INDEXED = [("float", "dates"), ("float", "named"), ("float", "levels")]
-_MIXED = [("first date", "plain"), ("bare", "plain"), ("numbered", "plain")]
+_COMMON = [("float", "named"), ("text", "plain"), ("date", "dates"), ("int", "plain")]
+_RARER = [("bool", "plain"), ("category", "plain"), ("span", "plain"), ("text", "named"), ("date", "plain")]
+_INDEXED = [("float", "dates"), ("float", "plain"), ("float", "levels")]
+# Numbers: with no columns from clues, with numbered columns too, or with dates in one clue's column.
+_MIXED = [("bare", "plain"), ("numbered", "plain"), *((f"clue {place}", "plain") for place in range(4))]
 _KINDS = {"f": "number", "i": "number", "u": "number", "b": "bool", "M": "date", "m": "span"}
 _QUERY_WORD = re.compile(r"(?<![\w@.])[^\W\d]\w*")
 
@@ -31,7 +32,7 @@ def word(world: World) -> str:
 def candidates(op: str, kind: str) -> list[tuple[str, ...]]:
     if kind:
         contents = ("float", "int") if kind == "number" else (kind,)
-        indexes = ("plain", "named", "dates", "plain", "levels")
+        indexes = ("named", "plain", "dates", "plain", "levels")
         pairs = [(contents[place % len(contents)], index) for place, index in enumerate(indexes)]
     else:
         pairs = _COMMON + _RARER + _INDEXED + (_MIXED if op == "frame" else [])
@@ -85,10 +86,11 @@ def build(candidate: tuple[str, ...], known: tuple[tuple[str, str], ...], world:
     if contents == "numbered":
         names += range(max(rows, 4))
     kinds = dict(known)
-    usual = "float" if contents in ("first date", "bare", "numbered") else contents
+    usual = "float" if (contents, index_kind) in _MIXED else contents
+    dated = [name for place, name in enumerate(clues) if contents == f"clue {place}"]
     columns = {}
     for place, name in enumerate(dict.fromkeys(names)):
-        kind = kinds.get(name) or ("date" if contents == "first date" and name in clues[-1:] else usual)
+        kind = kinds.get(name) or ("date" if name in dated else usual)
         kind = kind if kind != "number" else "int" if usual == "int" else "float"
         columns[name] = _column(pandas, kind, len(index), world, place)
     return pandas.DataFrame(columns, index)
@@ -99,7 +101,7 @@ def _index(pandas: Any, kind: str, rows: int, world: World) -> Any:
         return pandas.date_range("2020-01-01", periods=rows, name=MARK + "_index")
     if kind == "named":
         labels = dict.fromkeys([word(world), *world.columns, *(f"{MARK}{n}" for n in range(rows))])
-        return pandas.Index(list(labels), name=MARK + "_index")
+        return pandas.Index(list(labels)[: max(rows, 1 + len(world.columns))], name=MARK + "_index")
     if kind == "levels":
         return pandas.MultiIndex.from_tuples([divmod(row, 2) for row in range(rows)])
     return pandas.Index([*range(rows - 1), rows], name=MARK + "_index")  # Not a range: that is another class.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
 import weakref
+from collections.abc import Sequence
 from typing import Any
 
 from livetype.worker.wire import Node
@@ -12,15 +12,16 @@ from livetype.worker.wire import Node
 _MAX_CLUES = 24
 ANY_RANK = "\N{HORIZONTAL ELLIPSIS}"  # As a tensor's first dim: any number of sizes.
 UNNAMED = "?"
-_MULTIPLE = re.compile(r"(\d+)\*(.+)")
 _NOTHING: frozenset[Any] = frozenset()
 _PLAIN_OPS = frozenset({"import", "literal", "bytes", "complex", "ellipsis"})
 
 
-def split_dim(dim: str | None) -> tuple[int, str]:
-    """An unknown size as a multiple of a name: `2*batch`."""
-    match = _MULTIPLE.fullmatch(dim or "")
-    return (int(match[1]), match[2]) if match else (1, dim or UNNAMED)
+def split_dim(dim: str | None) -> tuple[int, list[str]]:
+    """An unknown size as a number times some names: `2*batch*time`."""
+    terms = (dim or UNNAMED).split("*")
+    if not all(terms):  # Not a product of ours, but a name such as `*batch`.
+        return 1, [dim or UNNAMED]
+    return (int(terms[0]), terms[1:]) if terms[0].isdigit() and terms[1:] else (1, terms)
 
 
 class Outline:
@@ -60,7 +61,7 @@ class Outline:
         elif op == "tensor":
             self._add_tensor(node)
         elif op == "size":
-            self._note("inner size", size=split_dim(parts[0])[1])
+            self._note("inner size", sizes=split_dim(parts[0])[1])
         elif op == "callback":
             self._note("callback")
         elif op == "answered":
@@ -74,7 +75,7 @@ class Outline:
             self._note("stand-in")
         elif op in ("unknown", "instance", "many", "frame", "series"):
             is_frame = op in ("frame", "series") or (op == "instance" and "pandas" in self.packages)
-            self._note("frame" if is_frame else "unknown" if op == "unknown" else "scalar", size=UNNAMED)
+            self._note("frame" if is_frame else "unknown" if op == "unknown" else "scalar", sizes=[UNNAMED])
             self.choices |= {node.key}
         elif op in ("call", "operator"):
             self.choices |= {slot_key(node, slot) for slot, each in arguments(node) if is_open(each)}
@@ -86,18 +87,17 @@ class Outline:
         if dtype is None:
             self._note("dtype")
         if dims is None or ANY_RANK in dims:
-            self._note("rank", size=UNNAMED)
+            self._note("rank", sizes=[UNNAMED])
         if self.traits & {"dtype", "rank"}:
             self.choices = frozenset({node.key})
         for axis, dim in enumerate(dims or ()):
             if not isinstance(dim, int) and dim != ANY_RANK:
-                self._note("inner size" if axis else "stand-in", size=split_dim(dim)[1])
+                self._note("inner size" if axis else "stand-in", sizes=split_dim(dim)[1])
         self.numbers = tuple(dim for dim in dims or () if isinstance(dim, int) and dim > 1)
 
-    def _note(self, trait: str, size: str = "") -> None:
+    def _note(self, trait: str, sizes: Sequence[str] = ()) -> None:
         self.traits |= {trait}
-        if size:
-            self.sizes |= {size}
+        self.sizes |= {*sizes}
 
 
 def _newest(groups: Any) -> tuple[Any, ...]:
@@ -107,6 +107,18 @@ def _newest(groups: Any) -> tuple[Any, ...]:
 def arguments(node: Node) -> list[tuple[int | str, Node]]:
     """The arguments of a call or the operands of an operator, each with its position or keyword."""
     return [*enumerate(node.parts[1]), *node.parts[2]] if node.op == "call" else [*enumerate(node.parts[1:])]
+
+
+def method_name(node: Node) -> str:
+    """The attribute that a call calls, if any."""
+    return node.parts[0].parts[1] if node.op == "call" and node.parts[0].op == "attr" else ""
+
+
+def stated_numbers(call: Node) -> list[int]:
+    """The literal ints among a call's arguments, and in tuples and lists there."""
+    given = [each for _, each in arguments(call)]
+    flat = [each for part in given for each in (part.parts if part.op in ("tuple", "list") else [part])]
+    return [each.parts[0] for each in flat if each.op == "literal" and type(each.parts[0]) is int]
 
 
 def is_open(node: Node) -> bool:

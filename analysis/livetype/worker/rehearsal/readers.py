@@ -34,6 +34,8 @@ def result_of(call: Node) -> Node | None:
     if path in _INSTANCES:
         module, cls = _INSTANCES[path]
         return make("instance", make("attr", make("import", module), cls))
+    if package == "networkx" and name.startswith("read_") and "create_using" not in keywords:
+        return make("instance", make("attr", make("import", "networkx"), "Graph"))
     if path == "cv2.imread":
         is_colour = len(args) + len(keywords) == 1
         return _array("uint8", (None, None, 3)) if is_colour else _array(None, None)

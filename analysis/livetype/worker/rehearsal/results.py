@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -20,7 +21,13 @@ from livetype.worker.rehearsal.exactness import (
     VARIES,
 )
 from livetype.worker.rehearsal.identity import module_of
-from livetype.worker.rehearsal.outline import ANY_RANK, UNNAMED, outline, split_dim
+from livetype.worker.rehearsal.outline import (
+    ANY_RANK,
+    UNNAMED,
+    method_name,
+    outline,
+    stated_numbers,
+)
 from livetype.worker.rehearsal.sketches import SCALARS, Sketch
 from livetype.worker.rehearsal.worlds import World
 from livetype.worker.tensors.adapter import Dim, adapters_for
@@ -28,6 +35,9 @@ from livetype.worker.wire import Node, Reply, make
 
 # More classes than this say nothing useful about a value or a container's contents.
 _MAX_CLASSES = 4
+# Batch, height and width.
+_MAX_FACTORS = 3
+_RESHAPES = frozenset({"reshape", "view"})
 # Classes that differ only by a dtype or a layout; their common base is the honest answer.
 _FAMILIES = frozenset({"generic", "dtype", "Index"})
 
@@ -40,11 +50,17 @@ def _agreed(values: Iterable[Any]) -> Any:
 class Claims:
     """Describes the result of one question."""
 
-    def __init__(self, question: Node, doubts: int, clues: Sequence[str] = ()) -> None:
+    def __init__(
+        self, question: Node, doubts: int, clues: Sequence[str] = (), *, is_adjusted: bool = False
+    ) -> None:
         self._question = question
         self._shape = outline(question)
         self._doubts = doubts
         self._clues = clues
+        # A size worked out from stand-ins that were bent to fit says nothing; one that is stated does.
+        self._stated: list[int] | None = None
+        if is_adjusted and method_name(question) in _RESHAPES:
+            self._stated = stated_numbers(question)
 
     def fact(self, sketches: Sequence[Sketch], recipe: Node) -> Reply:
         """The first class that the value has, with any others."""
@@ -144,12 +160,12 @@ class Claims:
             return None
         size: int | None = _agreed(sizes)
         if size is not None:
-            return size
+            return size if self._stated is None or size in self._stated else None
         name = self._named(sketches, sizes)
         return None if name == UNNAMED else name
 
     def _named(self, sketches: Sequence[Sketch], sizes: list[Any]) -> str | None:
-        """The unknown size, or the multiple of one, that these numbers stand for."""
+        """The unknown size, or the product of some, that these numbers stand for."""
         question = self._question
         # A slice longer than any stand-in leaves a size as it was, though the real one may be cut.
         if (
@@ -158,12 +174,17 @@ class Claims:
             and outline(question.parts[2]).numbers
         ):
             return None
-        found = []
-        for name in self._shape.sizes:
-            ratio = _agreed(divmod(size, each.world.size(name, "")) for size, each in zip(sizes, sketches))
-            if ratio is not None and ratio[0] > 0 and not ratio[1]:
-                found.append(name if ratio[0] == 1 else f"{ratio[0]}*{name}")
-        return found[0] if len(found) == 1 else None
+        for count in range(1, _MAX_FACTORS + 1):
+            found = []
+            for names in itertools.combinations_with_replacement(sorted(self._shape.sizes), count):
+                product = "*".join(names)
+                units = (each.world.size(product, "") for each in sketches)
+                ratio = _agreed(map(divmod, sizes, units))
+                if ratio is not None and ratio[0] > 0 and not ratio[1]:
+                    found.append(product if ratio[0] == 1 else f"{ratio[0]}*{product}")
+            if found:
+                return found[0] if len(found) == 1 else None
+        return None
 
     def _add_contents(self, fact: Reply, sketches: Sequence[Sketch], doubts: int) -> None:
         first, recipe = sketches[0], fact["recipe"]
@@ -190,6 +211,8 @@ class Claims:
         if sketch.cls is not tuple:
             return hasattr(sketch.cls, "_fields")
         question = self._question
+        if sketch.is_nested:
+            return False
         if question.op == "attr":
             return bool(question.parts[1] == "shape" and "pandas" in self._shape.packages)
         if question.op == "call":
@@ -263,7 +286,8 @@ class _ArgumentClaims(Claims):
     def _doubts_given(self, sketches: Sequence[Sketch]) -> int:
         is_flag = sketches[0].cls is bool and not self._doubts & INVENTED
         loose = UNTYPED if self._shape.traits & {"dtype", "frame", "unknown"} else 0
-        return 0 if is_flag else self._doubts & ~GUESSED | MADE_UP | loose
+        is_guess = self._shape.traits & {"frame", "unknown"} and sketches[0].view is None
+        return 0 if is_flag else self._doubts | MADE_UP | loose | (GUESSED if is_guess else 0)
 
     def _keeps_data(self, sketches: Sequence[Sketch], doubts: int) -> bool:
         return False
@@ -280,7 +304,7 @@ class _ArgumentClaims(Claims):
         names = [name for name in self._shape.sizes if world.size(name, "") == size]
         if not names:
             return size if size == 1 or size in self._shape.numbers else None
-        is_certain = len(names) == 1 and size not in self._shape.numbers and split_dim(names[0])[1] != UNNAMED
+        is_certain = len(names) == 1 and size not in self._shape.numbers and names[0] != UNNAMED
         return names[0] if is_certain else None
 
 

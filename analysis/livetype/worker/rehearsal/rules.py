@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from livetype.worker.rehearsal.frames import MARK
+from livetype.worker.rehearsal.frames import MARK, has_made_up_columns, table_kind
 from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.rehearsal.words import words
 from livetype.worker.tensors.adapter import Declined, Step
@@ -67,21 +67,47 @@ def _sklearn(step: Step, proceed: Proceed) -> Any:
     estimator: Any = step.receiver if step.receiver is not None else next(iter(step.args), None)
     if not fits or not hasattr(estimator, "get_params") or isinstance(estimator, type):
         return proceed(step)
+    parts = (estimator, *estimator.get_params(deep=True).values())
+    costly = [part for part in parts if module_of(type(part)).startswith(_COSTLY_ESTIMATORS)]
+    has_rounds = any(not module_of(type(part)).endswith("_search") for part in costly)
     lowered = [
-        (part, option, rounds)
-        for part in (estimator, *estimator.get_params(deep=True).values())
-        if module_of(type(part)).startswith(_COSTLY_ESTIMATORS)
-        for option in _ROUND_OPTIONS
-        if type(rounds := getattr(part, option, None)) is int and rounds > 4 * _FEW_ROUNDS
+        (part, option, getattr(part, option), lower)
+        for part in costly
+        for option in vars(part)
+        if has_rounds and (lower := _lowered(option, getattr(part, option), step.seed)) is not None
     ]
     try:
-        for part, option, _ in lowered:
+        for part, option, _, lower in lowered:
             step.invented = True
-            setattr(part, option, _FEW_ROUNDS + step.seed)
+            setattr(part, option, lower)
         return proceed(step)
     finally:
-        for part, option, rounds in lowered:
-            setattr(part, option, rounds)
+        for part, option, original, _ in lowered:
+            setattr(part, option, original)
+
+
+def _lowered(option: str, value: Any, seed: int) -> Any:
+    """A cheaper value for an option, if it has one. It differs by seed, so that no size rests on it."""
+    if option.rpartition("__")[2] in _ROUND_OPTIONS and type(value) is int and value > _FEW_ROUNDS + 1:
+        return _FEW_ROUNDS + seed
+    if option == "cv" and (value is None or (type(value) is int and value > 2)):
+        return 2 + seed
+    if option in ("param_grid", "param_distributions") and type(value) is dict:
+        first = {name: each[:1] if type(each) is list else each for name, each in value.items()}
+        grid = {
+            name: [_lowered(name, each[0], seed) or each[0]] if type(each) is list else each
+            for name, each in first.items()
+        }
+        return [grid] * (1 + seed)
+    return None
+
+
+def _pandas(step: Step, proceed: Proceed) -> Any:
+    """Naming the columns of an open frame says how many it has."""
+    names_columns = step.name == "setattr" and step.args[1] == "columns" and type(step.args[2]) is list
+    if names_columns and table_kind(step.receiver) == "frame" and has_made_up_columns(step.receiver):
+        type(step.receiver).__init__(step.receiver, step.receiver.iloc[:, [0] * len(step.args[2])])
+    return proceed(step)
 
 
 def close_figures() -> None:
@@ -135,6 +161,7 @@ def _h5py(step: Step, proceed: Proceed) -> Any:
 
 _RULES: dict[str, Callable[[Step, Proceed], Any]] = {
     **dict.fromkeys(("builtins", "math", "collections", "random"), _built_in),
+    "pandas": _pandas,
     "sklearn": _sklearn,
     "argparse": _argparse,
     "h5py": _h5py,

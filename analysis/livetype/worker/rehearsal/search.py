@@ -14,15 +14,15 @@ from livetype.worker.rehearsal import frames, stand_ins
 from livetype.worker.rehearsal.evaluation import Evaluator, Raised
 from livetype.worker.rehearsal.failures import suspected_mistake
 from livetype.worker.rehearsal.iteration import MAX_DISTINCT
-from livetype.worker.rehearsal.outline import UNNAMED, arguments, is_open, outline, slot_key
+from livetype.worker.rehearsal.outline import UNNAMED, arguments, is_open, outline, slot_key, stated_numbers
 from livetype.worker.rehearsal.policy import Refused
 from livetype.worker.rehearsal.worlds import DEFAULTS, FILLER, FIRST, SIZES, Choices, World
 from livetype.worker.wire import Node
 
 # This many working candidates show which claims depend on the choice.
 ENOUGH = 4
-_MAX_COMBINATIONS = 48
-_MAX_ADJUSTED_COMBINATIONS = 10
+_MAX_COMBINATIONS = 80
+_MAX_ADJUSTED_COMBINATIONS = 12
 _MAX_PINS = 6
 # Processor time after which no further candidate is tried, once one works and when none does.
 _SECONDS_WITH_A_SOLUTION = 0.3
@@ -172,7 +172,7 @@ class Search:
             )
             yield from ({SIZES: ("pin", place, each)} for each in pins for place in places)
             yield {SIZES: ("scale", _ROOMY_SCALE)}
-            if node.op == "call" and len(own := _own_numbers(node)) > 1:
+            if node.op == "call" and len(own := stated_numbers(node)) > 1 and min(own) > 0:
                 yield {SIZES: ("pin", 0, math.prod(own))}
             yield {SIZES: ("pin", "all", 1)}
         if "stand-in" in shape.traits:
@@ -181,13 +181,6 @@ class Search:
         has_options = node.op == "call" and any(outline(each).traits for _, each in node.parts[2])
         if has_options and "callback" not in shape.traits and not suspected_mistake(failures[0]):
             yield {FILLER: DEFAULTS}
-
-
-def _own_numbers(call: Node) -> list[int]:
-    flat = [
-        each for part in call.parts[1] for each in (part.parts if part.op in ("tuple", "list") else [part])
-    ]
-    return [each.parts[0] for each in flat if each.op == "literal" and type(each.parts[0]) is int]
 
 
 def _combine(options: list[list[Choices]]) -> Iterator[Choices]:

@@ -199,7 +199,8 @@ class _Question:
     def _reply(self) -> Reply:
         first = self._first
         assert first is not None
-        claims = Claims(self._step, self._doubts, self._search.columns)
+        is_adjusted = any(SIZES in each.world.choices for each in self._results)
+        claims = Claims(self._step, self._doubts, self._search.columns, is_adjusted=is_adjusted)
         receiver = _receiver_of(self._step)
         if first.was_called and self._step.op == "call" and self._step.parts[0].op == "attr":
             receiver = None  # In `graph.degree(1)` it is the view that is called, and not the graph.

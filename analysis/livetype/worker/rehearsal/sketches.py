@@ -26,6 +26,7 @@ SCALARS = (type(None), bool, int, float, complex, str, bytes)
 class Sketch:
     def __init__(self, value: Any, world: World, adapters: Sequence[Adapter], room: list[int] | None = None):
         self.value, self.world = value, world
+        self.is_nested = room is not None
         self.kind = kind_of(value)
         self.cls: type = type(value)
         self.view: TensorView | None = None

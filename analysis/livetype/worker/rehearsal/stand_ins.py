@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import io
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 
 from livetype.worker.rehearsal import frames
@@ -65,11 +65,7 @@ def candidates(node: Node, packages: frozenset[str]) -> list[Candidate]:
     if node.op in ("frame", "series"):
         return frames.candidates(node.op, node.parts[1] if node.op == "series" else "")
     if node.op == "unknown":
-        library = tensor_library(packages)
-        tensors = _tensors(library, None, None) if library else []
-        tables = frames.candidates("frame", "")[:1] if "pandas" in packages else []
-        scalars = [_INTS[0], ("float",), _TEXTS[0], ("shape",), *_INTS[1:]]
-        return [*tensors[:1], *scalars[:1], *tensors[1:3], *scalars[1:], *tables, *tensors[3:8], *_LISTS]
+        return _anything(packages)
     path = outline(node.parts[0]).path
     package, name = path.partition(".")[0], path.rpartition(".")[2]
     if package in _TENSOR_CLASSES.get(name, ()):
@@ -77,6 +73,19 @@ def candidates(node: Node, packages: frozenset[str]) -> list[Candidate]:
     if package == "pandas" and name in ("DataFrame", "Series"):
         return frames.candidates("frame" if name == "DataFrame" else "series", "")
     return _SCALARS.get(path, [("sample",)])
+
+
+def _anything(packages: frozenset[str]) -> list[Candidate]:
+    library = tensor_library(packages)
+    dtypes = adapter_for(library).dtypes if library else ()
+
+    def tensor(rank: int, place: int = 0) -> list[Candidate]:
+        return [("tensor", library, dtypes[place], rank)] if library else []
+
+    found = [*tensor(2), _INTS[0], *tensor(1, 1), *tensor(3), ("float",), _TEXTS[0], ("shape",), *tensor(1)]
+    found += [*tensor(4), *tensor(2, 1), *_INTS[1:], *tensor(1, -1), *_LISTS]
+    found += frames.candidates("frame", "")[:1] if "pandas" in packages else []
+    return found + [("tensors", *each[1:]) for each in tensor(2)]
 
 
 def _tensors(library: str, dtype: str | None, rank: int | None) -> list[Candidate]:
@@ -94,6 +103,8 @@ def build(node: Node, candidate: Candidate, world: World) -> tuple[Any, int]:
     doubts = MADE_UP | (GUESSED | UNCOUNTED if node.op == "unknown" else 0)
     if kind == "tensor":
         return _tensor(node, candidate, world), doubts
+    if kind == "tensors":
+        return [_tensor(node, candidate, world) for _ in range(2 + world.index)], doubts
     if kind in ("frame", "series"):
         known = node.parts[1] if node.op == "frame" else ()
         return frames.build(candidate, known, world), doubts | UNCOUNTED
@@ -144,6 +155,8 @@ def _module(name: str) -> Any:
     return importlib.import_module(name)
 
 
+# All instances of a class from these behave alike.
+_VALUE_MODULES = frozenset({"builtins", "datetime", "decimal", "fractions", "pathlib", "numpy"})
 _MARKUP = f"<{frames.MARK}><{frames.MARK}>{frames.MARK}</{frames.MARK}></{frames.MARK}>"
 
 # How to make an instance of a class that needs arguments, by package and name of the class or a base.
@@ -181,5 +194,7 @@ def sample(cls: type, world: World, construct: Callable[[], Any]) -> tuple[Any, 
         if make is not None:
             value = make(cls, world)
             if isinstance(value, cls):
-                return value, DATA_DEPENDENT if isinstance(value, Hashable) and base is not tuple else OPAQUE
+                return value, DATA_DEPENDENT if module_of(
+                    base
+                ) in _VALUE_MODULES and base is not tuple else OPAQUE
     return construct(), OPAQUE

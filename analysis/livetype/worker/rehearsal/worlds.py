@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import zlib
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
@@ -53,20 +54,22 @@ class World:
 
     def size(self, dim: str | None, place: int | str = "int", rank: int = 0) -> int:
         """The number for an unknown size at an axis of a tensor, or on its own as an `int`."""
-        factor, name = split_dim(dim)
+        factor, names = split_dim(dim)
         kind, *details = self.choices.get(SIZES, ("",))
         if kind == "pin":
             where, pinned = details
             if where in ("all", place) or (isinstance(place, int) and where == place - rank):
                 return int(pinned)
+        scale = int(details[0]) if kind == "scale" else 1
+        return factor * math.prod(scale * self._base(UNNAMED if kind == "equal" else name) for name in names)
+
+    def _base(self, name: str) -> int:
         if self.index == TINY:
-            base = _TINY_SIZE
-        elif name == UNNAMED or kind == "equal":
-            base = _UNNAMED_SIZES[self.index]
-        else:
-            rank_of_name = self.names.index(name) if name in self.names else zlib.crc32(name.encode())
-            base = _NAMED_SIZES[rank_of_name % len(_NAMED_SIZES)][self.index]
-        return factor * base * (int(details[0]) if kind == "scale" else 1)
+            return _TINY_SIZE
+        if name == UNNAMED:
+            return _UNNAMED_SIZES[self.index]
+        place = self.names.index(name) if name in self.names else zlib.crc32(name.encode())
+        return _NAMED_SIZES[place % len(_NAMED_SIZES)][self.index]
 
     @property
     def filler(self) -> str:
