@@ -29,7 +29,7 @@ def active_parts(markdown):
 def test_numpy_style():
     page = html("Sum.\n\nParameters\n----------\na : int\n    The first.\n\n>>> f(1)\n<Thing 1>\n")
     assert "<h4>Parameters</h4>" in page
-    assert "<li><code>a</code>: int" in page
+    assert "<li><code>a</code>: int<br />" in page
     assert "&lt;Thing 1&gt;\n</code></pre>" in page
     assert "-----" not in page
 
@@ -64,6 +64,12 @@ def test_rest_fields_and_markdown_fences():
     assert "Args:\nx = a[0] &lt; b" in page
     assert "Calls __init__." in page
     assert "<code>url</code>: Where to go." in page
+
+
+def test_formulas_and_references():
+    page = html("See the :ref:`guide <label>` for :math:`x_i^*`.\n\n.. math::\n    a_i * b_i\n")
+    assert "See the guide for <code>x_i^*</code>." in page
+    assert '<code class="language-latex">a_i * b_i' in page
 
 
 def test_web_links_stay():

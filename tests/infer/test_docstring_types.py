@@ -48,6 +48,8 @@ def test_ways_of_writing_a_type(written, expected):
         ("zeros(*size, out=None) -> Tensor\n\nZeros.", [["Tensor"]]),
         ("sort(input) -> (Tensor, LongTensor)", [["Tensor"], ["LongTensor"]]),
         ("resize(src, dsize[, dst]) -> dst", []),
+        ("Crop.\n\nReturns:\n    images: The crops.\n", []),
+        (numpy_style("Returns", "self : object"), []),
         ("Returns a list.", []),
         (":", []),
         ("", []),

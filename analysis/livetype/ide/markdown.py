@@ -53,13 +53,20 @@ def render_docstring(docstring: str) -> str:
     rendered = []
     for language, block in _blocks(text):
         # The converter leaves Markdown alone, except inside fences, of which it knows nothing.
-        parts = _blocks(rst_to_markdown(block)) if language is None else [(language, block)]
+        parts = _blocks(rst_to_markdown(_simplified(block))) if language is None else [(language, block)]
         for inner, part in parts:
             if part.strip():
                 rendered.append(_harmless(part) if inner is None else code_block(part.strip("\n"), inner))
     if len(docstring) > LONGEST_DOCSTRING:
         rendered.append("…")
     return "\n\n".join(rendered)
+
+
+def _simplified(prose: str) -> str:
+    """No editor's pop-up typesets formulas, or can follow a reference into a manual."""
+    prose = re.sub(r":math:`([^`]+)`", r"``\1``", prose)
+    prose = re.sub(r":(?:ref|term|doc):`([^`<]+?)\s*<[^`>]*>`", r"\1", prose)
+    return re.sub(r"^( *)\.\. math:: *$", r"\1.. code-block:: latex", prose, flags=re.MULTILINE)
 
 
 def _longest_ticks(text: str) -> int:
@@ -116,7 +123,9 @@ def _harmless(prose: str) -> str:
     disagree about where code ends.
     """
     lines = (_INLINE.sub(_inline, line).rstrip() for line in prose.split("\n"))
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
+    text = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
+    # In NumPy's style a parameter's type would otherwise run on into its description.
+    return re.sub(r"^(- `.*[^.])\n(?= {4}[A-Z])", "\\1  \n", text, flags=re.MULTILINE)
 
 
 def _inline(match: re.Match[str]) -> str:

@@ -111,7 +111,9 @@ def _documented_returns(doc: str) -> list[list[str]]:
             # A value that is only sometimes returned leaves the shape of the whole result open.
             if values and re.search(r"\boptional\b", entry.type_name):
                 return [[]]
-            values += _values(entry.type_name)
+            # In Google's style, what stands before the colon is as often a name as a type.
+            is_google = len(entry.args) > 1
+            values += [_evident(each) if is_google else each for each in _values(entry.type_name)]
         elif opening := _OPENS_WITH_TYPE.match(description):
             values.append([opening[1]])
         else:
@@ -165,6 +167,8 @@ def _expression(text: str) -> str:
     text = _EVERYDAY_NAMES.get(text.lower() if " " in text else text, text)
     if re.fullmatch(r"""(['"]).*\1""", text):
         return "str"
+    if text == "object":
+        return ""
     if text in ("True", "False"):
         return "bool"
     if container := _CONTAINER_OF.fullmatch(text):
