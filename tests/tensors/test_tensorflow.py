@@ -63,6 +63,7 @@ FACTS = {
     "tf.Variable(big) @ tf.ones([784, 2])": "EagerTensor float32[60000, 2]",
     "entered(tf.GradientTape()).gradient(x, {'w': tf.Variable(big)})['w']": "EagerTensor float32[60000, 784]",
     "net(x); entered(tf.GradientTape()).gradient(x, net.trainable_variables)[0]": "EagerTensor float32[3, 8]",
+    "tf.keras.backend.ones_like(tf.Variable(big))": "EagerTensor float32[60000, 784]",
     # Datasets.
     "element(Dataset.from_tensor_slices(x).shuffle(9).batch(2).prefetch(1))": "EagerTensor float32[2, 3]",
     "element(Dataset.from_tensor_slices(x).batch(3))": "EagerTensor float32[?, 3]",

@@ -73,6 +73,7 @@ FACTS = {
     "torch.autograd.grad(nn.Linear(3, 1)(x).sum(), [x])[0]": "Tensor float32[4, 3]",
     "torch.optim.SGD(nn.Linear(3, 1).parameters(), lr=0.1).step()": "NoneType None",
     "torch.vmap(lambda row: row.sum())(x)": "Tensor float32[4]",
+    "torch.func.grad(lambda a: a.sum())(x)": "Tensor float32[4, 3]",
     # Loaders.
     "element(DataLoader(TensorDataset(x, labels), 2, True, num_workers=4))[0]": "Tensor float32[2, 3]",
     "element(DataLoader(TensorDataset(x, labels), 3))[0]": "Tensor float32[?, 3]",

@@ -29,6 +29,7 @@ from livetype.worker.tensors.frameworks import (
     argument,
     classify_error,
     inputs,
+    invent,
     is_array,
     is_small,
     leaves,
@@ -145,7 +146,7 @@ def _rule_for(step: Step) -> Rule | None:
     if isinstance(receiver, keras.optimizers.Optimizer):
         return _update if step.name in ("apply_gradients", "apply") else None
     if isinstance(receiver, keras.Metric):
-        return _measure
+        return invent
     return _application if module_of(step.function).startswith("keras.src.applications") else None
 
 
@@ -154,11 +155,6 @@ def _name(step: Step, proceed: Proceed) -> Any:
     default = keras.src.utils.naming.to_snake_case(type(step.receiver).__name__)
     step.invented = name == default or bool(_AUTOMATIC_NAME.search(str(name))) or step.name == "path"
     return name
-
-
-def _measure(step: Step, proceed: Proceed) -> Any:
-    step.invented = True
-    return proceed(step)
 
 
 def _update(step: Step, proceed: Proceed) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 from tensorflow.python.framework.ops import EagerTensor
-from tensorflow.python.ops.resource_variable_ops import ResourceVariable, UninitializedVariable
+from tensorflow.python.ops.resource_variable_ops import ResourceVariable
 
 from livetype.worker.tensors import tensorflow_data as data
 from livetype.worker.tensors import tensorflow_graph as graph
@@ -99,7 +99,7 @@ class TensorFlowAdapter(Adapter):
         return None
 
     def real_class(self, value: Any) -> type | None:
-        twin: type | None = ResourceVariable if type(value) is UninitializedVariable else None
+        twin: type | None = ResourceVariable if type(value) is graph.HollowVariable else None
         return EagerTensor if graph.is_symbolic(value) else twin
 
     def specimen(self, value: Any) -> Any:
@@ -127,7 +127,7 @@ class TensorFlowAdapter(Adapter):
 def _specimen(value: Any) -> Any:
     if graph.is_symbolic(value):
         return graph.filled((), tf.float32)
-    return graph.variable((), tf.float32) if type(value) is UninitializedVariable else value
+    return graph.variable((), tf.float32) if type(value) is graph.HollowVariable else value
 
 
 def _is_tensor(value: Any) -> bool:
@@ -155,6 +155,8 @@ def _computes(step: Step, given: list[Any]) -> bool:
     module = module_of(step.function)
     if module == "builtins":
         return step.name in ("abs", "sum", "pow") and any(map(_is_tensor, given))
+    if module.startswith(("keras.src.legacy", "keras.src.backend")):
+        return any(map(graph.needs_graph, given))
     return module.startswith(_GRAPH_MODULES) and not module.startswith(_EAGER_MODULES)
 
 

@@ -34,6 +34,17 @@ COMPOSITES = (tf.RaggedTensor, tf.SparseTensor)
 determined = IdentitySet()  # The eager tensors whose data the source determines.
 
 
+class HollowVariable(UninitializedVariable):  # type: ignore[misc]
+    """A variable with no storage, for use in graphs. Read eagerly, its base would pass for empty."""
+
+    __module__ = "tensorflow"  # The policy judges it as what it stands for.
+
+    def _read_variable_op(self, *args: Any, **kwargs: Any) -> Any:
+        if tf.executing_eagerly():
+            raise Declined("a large variable has no data")
+        return super()._read_variable_op(*args, **kwargs)
+
+
 def is_symbolic(value: Any) -> bool:
     return isinstance(value, tf.Tensor) and not isinstance(value, EagerTensor)
 
@@ -74,7 +85,7 @@ def variable(dims: Any, dtype: Any, trainable: bool = True, create: Any = tf.Var
     with tf.init_scope():
         if dims is not None and is_small(dims):
             return create(initial_value=filled(dims, dtype), trainable=trainable)
-        return UninitializedVariable(shape=tf.TensorShape(dims), dtype=dtype, trainable=trainable)
+        return HollowVariable(shape=tf.TensorShape(dims), dtype=dtype, trainable=trainable)
 
 
 def filled(sizes: Any, dtype: Any, seed: int = 0) -> Any:

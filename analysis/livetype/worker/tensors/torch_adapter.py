@@ -108,10 +108,6 @@ class TorchAdapter(Adapter):
 
     def stand_in(self, request: StandInRequest) -> Any:
         prepare_torch()
-        with torch._C._DisableFuncTorch():  # A proxy's answer is made inside `torch.func.grad`.
-            return self._stand_in(request)
-
-    def _stand_in(self, request: StandInRequest) -> Any:
         dtype = getattr(torch, request.dtype, None)
         if not isinstance(dtype, torch.dtype):
             raise Declined(f"torch has no dtype {request.dtype}")
@@ -122,8 +118,9 @@ class TorchAdapter(Adapter):
             parameter = torch.nn.Parameter(tensor, is_real_valued and request.flavour != _FROZEN)
             (self._new if request.flavour == _NEW else self._tied).add(parameter)
             return parameter
-        # A copy, since a leaf that requires a gradient refuses changes in place.
-        return tensor.requires_grad_().clone() if request.flavour == _TRACKED else tensor
+        if request.flavour != _TRACKED or torch._C._are_functorch_transforms_active():
+            return tensor
+        return tensor.requires_grad_().clone()  # A leaf that requires a gradient refuses changes in place.
 
     def has_data(self, tensor: Any) -> bool:
         return tensor in self._determined
