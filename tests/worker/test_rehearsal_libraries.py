@@ -128,7 +128,7 @@ def test_nothing_is_claimed_that_depends_on_data_or_on_the_process(ask, source, 
         "ndarray float64[b, t, 8]",
     ),
     ("T('int8', [None, 8]).reshape(size('b'), size('t'), -1)", "ndarray int8[?, ?, ?]"),
-    ("linear_model.LogisticRegression().fit(unknown(), unknown()).coef_.ndim", "int"),
+    ("linear_model.LogisticRegression().fit(unknown(), unknown()).coef_", "ndarray [?, ?]"),
     ("T('float32', [None, 4])[:5]", "ndarray float32[?, 4]"),
     ("T('float32', ['n'])[:500]", "ndarray float32[?]"),
     ("T('float32', [None]).reshape(-1, 5)", "ndarray float32[?, 5]"),
@@ -208,7 +208,7 @@ def test_only_columns_from_the_source_are_offered(rehearsal, ask, source, expect
     ("svm.SVR().fit(np.ones((10**7, 50)), np.ones(10**7)).predict(np.ones((5, 50)))", "ndarray float64[5]"),
     ("ensemble.ExtraTreesRegressor(10**5).fit([[0], [1]], [0, 1]).predict([[2]])", "ndarray float64[1]"),
     (
-        "search = model_selection.GridSearchCV(ensemble.RandomForestRegressor(), {'n_estimators': [500, 900]}); "
+        "search = model_selection.GridSearchCV(ensemble.BaggingRegressor(), {'n_estimators': [500, 900]}); "
         "search.fit(np.random.rand(50, 3), np.random.rand(50)).cv_results_['rank_test_score']",
         "ndarray int32[?]",
     ),

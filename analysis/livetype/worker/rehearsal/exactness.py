@@ -63,9 +63,10 @@ UNINITIALISED = words("empty empty_like ndarray masked_all masked_all_like")
 
 _ASKS_THE_PROCESS = matcher(
     words("""
-    is_cuda is_cpu now utcnow today id hash uuid4 cwd home getsizeof *is_available is_built* device_count *devices
+    now utcnow today id hash uuid4 cwd home getsizeof *is_available is_built* device_count *devices
     default_backend *num_threads get_default_* get_option get_config get_backend is_*_enabled
     get_printoptions getcontext astimezone fromtimestamp timestamp format_help format_usage
+    is_cuda is_cpu
 """)
 )
 _PROCESS_MODULES = words("""

@@ -139,7 +139,9 @@ class _Question:
                 confirmed = {family(each) for each in self._results if each.world.index == SECOND}
         if "unknown" in self._shape.traits and not self._trusts_sizes(solutions):
             self._doubts |= SHAPELESS | UNRANKED | UNTYPED
-        if "dtype" in self._shape.traits and "sklearn" in self._shape.packages:  # Labels may be anything.
+        if (
+            self._shape.traits & {"dtype", "unknown"} and "sklearn" in self._shape.packages
+        ):  # Labels may be anything.
             self._doubts |= UNTYPED
         if "rank" in self._shape.traits and len({family(each) for each in self._results}) > 1:
             self._doubts |= SHAPELESS | UNRANKED

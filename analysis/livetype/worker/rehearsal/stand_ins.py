@@ -82,7 +82,8 @@ def _anything(packages: frozenset[str]) -> list[Candidate]:
     def tensor(rank: int, place: int = 0) -> list[Candidate]:
         return [("tensor", library, dtypes[place], rank)] if library else []
 
-    found = [*tensor(2), _INTS[0], *tensor(1, 1), *tensor(3), ("float",), _TEXTS[0], ("shape",), *tensor(1)]
+    third = tensor(3, 2 if library == "numpy" else 0)  # Only NumPy has two common floats.
+    found = [*tensor(2), _INTS[0], *tensor(1, 1), *third, ("float",), _TEXTS[0], ("shape",), *tensor(1)]
     found += [*tensor(4), *tensor(2, 1), *_INTS[1:], *tensor(1, -1), *_LISTS]
     found += frames.candidates("frame", "")[:1] if "pandas" in packages else []
     return found + [("tensors", *each[1:]) for each in tensor(2)]
