@@ -21,6 +21,7 @@ SMALL = 2**15
 _MAX_SEARCHED_ITEMS = 4096
 
 _PLAIN = (int, float, complex, str, bytes, slice, range, type, type(...), list)
+_ARRAY_READERS = ("numpy", "scipy", "sklearn", "matplotlib", "mpl_toolkits", "pandas", "xarray")
 _EINOPS_ERRORS = re.compile(r"Shape mismatch|Wrong shape")
 
 
@@ -95,6 +96,11 @@ def proceed_with(step: Step, proceed: Proceed, function: Callable[[Any], Any]) -
     for verdict in ("invented", "data_dependent", "structural", "changes_receiver", "others"):
         setattr(step, verdict, getattr(copy, verdict))
     return result
+
+
+def reads_arrays(step: Step) -> bool:
+    """Whether it calls a library that converts any tensor to a NumPy array."""
+    return step.op == "call" and step.package in _ARRAY_READERS
 
 
 def argument(step: Step, place: int, name: str, default: Any = None) -> Any:

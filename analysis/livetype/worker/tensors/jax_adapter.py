@@ -34,6 +34,7 @@ from livetype.worker.tensors.frameworks import (
     module_of,
     numpy_like,
     proceed_with,
+    reads_arrays,
     with_inputs,
 )
 
@@ -160,7 +161,7 @@ class JaxAdapter(Adapter):
     def _with_data(self, step: Step, proceed: Proceed) -> Any:
         """Run on two extremes of data. The sizes on which they disagree depend on it."""
         module = module_of(step.function)
-        if step.op == "call" and step.receiver is None and not module.startswith("jax"):
+        if reads_arrays(step) or (step.op == "call" and step.package == "builtins"):
             return proceed_with(step, proceed, lambda each: self._as_numpy(each, step))
         if step.name in ("item", "tolist"):
             return getattr(self._as_numpy(step.receiver, step), step.name)(*step.args)

@@ -22,6 +22,7 @@ from livetype.worker.tensors.adapter import (
     Step,
     TensorView,
     adapter_for,
+    is_proxy,
 )
 from livetype.worker.tensors.frameworks import (
     Proceed,
@@ -43,6 +44,7 @@ from livetype.worker.tensors.tensorflow_errors import ERRORS
 
 _BACKEND = keras.backend.backend()
 _VARIABLE = "variable"
+_DEFAULT_BATCH_SIZE = 32
 _USUAL_MEASURES = ("loss", "val_loss", "accuracy", "val_accuracy")
 # Tracing a layer takes 5 to 100 ms, so a model of more may outlast the time allowed for one call.
 _LAYERS_IN_TIME = 8
@@ -115,7 +117,7 @@ class KerasAdapter(Adapter):
         return sum(math.prod(each.shape) for each in value.weights)
 
     def mistake(self, error: Exception, step: Step) -> str | None:
-        return classify_error(error, ERRORS)
+        return None if _BACKEND == "tensorflow" else classify_error(error, ERRORS)  # Else its adapter has.
 
     def shell_namespace(self, base: type, methods: dict[str, Any]) -> dict[str, Any] | None:
         if _BACKEND != "tensorflow" or not module_of(base).startswith("keras"):
@@ -181,11 +183,19 @@ def _features(step: Step) -> tuple[Any, bool]:
     return data, True
 
 
-def _outputs(model: Any, features: Any) -> Any:
+def _outputs(step: Step, features: Any, is_whole: bool) -> Any:
+    """What the model gives for the first batch. Its input may be of a fixed batch size."""
+    model = step.receiver
+    is_batched = is_whole and not step.name.endswith("_on_batch")
+    size = argument(step, 1 if step.name == "predict" else 2, "batch_size") or _DEFAULT_BATCH_SIZE
+
+    def first_batch(data: Any) -> Any:
+        return model(map_leaves(lambda each: each[:size], data) if is_batched else data)
+
     with _time_for(model):
-        return (
-            tensorflow_graph.call_in_graph(model, features) if _BACKEND == "tensorflow" else model(features)
-        )
+        if _BACKEND == "tensorflow":
+            return tensorflow_graph.call_in_graph(first_batch, features)
+        return first_batch(features)
 
 
 def _call(step: Step, proceed: Proceed) -> Any:
@@ -198,11 +208,11 @@ def _time_for(layer: Any) -> contextlib.AbstractContextManager[None]:
 
 
 def _build(step: Step) -> None:
-    try:
-        features, _ = _features(step)
-    except Declined:
-        return  # What training returns does not depend on the data.
-    _outputs(step.receiver, features)
+    """What training returns does not depend on the data, so the model may stay unbuilt."""
+    # A user's model may have a training step of its own, which calls it in some other way.
+    if not is_proxy(step.receiver):
+        with contextlib.suppress(Declined):
+            _outputs(step, *_features(step))
 
 
 def _fit(step: Step, proceed: Proceed) -> Any:
@@ -243,10 +253,10 @@ def _predict(step: Step, proceed: Proceed) -> Any:
         if view is None or not view.dims:
             raise Declined("the output is not a batch")
         # How many rows a dataset gives is not known, so each world has another number.
-        rows = view.dims[0] if is_whole else 2 + step.seed
+        rows = next(leaves(features)).shape[0] if is_whole else 2 + step.seed
         return numpy_like(view._replace(dims=(rows, *view.dims[1:])), step.seed)
 
-    return map_leaves(as_array, _outputs(step.receiver, features))
+    return map_leaves(as_array, _outputs(step, features, is_whole))
 
 
 def _weights(step: Step, proceed: Proceed) -> Any:

@@ -22,6 +22,7 @@ from livetype.worker.tensors.frameworks import (
     invent,
     module_of,
     proceed_with,
+    reads_arrays,
     rule_table,
     skip,
 )
@@ -73,7 +74,8 @@ class TensorFlowAdapter(Adapter):
             return self._route(step, proceed)
         except (ValueError, TypeError, tf.errors.InvalidArgumentError) as error:
             kind = classify_error(error, ERRORS)
-            if kind is None:
+            # A kernel that ran on made-up data may have failed because of it.
+            if kind is None or (isinstance(error, tf.errors.OpError) and not step.exact):
                 raise
             raise Mistake(kind, reworded(error, kind)) from None
 
@@ -153,8 +155,6 @@ def _computes(step: Step, given: list[Any]) -> bool:
             is_ours and step.name not in ("fit", "predict", "evaluate") and any(map(graph.needs_graph, given))
         )
     module = module_of(step.function)
-    if module == "builtins":
-        return step.name in ("abs", "sum", "pow") and any(map(_is_tensor, given))
     if module.startswith(("keras.src.legacy", "keras.src.backend")):
         return any(map(graph.needs_graph, given))
     return module.startswith(_GRAPH_MODULES) and not module.startswith(_EAGER_MODULES)
@@ -166,6 +166,8 @@ def _rule_for(step: Step) -> Rule | None:
         return _tensor_attribute if isinstance(receiver, (tf.Tensor, tf.Variable)) else None
     if step.op != "call":
         return None
+    if reads_arrays(step):
+        return _foreign
     if isinstance(receiver, tf.GradientTape):
         return _TAPE_RULES.get(step.name)
     if data.is_iterable(receiver):
@@ -179,7 +181,7 @@ def _rule_for(step: Step) -> Rule | None:
         if step.args and data.is_iterable(step.args[0]):
             return _DATASET_BUILTIN_RULES.get(step.name)
         return _length if step.name == "len" and step.args and _is_tensor(step.args[0]) else _foreign
-    return _foreign if module.startswith(("numpy", "scipy", "sklearn", "matplotlib", "pandas")) else None
+    return None
 
 
 def _tensor_attribute(step: Step, proceed: Proceed) -> Any:
@@ -216,9 +218,9 @@ def _length(step: Step, proceed: Proceed) -> Any:
 def _foreign(step: Step, proceed: Proceed) -> Any:
     """Python and other libraries read a tensor's data."""
     tensors = [each for each in inputs(step) if isinstance(each, tf.Tensor) or graph.is_variable(each)]
-    if step.name in ("abs", "sum", "pow") and module_of(step.function) == "builtins" and tensors:
-        return graph.compute(step, proceed)
-    if module_of(step.function) == "builtins":
+    if not reads_arrays(step):
+        if step.name in ("abs", "sum", "pow") and tensors:
+            return graph.compute(step, proceed)
         is_read = step.name in ("float", "int", "bool", "str", "repr", "format", "min", "max", "round")
         step.invented |= is_read and any(each not in graph.determined for each in tensors)
         return graph.run_eagerly(step, proceed) if is_read else proceed(step)

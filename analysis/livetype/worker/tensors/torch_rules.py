@@ -19,6 +19,7 @@ from livetype.worker.tensors.frameworks import (
     module_of,
     numpy_like,
     proceed_with,
+    reads_arrays,
     rule_table,
     skip,
 )
@@ -40,6 +41,8 @@ def rule_for(step: Step) -> Rule | None:
         return invent if is_shuffled or (step.name == "training" and _is_module(receiver)) else None
     if step.op != "call":
         return None
+    if reads_arrays(step):
+        return _foreign
     if isinstance(receiver, torch.Tensor):
         return _TENSOR_RULES.get(step.name)
     if receiver is not None:
@@ -57,9 +60,7 @@ def _function_rule(step: Step) -> Rule | None:
         return torch_data.iterate if step.name in ("iter", "next", "list", "tuple") else None
     if module == "torch.nn.init" and step.name.endswith("_"):
         return _initialise
-    if module.startswith("torch"):
-        return _FUNCTION_RULES.get(step.name)
-    return None if module.startswith(("einops", "copy", "collections", "functools")) else _foreign
+    return _FUNCTION_RULES.get(step.name) if module.startswith("torch") else None
 
 
 def drop_device(step: Step) -> None:
@@ -116,9 +117,7 @@ def _foreign(step: Step, proceed: Proceed) -> Any:
         is_unreadable = isinstance(value, torch.Tensor) and (is_hollow(value) or value.requires_grad)
         return _as_numpy(value, step.seed) if is_unreadable else value
 
-    if module_of(step.function).startswith(("numpy", "scipy", "sklearn", "matplotlib", "pandas")):
-        return proceed_with(step, proceed, readable)
-    return proceed(step)
+    return proceed_with(step, proceed, readable)
 
 
 def _from_array(step: Step, proceed: Proceed) -> Any:
