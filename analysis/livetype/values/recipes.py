@@ -176,3 +176,8 @@ def shell(name: str, construction: Recipe, fields: Keywords, methods: Keywords) 
 def given(name: str) -> Recipe:
     """A live value that the caller of `livetype.resolve` supplied. Never sent to a worker."""
     return make("given", name)
+
+
+def distinct(creation: Recipe, serial: int) -> Recipe:
+    """Another object from the same call. Keras graphs need two equal layers or inputs kept apart."""
+    return make("distinct", creation, serial) if serial else creation

@@ -1,0 +1,92 @@
+"""What the store holds besides variables and fields, and how each kind of cell merges."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from livetype.values.joins import join, union
+from livetype.values.kinds import Detail, Entries, Instance, Items, Observed, Special, Value, options
+
+# The names have spaces, so that no identifier can clash with them.
+STATE = "the state"  # Of a container or an observed object: an Instance with its present detail.
+NAMES = "the names"  # Of a class or an object, in order of binding.
+ANNOTATED = "the annotated names"
+GUARDED = "under a guard"  # The code now running may never run, so its mistakes are not certain.
+CAPTURED = "captured by a closure"
+YIELDS = "the yields"
+STARS = "the star imports"
+CLASS = "the class"
+NODE = "the node"
+RECORD = "the record options"
+RECEIVER = "the receiver"
+CONSTRUCTION = "the base's arguments"
+ELEMENT = "the element type"  # Set once a container's type is declared, and no longer learnt.
+OWNER = "the owner"  # Of a `__dict__`.
+
+SET = Special("set")
+MAX_OBSERVED_STATES = 3
+
+
+def declared(name: str) -> tuple[str, str]:
+    return ("declared", name)
+
+
+def redirected(name: str) -> tuple[str, str]:
+    """Holds the frame that `global` or `nonlocal` sends the name to."""
+    return ("redirected", name)
+
+
+def paths(root: str) -> tuple[str, str]:
+    """Holds what is known of `root.a.b` and `root[0]`, as a frozenset of (path, value) pairs."""
+    return ("paths", root)
+
+
+def merge(name: object, held: list[Any]) -> Any:
+    """One cell, from what it held at the end of each branch. None means absent."""
+    first = held[0]
+    if all(each is first for each in held):
+        return first
+    present = [each for each in held if each is not None]
+    sample = present[0]
+    if isinstance(sample, frozenset):
+        return _merge_paths(present) if len(present) == len(held) else None
+    if name is STATE:
+        return _merge_states(present)
+    if name in (NAMES, ANNOTATED, STARS):
+        return tuple({item: None for each in present for item in each})
+    if isinstance(sample, int):
+        return max(present)
+    return join(present) if isinstance(sample, Value) and isinstance(name, str) else present[-1]
+
+
+def _merge_paths(held: list[frozenset[tuple[str, Value]]]) -> frozenset[tuple[str, Value]]:
+    tables = [dict(each) for each in held]
+    shared = set(tables[0]).intersection(*tables)
+    return frozenset((path, join(table[path] for table in tables)) for path in shared)
+
+
+def _merge_states(held: list[Value]) -> Value:
+    states = [each for each in options(union(held)) if isinstance(each, Instance)]
+    first = states[0]
+    if len(states) == 1:
+        return first
+    details = [state.detail for state in states]
+    if all(isinstance(each, Observed) for each in details) and len(states) <= MAX_OBSERVED_STATES:
+        return union(states)
+    args = tuple(join(column) for column in zip(*(state.args for state in states), strict=False))
+    return Instance(first.cls, args, _merge_contents(details), first.address)
+
+
+def _merge_contents(details: list[Detail | None]) -> Detail | None:
+    rows = [each.values for each in details if isinstance(each, Items)]
+    if len(rows) == len(details) and len({len(row) for row in rows}) == 1:
+        return Items(tuple(join(column) for column in zip(*rows, strict=True)))
+    tables = [each for each in details if isinstance(each, Entries)]
+    if len(tables) != len(details):
+        return None
+    by_key: dict[Value, list[Value]] = {}
+    for table in tables:
+        for key, value in table.pairs:
+            by_key.setdefault(key, []).append(value)
+    complete = all(table.complete and len(table.pairs) == len(by_key) for table in tables)
+    return Entries(tuple((key, join(values)) for key, values in by_key.items()), complete)

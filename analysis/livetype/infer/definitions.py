@@ -1,0 +1,168 @@
+"""`def`, `lambda` and `class`, and the decorators on them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import gast
+
+from livetype.infer import (
+    annotations,
+    arguments,
+    calls,
+    cells,
+    classes,
+    expressions,
+    members,
+    names,
+    statements,
+)
+from livetype.infer.arguments import Arguments
+from livetype.infer.bindings import decorator_names
+from livetype.infer.interpreter import Interpreter, source_of_frame
+from livetype.infer.models import records, wrappers
+from livetype.values.kinds import (
+    Class,
+    ClassInfo,
+    Frame,
+    Function,
+    Instance,
+    Overloaded,
+    Special,
+    Value,
+)
+
+FunctionNode = gast.FunctionDef | gast.AsyncFunctionDef
+_IMPLICIT_CLASS_METHODS = ("__init_subclass__", "__class_getitem__")
+
+
+def function_value(cx: Interpreter, node: FunctionNode | gast.Lambda) -> Function:
+    _capture(cx)
+    defaults = []
+    for formal in arguments.formals(node):
+        if formal.default is not None and not _can_wait(formal.default):
+            defaults.append((formal.name, expressions.evaluate(cx, formal.default)))
+    return Function(node, cx.frame, tuple(defaults))
+
+
+def _can_wait(default: gast.expr) -> bool:
+    """A constant is the same at each call. Reading it then spares every `def` when it is edited."""
+    return isinstance(default, gast.Constant) or (isinstance(default, gast.Name) and default.id.isupper())
+
+
+def _capture(cx: Interpreter) -> None:
+    if cx.frame.scope.kind == "function":
+        cx.write((cx.frame.scope, cells.CAPTURED), cells.SET)
+
+
+def define_function(cx: Interpreter, node: FunctionNode) -> None:
+    function = function_value(cx, node)
+    value: Value = function
+    earlier = cx.read((cx.frame, node.name))
+    pending = earlier.overloads if isinstance(earlier, Overloaded) and earlier.implementation is None else ()
+    if "overload" in decorator_names(node):
+        value = Overloaded((*pending, function))
+    elif cx.frame.in_library:
+        value = decorate_by_name(function, node)
+    else:
+        decorators = [expressions.evaluate(cx, each) for each in node.decorator_list]
+        if pending:
+            value = Overloaded(pending, function)
+        for decorator, place in zip(reversed(decorators), reversed(node.decorator_list), strict=True):
+            cx.node = place
+            value = wrappers.decorate(cx, decorator, value)
+        if cx.frame.kind == "class" and node.name in _IMPLICIT_CLASS_METHODS and value is function:
+            value = Special("classmethod", (function,))
+    cx.note(node.args, function)  # The function itself, under its decorators.
+    cx.note(node, value)
+    names.bind(cx, node.name, value)
+
+
+def decorate_by_name(value: Value, node: FunctionNode) -> Value:
+    """A library's decorators are not evaluated. Those that are not known here leave it as it is."""
+    found = decorator_names(node)
+    for name in reversed(found):
+        if name in ("contextmanager", "asynccontextmanager"):
+            value = Special("manager", (value,))
+        elif name in ("classmethod", "staticmethod"):
+            value = Special(name, (value,))
+        elif name.lower().endswith(("property", "cache_readonly")) or name == "DynamicClassAttribute":
+            value = Special("property", (value, None))
+    if node.name in _IMPLICIT_CLASS_METHODS and not found:
+        return Special("classmethod", (value,))
+    return value
+
+
+def class_frame(cx: Interpreter, name: str, ordinal: int, node: gast.ClassDef | None = None) -> Frame:
+    outer = cx.frame
+    qualname = f"{outer.name}.{name}" if outer.name else name
+    parameters = annotations.type_parameters(outer, node) if node else ()
+    home = None if outer.home is None else cx.home.tree
+    return Frame(outer.tree, home, "class", outer, qualname, ordinal, parameters)
+
+
+def _new_class(cx: Interpreter, frame: Frame, name: str, header: Sequence[Value]) -> Class:
+    made = Class(ClassInfo(name, source_of_frame(frame).name, frame, tuple(header)))
+    cx.write((frame, cells.CLASS), made)
+    return made
+
+
+def synthesize_class(
+    cx: Interpreter,
+    name: str,
+    header: Sequence[Value],
+    values: Mapping[str, Value],
+    types: Mapping[str, Value] | None = None,
+) -> Class:
+    """A class that a call makes. `types` are its annotations."""
+    home = cx.home
+    frame = Frame(home.tree, home.home, "class", home, name, cx.next_ordinal(("class", home, name)))
+    made = _new_class(cx, frame, name, header)
+    if home.in_library:
+        cx.world.library.adopt(made.cls, values, types or {})
+        return made
+    for key, value in values.items():
+        cx.write((frame, key), value)
+    for key, value in (types or {}).items():
+        cx.write((frame, cells.declared(key)), value)
+    cx.write((frame, cells.NAMES), tuple(values))
+    cx.write((frame, cells.ANNOTATED), tuple(types or ()))
+    return made
+
+
+def define_class(cx: Interpreter, node: gast.ClassDef) -> None:
+    _capture(cx)
+    decorators = [expressions.evaluate(cx, each) for each in node.decorator_list]
+    frame = class_frame(cx, node.name, cx.next_ordinal(("class", cx.frame, node.name)), node)
+    made = _new_class(cx, frame, node.name, classes.read_header(cx, node, frame))
+    cx.write((frame, cells.NODE), node)
+    with cx.inside(frame):
+        statements.run_block(cx, node.body)
+    cx.alive = True
+    cx.note(node, made)
+    records.inherit_options(cx, made, node)
+    _run_creation_hooks(cx, made, node)
+    value: Value = made
+    for decorator, place in zip(reversed(decorators), reversed(node.decorator_list), strict=True):
+        cx.node = place
+        value = wrappers.decorate(cx, decorator, value)
+    names.bind(cx, node.name, value)
+
+
+def _run_creation_hooks(cx: Interpreter, made: Class, node: gast.ClassDef) -> None:
+    """`__set_name__` and `__init_subclass__`, where they are the user's."""
+    cls = made.cls
+    for name in cx.read((cls.frame, cells.NAMES)) or ():
+        value = cx.read((cls.frame, name))
+        is_users = isinstance(value, Instance) and value.cls.in_workspace
+        if is_users and (hook := members.special_method(cx, value, "__set_name__")):
+            calls.probe(cx, hook, Arguments((made, cx.constant(name))))
+    if any(isinstance(base, Class) and base.cls.in_workspace for base in cls.header):
+        member = classes.lookup(cx, cls, "__init_subclass__", after=cls)
+        if member and member.owner.in_workspace and isinstance(member.value, Special):
+            keywords = tuple(
+                (k.arg, expressions.evaluate(cx, k.value))
+                for k in node.keywords
+                if k.arg and k.arg != "metaclass"
+            )
+            calls.probe(cx, member.value.parts[0], Arguments((made,), keywords))

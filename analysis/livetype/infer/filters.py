@@ -1,0 +1,209 @@
+"""Divide a value by a test: the part that may pass it, and the part that may fail."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from livetype.infer import annotations, classes, generics, heap, matching, members
+from livetype.infer.interpreter import Interpreter
+from livetype.infer.models import enums
+from livetype.values.joins import union
+from livetype.values.kinds import (
+    NEVER,
+    Bound,
+    Class,
+    Const,
+    Entries,
+    EnumMember,
+    Foreign,
+    Function,
+    Guessed,
+    Instance,
+    Items,
+    Module,
+    Observed,
+    Overloaded,
+    TypeVar,
+    Unknown,
+    Value,
+    is_none,
+    options,
+)
+
+Parts = tuple[Value, Value]
+_SCALARS = ("str", "int", "bytes", "bool")
+
+
+def _divide(value: Value, judge: Callable[[Value], Parts]) -> Parts:
+    parts = [judge(each) for each in options(value)]
+    return union(yes for yes, _ in parts), union(no for _, no in parts)
+
+
+def _verdict(value: Value, outcome: bool | None) -> Parts:
+    return (NEVER if outcome is False else value), (NEVER if outcome else value)
+
+
+def is_uncertain(value: Value) -> bool:
+    detail = value.detail if isinstance(value, Instance) else None
+    return isinstance(detail, Guessed) or (isinstance(detail, Observed) and detail.guessed)
+
+
+def truth(cx: Interpreter, value: Value) -> bool | None:
+    state = heap.current(cx, value)
+    if isinstance(state, Class | Function | Overloaded | Bound | Foreign | Module):
+        return True
+    if not isinstance(state, Instance):
+        return None
+    detail = state.detail
+    if is_none(state) or isinstance(detail, Const):
+        return isinstance(detail, Const) and bool(detail.value)
+    if isinstance(detail, Items) and state.cls.is_builtin("list", "tuple", "set", "range"):
+        return bool(detail.values)
+    if isinstance(detail, Entries) and detail.complete:
+        return bool(detail.pairs)
+    if state.cls.is_builtin("object") or is_uncertain(state):
+        return None
+    layout = classes.layout(cx, state.cls)
+    if layout.is_open or layout.is_protocol or state.cls.module == "typing":
+        return None
+    return None if any(classes.lookup(cx, state.cls, name) for name in ("__bool__", "__len__")) else True
+
+
+def by_truth(cx: Interpreter, value: Value) -> Parts:
+    def judge(option: Value) -> Parts:
+        outcome = truth(cx, option)
+        # A lone declared object may still be tested for a reason: its declaration may be wrong.
+        doubted = (
+            outcome
+            and option is value
+            and isinstance(option, Instance)
+            and not (option.detail or option.address)
+        )
+        return _verdict(option, None if doubted else outcome)
+
+    return _divide(value, judge)
+
+
+def by_identity(cx: Interpreter, value: Value, other: Value) -> Parts:
+    is_single = is_none(other) or (isinstance(other, Instance) and (
+        isinstance(other.detail, EnumMember) or (isinstance(other.detail, Const) and other.cls.name == "bool")
+    ))  # fmt: skip
+    if is_single:
+        return by_equality(cx, value, other, identical=True)
+    if isinstance(value, Instance) and isinstance(other, Instance) and value.address and other.address:
+        return _verdict(value, None if value.cls is other.cls else False)
+    if isinstance(other, Class):
+        return _divide(
+            value,
+            lambda each: _verdict(
+                each, each.cls is other.cls if isinstance(each, Class) and each.recipe else None
+            ),
+        )
+    return value, value
+
+
+def by_equality(cx: Interpreter, value: Value, other: Value, *, identical: bool = False) -> Parts:
+    if not isinstance(other, Instance) or not (
+        is_none(other) or isinstance(other.detail, Const | EnumMember)
+    ):
+        return value, value
+
+    def judge(option: Value) -> Parts:
+        if option is other:
+            return option, NEVER
+        if not isinstance(option, Instance) or is_uncertain(option) or option.cls.is_builtin("object"):
+            return (other if identical else option), option
+        if is_none(other) and identical and option is value and not (option.detail or option.address):
+            return other, option  # Declared as never None, yet tested.
+        if is_none(option) or (is_none(other) and (identical or option.cls.module == "builtins")):
+            return NEVER, option
+        if option.cls is not other.cls:
+            return (NEVER if identical and option.cls.name != "int" else option), option
+        if isinstance(option.detail, Const | EnumMember):
+            return NEVER, option
+        if isinstance(other.detail, EnumMember):
+            return other, union(
+                each for each in enums.all_members(cx, other.cls) if each is not other
+            ) if identical else option
+        return (other if option.cls.is_builtin(*_SCALARS) else option), option
+
+    return _divide(value, judge)
+
+
+def class_targets(cx: Interpreter, classinfo: Value) -> list[Value]:
+    """The types that the second argument of `isinstance` names."""
+    items = heap.items_of(cx, classinfo)
+    if items is not None:
+        return [target for each in items for target in class_targets(cx, each)]
+    return list(options(annotations.as_type(cx, classinfo)))
+
+
+def by_class(cx: Interpreter, value: Value, classinfo: Value) -> Parts:
+    yes, no = by_type(cx, value, union(class_targets(cx, classinfo)))
+    return yes, value if len(options(classinfo)) > 1 else no
+
+
+def by_type(cx: Interpreter, value: Value, wanted: Value) -> Parts:
+    def judge(option: Value) -> Parts:
+        passing: list[Value] = []
+        for target in options(wanted):
+            outcome = _is_instance(cx, option, target)
+            if outcome:
+                return option, option if is_uncertain(option) else NEVER
+            if outcome is None:
+                passing.append(_as(cx, option, target))
+        return union(passing), option
+
+    return _divide(value, judge)
+
+
+def _as(cx: Interpreter, option: Value, target: Value) -> Value:
+    if not isinstance(target, Instance):
+        return option
+    return generics.downcast(cx, option, target) if isinstance(option, Instance) else target
+
+
+def _is_instance(cx: Interpreter, option: Value, target: Value) -> bool | None:
+    if isinstance(option, Unknown | TypeVar) or not isinstance(target, Instance):
+        return None
+    state = members.as_instance(cx, options(heap.current(cx, option))[0])
+    if state is None:
+        return None
+    if classes.is_instance(cx, state, target.cls):
+        return True
+    if classes.layout(cx, target.cls).is_protocol:
+        return matching.has_members_of(cx, option, target.cls) or None
+    is_exact = state.address is not None or state.detail is not None or not isinstance(option, Instance)
+    if (
+        is_uncertain(state)
+        or classes.layout(cx, state.cls).is_open
+        or classes.is_abstract_base(cx, target.cls)
+    ):
+        return None if not state.cls.is_builtin(*_SCALARS, "float") and not is_none(state) else False
+    if is_exact and not isinstance(state.detail, Observed):
+        return False
+    if state.cls.is_builtin("float", "complex") and target.cls.is_builtin("int", "float"):
+        return None if state.detail is None else False
+    return (
+        None
+        if classes.is_subclass(cx, target.cls, state.cls) or classes.layout(cx, state.cls).is_protocol
+        else False
+    )
+
+
+def by_subclass(cx: Interpreter, value: Value, classinfo: Value) -> Parts:
+    yes, _ = by_class(cx, annotations.as_type(cx, value), classinfo)
+    return union(Class(each.cls) if isinstance(each, Instance) else each for each in options(yes)), value
+
+
+def by_member(cx: Interpreter, value: Value, name: str) -> Parts:
+    if len(options(value)) < 2:
+        return value, value
+
+    def judge(option: Value) -> Parts:
+        if not isinstance(option, Instance):
+            return option, NEVER if name == "__call__" and not isinstance(option, Unknown) else option
+        present = members.find(cx, option, name) is not None
+        return _verdict(option, present if present or option.cls.module in ("builtins", "types") else None)
+
+    return _divide(value, judge)

@@ -1,0 +1,62 @@
+"""Collect a file's certain mistakes, from its run and from each function that the run does not reach."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import gast
+
+from livetype.infer.results import Definition, Finding
+from livetype.infer.stages import Stages
+from livetype.project.sources import Source, source_of
+from livetype.syntax.chunks import Chunk
+from livetype.syntax.nodes import raw_children
+
+
+def collect(stages: Stages, source: Source) -> list[Finding]:
+    if source.is_stub:
+        return []
+    module = stages.of_module(source.tree)
+    reached = frozenset().union(*(trace.reached for trace in module.roots))
+    found = [finding for trace in module.roots for finding in trace.findings]
+    for chunk in source.tree.body:
+        for node, is_certain in _functions(chunk):
+            if node not in reached:
+                # Running it is worth while anyway: it settles what hover will ask.
+                findings = [each for stage in stages.alone(node) for each in stage.roots[0].findings]
+                found += findings if is_certain else []
+    anchored = (_anchor(each, source) for each in found)
+    return list({each.node: each for each in reversed(list(anchored)) if each}.values())[::-1]
+
+
+def _functions(chunk: Chunk) -> list[tuple[gast.FunctionDef | gast.AsyncFunctionDef, bool]]:
+    found: list[tuple[gast.FunctionDef | gast.AsyncFunctionDef, bool]] | None = chunk.memo.get(_functions)
+    if found is None:
+        found = chunk.memo[_functions] = list(_walk(chunk, True))
+    return found
+
+
+def _walk(
+    parent: gast.AST, is_certain: bool
+) -> Iterator[tuple[gast.FunctionDef | gast.AsyncFunctionDef, bool]]:
+    """Each def, and whether it is certainly made and may be called as it stands."""
+    for node in raw_children(parent):
+        if isinstance(node, gast.FunctionDef | gast.AsyncFunctionDef):
+            yield node, is_certain
+            # An inner function is often made to be called under a guard, or to raise on purpose.
+            yield from _walk(node, False)
+        elif not isinstance(node, gast.expr):
+            yield from _walk(node, is_certain and isinstance(node, Chunk | gast.ClassDef))
+
+
+def _anchor(finding: Finding, source: Source) -> Finding | None:
+    """A mistake inside another file is shown at the call that led there."""
+    if source_of(finding.node) is source:
+        return finding
+    here = next((each for each in finding.calls if each.source is source and each.node), None)
+    if here is None or here.node is None or finding.code.startswith("missing"):
+        return None
+    others = [each for each in finding.calls if each is not here]
+    return Finding(
+        finding.code, finding.message, here.node, (Definition(source_of(finding.node), finding.node), *others)
+    )

@@ -1,0 +1,95 @@
+"""Compute with constants. Every operation is bounded, whatever the source says."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from livetype.infer import heap
+from livetype.infer.arguments import Arguments
+from livetype.infer.interpreter import Interpreter
+from livetype.values.kinds import Instance, Value, const_of, is_none
+
+MAX_TEXT = 2_000
+MAX_BITS = 128
+NOT_CONSTANT: Any = object()
+
+# None of these can make a result much larger than its arguments.
+_TEXT_METHODS = frozenset({
+    "capitalize", "casefold", "count", "decode", "encode", "endswith", "find", "index", "isalpha", "isdigit",
+    "islower", "isupper", "join", "lower", "lstrip", "partition", "removeprefix", "removesuffix", "replace",
+    "rfind", "rpartition", "rsplit", "rstrip", "split", "splitlines", "startswith", "strip", "title", "upper",
+    "format",
+})  # fmt: skip
+_WIDE_FORMAT = re.compile(r"\d{3}|\*|[.\[][A-Za-z_\"']|:[^}]*\{")
+
+
+def python_value(cx: Interpreter, value: Value, depth: int = 0) -> Any:
+    """The constant, or the tuple or list of constants; otherwise NOT_CONSTANT."""
+    if constant := const_of(value):
+        return constant.value
+    if is_none(value):
+        return None
+    items = heap.items_of(cx, value) if depth < 2 else None
+    if items is None or not isinstance(value, Instance):
+        return NOT_CONSTANT
+    values = [python_value(cx, each, depth + 1) for each in items]
+    if any(each is NOT_CONSTANT for each in values):
+        return NOT_CONSTANT
+    if value.cls.is_builtin("slice"):
+        return slice(*values)
+    return values if value.cls.is_builtin("list") else tuple(values)
+
+
+def result(cx: Interpreter, value: Any) -> Value:
+    if isinstance(value, tuple):
+        return heap.new_tuple(cx, [result(cx, each) for each in value])
+    if isinstance(value, list):
+        return heap.new_list(cx, [result(cx, each) for each in value[: heap.MAX_ITEMS + 1]])
+    too_long = isinstance(value, str | bytes) and len(value) > MAX_TEXT
+    if too_long or (isinstance(value, int) and value.bit_length() > MAX_BITS) or value != value:
+        return cx.builtin(type(value).__name__)
+    return cx.constant(value)
+
+
+def apply(cx: Interpreter, function: Callable[..., Any], *operands: Any, **keywords: Any) -> Value | None:
+    """None if an operand is not constant, or if the real program would raise."""
+    if any(each is NOT_CONSTANT for each in (*operands, *keywords.values())) or _is_dear(function, operands):
+        return None
+    try:
+        return result(cx, function(*operands, **keywords))
+    except (ArithmeticError, LookupError, TypeError, ValueError):
+        return None
+
+
+def _is_dear(function: Callable[..., Any], operands: Sequence[Any]) -> bool:
+    if any(isinstance(each, str | bytes) and len(each) > MAX_TEXT for each in operands):
+        return True
+    sizes = [abs(each) for each in operands if isinstance(each, int)]
+    if function in (operator.pow, operator.lshift, round):
+        return isinstance(operands[-1], int) and abs(operands[-1]) > MAX_BITS
+    if (
+        function is operator.mul
+        and len(sizes) == 1
+        and any(isinstance(each, str | bytes) for each in operands)
+    ):
+        return sizes[0] > MAX_TEXT
+    is_format = function in (operator.mod, str.format) and isinstance(operands[0], str | bytes)
+    return is_format and bool(_WIDE_FORMAT.search(str(operands[0])))
+
+
+def call(cx: Interpreter, function: Callable[..., Any], arguments: Arguments) -> Value | None:
+    if not arguments.is_exact:
+        return None
+    keywords = {name: python_value(cx, value) for name, value in arguments.keywords}
+    return apply(cx, function, *(python_value(cx, each) for each in arguments.positional), **keywords)
+
+
+def text_method(cx: Interpreter, name: str, arguments: Arguments) -> Value | None:
+    receiver = const_of(arguments.get(0))
+    if receiver is None or receiver.kind not in (str, bytes) or name not in _TEXT_METHODS:
+        return None
+    method = getattr(receiver.kind, name, None)
+    return call(cx, method, arguments) if method else None

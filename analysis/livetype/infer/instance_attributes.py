@@ -1,0 +1,166 @@
+"""Attributes that methods assign to `self`, for an object whose making was not seen."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import gast
+
+from livetype.infer import annotations, arguments, classes, expressions, generics, guesses, heap, standalone
+from livetype.infer.interpreter import Interpreter, source_of_frame
+from livetype.syntax.chunks import Chunk
+from livetype.syntax.nodes import flatten, walk
+from livetype.values.joins import join, without_constants
+from livetype.values.kinds import (
+    NEVER,
+    UNKNOWN,
+    Annotation,
+    ClassInfo,
+    Frame,
+    Function,
+    Instance,
+    Unknown,
+    Value,
+    has_unknown,
+    is_none,
+    options,
+)
+
+_ASSIGNED = re.compile(r"\bself\.(\w+)(?=\s*(?::[^=\n]+)?=(?!=)|(?:\s*,\s*[\w.]+)+\s*=(?!=)|\s*:\s*[\w\"])")
+MAX_SITES = 3  # Later assignments seldom add a class.
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    method: gast.FunctionDef | gast.AsyncFunctionDef
+    target: gast.Attribute
+    value: gast.expr | None
+    annotation: gast.expr | None
+
+
+def member_chunks(cx: Interpreter, cls: ClassInfo) -> list[Chunk]:
+    node = classes.node_of(cx, cls)
+    if node is None:
+        return []
+    return [each for each in node.body if isinstance(each, Chunk)] or [node.chunk]
+
+
+def assigned_names(cx: Interpreter, cls: ClassInfo) -> list[str]:
+    """Found in the text, since parsing every method of a large class would be slow."""
+    if cls.frame is None or source_of_frame(cls.frame).is_stub:
+        return []
+    found: list[str] = []
+    for chunk in member_chunks(cx, cls):
+        if _ASSIGNED not in chunk.memo:
+            chunk.memo[_ASSIGNED] = _ASSIGNED.findall(chunk.text)
+        found += chunk.memo[_ASSIGNED]
+    return found
+
+
+def sites(cx: Interpreter, cls: ClassInfo, name: str) -> Iterator[Site]:
+    if cls.frame is None or source_of_frame(cls.frame).is_stub:
+        return
+    stored = re.compile(rf"\.{re.escape(name)}\s*(?:[:,)]|=(?!=))")
+    for method in flatten(each for each in member_chunks(cx, cls) if stored.search(each.text)):
+        if isinstance(method, gast.FunctionDef | gast.AsyncFunctionDef) and (
+            formals := arguments.formals(method)
+        ):
+            for node in walk(method):
+                if isinstance(node, gast.Assign | gast.AnnAssign):
+                    yield from _sites_in(method, node, formals[0].name, name)
+
+
+def _sites_in(
+    method: gast.FunctionDef | gast.AsyncFunctionDef,
+    node: gast.Assign | gast.AnnAssign,
+    receiver: str,
+    name: str,
+) -> Iterator[Site]:
+    for target in node.targets if isinstance(node, gast.Assign) else [node.target]:
+        for each in target.elts if isinstance(target, gast.Tuple) else [target]:
+            if (
+                isinstance(each, gast.Attribute)
+                and each.attr == name
+                and getattr(each.value, "id", "") == receiver
+            ):
+                yield Site(
+                    method, each, node.value if each is target else None, getattr(node, "annotation", None)
+                )
+
+
+def declared_type(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
+    """From `self.name: Type`."""
+    for site in sites(cx, cls, name):
+        if site.annotation is not None and cls.frame and annotations.declares_a_type(site.annotation):
+            return annotations.resolve(cx, Annotation(site.annotation, cls.frame))
+    return None
+
+
+def of_any_instance(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    """For a workspace class: the attribute of an instance that is made up for the purpose."""
+    mro = [each for each in classes.layout(cx, owner.cls).mro if each.in_workspace]
+    holder = next((each for each in mro if next(sites(cx, each, name), None)), None)
+    if holder is None and not any(_sets_by_name(cx, each, name) for each in mro):
+        return None
+    value = heap.field(cx, standalone.prototype(cx, owner.cls), name)
+    if holder is None:
+        return value
+    value = value or declared_type(cx, holder, name) or _from_sites(cx, holder, name)
+    return generics.substitute(without_constants(value), generics.solution_for(cx, owner, holder))
+
+
+def _sets_by_name(cx: Interpreter, cls: ClassInfo, name: str) -> bool:
+    hints = (f'"{name}"', f"'{name}'", "setattr(", "__dict__")
+    return any(hint in chunk.text for chunk in member_chunks(cx, cls) for hint in hints)
+
+
+def in_library(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    for cls in classes.layout(cx, owner.cls).mro:
+        if cls.frame is not None and cls.frame.home is None and not source_of_frame(cls.frame).is_stub:
+            found = cx.world.library.cached(("attribute", cls, name), lambda: _in_class(cx, cls, name), None)  # noqa: B023
+            if found is not None:
+                return generics.substitute(found, generics.solution_for(cx, owner, cls))
+    return None
+
+
+def _in_class(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
+    assert cls.frame is not None
+    scratch = cx.world.scratch(cls.frame)
+    value = declared_type(scratch, cls, name)
+    if value is None and next(sites(scratch, cls, name), None):
+        value = heap.detach(scratch, _from_sites(scratch, cls, name))
+    if value is None or has_unknown(value):
+        return guesses.attribute(scratch, cls, name) or value
+    return value
+
+
+def _from_sites(cx: Interpreter, cls: ClassInfo, name: str) -> Value:
+    """Evaluate only the assigned expressions, with the methods' parameters as declared."""
+    assert cls.frame is not None
+    values = []
+    for site in list(sites(cx, cls, name))[:MAX_SITES]:
+        if site.value is None or site in cx.under_way:
+            continue
+        method = Function(site.method, cls.frame)
+        frame = Frame(
+            cls.frame.tree, cx.home.tree, "function", cls.frame, f"{cls.frame.name}.{method.name}", -1
+        )
+        cx.under_way.add(site)
+        try:
+            trace = cx.recorder.run(None, None, lambda: _evaluate(cx, method, frame, site, cls))  # noqa: B023
+        finally:
+            cx.under_way.discard(site)
+        values.append(without_constants(trace.result))
+    known = [each for value in values for each in options(value) if not isinstance(each, Unknown)]
+    is_complete = len(known) == sum(len(options(value)) for value in values) and not all(map(is_none, known))
+    return join([*known, NEVER if is_complete else UNKNOWN])
+
+
+def _evaluate(cx: Interpreter, method: Function, frame: Frame, site: Site, cls: ClassInfo) -> Value:
+    values = standalone.parameter_values(cx, method, Instance(cls, classes.layout(cx, cls).parameters))
+    for formal, value in zip(arguments.formals(method.node), values, strict=True):
+        cx.write((frame, formal.name), value)
+    with cx.inside(frame):
+        return expressions.evaluate(cx, site.value) if site.value else UNKNOWN

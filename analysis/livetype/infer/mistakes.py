@@ -1,0 +1,65 @@
+"""Word the worker's certain failures as findings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from livetype.infer import arguments, heap, spelling
+from livetype.infer.arguments import Arguments, Formal
+from livetype.infer.interpreter import Interpreter
+from livetype.values.facts import Documentation, Failed
+from livetype.values.kinds import Value, tensor_of
+
+_PHRASES = {
+    **dict.fromkeys(("matmul", "imatmul", "mm", "bmm", "dot", "mul", "imul"), "multiply {} by {}"),
+    **dict.fromkeys(("add", "iadd"), "add {} and {}"),
+    **dict.fromkeys(("sub", "isub"), "subtract {1} from {0}"),
+    **dict.fromkeys(("truediv", "itruediv", "floordiv", "mod"), "divide {} by {}"),
+    **dict.fromkeys(("eq", "ne", "lt", "le", "gt", "ge"), "compare {} with {}"),
+}
+# The worker always uses a library's default dtypes, so it cannot judge a file that changes them.
+_CHANGE_DEFAULT_DTYPES = (
+    "set_default_dtype", "set_default_tensor_type", "autocast", "jax_enable_x64", "set_floatx",
+    "mixed_precision", "enable_numpy_behavior",
+)  # fmt: skip
+MAX_LISTED_OPERANDS = 4
+
+
+def _tensors(cx: Interpreter, values: Sequence[Value]) -> list[str]:
+    found = []
+    for value in values:
+        found += [str(tensor) for each in heap.items_of(cx, value) or [value] if (tensor := tensor_of(each))]
+    return found[:MAX_LISTED_OPERANDS]
+
+
+def report(cx: Interpreter, failure: Failed, title: str, operands: Sequence[Value]) -> None:
+    if failure.mistake is None:
+        return
+    if failure.mistake == "dtype-mismatch" and any(
+        each in cx.frame.tree.text for each in _CHANGE_DEFAULT_DTYPES
+    ):
+        return
+    tensors = _tensors(cx, operands)
+    if failure.mistake == "structure-mismatch" or not tensors:
+        message = f"{title}: {failure.message}"
+    elif title in _PHRASES and len(tensors) == 2:
+        message = "cannot " + _PHRASES[title].format(*tensors)
+    elif title == "getitem":
+        message = f"cannot index {tensors[0]}: {failure.message}"
+    else:
+        message = f"cannot apply {title} to {' and '.join(tensors)}: {failure.message}"
+    cx.report(failure.mistake, message)
+
+
+def check_arguments(cx: Interpreter, failure: Failed, callee: Value, passed: Arguments, title: str) -> None:
+    """The call raised over its arguments, and the live signature says why."""
+    if failure.reason != "raised" or "argument" not in failure.message:
+        return
+    found = cx.world.oracle.documentation(spelling.Speller(cx).spell(callee), cx.world.patience)
+    cx.heed(found)
+    if isinstance(found, Documentation) and found.signature is not None:
+        formals = [
+            Formal(each.name, each.kind, each.default is not None) for each in found.signature.parameters
+        ]
+        if problem := arguments.assign(formals, passed).problem:
+            cx.report("call-arguments", f"{title}() {problem}")

@@ -1,0 +1,133 @@
+"""Built-ins that reach into objects and classes."""
+
+from __future__ import annotations
+
+from livetype.infer import annotations, cells, classes, construction, definitions, heap, imports, members
+from livetype.infer.arguments import Arguments
+from livetype.infer.interpreter import Interpreter
+from livetype.infer.models.registry import model
+from livetype.values.joins import join
+from livetype.values.kinds import (
+    NEVER,
+    UNKNOWN,
+    Class,
+    Frame,
+    Instance,
+    Special,
+    Value,
+    options,
+    text_of,
+)
+
+# Asking `__getattr__` for this name reveals which object it forwards to.
+ANY_NAME = "any name"
+
+
+@model("getattr")
+def _getattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    if len(passed.positional) < 2:
+        return None
+    owner, name, *default = passed.positional
+    spelt = [text_of(each) for each in options(name)]
+    if spelt == [ANY_NAME]:
+        return Special("forward", (owner,))
+    if not spelt or None in spelt:
+        return UNKNOWN
+    found = [members.get(cx, owner, each) for each in spelt if each]
+    if not default:
+        return join(found)
+    is_closed = isinstance(owner, Instance) and owner.address is not None
+    return join(
+        each if each is not members.NOT_FOUND else join([*default, NEVER if is_closed else UNKNOWN])
+        for each in found
+    )
+
+
+@model("setattr")
+def _setattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    if len(passed.positional) == 3:
+        owner, name, value = passed.positional
+        for each in options(name):
+            if text := text_of(each):
+                members.store(cx, owner, text, value)
+    return cx.none
+
+
+@model("object.__setattr__")
+def _plain_setattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    owner, name, value = passed.get(0), text_of(passed.get(1)), passed.get(2)
+    if isinstance(owner, Instance) and name and value:
+        heap.set_field(cx, owner, name, value)
+    return cx.none
+
+
+@model("vars")
+def _vars(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    owner = passed.get(0)
+    return (
+        members.own_dictionary(cx, owner)
+        if isinstance(owner, Instance) and heap.field_names(cx, owner)
+        else None
+    )
+
+
+@model("super")
+def _super(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    if len(passed.positional) == 2:
+        after, receiver = passed.positional
+        return Special("super", (after.cls, receiver)) if isinstance(after, Class) else UNKNOWN
+    frame: Frame | None = cx.frame
+    while frame is not None and frame.parent is not None:
+        if frame.kind == "function" and (owner := classes.of_frame(cx, frame.parent)):
+            return Special("super", (owner, cx.read((frame, cells.RECEIVER)) or Instance(owner)))
+        frame = frame.parent
+    return UNKNOWN
+
+
+@model("type")
+def _type(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    if len(passed.positional) == 1:
+        instances = [members.as_instance(cx, each) for each in options(passed.positional[0])]
+        return join(Class(each.cls) if each else Special("type", (UNKNOWN,)) for each in instances)
+    return _make_class(cx, passed)
+
+
+def _make_class(cx: Interpreter, passed: Arguments) -> Value | None:
+    bases, entries = heap.items_of(cx, passed.get(1)), heap.entries_of(cx, passed.get(2))
+    if bases is None:
+        return None
+    header = [each if isinstance(each, Class) else UNKNOWN for each in bases]
+    values = {name: value for key, value in (entries.pairs if entries else ()) if (name := text_of(key))}
+    is_complete = entries is not None and entries.complete
+    return definitions.synthesize_class(
+        cx, text_of(passed.get(0)) or "type", header if is_complete else [*header, UNKNOWN], values
+    )
+
+
+@model("type.__new__")
+def _new_class(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    return _make_class(cx, passed.without_first())
+
+
+@model("type.__call__")
+def _call_class(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    made = passed.get(0)
+    return (
+        construction.build(cx, made, passed.without_first())
+        if isinstance(made, Class) and made.cls.in_workspace
+        else UNKNOWN
+    )
+
+
+@model("object.__new__")
+def _new_object(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    made = passed.get(0) or UNKNOWN
+    return construction.allocate(cx, made) if isinstance(made, Class) else annotations.as_type(cx, made)
+
+
+@model("importlib:import_module")
+def _import_module(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    name = text_of(passed.get(0))
+    found = imports.find_static(cx, name) if name and not name.startswith(".") else None
+    # Only import statements load a library, so this one is not observed.
+    return found if found and found.origin != "library" else None

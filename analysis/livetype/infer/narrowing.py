@@ -1,0 +1,248 @@
+"""Conditions: their value, and what each outcome says of the variables in them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import gast
+
+from livetype.engine.store import Cells
+from livetype.infer import calls, cells, expressions, filters, flow, heap, members, names, operators
+from livetype.infer.bindings import last_name, settled_condition
+from livetype.infer.interpreter import Interpreter
+from livetype.values.joins import join, union
+from livetype.values.kinds import (
+    NEVER,
+    UNKNOWN,
+    Instance,
+    Module,
+    Special,
+    Value,
+    options,
+    text_of,
+)
+
+# The value; the cells to write if it is true; those if it is false. None is an impossible outcome.
+Outcome: TypeAlias = tuple[Value, Cells | None, Cells | None]
+
+
+def test(cx: Interpreter, node: gast.expr) -> Outcome:
+    if isinstance(node, gast.UnaryOp) and isinstance(node.op, gast.Not):
+        _, no, yes = test(cx, node.operand)
+        outcome: Outcome = (_boolean(cx, yes, no), yes, no)
+    elif isinstance(node, gast.BoolOp):
+        outcome = short_circuit(cx, node)
+    elif isinstance(node, gast.Compare):
+        outcome = comparison(cx, node)
+    elif isinstance(node, gast.Call):
+        outcome = _call(cx, node)
+    else:
+        value = expressions.evaluate(cx, node)
+        outcome = (value, *_split(cx, node, *filters.by_truth(cx, value)))
+    expressions.note(cx, node, outcome[0])
+    settled = None if isinstance(node, gast.BoolOp) else settled_condition(node, cx.world.project)
+    return outcome if settled is None else (outcome[0], {}, None) if settled else (outcome[0], None, {})
+
+
+def _boolean(cx: Interpreter, yes: Cells | None, no: Cells | None) -> Value:
+    return cx.builtin("bool") if (yes is None) == (no is None) else cx.constant(no is None)
+
+
+def _split(cx: Interpreter, node: gast.expr, yes: Value, no: Value) -> tuple[Cells | None, Cells | None]:
+    return (None if yes is NEVER else narrow(cx, node, yes)), (None if no is NEVER else narrow(cx, node, no))
+
+
+def _by_value(cx: Interpreter, value: Value) -> Outcome:
+    yes, no = filters.by_truth(cx, value)
+    return value, None if yes is NEVER else {}, None if no is NEVER else {}
+
+
+def short_circuit(cx: Interpreter, node: gast.BoolOp) -> Outcome:
+    is_and, guard = isinstance(node.op, gast.And), (cx.frame.scope, cells.GUARDED)
+    values: list[Value] = []
+    stops: list[Cells] = []
+    going: Cells | None = {}
+    for operand in node.values:
+        if going is None and operand not in cx.target:
+            continue
+        held = {**(going or {}), **({guard: cells.SET} if stops else {})}
+        cx.store.push(held)
+        value, yes, no = test(cx, operand)
+        effects = {key: each for key, each in cx.store.pop().items() if held.get(key, held) is not each}
+        cx.store.apply(flow.merged(cx, [effects, {}]) if stops else effects)
+        onward, stop = (yes, no) if is_and else (no, yes)
+        if operand is node.values[-1]:
+            values.append(value)
+        elif stop is not None:
+            values.append(filters.by_truth(cx, value)[is_and])
+        if stop is not None:
+            stops.append({**(going or {}), **stop})
+        going = None if onward is None else {**(going or {}), **onward}
+    stopped = flow.merged(cx, stops) if stops else None
+    return (join(values), going, stopped) if is_and else (join(values), stopped, going)
+
+
+def comparison(cx: Interpreter, node: gast.Compare) -> Outcome:
+    operands = [expressions.evaluate(cx, each) for each in (node.left, *node.comparators)]
+    cx.node = node
+    if len(node.ops) > 1:
+        return cx.builtin("bool"), {}, {}
+    op, (left, right) = node.ops[0], operands
+    if isinstance(op, gast.In | gast.NotIn):
+        yes, no = _membership(cx, node.left, left, right)
+    elif isinstance(op, gast.Is | gast.IsNot):
+        yes, no = _identity(cx, node.left, left, right, filters.by_identity)
+    else:
+        value, yes, no = _by_value(cx, operators.binary(cx, op, left, right))
+        if isinstance(op, gast.Eq | gast.NotEq) and yes is not None and no is not None:
+            same, different = _identity(cx, node.left, left, right, filters.by_equality)
+            yes, no = (same, different) if isinstance(op, gast.Eq) else (different, same)
+        return value, yes, no
+    if isinstance(op, gast.NotIn | gast.IsNot):
+        yes, no = no, yes
+    return _boolean(cx, yes, no), yes, no
+
+
+def _membership(
+    cx: Interpreter, node: gast.expr, item: Value, container: Value
+) -> tuple[Cells | None, Cells | None]:
+    known = operators.contains(cx, container, item)
+    if known is not None:
+        return ({}, None) if known else (None, {})
+    listed = heap.items_of(cx, container)
+    if listed and all(map(heap.is_key, listed)):
+        inside = union(filters.by_equality(cx, item, each)[0] for each in listed)
+        outside = union(each for each in options(item) if each not in listed)
+        return _split(cx, node, inside, outside)
+    return {}, {}
+
+
+def _identity(
+    cx: Interpreter,
+    node: gast.expr,
+    left: Value,
+    right: Value,
+    divide: Callable[[Interpreter, Value, Value], tuple[Value, Value]],
+) -> tuple[Cells | None, Cells | None]:
+    if isinstance(node, gast.Call) and last_name(node) == "type" and len(node.args) == 1:
+        subject = node.args[0]
+        held = expressions.evaluate(cx, subject)
+        return _split(cx, subject, filters.by_class(cx, held, right)[0], held)
+    yes, no = _split(cx, node, *divide(cx, left, right))
+    if isinstance(node, gast.Attribute | gast.Subscript) and yes is not None and no is not None:
+        _discriminate(cx, node, lambda tag: divide(cx, tag, right), yes, no)
+    return yes, no
+
+
+def _discriminate(
+    cx: Interpreter,
+    node: gast.Attribute | gast.Subscript,
+    divide: Callable[[Value], tuple[Value, Value]],
+    yes: Cells,
+    no: Cells,
+) -> None:
+    """`shape.kind == "circle"` also says which member of a union `shape` is."""
+    choices = options(expressions.evaluate(cx, node.value)) if isinstance(node.value, gast.Name) else ()
+    if len(choices) < 2:
+        return
+    if isinstance(node, gast.Attribute):
+        tags = [members.get(cx, each, node.attr) for each in choices]
+    else:
+        key = expressions.evaluate(cx, node.slice)
+        tags = [calls.special(cx, each, "__getitem__", key) or UNKNOWN for each in choices]
+    for side, narrowed in enumerate((yes, no)):
+        kept = union(each for each, tag in zip(choices, tags, strict=True) if divide(tag)[side] is not NEVER)
+        if kept is not NEVER:
+            narrowed.update(narrow(cx, node.value, kept))
+
+
+def _call(cx: Interpreter, node: gast.Call) -> Outcome:
+    callee = expressions.evaluate(cx, node.func)
+    arguments = expressions.call_arguments(cx, node)
+    value = expressions.call_with(cx, node, callee, arguments)
+    subject, other = arguments.get(0), arguments.get(1)
+    if subject is None or not node.args or value is NEVER:
+        return _by_value(cx, value)
+    name = calls.model_name(callee)
+    if name == "builtins:isinstance" and other:
+        parts = filters.by_class(cx, subject, other)
+    elif name == "builtins:issubclass" and other:
+        parts = filters.by_subclass(cx, subject, other)
+    elif name == "builtins:callable":
+        parts = filters.by_member(cx, subject, "__call__")
+    elif name == "builtins:hasattr" and (attribute := text_of(other)):
+        parts = filters.by_member(cx, subject, attribute)
+    elif name == "builtins:bool":
+        parts = filters.by_truth(cx, subject)
+    elif isinstance(guard := calls.declared_guard(cx, callee, arguments), Special):
+        promised, is_strict = guard.parts
+        parts = filters.by_type(cx, subject, promised) if is_strict else (promised, subject)
+    else:
+        return _by_value(cx, value)
+    return (value, *_split(cx, node.args[0], *parts))
+
+
+def _path(node: gast.expr) -> tuple[str, str] | None:
+    """The variable at the root of `a.b[0]`, and the rest as text."""
+    steps = []
+    while not isinstance(node, gast.Name):
+        if isinstance(node, gast.Attribute):
+            steps.append(f".{node.attr}")
+        elif isinstance(node, gast.Subscript) and isinstance(node.slice, gast.Constant):
+            steps.append(f"[{node.slice.value!r}]")
+        else:
+            return None
+        node = node.value
+    return node.id, "".join(reversed(steps))
+
+
+def narrow(cx: Interpreter, node: gast.expr, value: Value) -> Cells:
+    """The cells to write so that the expression has this value."""
+    if isinstance(node, gast.NamedExpr):
+        node = node.target
+    if isinstance(node, gast.Name):
+        found = names.locate(cx, node.id)
+        return {(found[0], node.id): value} if found and found[0].home and found[1] is not value else {}
+    path = _path(node)
+    if path is None:
+        return {}
+    if isinstance(node, gast.Attribute):
+        owner = expressions.read_target(cx, node.value)
+        if isinstance(owner, Module):
+            return {}
+        if isinstance(owner, Instance) and (held := heap.field(cx, owner, node.attr)) is not None:
+            return {} if held is value else {(owner.address, node.attr): value}
+    if expressions.read_target(cx, node) is value:
+        return {}
+    key = (cx.frame, cells.paths(path[0]))
+    return {key: frozenset({**dict(cx.read(key) or ()), path[1]: value}.items())}
+
+
+def recall(cx: Interpreter, node: gast.Attribute | gast.Subscript) -> Value | None:
+    root: gast.expr = node
+    while isinstance(root, gast.Attribute | gast.Subscript):
+        root = root.value
+    known = cx.read((cx.frame, cells.paths(root.id))) if isinstance(root, gast.Name) else None
+    path = _path(node) if known else None
+    return dict(known).get(path[1]) if known and path else None
+
+
+def remember_store(
+    cx: Interpreter, target: gast.Attribute | gast.Subscript, owner: Value, value: Value | None
+) -> None:
+    """Forget what a store outdates. Where the owner has no fields of its own, keep the new value."""
+    path = _path(target) or _path(target.value)
+    if path is None:
+        return
+    key = (cx.frame, cells.paths(path[0]))
+    known = cx.read(key)
+    kept = {text: each for text, each in known or () if not text.startswith(path[1])}
+    if (
+        value is not None
+        and isinstance(target, gast.Attribute)
+        and members.loses_stores(cx, owner, target.attr)
+    ):
+        kept[path[1]] = value
+    if kept or known:
+        cx.write(key, frozenset(kept.items()))

@@ -1,0 +1,135 @@
+"""Turn the oracle's facts into values."""
+
+from __future__ import annotations
+
+from livetype.infer import cells, heap, imports, members
+from livetype.infer.interpreter import Interpreter
+from livetype.values.facts import CallbackNeeded, Fact, Failed, LiveClass, Pending
+from livetype.values.joins import join
+from livetype.values.kinds import (
+    UNKNOWN,
+    Class,
+    ClassInfo,
+    Foreign,
+    Instance,
+    Module,
+    Value,
+    observed,
+)
+from livetype.values.recipes import Recipe
+
+Answer = Fact | CallbackNeeded | Failed | Pending
+_NOT_ASKED = Failed("unavailable")
+# Built-in classes that `builtins` has no name for.
+_HIDDEN_BUILTINS = {
+    "NoneType": ("types", "NoneType"),
+    "ellipsis": ("types", "EllipsisType"),
+    "generator": ("typing", "Generator"),
+    "mappingproxy": ("types", "MappingProxyType"),
+    "dict_keys": ("_collections_abc", "dict_keys"),
+    "dict_values": ("_collections_abc", "dict_values"),
+    "dict_items": ("_collections_abc", "dict_items"),
+}
+SCALARS = ("int", "float", "bool", "complex", "str", "bytes")
+
+
+def ask(cx: Interpreter, recipe: Recipe) -> Answer:
+    if not cx.is_live:
+        return _NOT_ASKED
+    answer = cx.world.oracle.value(recipe, cx.world.patience)
+    if not isinstance(answer, Fact):
+        cx.heed(answer)
+    return answer
+
+
+def declaration_named(cx: Interpreter, module: str, qualname: str) -> Value | None:
+    frame = cx.world.library.standard_frame("builtins")
+    if frame is None or "<" in qualname or not module:
+        return None
+    scratch = cx.world.scratch(frame)
+    found: Value | None = imports.find_static(scratch, module)
+    for name in qualname.split("."):
+        found = members.find(scratch, found, name) if isinstance(found, Module | Class) else None
+    return found
+
+
+def class_of(cx: Interpreter, live: LiveClass) -> ClassInfo:
+    known = cx.world.live_classes
+    cls = known.get(live.recipe)
+    if cls is None:
+        name = live.qualname.rpartition(".")[2]
+        if live.module == "builtins" and name in _HIDDEN_BUILTINS:
+            cls = cx.class_named(*_HIDDEN_BUILTINS[name])
+        else:
+            found = declaration_named(cx, live.module, live.qualname)
+            is_same = isinstance(found, Class) and found.cls.name == name
+            cls = (
+                found.cls
+                if isinstance(found, Class) and is_same
+                else ClassInfo(name, live.module, None, (), live)
+            )
+        # A base comes without its own bases, so what is learnt from one is not kept.
+        if cls.live is None or live.bases:
+            known[live.recipe] = cls
+    return cls
+
+
+def value_of(
+    cx: Interpreter, fact: Fact, owner: Value | None = None, name: str = "", *, guessed: bool = False
+) -> Value:
+    """`owner.name` is where the value was found, if it was an attribute."""
+    if fact.kind == "function":
+        return Foreign(observed(fact), owner, name)
+    if fact.kind == "class":
+        return Class(class_of(cx, fact.cls), (), fact.recipe)
+    if fact.kind == "module":
+        found = imports.find_static(cx, fact.name)
+        if found is None or found.origin == "workspace":
+            return Module(fact.name, "library", None, None, fact.recipe)
+        return (
+            found
+            if found.origin == "stdlib"
+            else Module(found.name, "library", found.stub, found.code, fact.recipe)
+        )
+    value = _instance(cx, fact, guessed or fact.guessed)
+    return (
+        join([value, *(value_of(cx, each, guessed=guessed) for each in fact.others)])
+        if fact.others
+        else value
+    )
+
+
+def _instance(cx: Interpreter, fact: Fact, guessed: bool) -> Value:
+    cls = class_of(cx, fact.cls)
+    if cls.name == "NoneType":
+        return join((cx.none, UNKNOWN)) if guessed else cx.none
+    if cls.module == "builtins":
+        if fact.literal is not None and not guessed:
+            return cx.constant(fact.literal[0])
+        if fact.items is not None and cls.name in ("tuple", "list"):
+            return heap.new_sequence(cx, cls, [value_of(cx, each, guessed=guessed) for each in fact.items])
+        if fact.entries is not None and cls.name == "dict":
+            return heap.new_mapping(
+                cx, [(cx.constant(key), value_of(cx, each, guessed=guessed)) for key, each in fact.entries]
+            )
+    state = state_of(cx, fact, guessed)
+    is_immutable = fact.tensor is not None or fact.items is not None or cls.is_builtin(*SCALARS, "tuple")
+    return state if is_immutable or cls.package == "numpy" else with_identity(cx, state)
+
+
+def state_of(cx: Interpreter, fact: Fact, guessed: bool) -> Instance:
+    args = tuple(
+        join(Instance(class_of(cx, each)) for each in column) if column else UNKNOWN
+        for column in fact.arguments
+    )
+    return Instance(class_of(cx, fact.cls), args, observed(fact, guessed))
+
+
+def with_identity(cx: Interpreter, state: Instance) -> Instance:
+    """Give an object an address, so that its aliases see what later calls do to it."""
+    return heap.create(cx, state.cls, state.args, state.detail)
+
+
+def become(cx: Interpreter, before: Instance, after: Instance) -> None:
+    if before.address is not None:
+        cx.write((before.address, cells.STATE), Instance(after.cls, after.args, after.detail, before.address))

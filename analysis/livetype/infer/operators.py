@@ -1,0 +1,222 @@
+"""Arithmetic and comparison: constants fold, library values are rehearsed, the rest use their methods."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+
+import gast
+
+from livetype.infer import calls, classes, flow, folding, heap, iteration, members, rehearsal
+from livetype.infer.arguments import Arguments
+from livetype.infer.interpreter import Interpreter
+from livetype.values import recipes
+from livetype.values.joins import join, without_constants
+from livetype.values.kinds import (
+    NEVER,
+    UNKNOWN,
+    Const,
+    Instance,
+    Made,
+    Observed,
+    Unknown,
+    Value,
+    const_of,
+    int_of,
+    options,
+    tensor_of,
+)
+
+NAMES: dict[type, str] = {
+    gast.Add: "add", gast.Sub: "sub", gast.Mult: "mul", gast.MatMult: "matmul", gast.Div: "truediv",
+    gast.FloorDiv: "floordiv", gast.Mod: "mod", gast.Pow: "pow", gast.LShift: "lshift", gast.RShift: "rshift",
+    gast.BitOr: "or_", gast.BitXor: "xor", gast.BitAnd: "and_", gast.USub: "neg", gast.UAdd: "pos",
+    gast.Invert: "invert", gast.Eq: "eq", gast.NotEq: "ne", gast.Lt: "lt", gast.LtE: "le", gast.Gt: "gt",
+    gast.GtE: "ge",
+}  # fmt: skip
+_MIRRORS = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+MAX_PAIRS = 12
+MAX_SIZE_FORMULA_DEPTH = 5
+
+
+def _over_pairs(
+    cx: Interpreter, left: Value, right: Value, act: Callable[[Value, Value], Value | None]
+) -> Value:
+    left, right = heap.current(cx, left), heap.current(cx, right)
+    if len(options(left)) * len(options(right)) > MAX_PAIRS:
+        left, right = without_constants(left), without_constants(right)
+    pairs = [(a, b) for a in options(left) for b in options(right)][:MAX_PAIRS]
+    results = [
+        each for each in flow.each_of(cx, pairs, lambda pair: act(*pair) or NEVER) if each is not NEVER
+    ]
+    return join(results) if results or not pairs else UNKNOWN
+
+
+def binary(cx: Interpreter, op: gast.AST, left: Value, right: Value) -> Value:
+    return apply(cx, NAMES[type(op)], left, right)
+
+
+def apply(cx: Interpreter, name: str, left: Value, right: Value) -> Value:
+    return _over_pairs(cx, left, right, lambda a, b: _binary(cx, name, a, b))
+
+
+def _binary(cx: Interpreter, name: str, left: Value, right: Value) -> Value | None:
+    if (quick := _on_built_ins(cx, name, left, right)) is not None:
+        return quick
+    if rehearsal.is_live_operand(cx, left) or rehearsal.is_live_operand(cx, right):
+        return rehearsal.operate(cx, name, (left, right), lambda: _by_method(cx, name, left, right))
+    return _by_method(cx, name, left, right)
+
+
+def _on_built_ins(cx: Interpreter, name: str, left: Value, right: Value) -> Value | None:
+    if not isinstance(left, Instance) or not isinstance(right, Instance):
+        return None
+    if isinstance(left.detail, Const) or name in _MIRRORS:
+        operands = folding.python_value(cx, left), folding.python_value(cx, right)
+        if (const_of(right) or name in _MIRRORS or name == "mod") and (
+            folded := folding.apply(cx, getattr(operator, name), *operands)
+        ):
+            return folded
+    if (
+        left.cls.is_builtin("int")
+        and right.cls is left.cls
+        and name in ("add", "sub", "mul", "floordiv", "mod")
+    ):
+        return _size_formula(name, left, right)
+    if name == "mul" and right.cls.is_builtin("list", "tuple"):
+        left, right = right, left
+    if name in ("add", "mul") and left.cls.is_builtin("list", "tuple"):
+        return _sequence(cx, name, left, right)
+    if name == "or_" and left.cls.is_builtin("dict") and right.cls.is_builtin("dict"):
+        (first, exact), (second, also) = iteration.mapping_pairs(cx, left), iteration.mapping_pairs(cx, right)
+        return heap.new_mapping(cx, [*first, *second], exact=exact and also)
+    return None
+
+
+def _size_formula(name: str, left: Instance, right: Instance) -> Value:
+    """Keep `b * t` tied to the sizes `b` and `t`, so that a reshape by it works out."""
+    parts = []
+    for each in (left, right):
+        if isinstance(each.detail, Const):
+            parts.append(recipes.literal(each.detail.value))
+        elif isinstance(each.detail, Made | Observed) and each.detail.recipe.depth < MAX_SIZE_FORMULA_DEPTH:
+            parts.append(each.detail.recipe)
+        else:
+            return Instance(left.cls)
+    return Instance(left.cls, (), Made(recipes.operation(name, *parts)))
+
+
+def _sequence(cx: Interpreter, name: str, left: Instance, right: Instance) -> Value | None:
+    items = iteration.exact_items(cx, left)
+    if name == "mul":
+        if not right.cls.is_builtin("int", "bool"):
+            return None
+        count = int_of(right)
+        if items is not None and count is not None and count * len(items) <= heap.MAX_ITEMS:
+            return heap.new_sequence(cx, left.cls, list(items) * count if items else [])
+        return heap.new_sequence(cx, left.cls, [iteration.element(cx, left)], exact=False)
+    if not classes.is_subclass(cx, right.cls, left.cls):
+        return None
+    more = iteration.exact_items(cx, right)
+    if items is not None and more is not None:
+        return heap.new_sequence(cx, left.cls, [*items, *more])
+    return heap.new_sequence(
+        cx, left.cls, [iteration.element(cx, each) for each in (left, right)], exact=False
+    )
+
+
+def _by_method(cx: Interpreter, name: str, left: Value, right: Value) -> Value | None:
+    if isinstance(left, Unknown):
+        return left
+    bare = name.rstrip("_")
+    attempts = [(left, f"__{bare}__", right), (right, f"__{_MIRRORS.get(name, 'r' + bare)}__", left)]
+    if isinstance(left, Instance):
+        if isinstance(right, Unknown) and left.cls.is_builtin("int", "float", "bool", "complex"):
+            return right  # It may well be an array.
+        if (
+            isinstance(right, Instance)
+            and right.cls is not left.cls
+            and classes.is_subclass(cx, right.cls, left.cls)
+        ):
+            mirrored = classes.lookup(cx, right.cls, attempts[1][1])
+            if mirrored and not classes.is_subclass(cx, left.cls, mirrored.owner):
+                attempts.reverse()
+    for receiver, method, other in attempts:
+        if (result := _try_method(cx, receiver, method, other)) is not None:
+            return result
+    return cx.builtin("bool") if name in _MIRRORS else None
+
+
+def _try_method(cx: Interpreter, receiver: Value, name: str, other: Value) -> Value | None:
+    method = members.special_method(cx, receiver, name)
+    result = calls.if_accepted(cx, method, Arguments((other,))) if method else None
+    kept = [each for each in options(result or NEVER) if not _is_not_implemented(each)]
+    return join(kept) if kept else None
+
+
+def _is_not_implemented(value: Value) -> bool:
+    return isinstance(value, Instance) and value.cls.name.endswith("NotImplementedType")
+
+
+def in_place(cx: Interpreter, op: gast.AST, left: Value, right: Value) -> Value:
+    name = NAMES[type(op)]
+
+    def act(target: Value, operand: Value) -> Value | None:
+        if (
+            isinstance(target, Instance)
+            and target.cls.is_builtin("list")
+            and name == "add"
+            and target.address
+        ):
+            calls.method(cx, target, "extend", operand)
+            return heap.handle(target)
+        if tensor_of(target) and rehearsal.is_live_operand(cx, target):
+            return rehearsal.operate(cx, "i" + name.rstrip("_"), (target, operand), lambda: target)
+        if isinstance(target, Instance) and target.cls.in_workspace:
+            return _try_method(cx, target, f"__i{name.rstrip('_')}__", operand) or _binary(
+                cx, name, target, operand
+            )
+        result = _binary(cx, name, target, operand)
+        return result or _try_method(cx, target, f"__i{name.rstrip('_')}__", operand)
+
+    return _over_pairs(cx, left, right, act)
+
+
+def unary(cx: Interpreter, op: gast.AST, operand: Value) -> Value:
+    name = NAMES[type(op)]
+
+    def act(value: Value) -> Value:
+        if (constant := const_of(value)) and (
+            folded := folding.apply(cx, getattr(operator, name), constant.value)
+        ):
+            return folded
+
+        def by_method() -> Value:
+            return calls.special(cx, value, f"__{name}__") or UNKNOWN
+
+        live = rehearsal.is_live_operand(cx, value)
+        return (rehearsal.operate(cx, name, (value,), by_method) if live else by_method()) or UNKNOWN
+
+    return join(flow.each_of(cx, options(heap.current(cx, operand)), act))
+
+
+def contains(cx: Interpreter, container: Value, item: Value) -> bool | None:
+    wanted = folding.python_value(cx, item)
+    state = heap.current(cx, container)
+    if isinstance(state, Instance) and state.cls.in_workspace:
+        calls.special(cx, state, "__contains__", item)
+        return None
+    if wanted is folding.NOT_CONSTANT:
+        return None
+    if constant := const_of(state):
+        found = const_of(folding.apply(cx, operator.contains, constant.value, wanted))
+        return bool(found.value) if found else None
+    items = (
+        iteration.exact_items(cx, state)
+        if isinstance(state, Instance) and state.cls.module == "builtins"
+        else None
+    )
+    held = [folding.python_value(cx, each) for each in items or ()]
+    if items is None:
+        return None
+    return True if wanted in held else None if any(each is folding.NOT_CONSTANT for each in held) else False

@@ -1,0 +1,363 @@
+"""Ask the worker what a library operation gives. If it cannot say, the static answer stands."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import gast
+
+from livetype.infer import (
+    calls,
+    classes,
+    declared,
+    flow,
+    generics,
+    heap,
+    mistakes,
+    names,
+    observation,
+    spelling,
+)
+from livetype.infer.arguments import Arguments
+from livetype.infer.interpreter import Interpreter, source_of_frame
+from livetype.infer.models import networks
+from livetype.values import recipes
+from livetype.values.facts import CallbackNeeded, Fact, Failed
+from livetype.values.joins import join
+from livetype.values.kinds import (
+    NEVER,
+    UNKNOWN,
+    Class,
+    Entries,
+    Foreign,
+    Function,
+    Instance,
+    Items,
+    Made,
+    Observed,
+    Unknown,
+    Value,
+    is_none,
+    options,
+    tensor_of,
+)
+from livetype.values.recipes import Recipe
+
+MAX_CALLBACK_ROUNDS = 12  # One for each leaf of a small pytree, or each layer of a model.
+MAX_COMBINATIONS = 4  # Of the options of union arguments.
+# If one of these cannot be rehearsed, the object is no longer what its recipe says.
+_RESHAPING_METHODS = (
+    "add",
+    "append",
+    "extend",
+    "insert",
+    "update",
+    "pop",
+    "remove",
+    "resize",
+    "register_",
+    "set_",
+)
+# Values of the standard library that never change, and that libraries take as arguments.
+_REMAKEABLE = frozenset(
+    {"datetime", "decimal", "_decimal", "fractions", "re", "io", "_io", "builtins", "uuid"}
+)
+_TENSOR_CLASSES = ("ndarray", "Tensor", "Array")
+
+Fallback = Callable[[], Value | None]
+
+
+@dataclass(slots=True)
+class Operation:
+    operands: Sequence[Value]
+    build: Callable[[spelling.Speller, Sequence[Value]], Recipe]
+    fallback: Fallback
+    title: str = ""  # For messages: an operator's name, or a callee's.
+    receiver: Value | None = None  # What it may change.
+    on_failure: Callable[[Failed], None] | None = None
+
+
+def is_live_operand(cx: Interpreter, value: Value) -> bool:
+    """Whether the worker may know more of the value than its declarations do."""
+    if not isinstance(value, Instance) or not cx.is_live or value.cls.in_workspace:
+        return False
+    if isinstance(value.detail, Observed):
+        return not value.cls.is_builtin(*observation.SCALARS)
+    if value.detail is None and networks.is_container(value):
+        return False
+    return classes.is_third_party(value.cls) and not any(map(generics.mentions_workspace, value.args))
+
+
+def is_live_iterable(cx: Interpreter, value: Value) -> bool:
+    return is_live_operand(cx, value) and not isinstance(getattr(value, "detail", None), Items | Entries)
+
+
+def is_guess(cx: Interpreter, value: Value) -> bool:
+    details = [getattr(each, "detail", None) for each in options(heap.current(cx, value))]
+    return any(isinstance(each, Observed) and each.guessed for each in details)
+
+
+def _ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
+    """Ask, stepping into each user function that the library calls on the way."""
+    answers: list[tuple[str, Recipe]] = []
+    for _ in range(MAX_CALLBACK_ROUNDS):
+        answer = observation.ask(cx, recipes.answered(recipe, answers) if answers else recipe)
+        if not isinstance(answer, CallbackNeeded):
+            return answer
+        function = cx.read(spelling.callback_key(cx, answer.name)) or UNKNOWN
+        positional = tuple(observation.value_of(cx, each) for each in answer.arguments)
+        keywords = tuple((name, observation.value_of(cx, each)) for name, each in answer.keywords)
+        node = cx.node
+        result = calls.call(cx, function, Arguments(positional, keywords))
+        cx.node = node
+        answers.append((answer.key, spelling.Speller(cx).spell(result)))
+    return Failed("refused")
+
+
+def perform(cx: Interpreter, operation: Operation) -> Value | None:
+    choices = [options(heap.current(cx, each)) for each in operation.operands]
+    if not 1 < math.prod(map(len, choices)) <= MAX_COMBINATIONS:
+        return _perform(cx, operation, operation.operands) or _fall_back(cx, operation)
+    combinations = [each for each in itertools.product(*choices) if not _adds_nothing(each, choices)]
+    with flow.guarded(cx):
+        found = flow.each_of(cx, combinations, lambda each: _perform(cx, operation, each) or NEVER)
+    if len(combinations) < math.prod(map(len, choices)):
+        found = [_as_guess(cx, each) for each in found]
+    return value if (value := join(found)) is not NEVER else _fall_back(cx, operation)
+
+
+def _adds_nothing(combination: Sequence[Value], choices: Sequence[Sequence[Value]]) -> bool:
+    """An unknown option is most likely of a kind with the known ones beside it."""
+    return any(
+        isinstance(value, Unknown)
+        and any(not isinstance(other, Unknown) and not is_none(other) for other in among)
+        for value, among in zip(combination, choices, strict=True)
+    )
+
+
+def _as_guess(cx: Interpreter, value: Value) -> Value:
+    return join(
+        Instance(each.cls) if isinstance(each, Instance) and tensor_of(each) else each
+        for each in options(value)
+    )
+
+
+def _fall_back(cx: Interpreter, operation: Operation) -> Value | None:
+    value = operation.fallback()
+    if isinstance(value, Instance) and value.address is None and is_live_iterable(cx, value):
+        if value.cls.name not in _TENSOR_CLASSES and not tensor_of(value) and value.cls.package != "numpy":
+            return observation.with_identity(cx, value)  # A frame read from a file can still gain columns.
+    return value
+
+
+def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -> Value | None:
+    speller = spelling.Speller(cx)
+    recipe = operation.build(speller, operands)
+    answer = _ask(cx, recipe) if speller.is_possible else Failed("refused")
+    if isinstance(answer, Failed):
+        if not speller.is_guess and answer.mistake:
+            mistakes.report(cx, answer, operation.title, operands)
+        elif operation.on_failure:
+            operation.on_failure(answer)
+    if not isinstance(answer, Fact):
+        return None
+    receiver = operation.receiver
+    if isinstance(receiver, Instance) and not receiver.cls.in_workspace and answer.changed is not None:
+        _change(
+            cx, receiver, observation.state_of(cx, answer.changed, speller.is_guess or is_guess(cx, receiver))
+        )
+    if answer.is_receiver and isinstance(receiver, Instance) and receiver.address is not None:
+        return heap.handle(receiver)
+    value = observation.value_of(cx, answer, guessed=speller.is_guess)
+    if speller.is_vague or answer.guessed:
+        return reconcile(cx, value, operation.fallback() or UNKNOWN)
+    return value
+
+
+def _change(cx: Interpreter, before: Instance, after: Instance) -> None:
+    observation.become(cx, before, after)
+    match cx.node:
+        case gast.Call(func=gast.Attribute(value=gast.Name(id=name))) if tensor_of(before) != tensor_of(
+            after
+        ):
+            names.bind(cx, name, after)  # Tensors have no address, and `x.unsqueeze_(0)` reshapes one.
+
+
+def reconcile(cx: Interpreter, seen: Value, stated: Value) -> Value:
+    """What was seen on stand-ins is kept unless a precise declaration says otherwise."""
+    choices = options(stated)
+    if (
+        declared.is_vague(stated)
+        or not choices
+        or not all(isinstance(each, Instance) and each.detail is None for each in choices)
+    ):
+        return seen
+    if any(generics.mentions_workspace(each) for each in choices):
+        return stated
+    states = [each for each in options(heap.current(cx, seen)) if isinstance(each, Instance)]
+    agrees = any(
+        isinstance(choice, Instance)
+        and (classes.is_instance(cx, state, choice.cls) or choice.cls.module == "typing")
+        for state in states
+        for choice in choices
+    )
+    return seen if agrees or not states else stated
+
+
+def operate(cx: Interpreter, name: str, operands: Sequence[Value], fallback: Fallback) -> Value | None:
+    def build(speller: spelling.Speller, values: Sequence[Value]) -> Recipe:
+        return recipes.operation(name, *map(speller.spell, values))
+
+    def loosely() -> Value | None:
+        """The real object may have what ours lacks, such as a column that code out of sight added."""
+        owner = heap.current(cx, operands[0])
+        if (
+            name == "getitem"
+            and isinstance(owner, Instance)
+            and isinstance(owner.detail, Observed)
+            and owner.detail.fact.keys
+        ):
+            return perform(cx, Operation((Instance(owner.cls), *operands[1:]), build, fallback))
+        return fallback()
+
+    return perform(cx, Operation(operands, build, loosely, name))
+
+
+def change(cx: Interpreter, name: str, operands: Sequence[Value]) -> Value | None:
+    """`setitem`, `delitem` or `setattr`. None if the worker could not follow it."""
+    owner = operands[0]
+    if not isinstance(owner, Instance) or owner.address is None:
+        return None
+    speller = spelling.Speller(cx)
+    answer = _ask(cx, recipes.operation(name, *map(speller.spell, operands)))
+    if isinstance(answer, Fact) and answer.changed is not None:
+        observation.become(cx, owner, observation.state_of(cx, answer.changed, is_guess(cx, owner)))
+        return None if speller.is_vague else owner
+    if isinstance(answer, Failed) and name != "setattr":
+        observation.become(cx, owner, Instance(owner.cls, owner.args))
+    return None
+
+
+def derive(
+    cx: Interpreter, value: Value, make: Callable[[Recipe], Recipe], fallback: Fallback
+) -> Value | None:
+    operation = Operation(
+        [value], lambda speller, values: make(speller.spell(values[0])), fallback, receiver=value
+    )
+    return perform(cx, operation)
+
+
+def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
+    is_plain_user_object = (
+        isinstance(owner, Instance) and owner.cls.in_workspace and not classes.library_base(cx, owner.cls)
+    )
+    if not cx.is_live or is_plain_user_object:
+        return None
+    speller = spelling.Speller(cx)
+    answer = _ask(cx, recipes.attribute(speller.spell(owner), name))
+    if not isinstance(answer, Fact) or not speller.is_possible:
+        return None
+    if answer.kind == "function" and speller.is_guess:
+        return Foreign(observation.observed(answer, guessed=True), owner, name)
+    return observation.value_of(cx, answer, owner, name, guessed=speller.is_guess)
+
+
+def call(
+    cx: Interpreter, callee: Value, passed: Arguments, fallback: Fallback, *, checked: bool = False
+) -> Value:
+    if not cx.is_live:
+        return fallback() or UNKNOWN
+    receiver = callee.owner if isinstance(callee, Foreign) else callee
+    title = (
+        callee.name
+        if isinstance(callee, Foreign)
+        else callee.cls.name
+        if isinstance(callee, Instance | Class)
+        else ""
+    )
+    is_method = isinstance(callee, Foreign) and isinstance(receiver, Instance)
+
+    def build(speller: spelling.Speller, values: Sequence[Value]) -> Recipe:
+        speller.is_guess |= isinstance(callee, Foreign) and callee.observed.guessed
+        recipe = speller.call(speller.spell(callee), passed.with_values(values[is_method:]))
+        if _makes_a_graph_node(callee):
+            return recipes.distinct(recipe, cx.next_ordinal(recipe))
+        return recipe
+
+    def on_failure(failure: Failed) -> None:
+        if checked:
+            mistakes.check_arguments(cx, failure, callee, passed, title)
+        is_reshaping = title.startswith(_RESHAPING_METHODS) or passed.get(None, "inplace") is not None
+        if is_method and is_reshaping and isinstance(receiver, Instance) and not receiver.cls.in_workspace:
+            observation.become(cx, receiver, Instance(receiver.cls, receiver.args))
+
+    operands = [*([receiver] if receiver and is_method else []), *passed.values()]
+    return perform(cx, Operation(operands, build, fallback, title, receiver, on_failure)) or UNKNOWN
+
+
+def _makes_a_graph_node(callee: Value) -> bool:
+    name = calls.model_name(callee)
+    return name == "keras:Input" or (isinstance(callee, Class) and name.startswith("keras:"))
+
+
+def call_built_in(
+    cx: Interpreter, name: str, passed: Arguments, fallback: Fallback = lambda: None
+) -> Value | None:
+    """`len`, `list` and their like, on a library's object."""
+
+    def build(speller: spelling.Speller, values: Sequence[Value]) -> Recipe:
+        return speller.call(recipes.attribute(recipes.module("builtins"), name), passed.with_values(values))
+
+    return perform(cx, Operation(passed.values(), build, fallback, name))
+
+
+def improve(cx: Interpreter, function: Function, passed: Arguments, stated: Value) -> Value:
+    """For a library function that was reached through its declaration."""
+    receiver = passed.get(0) if function.frame.kind == "class" else None
+    if isinstance(receiver, Instance) and receiver.cls.in_workspace:
+        is_settled = all(each is receiver or is_none(each) for each in options(stated))
+        if is_settled or source_of_frame(function.frame).origin != "library":
+            return stated
+        method = attribute(cx, receiver, function.name)
+        return (
+            call(cx, method, passed.without_first(), lambda: stated)
+            if isinstance(method, Foreign)
+            else stated
+        )
+    if source_of_frame(function.frame).origin != "stdlib" or function.frame.kind != "module":
+        return stated
+    if (
+        not isinstance(stated, Unknown)
+        or not passed.positional
+        or source_of_frame(function.frame).name == "builtins"
+    ):
+        return remember_making(cx, function, passed, stated)
+    recipe = _exactly(cx, function, passed)
+    answer = _ask(cx, recipe) if recipe else None
+    return observation.value_of(cx, answer) if isinstance(answer, Fact) else stated
+
+
+def _exactly(cx: Interpreter, callee: Value, passed: Arguments) -> Recipe | None:
+    if not all(
+        isinstance(each, Instance) and (heap.current(cx, each) is not each or each.detail or is_none(each))
+        for each in passed.values()
+    ):
+        return None
+    speller = spelling.Speller(cx)
+    recipe = speller.call(speller.spell(callee), passed)
+    return recipe if speller.is_possible and not speller.is_vague and not speller.is_guess else None
+
+
+def remember_making(cx: Interpreter, callee: Value, passed: Arguments, made: Value) -> Value:
+    """Keep how a date, a decimal or a buffer was made, in case a library is given it."""
+    if not isinstance(made, Instance) or made.detail or made.address or made.cls.module not in _REMAKEABLE:
+        return made
+    if made.cls.module == "builtins" and not (
+        isinstance(callee, Class) and made.cls.name in ("range", "complex")
+    ):
+        return made
+    recipe = _exactly(cx, callee, passed) if isinstance(callee, Class) else None
+    return Instance(made.cls, made.args, Made(recipe)) if recipe else made

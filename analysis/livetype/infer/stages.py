@@ -1,0 +1,322 @@
+"""Find the runs in which a piece of code was reached, running more of the program where none has."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import gast
+
+from livetype.engine.store import Cells, Key
+from livetype.engine.traces import Trace, traces_of
+from livetype.infer import arguments, standalone, statements, stepping
+from livetype.infer.interpreter import Interpreter
+from livetype.infer.runs import ModuleRun, top_chunk
+from livetype.infer.world import World
+from livetype.syntax.chunks import Chunk
+from livetype.syntax.nodes import raw_children
+from livetype.syntax.tree import Tree
+from livetype.values.joins import gather
+from livetype.values.kinds import Function, Instance, Value, options
+
+FunctionNode = gast.FunctionDef | gast.AsyncFunctionDef | gast.Lambda
+
+# The search for call sites is repeated after each keystroke, so it stays narrow.
+MAX_MENTIONS = 16
+MAX_CALLERS = 6
+MAX_CALLER_DEPTH = 3
+MAX_CALLING_FILES = 6
+MAX_CALLING_STAGES = 3
+_CALLED_THROUGH_THE_OBJECT = ("forward", "call", "build", "setup")
+
+
+class Stage:
+    """A module's run, or one more entry point run on top of another stage."""
+
+    def __init__(self, run: ModuleRun, parent: Stage | None = None, roots: Iterable[Trace] = ()) -> None:
+        self.run = run
+        self.parent = parent
+        self.roots = list(roots) if parent else list(run.traces.values())
+        self._writes: Cells = (
+            {key: value for trace in self.roots for key, value in trace.writes.items()} if parent else {}
+        )
+        self._found: dict[object, list[Trace]] = {}
+
+    def read(self, key: Key) -> Any:
+        if key in self._writes:
+            return self._writes[key]
+        return self.parent.read(key) if self.parent else self.run.read(key)
+
+    def extended(self, writes: Cells) -> Stage:
+        if not writes:
+            return self
+        stage = Stage(self.run, self)
+        stage._writes = writes
+        return stage
+
+    def interpreter(self) -> Interpreter:
+        return Interpreter(self.run.world, self.run.frame, self.run.memo, self.read)
+
+    def traces(self, subject: gast.AST) -> list[Trace]:
+        found = self._found.get(subject)
+        if found is None:
+            found = self._found[subject] = traces_of(subject, self.roots)
+        return found
+
+    def calls(self, function: FunctionNode) -> list[Trace]:
+        return [
+            each
+            for each in self.traces(function)
+            if isinstance(each.key, tuple) and isinstance(each.key[0], Function)
+        ]
+
+    def fact(self, node: gast.AST, function: FunctionNode | None) -> Value | None:
+        holder = function if function is not None and function.chunk is node.chunk else node.chunk
+        values = [each.facts[node] for each in self.traces(holder) if node in each.facts]
+        return gather(values) if values else None
+
+
+def ancestors(node: gast.AST) -> list[gast.AST]:
+    """From the node itself out to its top-level chunk, with the chunks between."""
+    path = [node]
+    while True:
+        holder = node.parent if isinstance(node, Chunk) else node.chunk
+        parent = _parents(holder).get(node) if holder else None
+        if parent is None:
+            return path
+        path.append(node := parent)
+
+
+def _parents(chunk: Chunk) -> dict[gast.AST, gast.AST]:
+    found: dict[gast.AST, gast.AST] | None = chunk.memo.get(_parents)
+    if found is None:
+        found = chunk.memo[_parents] = {}
+        stack: list[gast.AST] = [chunk]
+        while stack:
+            parent = stack.pop()
+            for child in raw_children(parent):
+                found[child] = parent
+                if not isinstance(child, Chunk):
+                    stack.append(child)
+    return found
+
+
+def enclosing_function(path: list[gast.AST]) -> FunctionNode | None:
+    """The function whose call evaluates `path[0]`. Its decorators, defaults and annotations are outside it."""
+    for index, parent in enumerate(path[1:], 1):
+        if isinstance(parent, FunctionNode):
+            child = path[index - 1]
+            is_parameter = (
+                index == 2 and child is parent.args and isinstance(getattr(path[0], "ctx", None), gast.Param)
+            )
+            if is_parameter or child is parent.body or isinstance(child, gast.stmt):
+                return parent
+    return None
+
+
+class Stages:
+    def __init__(self, world: World) -> None:
+        self._world = world
+
+    def of_module(self, tree: Tree) -> Stage:
+        run = self._world.run_of(tree)
+        run.refresh_as_root()
+        if None not in run.stages:
+            run.stages[None] = Stage(run)
+        return run.stages[None]
+
+    def locate(self, node: gast.AST) -> list[tuple[Value, Stage]]:
+        """The node's value in each stage that reaches it."""
+        path = ancestors(node)
+        function = enclosing_function(path)
+        stages = self.reaching(function) if function else [self.of_module(node.chunk.tree)]
+        found = [(value, stage) for stage in stages if (value := stage.fact(node, function)) is not None]
+        if found or not stages:
+            return found
+        forced = self._force(stages[0], path, function)
+        value = forced.fact(node, function) if forced else None
+        return [(value, forced)] if value is not None and forced else []
+
+    def _enter(
+        self, parent: Stage, key: object, subject: gast.AST, act: Callable[[Interpreter], object]
+    ) -> Stage:
+        run = parent.run
+        stage = run.stages.get((parent, key))
+        if stage is None:
+            self._world.patience.check()
+            cx = parent.interpreter()
+            trace = cx.recorder.run(key, subject, lambda: act(cx))
+            stage = run.stages[parent, key] = Stage(run, parent, [trace])
+            run.entries[key] = [trace]
+        self._world.pending |= stage.roots[0].pending
+        return stage
+
+    def _force(self, stage: Stage, path: list[gast.AST], function: FunctionNode | None) -> Stage | None:
+        """Run the code again, this time into the branch that holds the node, though no run takes it."""
+        calls = stage.calls(function) if function else []
+        if function and not calls:
+            return None
+        forced = stage.run.stages.get((stage, path[0]))
+        if forced is None:
+            cx = stage.interpreter()
+            cx.target = dict.fromkeys(reversed(path))
+            if function:
+                called, values = calls[0].key[:2]  # type: ignore[index]
+                stepping.enter(cx, called, values)
+            else:
+                cx = Interpreter(self._world, cx.home, stage.run.memo, _before(stage.run, top_chunk(path[0])))
+                cx.target = dict.fromkeys(reversed(path))
+                statements.run_chunk(cx, top_chunk(path[0]))
+            forced = stage.run.stages[stage, path[0]] = Stage(stage.run, stage, cx.recorder.trace.children)
+        self._world.pending |= any(each.pending for each in forced.roots)
+        return forced
+
+    def reaching(self, node: FunctionNode) -> list[Stage]:
+        module = self.of_module(node.chunk.tree)
+        if module.calls(node):
+            return [module]
+        outer = enclosing_function(ancestors(node))
+        if outer and (found := [each for each in self.reaching(outer) if each.calls(node)]):
+            return found
+        callers = [] if isinstance(node, gast.Lambda) or outer else self._calling(node, module)
+        return callers or self.alone(node)
+
+    def alone(self, node: FunctionNode) -> list[Stage]:
+        """The function as an entry point."""
+        for value, stage in self.locate(node.args)[:1]:
+            for function in options(value)[:1]:
+                if isinstance(function, Function):
+                    return [
+                        self._enter(
+                            stage, ("entry", function), node, lambda cx: standalone.call(cx, function)
+                        )
+                    ]  # noqa: B023
+        return []
+
+    def _calling(self, node: gast.FunctionDef | gast.AsyncFunctionDef, module: Stage) -> list[Stage]:
+        seen: list[Stage] = [module]
+        reached = (stage for stage in self._candidates(node, module.run.tree, seen) if stage.calls(node))
+        return list(itertools.islice(reached, MAX_CALLING_STAGES)) or self._on_known_object(node, seen)
+
+    def _candidates(
+        self, node: gast.FunctionDef | gast.AsyncFunctionDef, tree: Tree, seen: list[Stage]
+    ) -> Iterator[Stage]:
+        formals = arguments.formals(node)
+        is_method = _owner(node) is not None
+        if not formals:
+            return
+        trees: Iterable[Tree] = [tree]
+        if any(each.annotation is None for each in formals[is_method:]):
+            trees = itertools.chain(trees, self._other_files(_searched_name(node), tree))
+        for each in trees:
+            if each is not tree:
+                seen.append(self.of_module(each))
+                yield seen[-1]
+                if seen[-1].calls(node):
+                    continue
+            covered: list[Stage] = []
+            for caller in reversed(_callers(node, each)):
+                if not any(stage.calls(caller) for stage in covered):
+                    covered += self.alone(caller)
+                    seen += covered[-1:]
+                    yield from covered[-1:]
+
+    def _other_files(self, name: str, tree: Tree) -> Iterator[Tree]:
+        project = self._world.project
+        if getattr(tree.owner, "origin", "") != "workspace":
+            return
+        sources = (project.source(path) for path in project.files_mentioning(name))
+        stem = tree.owner.name.rpartition(".")[2]  # type: ignore[attr-defined]
+        others = [
+            each.tree
+            for each in itertools.islice(sources, 4 * MAX_CALLING_FILES)
+            if each and each.tree is not tree and not each.is_stub
+        ]
+        yield from sorted(others, key=lambda each: stem not in each.text)[:MAX_CALLING_FILES]
+
+    def _on_known_object(
+        self, node: gast.FunctionDef | gast.AsyncFunctionDef, seen: list[Stage]
+    ) -> list[Stage]:
+        """A method that is never called is still best run on an object that the program makes."""
+        owner = _owner(node)
+        initialiser = (
+            next((each for each in _methods(owner) if each.name == "__init__"), None) if owner else None
+        )
+        for stage in seen if initialiser else ():
+            for trace in stage.calls(initialiser)[:1] if initialiser else ():
+                receiver = trace.key[1][0] if trace.key[1] else None  # type: ignore[index]
+                for function, _ in self.locate(node.args)[:1]:
+                    if isinstance(function, Function) and isinstance(receiver, Instance) and receiver.address:
+                        key = ("entry", function, receiver)
+                        return [
+                            self._enter(stage, key, node, lambda cx: standalone.call(cx, function, receiver))
+                        ]  # noqa: B023
+        return []
+
+
+def _before(run: ModuleRun, chunk: Chunk) -> Callable[[Key], Any]:
+    """Reads the module as it was ahead of the chunk, or failing that as it ends: annotations look forward."""
+    state: Cells = {}
+    for each, trace in run.traces.items():
+        if each is chunk:
+            break
+        state.update(trace.writes)
+    return lambda key: (
+        state[key] if key in state else None if isinstance(value := run.read(key), int) else value
+    )
+
+
+def _owner(node: gast.AST) -> gast.ClassDef | None:
+    parent = next((each for each in ancestors(node)[1:] if not isinstance(each, Chunk)), None)
+    return parent if isinstance(parent, gast.ClassDef) else None
+
+
+def _methods(owner: gast.ClassDef) -> Iterator[gast.FunctionDef]:
+    for member in owner.body:
+        for statement in member.statements if isinstance(member, Chunk) else [member]:
+            if isinstance(statement, gast.FunctionDef):
+                yield statement
+
+
+def _searched_name(node: gast.FunctionDef | gast.AsyncFunctionDef) -> str:
+    owner = _owner(node)
+    is_implicit = node.name.startswith("__") or node.name in _CALLED_THROUGH_THE_OBJECT
+    return owner.name if owner and is_implicit else node.name
+
+
+def _mentions(text: str, name: str) -> Iterator[int]:
+    word, offset = re.compile(rf"(?<!\w)(?<!def )(?<!class ){re.escape(name)}\b"), text.find(name)
+    while offset >= 0:
+        if word.match(text, offset):
+            yield offset
+        offset = text.find(name, offset + len(name))
+
+
+def _callers(
+    node: gast.FunctionDef | gast.AsyncFunctionDef, tree: Tree
+) -> list[gast.FunctionDef | gast.AsyncFunctionDef]:
+    """Functions that mention it, then those that mention them, and so on."""
+    found = {node: None}
+    level = [node]
+    for _ in range(MAX_CALLER_DEPTH):
+        names = dict.fromkeys(map(_searched_name, level))
+        if node in level and (owner := _owner(node)):
+            names[owner.name] = None
+        level = []
+        for offset in [
+            at for name in names for at in itertools.islice(_mentions(tree.text, name), MAX_MENTIONS)
+        ]:
+            caller = next(
+                (
+                    each
+                    for each in tree.path_at(offset)
+                    if isinstance(each, gast.FunctionDef | gast.AsyncFunctionDef)
+                ),
+                None,
+            )
+            if caller is not None and caller not in found and len(found) <= MAX_CALLERS:
+                found[caller] = None
+                level.append(caller)
+    return list(found)[1:]

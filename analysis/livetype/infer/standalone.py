@@ -1,0 +1,200 @@
+"""Run a function that nothing is seen to call. Its parameters come from what it says of them."""
+
+from __future__ import annotations
+
+import re
+
+import gast
+
+from livetype.infer import (
+    annotations,
+    arguments,
+    classes,
+    construction,
+    declared,
+    flow,
+    generics,
+    guesses,
+    heap,
+    instance_attributes,
+    stepping,
+)
+from livetype.infer.arguments import Formal
+from livetype.infer.bindings import decorator_names
+from livetype.infer.interpreter import Interpreter
+from livetype.infer.models import networks, records, shaped_annotations
+from livetype.values import recipes
+from livetype.values.joins import join, without_constants
+from livetype.values.kinds import (
+    SELF,
+    UNKNOWN,
+    Class,
+    ClassInfo,
+    Function,
+    Instance,
+    Made,
+    Special,
+    Union,
+    Unknown,
+    Value,
+    Why,
+    const_of,
+    has_unknown,
+    is_none,
+)
+
+MAX_WARM_UP_STEPS = 6_000  # For the methods that may have changed `self` before the one at hand.
+_CHANGES_SELF = re.compile(
+    r"\bself\.(\w+)(?:\s*(?:\[.*\])?\s*(?::[^=\n]+)?[-+*/|&]?=(?!=)|\s*,.*=(?!=)"
+    r"|\.(?:append|appendleft|add|update|extend|setdefault|insert|pop|remove|clear)\()|setattr\(self"
+)
+_CONSTRUCTORS = ("__init__", "__post_init__", "__attrs_post_init__", "__new__")
+_TAKE_THE_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
+
+
+def call(cx: Interpreter, function: Function, receiver: Instance | None = None) -> Value:
+    """`receiver` is an object that the program makes, to be used in place of an invented one."""
+    owner = classes.of_frame(cx, function.frame) if declared.has_receiver(function) else None
+    first: Value | None = None
+    if owner is not None:
+        if function.name in _TAKE_THE_CLASS or "classmethod" in decorator_names(function.node):
+            first = Class(owner)
+        elif function.name == "__init__":
+            first = _blank(cx, owner)
+        elif receiver is not None:
+            first = receiver
+            cx.recorder.run(("warm up", receiver), None, lambda: _warm_up(cx, receiver))
+        else:
+            first = prototype(cx, owner)
+    return stepping.enter(cx, function, parameter_values(cx, function, first))
+
+
+def parameter_values(cx: Interpreter, function: Function, receiver: Value | None) -> tuple[Value, ...]:
+    formals = arguments.formals(function.node)
+    values = [_parameter(cx, function, each) for each in formals]
+    takes_receiver = receiver is not None and bool(formals) and formals[0].kind in ("positional", "either")
+    if receiver is not None and takes_receiver:
+        itself = Instance(receiver.cls) if isinstance(receiver, Instance | Class) else receiver
+        values = [receiver, *(generics.substitute(each, {SELF: itself}) for each in values[1:])]
+    specified = shaped_annotations.input_signature(cx, function)
+    values[takes_receiver : takes_receiver + len(specified)] = specified
+    return tuple(values[: len(formals)])
+
+
+def _parameter(cx: Interpreter, function: Function, formal: Formal) -> Value:
+    expected = declared.parameter_type(cx, function, formal)
+    if isinstance(expected, Special) and expected.kind == "unpack":
+        return expected.parts[0] if isinstance(expected.parts[0], Instance) else cx.builtin("tuple", UNKNOWN)
+    if formal.kind == "star":
+        return cx.builtin("tuple", expected)
+    if formal.kind == "double-star":
+        return cx.builtin("dict", cx.builtin("str"), expected)
+    default = stepping.default_value(cx, function, formal) if formal.default is not None else None
+    if formal.annotation is not None:
+        value = (
+            join((expected, default))
+            if default and is_none(default) and not has_unknown(expected)
+            else expected
+        )
+    elif default is not None and const_of(default):
+        value = without_constants(default)
+    else:
+        guess = guesses.parameter(cx, function, formal.name) or Unknown(Why.PARAMETER)
+        value = join((heap.detach(cx, without_constants(default)), guess)) if default else guess
+    return named_size(value, formal.name)
+
+
+def named_size(value: Value, name: str) -> Value:
+    """An int of unknown value shows in a shape under its own name."""
+    if isinstance(value, Instance) and value.cls.is_builtin("int") and value.detail is None:
+        return Instance(value.cls, (), Made(recipes.size(name)))
+    return value
+
+
+def _blank(cx: Interpreter, cls: ClassInfo) -> Instance:
+    return construction.allocate(cx, Class(cls), classes.layout(cx, cls).parameters)
+
+
+def prototype(cx: Interpreter, cls: ClassInfo) -> Instance:
+    """An instance as it might be at any point in its life."""
+    key = (cx.home, ("prototype", cls))
+    if cx.read(key) is None:
+        if records.is_immutable(cx, cls):
+            return Instance(cls, classes.layout(cx, cls).parameters)
+
+        def compute() -> None:
+            saved, cx.site = cx.site, 0
+            with cx.inside(cx.home):
+                cx.write(key, instance := _blank(cx, cls))
+                _construct(cx, instance)
+                _warm_up(cx, instance)
+            cx.site = saved
+
+        cx.recorder.run(key, None, compute)
+    return cx.read(key)  # type: ignore[no-any-return]
+
+
+def _method(cx: Interpreter, cls: ClassInfo, name: str) -> Function | None:
+    member = classes.lookup(cx, cls, name)
+    value = member.value if member and member.owner.in_workspace else None
+    while isinstance(value, Special) and value.kind in ("wrapper", "property"):
+        value = value.parts[1] if isinstance(value.parts[1], Function) else value.parts[0]
+    return value if isinstance(value, Function) else None
+
+
+def _run_method(cx: Interpreter, function: Function, instance: Instance) -> None:
+    if cx.recorder.has_room():
+        stepping.enter(cx, function, parameter_values(cx, function, instance))
+
+
+def _construct(cx: Interpreter, instance: Instance) -> None:
+    for each in records.fields(cx, instance.cls):
+        heap.set_field(cx, instance, each.name, named_size(each.any_value(cx), each.name))
+    for name in (*_CONSTRUCTORS[:3], *networks.SET_UP_METHODS):
+        if (function := _method(cx, instance.cls, name)) is not None:
+            _run_method(cx, function, instance)
+
+
+def _warm_up(cx: Interpreter, instance: Instance) -> None:
+    """Let each method that changes the object have its effect, or not."""
+    began = cx.recorder.steps
+    owners = [each for each in classes.layout(cx, instance.cls).mro if each.in_workspace]
+    for chunk in [each for owner in owners for each in instance_attributes.member_chunks(cx, owner)]:
+        name = chunk.defines
+        if name is None or name in _CONSTRUCTORS or name in networks.SET_UP_METHODS:
+            continue
+        if _CHANGES_SELF not in chunk.memo:
+            chunk.memo[_CHANGES_SELF] = _CHANGES_SELF.findall(chunk.text)
+        changed = chunk.memo[_CHANGES_SELF]
+        function = _method(cx, instance.cls, name) if changed else None
+        if function is not None and isinstance(function.node, gast.FunctionDef | gast.AsyncFunctionDef):
+            if cx.recorder.steps - began < MAX_WARM_UP_STEPS:
+                flow.maybe(cx, lambda: _run_method(cx, function, instance))  # noqa: B023
+            for field in changed:
+                if (value := heap.field(cx, instance, field)) is not None:
+                    heap.forget_contents(cx, value)
+                    heap.set_field(cx, instance, field, without_constants(value))
+    for field in heap.field_names(cx, instance):
+        _open_field(cx, instance, owners, field)
+
+
+def _open_field(cx: Interpreter, instance: Instance, owners: list[ClassInfo], name: str) -> None:
+    """Code outside the class may set a field too: to anything that its declaration allows."""
+    value = heap.field(cx, instance, name)
+    if value is None or not (is_none(value) or isinstance(value, Union) or const_of(value)):
+        return
+    member = classes.lookup(cx, instance.cls, name)
+    promised = annotations.resolve(cx, member.declared) if member and member.declared else None
+    promised = promised or next(
+        filter(None, (instance_attributes.declared_type(cx, each, name) for each in owners)), None
+    )
+    if (
+        promised is not None
+        and not has_unknown(promised)
+        and (isinstance(promised, Union) or not const_of(value))
+    ):
+        heap.set_field(cx, instance, name, promised)
+    elif is_none(value):
+        heap.set_field(cx, instance, name, join((value, UNKNOWN)))
+    elif isinstance(value, Instance) and value.cls.name == "bool":
+        heap.set_field(cx, instance, name, without_constants(value))

@@ -1,0 +1,330 @@
+"""Step into a function's body with the caller's arguments."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import gast
+
+from livetype.engine.traces import Trace
+from livetype.infer import (
+    annotations,
+    arguments,
+    cells,
+    declared,
+    expressions,
+    flow,
+    generics,
+    guesses,
+    heap,
+    statements,
+)
+from livetype.infer.arguments import Arguments, Formal
+from livetype.infer.bindings import decorator_names, last_name
+from livetype.infer.interpreter import Interpreter, source_of_frame
+from livetype.infer.results import Definition
+from livetype.syntax.nodes import flatten
+from livetype.syntax.scopes import scope_of
+from livetype.values.joins import join, without_constants
+from livetype.values.kinds import (
+    ANY,
+    NEVER,
+    SELF,
+    UNKNOWN,
+    Frame,
+    Function,
+    Instance,
+    Special,
+    Union,
+    Unknown,
+    Value,
+    Why,
+    is_none,
+    options,
+)
+
+MAX_ACTIVATIONS = 3  # Of one function at once, as when a module holds modules of its own class.
+MAX_RECURSION_ROUNDS = 3
+# Library source is read only for a class that it plainly returns; beyond this the docstring is a better guide.
+MAX_LIBRARY_STEPS = 500
+MAX_LIBRARY_DEPTH = 4
+_HARMLESS_DECORATORS = frozenset(
+    {"staticmethod", "classmethod", "final", "abstractmethod", "deprecated", "override"}
+)
+OUT_OF_BUDGET = Unknown(Why.BUDGET)
+
+
+def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: bool = False) -> Value:
+    formals = arguments.formals(function.node)
+    assigned = arguments.assign(formals, passed)
+    if assigned.problem and checked and _signature_is_certain(function):
+        cx.report("call-arguments", f"{_title(function)}() {assigned.problem}")
+    promised = _promised(cx, function, passed)
+    if _is_placeholder(function) and (
+        promised is not None or "abstractmethod" in decorator_names(function.node)
+    ):
+        return promised or UNKNOWN
+    if not cx.recorder.has_room():
+        for value in passed.values():
+            heap.forget_contents(cx, value)
+        return promised or OUT_OF_BUDGET
+    values = tuple(_argument(cx, function, formal, assigned, passed) for formal in formals)
+    result = enter(cx, function, values)
+    if promised is None:
+        return UNKNOWN if result is NEVER and _only_raises(function) else result
+    if result is NEVER:
+        return NEVER if promised is NEVER or cx.read((cx.home, function.node)) else promised
+    # Where one path alone was followed to None, the declaration is the safer word.
+    return (
+        promised if is_none(result) and isinstance(promised, Union) else _refine_result(cx, promised, result)
+    )
+
+
+def _title(function: Function) -> str:
+    return (
+        function.frame.name.rpartition(".")[2] if function.name in ("__init__", "__new__") else function.name
+    )
+
+
+def _signature_is_certain(function: Function) -> bool:
+    return not function.node.chunk.is_repaired and _HARMLESS_DECORATORS.issuperset(
+        decorator_names(function.node)
+    )
+
+
+def check_library_call(cx: Interpreter, function: Function, passed: Arguments) -> None:
+    """Only the standard library's stubs are trusted to list every parameter."""
+    if source_of_frame(function.frame).origin == "stdlib" and _signature_is_certain(function):
+        formals = [
+            replace(each, kind="either") if each.kind == "positional" else each
+            for each in arguments.formals(function.node)
+        ]
+        problem = arguments.assign(formals, passed).problem
+        if (
+            problem
+            and function.frame.kind == "module"
+            and arguments.assign(arguments.formals(function.node), passed).problem
+        ):
+            cx.report("call-arguments", f"{function.name}() {problem}")
+
+
+def _promised(cx: Interpreter, function: Function, passed: Arguments) -> Value | None:
+    if getattr(function.node, "returns", None) is None:
+        return None
+    expected = declared.return_type(cx, function)
+    if expected is SELF or generics.variables([expected]) or SELF in options(expected):
+        return declared.call(cx, [function], passed)
+    return declared.result(cx, function, {})
+
+
+def _refine_result(cx: Interpreter, promised: Value, result: Value) -> Value:
+    if (
+        isinstance(result, Instance)
+        and isinstance(promised, Instance)
+        and result.cls.module == "typing"
+        and result.args
+    ):
+        theirs = (
+            generics.downcast(cx, promised, Instance(result.cls)).args
+            if promised.cls is not result.cls
+            else promised.args
+        )
+        if theirs:
+            pairs = zip((*theirs, ANY, ANY), result.args, strict=False)
+            refined = [
+                expected if actual is NEVER else declared.refine(cx, expected, actual)
+                for expected, actual in pairs
+            ]
+            if result.cls.name == "Coroutine" and is_none(refined[-1]):
+                refined[-1] = theirs[-1]
+            return Instance(result.cls, tuple(refined))
+    return declared.refine(cx, promised, result)
+
+
+def _statements(function: Function) -> list[gast.stmt] | None:
+    """The body less its docstring, if it is that short."""
+    body = function.node.body
+    if not isinstance(body, list) or len(body) > 2:
+        return None
+    return [
+        each
+        for each in flatten(body)
+        if not (isinstance(each, gast.Expr) and isinstance(each.value, gast.Constant))
+    ]
+
+
+def _is_placeholder(function: Function) -> bool:
+    body = _statements(function)
+    return body is not None and all(isinstance(each, gast.Pass) for each in body)
+
+
+def _only_raises(function: Function) -> bool:
+    """A method that subclasses are meant to replace."""
+    body = _statements(function) or ()
+    return any(
+        isinstance(each, gast.Raise) and each.exc and "NotImplemented" in last_name(each.exc) for each in body
+    )
+
+
+def default_value(cx: Interpreter, function: Function, formal: Formal) -> Value:
+    evaluated = next((value for name, value in function.defaults if name == formal.name), None)
+    if evaluated is not None or formal.default is None:
+        return evaluated or Unknown(Why.PARAMETER)
+    if source_of_frame(function.frame).is_stub:
+        return UNKNOWN
+    with cx.inside(function.frame):
+        return (
+            expressions.read_target(cx, formal.default)
+            if not isinstance(formal.default, gast.Constant)
+            else cx.constant(formal.default.value)
+        )
+
+
+def _argument(
+    cx: Interpreter, function: Function, formal: Formal, assigned: arguments.Assignment, passed: Arguments
+) -> Value:
+    expected = UNKNOWN if formal.annotation is None else declared.parameter_type(cx, function, formal)
+    if isinstance(expected, Special) and expected.kind == "unpack":
+        expected = UNKNOWN
+    if formal.kind == "star":
+        items = [
+            declared.refine(cx, expected, each)
+            for each in (*assigned.extra, *([passed.star] if passed.star else []))
+        ]
+        return heap.new_sequence(cx, cx.builtin("tuple").cls, items, exact=passed.star is None)
+    if formal.kind == "double-star":
+        pairs: list[tuple[Value, Value]] = [(cx.constant(key), each) for key, each in assigned.extra_keywords]
+        pairs += [(cx.builtin("str"), passed.double_star)] if passed.double_star else []
+        return heap.new_mapping(
+            cx,
+            [(key, declared.refine(cx, expected, each)) for key, each in pairs][
+                :: -1 if passed.double_star else 1
+            ],
+        )
+    value = assigned.given.get(formal.name) or default_value(cx, function, formal)
+    if formal.name in assigned.spilled and formal.optional:
+        value = join((value, default_value(cx, function, formal)))
+    if formal.annotation is None and isinstance(value, Unknown) and not function.frame.in_library:
+        return guesses.parameter(cx, function, formal.name) or value
+    return declared.refine(cx, expected, value)
+
+
+def into_library(cx: Interpreter, function: Function, passed: Arguments) -> Value:
+    recorder = cx.recorder
+    if cx.frame.in_library and not cx.home.in_library:
+        return call(cx, function, passed) if recorder.has_room() else OUT_OF_BUDGET
+    if recorder.trace.pending or not recorder.has_room():
+        return Unknown(Why.PENDING if recorder.trace.pending else Why.BUDGET)
+    saved = recorder.max_steps, recorder.max_depth, recorder.trace.reusable
+    recorder.max_steps = min(saved[0], recorder.steps + MAX_LIBRARY_STEPS)
+    recorder.max_depth = min(saved[1], recorder.depth + MAX_LIBRARY_DEPTH)
+    try:
+        result = call(cx, function, passed)
+    finally:
+        # These limits are the same on every run, so the caller's trace stays fit for reuse.
+        recorder.max_steps, recorder.max_depth, recorder.trace.reusable = saved
+    return UNKNOWN if result is NEVER else result
+
+
+def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Value:
+    """Run the body with one value for each parameter."""
+    node = function.node
+    active: tuple[tuple[Value, ...], ...] = cx.read((cx.home, node)) or ()
+    if active:
+        values = tuple(map(without_constants, values))
+        if values in active or len(active) >= MAX_ACTIVATIONS:
+            cx.write((cx.home, ("recursed", node)), cells.SET)
+            return cx.read((cx.home, ("assumed", node))) or NEVER  # type: ignore[no-any-return]
+    site = (function.frame, function.name)
+    ordinal = cx.read((cx.home, site)) or 0
+    name = f"{function.frame.name}.{function.name}" if function.frame.name else function.name
+    parameters = annotations.type_parameters(function.frame, node)
+    frame = Frame(function.frame.tree, cx.home.tree, "function", function.frame, name, ordinal, parameters)
+
+    def compute() -> Value:
+        cx.write((cx.home, node), (*active, values))
+        cx.write((cx.home, site), ordinal + 1)
+        result = _run_until_stable(cx, function, frame, values)
+        _tidy(cx, cx.recorder.trace, frame, node, site, is_outermost=not active)
+        return result
+
+    key = None if node in cx.target else (function, values, frame, active)
+    saved = cx.frame, cx.floors, cx.exits, cx.node, cx.site, cx.static, cx.alive
+    cx.frame, cx.exits, cx.site, cx.static = frame, [], 0, False
+    try:
+        trace = cx.recorder.run(key, node, compute, frame)
+    finally:
+        cx.frame, cx.floors, cx.exits, cx.node, cx.site, cx.static, cx.alive = saved
+    if trace.findings and not cx.is_guarded():
+        via = (Definition(source_of_frame(cx.frame), cx.node),) if cx.node else ()
+        cx.recorder.trace.findings += tuple(
+            replace(each, calls=(*each.calls, *via)) for each in trace.findings
+        )
+    return trace.result  # type: ignore[no-any-return]
+
+
+def _run_until_stable(cx: Interpreter, function: Function, frame: Frame, values: tuple[Value, ...]) -> Value:
+    """A recursive call first gives nothing, then what the last round returned."""
+    recursed, assumed = (cx.home, ("recursed", function.node)), (cx.home, ("assumed", function.node))
+    own = cx.recorder.trace.writes
+    result = _run_body(cx, function, frame, values)
+    for _ in range(MAX_RECURSION_ROUNDS):
+        guess = without_constants(result)
+        if not own.get(recursed) or guess is own.get(assumed, NEVER) or not cx.recorder.has_room():
+            break
+        own[assumed] = guess
+        for key in [key for key in own if key[0] is frame]:
+            del own[key]
+        result = join((guess, _run_body(cx, function, frame, values)))
+    return result
+
+
+def _tidy(
+    cx: Interpreter, trace: Trace, frame: Frame, node: gast.AST, site: object, *, is_outermost: bool
+) -> None:
+    """Drop what nobody can read once the call has returned."""
+    writes, home = trace.writes, cx.home
+    del writes[home, node]
+    if is_outermost:
+        writes.pop((home, ("recursed", node)), None)
+        writes.pop((home, ("assumed", node)), None)
+    if (frame, cells.CAPTURED) not in writes:
+        for key in [key for key in writes if key[0].scope is frame]:
+            del writes[key]
+        if writes[home, site] == frame.ordinal + 1:
+            del writes[home, site]
+
+
+def _run_body(cx: Interpreter, function: Function, frame: Frame, values: tuple[Value, ...]) -> Value:
+    node = function.node
+    formals = arguments.formals(node)
+    for formal, value in zip(formals, values, strict=True):
+        cx.write((frame, formal.name), value)
+        if formal.node is not None and not frame.in_library:
+            expected = declared.parameter_type(cx, function, formal) if formal.annotation else None
+            shown = (
+                expected
+                if isinstance(expected, Union) and formal.kind not in ("star", "double-star")
+                else value
+            )
+            expressions.note(cx, formal.node, shown)
+    if values and function.frame.kind == "class":
+        cx.write((frame, cells.RECEIVER), values[0])
+    cx.floors, cx.alive = {"return": cx.store.push()}, True
+    if isinstance(node, gast.Lambda):
+        flow.jump(cx, "return", expressions.evaluate(cx, node.body))
+    else:
+        statements.run_block(cx, node.body)
+        flow.jump(cx, "return", cx.none)
+    abandoned = cx.store.pop()
+    returns = flow.take_exits(cx, 0, "return")
+    flow.resume(cx, [each.changes for each in returns])
+    flow.keep_allocations(cx, abandoned)
+    result = join(each.value for each in returns)
+    is_async = isinstance(node, gast.AsyncFunctionDef)
+    if not scope_of(node).is_generator:
+        return declared.coroutine(cx, result) if is_async else result
+    yielded = cx.read((frame, cells.YIELDS)) or NEVER
+    if is_async:
+        return cx.standard("typing", "AsyncGenerator", yielded, ANY)
+    return cx.standard("typing", "Generator", yielded, ANY, cx.none if result is NEVER else result)

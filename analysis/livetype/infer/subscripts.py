@@ -1,0 +1,154 @@
+"""`value[index]`, read, written and deleted."""
+
+from __future__ import annotations
+
+import operator
+
+from livetype.infer import calls, classes, flow, folding, heap, iteration, observation, rehearsal
+from livetype.infer.arguments import Arguments
+from livetype.infer.interpreter import Interpreter
+from livetype.infer.models import networks, records
+from livetype.values.joins import join
+from livetype.values.kinds import (
+    NEVER,
+    UNKNOWN,
+    Class,
+    Const,
+    Entries,
+    Instance,
+    Items,
+    Observed,
+    Unknown,
+    Value,
+    int_of,
+    is_none,
+    options,
+)
+
+FACTORY = "default_factory"
+
+
+def load(cx: Interpreter, owner: Value, index: Value) -> Value:
+    choices = [each for each in options(heap.current(cx, owner)) if not is_none(each)]
+    found = join(flow.each_of(cx, choices, lambda each: _load(cx, each, index)))
+    return UNKNOWN if found is NEVER and owner is not NEVER else found
+
+
+def _is_slice(index: Value) -> bool:
+    return isinstance(index, Instance) and index.cls.is_builtin("slice")
+
+
+def _load(cx: Interpreter, owner: Value, index: Value) -> Value:
+    if isinstance(owner, Unknown):
+        return owner
+    if isinstance(owner, Instance) and (known := _from_contents(cx, owner, index)) is not None:
+        return known
+
+    def declared() -> Value:
+        found = calls.special(cx, owner, "__getitem__", index)
+        if found is None and isinstance(owner, Class):
+            found = calls.method(cx, owner, "__class_getitem__", index)
+        return found or UNKNOWN
+
+    if rehearsal.is_live_operand(cx, owner):
+        return rehearsal.operate(cx, "getitem", (owner, index), declared) or UNKNOWN
+    return declared()
+
+
+def _from_contents(cx: Interpreter, owner: Instance, index: Value) -> Value | None:
+    detail = owner.detail
+    if isinstance(detail, Const):
+        return folding.apply(cx, operator.getitem, detail.value, folding.python_value(cx, index))
+    if (
+        owner.cls.in_workspace
+        and (member := classes.lookup(cx, owner.cls, "__getitem__"))
+        and member.owner.in_workspace
+    ):
+        return None
+    if (typed := records.typed_dict_item(cx, owner, index)) is not None:
+        return typed
+    if isinstance(detail, Entries) or heap.field(cx, owner, FACTORY):
+        return _entry(cx, owner, index)
+    items = detail.values if isinstance(detail, Items) else records.tuple_types(cx, owner) or None
+    if (
+        isinstance(detail, Observed)
+        and detail.fact.items is not None
+        and (position := int_of(index)) is not None
+    ):
+        facts = detail.fact.items
+        return (
+            observation.value_of(cx, facts[position], guessed=detail.guessed)
+            if -len(facts) <= position < len(facts)
+            else None
+        )
+    if items is None:
+        if (owner.cls.is_builtin("list", "tuple") and owner.args) or networks.is_container(owner):
+            item = owner.args[-1]
+            return heap.new_sequence(cx, owner.cls, [item], exact=False) if _is_slice(index) else item
+        return None
+    if _is_slice(index):
+        cls = owner.cls if owner.address or owner.cls.module == "builtins" else cx.builtin("tuple").cls
+        bounds = folding.python_value(cx, index)
+        if (
+            isinstance(bounds, slice)
+            and bounds.step != 0
+            and all(isinstance(each, int | None) for each in (bounds.start, bounds.stop, bounds.step))
+        ):
+            return heap.new_sequence(cx, cls, items[bounds])
+        return heap.new_sequence(cx, cls, items, exact=False)
+    positions = [int_of(each) for each in options(index)]
+    if all(each is not None and -len(items) <= each < len(items) for each in positions):
+        return join(items[each] for each in positions if each is not None)
+    return join(items) if items else None
+
+
+def _entry(cx: Interpreter, owner: Instance, key: Value) -> Value | None:
+    entries = owner.detail if isinstance(owner.detail, Entries) else Entries((), False)
+    known = dict(entries.pairs)
+    if all(each in known for each in options(key)):
+        return join(known[each] for each in options(key))
+    held = join(known.values()) if entries.complete else iteration.mapping_types(cx, owner)[1]
+    factory = heap.field(cx, owner, FACTORY)
+    if factory is None or is_none(factory):
+        return None if held is NEVER or owner.cls.name == "Counter" else held
+    if (heap.is_key(key) and entries.complete) or held is NEVER:
+        held = calls.call(cx, factory, Arguments())
+        heap.set_entry(cx, owner, key, held)
+    return held
+
+
+def store(cx: Interpreter, owner: Value, index: Value, value: Value) -> None:
+    flow.each_of(cx, options(heap.current(cx, owner)), lambda each: _store(cx, each, index, value) or each)
+
+
+def _store(cx: Interpreter, owner: Value, index: Value, value: Value) -> Value | None:
+    if not isinstance(owner, Instance):
+        return None
+    if owner.cls.in_workspace or owner.address is None:
+        return calls.special(cx, owner, "__setitem__", index, value) if owner.cls.in_workspace else None
+    if rehearsal.is_live_iterable(cx, owner):
+        return rehearsal.change(cx, "setitem", (owner, index, value))
+    if len(owner.args) == 2:
+        heap.set_entry(cx, owner, index, value)
+    elif len(owner.args) == 1:
+        items, position = heap.items_of(cx, owner), int_of(index)
+        if _is_slice(index):
+            heap.set_items(cx, owner, [iteration.element(cx, value)], None)
+        elif items is not None and position is not None and -len(items) <= position < len(items):
+            changed = list(items)
+            changed[position] = value
+            heap.set_items(cx, owner, [value], changed)
+        else:
+            heap.set_items(cx, owner, [value], items and [join((each, value)) for each in items])
+    return None
+
+
+def delete(cx: Interpreter, owner: Value, index: Value) -> None:
+    for state in options(heap.current(cx, owner)):
+        if isinstance(state, Instance) and isinstance(state.detail, Observed):
+            rehearsal.change(cx, "delitem", (state, index))
+        elif isinstance(state, Instance) and isinstance(state.detail, Entries) and heap.is_key(index):
+            pairs = tuple(pair for pair in state.detail.pairs if pair[0] is not index)
+            heap.update(cx, state, state.args, Entries(pairs, state.detail.complete))
+        else:
+            heap.forget_contents(cx, state)

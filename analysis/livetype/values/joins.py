@@ -1,0 +1,141 @@
+"""Unions of values, and widening, which keeps them small."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from livetype.values import recipes
+from livetype.values.kinds import (
+    NEVER,
+    Const,
+    EnumMember,
+    Instance,
+    Items,
+    Made,
+    Observed,
+    Union,
+    Unknown,
+    Value,
+    Why,
+    options,
+    tensor_of,
+)
+
+# Each operation is repeated for every option, so a union must stay short to stay cheap.
+MAX_OPTIONS = 24
+MAX_CONSTANTS = 8
+MAX_VARIANTS = 4  # Observed objects, or tuple lengths, of one class.
+
+
+def union(values: Iterable[Value]) -> Value:
+    """Exactly these options, as an annotation spells them."""
+    found = tuple({option: None for value in values for option in options(value)})
+    if len(found) == 1:
+        return found[0]
+    return Union(found) if found else NEVER
+
+
+def join(values: Iterable[Value]) -> Value:
+    """One of these, not known which. Tensors keep the sizes on which they agree."""
+    return _simplify(union(values), keep_shapes=False)
+
+
+def gather(values: Iterable[Value]) -> Value:
+    """Each of these, at some time. Distinct shapes stay apart, so that hover can list them."""
+    return _simplify(union(values), keep_shapes=True)
+
+
+def _simplify(value: Value, keep_shapes: bool) -> Value:
+    if not isinstance(value, Union):
+        return value
+    groups: dict[object, list[Value]] = {}
+    for option in value.options:
+        if isinstance(option, Instance):
+            groups.setdefault((option.cls, option.address), []).append(option)
+        else:
+            groups.setdefault(Unknown if isinstance(option, Unknown) else option, [option])
+    merged: list[Value] = []
+    for group in groups.values():
+        instances = [each for each in group if isinstance(each, Instance)]
+        merged += _merge_one_class(instances, keep_shapes) if len(group) > 1 else group
+    if len(merged) > MAX_OPTIONS:
+        merged[MAX_OPTIONS - 1 :] = [Unknown(Why.BUDGET)]
+    return union(merged)
+
+
+def _merge_one_class(group: list[Instance], keep_shapes: bool) -> list[Instance]:
+    first = group[0]
+    if first.address is not None:
+        return [group[-1] if keep_shapes else Instance(first.cls, (), None, first.address)]
+    details = [each.detail for each in group]
+    if all(isinstance(each, Const) for each in details):
+        if len(group) <= MAX_CONSTANTS and first.cls.name != "bool":
+            return group
+    elif all(isinstance(each, EnumMember) for each in details):
+        return group
+    elif all(tensor_of(each) for each in group):
+        return group if keep_shapes and len(group) <= MAX_CONSTANTS else [_common_tensor(group)]
+    elif all(isinstance(each, Items) for each in details):
+        if tuples := _merge_items(group):
+            return tuples
+    elif all(isinstance(each, Observed) for each in details) and len(group) <= MAX_VARIANTS:
+        return group
+    plain = list({Instance(each.cls, each.args): None for each in group})
+    informed = [each for each in plain if any(_informs(argument) for argument in each.args)]
+    if len(informed) > MAX_VARIANTS:
+        columns = zip(*(each.args for each in informed), strict=False)
+        return [Instance(first.cls, tuple(join(column) for column in columns))]
+    return informed or plain[:1]
+
+
+def _informs(argument: Value) -> bool:
+    return argument is not NEVER and not isinstance(argument, Unknown)
+
+
+def _merge_items(group: list[Instance]) -> list[Instance]:
+    by_length: dict[int, list[tuple[Value, ...]]] = {}
+    for each in group:
+        assert isinstance(each.detail, Items)
+        by_length.setdefault(len(each.detail.values), []).append(each.detail.values)
+    if len(by_length) > MAX_VARIANTS:
+        return []
+    args = tuple(join(column) for column in zip(*(each.args for each in group), strict=False))
+    return [
+        Instance(group[0].cls, args, Items(tuple(join(column) for column in zip(*rows, strict=True))))
+        for rows in by_length.values()
+    ]
+
+
+def _common_tensor(group: list[Instance]) -> Instance:
+    tensors = [tensor for each in group if (tensor := tensor_of(each))]
+    dtypes = {tensor.dtype for tensor in tensors}
+    shapes = [tensor.dims for tensor in tensors if tensor.dims is not None]
+    dims = None
+    if len(shapes) == len(tensors) and len({len(shape) for shape in shapes}) == 1:
+        dims = [sizes[0] if len(set(sizes)) == 1 else None for sizes in zip(*shapes, strict=True)]
+    made = [each.detail.recipe for each in group if isinstance(each.detail, Made | Observed)]
+    flavours = {str(recipe.parts[3]) for recipe in made if recipe.op == "tensor"}
+    dtype, flavour = dtypes.pop() if len(dtypes) == 1 else None, flavours.pop() if len(flavours) == 1 else ""
+    return Instance(group[0].cls, (), Made(recipes.tensor(tensors[0].library, dtype, dims, flavour)))
+
+
+def without_constants(value: Value) -> Value:
+    """Forget which number or string it is; keep shapes and identities."""
+    if isinstance(value, Union):
+        return join(map(without_constants, value.options))
+    if isinstance(value, Instance) and value.address is None:
+        detail = value.detail
+        if isinstance(detail, Items):
+            return Instance(value.cls, value.args, Items(tuple(map(without_constants, detail.values))))
+        if isinstance(detail, Const | EnumMember) or (isinstance(detail, Made) and not tensor_of(value)):
+            return Instance(value.cls, value.args)
+    return value
+
+
+def widen(value: Value) -> Value:
+    """Only the class and its type arguments."""
+    if isinstance(value, Union):
+        return join(map(widen, value.options))
+    if isinstance(value, Instance) and value.detail is not None:
+        return Instance(value.cls, value.args, None, value.address)
+    return value

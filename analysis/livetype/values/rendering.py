@@ -1,0 +1,106 @@
+"""Values as text, in the notation of annotations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from livetype.values.kinds import (
+    ANY,
+    Bound,
+    CallableType,
+    Class,
+    ClassInfo,
+    Foreign,
+    Function,
+    Instance,
+    Items,
+    Module,
+    Never,
+    Observed,
+    Overloaded,
+    Special,
+    TypeVar,
+    Union,
+    Unknown,
+    Value,
+    const_of,
+    is_none,
+    options,
+)
+
+MAX_DEPTH = 5  # Deeper arguments are more noise than help.
+MAX_TUPLE_ITEMS = 8
+USUAL_ALIASES = {"tensorflow": "tf", "numpy": "np", "pandas": "pd"}
+
+
+def with_usual_alias(dotted: str) -> str:
+    package, dot, rest = dotted.partition(".")
+    return USUAL_ALIASES.get(package, package) + dot + rest if dot else dotted
+
+
+class Renderer:
+    """`class_name` gives the name under which a class is shown."""
+
+    def __init__(self, class_name: Callable[[ClassInfo], str]) -> None:
+        self._class_name = class_name
+
+    def render(self, value: Value, depth: int = 0) -> str:
+        if depth > MAX_DEPTH:
+            return "..."
+        match value:
+            case Instance():
+                return self._instance(value, depth)
+            case Union():
+                return self._union(value, depth)
+            case Class():
+                return f"type[{self._instance(Instance(value.cls, value.args), depth)}]"
+            case Unknown():
+                return "Any" if value is ANY else "Unknown"
+            case Never():
+                return "Never"
+            case TypeVar():
+                return value.name
+            case Module():
+                return "ModuleType"
+            case CallableType():
+                listed = f"[{self._list(value.parameters, depth)}]" if value.rest is None else "..."
+                return f"Callable[{listed}, {self.render(value.returns, depth + 1)}]"
+            case Special(kind="type"):
+                return f"type[{self.render(value.parts[0], depth + 1)}]"
+            case Special(kind="guard"):
+                return "bool"
+            case Special(kind="partial" | "property"):
+                return value.kind
+            case Function() | Overloaded() | Bound() | Foreign() | Special(kind="wrapper" | "manager"):
+                return "Callable"
+        return "Unknown"
+
+    def _list(self, values: tuple[Value, ...], depth: int) -> str:
+        return ", ".join(self.render(each, depth + 1) for each in values)
+
+    def _union(self, value: Union, depth: int) -> str:
+        strings = [repr(c.value) for each in value.options if (c := const_of(each)) and c.kind is str]
+        literal = f"Literal[{', '.join(strings)}]" if len(strings) > 1 and depth == 0 else "str"
+        parts = [
+            literal if (c := const_of(each)) and c.kind is str else self.render(each, depth)
+            for each in sorted(value.options, key=lambda each: (isinstance(each, Unknown), is_none(each)))
+        ]
+        return " | ".join(dict.fromkeys(parts))
+
+    def _instance(self, value: Instance, depth: int) -> str:
+        if is_none(value):
+            return "None"
+        cls, detail = value.cls, value.detail
+        if isinstance(detail, Observed) and cls.module != "builtins":
+            name = with_usual_alias(detail.fact.cls.public.removeprefix("builtins."))
+        else:
+            name = self._class_name(cls)
+        informative = any(not isinstance(each, Unknown) for arg in value.args for each in options(arg))
+        if cls.is_builtin("tuple"):
+            if isinstance(detail, Items) and len(detail.values) <= MAX_TUPLE_ITEMS:
+                return f"tuple[{self._list(detail.values, depth) or '()'}]"
+            return f"tuple[{self._list(value.args, depth)}, ...]" if informative else "tuple"
+        # An array's type arguments are unreadable, and its dtype and shape are shown beside it.
+        if (informative or (ANY in value.args and cls.module == "builtins")) and cls.package != "numpy":
+            return f"{name}[{self._list(value.args, depth)}]"
+        return name
