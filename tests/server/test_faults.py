@@ -11,7 +11,7 @@ import pytest
 from livetype.text.files import MAX_SOURCE_SIZE
 from support.wire_client import PATIENCE_SECONDS, WireClient
 
-PROGRAM = "name = 'text'\nupper = name.upper()\n"
+PROGRAM = "name = 'text'\nupper = name.upper().join(input())\n"
 PARSE_ERROR, INVALID_REQUEST, NO_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
 NOT_INITIALIZED, CANCELLED = -32002, -32800
 

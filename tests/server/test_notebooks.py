@@ -129,4 +129,4 @@ def test_an_import_is_added_to_the_cell_in_hand(client):
         "context": {"diagnostics": []},
     }
     (edit,) = client.request("textDocument/codeAction", params)[0]["edit"]["changes"][cell]
-    assert (edit["newText"], edit["range"]["end"]) == ("import numpy as np\n", {"line": 0, "character": 0})
+    assert (edit["newText"], edit["range"]["end"]) == ("import numpy as np\n", position)

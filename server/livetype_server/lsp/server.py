@@ -41,7 +41,7 @@ _FAREWELL_SECONDS = 2.0
 
 _CAPABILITIES = {
     "textDocumentSync": {"openClose": True, "change": types.TextDocumentSyncKind.Incremental, "save": True},
-    "notebookDocumentSync": {"notebookSelector": [{"cells": [{"language": "python"}]}]},
+    "notebookDocumentSync": {"notebookSelector": [{"notebook": "*", "cells": [{"language": "python"}]}]},
     "hoverProvider": True,
     "completionProvider": {"triggerCharacters": [".", '"', "'"], "resolveProvider": True},
     "signatureHelpProvider": {"triggerCharacters": ["(", ","], "retriggerCharacters": ["="]},
