@@ -104,7 +104,7 @@ def _as_declared(cx: Interpreter, callee: Foreign, passed: Arguments) -> Value:
 
 
 def _instance(cx: Interpreter, callee: Instance, passed: Arguments, checked: bool) -> Value:
-    if (modelled := networks.call_module(cx, callee, passed, checked)) is not None:
+    if (modelled := networks.call_module(cx, callee, passed)) is not None:
         return modelled
 
     def by_method() -> Value:

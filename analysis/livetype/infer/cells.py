@@ -21,6 +21,7 @@ RECORD = "the record options"
 RECEIVER = "the receiver"
 CONSTRUCTION = "the base's arguments"
 ELEMENT = "the element type"  # Set once a container's type is declared, and no longer learnt.
+ITERATES = "the iterable"  # Whose items an object passes on unchanged.
 OWNER = "the owner"  # Of a `__dict__`.
 
 SET = Special("set")

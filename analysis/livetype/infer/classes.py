@@ -144,10 +144,8 @@ def _lay_out(cx: Interpreter, cls: ClassInfo) -> Layout:
         given = generics.mapping(cx, theirs.parameters, base.args)
         for ancestor, args in theirs.arguments.items():
             if ancestor not in result.arguments or UNKNOWN in result.arguments[ancestor]:
-                result.arguments[ancestor] = tuple(generics.substitute(each, given) for each in args)
-        result.tuple_items = result.tuple_items or tuple(
-            generics.substitute(each, given) for each in theirs.tuple_items
-        )
+                result.arguments[ancestor] = generics.substitute_all(args, given)
+        result.tuple_items = result.tuple_items or generics.substitute_all(theirs.tuple_items, given)
     result.tuple_items = marks.get("items", result.tuple_items)
     named = [each.cls for each in marks.get("metaclass", ()) if isinstance(each, Class)]
     result.metaclass = next(iter([*named, *(each.metaclass for each in inherited if each.metaclass)]), None)

@@ -88,21 +88,23 @@ def substitute(value: Value, solution: Mapping[TypeVar, Value]) -> Value:
         if not value.args or value.address is not None:
             return value
         if isinstance(value.detail, Items) and value.cls.is_builtin("tuple"):
-            items = _spread(value.detail.values, solution)
+            items = substitute_all(value.detail.values, solution)
             if any(
                 isinstance(each, Unknown) and before is not each and _is_spread(before)
                 for before, each in zip(value.detail.values, items, strict=False)
             ):
                 return Instance(value.cls, (UNKNOWN,))
             return Instance(value.cls, (heap.item_type(items),), Items(items))
-        return Instance(value.cls, _spread(value.args, solution), value.detail)
+        return Instance(value.cls, substitute_all(value.args, solution), value.detail)
     if isinstance(value, Union):
         return union(substitute(each, solution) for each in value.options)
     if isinstance(value, Class):
-        return Class(value.cls, _spread(value.args, solution), value.recipe)
+        return Class(value.cls, substitute_all(value.args, solution), value.recipe)
     if isinstance(value, CallableType):
         rest = value.rest and substitute(value.rest, solution)
-        return CallableType(_spread(value.parameters, solution), rest, substitute(value.returns, solution))
+        return CallableType(
+            substitute_all(value.parameters, solution), rest, substitute(value.returns, solution)
+        )
     if isinstance(value, Special) and value.kind == "type":
         return class_object(substitute(value.parts[0], solution))
     if isinstance(value, Special) and value.kind == "guard":
@@ -114,7 +116,7 @@ def _is_spread(value: Value) -> bool:
     return isinstance(value, Special) and value.kind == "unpack"
 
 
-def _spread(values: Sequence[Value], solution: Mapping[TypeVar, Value]) -> tuple[Value, ...]:
+def substitute_all(values: Sequence[Value], solution: Mapping[TypeVar, Value]) -> tuple[Value, ...]:
     result: list[Value] = []
     for value in values:
         solved = (
@@ -150,7 +152,7 @@ def arguments_as(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> tuple
     if not args:
         return args
     given = mapping(cx, layout.parameters, state.args)
-    return tuple(substitute(each, given) for each in args)
+    return substitute_all(args, given)
 
 
 def downcast(cx: Interpreter, known: Instance, target: Instance) -> Instance:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from livetype.infer import calls, classes, generics, heap, observation, rehearsal
+from livetype.infer import calls, cells, classes, generics, heap, observation, rehearsal
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import enums, networks, records
 from livetype.values import recipes
@@ -62,6 +62,8 @@ def _element(cx: Interpreter, value: Value) -> Value:
     items = exact_items(cx, value)
     if items is not None:
         return join(items)
+    if isinstance(value, Instance) and (inner := heap.field(cx, value, cells.ITERATES)):
+        return element(cx, inner)
     if rehearsal.is_live_iterable(cx, value):
         return rehearsal.derive(cx, value, recipes.element, lambda: _declared_element(cx, value)) or UNKNOWN
     return _declared_element(cx, value)

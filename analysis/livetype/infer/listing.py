@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 from livetype.infer import (
@@ -146,7 +147,12 @@ def _forwarded(cx: Interpreter, value: Instance, depth: int) -> Members:
 def _of_module(cx: Interpreter, module: Module) -> Members:
     live = _live(cx, module.recipe) if module.origin == "library" else {}
     if live:
-        return live
+        # The worker imported only the package, while the file may import its submodules too.
+        imported = re.findall(rf"import {re.escape(module.name)}\.(\w+)", cx.frame.tree.text)
+        added = [
+            name for name in imported if name not in live and imports.find_static(cx, f"{module.name}.{name}")
+        ]
+        return _merged([live, dict.fromkeys(added, "module")])
     frame = imports.frame_of(cx, module)
     if frame is None:
         live = _live(cx, module.recipe)

@@ -182,12 +182,7 @@ def _bind(cx: Interpreter, value: Value, member: classes.Member, receiver: Value
         return wrappers.bind(cx, value, None if on_class else receiver, owner)
     if isinstance(value, CallableType) and member.declared is None and not on_class:
         return Bound(value, receiver)
-    if (
-        not on_class
-        and member.owner.in_workspace
-        and member.declared is None
-        and (column := orm.column_value(cx, value))
-    ):
+    if member.owner.in_workspace and member.declared is None and (column := orm.column(cx, value, on_class)):
         return column
     if _is_descriptor(cx, value):
         with flow.guarded(cx):

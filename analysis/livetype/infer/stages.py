@@ -192,7 +192,7 @@ class Stages:
                         self._enter(
                             stage, ("entry", function), node, lambda cx: standalone.call(cx, function)
                         )
-                    ]  # noqa: B023
+                    ]
         return []
 
     def _calling(self, node: gast.FunctionDef | gast.AsyncFunctionDef, module: Stage) -> list[Stage]:
@@ -252,7 +252,7 @@ class Stages:
                         key = ("entry", function, receiver)
                         return [
                             self._enter(stage, key, node, lambda cx: standalone.call(cx, function, receiver))
-                        ]  # noqa: B023
+                        ]
         return []
 
 

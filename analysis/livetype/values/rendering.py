@@ -71,6 +71,8 @@ class Renderer:
                 return "bool"
             case Special(kind="partial" | "property"):
                 return value.kind
+            case Special(kind="field" | "relationship"):
+                return value.kind.capitalize()
             case Function() | Overloaded() | Bound() | Foreign() | Special(kind="wrapper" | "manager"):
                 return "Callable"
         return "Unknown"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from livetype.infer import calls, filters, flow, folding, heap, iteration, rehearsal
+from livetype.infer import calls, cells, filters, flow, folding, heap, iteration, rehearsal
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models.registry import model
@@ -176,3 +176,14 @@ def _reduce(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
         total = without_constants(flow.maybe(cx, lambda: calls.call(cx, function, Arguments((total, item)))))  # noqa: B023
     heap.forget_contents(cx, total)
     return UNKNOWN if total is NEVER else total
+
+
+@model("tqdm:tqdm", "tqdm:tqdm_asyncio", "tqdm:tqdm_notebook")
+def _progress_bar(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    """Most training loops draw their batches through one."""
+    iterable = passed.get(0, "iterable")
+    if iterable is None or not isinstance(callee, Class):
+        return None
+    bar = Instance(callee.cls, (), None, cx.allocate(callee.cls))
+    cx.write((bar.address, cells.ITERATES), iterable)
+    return bar

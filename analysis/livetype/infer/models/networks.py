@@ -1,19 +1,18 @@
-"""How neural-network libraries reach the user's code: `forward`, `build` and `call`, `init` and `apply`."""
+"""How neural-network libraries reach the user's code: `forward`, `build` and `call`."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import replace
 
-from livetype.infer import arguments, calls, classes, heap, imports, iteration, members, rehearsal
+from livetype.infer import arguments, calls, classes, heap, iteration, members, rehearsal
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
-from livetype.infer.models import containers, wrappers
+from livetype.infer.models import containers, linen, wrappers
 from livetype.infer.models.registry import model
 from livetype.values import recipes
 from livetype.values.joins import widen
 from livetype.values.kinds import (
-    NEVER,
     UNKNOWN,
     Bound,
     Class,
@@ -68,13 +67,15 @@ def entry_point(cx: Interpreter, instance: Instance) -> Value | None:
     return members.special_method(cx, instance, "__call__")
 
 
-def call_module(cx: Interpreter, callee: Instance, passed: Arguments, checked: bool) -> Value | None:
+def call_module(cx: Interpreter, callee: Instance, passed: Arguments) -> Value | None:
     if is_container(callee) and callee.cls.name == "Sequential":
         return _chain(cx, callee, passed.get(0) or UNKNOWN)
-    framework = _framework(cx, callee) if callee.cls.in_workspace else ""
+    framework = _framework(cx, callee)
     if framework == "linen":
-        _prepare(cx, callee, "setup", Arguments())
-    elif framework == "keras" and not _own_method(cx, callee, "__call__"):
+        return linen.call(cx, callee, passed)
+    if not callee.cls.in_workspace:
+        return None
+    if framework == "keras" and not _own_method(cx, callee, "__call__"):
         return _call_layer(cx, callee, passed)
     elif (
         framework == "torch"
@@ -87,7 +88,7 @@ def call_module(cx: Interpreter, callee: Instance, passed: Arguments, checked: b
     return None
 
 
-def _prepare(cx: Interpreter, instance: Instance, name: str, passed: Arguments) -> None:
+def prepare(cx: Interpreter, instance: Instance, name: str, passed: Arguments) -> None:
     if (
         instance.address
         and heap.field(cx, instance, _BUILT) is None
@@ -111,7 +112,7 @@ def _shape(cx: Interpreter, value: Value) -> Value:
 
 def _call_layer(cx: Interpreter, layer: Instance, passed: Arguments) -> Value:
     inputs, method = passed.get(0) or UNKNOWN, _own_method(cx, layer, "call")
-    _prepare(cx, layer, "build", Arguments((_shape(cx, inputs),)))
+    prepare(cx, layer, "build", Arguments((_shape(cx, inputs),)))
 
     def directly() -> Value:
         function = method.function if isinstance(method, Bound) else None
@@ -215,9 +216,7 @@ def attribute(cx: Interpreter, owner: Instance, name: str, member: classes.Membe
         return wrappers.native(_register, owner)
     if framework == "torch" and name in (*_CONVERTS, *_KEEPS):
         return wrappers.native(_convert, owner, name)
-    if framework == "linen" and name in ("init", "apply", "param"):
-        return wrappers.native(_parameter) if name == "param" else wrappers.native(_run_linen, owner, name)
-    return None
+    return linen.attribute(owner, name) if framework == "linen" else None
 
 
 def _register(cx: Interpreter, owner: Instance, passed: Arguments) -> Value:
@@ -260,41 +259,6 @@ def _convert_parts(cx: Interpreter, value: Value, name: str, passed: Arguments, 
         converted = calls.probe(cx, members.get(cx, state, name), passed)
         return (converted or widen(value)) if tensor_of(state) else value
     return value
-
-
-def _run_linen(cx: Interpreter, module: Instance, name: str, passed: Arguments) -> Value:
-    own = tuple(
-        pair
-        for pair in passed.keywords
-        if pair[0] not in ("rngs", "method", "mutable", "capture_intermediates")
-    )
-    inner, method = replace(passed.without_first(), keywords=own), passed.get(None, "method")
-    _prepare(cx, module, "setup", Arguments())
-    callee = (
-        module
-        if method is None
-        else members.get(cx, module, text)
-        if (text := text_of(method))
-        else Bound(method, module)
-        if isinstance(method, Function)
-        else method
-    )
-    result = calls.call(cx, callee, inner)
-    variables = cx.builtin("dict", cx.builtin("str"), UNKNOWN)
-    if name == "init":
-        return variables
-    return (
-        heap.new_tuple(cx, (result, variables))
-        if passed.get(None, "mutable") and result is not NEVER
-        else result
-    )
-
-
-def _parameter(cx: Interpreter, passed: Arguments) -> Value:
-    """`self.param(name, initialiser, *arguments)`."""
-    jax = imports.find(cx, "jax.random")
-    key = calls.method(cx, jax, "key", cx.constant(0)) or UNKNOWN
-    return calls.probe(cx, passed.get(1) or UNKNOWN, Arguments((key, *passed.positional[2:]))) or UNKNOWN
 
 
 def parameter_count(cx: Interpreter, module: Instance) -> int | None:

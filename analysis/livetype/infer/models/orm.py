@@ -21,14 +21,23 @@ from livetype.values.kinds import (
 )
 
 
-def column_value(cx: Interpreter, value: Value) -> Value | None:
+def _on_class(cx: Interpreter, held: Value) -> Value:
+    return cx.standard("sqlalchemy.orm.attributes", "InstrumentedAttribute", held)
+
+
+def column(cx: Interpreter, value: Value, on_class: bool) -> Value | None:
+    held = _column_value(cx, value)
+    return _on_class(cx, held) if held and on_class else held
+
+
+def _column_value(cx: Interpreter, value: Value) -> Value | None:
     if not isinstance(value, Instance) or classes.label_of(value.cls) not in (
         "sqlalchemy:Column",
         "sqlalchemy:MappedColumn",
     ):
         return None
-    column = value if value.cls.name == "Column" else members.get(cx, value, "column")
-    found = annotations.as_type(cx, members.get(cx, members.get(cx, column, "type"), "python_type"))
+    inner = value if value.cls.name == "Column" else members.get(cx, value, "column")
+    found = annotations.as_type(cx, members.get(cx, members.get(cx, inner, "type"), "python_type"))
     if isinstance(found, Instance) and not found.cls.is_builtin("object"):
         return found
     state = heap.current(cx, value)
@@ -43,7 +52,7 @@ def _relationship(cx: Interpreter, callee: Value, passed: Arguments) -> Value | 
 
 def related(cx: Interpreter, relationship: Special, owner: ClassInfo, on_class: bool) -> Value:
     if on_class:
-        return cx.standard("sqlalchemy.orm.attributes", "InstrumentedAttribute")
+        return _on_class(cx, UNKNOWN)
     passed, frame = relationship.parts
     target = passed.get(0)
     if name := text_of(target):
