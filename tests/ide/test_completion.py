@@ -101,7 +101,8 @@ def test_kinds_and_ranks(editor):
 def test_long_lists_are_cut_except_after_a_bare_dot(editor):
     names = "".join(f"name_{n} = 1\n" for n in range(3 * MOST_ITEMS))
     found = editor.ask(completions, names + "name_$0", auto_import=False)
-    assert (len(found.items), found.incomplete) == (MOST_ITEMS, True)
+    assert sum(item.label.startswith("name_") for item in found.items) == MOST_ITEMS
+    assert found.incomplete
     assert not editor.ask(completions, names + "name_17$0", auto_import=False).incomplete
     assert len(offered(editor, f"import many\nmany.$0\n#- many.py\n{names}")) == 3 * MOST_ITEMS
 

@@ -26,7 +26,7 @@ def block(editor, fixture, **options):
     ("fixture", "expected"),
     [
         ("cou$0nt = len(input())", "count: int"),
-        ("count = 3\ncount$0", "count: int = 3"),
+        ("count = 3\ncount$0", "count: int  # 3"),
         (BOX + "b$0ox = Box(1)", "box: Box"),
         (BOX + "Bo$0x(1)", "class Box(size: int, label='box')"),
         (BOX + "Box(1).pa$0ir(1.5)", "def pair(item) -> list[float]"),
@@ -37,7 +37,7 @@ def block(editor, fixture, **options):
         ("import js$0on", "module json"),
         ("import xm$0l.dom", "module xml"),
         ("from xml.d$0om import minidom", "module xml.dom"),
-        ("match [1.5]:\n    case [fir$0st]:\n        pass", "first: float"),
+        ("match [1.5]:\n    case [fir$0st]:\n        pass", "first: float  # 1.5"),
         ("def f(wha$0t): ...", "what: Unknown"),
         ("x = 1  # x$0", None),
         ("x = 'x$0'", None),

@@ -88,8 +88,12 @@ def _related(call: Definition) -> Related:
 
 
 def _is_silenced(tree: Tree, diagnostic: Diagnostic) -> bool:
-    """By a comment on its first or its last line."""
-    for end in {line_end(tree.text, diagnostic.start), line_end(tree.text, diagnostic.end)}:
+    """By a comment on its own first or last line, or its statement's, where a formatter may move one."""
+    statement = [node for node in tree.path_at(diagnostic.start) if isinstance(node, gast.stmt)][-1:]
+    simple = [tree.span(node) for node in statement if not {"body", "cases"} & set(node._fields)]
+    for end in {
+        line_end(tree.text, edge) for span in (*simple, (diagnostic.start, diagnostic.end)) for edge in span
+    }:
         if "#" not in tree.text[line_start(tree.text, end) : end]:
             continue
         place = place_at(tree, end)

@@ -24,8 +24,9 @@ def type_text(summary: Summary) -> str:
 
 
 def headline(name: str, summary: Summary) -> str:
-    literal = f" = {shorten(summary.literal)}" if summary.literal not in ("", summary.type) else ""
-    return f"{name}: {type_text(summary)}{literal}{shape_comment(summary)}"
+    """A known value is a comment too, since after a parameter `= 3` would read as its default."""
+    literal = f"  # {shorten(summary.literal)}" if summary.literal not in ("", summary.type) else ""
+    return f"{name}: {type_text(summary)}{shape_comment(summary) or literal}"
 
 
 def shape_comment(summary: Summary) -> str:
