@@ -10,7 +10,7 @@ from typing import Any
 
 from livetype.worker import clock
 from livetype.worker.describe import class_recipe, kind_of
-from livetype.worker.rehearsal import callbacks, exactness, iteration, stand_ins
+from livetype.worker.rehearsal import callbacks, exactness, iteration, modules, rules, stand_ins
 from livetype.worker.rehearsal.cache import Held, Lease, ObjectCache, inherited_leases, is_immutable
 from livetype.worker.rehearsal.callbacks import CallbackStop
 from livetype.worker.rehearsal.exactness import DATA_DEPENDENT, INVENTED, MADE_UP, UNCOUNTED, VARIES
@@ -50,10 +50,6 @@ class Raised(Exception):
     def __init__(self, node: Node, error: BaseException, step: Step | None = None, doubts: int = 0) -> None:
         super().__init__()
         self.node, self.error, self.step, self.doubts = node, error.with_traceback(None), step, doubts
-
-
-class Missing(Exception):
-    """A module, or an attribute of one, does not exist."""
 
 
 class Evaluator:
@@ -104,15 +100,7 @@ class Evaluator:
             raise Raised(node, error) from None
 
     def _import(self, node: Node, world: World) -> Held:
-        name = node.parts[0]
-        try:
-            held = Held(importlib.import_module(name))
-        except ModuleNotFoundError as error:
-            if getattr(error, "refused", False):
-                raise Refused(str(error)) from None
-            if error.name and f"{name}.".startswith(f"{error.name}."):
-                raise Missing(str(error)) from None
-            raise
+        held = Held(modules.load(node.parts[0]))
         held.shared = True
         return held
 
@@ -122,7 +110,7 @@ class Evaluator:
     def _attribute_of(self, owner: Held, node: Node, world: World) -> Held:
         name, kind = node.parts[1], kind_of(owner.value)
         if kind in ("module", "class"):
-            value = _module_attribute(owner.value, name) if kind == "module" else getattr(owner.value, name)
+            value = modules.attribute(owner.value, name) if kind == "module" else getattr(owner.value, name)
             held = Held(value, owner.doubts, owner.leases)
         else:
             self._policy.check_attribute(owner.value, name)
@@ -293,7 +281,7 @@ class Evaluator:
         return self._protocol(node, world, "getitem", take)
 
     def _enter(self, node: Node, world: World) -> Held:
-        held = self._protocol(node, world, "enter", _enter_and_leave)
+        held = self._protocol(node, world, "enter", rules.enter_and_leave)
         self.evaluate(node.parts[0], world).withdraw(alone=True)  # Some can be entered only once.
         held.leases = (Lease(), *inherited_leases([held]))
         return held
@@ -431,28 +419,3 @@ def _doubts_of(inputs: Iterable[Held]) -> int:
     for each in inputs:
         doubts |= each.doubts
     return doubts
-
-
-def _module_attribute(module: Any, name: str) -> Any:
-    try:
-        return getattr(module, name)
-    except AttributeError as error:
-        if name not in str(error):  # A lazy import failed on some other name.
-            raise
-        message = str(error)
-    if hasattr(module, "__path__") and not name.startswith("__"):
-        submodule = f"{module.__name__}.{name}"
-        try:
-            return importlib.import_module(submodule)
-        except ModuleNotFoundError as error:
-            if error.name != submodule or getattr(error, "refused", False):
-                raise
-    raise Missing(message)
-
-
-def _enter_and_leave(manager: Any, adapters: Sequence[Adapter]) -> Any:
-    """A manager that sets global state is left at once; one that would close its value stays open."""
-    value = type(manager).__enter__(manager)
-    if not hasattr(value, "close"):
-        type(manager).__exit__(manager, None, None, None)
-    return value

@@ -6,6 +6,7 @@ from typing import Any
 
 from livetype.worker.rehearsal.identity import Identity, covers
 from livetype.worker.rehearsal.words import matcher, words
+from livetype.worker.tensors.adapter import Step
 
 # A value's doubts are a set of these bits. None set: the source determines the value.
 VARIES = 1  # It must be evaluated in each world, and only what they agree on is claimed.
@@ -38,7 +39,7 @@ is_data_dependent = matcher(
     resample asfreq factorize nlargest nsmallest difference intersection union symmetric_difference
     confusion_matrix *_curve classification_report solve_ivp ConvexHull Delaunay Voronoi findContours
     Hough* goodFeaturesToTrack connectedComponents* detect* set frozenset Counter support_* dual_coef_
-    *indices_ categories_ levels categories
+    *indices_ categories_ levels categories arange
 """)
 )
 _DATA_DEPENDENT_MODULES = words("""
@@ -51,7 +52,7 @@ PARSERS = words("loads literal_eval sympify parse_expr getattr hasattr eval")
 # An attribute of their objects holds an option as it was given, unless its name ends in an underscore.
 CONFIGURED = frozenset({"sklearn", "torch", "keras", "tensorflow", "flax"})
 # These share a name with a function above, but their sizes follow from their arguments' sizes.
-_NOT_DATA_DEPENDENT = frozenset({"scipy.signal", "scipy.stats", "PIL", "tensorflow.python.data"})
+_NOT_DATA_DEPENDENT = words("scipy.signal scipy.stats scipy.spatial sklearn.neighbors PIL")
 
 # Real or complex according to the data, or of whatever dtype the labels have.
 DTYPE_DEPENDS_ON_DATA = words("""
@@ -81,10 +82,20 @@ _PROCESS_ATTRIBUTES = words("""
 DRIFTING = frozenset({"matplotlib", "mpl_toolkits", "sqlalchemy"})
 
 
-def depends_on_data(who: Identity, name: str, argument_count: int) -> bool:
+def depends_on_data(step: Step, who: Identity) -> bool:
+    """Whether the sizes of the result would differ with other data in the inputs."""
+    name = step.name
     if name == "where":
-        return argument_count == 1 and not who.is_method
-    if name in ("resample", "mode", "filter") and covers(_NOT_DATA_DEPENDENT, who.module):
+        return len(step.args) == 1 and not who.is_method
+    if name == "getitem":  # A mask for an array is a stand-in, whose count differs between worlds anyway.
+        index = step.args[1] if len(step.args) == 2 else ()
+        parts = index if type(index) is tuple else (index,)
+        return who.package != "numpy" and any(str(getattr(each, "dtype", "")) == "bool" for each in parts)
+    if name in ("histogram", "hist"):
+        return any(type(each) is str for each in (*step.args[1:2], step.kwargs.get("bins")))
+    if who.package == "sklearn" and type(getattr(step.receiver, "n_components", 1)) in (float, str):
+        return True
+    if name in ("resample", "mode", "filter", "query") and covers(_NOT_DATA_DEPENDENT, who.module):
         return False
     if name in ("data", "indices", "row", "col") and who.module.startswith("scipy.sparse"):
         return True

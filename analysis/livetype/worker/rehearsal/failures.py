@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
-from livetype.worker.rehearsal.evaluation import Missing, Raised
+from livetype.worker.rehearsal.evaluation import Raised
 from livetype.worker.rehearsal.exactness import GUESSED, INVENTED, SHAPELESS, UNTYPED
+from livetype.worker.rehearsal.modules import Missing
 from livetype.worker.rehearsal.outline import outline
 from livetype.worker.rehearsal.policy import Refused
 from livetype.worker.tensors.adapter import Declined, Mistake, adapters_for

@@ -117,7 +117,7 @@ FILE_FUNCTIONS = words("""
 HARMLESS = words("""
     load_iris load_wine load_digits load_diabetes load_breast_cancer load_linnerud load_default
     load_state_dict read_value save_for_backward set_node_attributes set_edge_attributes set_precision
-    set_srid set_diag set_coordinates to_numpy to_list to_frame to_period to_timestamp to_dict
+    set_srid set_diag export_text set_coordinates to_numpy to_list to_frame to_period to_timestamp to_dict
 """)
 
 # Refused wherever they appear: they wait, draw on a screen, or run other programs and libraries.

@@ -110,6 +110,14 @@ def _pandas(step: Step, proceed: Proceed) -> Any:
     return proceed(step)
 
 
+def enter_and_leave(manager: Any, _adapters: object) -> Any:
+    """A manager that sets global state is left at once; one that would close its value stays open."""
+    value = type(manager).__enter__(manager)
+    if not hasattr(value, "close"):
+        type(manager).__exit__(manager, None, None, None)
+    return value
+
+
 def close_figures() -> None:
     """Leave pyplot with no current figure, so that no answer depends on an earlier question."""
     helpers = sys.modules.get("matplotlib._pylab_helpers")
@@ -150,7 +158,8 @@ def _option_value(action: argparse.Action) -> Any:
 def _h5py(step: Step, proceed: Proceed) -> Any:
     """A file holds what the program, or someone else, put there by ways that a recipe does not record."""
     h5py = sys.modules["h5py"]
-    if step.name != "getitem" or not isinstance(step.receiver, h5py.Group) or step.args[1] in step.receiver:
+    is_look_up = step.name == "getitem" and isinstance(step.receiver, h5py.Group)
+    if not is_look_up or type(step.args[1]) is not str or step.args[1] in step.receiver:
         return proceed(step)
     step.guessed = True
     scratch = h5py.File(io.BytesIO(), "w")

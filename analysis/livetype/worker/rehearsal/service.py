@@ -22,7 +22,7 @@ from livetype.worker.rehearsal.exactness import (
     UNTYPED,
     VARIES,
 )
-from livetype.worker.rehearsal.outline import outline
+from livetype.worker.rehearsal.outline import arguments, method_name, outline
 from livetype.worker.rehearsal.policy import Policy, Refused
 from livetype.worker.rehearsal.results import Claims, family
 from livetype.worker.rehearsal.search import ENOUGH, Search, Solutions
@@ -37,6 +37,9 @@ from livetype.worker.wire import Node, Reply, failure, make
 MAX_DEPTH = 600
 _FRAMES_PER_LEVEL = 12
 _MAX_SECOND_TRIES = 30
+# A bound below the first lies within the usual stand-ins; the second keeps a scaled frame small.
+_MIN_SCALE, _MAX_SCALE = 8, 2000
+_CUTTING = words("getitem arange range split array_split chunk unfold narrow len")
 # An unknown argument of these is a size, so the other sizes still hold.
 _TAKE_SIZES = words("reshape view zeros ones empty full rand randn expand __call__")
 
@@ -176,9 +179,24 @@ class _Question:
                 raise
         is_elementwise = self._step.op == "operator" and self._step.parts[0] != "getitem"
         if self._shape.sizes and not is_elementwise and _has_fixed_size(self._results[-1]):
-            results, receivers = len(self._results), len(self._receivers)
-            if self._observes(self._search.world(TINY, choices)) and not _is_alike(*self._results[-2:]):
-                del self._results[results:], self._receivers[receivers:]
+            self._probe(self._search.world(TINY, choices))
+            # To stand-ins this small, `x[100:]` is always empty.
+            bound = min(max(self._shape.numbers, default=0), _MAX_SCALE)
+            if bound >= _MIN_SCALE and SIZES not in choices and self._cuts():
+                self._probe(self._search.world(SECOND, {**choices, SIZES: ("scale", bound)}))
+
+    def _cuts(self) -> bool:
+        step = self._step
+        name = step.parts[0] if step.op == "operator" else method_name(step)
+        return name in _CUTTING and any(
+            outline(each).numbers for _, each in arguments(step)[name == "getitem" :]
+        )
+
+    def _probe(self, world: World) -> None:
+        """A world of extreme sizes can take back a size, but cannot add a class or a rank."""
+        results, receivers = len(self._results), len(self._receivers)
+        if self._observes(world) and not _is_alike(*self._results[-2:]):
+            del self._results[results:], self._receivers[receivers:]
 
     def _observes(self, world: World) -> bool:
         try:
@@ -323,6 +341,6 @@ def _has_fixed_size(sketch: Sketch) -> bool:
 
 
 def _is_alike(one: Sketch, other: Sketch) -> bool:
-    """Whether the tiny world's result differs from the others in no more than its sizes."""
+    """Whether two results differ in no more than their sizes."""
     views = [each.view and (each.view.dtype, len(each.view.dims or ())) for each in (one, other)]
     return one.cls is other.cls and views[0] == views[1]

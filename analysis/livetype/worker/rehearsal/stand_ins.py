@@ -25,7 +25,7 @@ COSMETIC = words("""
 """)
 
 # Ranks, each with the place of its dtype in `Adapter.dtypes`. The first few differ in both.
-_RANKS_AND_DTYPES = ((2, 0), (1, 2), (3, 1), (2, 2), (1, 1), (1, 0), (3, 0), (4, 0), (2, 1), (1, -1))
+_RANKS_AND_DTYPES = ((2, 0), (1, 2), (3, 1), (2, 2), (1, 1), (1, 0), (3, 0), (4, 0), (2, 1), (1, -1), (0, 0))
 _INTS: list[Candidate] = [("int", "small"), ("int", "size"), ("int", "axis")]
 _TEXTS: list[Candidate] = [("text", "word"), ("text", "number"), ("text", "date")]
 _LISTS: list[Candidate] = [("list", "float"), ("list", "int"), ("list", "text")]

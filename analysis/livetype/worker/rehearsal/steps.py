@@ -166,8 +166,8 @@ def _doubts(
     name = step.name
     if doubts & INVENTED:
         adapter = tensor_adapter(result, adapters)
-        knows_its_sizes = step.package in _FRAMEWORKS and name != "filter"
-        if not knows_its_sizes and exactness.depends_on_data(who, name, len(step.args)):
+        knows_its_sizes = step.package in _FRAMEWORKS and name not in ("filter", "arange")
+        if not knows_its_sizes and exactness.depends_on_data(step, who):
             doubts |= DATA_DEPENDENT
         if exactness.names_columns_by_data(name):
             doubts |= UNLABELLED

@@ -33,9 +33,9 @@ class NumpyAdapter(Adapter):
 
     def view(self, value: Any) -> TensorView | None:
         if isinstance(value, np.ndarray):
-            return TensorView(_name(value.dtype), value.shape)
+            return TensorView(_name(value.dtype, value.dtype.type), value.shape)
         if isinstance(value, (np.number, np.bool_)):
-            return TensorView(_name(value.dtype), (), _SCALAR)
+            return TensorView(_name(value.dtype, value.dtype.type), (), _SCALAR)
         return None
 
     def stand_in(self, request: StandInRequest) -> Any:
@@ -69,7 +69,8 @@ class NumpyAdapter(Adapter):
 
 
 @functools.lru_cache
-def _name(dtype: Any) -> str:
+def _name(dtype: Any, _scalar: type) -> str:
+    """Equal dtypes can differ in their scalar class, and so in name."""
     return str(dtype.name)  # NumPy works it out afresh each time, slowly.
 
 
@@ -88,7 +89,7 @@ def filled(dtype: str, sizes: tuple[int, ...], seed: int, filler: str = "", scal
     elif kind == "b":
         data = places % 2 == 1 if seed % 2 == 0 else places >= 0
     elif kind not in "fc" or filler == "labels":
-        data = places % (2 if filler == "orderly" else 2 + seed) if sizes else np.array(1 + seed)
+        data = (places + seed) % (2 if filler == "orderly" else 2 + seed) if sizes else np.array(1 + seed)
     else:
         data = np.random.default_rng(seed).uniform(0.1, 0.9, sizes)
         if len(sizes) > 1 and sizes[-1] == sizes[-2]:  # Symmetric and positive definite.
