@@ -91,9 +91,9 @@ class Memo:
         self._traces[trace.key] = [trace, *self.candidates(trace.key)[: MAX_TRACES_PER_KEY - 1]]
         self._added += 1
 
-    def prune(self, roots: Callable[[], Iterable[Trace]]) -> None:
+    def prune(self, roots: Callable[[], Iterable[Trace]], slack: int = 1) -> None:
         """Now and then, forget what the roots no longer use."""
-        if self._added > max(MIN_TRACES_BEFORE_PRUNING, self._live // 2):
+        if self._added > slack * max(MIN_TRACES_BEFORE_PRUNING, self._live // 2):
             live = set(descendants(roots()))
             kept = {key: [each for each in traces if each in live] for key, traces in self._traces.items()}
             self._traces = {key: traces for key, traces in kept.items() if traces}

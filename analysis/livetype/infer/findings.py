@@ -25,6 +25,7 @@ def collect(stages: Stages, source: Source) -> list[Finding]:
                 # Running it is worth while anyway: it settles what hover will ask.
                 findings = [each for stage in stages.alone(node) for each in stage.roots[0].findings]
                 found += findings if is_certain else []
+    module.run.prune()
     anchored = (_anchor(each, source) for each in found)
     return list({each.node: each for each in reversed(list(anchored)) if each}.values())[::-1]
 

@@ -171,7 +171,7 @@ def _of_run(cx: Interpreter, frame: Frame) -> Members:
             found.update(
                 {name: kind for name, kind in _of_module(cx, star).items() if imports.exports(cx, star, name)}
             )
-    for (owner, name), value in list(cx.world.run_of(frame.tree).cells.items()):
+    for (owner, name), value in list(cx.world.run_of(frame.tree).timeline.final.items()):
         if owner is frame and isinstance(name, str) and name.isidentifier() and value is not None:
             found[name] = _kind(name, value)
     return found

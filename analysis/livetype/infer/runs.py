@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from livetype.engine.store import Cells, Key
+from livetype.engine.store import Key
+from livetype.engine.timeline import Timeline
 from livetype.engine.traces import Memo, Trace
 from livetype.infer import statements
 from livetype.infer.interpreter import Interpreter, module_frame
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
     from livetype.infer.stages import Stage
     from livetype.infer.world import World
 
+# Pruning belongs after diagnostics, off a keystroke's path; it is done here only if they never come.
+PRUNING_SLACK = 8
+
 
 class ModuleRun:
     def __init__(self, world: World, tree: Tree) -> None:
@@ -23,14 +28,14 @@ class ModuleRun:
         self.tree = tree
         self.frame = module_frame(tree)
         self.memo = Memo()
-        self.cells: Cells = {}
-        self.traces: dict[Chunk, Trace] = {}
+        self.timeline: Timeline[Chunk] = Timeline()
         self.pending = False
         self.stages: dict[object, Stage] = {}  # What has been run on top of this state.
-        self.entries: dict[object, list[Trace]] = {}  # Their traces, which outlive an edit.
+        self.entries: dict[object, Trace] = {}  # Their traces, which outlive an edit.
         self._valid_for: object = None
         self._importer: ModuleRun | None = None  # Set if this saw that module half run.
-        self._foreign: set[Trace] = set()  # Those that read cells of other modules.
+        self._volatile: set[Chunk] = set()  # Those that rest on other modules, or on answers to come.
+        self._position: int | None = None  # Of the chunk that is running.
 
     def refresh(self) -> None:
         world = self.world
@@ -48,8 +53,9 @@ class ModuleRun:
                 self._run()
             finally:
                 running.pop()
+                self._position = None
             self._valid_for = stamp
-            self.memo.prune(self._roots)
+            self.prune(slack=PRUNING_SLACK)
         world.pending |= self.pending
 
     def refresh_as_root(self) -> None:
@@ -58,51 +64,46 @@ class ModuleRun:
             self._valid_for = None
             self.refresh()
 
+    def own_cell(self, key: Key) -> Any:
+        """As the module ends; while it is running, as far as it has got."""
+        if self._position is None:
+            return self.timeline.final.get(key)
+        return self.timeline.read_before(key, self._position)
+
     def read(self, key: Key) -> Any:
-        value = self.cells.get(key)
+        value = self.own_cell(key)
         return self.world.read_foreign(key, self.tree) if value is None else value
 
-    def _run(self) -> None:
-        previous, moment = self.traces, self.world.moment
-        traces: dict[Chunk, Trace] = {}
-        state: Cells = {}
-        self.cells, held = state, state.get
-        foreign = set()
-        for chunk in self.tree.body:
-            trace = previous.get(chunk)
-            # This is `Recorder.is_current` inlined: a long file passes here on every keystroke.
-            if trace is not None and (trace.moment is None or trace.moment == moment):
-                reads = trace.reads
-                if trace in self._foreign:
-                    foreign.add(trace)
-                    held = self.read
-                if list(map(held, reads)) != list(reads.values()):
-                    trace = None
-                held = state.get
-            else:
-                trace = None
-            if trace is None:
-                trace = self._execute(chunk)
-                if any(key[0].home is not self.tree for key in trace.reads):
-                    foreign.add(trace)
-            traces[chunk] = trace
-            state.update(trace.writes)
-        self.traces, self._foreign = traces, foreign
-        self.pending = any(trace.pending for trace in traces.values())
+    def prune(self, slack: int = 1) -> None:
+        self.memo.prune(self._roots, slack)
 
-    def _execute(self, chunk: Chunk) -> Trace:
-        self.world.patience.check()
-        cx = Interpreter(self.world, self.frame, self.memo, self.read)
-        return statements.run_chunk(cx, chunk)
+    def _run(self) -> None:
+        timeline, body = self.timeline, self.tree.body
+        self._volatile -= timeline.reorder(body)
+        timeline.suspects |= self._volatile
+        queue = sorted(timeline.positions[chunk] for chunk in timeline.suspects)
+        while queue:
+            self._position = heapq.heappop(queue)
+            chunk = body[self._position]
+            self.world.patience.check()
+            cx = Interpreter(self.world, self.frame, self.memo, self.read)
+            trace = timeline.traces.get(chunk)
+            if trace is None or not cx.recorder.is_current(trace):
+                trace = statements.run_chunk(cx, chunk)
+                for affected in timeline.record(chunk, trace):
+                    heapq.heappush(queue, timeline.positions[affected])
+                if trace.moment is not None or any(key[0].home is not self.tree for key in trace.reads):
+                    self._volatile.add(chunk)
+                else:
+                    self._volatile.discard(chunk)
+            timeline.suspects.discard(chunk)
+        self.pending = any(timeline.traces[chunk].pending for chunk in self._volatile)
 
     def _roots(self) -> Iterator[Trace]:
-        self.entries = {key: traces for key, traces in self.entries.items() if self._is_alive(traces)}
-        yield from self.traces.values()
-        for traces in self.entries.values():
-            yield from traces
-
-    def _is_alive(self, traces: list[Trace]) -> bool:
-        return all(top_chunk(trace.subject) in self.traces for trace in traces)
+        traces = self.timeline.traces
+        self.entries = {key: each for key, each in self.entries.items() if top_chunk(each.subject) in traces}
+        yield from traces.values()
+        yield from self.entries.values()
 
 
 def top_chunk(node: Any) -> Chunk:

@@ -38,10 +38,8 @@ class Stage:
     def __init__(self, run: ModuleRun, parent: Stage | None = None, roots: Iterable[Trace] = ()) -> None:
         self.run = run
         self.parent = parent
-        self.roots = list(roots) if parent else list(run.traces.values())
-        self._writes: Cells = (
-            {key: value for trace in self.roots for key, value in trace.writes.items()} if parent else {}
-        )
+        self.roots = list(roots if parent else map(run.timeline.traces.__getitem__, run.tree.body))
+        self._writes: Cells = self.roots[0].writes if parent and self.roots else {}
         self._found: dict[object, list[Trace]] = {}
 
     def read(self, key: Key) -> Any:
@@ -74,7 +72,11 @@ class Stage:
 
     def fact(self, node: gast.AST, function: FunctionNode | None) -> Value | None:
         holder = function if function is not None and function.chunk is node.chunk else node.chunk
-        values = [each.facts[node] for each in self.traces(holder) if node in each.facts]
+        if function is None and self.parent is None:
+            traces = traces_of(holder, [self.run.timeline.traces[top_chunk(node)]])
+        else:
+            traces = self.traces(holder)
+        values = [each.facts[node] for each in traces if node in each.facts]
         return gather(values) if values else None
 
 
@@ -104,7 +106,7 @@ def _parents(chunk: Chunk) -> dict[gast.AST, gast.AST]:
 
 
 def enclosing_function(path: list[gast.AST]) -> FunctionNode | None:
-    """The function whose call evaluates `path[0]`. Its decorators, defaults and annotations are outside it."""
+    """The function whose call evaluates `path[0]`. Decorators, defaults and annotations are outside it."""
     for index, parent in enumerate(path[1:], 1):
         if isinstance(parent, FunctionNode):
             child = path[index - 1]
@@ -149,7 +151,7 @@ class Stages:
             cx = parent.interpreter()
             trace = cx.recorder.run(key, subject, lambda: act(cx))
             stage = run.stages[parent, key] = Stage(run, parent, [trace])
-            run.entries[key] = [trace]
+            run.entries[key] = trace
         self._world.pending |= stage.roots[0].pending
         return stage
 
@@ -183,17 +185,18 @@ class Stages:
         callers = [] if isinstance(node, gast.Lambda) or outer else self._calling(node, module)
         return callers or self.alone(node)
 
+    def _standalone(self, stage: Stage, function: Function, receiver: Instance | None = None) -> Stage:
+        key = ("entry", function, receiver)
+        return self._enter(stage, key, function.node, lambda cx: standalone.call(cx, function, receiver))
+
     def alone(self, node: FunctionNode) -> list[Stage]:
         """The function as an entry point."""
-        for value, stage in self.locate(node.args)[:1]:
-            for function in options(value)[:1]:
-                if isinstance(function, Function):
-                    return [
-                        self._enter(
-                            stage, ("entry", function), node, lambda cx: standalone.call(cx, function)
-                        )
-                    ]
-        return []
+        found = self._definition(node)
+        return [self._standalone(found[1], found[0])] if found else []
+
+    def _definition(self, node: FunctionNode) -> tuple[Function, Stage] | None:
+        found = ((each, stage) for value, stage in self.locate(node.args) for each in options(value))
+        return next(((each, stage) for each, stage in found if isinstance(each, Function)), None)
 
     def _calling(self, node: gast.FunctionDef | gast.AsyncFunctionDef, module: Stage) -> list[Stage]:
         seen: list[Stage] = [module]
@@ -244,28 +247,26 @@ class Stages:
         initialiser = (
             next((each for each in _methods(owner) if each.name == "__init__"), None) if owner else None
         )
-        for stage in seen if initialiser else ():
-            for trace in stage.calls(initialiser)[:1] if initialiser else ():
-                receiver = trace.key[1][0] if trace.key[1] else None  # type: ignore[index]
-                for function, _ in self.locate(node.args)[:1]:
-                    if isinstance(function, Function) and isinstance(receiver, Instance) and receiver.address:
-                        key = ("entry", function, receiver)
-                        return [
-                            self._enter(stage, key, node, lambda cx: standalone.call(cx, function, receiver))
-                        ]
+        if initialiser is None or (found := self._definition(node)) is None:
+            return []
+        for stage in seen:
+            for trace in stage.calls(initialiser)[:1]:
+                receiver = next(iter(trace.key[1]), None)  # type: ignore[index]
+                if isinstance(receiver, Instance) and receiver.address:
+                    return [self._standalone(stage, found[0], receiver)]
         return []
 
 
 def _before(run: ModuleRun, chunk: Chunk) -> Callable[[Key], Any]:
     """Reads the module as it was ahead of the chunk, or failing that as it ends: annotations look forward."""
-    state: Cells = {}
-    for each, trace in run.traces.items():
-        if each is chunk:
-            break
-        state.update(trace.writes)
-    return lambda key: (
-        state[key] if key in state else None if isinstance(value := run.read(key), int) else value
-    )
+    position = run.timeline.positions[chunk]
+
+    def read(key: Key) -> Any:
+        earlier = run.timeline.read_before(key, position)
+        value = run.read(key) if earlier is None else earlier
+        return None if earlier is None and isinstance(value, int) else value  # Counters never look forward.
+
+    return read
 
 
 def _owner(node: gast.AST) -> gast.ClassDef | None:

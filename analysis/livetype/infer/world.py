@@ -63,7 +63,7 @@ class World:
     def read_foreign(self, key: Key, home: Tree | None) -> Any:
         """A cell that belongs to some module other than `home`."""
         owner = key[0].home
-        return None if owner is home or owner is None else self.run_of(owner).cells.get(key)
+        return None if owner is home or owner is None else self.run_of(owner).own_cell(key)
 
     def given(self, cx: Interpreter, name: str) -> Value | None:
         """A free name's value, for callers that supply a namespace."""

@@ -1,0 +1,106 @@
+"""A long sequence of traces, indexed by cell, so that changing one step costs only what depends on it."""
+
+from __future__ import annotations
+
+import operator
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import compress, count
+from typing import Any, Generic, TypeVar
+
+from livetype.engine.store import Cells, Key
+from livetype.engine.traces import Trace
+
+Step = TypeVar("Step", bound=Hashable)
+
+
+def _shared_length(first: Iterable[object], second: Iterable[object], limit: int) -> int:
+    return min(next(compress(count(), map(operator.is_not, first, second)), limit), limit)
+
+
+class Timeline(Generic[Step]):
+    def __init__(self) -> None:
+        self.steps: Sequence[Step] = ()
+        self.positions: dict[Step, int] = {}
+        self.traces: dict[Step, Trace] = {}
+        self.final: Cells = {}
+        self.suspects: set[Step] = set()  # New, or readers of something that has changed.
+        # Each list is in the order of the steps.
+        self._writers: dict[Key, list[Step]] = {}
+        self._readers: dict[Key, list[Step]] = {}
+
+    def reorder(self, steps: Sequence[Step]) -> set[Step]:
+        """Take a new sequence. Returns the steps that left it, or that may have moved."""
+        old = self.steps
+        if steps is old:
+            return set()
+        shortest = min(len(old), len(steps))
+        head = _shared_length(old, steps, shortest)
+        tail = _shared_length(reversed(old), reversed(steps), shortest - head)
+        gone, added = old[head : len(old) - tail], steps[head : len(steps) - tail]
+        self._forget(gone)
+        if len(gone) == len(added):
+            self.positions.update(zip(added, count(head)))
+        else:
+            self.positions = dict(zip(steps, count()))
+        self.steps = steps
+        self.suspects.update(added)
+        return set(gone)
+
+    def _forget(self, gone: Sequence[Step]) -> None:
+        for step in gone:
+            if (trace := self.traces.pop(step, None)) is not None:
+                self._unlist(step, trace)
+                self._spread(step, trace.writes)
+        for step in gone:
+            del self.positions[step]
+        self.suspects.difference_update(gone)
+
+    def read_before(self, key: Key, position: int) -> Any:
+        writers = self._writers.get(key)
+        index = bisect_left(writers, position, key=self.positions.__getitem__) if writers else 0
+        return self.traces[writers[index - 1]].writes[key] if writers and index else None
+
+    def record(self, step: Step, trace: Trace) -> list[Step]:
+        """Returns the later steps that this has made suspects."""
+        old = self.traces.get(step)
+        changed: Iterable[Key] = trace.writes
+        if old is not None:
+            self._unlist(step, old)
+            changed = {key for key, _ in old.writes.items() ^ trace.writes.items()}
+        self.traces[step] = trace
+        for table, keys in ((self._readers, trace.reads), (self._writers, trace.writes)):
+            for key in keys:
+                insort(table.setdefault(key, []), step, key=self.positions.__getitem__)
+        return self._spread(step, changed)
+
+    def _unlist(self, step: Step, trace: Trace) -> None:
+        position = self.positions[step]
+        for table, keys in ((self._readers, trace.reads), (self._writers, trace.writes)):
+            for key in keys:
+                listed = table[key]
+                del listed[bisect_left(listed, position, key=self.positions.__getitem__)]
+                if not listed:
+                    del table[key]
+
+    def _spread(self, step: Step, changed: Iterable[Key]) -> list[Step]:
+        place, position = self.positions.__getitem__, self.positions[step]
+        affected: list[Step] = []
+        for key in changed:
+            writers, readers = self._writers.get(key, []), self._readers.get(key, [])
+            if writers:
+                self.final[key] = self.traces[writers[-1]].writes[key]
+            else:
+                self.final.pop(key, None)
+            # The next write hides the change from all that follows it.
+            following = bisect_right(writers, position, key=place)
+            end = (
+                bisect_right(readers, place(writers[following]), key=place)
+                if following < len(writers)
+                else None
+            )
+            for reader in readers[bisect_right(readers, position, key=place) : end]:
+                if reader not in self.suspects:
+                    self.suspects.add(reader)
+                    affected.append(reader)
+        return affected
