@@ -33,7 +33,6 @@ from livetype.values.joins import gather, union
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
-    Annotation,
     Class,
     Instance,
     Module,
@@ -54,7 +53,7 @@ class Analysis:
         self._stages = Stages(self._world)
         self._homes: dict[Value, Stage] = {}
         self._stage: Stage | None = None
-        self._declared: set[Value] = set()
+        self._declared: Value | None = None  # The value last found, if it is an annotation's.
 
     @property
     def patience(self) -> Patience:
@@ -66,7 +65,7 @@ class Analysis:
 
     def begin(self, patience: Patience) -> None:
         self._world.begin(patience)
-        self._homes, self._stage, self._declared = {}, None, set()
+        self._homes, self._stage, self._declared = {}, None, None
 
     def interpreter(self, value: Value) -> Interpreter:
         self._stage = self._homes.get(value, self._stage)
@@ -95,8 +94,7 @@ class Analysis:
         known = [each for value in values for each in options(value) if not isinstance(each, Unknown)]
         # One caller that passes something unknown says nothing against what the others pass.
         value = gather(known if known and len(found) > 1 else values)
-        if any(isinstance(each, Annotation) for each in options(found[0][0])) or _is_annotated(node):
-            self._declared.add(value)
+        self._declared = value if _is_annotated(node) else None
         return self._found(cx, value)
 
     def _settled(self, cx: Interpreter, value: Value) -> Value:
@@ -141,7 +139,7 @@ class Analysis:
         return listing.keys_of(self.interpreter(value), value)
 
     def summary(self, value: Value) -> Summary:
-        return summaries.summarise(self.interpreter(value), value, is_declared=value in self._declared)
+        return summaries.summarise(self.interpreter(value), value, is_declared=value is self._declared)
 
     def signatures(self, value: Value) -> Sequence[Signature]:
         return documentation.signatures(self.interpreter(value), value)

@@ -147,10 +147,11 @@ def _as_guess(cx: Interpreter, value: Value) -> Value:
 
 def _fall_back(cx: Interpreter, operation: Operation) -> Value | None:
     value = operation.fallback()
-    if isinstance(value, Instance) and value.address is None and is_live_iterable(cx, value):
-        if value.cls.name not in _TENSOR_CLASSES and not tensor_of(value) and value.cls.package != "numpy":
-            return observation.with_identity(cx, value)  # A frame read from a file can still gain columns.
-    return value
+    if not isinstance(value, Instance) or value.address is not None or not is_live_iterable(cx, value):
+        return value
+    is_tensor = value.cls.name in _TENSOR_CLASSES or tensor_of(value) or value.cls.package == "numpy"
+    # With an address, a frame that was only declared can still gain columns.
+    return value if is_tensor else observation.with_identity(cx, value)
 
 
 def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -> Value | None:

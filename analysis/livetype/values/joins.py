@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 
 from livetype.values import recipes
@@ -23,6 +24,7 @@ from livetype.values.kinds import (
 
 # Each operation is repeated for every option, so a union must stay short to stay cheap.
 MAX_OPTIONS = 24
+MAX_OBJECTS = 8  # Of one class, told apart by address.
 MAX_CONSTANTS = 8
 MAX_VARIANTS = 4  # Observed objects, or tuple lengths, of one class.
 
@@ -58,9 +60,25 @@ def _simplify(value: Value, keep_shapes: bool) -> Value:
     for group in groups.values():
         instances = [each for each in group if isinstance(each, Instance)]
         merged += _merge_one_class(instances, keep_shapes) if len(group) > 1 else group
+    if len(merged) > MAX_OBJECTS:
+        merged = _fewer_objects(merged, keep_shapes)
     if len(merged) > MAX_OPTIONS:
         merged[MAX_OPTIONS - 1 :] = [Unknown(Why.BUDGET)]
     return union(merged)
+
+
+def _fewer_objects(values: list[Value], for_display: bool) -> list[Value]:
+    """The many layers of a model become a few of them, and any instance of their class."""
+    seen: Counter[object] = Counter()
+    kept: list[Value] = []
+    for value in values:
+        if isinstance(value, Instance) and value.address is not None:
+            seen[value.cls] += 1
+            if seen[value.cls] > MAX_OBJECTS:
+                kept += [] if for_display else [Instance(value.cls, value.args)]
+                continue
+        kept.append(value)
+    return list(dict.fromkeys(kept))
 
 
 def _merge_one_class(group: list[Instance], keep_shapes: bool) -> list[Instance]:
