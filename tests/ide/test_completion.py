@@ -1,7 +1,9 @@
 import pytest
 
+from livetype.engine.patience import Patience
 from livetype.ide.auto_import import prepare
-from livetype.ide.completion import MOST_ITEMS, completions, resolve_completion
+from livetype.ide.completion import completions, resolve_completion
+from livetype.ide.completion_items import MOST_ITEMS
 from livetype.ide.fixes import quick_fixes
 from livetype.ide.results import Edit
 from support.editor import edited
@@ -111,6 +113,33 @@ def test_a_keystroke_parses_only_its_own_chunk(editor):
     found = offered(editor, "".join(f"def f{n}(a):\n    return a\n" for n in range(300)) + "f29$0")
     assert "f299" in found
     assert sum(chunk.is_parsed for chunk in editor.source.tree.body) == 1
+
+
+def type_on(editor, letters):
+    """The labels after typing `letters` at the cursor."""
+    text, cursor = editor.source.tree.text, editor.offset
+    editor.project.change(editor.source.path, text[:cursor] + letters + text[cursor:])
+    editor.offset += len(letters)
+    editor.analysis.begin(Patience())
+    return {item.label for item in completions(editor.analysis, editor.source, editor.offset).items}
+
+
+@pytest.mark.parametrize(
+    ("fixture", "letters", "has", "lacks"),
+    [(BOX + "Box().$0", "si", "size", "open"), (DRAW + "draw(1, $0)", "wi", "width=", "fill=")],
+)
+def test_typing_on_in_a_word_infers_nothing(editor, monkeypatch, fixture, letters, has, lacks):
+    assert {has, lacks} <= offered(editor, fixture).keys()
+    monkeypatch.delattr(type(editor.analysis), "value_of")
+    labels = type_on(editor, letters)
+    assert has in labels
+    assert lacks not in labels
+
+
+def test_typing_on_sees_a_change_in_another_file(editor):
+    assert "before" in offered(editor, "import lib\nlib.$0\n#- lib.py\nbefore = 1")
+    editor.project.open(editor.root / "lib.py", "behind = 1")
+    assert type_on(editor, "be") == {"behind"}
 
 
 def test_a_key_is_spelt_for_its_quotes(editor):

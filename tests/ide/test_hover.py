@@ -34,6 +34,9 @@ def block(editor, fixture, **options):
         (BOX + "Box(1).pair(1.5$0)", "list[float]"),
         ("def f(va$0lue): ...\nf(1.5)\nf([1])", "value: float | list[int]"),
         ("def ha$0lf(a: int):\n    return a / 2", "def half(a: int) -> float"),
+        ("async def f$0(a: int):\n    return [a]", "async def f(a: int)"),
+        ("class A:\n    @property\n    def n$0(self):\n        return input()", "n: str"),
+        ("class A$0: ...", "class A"),
         ("import js$0on", "module json"),
         ("import xm$0l.dom", "module xml"),
         ("from xml.d$0om import minidom", "module xml.dom"),
@@ -53,6 +56,11 @@ def test_the_whole_card(editor):
     found = editor.ask(hover, BOX + "box = Box(1)\nb$0ox")
     assert found.markdown == "```python\nbox: Box\n```\ninferred\n\nHolds things."
     assert editor.source.tree.text[found.start : found.end] == "box"
+
+
+def test_a_property_brings_its_docstring(editor):
+    code = "class A:\n    @property\n    def n(self):\n        'How many.'\n        return 1\nA().n$0"
+    assert editor.ask(hover, code).markdown.endswith("How many.")
 
 
 def test_a_long_signature_is_folded(editor):
@@ -137,6 +145,7 @@ def test_no_signature(editor, fixture):
 def test_overloads_follow_the_arguments(editor):
     assert "«stop" in active(editor, "range($0")
     assert "«step" in active(editor, "range(1, 2, $0")
+    assert "key: Callable" in block(editor, "sor$0ted('ab', key=len)")
 
 
 def test_a_bound_method_has_no_self(editor):

@@ -72,6 +72,12 @@ def test_formulas_and_references():
     assert '<code class="language-latex">a_i * b_i' in page
 
 
+def test_a_note_renders_as_itself():
+    assert "<p>of __call__ and a_b *c*</p>" in RENDERER.render(
+        Description("", "of __call__ and a_b *c*").markdown()
+    )
+
+
 def test_web_links_stay():
     assert '<a href="https://example.org/a">the guide</a>' in html(
         "See `the guide <https://example.org/a>`_."

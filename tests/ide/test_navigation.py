@@ -47,6 +47,10 @@ def test_a_builtin_has_only_its_stub(editor):
     assert places(editor, definitions, "no$0pe") == []
 
 
+def test_a_circular_import_ends(editor):
+    assert len(places(editor, definitions, "from other import x\nx$0\n#- other.py\nfrom main import x")) == 1
+
+
 def test_type_definition(editor):
     fixture = "import shapes\ns = shapes.Shape(1)\ns$0" + SHAPES
     assert places(editor, type_definitions, fixture) == ["shapes.py: class «Shape»:"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import gast
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from livetype.infer.analysis import Analysis
     from livetype.values.kinds import Value
 
+_SCALARS = frozenset({"SupportsIndex", "bool", "bytes", "float", "int", "str"})
 _ARGUMENT_HEAD = re.compile(r"(?:\s|#.*)*+(?:(\w+)\s*=(?!=)|(\*+))?")
 
 
@@ -58,19 +59,25 @@ def adjoins(tree: Tree, operand: gast.AST, mark: int) -> bool:
 
 
 def documented(analysis: Analysis, callee: Value, name: str) -> tuple[Sequence[Signature], str]:
-    """A callable's signatures, and its docstring less any signature lines."""
-    signatures = analysis.signatures(callee)
-    written, prose = split_signatures(analysis.docstring(callee), signatures[0].name if signatures else name)
+    """The signatures of what is called by `name`, and its docstring less any signature lines."""
+    signatures = _signatures(analysis, callee, name)
+    own_name = signatures[0].name if signatures else name
+    written, prose = split_signatures(analysis.docstring(callee), own_name)
     return (written if written and all(map(_says_nothing, signatures)) else signatures), prose
 
 
 def call_signatures(analysis: Analysis, call: gast.Call) -> Sequence[Signature]:
-    callee = analysis.value_of(call.func)
-    signatures = analysis.signatures(callee)
-    # Only now is the docstring worth a question to the worker.
-    if all(map(_says_nothing, signatures)):
-        return documented(analysis, callee, last_name(call.func))[0]
-    return signatures
+    callee, name = analysis.value_of(call.func), last_name(call.func)
+    signatures = _signatures(analysis, callee, name)
+    # Only if they say nothing is the docstring worth a question to the worker.
+    return documented(analysis, callee, name)[0] if all(map(_says_nothing, signatures)) else signatures
+
+
+def _signatures(analysis: Analysis, callee: Value, name: str) -> list[Signature]:
+    return [
+        replace(each, name=name) if name and each.name in ("", "__call__", "<lambda>") else each
+        for each in analysis.signatures(callee)
+    ]
 
 
 def _says_nothing(signature: Signature) -> bool:
@@ -87,14 +94,34 @@ def accepts(signature: Signature, positional: int, keywords: frozenset[str]) -> 
 
 
 def best_overload(signatures: Sequence[Signature], call: gast.Call) -> int:
-    """The first that takes the call's arguments and needs no more, else the first that takes them."""
+    """The first that takes the call's arguments and needs no more, else the one that comes nearest."""
     keywords = frozenset(each.arg for each in call.keywords if each.arg)
 
-    def misfit(index: int) -> tuple[bool, bool]:
+    def misfit(index: int) -> tuple[bool, bool, int]:
+        signature = signatures[index]
         lacks = any(
             parameter.default is None and parameter.name not in keywords and "star" not in parameter.kind
-            for parameter in signatures[index].parameters[len(call.args) :]
+            for parameter in signature.parameters[len(call.args) :]
         )
-        return not accepts(signatures[index], len(call.args), keywords), lacks
+        return not accepts(signature, len(call.args), keywords), lacks, clashes(signature, call)
 
     return min(range(len(signatures)), key=misfit)
+
+
+def clashes(signature: Signature, call: gast.Call) -> int:
+    """How many arguments plainly are not what their annotation says. Overloads mostly differ in that way."""
+    given = {each.arg: each.value for each in call.keywords}
+    placed = (each.name for each in signature.parameters if each.kind in ("positional", "either"))
+    given.update(zip(placed, call.args, strict=False))
+    return sum(
+        _clash(each.annotation, given[each.name]) for each in signature.parameters if each.name in given
+    )
+
+
+def _clash(annotation: str, argument: gast.AST) -> bool:
+    constant = repr(argument.value) if isinstance(argument, gast.Constant) else None
+    if annotation == "None":
+        return constant != "None"
+    if choices := re.fullmatch(r"(?:L|Literal)\[([^][]*)\]", annotation):
+        return constant is not None and constant not in choices[1].replace('"', "'").split(", ")
+    return isinstance(argument, gast.Tuple | gast.List | gast.Dict) and annotation in _SCALARS

@@ -2,104 +2,76 @@
 
 from __future__ import annotations
 
-import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
-from heapq import nsmallest
-from itertools import islice
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-import gast
-
 from livetype.ide.auto_import import candidates, imported_packages
-from livetype.ide.bindings import FUNCTIONS, chunk_bindings, module_names, star_imports, visible_scopes
-from livetype.ide.builtin_names import NOTEBOOK_NAMES, builtin_names
-from livetype.ide.calls import OpenCall, accepts, call_signatures
+from livetype.ide.bindings import module_names
+from livetype.ide.calls import OpenCall
+from livetype.ide.completion_items import (
+    ARGUMENT,
+    GLOBAL,
+    IMPORT,
+    KEYWORD,
+    LIKELY_IMPORT,
+    MOST_ITEMS,
+    NEAR,
+    best_matches,
+    item_for,
+)
+from livetype.ide.completion_memory import Listing, recall, remember
+from livetype.ide.completion_names import (
+    EXPRESSION_KEYWORDS,
+    STATEMENT_KEYWORDS,
+    free_parameters,
+    names_in_scope,
+)
 from livetype.ide.completion_sites import Expression, ImportedName, Key, Member, ModuleName, Word, site_at
-from livetype.ide.hover import Description, describe
+from livetype.ide.hover import Description, describe, with_property_docstring
 from livetype.ide.import_edits import ImportSite
 from livetype.ide.matching import loose_pattern
 from livetype.ide.presentation import one_line, parameter_text
-from livetype.ide.results import Completion, CompletionDetail, CompletionKind, Completions
-from livetype.syntax.chunks import Chunk
-from livetype.text.buffer import line_start
-from livetype.values.facts import MemberKind, Parameter
+from livetype.ide.results import Completion, CompletionDetail, Completions
+from livetype.values.facts import MemberKind
 
 if TYPE_CHECKING:
     from livetype.infer.analysis import Analysis
     from livetype.project.sources import Source
 
-# Sending and drawing a list costs time for each item, and one more letter shortens it anyway.
-MOST_ITEMS = 150
 # With one letter, nearly anything could be meant.
 SHORTEST_AUTO_IMPORT_PREFIX = 2
-# The members of a dozen large modules and classes.
-_REMEMBERED_ITEMS = 16_384
-
-_ARGUMENT, _NEAR, _GLOBAL, _BUILT_IN, _KEYWORD, _PRIVATE, _SPECIAL, _LIKELY_IMPORT, _IMPORT = range(9)
-
-_EXPRESSION_KEYWORDS = (
-    *("False", "None", "True", "and", "as", "await", "else", "for", "from"),
-    *("if", "in", "is", "lambda", "not", "or", "yield"),
-)
-_STATEMENT_KEYWORDS = (
-    *(
-        "False",
-        "None",
-        "True",
-        "assert",
-        "async",
-        "await",
-        "break",
-        "case",
-        "class",
-        "continue",
-        "def",
-        "del",
-    ),
-    *("elif", "else", "except", "finally", "for", "from", "global", "if", "import", "lambda", "match"),
-    *("nonlocal", "not", "pass", "raise", "return", "try", "while", "with", "yield"),
-)
 
 
 def completions(
     analysis: Analysis, source: Source, offset: int, *, companion: bool = False, auto_import: bool = True
 ) -> Completions:
-    site, start = site_at(source.tree, offset)
-    typed = source.tree.text[start:offset]
-    items: list[Completion] = []
-    incomplete = False
-    match site:
-        case Member(receiver):
-            owner = analysis.value_of(receiver)
-            items, incomplete = _members(analysis.members(owner), typed)
-            if companion:
-                items = [item for item in items if analysis.observed_only(owner, item.label)]
-        case Key(receiver, quote):
-            owner = analysis.value_of(receiver)
-            if not companion or analysis.summary(owner).origin == "observed":
-                keys = filter(loose_pattern(typed).search, analysis.keys(owner))
-                items = [_key_item(key, quote) for key in keys]
-        case ImportedName(module, level, taken):
-            owner = analysis.module(module, source, level)
-            submodules: Mapping[str, MemberKind] = dict.fromkeys(
-                _submodules(analysis, source, module, level), "module"
-            )
-            items, incomplete = _members({**submodules, **analysis.members(owner)}, typed)
-            items = [item for item in items if item.label not in taken]
-            if companion:
-                items = [item for item in items if analysis.observed_only(owner, item.label)]
-        case ModuleName() if not companion:
-            items, incomplete = _members(_modules(analysis, source, site), typed)
-        case Word(keyword) if not companion:
-            items = [_item(keyword, "keyword", _KEYWORD)]
-        case Expression() if not companion:
-            items, incomplete = _names(analysis, source, site, typed)
-            if auto_import:
-                items += _auto_imports(analysis, source, site, typed, start)
-                incomplete = True
-    return Completions(tuple(items), start, offset, incomplete)
+    listing = recall(analysis, source, offset, companion)
+    if listing is None:
+        site, start = site_at(source.tree, offset)
+        typed = source.tree.text[start:offset]
+        if isinstance(site, Key):
+            return Completions(tuple(_keys(analysis, site, typed, companion)), start, offset)
+        if site is None or (companion and not isinstance(site, Member | ImportedName)):
+            return Completions((), start, offset)
+        if isinstance(site, Word):
+            return Completions((item_for(site.keyword, "keyword", KEYWORD),), start, offset)
+        if isinstance(site, Expression):
+            names, is_cut = names_in_scope(analysis, source, site, typed)
+            listing = Listing(start, typed, names=names, is_cut=is_cut)
+        else:
+            listing = Listing(start, "", members=_member_table(analysis, source, site, companion))
+        remember(analysis, source, listing, companion)
+    typed = source.tree.text[listing.start : offset]
+    if listing.members is not None:
+        items, incomplete = _members(listing.members, typed)
+        return Completions(tuple(items), listing.start, offset, incomplete)
+    matches = loose_pattern(typed).search
+    items = [item for item in listing.names if matches(item.label)]
+    if auto_import:
+        in_scope = {item.label for item in items}.union(module_names(source.tree) if listing.is_cut else ())
+        items += _auto_imports(analysis, source, in_scope, typed, listing.start)
+    return Completions(tuple(items), listing.start, offset, listing.is_cut or auto_import)
 
 
 def resolve_completion(
@@ -109,7 +81,9 @@ def resolve_completion(
     description = None
     match site_at(source.tree, offset)[0]:
         case Member(receiver):
-            description = describe(analysis, label, analysis.attribute(analysis.value_of(receiver), label))
+            owner = analysis.value_of(receiver)
+            described = describe(analysis, label, analysis.attribute(owner, label))
+            description = with_property_docstring(analysis, described, owner, label)
         case ImportedName(parent, level):
             owner = analysis.module(parent, source, level)
             description = describe(analysis, label, analysis.attribute(owner, label))
@@ -118,50 +92,53 @@ def resolve_completion(
         case Expression() if module:
             description = _describe_import(analysis, source, label, module)
         case Expression(call=OpenCall() as call) if label.endswith("="):
-            named = (each for each in _free_parameters(analysis, call) if f"{each.name}=" == label)
+            named = (each for each in free_parameters(analysis, call) if f"{each.name}=" == label)
             description = next((Description(parameter_text(each)) for each in named), None)
-        case Expression(path) if label not in (*_STATEMENT_KEYWORDS, *_EXPRESSION_KEYWORDS):
+        case Expression(path) if label not in (*STATEMENT_KEYWORDS, *EXPRESSION_KEYWORDS):
             description = describe(analysis, label, analysis.name_value(source, path, label))
     return CompletionDetail(one_line(description.code), description.markdown()) if description else None
 
 
-@lru_cache(_REMEMBERED_ITEMS)
-def _item(name: str, kind: CompletionKind, rank: int) -> Completion:
-    if name.startswith("_"):
-        rank = _SPECIAL if name.endswith("__") else _PRIVATE
-    return Completion(name, kind, rank)
+def _member_table(
+    analysis: Analysis, source: Source, site: Member | ImportedName | ModuleName, companion: bool
+) -> Mapping[str, MemberKind]:
+    if isinstance(site, ModuleName):
+        return _modules(analysis, source, site)
+    if isinstance(site, Member):
+        owner = analysis.value_of(site.receiver)
+        table = analysis.members(owner)
+    else:
+        owner = analysis.module(site.module, source, site.level)
+        submodules = _submodules(analysis, source, site.module, site.level)
+        table = {**dict.fromkeys(submodules, "module"), **analysis.members(owner)}
+        table = {name: kind for name, kind in table.items() if name not in site.taken}
+    if companion:
+        return {name: kind for name, kind in table.items() if analysis.observed_only(owner, name)}
+    return table
+
+
+def _keys(analysis: Analysis, site: Key, typed: str, companion: bool) -> list[Completion]:
+    owner = analysis.value_of(site.receiver)
+    if companion and analysis.summary(owner).origin != "observed":
+        return []
+    return [_key_item(key, site.quote) for key in filter(loose_pattern(typed).search, analysis.keys(owner))]
 
 
 def _key_item(key: str, quote: str) -> Completion:
     spelt = "".join(c if c.isprintable() and c != "\\" else repr(c)[1:-1] for c in key)
     spelt = spelt.replace(quote, "\\" + quote)
-    return Completion(key, "key", _ARGUMENT, insert=None if spelt == key else spelt)
+    return Completion(key, "key", ARGUMENT, insert=None if spelt == key else spelt)
 
 
 def _members(members: Mapping[str, MemberKind], typed: str) -> tuple[list[Completion], bool]:
     """After a bare dot, every public member; the private ones too unless they would make a long list."""
     if typed:
-        names, incomplete = _best(members, typed)
+        names, incomplete = best_matches(members, typed)
     else:
         incomplete = len(members) > MOST_ITEMS
         names = [name for name in members if name[:1] != "_"] if incomplete else list(members)
     usable = filter(str.isidentifier, names)
-    return [_item(name, members[name], _GLOBAL if name.isupper() else _NEAR) for name in usable], incomplete
-
-
-def _best(names: Iterable[str], typed: str) -> tuple[list[str], bool]:
-    """Those that match, and whether there were too many to give."""
-    if not typed:
-        matching = list(islice(names, MOST_ITEMS + 1))
-        return matching[:MOST_ITEMS], len(matching) > MOST_ITEMS
-    matching = list(filter(loose_pattern(typed).search, names))
-    if len(matching) <= MOST_ITEMS:
-        return matching, False
-    starting = [name for name in matching if name.startswith(typed)]
-    if len(starting) >= MOST_ITEMS:
-        return nsmallest(MOST_ITEMS, starting, key=len), True
-    others = (name for name in matching if not name.startswith(typed))
-    return starting + nsmallest(MOST_ITEMS - len(starting), others, key=len), True
+    return [item_for(name, members[name], GLOBAL if name.isupper() else NEAR) for name in usable], incomplete
 
 
 def _submodules(analysis: Analysis, source: Source, parent: str, level: int) -> list[str]:
@@ -184,86 +161,16 @@ def _modules(analysis: Analysis, source: Source, site: ModuleName) -> dict[str, 
     return dict.fromkeys(names, "module")
 
 
-def _names(analysis: Analysis, source: Source, site: Expression, typed: str) -> tuple[list[Completion], bool]:
-    items: dict[str, Completion] = {}
-    incomplete = False
-
-    def best(names: Iterable[str]) -> Iterator[str]:
-        nonlocal incomplete
-        found, is_cut = _best(names, typed)
-        incomplete |= is_cut
-        return (name for name in found if name not in items)
-
-    if site.call is not None:
-        for name in best(each.name for each in _free_parameters(analysis, site.call)):
-            items[f"{name}="] = Completion(f"{name}=", "argument", _ARGUMENT)
-    # The word being typed may itself be a target, and is no suggestion.
-    being_typed = site.path[-1:]
-    for _, bound in visible_scopes(site.path):
-        for name in best(bound):
-            if bound[name] != being_typed:
-                items[name] = _item(name, _kind_of(name, bound[name][0]), _NEAR)
-    top_level = module_names(source.tree)
-    for name in best(top_level):
-        chunk = min(top_level[name], key=lambda each: each.offset)
-        binders = chunk_bindings(chunk)[name]
-        if binders != being_typed or len(top_level[name]) > 1:
-            items[name] = _item(name, _kind_of(name, binders[0]), _GLOBAL)
-    tables: list[Mapping[str, CompletionKind]] = [
-        analysis.members(analysis.module(each.module or "", source, each.level or 0))
-        for each in star_imports(source.tree)
-    ]
-    for table in tables:
-        items |= {name: _item(name, table[name], _GLOBAL) for name in best(table) if name[0] != "_"}
-    for name in best(_STATEMENT_KEYWORDS if site.starts_statement else _EXPRESSION_KEYWORDS):
-        items[name] = _item(name, "keyword", _KEYWORD)
-    is_notebook = source.path.suffix == ".ipynb"
-    for table in (builtin_names(analysis.project.python_version), NOTEBOOK_NAMES if is_notebook else {}):
-        found = filter(loose_pattern(typed).search, table)
-        items |= {name: _item(name, table[name], _BUILT_IN) for name in found if name not in items}
-    return list(items.values()), incomplete
-
-
-def _kind_of(name: str, binder: gast.AST) -> CompletionKind:
-    """From the text, since even parsing a definition costs too much here."""
-    if isinstance(binder, Chunk):
-        word = re.search(r"\b(def|class)\s", binder.text)
-        return "class" if word and word[1] == "class" else "function"
-    if isinstance(binder, (*FUNCTIONS, gast.ClassDef)):
-        return "class" if isinstance(binder, gast.ClassDef) else "function"
-    if isinstance(binder, gast.alias):
-        text = binder.chunk.text
-        if text[line_start(text, binder.start) : binder.start].lstrip().startswith("import "):
-            return "module"
-        if name[0].isupper() and not name.isupper():
-            return "class"
-    return "constant" if name.isupper() else "variable"
-
-
-def _free_parameters(analysis: Analysis, call: OpenCall) -> list[Parameter]:
-    signatures = call_signatures(analysis, call.node)
-    fitting = [each for each in signatures if accepts(each, call.positional, call.keywords)]
-    return [
-        parameter
-        for signature in fitting or signatures
-        for index, parameter in enumerate(signature.parameters)
-        if parameter.name not in call.keywords
-        and (parameter.kind == "keyword" or (parameter.kind == "either" and index >= call.positional))
-    ]
-
-
 def _auto_imports(
-    analysis: Analysis, source: Source, site: Expression, typed: str, start: int
+    analysis: Analysis, source: Source, in_scope: set[str], typed: str, start: int
 ) -> Iterator[Completion]:
     if len(typed) < SHORTEST_AUTO_IMPORT_PREFIX or not (found := candidates(analysis, source, typed)):
         return
     imports = ImportSite(source, start)
-    scopes = [bound for _, bound in visible_scopes(site.path)]
-    taken = (*scopes, module_names(source.tree), builtin_names(analysis.project.python_version))
     offered = set()
     for each in found:
-        if not any(each.name in names for names in taken):
-            rank = _IMPORT if each.name in offered else _LIKELY_IMPORT
+        if each.name not in in_scope:
+            rank = IMPORT if each.name in offered else LIKELY_IMPORT
             offered.add(each.name)
             yield Completion(each.name, each.kind, rank, module=each.module, edits=(imports.edit(each),))
 

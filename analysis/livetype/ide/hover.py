@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import gast
@@ -22,6 +22,7 @@ from livetype.ide.presentation import (
 from livetype.ide.results import Hover
 from livetype.ide.targets import Target, receiver, target_at, target_value
 from livetype.infer.results import Summary
+from livetype.syntax.nodes import docstring
 from livetype.values.facts import Signature
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def describe(
     if summary.kind == "unknown":
         return Description(headline(name, summary), note(summary))
     if summary.kind == "module":
-        return Description(f"module {summary.type}", note(summary), analysis.docstring(value))
+        return Description(f"module {summary.type}", "", analysis.docstring(value))
     if summary.kind == "instance":
         is_familiar = summary.type.partition("[")[0] in _FAMILIAR_TYPES
         code = headline(name, summary)
@@ -78,7 +79,7 @@ def describe(
         signatures = [signatures[best_overload(signatures, call)]]
     if summary.kind == "class":
         code = f"class {summary.type}"
-        if signatures:
+        if signatures and (call or signatures[0].parameters):
             code = signature_text(code, signatures[0], "")
         return Description(code, note(result or summary), prose)
     lines = [_function_text(name, each, result) for each in signatures[:MOST_OVERLOADS]]
@@ -100,7 +101,25 @@ def _describe_target(analysis: Analysis, target: Target) -> Description:
     value = target_value(analysis, target)
     if target.role == "keyword":
         return _describe_keyword(analysis, target, value)
-    return describe(analysis, target.name, value, target.call, _result(analysis, target))
+    node, result = target.node, _result(analysis, target)
+    described = describe(analysis, target.name, value, target.call, result)
+    if isinstance(node, gast.AsyncFunctionDef) and described.code.startswith("def "):
+        return replace(described, code=f"async {described.code}")
+    if isinstance(node, gast.FunctionDef) and result and analysis.summary(value).type == "property":
+        return Description(headline(target.name, result), "property", described.docstring)
+    owner = receiver(analysis, target)
+    return described if owner is None else with_property_docstring(analysis, described, owner, target.name)
+
+
+def with_property_docstring(
+    analysis: Analysis, described: Description, owner: Value, name: str
+) -> Description:
+    """A property's own words say more than those of the class that it returns."""
+    if described.code.startswith(f"{name}: ") and analysis.members(owner).get(name) == "property":
+        for each in analysis.member_definitions(owner, name):
+            if isinstance(each.node, gast.FunctionDef) and (text := docstring(each.node.body)):
+                return replace(described, docstring=text)
+    return described
 
 
 def _result(analysis: Analysis, target: Target) -> Summary | None:

@@ -41,7 +41,7 @@ def code_span(code: str) -> str:
 
 def plain(text: str) -> str:
     """One line that renders as itself."""
-    return re.sub(r"[\\`<\[|$~*#]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[\\`<\[|$~*#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
 
 
 @lru_cache(_REMEMBERED_DOCSTRINGS)
@@ -124,6 +124,7 @@ def _harmless(prose: str) -> str:
     """
     lines = (_INLINE.sub(_inline, line).rstrip() for line in prose.split("\n"))
     text = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n")
+    text = re.sub(r"^(\w.*)\n(?:={3,}|-{3,})$", r"#### \1", text, flags=re.MULTILINE)  # Or it would be huge.
     # In NumPy's style a parameter's type would otherwise run on into its description.
     return re.sub(r"^(- `.*[^.])\n(?= {4}[A-Z])", "\\1  \n", text, flags=re.MULTILINE)
 

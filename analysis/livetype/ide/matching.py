@@ -9,7 +9,8 @@ def loose_pattern(typed: str) -> re.Pattern[str]:
     """Finds the typed characters in order, in any case, from the start of one of a name's words."""
     if not typed:
         return re.compile("")
-    first = re.escape(typed[0])
-    start = rf"(?:(?<![^\W_])(?i:{first})|{re.escape(typed[0].upper())})"
+    lower, upper = re.escape(typed[0].lower()), re.escape(typed[0].upper())
+    # Opening with a plain set of characters lets the search skip ahead to one.
+    start = rf"[{lower}{upper}](?:(?<![^\W_].)|(?<=[{upper}]))"
     rest = "".join(rf"[^\n{each}]*+{each}" for each in map(re.escape, typed[1:]))
     return re.compile(f"{start}(?i:{rest})")

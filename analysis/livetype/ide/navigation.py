@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # What a call of an instance reaches: PyTorch's and Keras's names first, as their `__call__` only forwards.
 CALL_METHODS = ("forward", "call", "__call__")
+# Real chains of re-exports are shorter, and a circular one must end.
+_MOST_RE_EXPORTS = 6
 
 
 def definitions(analysis: Analysis, source: Source, offset: int) -> list[Location]:
@@ -77,11 +79,15 @@ def _definitions(analysis: Analysis, target: Target) -> Sequence[Definition]:
     if binding is None:
         modules = [*star_imported(analysis, source, target.name)] or [analysis.module("builtins", source)]
         return _member(analysis, modules[-1], target.name)
-    return [each for node in binding.nodes for each in _through_import(analysis, source, node)]
+    return [each for node in binding.nodes for each in _through_import(analysis, Definition(source, node))]
 
 
-def _member(analysis: Analysis, owner: Value, name: str) -> Sequence[Definition]:
-    found = analysis.member_definitions(owner, name)
+def _member(analysis: Analysis, owner: Value, name: str, depth: int = 0) -> Sequence[Definition]:
+    found = [
+        each
+        for place in analysis.member_definitions(owner, name)
+        for each in _through_import(analysis, place, depth + 1)
+    ]
     if found and not any(each.source.is_stub for each in found):
         return found
     # The value may know where its code is, when only a stub or no file at all declares the member.
@@ -93,16 +99,17 @@ def _member(analysis: Analysis, owner: Value, name: str) -> Sequence[Definition]
     return found
 
 
-def _through_import(analysis: Analysis, source: Source, node: gast.AST) -> Sequence[Definition]:
+def _through_import(analysis: Analysis, place: Definition, depth: int = 0) -> Sequence[Definition]:
+    source, node = place.source, place.node
     found: Sequence[Definition] = ()
-    if isinstance(node, gast.alias):
+    if isinstance(node, gast.alias) and depth < _MOST_RE_EXPORTS:
         statement = source.tree.path_at(source.tree.span(node)[0])[-2]
         if isinstance(statement, gast.ImportFrom):
             module = analysis.module(statement.module or "", source, statement.level or 0)
-            found = _member(analysis, module, node.name)
+            found = _member(analysis, module, node.name, depth)
         else:
             found = analysis.definitions(analysis.value_of(node))
-    return found or [Definition(source, node)]
+    return found or [place]
 
 
 def _locations(found: Iterable[Definition]) -> list[Location]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from livetype.ide.calls import OpenCall, accepts, documented, open_call
+from livetype.ide.calls import OpenCall, accepts, clashes, documented, open_call
 from livetype.ide.lexing import place_at
 from livetype.ide.markdown import render_docstring
 from livetype.ide.presentation import signature_pieces, signature_text
@@ -34,10 +34,11 @@ def signature_help(analysis: Analysis, source: Source, offset: int) -> Signature
     return SignatureHelp(tuple(labels), active)
 
 
-def _misfit(signature: Signature, call: OpenCall) -> tuple[bool, bool]:
+def _misfit(signature: Signature, call: OpenCall) -> tuple[bool, bool, int]:
     positional = max(call.positional, len(call.node.args))
     keywords = call.keywords | {call.keyword} if call.keyword else call.keywords
-    return not accepts(signature, positional, keywords), _active_parameter(signature, call) is None
+    is_full = _active_parameter(signature, call) is None
+    return not accepts(signature, positional, keywords), is_full, clashes(signature, call.node)
 
 
 def _label(signature: Signature, call: OpenCall, markdown: str) -> SignatureLabel:
