@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 FOLDERS = (ROOT / "analysis", ROOT / "server")
-INTERNAL = ("text", "syntax", "values", "engine", "worker", "live", "project", "infer", "ide")
+INTERNAL = ("text", "syntax", "values", "engine", "worker", "live", "project", "infer", "ide", "resolving")
 LAYERS = (*INTERNAL, "public API", "livetype_server")
 PROTOCOL_PACKAGES = {"pygls", "lsprotocol"}
 # These work on the user's libraries, so they may import them once they are called upon.

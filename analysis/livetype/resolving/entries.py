@@ -1,0 +1,83 @@
+"""Run the outermost function with the parameters that the caller of `resolve` has stated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+import gast
+
+from livetype.infer import annotations, arguments, heap, standalone, stepping
+from livetype.infer.analysis import Analysis
+from livetype.infer.arguments import Formal
+from livetype.infer.interpreter import Interpreter
+from livetype.infer.stages import FunctionNode, Stage, Stages
+from livetype.resolving.world import LiveWorld
+from livetype.syntax.nodes import flatten
+from livetype.syntax.tree import Tree
+from livetype.values.kinds import UNKNOWN, Function, Instance, Value
+
+_CONTAINERS = {"list": 1, "set": 1, "dict": 2}  # With the number of their type arguments.
+
+
+def outermost_functions(tree: Tree) -> Iterator[FunctionNode]:
+    for statement in flatten(tree.body):
+        node = statement.value if isinstance(statement, gast.Expr | gast.Assign) else statement
+        if isinstance(node, FunctionNode):
+            yield node
+
+
+class _StatedStages(Stages):
+    def __init__(
+        self, world: LiveWorld, tree: Tree, values: Mapping[str, object], types: Mapping[str, object]
+    ) -> None:
+        super().__init__(world)
+        self._live, self._values, self._types = world, values, types
+        parameters = {
+            node: {each.name for each in arguments.formals(node)} for node in outermost_functions(tree)
+        }
+        self._entries = {
+            node for node, names in parameters.items() if not names.isdisjoint([*values, *types])
+        }
+        for name in types:
+            if not any(name in names for names in parameters.values()):
+                raise ValueError(f"arg_types names {name!r}, which is no parameter of an outermost function")
+
+    def reaching(self, node: FunctionNode) -> list[Stage]:
+        return self.alone(node) if node in self._entries else super().reaching(node)
+
+    def alone(self, node: FunctionNode) -> list[Stage]:
+        found = self._definition(node) if node in self._entries else None
+        return [self._stated(*found)] if found else super().alone(node)
+
+    def _stated(self, function: Function, stage: Stage) -> Stage:
+        def call(cx: Interpreter) -> Value:
+            usual = standalone.parameter_values(cx, function, None)
+            pairs = zip(arguments.formals(function.node), usual, strict=True)
+            return stepping.enter(
+                cx, function, tuple(self._parameter(cx, each) or value for each, value in pairs)
+            )
+
+        return self._enter(stage, ("stated", function), function.node, call)
+
+    def _parameter(self, cx: Interpreter, formal: Formal) -> Value | None:
+        if formal.name not in self._types:
+            return self._live.value_of(self._values[formal.name]) if formal.name in self._values else None
+        value = annotations.as_type(cx, self._live.value_of(self._types[formal.name]))
+        if formal.kind == "star":
+            return cx.builtin("tuple", value)
+        if formal.kind == "double-star":
+            return cx.builtin("dict", cx.builtin("str"), value)
+        if isinstance(value, Instance) and value.cls.is_builtin(*_CONTAINERS):
+            # With an identity, so that its aliases see what is done to it.
+            return heap.create(cx, value.cls, value.args or (UNKNOWN,) * _CONTAINERS[value.cls.name], None)
+        return value
+
+
+class StatedAnalysis(Analysis):
+    """`values` and `types` say what some parameters are, whatever the source's own calls pass."""
+
+    def __init__(
+        self, world: LiveWorld, tree: Tree, values: Mapping[str, object], types: Mapping[str, object]
+    ) -> None:
+        super().__init__(world.project, world.oracle, world)
+        self._stages = _StatedStages(world, tree, values, types)
