@@ -14,6 +14,10 @@ big = torch.randn(4096, 4096)
 batch = tensor("torch", "float32", ["batch", 3])
 labels = torch.randint(0, 3, (4,))
 """
+PACKED = """
+packed = nn.utils.rnn.pack_padded_sequence(torch.rand(4, 30, 300), labels, True, enforce_sorted=False)
+out, state = nn.GRU(300, 7)(packed)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -87,6 +91,8 @@ FACTS = {
     # Other corners of the API.
     "out, (h, c) = nn.LSTM(3, 6, 2, batch_first=True)(x[None]); h": "Tensor float32[2, 1, 6]",
     "nn.LSTM(512, 512)(torch.rand(10, 8, 512))[0]": "Tensor float32[10, 8, 512]",
+    PACKED + "state": "Tensor float32[1, 4, 7]",
+    PACKED + "nn.utils.rnn.pad_packed_sequence(out, batch_first=True)[0]": "Tensor float32[4, ?, 7]",
     "torch.distributions.Categorical(logits=x).sample((2,))": "Tensor int64[2, 4]",
     "torch.distributions.Normal(x, x).log_prob(x)": "Tensor float32[4, 3]",
     "torch.ops.aten.mul.Tensor(x, x)": "Tensor float32[4, 3]",

@@ -182,6 +182,8 @@ class TorchAdapter(Adapter):
             step.invented |= step.name in ("numpy", "tolist")
         holds_tensors = isinstance(result, tuple) or any(isinstance(x, torch.Tensor) for x in leaves(result))
         step.invented |= dispatcher.read_data and not isinstance(result, (torch.Tensor, torch.nn.Module))
+        if any(isinstance(each, torch.nn.utils.rnn.PackedSequence) for each in step.args):
+            return result  # Its lengths differ from world to world.
         if holds_tensors and (dispatcher.sized_by_data or dispatcher.read_integer):
             if isinstance(result, torch.nn.utils.rnn.PackedSequence):
                 step.data_dependent = True  # Fake mode gives it a wrong size.

@@ -179,9 +179,15 @@ def _recur(step: Step, proceed: Proceed) -> Any:
     return outputs.repeat_interleave(sequence.shape[axis], axis), state
 
 
-def _unpad(step: Step, proceed: Proceed) -> Any:
-    step.data_dependent = not step.exact
-    return proceed(step)
+def _pack(step: Step, proceed: Proceed) -> Any:
+    """The lengths are data: in one world every sequence is full, and in the others all are short."""
+    padded, is_batch_first = argument(step, 0, "input"), argument(step, 2, "batch_first")
+    steps, batch = padded.shape[1::-1] if is_batch_first else padded.shape[:2]
+    steps = 1 if step.seed else steps
+    order = None if argument(step, 3, "enforce_sorted", True) else torch.arange(batch)
+    step.invented = True
+    data = padded.new_empty(steps * batch, *padded.shape[2:])
+    return torch.nn.utils.rnn.PackedSequence(data, torch.tensor([batch] * steps), order, order)
 
 
 _MOVES = "cuda cpu xpu mps"
@@ -216,6 +222,6 @@ _FUNCTION_RULES = rule_table(
         ("grad", _gradients),
         ("backward", skip),
         ("random_split", torch_data.random_split),
-        ("pad_packed_sequence unpack_sequence unpad_sequence", _unpad),
+        ("pack_padded_sequence", _pack),
     ]
 )
