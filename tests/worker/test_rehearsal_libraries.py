@@ -356,3 +356,7 @@ def test_options_from_an_unknown_command_line(ask):
     parser += "p.add_argument('--width', type=int, default=8); p.add_argument('-q', action='store_true'); "
     found = [shown(ask(f"{parser}p.parse_args().{name}")) for name in ("rate", "width", "q")]
     assert found == ["float", "int 8", "bool"]
+
+
+def test_the_fields_of_a_record_array_are_members(rehearsal):
+    assert {"depth", "shape"} <= rehearsal.members(complete("np.rec.fromarrays([[1]], names='depth')")).keys()

@@ -272,7 +272,11 @@ class _Question:
         return value
 
     def members(self) -> Reply:
-        reply = describe.members(self.specimen(FIRST))
+        value = self.specimen(FIRST)
+        reply = describe.members(value)
+        if type(value).__name__ in ("recarray", "record") and "numpy" in self._shape.packages:
+            reply["own"].update(dict.fromkeys(value.dtype.names or (), "variable"))  # `dir` leaves them out.
+            return reply
         names = {name for name in reply["own"] if frames.MARK not in name and "livetype" not in name}
         if self._doubts & UNLABELLED and "pandas" in self._shape.packages:
             names = {name for name in names if name.startswith("_")}
