@@ -32,6 +32,7 @@ from livetype.values.recipes import Recipe
 
 @dataclass(slots=True)
 class Layout:
+    library: object  # Whose classes it names: a class may outlive that, or be shared by two folders.
     mro: tuple[ClassInfo, ...]
     parameters: tuple[TypeVar, ...] = ()
     # Each ancestor's type arguments, in terms of this class's parameters.
@@ -106,8 +107,10 @@ def _as_base(cx: Interpreter, value: Value) -> list[Value]:
 
 
 def layout(cx: Interpreter, cls: ClassInfo) -> Layout:
-    if cls.layout is None:
-        cls.layout = Layout((cls,), is_open=True)  # Seen only if the class is among its own bases.
+    if cls.layout is None or cls.layout.library is not cx.world.library:
+        cls.layout = Layout(
+            cx.world.library, (cls,), is_open=True
+        )  # Seen only if the class is among its own bases.
         try:
             cls.layout = _lay_out(cx, cls)
         except BaseException:
@@ -134,7 +137,8 @@ def _lay_out(cx: Interpreter, cls: ClassInfo) -> Layout:
         bases = [Class(root)]
     inherited = [layout(cx, base.cls) for base in bases]
     result = Layout(
-        (cls, *_linearize([each.mro for each in inherited] + [tuple(base.cls for base in bases)], root))
+        cx.world.library,
+        (cls, *_linearize([each.mro for each in inherited] + [tuple(base.cls for base in bases)], root)),
     )
     marks = {each.kind: each.parts for each in header if isinstance(each, Special)}
     listed = marks.get("Generic") or marks.get("Protocol") or [arg for base in bases for arg in base.args]

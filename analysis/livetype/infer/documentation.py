@@ -44,6 +44,7 @@ from livetype.values.kinds import (
     Imported,
     Instance,
     Module,
+    Observed,
     Overloaded,
     Special,
     Value,

@@ -22,8 +22,7 @@ if TYPE_CHECKING:
     from livetype.infer.world import World
     from livetype.project.sources import Source
 
-# For one top-level statement or entry point. A 12-layer transformer takes about a tenth of it.
-MAX_STEPS = 60_000
+MAX_STEPS = 4_000  # For a library's declaration. `effort` sets the limit for the user's code.
 MAX_DEPTH = 24  # Nested calls and chunks.
 
 

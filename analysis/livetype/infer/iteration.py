@@ -43,7 +43,7 @@ def exact_items(cx: Interpreter, iterable: Value) -> Sequence[Value] | None:
         return [cx.constant(each) for each in detail.value]
     if isinstance(detail, Observed) and detail.fact.items is not None and not detail.guessed:
         return [observation.value_of(cx, each) for each in detail.fact.items]
-    return None
+    return rehearsal.rows(cx, state) if isinstance(detail, Observed) else None
 
 
 def element(cx: Interpreter, iterable: Value) -> Value:

@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import gast
 
@@ -47,6 +48,8 @@ from livetype.values.kinds import (
 from livetype.values.recipes import Recipe
 
 MAX_CALLBACK_ROUNDS = 12  # One for each leaf of a small pytree, or each layer of a model.
+MAX_ROWS = 32
+MAX_DISTINCT_ROWS = 6  # Enough for a shape, or a few random keys.
 MAX_COMBINATIONS = 4  # Of the options of union arguments.
 # If one of these cannot be rehearsed, the object is no longer what its recipe says.
 _RESHAPING_METHODS = (
@@ -249,6 +252,19 @@ def derive(
         [value], lambda speller, values: make(speller.spell(values[0])), fallback, receiver=value
     )
     return perform(cx, operation)
+
+
+def rows(cx: Interpreter, value: Instance) -> list[Value] | None:
+    """The items of a tensor whose first size is known and small."""
+    tensor = tensor_of(value)
+    count = tensor.dims[0] if tensor and tensor.dims else None
+    if not isinstance(count, int) or count > MAX_ROWS or is_guess(cx, value) or not cx.is_live:
+        return None
+    if count > MAX_DISTINCT_ROWS:
+        row = derive(cx, value, recipes.element, lambda: None)
+        return [row] * count if row else None
+    found = [derive(cx, value, partial(recipes.nth, index=index), lambda: None) for index in range(count)]
+    return None if None in found else [each for each in found if each]
 
 
 def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:

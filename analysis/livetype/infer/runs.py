@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from livetype.engine.store import Key
 from livetype.engine.timeline import Timeline
 from livetype.engine.traces import Memo, Trace
-from livetype.infer import statements
+from livetype.infer import effort, statements
 from livetype.infer.interpreter import Interpreter, module_frame
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.tree import Tree
@@ -89,6 +89,7 @@ class ModuleRun:
             cx = Interpreter(self.world, self.frame, self.memo, self.read)
             trace = timeline.traces.get(chunk)
             if trace is None or not cx.recorder.is_current(trace):
+                effort.limit(cx)
                 trace = statements.run_chunk(cx, chunk)
                 for affected in timeline.record(chunk, trace):
                     heapq.heappush(queue, timeline.positions[affected])

@@ -11,7 +11,7 @@ import gast
 
 from livetype.engine.store import Cells, Key
 from livetype.engine.traces import Trace, traces_of
-from livetype.infer import arguments, standalone, statements, stepping
+from livetype.infer import arguments, effort, standalone, statements, stepping
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.runs import ModuleRun, top_chunk
 from livetype.infer.world import World
@@ -55,7 +55,9 @@ class Stage:
         return stage
 
     def interpreter(self) -> Interpreter:
-        return Interpreter(self.run.world, self.run.frame, self.run.memo, self.read)
+        cx = Interpreter(self.run.world, self.run.frame, self.run.memo, self.read)
+        effort.limit(cx, is_entry=True)
+        return cx
 
     def traces(self, subject: gast.AST) -> list[Trace]:
         found = self._found.get(subject)

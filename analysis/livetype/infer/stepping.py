@@ -12,6 +12,7 @@ from livetype.infer import (
     arguments,
     cells,
     declared,
+    effort,
     expressions,
     flow,
     generics,
@@ -39,6 +40,7 @@ from livetype.values.kinds import (
     Unknown,
     Value,
     Why,
+    has_unknown,
     is_none,
     options,
 )
@@ -64,9 +66,9 @@ def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: boo
         promised is not None or "abstractmethod" in decorator_names(function.node)
     ):
         return promised or UNKNOWN
-    if not cx.recorder.has_room():
-        for value in passed.values():
-            heap.forget_contents(cx, value)
+    is_settled = promised is not None and not has_unknown(promised)
+    if (is_settled and not effort.is_worth_following(cx, function, passed)) or not cx.recorder.has_room():
+        effort.pass_over(cx, passed)
         return promised or OUT_OF_BUDGET
     values = tuple(_argument(cx, function, formal, assigned, passed) for formal in formals)
     result = enter(cx, function, values)
