@@ -1,0 +1,162 @@
+"""An answer costs what the edit touched, whatever the size of the file or of the folder."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from livetype.engine import traces
+from livetype.engine.patience import Patience
+from livetype.ide.completion import completions
+from livetype.ide.diagnostics import diagnostics
+from livetype.ide.hover import hover
+from livetype.ide.session import Session
+from livetype.infer.analysis import Analysis
+from livetype.live.oracle import NoOracle
+from livetype.project import project as project_module
+from livetype.project.settings import Settings
+from livetype.syntax.chunks import Chunk
+
+BLOCK = """
+class Layer{n}:
+    def __init__(self):
+        self.weights = np.ones((WIDTH, {n} + 1))
+
+    def apply(self, x):
+        return x @ self.weights
+
+def evaluate{n}(rows=2):
+    batch{n} = np.zeros((rows, WIDTH))
+    scores{n} = Layer{n}().apply(batch{n})
+    return scores{n}
+
+result{n} = evaluate{n}()
+"""
+
+
+def program(blocks):
+    return "import numpy as np\nWIDTH = 16\n" + "".join(BLOCK.format(n=n) for n in range(blocks))
+
+
+class Typist:
+    """Edits one file, and keeps the syntax that ran and the recipes that were asked since the last edit."""
+
+    def __init__(self, editor, oracle, text, monkeypatch):
+        self.source = editor.load(text)
+        self.project, self.analysis = editor.project, Analysis(editor.project, oracle)
+        self.ran, self.asked = [], []
+        record, value = traces.Recorder._record, oracle.value
+
+        def recording(recorder, key, subject, *rest):
+            self.ran += [subject] * (subject is not None)
+            return record(recorder, key, subject, *rest)
+
+        def asking(recipe, patience):
+            self.asked.append(recipe)
+            return value(recipe, patience)
+
+        monkeypatch.setattr(traces.Recorder, "_record", recording)
+        monkeypatch.setattr(oracle, "value", asking)
+
+    def ask(self, question, *marker):
+        self.analysis.begin(Patience())
+        return question(self.analysis, self.source, *(self.source.tree.text.index(each) for each in marker))
+
+    def shown(self, marker):
+        return self.ask(hover, marker).markdown.split("\n")[1]
+
+    def edit(self, old, new):
+        assert old in self.source.tree.text
+        self.project.change(self.source.path, self.source.tree.text.replace(old, new, 1))
+        self.ran, self.asked = [], []
+
+    def names_run(self):
+        return {
+            each.defines or each.text.split()[0] if isinstance(each, Chunk) else each.name
+            for each in self.ran
+        }
+
+
+def test_an_edit_in_one_function_reruns_only_that_and_its_caller(live_editor):
+    costs = []
+    for blocks in (8, 40):
+        with pytest.MonkeyPatch.context() as patch:
+            typist = Typist(live_editor, live_editor.oracle, program(blocks), patch)
+            assert typist.ask(diagnostics) == []
+            assert len(typist.ran) > 5 * blocks
+            typist.edit("apply(batch5)", "apply(batch5).T")
+            assert typist.shown("result5").endswith("float64[6, 2]")
+            assert typist.ask(diagnostics) == []
+            assert (
+                {"evaluate5", "result5"}
+                <= typist.names_run()
+                <= {"evaluate5", "result5", "__init__", "apply"}
+            )
+            costs.append((len(typist.ran), len(typist.asked)))
+    assert costs[0] == costs[1]
+
+
+def test_a_comment_or_a_repeated_question_runs_nothing(live_editor, monkeypatch):
+    typist = Typist(live_editor, live_editor.oracle, program(8), monkeypatch)
+    before = typist.shown("scores3"), typist.ask(diagnostics)
+    typist.edit("\nclass Layer2", "\n# A remark.\n\nclass Layer2")
+    assert (typist.shown("scores3"), typist.ask(diagnostics)) == before
+    assert typist.ran == []
+
+
+def test_a_change_that_alters_no_value_spreads_no_further(live_editor, monkeypatch):
+    typist = Typist(live_editor, live_editor.oracle, program(8), monkeypatch)
+    typist.ask(diagnostics)
+    typist.edit("WIDTH = 16", "WIDTH = 2 * 8")
+    assert typist.ask(diagnostics) == []
+    assert typist.names_run() == {"WIDTH"}
+    typist.edit("2 * 8", "17")
+    assert typist.shown("batch7").endswith("float64[2, 17]")
+
+
+@pytest.mark.parametrize("has_diagnostics", [True, False])
+def test_memoised_work_does_not_grow_over_thousands_of_edits(live_editor, has_diagnostics, monkeypatch):
+    class Counted(traces.Trace):
+        alive = 0
+
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            Counted.alive += 1
+
+        def __del__(self):
+            Counted.alive -= 1
+
+    monkeypatch.setattr(traces, "Trace", Counted)
+    text = "def twice(x):\n    return [x, x]\ndef alone():\n    pair = twice(0)\nresult = twice(0)\n"
+    source, analysis = live_editor.load(text), Analysis(live_editor.project, NoOracle())
+    kept = []
+    for edit in range(2000):
+        live_editor.project.change(source.path, text.replace("0", str(edit)))
+        analysis.begin(Patience())
+        assert "list[int]" in hover(analysis, source, source.tree.text.index("pair")).markdown
+        if has_diagnostics and edit % 10 == 0:
+            diagnostics(analysis, source)
+        kept.append(Counted.alive)
+    # Dead traces are dropped in batches, so the count is a sawtooth. Its later peaks must be no higher.
+    assert 0 < max(kept[1000:]) <= 1.3 * max(kept[:1000])
+
+
+def test_opening_a_folder_of_5000_files_reads_only_what_is_imported(tmp_path, monkeypatch):
+    for package in range(50):
+        (tmp_path / f"package{package}").mkdir()
+        for module in range(100):
+            (tmp_path / f"package{package}" / f"module{module}.py").write_text("def name(): return ''\n")
+    read, read_source = [], project_module.read_source
+    monkeypatch.setattr(project_module, "read_source", lambda path: read.append(path) or read_source(path))
+    with Session(tmp_path, Settings(interpreter=sys.executable, live=False)) as session:
+        text = "from package7.module7 import name\nword = name()\nword.upper()\n"
+        source = session.set_text(tmp_path / "main.py", text)
+        assert read == []
+        session.analysis.begin(Patience())
+        assert "word: str" in hover(session.analysis, source, text.index("word")).markdown
+        assert "upper" in {
+            each.label for each in completions(session.analysis, source, text.index("upper")).items
+        }
+        assert session.diagnostics(source) == []
+    own = [path.relative_to(tmp_path) for path in read if path.is_relative_to(tmp_path)]
+    assert own == [Path("package7", "module7.py")]
