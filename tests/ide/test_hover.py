@@ -37,6 +37,7 @@ def block(editor, fixture, **options):
         ("async def f$0(a: int):\n    return [a]", "async def f(a: int)"),
         ("class A:\n    @property\n    def n$0(self):\n        return input()", "n: str"),
         ("class A$0: ...", "class A"),
+        ("import livetype\nrows = []\nlivetype.set_element_type(rows, int)\nro$0ws", "rows: list[int]"),
         ("import js$0on", "module json"),
         ("import xm$0l.dom", "module xml"),
         ("from xml.d$0om import minidom", "module xml.dom"),

@@ -28,6 +28,8 @@ RENAMED = [
     "from lib import OLD, OLD as other\nimport lib\n$0OLD(), lib.OLD, other\n"
     "#- lib.py\n__all__ = ['OLD']\ndef OLD(): 'old'\n#- star.py\nfrom lib import *\n"
     "OLD()\n#- apart.py\nold = 1",
+    "import dataclasses as d\n@d.dataclass\nclass A:\n    $0OLD: int\nd.replace(A(1), OLD=2)",
+    "from typing import NamedTuple\nclass A(NamedTuple):\n    $0OLD: int\nA(1)._replace(OLD=2)",
     "import json as $0OLD\nOLD.loads\n#- user.py\nfrom main import OLD\nOLD.dumps",
     "from lib import old as $0OLD\nOLD\n#- lib.py\nold = 1",
     "from typing import Literal\nclass $0OLD: ...\n"
@@ -53,6 +55,7 @@ REFUSED = [
     ("def f($0old):\n    return '{old}'.format(**locals())", "read by name"),
     ("def f($0old): ...\noptions = {'old': 1}\nf(**options)", "main.py:3"),
     ("import functools\ndef f($0old): ...\nfunctools.partial(f, old=1)", "main.py:3"),
+    ("def f($0old): ...\ndef later(callback):\n    callback(old=1)", "main.py:3"),
     ("$0old = 1\nprint(old old)", "syntax error"),
 ]
 

@@ -8,9 +8,8 @@ import sys
 import textwrap
 from pathlib import Path
 
-from livetype.infer.analysis import Analysis
-
 from livetype.engine.patience import Patience
+from livetype.infer.analysis import Analysis
 from livetype.live.oracle import NoOracle
 from livetype.project.environments import inspect_interpreter
 from livetype.project.project import Project

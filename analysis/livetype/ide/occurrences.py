@@ -14,7 +14,7 @@ import gast
 
 from livetype.ide.bindings import FUNCTIONS, is_parameter, lookup, module_names
 from livetype.ide.navigation import keyword_definitions, location_of, star_imported
-from livetype.ide.targets import Target, receiver, target_at, target_value, targets_named
+from livetype.ide.targets import Target, last_name, receiver, target_at, target_value, targets_named
 from livetype.infer.results import Definition
 
 if TYPE_CHECKING:
@@ -76,7 +76,10 @@ def entities_of(analysis: Analysis, use: Target) -> Iterator[Entity]:
         yield Entity(None, (use.level, use.module), is_module=True)
     elif use.role == "keyword" and use.call is not None:
         callee = analysis.value_of(use.call.func)
-        yield from _defined(keyword_definitions(analysis, callee, use.name), use.name)
+        found = keyword_definitions(analysis, callee, use.name)
+        yield from _defined(found, use.name)
+        if not found and (record := _copied_record(use.call)) is not None:
+            yield from _member(analysis, analysis.value_of(record), use.name)
     elif (owner := receiver(analysis, use)) is not None:
         members = list(_member(analysis, owner, use.name))
         # An import that cannot be followed still names something, and that is not ours.
@@ -87,6 +90,13 @@ def entities_of(analysis: Analysis, use: Target) -> Iterator[Entity]:
 
 def enclosing_class(use: Target) -> gast.ClassDef | None:
     return next((node for node in reversed(use.path[:-1]) if isinstance(node, gast.ClassDef)), None)
+
+
+def _copied_record(call: gast.Call) -> gast.AST | None:
+    """The dataclass, named tuple or attrs instance whose fields this call's keywords replace."""
+    if last_name(call) == "_replace" and isinstance(call.func, gast.Attribute):
+        return call.func.value
+    return call.args[0] if call.args and last_name(call) in ("replace", "evolve") else None
 
 
 def _sole_scope(target: Target, entities: set[Entity]) -> gast.AST | None:

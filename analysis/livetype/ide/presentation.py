@@ -32,7 +32,8 @@ def headline(name: str, summary: Summary) -> str:
 def shape_comment(summary: Summary) -> str:
     if summary.shapes:
         return f"  # {shapes_text(summary.shapes)}"
-    return f"  # of {summary.element}" if summary.element else ""
+    is_said = not summary.element or summary.type.endswith(f"[{summary.element}]")
+    return "" if is_said else f"  # of {summary.element}"
 
 
 def shapes_text(shapes: Sequence[str]) -> str:

@@ -162,7 +162,11 @@ def _check_variables(group: Group, new_name: str) -> None:
 def _check_callers(analysis: Analysis, group: Group, name: str) -> None:
     """A parameter or a field may also be filled by keywords that are not written in a plain call."""
     renamed = {use.node for use in group.uses}
-    for owner in _callables_taking(group):
+    owners = _callables_taking(group)
+    for use in group.unresolved if owners else ():
+        if use.role == "keyword" and use.call and _may_forward(analysis, use.call):
+            raise Refused(f"It is not known where the '{name}=' at {_where(use.source, use.start)} goes.")
+    for owner in owners:
         callers = group_of(analysis, owner)
         for use in (*callers.uses, *callers.unresolved):
             # The function is either called here, or handed to something that may call it.
@@ -173,6 +177,14 @@ def _check_callers(analysis: Analysis, group: Group, name: str) -> None:
                     raise Refused(
                         f"The call at {where} may pass '{name}' by a route that cannot be followed."
                     )
+
+
+def _may_forward(analysis: Analysis, call: gast.Call) -> bool:
+    """A library's function can reach ours only if it is handed it, which is checked where that happens."""
+    callee = analysis.value_of(call.func)
+    if analysis.summary(callee).kind == "unknown" or last_name(call) in ("replace", "evolve"):
+        return True
+    return any(each.source.origin == "workspace" for each in analysis.definitions(callee))
 
 
 def _may_pass(argument: gast.keyword, name: str) -> bool:
