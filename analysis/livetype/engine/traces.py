@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from livetype.engine.store import Cells, Layer, Store
@@ -121,6 +122,16 @@ class Recorder:
             return True
         self.trace.reusable = False
         return False
+
+    @contextmanager
+    def without_room(self) -> Iterator[None]:
+        """Nothing in here is stepped into. That is so on every run, so the trace stays fit for reuse."""
+        saved = self.max_steps, self.trace.reusable
+        self.max_steps = 0
+        try:
+            yield
+        finally:
+            self.max_steps, self.trace.reusable = saved
 
     def is_current(self, trace: Trace) -> bool:
         if trace.moment is not None and trace.moment != self.moment:

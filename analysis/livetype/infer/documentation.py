@@ -231,9 +231,7 @@ def docstring_of(cx: Interpreter, value: Value) -> str:
     if isinstance(value, Foreign):
         return _live(cx, value.observed.recipe).docstring
     if isinstance(value, Instance):
-        return (
-            "" if value.cls.module in ("builtins", "types", "typing") else docstring_of(cx, Class(value.cls))
-        )
+        return _of_instance(cx, value)
     for place in definitions(cx, value):
         if text := _written(place.node) if place.node else docstring(place.source.tree.body):
             return text
@@ -245,6 +243,16 @@ def docstring_of(cx: Interpreter, value: Value) -> str:
     if isinstance(function, Function) and function.frame.home is None:
         return _live(cx, Speller(cx).spell(function)).docstring
     return _inherited_docstring(cx, function) if isinstance(function, Function) else ""
+
+
+def _of_instance(cx: Interpreter, value: Instance) -> str:
+    """A Fortran routine or a distribution has a docstring of its own; other objects have their class's."""
+    detail = value.detail
+    if value.cls.module in ("builtins", "types", "typing") and value.cls.frame is not None:
+        return ""
+    is_named = isinstance(detail, Observed) and detail.recipe.op == "attr"
+    own = _live(cx, detail.recipe).docstring if isinstance(detail, Observed) and is_named else ""
+    return own or docstring_of(cx, Class(value.cls))
 
 
 def _inherited_docstring(cx: Interpreter, function: Function) -> str:

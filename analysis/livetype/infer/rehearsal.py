@@ -176,8 +176,10 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
     if answer.is_receiver and isinstance(receiver, Instance) and receiver.address is not None:
         return heap.handle(receiver)
     value = observation.value_of(cx, answer, guessed=speller.is_guess)
-    if speller.is_vague or answer.guessed:
-        return reconcile(cx, value, operation.fallback() or UNKNOWN)
+    if (speller.is_vague or answer.guessed) and answer.tensor is None and not answer.others:
+        with cx.recorder.without_room():  # Only a declaration could outweigh what was seen.
+            stated = operation.fallback()
+        return reconcile(cx, value, stated or UNKNOWN)
     return value
 
 
@@ -312,7 +314,17 @@ def call(
             observation.become(cx, receiver, Instance(receiver.cls, receiver.args))
 
     operands = [*([receiver] if receiver and is_method else []), *passed.values()]
-    return perform(cx, Operation(operands, build, fallback, title, receiver, on_failure)) or UNKNOWN
+    result = perform(cx, Operation(operands, build, fallback, title, receiver, on_failure)) or UNKNOWN
+    if is_none(result) and not is_method and passed.positional:
+        _doubt(cx, passed.positional[0])
+    return result
+
+
+def _doubt(cx: Interpreter, argument: Value) -> None:
+    """A function that returns nothing has probably changed its first argument, as `nx.add_path` does."""
+    state = heap.current(cx, argument)
+    if isinstance(state, Instance) and isinstance(state.detail, Observed):
+        observation.become(cx, state, observation.state_of(cx, state.detail.fact, guessed=True))
 
 
 def _makes_a_graph_node(callee: Value) -> bool:

@@ -94,7 +94,10 @@ def summarise(cx: Interpreter, value: Value, *, is_declared: bool = False) -> Su
 
 def _function(cx: Interpreter, value: Value) -> Summary:
     if isinstance(value, Foreign):
-        return Summary("function", "Callable", "observed", _library(cx, value.observed))
+        cls = value.observed.fact.cls
+        is_routine = cls.module == "builtins" or "func" in cls.qualname.lower().replace("ufunc", "")
+        kind = "Callable" if is_routine else with_usual_alias(cls.public)  # A ufunc, say, has members too.
+        return Summary("function", kind, "observed", _library(cx, value.observed))
     return Summary("function", "Callable", "declared")
 
 
