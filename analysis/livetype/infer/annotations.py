@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Sequence
+from functools import partial
 
 import gast
 
@@ -47,6 +49,7 @@ _CLASS_ALIASES = {
     "Counter": ("collections", "Counter"), "Deque": ("collections", "deque"),
     "ChainMap": ("collections", "ChainMap"),
 }  # fmt: skip
+_TYPE_COMMENT = re.compile(r"[ \t]*# type: (?!ignore)([^#\n]+)")
 _TYPE_PARAMETER_KINDS = {gast.ParamSpec: "ParamSpec", gast.TypeVarTuple: "TypeVarTuple"}
 
 
@@ -112,10 +115,15 @@ def resolve(cx: Interpreter, value: Value) -> Value:
         return cx.world.library.annotation(value)
     if value in cx.under_way:
         return Unknown(Why.CYCLE)
+    # Inside another annotation, a cycle may cut this one short, so it is not kept.
+    is_kept = not cx.under_way and not isinstance(value.node, gast.Name | gast.Constant)
     cx.under_way.add(value)
     try:
         with cx.inside(value.frame, static=cx.static):
-            return evaluate(cx, value.node)
+            if not is_kept:
+                return evaluate(cx, value.node)
+            meant: Value = cx.recorder.run((value, cx.static), None, partial(evaluate, cx, value.node)).result
+            return meant
     finally:
         cx.under_way.discard(value)
 
@@ -191,6 +199,12 @@ def _parse(text: str) -> gast.expr | None:
         return None
 
 
+def from_comment(cx: Interpreter, statement: gast.Assign) -> Value:
+    """The type in `x = ...  # type: int`."""
+    comment = _TYPE_COMMENT.match(statement.chunk.text, statement.end)
+    return _from_text(cx, comment[1]) if comment else UNKNOWN
+
+
 def _from_text(cx: Interpreter, text: str) -> Value:
     node = _parse(text)
     return evaluate(cx, node) if node else UNKNOWN
@@ -255,6 +269,8 @@ def _subscript(cx: Interpreter, node: gast.Subscript) -> Value:
         return _apply_alias(cx, base, args)
     if not isinstance(base, Class) or not args:
         return UNKNOWN
+    if free := generics.variables(base.args):  # `Table = dict[str, T]` is an alias too.
+        return generics.substitute(Instance(base.cls, base.args), generics.mapping(cx, free, args))
     if base.cls.is_builtin("type"):
         return generics.class_object(args[0])
     return args[0] if base.cls.name == "InitVar" else Instance(base.cls, args)

@@ -7,8 +7,10 @@ import gast
 from livetype.infer import (
     annotations,
     cells,
+    classes,
     declared,
     expressions,
+    generics,
     iteration,
     members,
     names,
@@ -27,6 +29,8 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
             frame, name = names.key_for(cx, target.id)
             if (promise := cx.read((frame, cells.declared(name)))) is not None:
                 value = declared.refine(cx, annotations.resolve(cx, promise), value)
+            elif isinstance(value, Instance) and value.address and value.cls.module == "builtins":
+                declared.refine(cx, cx.read((frame, cells.accepted(name))) or UNKNOWN, value)  # Types `[]`.
             expressions.note(cx, target, value)
             names.bind(cx, name, value)
         case gast.Tuple() | gast.List():
@@ -80,6 +84,8 @@ def annotated(cx: Interpreter, node: gast.AnnAssign) -> None:
             names.bind(cx, target.id, value)
         return
     expected = annotations.resolve(cx, promise) if is_typed else UNKNOWN
+    if isinstance(target, gast.Attribute) and generics.variables([expected]):
+        expected = _for_receiver(cx, expected)
     if value is None:
         cx.note(target, expected)
         if (
@@ -90,9 +96,19 @@ def annotated(cx: Interpreter, node: gast.AnnAssign) -> None:
             names.bind(cx, target.id, expected)
         return
     value = declared.refine(cx, expected, value)
+    declared.pin_unions(cx, expected, value)
     assign(cx, target, value)
     if len(options(expected)) > 1 and not tensor_of(value) and not cx.frame.in_library:
         cx.recorder.trace.facts[target] = expected  # At its declaration, a variable is what it says.
+
+
+def _for_receiver(cx: Interpreter, expected: Value) -> Value:
+    """In `self.items: list[T]`, T is this object's own type argument."""
+    receiver = cx.read((cx.frame, cells.RECEIVER))
+    owner = classes.of_frame(cx, cx.frame.parent) if cx.frame.parent else None
+    if owner is None or not isinstance(receiver, Instance):
+        return expected
+    return generics.substitute(expected, generics.solution_for(cx, receiver, owner))
 
 
 def delete(cx: Interpreter, target: gast.expr) -> None:

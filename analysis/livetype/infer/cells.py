@@ -4,8 +4,23 @@ from __future__ import annotations
 
 from typing import Any
 
+import gast
+
 from livetype.values.joins import join, union
-from livetype.values.kinds import Detail, Entries, Instance, Items, Observed, Special, Value, options
+from livetype.values.kinds import (
+    ClassInfo,
+    Detail,
+    Entries,
+    Instance,
+    Items,
+    Observed,
+    Special,
+    Unknown,
+    Value,
+    Why,
+    is_none,
+    options,
+)
 
 # The names have spaces, so that no identifier can clash with them.
 STATE = "the state"  # Of a container or an observed object: an Instance with its present detail.
@@ -24,17 +39,47 @@ ELEMENT = "the element type"  # Set once a container's type is declared, and no 
 ITERATES = "the iterable"  # Whose items an object passes on unchanged.
 OWNER = "the owner"  # Of a `__dict__`.
 
+CONTENTS = "the contents"  # Of an instance of a subclass of a container: the plain container.
+REACH = "the reach"
+SENT = "the type that is sent"
+CHANGED = "the globals that functions change"
+
 SET = Special("set")
 MAX_OBSERVED_STATES = 3
+_NOT_INSTALLED = Unknown(Why.IMPORT)
 
 
 def declared(name: str) -> tuple[str, str]:
     return ("declared", name)
 
 
+def accepted(name: str) -> tuple[str, str]:
+    """Holds a parameter's annotation, which does not bind what the body assigns to it."""
+    return ("accepted", name)
+
+
+def example(cls: ClassInfo) -> tuple[str, ClassInfo]:
+    """Holds the last instance that the program made."""
+    return ("example", cls)
+
+
+def is_example(name: object) -> bool:
+    return type(name) is tuple and name[0] == "example"
+
+
+def expected(node: gast.AST) -> tuple[str, gast.AST]:
+    """Holds the `Callable` that a lambda was given as."""
+    return ("expected", node)
+
+
 def redirected(name: str) -> tuple[str, str]:
     """Holds the frame that `global` or `nonlocal` sends the name to."""
     return ("redirected", name)
+
+
+def changers(name: str) -> tuple[str, str]:
+    """Holds the functions that change a global."""
+    return ("changers", name)
 
 
 def paths(root: str) -> tuple[str, str]:
@@ -53,11 +98,15 @@ def merge(name: object, held: list[Any]) -> Any:
         return _merge_paths(present) if len(present) == len(held) else None
     if name is STATE:
         return _merge_states(present)
-    if name in (NAMES, ANNOTATED, STARS):
+    if name in (NAMES, ANNOTATED, STARS, CHANGED):
         return tuple({item: None for each in present for item in each})
     if isinstance(sample, int):
         return max(present)
-    return join(present) if isinstance(sample, Value) and isinstance(name, str) else present[-1]
+    if not isinstance(sample, Value) or not isinstance(name, str):
+        return present[-1]
+    # Of `try: import a / except ImportError: import b as a`, only what is installed can be meant.
+    installed = [each for each in present if each is not _NOT_INSTALLED]
+    return join(present if all(map(is_none, installed)) else installed)
 
 
 def _merge_paths(held: list[frozenset[tuple[str, Value]]]) -> frozenset[tuple[str, Value]]:

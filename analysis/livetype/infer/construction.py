@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from livetype.infer import arguments, calls, cells, classes, declared, generics, members, rehearsal
+from livetype.infer import arguments, calls, cells, classes, declared, generics, heap, members, rehearsal
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import enums, records
@@ -18,9 +18,15 @@ from livetype.values.kinds import (
     Instance,
     Overloaded,
     Special,
+    Unknown,
     Value,
     options,
 )
+
+_CONTAINERS = frozenset({
+    "builtins:list", "builtins:dict", "builtins:set", "collections:OrderedDict", "collections:defaultdict",
+    "collections:deque",
+})  # fmt: skip
 
 
 def instantiate(cx: Interpreter, made: Class, passed: Arguments, *, checked: bool = False) -> Value:
@@ -67,13 +73,18 @@ def build(cx: Interpreter, made: Class, passed: Arguments, *, checked: bool = Fa
     for each in options(created):
         if isinstance(each, Instance) and classes.is_subclass(cx, each.cls, cls):
             initialise(cx, each, passed, checked=checked)
+            cx.write((cx.home, cells.example(cls)), each)
     return Instance(cls, made.args) if created is NEVER else created
 
 
 def allocate(cx: Interpreter, made: Class, args: tuple[Value, ...] = ()) -> Instance:
-    return Instance(
-        made.cls, args or made.args, None, cx.allocate(made.cls) if made.cls.in_workspace else None
-    )
+    cls = made.cls
+    instance = Instance(cls, args or made.args, None, cx.allocate(cls) if cls.in_workspace else None)
+    base = next(each for each in classes.layout(cx, cls).mro if not each.in_workspace)
+    if instance.address and classes.label_of(base) in _CONTAINERS:
+        if all(isinstance(each, Unknown) for each in generics.arguments_as(cx, instance, base) or ()):
+            cx.write((instance.address, cells.CONTENTS), calls.call(cx, Class(base), Arguments()))
+    return instance
 
 
 def initialise(cx: Interpreter, instance: Instance, passed: Arguments, *, checked: bool = False) -> None:
@@ -88,7 +99,9 @@ def initialise(cx: Interpreter, instance: Instance, passed: Arguments, *, checke
 
 def note_base_arguments(cx: Interpreter, instance: Instance, passed: Arguments) -> None:
     """A library base's `__init__` is not followed, but the worker can run it on a shell."""
-    if instance.address is not None and (passed.positional or passed.keywords):
+    if isinstance(contents := heap.field(cx, instance, cells.CONTENTS), Instance):
+        cx.write((instance.address, cells.CONTENTS), calls.call(cx, Class(contents.cls), passed))
+    elif instance.address is not None and (passed.positional or passed.keywords):
         cx.write((instance.address, cells.CONSTRUCTION), Special("arguments", (passed,)))
 
 

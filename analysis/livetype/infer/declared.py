@@ -140,6 +140,8 @@ def attempt(cx: Interpreter, function: Function, passed: Arguments, *, strict: b
 def choose(cx: Interpreter, overloads: Sequence[Function], passed: Arguments) -> list[Attempt]:
     """The overloads that may be the one: several where an argument is unknown or a union."""
     chosen: list[Attempt] = []
+    if passed.star is not None:  # Any number of arguments fits only a signature that takes any number.
+        overloads = [each for each in overloads if each.node.args.vararg] or overloads
     for function in overloads:
         found = attempt(cx, function, passed)
         if found is not None and not any(found.doubts == earlier.doubts for earlier in chosen):
@@ -251,8 +253,12 @@ def refine(cx: Interpreter, expected: Value, actual: Value) -> Value:
 
 
 def _refine(cx: Interpreter, expected: Value, actual: Value) -> Value:
-    if isinstance(actual, Unknown) or isinstance(getattr(actual, "detail", None), Guessed):
+    if isinstance(actual, Unknown | TypeVar) or isinstance(getattr(actual, "detail", None), Guessed):
         return expected
+    if isinstance(actual, Function) and isinstance(actual.node, gast.Lambda):
+        for choice in options(expected):
+            if isinstance(choice, CallableType):
+                cx.write((cx.home, cells.expected(actual.node)), choice)  # In case it is never called.
     if not isinstance(actual, Instance):
         return actual
     for choice in options(expected):
@@ -295,3 +301,12 @@ def _with_declared_arguments(cx: Interpreter, choice: Instance, actual: Instance
     heap.update(cx, state, args, state.detail)
     cx.write((state.address, cells.ELEMENT), cells.SET)
     return actual
+
+
+def pin_unions(cx: Interpreter, expected: Value, value: Value) -> None:
+    """A `list[int | None]` that starts as `[None]` is meant to hold more than None."""
+    state = heap.current(cx, value)
+    if not isinstance(expected, Instance) or not isinstance(state, Instance) or state.cls is not expected.cls:
+        return
+    if state.cls.module == "builtins" and any(isinstance(each, Union) for each in expected.args):
+        heap.update(cx, state, expected.args, state.detail)

@@ -11,8 +11,11 @@ from livetype.infer import (
     arguments,
     calls,
     cells,
+    changes,
     classes,
+    construction,
     expressions,
+    heap,
     members,
     names,
     statements,
@@ -58,6 +61,7 @@ def _capture(cx: Interpreter) -> None:
 def define_function(cx: Interpreter, node: FunctionNode) -> None:
     function = function_value(cx, node)
     value: Value = function
+    changes.note_changed_globals(cx, function)
     earlier = cx.read((cx.frame, node.name))
     pending = earlier.overloads if isinstance(earlier, Overloaded) and earlier.implementation is None else ()
     if "overload" in decorator_names(node):
@@ -157,6 +161,7 @@ def _run_creation_hooks(cx: Interpreter, made: Class, node: gast.ClassDef) -> No
         is_users = isinstance(value, Instance) and value.cls.in_workspace
         if is_users and (hook := members.special_method(cx, value, "__set_name__")):
             calls.probe(cx, hook, Arguments((made, cx.constant(name))))
+    _run_metaclass(cx, made)
     if any(isinstance(base, Class) and base.cls.in_workspace for base in cls.header):
         member = classes.lookup(cx, cls, "__init_subclass__", after=cls)
         if member and member.owner.in_workspace and isinstance(member.value, Special):
@@ -166,3 +171,23 @@ def _run_creation_hooks(cx: Interpreter, made: Class, node: gast.ClassDef) -> No
                 if k.arg and k.arg != "metaclass"
             )
             calls.probe(cx, member.value.parts[0], Arguments((made,), keywords))
+
+
+def _run_metaclass(cx: Interpreter, made: Class) -> None:
+    """The class is made already, so a user's `__new__` is run only for what it adds to it."""
+    cls, metaclass = made.cls, classes.layout(cx, made.cls).metaclass
+    if metaclass is None or not metaclass.in_workspace:
+        return
+    own = [
+        (cx.constant(name), cx.read((cls.frame, name))) for name in cx.read((cls.frame, cells.NAMES)) or ()
+    ]
+    bases = heap.new_tuple(cx, [each for each in cls.header if not isinstance(each, Special)])
+    passed = Arguments(
+        (cx.constant(cls.name), bases, heap.new_mapping(cx, [pair for pair in own if pair[1]]))
+    )
+    cx.write((cx.home, cells.CLASS), made)
+    for name, first in (("__new__", Class(metaclass)), ("__init__", made)):
+        for hook in construction.functions_of(classes.lookup(cx, metaclass, name)):
+            if not hook.frame.in_library:
+                calls.probe(cx, hook, passed.with_first(first))
+    cx.write((cx.home, cells.CLASS), None)

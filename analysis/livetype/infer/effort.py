@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import enum
 import re
 import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import gast
 
-from livetype.infer import arguments, classes, heap
+from livetype.infer import arguments, cells, classes
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.syntax.tree import Tree
-from livetype.values.joins import join, without_constants
-from livetype.values.kinds import UNKNOWN, Function, Instance, Value, is_none, options
+from livetype.values.kinds import Function, Instance, Value, options, tensor_of
 
 # For one top-level statement or entry point. A 32-layer transformer takes about a third of the larger.
 STEPS_WITH_TENSORS = 60_000
 STEPS_OTHERWISE = 12_000
-STEPS_FOR_AN_ENTRY = 4_000  # With no tensors, and no caller to give it anything but declarations.
+STEPS_FOR_AN_ENTRY = 2_500  # With no tensors, and no caller to give it anything but declarations.
 MAX_SHORT_BODY = 500  # Characters. Such a function often just builds a configuration or a container.
 MAX_SHORT_CALL_DEPTH = 5
 
@@ -26,6 +28,31 @@ _COMPUTING = re.compile(
 )
 _HEADER_LENGTH = 20_000  # Imports come early, and this is asked after every keystroke.
 _computes: weakref.WeakKeyDictionary[Tree, tuple[object, bool]] = weakref.WeakKeyDictionary()
+
+
+class Reach(enum.Enum):
+    """Where the running code stands. The store holds it; at a module's top level there is none."""
+
+    NEAR = "called by the module"
+    FAR = "called by a function that is near"
+    NUMERICAL = "working on shapes"
+    ABOUT_TO_SURMISE = "about to run a function that nothing calls"
+    SURMISED = "a function that nothing calls"
+    FAR_SURMISED = "called by a function that nothing calls"
+
+
+# The steps that a call from each place may take, and where that call stands. Calls from any other place
+# share their caller's steps. A step costs 15 to 50 microseconds, and made-up arguments repay few of them.
+_ALLOWANCES: dict[Reach | None, tuple[int, Reach]] = {
+    None: (STEPS_OTHERWISE, Reach.NEAR),
+    Reach.NEAR: (3_000, Reach.FAR),
+    Reach.ABOUT_TO_SURMISE: (STEPS_FOR_AN_ENTRY, Reach.SURMISED),
+    Reach.SURMISED: (300, Reach.FAR_SURMISED),
+}
+ROOM_FOR_COMPUTING = 5  # Times as much, in a file that works with arrays.
+# Shapes are worth following far, so their caller is charged only this share of the steps.
+NUMERICAL_DISCOUNT = 16
+_NETWORKS = ("torch:Module", "keras:Layer", "flax:Module", "tensorflow:Module")
 
 
 def computes(tree: Tree) -> bool:
@@ -53,6 +80,8 @@ def is_worth_following(cx: Interpreter, function: Function, passed: Arguments) -
         return True
     if any(_says_more_than_a_type(each) for value in passed.values() for each in options(value)):
         return True
+    if reach(cx) is Reach.FAR_SURMISED:
+        return function.name.endswith("init__")
     is_short = node.end - node.start < MAX_SHORT_BODY or function.name.endswith("init__")
     return is_short and cx.recorder.depth < MAX_SHORT_CALL_DEPTH
 
@@ -61,14 +90,61 @@ def _says_more_than_a_type(value: Value) -> bool:
     return classes.is_third_party(value.cls) if isinstance(value, Instance) else isinstance(value, Function)
 
 
-def pass_over(cx: Interpreter, passed: Arguments) -> None:
-    """The call is not followed, so what it may have changed is no longer known exactly."""
-    for value in passed.values():
-        heap.forget_contents(cx, value)
-        if isinstance(value, Instance) and value.cls.in_workspace:
-            for name in heap.field_names(cx, value):
-                if (held := heap.field(cx, value, name)) is not None:
-                    heap.forget_contents(cx, held)
-                    loose = join((held, UNKNOWN)) if is_none(held) else without_constants(held)
-                    if loose is not held:
-                        heap.set_field(cx, value, name, loose)
+def reach(cx: Interpreter) -> Reach | None:
+    found: Reach | None = cx.read((cx.home, cells.REACH))
+    return found
+
+
+def _is_numerical(cx: Interpreter, value: Value) -> bool:
+    if not isinstance(value, Instance):
+        return False
+    if value.cls.in_workspace:
+        return classes.derives_from(cx, value.cls, *_NETWORKS)
+    inside = [each for argument in value.args for each in options(argument)]
+    return any((tensor := tensor_of(each)) and tensor.dims is not None for each in (value, *inside))
+
+
+def turns_numerical(cx: Interpreter, values: Sequence[Value]) -> bool:
+    return any(_is_numerical(cx, each) for each in values) and reach(cx) is not Reach.NUMERICAL
+
+
+def has_room(cx: Interpreter, values: Sequence[Value]) -> bool:
+    recorder = cx.recorder
+    return recorder.has_room() or (recorder.depth < recorder.max_depth and turns_numerical(cx, values))
+
+
+@contextmanager
+def standing(cx: Interpreter, place: Reach | None) -> Iterator[None]:
+    key = (cx.home, cells.REACH)
+    before = cx.read(key)
+    cx.write(key, place)
+    yield
+    cx.write(key, before)
+
+
+@contextmanager
+def own_allowance(cx: Interpreter, steps: int, place: Reach, discount: int = 1) -> Iterator[None]:
+    """For the whole of the running trace."""
+    recorder, key = cx.recorder, (cx.home, cells.REACH)
+    outer, began = recorder.max_steps, recorder.steps
+    recorder.max_steps = began + steps
+    cx.write(key, place)
+    try:
+        yield
+    finally:
+        recorder.max_steps = outer
+    del recorder.trace.writes[key]
+    recorder.steps = began + (recorder.steps - began) // discount
+    recorder.trace.reusable = True
+
+
+def for_call(cx: Interpreter, function: Function, values: Sequence[Value]) -> AbstractContextManager[None]:
+    if function.frame.in_library:
+        return nullcontext()
+    if turns_numerical(cx, values):
+        return own_allowance(cx, STEPS_WITH_TENSORS, Reach.NUMERICAL, NUMERICAL_DISCOUNT)
+    allowance = _ALLOWANCES.get(reach(cx))
+    if allowance is None:
+        return nullcontext()
+    steps, place = allowance
+    return own_allowance(cx, steps * ROOM_FOR_COMPUTING if computes(function.frame.tree) else steps, place)

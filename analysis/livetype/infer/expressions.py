@@ -265,7 +265,7 @@ def _record_yield(cx: Interpreter, value: Value) -> None:
 
 def _yield(cx: Interpreter, node: gast.Yield) -> Value:
     _record_yield(cx, evaluate(cx, node.value) if node.value else cx.none)
-    return UNKNOWN
+    return cx.read((cx.frame.scope, cells.SENT)) or UNKNOWN
 
 
 def _yield_from(cx: Interpreter, node: gast.YieldFrom) -> Value:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from livetype.infer import annotations, classes, generics, heap, matching, members
 from livetype.infer.interpreter import Interpreter
-from livetype.infer.models import enums
+from livetype.infer.models import enums, records
 from livetype.values.joins import union
 from livetype.values.kinds import (
     NEVER,
@@ -26,6 +26,7 @@ from livetype.values.kinds import (
     TypeVar,
     Unknown,
     Value,
+    const_of,
     is_none,
     options,
 )
@@ -90,8 +91,8 @@ def by_identity(cx: Interpreter, value: Value, other: Value) -> Parts:
     ))  # fmt: skip
     if is_single:
         return by_equality(cx, value, other, identical=True)
-    if isinstance(value, Instance) and isinstance(other, Instance) and value.address and other.address:
-        return _verdict(value, None if value.cls is other.cls else False)
+    if isinstance(other, Instance) and other.address:
+        return _divide(value, lambda each: _verdict(each, _is_that_object(each, other)))
     if isinstance(other, Class):
         return _divide(
             value,
@@ -100,6 +101,40 @@ def by_identity(cx: Interpreter, value: Value, other: Value) -> Parts:
             ),
         )
     return value, value
+
+
+def _is_that_object(value: Value, other: Instance) -> bool | None:
+    is_sentinel = other.cls.is_builtin("object")
+    if is_sentinel and value is other:
+        return True
+    if not isinstance(value, Instance) or value.cls is other.cls:
+        return None
+    return False if value.address or is_sentinel or is_none(value) or const_of(value) else None
+
+
+def by_length(value: Value, length: int) -> Parts:
+    def judge(option: Value) -> Parts:
+        if (
+            isinstance(option, Instance)
+            and option.cls.is_builtin("tuple")
+            and isinstance(option.detail, Items)
+        ):
+            return _verdict(option, len(option.detail.values) == length)
+        return option, option
+
+    return _divide(value, judge)
+
+
+def by_key(cx: Interpreter, value: Value, key: str) -> Parts:
+    """Which typed dicts may have the key, and which may lack it."""
+
+    def judge(option: Value) -> Parts:
+        if not isinstance(option, Instance) or not records.is_typed_dict(cx, option.cls):
+            return option, option
+        listed = next((each for each in records.fields(cx, option.cls) if each.name == key), None)
+        return _verdict(option, False if listed is None else records.is_required(cx, listed) or None)
+
+    return _divide(value, judge)
 
 
 def by_equality(cx: Interpreter, value: Value, other: Value, *, identical: bool = False) -> Parts:
@@ -172,7 +207,9 @@ def _is_instance(cx: Interpreter, option: Value, target: Value) -> bool | None:
     if classes.is_instance(cx, state, target.cls):
         return True
     if classes.layout(cx, target.cls).is_protocol:
-        return matching.has_members_of(cx, option, target.cls) or None
+        if matching.has_members_of(cx, option, target.cls):
+            return True
+        return False if is_none(state) or state.cls.is_builtin(*_SCALARS, "float") else None
     is_exact = state.address is not None or state.detail is not None or not isinstance(option, Instance)
     if (
         is_uncertain(state)

@@ -56,7 +56,7 @@ def keep_allocations(cx: Interpreter, changes: Cells) -> None:
     for key, value in changes.items():
         if isinstance(value, int) or key[1] in (cells.YIELDS, cells.CAPTURED):
             cx.write(key, cells.merge(key[1], [value, cx.read(key)]))
-        elif isinstance(key[0], Address) and cx.read(key) is None:
+        elif cells.is_example(key[1]) or (isinstance(key[0], Address) and cx.read(key) is None):
             cx.write(key, value)
 
 

@@ -48,6 +48,12 @@ def result(cx: Interpreter, value: Any) -> Value:
         return heap.new_tuple(cx, [result(cx, each) for each in value])
     if isinstance(value, list):
         return heap.new_list(cx, [result(cx, each) for each in value[: heap.MAX_ITEMS + 1]])
+    if isinstance(value, dict):
+        return heap.new_mapping(cx, [(result(cx, key), result(cx, each)) for key, each in value.items()])
+    if isinstance(value, set):
+        return heap.new_sequence(
+            cx, cx.builtin("set").cls, [result(cx, each) for each in sorted(value, key=repr)]
+        )
     too_long = isinstance(value, str | bytes) and len(value) > MAX_TEXT
     if too_long or (isinstance(value, int) and value.bit_length() > MAX_BITS) or value != value:
         return cx.builtin(type(value).__name__)
@@ -60,7 +66,7 @@ def apply(cx: Interpreter, function: Callable[..., Any], *operands: Any, **keywo
         return None
     try:
         return result(cx, function(*operands, **keywords))
-    except (ArithmeticError, LookupError, TypeError, ValueError):
+    except (ArithmeticError, LookupError, SyntaxError, TypeError, ValueError):
         return None
 
 

@@ -145,7 +145,7 @@ def solution_for(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> Solut
 
 def arguments_as(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> tuple[Value, ...] | None:
     """None if the value is no instance of the ancestor."""
-    state = options(heap.current(cx, value))[0]
+    state = options(heap.current(cx, value if ancestor.in_workspace else heap.contents(cx, value)))[0]
     assert isinstance(state, Instance)
     layout = classes.layout(cx, state.cls)
     args = layout.arguments.get(ancestor)

@@ -10,15 +10,17 @@ from livetype.values.joins import join, union, widen, without_constants
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
+    Class,
     ClassInfo,
+    Const,
     Detail,
     Entries,
+    EnumMember,
     Instance,
     Items,
     Observed,
     Union,
     Value,
-    const_of,
     is_none,
     options,
     text_of,
@@ -36,6 +38,13 @@ def current(cx: Interpreter, value: Value) -> Value:
         return cx.read((value.address, cells.STATE)) or value
     if type(value) is Union:
         return union(current(cx, each) for each in value.options)
+    return value
+
+
+def contents(cx: Interpreter, value: Value) -> Value:
+    """For an instance of a user's subclass of a container, the plain container; otherwise the value."""
+    if isinstance(value, Instance) and value.cls.in_workspace:
+        return field(cx, value, cells.CONTENTS) or value
     return value
 
 
@@ -84,7 +93,12 @@ def new_list(cx: Interpreter, values: Sequence[Value], *, exact: bool = True) ->
 
 
 def is_key(value: Value) -> bool:
-    return const_of(value) is not None or is_none(value)
+    """Whether it is one particular hashable object."""
+    if not isinstance(value, Instance):
+        return isinstance(value, Class) and value.cls.in_workspace
+    if isinstance(value.detail, Items):
+        return value.cls.is_builtin("tuple") and all(map(is_key, value.detail.values))
+    return isinstance(value.detail, Const | EnumMember) or is_none(value)
 
 
 def new_mapping(
@@ -160,7 +174,7 @@ def field_names(cx: Interpreter, owner: Instance) -> tuple[str, ...]:
 
 def forget_contents(cx: Interpreter, value: Value) -> None:
     """Code that is not followed has seen the value, and may have changed it."""
-    for state in options(current(cx, value)):
+    for state in options(current(cx, contents(cx, value))):
         if isinstance(state, Instance) and state.address is not None:
             if isinstance(state.detail, Items):
                 update(cx, state, tuple(UNKNOWN if each is NEVER else each for each in state.args), None)

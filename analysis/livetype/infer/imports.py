@@ -9,6 +9,7 @@ from livetype.infer.bindings import bound_name
 from livetype.infer.interpreter import Interpreter, module_frame, source_of_frame
 from livetype.project.sources import Source
 from livetype.syntax.nodes import MISSING
+from livetype.syntax.scopes import scope_of_body
 from livetype.values import recipes
 from livetype.values.facts import Fact, Failed, Pending
 from livetype.values.joins import join
@@ -85,12 +86,22 @@ def execute(cx: Interpreter, statement: gast.Import | gast.ImportFrom) -> None:
         if alias.name == "*" and isinstance(statement, gast.ImportFrom):
             key = (cx.frame, cells.STARS)
             cx.write(key, (source_module(cx, statement), *(cx.read(key) or ())))
+            _shadow(cx, source_module(cx, statement))
             continue
         value = alias_value(cx, statement, alias)
         if isinstance(value, Imported) and alias.name != MISSING:
             _check_imported_name(cx, value, alias)
         cx.note(alias, value)
         names.bind(cx, bound_name(alias), value)
+
+
+def _shadow(cx: Interpreter, module: Value) -> None:
+    """A star import's names are looked up last, so those that are bound already must be rebound now."""
+    frame = frame_of(cx, module) if isinstance(module, Module) else None
+    if isinstance(module, Module) and frame is not None and not frame.in_library:
+        for name in scope_of_body(frame.tree.body).bound:
+            if cx.read((cx.frame, name)) is not None and cx.read((frame, name)) and exports(cx, module, name):
+                names.bind(cx, name, cx.read((frame, name)))
 
 
 def _check_modules(cx: Interpreter, statement: gast.Import | gast.ImportFrom) -> None:
@@ -199,6 +210,8 @@ def static_attribute(cx: Interpreter, module: Module, name: str) -> Value | None
             return found
     if submodule := find_static(cx, f"{module.name}.{name}"):
         return submodule
+    if frame and not frame.in_library and (stub := cx.world.library.frame_at(module.stub)):
+        found = cx.world.library.lookup(stub, name) or found
     if found is None and name in _MODULE_STRINGS:
         return cx.builtin("str")
     if (

@@ -8,7 +8,18 @@ from dataclasses import dataclass
 
 import gast
 
-from livetype.infer import annotations, arguments, classes, expressions, generics, guesses, heap, standalone
+from livetype.infer import (
+    annotations,
+    arguments,
+    cells,
+    classes,
+    effort,
+    expressions,
+    generics,
+    guesses,
+    heap,
+    standalone,
+)
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import flatten, walk
@@ -60,16 +71,22 @@ def assigned_names(cx: Interpreter, cls: ClassInfo) -> list[str]:
 
 
 def sites(cx: Interpreter, cls: ClassInfo, name: str) -> Iterator[Site]:
-    if cls.frame is None or source_of_frame(cls.frame).is_stub:
+    if cls.frame is not None and not source_of_frame(cls.frame).is_stub:
+        for chunk in member_chunks(cx, cls):
+            if f".{name}" in chunk.text:
+                if (sites, name) not in chunk.memo:
+                    chunk.memo[sites, name] = list(_sites_in_chunk(chunk, name))
+                yield from chunk.memo[sites, name]
+
+
+def _sites_in_chunk(chunk: Chunk, name: str) -> Iterator[Site]:
+    if not re.search(rf"\.{re.escape(name)}\s*(?:[:,)]|=(?!=))", chunk.text):
         return
-    stored = re.compile(rf"\.{re.escape(name)}\s*(?:[:,)]|=(?!=))")
-    for method in flatten(each for each in member_chunks(cx, cls) if stored.search(each.text)):
-        if isinstance(method, gast.FunctionDef | gast.AsyncFunctionDef) and (
-            formals := arguments.formals(method)
-        ):
+    for method in flatten([chunk]):
+        if isinstance(method, gast.FunctionDef | gast.AsyncFunctionDef) and arguments.formals(method):
             for node in walk(method):
                 if isinstance(node, gast.Assign | gast.AnnAssign):
-                    yield from _sites_in(method, node, formals[0].name, name)
+                    yield from _sites_in(method, node, arguments.formals(method)[0].name, name)
 
 
 def _sites_in(
@@ -104,10 +121,15 @@ def of_any_instance(cx: Interpreter, owner: Instance, name: str) -> Value | None
     holder = next((each for each in mro if next(sites(cx, each, name), None)), None)
     if holder is None and not any(_sets_by_name(cx, each, name) for each in mro):
         return None
-    value = heap.field(cx, standalone.prototype(cx, owner.cls), name)
+    value = declared_type(cx, holder, name) if holder else None
+    if (value is None or has_unknown(value)) and effort.reach(cx) is not effort.Reach.FAR_SURMISED:
+        value = heap.field(cx, standalone.prototype(cx, owner.cls), name) or value
     if holder is None:
         return value
-    value = value or declared_type(cx, holder, name) or _from_sites(cx, holder, name)
+    value = value or _from_sites(cx, holder, name)
+    if has_unknown(value) and (example := cx.read((cx.home, cells.example(owner.cls)))):
+        known = [each for each in options(value) if not isinstance(each, Unknown)]
+        value = join([*known, heap.detach(cx, heap.field(cx, example, name) or UNKNOWN)])
     return generics.substitute(without_constants(value), generics.solution_for(cx, owner, holder))
 
 

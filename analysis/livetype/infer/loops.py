@@ -90,11 +90,17 @@ def repeat(cx: Interpreter, body: Callable[[], None], *, at_least_once: bool = F
 
 
 def run_while(cx: Interpreter, node: gast.While) -> None:
+    is_entered: list[bool] = []  # For each round, whether its test cannot fail.
+
     def turn() -> None:
-        _, yes, _ = narrowing.test(cx, node.test)
+        _, yes, no = narrowing.test(cx, node.test)
+        is_entered.append(no is None)
         flow.branch(cx, statements.arm(cx, yes, node.body))
 
-    breaks = repeat(cx, turn)
+    head, again, breaks = flow.fixed_point(cx, turn)
+    cx.store.push()
+    flow.resume(cx, again if is_entered[0] and again else [head])
+    breaks = _conclude(cx, breaks)
     _, _, no = narrowing.test(cx, node.test)
     if no is None and (breaks or isinstance(node.test, gast.Constant)):
         cx.alive = False

@@ -67,11 +67,9 @@ def get(cx: Interpreter, owner: Value, name: str) -> Value:
 def find(cx: Interpreter, owner: Value, name: str) -> Value | None:
     owner = heap.current(cx, owner)
     if isinstance(owner, Instance):
-        return (
-            _of_user_object(cx, owner, name)
-            if owner.cls.in_workspace
-            else _of_library_object(cx, owner, name)
-        )
+        if not owner.cls.in_workspace:
+            return _of_library_object(cx, owner, name)
+        return _from_hook(cx, owner, name, "__getattribute__") or of_user_object(cx, owner, name)
     if isinstance(owner, Module):
         return imports.attribute(cx, owner, name)
     if isinstance(owner, Class):
@@ -145,6 +143,8 @@ def _declared_type(cx: Interpreter, member: classes.Member, receiver: Value) -> 
 def bind(cx: Interpreter, member: classes.Member, receiver: Value, *, as_object: bool = False) -> Value:
     """A class's member as seen from an instance, or from the class unless `as_object`."""
     value = member.value
+    if not member.owner.in_workspace and not member.owner.is_builtin("object"):
+        receiver = heap.contents(cx, receiver)
     if member.declared is not None:
         expected = _declared_type(cx, member, receiver)
         is_exact = isinstance(receiver, Class) or getattr(receiver, "address", None) is not None
@@ -198,7 +198,7 @@ def _takes_stores(cx: Interpreter, member: classes.Member | None) -> bool:
     return value is not None and _is_descriptor(cx, value, "__set__")
 
 
-def _of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+def of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
     member = classes.lookup(cx, owner.cls, name)
     held = heap.field(cx, owner, name)
     if held is not None and not _takes_stores(cx, member):
@@ -225,7 +225,7 @@ def _of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None
         return rehearsal.attribute(cx, owner, name) or value
     return (
         instance_attributes.of_any_instance(cx, owner, name)
-        or _from_hook(cx, owner, name, in_workspace=True)
+        or _from_hook(cx, owner, name)
         or rehearsal.attribute(cx, owner, name)
         or instance_attributes.in_library(cx, owner, name)
         or _from_hook(cx, owner, name, in_workspace=False)
@@ -251,8 +251,10 @@ def own_dictionary(cx: Interpreter, owner: Instance) -> Value:
     return view
 
 
-def _from_hook(cx: Interpreter, owner: Instance, name: str, *, in_workspace: bool) -> Value | None:
-    hook = classes.lookup(cx, owner.cls, "__getattr__")
+def _from_hook(
+    cx: Interpreter, owner: Instance, name: str, method: str = "__getattr__", *, in_workspace: bool = True
+) -> Value | None:
+    hook = classes.lookup(cx, owner.cls, method)
     if hook is None or hook.owner.in_workspace != in_workspace or name.startswith("__"):
         return None
     found = names.call_hook(cx, bind(cx, hook, owner), name)

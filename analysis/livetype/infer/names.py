@@ -6,6 +6,7 @@ from livetype.engine.store import Key
 from livetype.infer import calls, cells, imports
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
+from livetype.infer.models import wrappers
 from livetype.values.kinds import Address, Frame, Imported, Union, Unknown, Value, Why
 
 UNDEFINED = Unknown(Why.UNDEFINED)
@@ -46,7 +47,13 @@ def load(cx: Interpreter, name: str) -> Value:
         return imports.force(cx, value) if isinstance(value, Imported | Union) else value
     if name in _IMPLICIT_STRINGS:
         return cx.builtin("str")
+    if name == "reveal_type":  # Type checkers know it without an import.
+        return wrappers.native(_first_argument)
     return cx.world.given(cx, name) or cx.world.library.builtin(name) or UNDEFINED
+
+
+def _first_argument(cx: Interpreter, passed: Arguments) -> Value:
+    return passed.get(0) or UNDEFINED
 
 
 def key_for(cx: Interpreter, name: str) -> Key:
@@ -62,7 +69,7 @@ def bind(cx: Interpreter, name: str, value: Value | None) -> None:
     cx.write(key, value)
     if key[0].kind == "class":
         add_name(cx, key[0], name)
-    elif cx.read(known := (cx.frame, cells.paths(name))) is not None:
+    elif cx.read(known := (cx.frame.scope, cells.paths(name))) is not None:
         cx.write(known, None)
 
 

@@ -2,29 +2,49 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 import gast
 
 from livetype.engine.store import Cells
-from livetype.infer import calls, cells, expressions, filters, flow, heap, members, names, operators
+from livetype.infer import (
+    calls,
+    cells,
+    expressions,
+    filters,
+    flow,
+    heap,
+    members,
+    names,
+    operators,
+    subscripts,
+)
 from livetype.infer.bindings import last_name, settled_condition
 from livetype.infer.interpreter import Interpreter
-from livetype.values.joins import join, union
+from livetype.syntax.nodes import walk
+from livetype.values.joins import join, union, without_constants
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
+    Class,
     Instance,
     Module,
     Special,
+    Union,
     Value,
+    const_of,
+    int_of,
+    is_none,
     options,
     text_of,
 )
 
 # The value; the cells to write if it is true; those if it is false. None is an impossible outcome.
 Outcome: TypeAlias = tuple[Value, Cells | None, Cells | None]
+_VARIABLE_INDEX = re.compile(r"\[[^\W\d]\w*\]")
 
 
 def test(cx: Interpreter, node: gast.expr) -> Outcome:
@@ -43,6 +63,25 @@ def test(cx: Interpreter, node: gast.expr) -> Outcome:
     expressions.note(cx, node, outcome[0])
     settled = None if isinstance(node, gast.BoolOp) else settled_condition(node, cx.world.project)
     return outcome if settled is None else (outcome[0], {}, None) if settled else (outcome[0], None, {})
+
+
+def suppose(cx: Interpreter, node: gast.expr, outcome: bool) -> Cells:
+    """What an outcome that no run has would say of the variables, if they could be anything."""
+    doubted: Cells = {}
+    for name in {each.id for each in walk(node) if isinstance(each, gast.Name)}:
+        if (found := names.locate(cx, name)) and _is_plain_data(found[1]):
+            doubted[found[0], name] = join((without_constants(found[1]), UNKNOWN))
+    cx.store.push(doubted)
+    narrowed = cx.recorder.run(None, None, partial(test, cx, node)).result[1 if outcome else 2]
+    cx.store.pop()
+    return narrowed or {}
+
+
+def _is_plain_data(value: Value) -> bool:
+    """Not a class, nor a tuple of classes."""
+    if isinstance(value, Instance):
+        return not any(isinstance(each, Class) for argument in value.args for each in options(argument))
+    return isinstance(value, Union) and all(map(_is_plain_data, value.options))
 
 
 def _boolean(cx: Interpreter, yes: Cells | None, no: Cells | None) -> Value:
@@ -64,8 +103,10 @@ def short_circuit(cx: Interpreter, node: gast.BoolOp) -> Outcome:
     stops: list[Cells] = []
     going: Cells | None = {}
     for operand in node.values:
-        if going is None and operand not in cx.target:
-            continue
+        if going is None:
+            if operand not in cx.target:
+                continue
+            going = suppose(cx, node.values[node.values.index(operand) - 1], is_and)
         held = {**(going or {}), **({guard: cells.SET} if stops else {})}
         cx.store.push(held)
         value, yes, no = test(cx, operand)
@@ -91,6 +132,8 @@ def comparison(cx: Interpreter, node: gast.Compare) -> Outcome:
     op, (left, right) = node.ops[0], operands
     if isinstance(op, gast.In | gast.NotIn):
         yes, no = _membership(cx, node.left, left, right)
+        if isinstance(right, Union) and (key := text_of(left)):
+            yes, no = _split(cx, node.comparators[0], *filters.by_key(cx, right, key))
     elif isinstance(op, gast.Is | gast.IsNot):
         yes, no = _identity(cx, node.left, left, right, filters.by_identity)
     else:
@@ -129,6 +172,10 @@ def _identity(
         subject = node.args[0]
         held = expressions.evaluate(cx, subject)
         return _split(cx, subject, filters.by_class(cx, held, right)[0], held)
+    if isinstance(node, gast.Call) and last_name(node) == "len" and (length := int_of(right)) is not None:
+        if len(node.args) == 1 and _path(node.args[0]):
+            held = expressions.read_target(cx, node.args[0])
+            return _split(cx, node.args[0], *filters.by_length(held, length))
     yes, no = _split(cx, node, *divide(cx, left, right))
     if isinstance(node, gast.Attribute | gast.Subscript) and yes is not None and no is not None:
         _discriminate(cx, node, lambda tag: divide(cx, tag, right), yes, no)
@@ -150,7 +197,7 @@ def _discriminate(
         tags = [members.get(cx, each, node.attr) for each in choices]
     else:
         key = expressions.evaluate(cx, node.slice)
-        tags = [calls.special(cx, each, "__getitem__", key) or UNKNOWN for each in choices]
+        tags = [subscripts.load(cx, each, key) for each in choices]
     for side, narrowed in enumerate((yes, no)):
         kept = union(each for each, tag in zip(choices, tags, strict=True) if divide(tag)[side] is not NEVER)
         if kept is not NEVER:
@@ -191,6 +238,8 @@ def _path(node: gast.expr) -> tuple[str, str] | None:
             steps.append(f".{node.attr}")
         elif isinstance(node, gast.Subscript) and isinstance(node.slice, gast.Constant):
             steps.append(f"[{node.slice.value!r}]")
+        elif isinstance(node, gast.Subscript) and isinstance(node.slice, gast.Name):
+            steps.append(f"[{node.slice.id}]")
         else:
             return None
         node = node.value
@@ -213,9 +262,11 @@ def narrow(cx: Interpreter, node: gast.expr, value: Value) -> Cells:
             return {}
         if isinstance(owner, Instance) and (held := heap.field(cx, owner, node.attr)) is not None:
             return {} if held is value else {(owner.address, node.attr): value}
-    if expressions.read_target(cx, node) is value:
+    before = expressions.read_target(cx, node)
+    # Under a variable index only the class is kept: the variable may move on to another item.
+    if before is value or (_VARIABLE_INDEX.search(path[1]) and (is_none(value) or const_of(value))):
         return {}
-    key = (cx.frame, cells.paths(path[0]))
+    key = (cx.frame.scope, cells.paths(path[0]))
     return {key: frozenset({**dict(cx.read(key) or ()), path[1]: value}.items())}
 
 
@@ -223,7 +274,7 @@ def recall(cx: Interpreter, node: gast.Attribute | gast.Subscript) -> Value | No
     root: gast.expr = node
     while isinstance(root, gast.Attribute | gast.Subscript):
         root = root.value
-    known = cx.read((cx.frame, cells.paths(root.id))) if isinstance(root, gast.Name) else None
+    known = cx.read((cx.frame.scope, cells.paths(root.id))) if isinstance(root, gast.Name) else None
     path = _path(node) if known else None
     return dict(known).get(path[1]) if known and path else None
 
@@ -232,10 +283,12 @@ def remember_store(
     cx: Interpreter, target: gast.Attribute | gast.Subscript, owner: Value, value: Value | None
 ) -> None:
     """Forget what a store outdates. Where the owner has no fields of its own, keep the new value."""
-    path = _path(target) or _path(target.value)
+    path = _path(target if isinstance(target, gast.Attribute) else target.value)
     if path is None:
         return
-    key = (cx.frame, cells.paths(path[0]))
+    if isinstance(target, gast.Subscript):
+        path = path[0], f"{path[1]}["  # Any index may be this one.
+    key = (cx.frame.scope, cells.paths(path[0]))
     known = cx.read(key)
     kept = {text: each for text, each in known or () if not text.startswith(path[1])}
     if (

@@ -83,6 +83,8 @@ def _on_built_ins(cx: Interpreter, name: str, left: Value, right: Value) -> Valu
         and name in ("add", "sub", "mul", "floordiv", "mod")
     ):
         return _size_formula(name, left, right)
+    if name == "pow" and left.cls.is_builtin("int", "float") and right.cls.is_builtin("int", "float"):
+        return _power(cx, left, right)
     if name == "mul" and right.cls.is_builtin("list", "tuple"):
         left, right = right, left
     if name in ("add", "mul") and left.cls.is_builtin("list", "tuple"):
@@ -91,6 +93,16 @@ def _on_built_ins(cx: Interpreter, name: str, left: Value, right: Value) -> Valu
         (first, exact), (second, also) = iteration.mapping_pairs(cx, left), iteration.mapping_pairs(cx, right)
         return heap.new_mapping(cx, [*first, *second], exact=exact and also)
     return None
+
+
+def _power(cx: Interpreter, base: Instance, exponent: Instance) -> Value:
+    """Typeshed says Any. A root of a negative number is too rare to mention."""
+    if "float" in (base.cls.name, exponent.cls.name):
+        return cx.builtin("float")
+    known = int_of(exponent)
+    return join(
+        cx.builtin(each) for each in ("int", "float") if known is None or (known < 0) == (each == "float")
+    )
 
 
 def _size_formula(name: str, left: Instance, right: Instance) -> Value:
@@ -169,6 +181,14 @@ def in_place(cx: Interpreter, op: gast.AST, left: Value, right: Value) -> Value:
             and target.address
         ):
             calls.method(cx, target, "extend", operand)
+            return heap.handle(target)
+        if (
+            isinstance(target, Instance)
+            and target.address
+            and name == "or_"
+            and target.cls.module == "builtins"
+        ):
+            calls.method(cx, target, "update", operand)
             return heap.handle(target)
         if tensor_of(target) and rehearsal.is_live_operand(cx, target):
             return rehearsal.operate(cx, "i" + name.rstrip("_"), (target, operand), lambda: target)

@@ -49,6 +49,12 @@ def generator_result(cx: Interpreter, generator: Value) -> Value:
     return join(_last_argument(cx, each, "Generator") or UNKNOWN for each in options(generator))
 
 
+def sent_type(cx: Interpreter, generator: Value) -> Value:
+    if isinstance(generator, Instance) and generator.cls.name in ("Generator", "AsyncGenerator"):
+        return (*generator.args, UNKNOWN, UNKNOWN)[1]
+    return UNKNOWN
+
+
 def async_element(cx: Interpreter, iterable: Value) -> Value:
     def one(value: Value) -> Value:
         iterator = calls.special(cx, value, "__aiter__") or UNKNOWN

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import re
-
-import gast
+from functools import partial
 
 from livetype.infer import (
     annotations,
     arguments,
+    cells,
+    changes,
     classes,
     construction,
     declared,
+    effort,
     flow,
     generics,
     guesses,
@@ -28,6 +29,7 @@ from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
     SELF,
     UNKNOWN,
+    CallableType,
     Class,
     ClassInfo,
     Function,
@@ -43,35 +45,56 @@ from livetype.values.kinds import (
     is_none,
 )
 
-MAX_WARM_UP_STEPS = 6_000  # For the methods that may have changed `self` before the one at hand.
-_CHANGES_SELF = re.compile(
-    r"\bself\.(\w+)(?:\s*(?:\[.*\])?\s*(?::[^=\n]+)?[-+*/|&]?=(?!=)|\s*,.*=(?!=)"
-    r"|\.(?:append|appendleft|add|update|extend|setdefault|insert|pop|remove|clear)\()|setattr\(self"
-)
-_CONSTRUCTORS = ("__init__", "__post_init__", "__attrs_post_init__", "__new__")
+MAX_WARM_UP_STEPS = 3_000  # For the methods that may have changed `self` before the one at hand.
+# An invented object serves many functions, so each is charged only this share of its making.
+PROTOTYPE_DISCOUNT = 8
+_INITIALISERS = ("__init__", "__post_init__", "__attrs_post_init__")
 _TAKE_THE_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
 def call(cx: Interpreter, function: Function, receiver: Instance | None = None) -> Value:
     """`receiver` is an object that the program makes, to be used in place of an invented one."""
+    if (place := effort.reach(cx)) is None:
+        _warm_up_globals(cx, function)
+    with effort.standing(cx, place or effort.Reach.ABOUT_TO_SURMISE):
+        first = _first_argument(cx, function, receiver)
+        return stepping.enter(cx, function, parameter_values(cx, function, first))
+
+
+def _first_argument(cx: Interpreter, function: Function, receiver: Instance | None) -> Value | None:
     owner = classes.of_frame(cx, function.frame) if declared.has_receiver(function) else None
-    first: Value | None = None
-    if owner is not None:
-        if function.name in _TAKE_THE_CLASS or "classmethod" in decorator_names(function.node):
-            first = Class(owner)
-        elif function.name == "__init__":
-            first = _blank(cx, owner)
-        elif receiver is not None:
-            first = receiver
-            cx.recorder.run(("warm up", receiver), None, lambda: _warm_up(cx, receiver))
-        else:
-            first = prototype(cx, owner)
-    return stepping.enter(cx, function, parameter_values(cx, function, first))
+    if owner is None:
+        return None
+    if function.name in _TAKE_THE_CLASS or "classmethod" in decorator_names(function.node):
+        return Class(owner)
+    if function.name == "__init__":
+        return _blank(cx, owner)
+    if receiver is None:
+        return prototype(cx, owner)
+
+    def compute() -> None:
+        with effort.own_allowance(cx, MAX_WARM_UP_STEPS, effort.Reach.SURMISED):
+            _warm_up(cx, receiver)
+
+    cx.recorder.run(("warm up", receiver), None, compute)
+    return receiver
+
+
+def _warm_up_globals(cx: Interpreter, function: Function) -> None:
+    """Let each function that changes a global of this one have its effect, or not."""
+    for name, changers in changes.changed_globals(cx, function).items():
+        for changer in changers:
+            with effort.standing(cx, effort.Reach.SURMISED):
+                act = partial(flow.maybe, cx, partial(call, cx, changer))
+                cx.recorder.run(("warm up", changer), None, act)
+        changes.loosen(cx, (cx.home, name), may_be_filled=True)
 
 
 def parameter_values(cx: Interpreter, function: Function, receiver: Value | None) -> tuple[Value, ...]:
     formals = arguments.formals(function.node)
     values = [_parameter(cx, function, each) for each in formals]
+    if isinstance(expected := cx.read((cx.home, cells.expected(function.node))), CallableType):
+        values[: len(expected.parameters)] = expected.parameters
     takes_receiver = receiver is not None and bool(formals) and formals[0].kind in ("positional", "either")
     if receiver is not None and takes_receiver:
         itself = Instance(receiver.cls) if isinstance(receiver, Instance | Class) else receiver
@@ -124,7 +147,8 @@ def prototype(cx: Interpreter, cls: ClassInfo) -> Instance:
 
         def compute() -> None:
             saved, cx.site = cx.site, 0
-            with cx.inside(cx.home):
+            limit = (MAX_WARM_UP_STEPS, effort.Reach.SURMISED, PROTOTYPE_DISCOUNT)
+            with cx.inside(cx.home), effort.own_allowance(cx, *limit):
                 cx.write(key, instance := _blank(cx, cls))
                 _construct(cx, instance)
                 _warm_up(cx, instance)
@@ -150,30 +174,20 @@ def _run_method(cx: Interpreter, function: Function, instance: Instance) -> None
 def _construct(cx: Interpreter, instance: Instance) -> None:
     for each in records.fields(cx, instance.cls):
         heap.set_field(cx, instance, each.name, named_size(each.any_value(cx), each.name))
-    for name in (*_CONSTRUCTORS[:3], *networks.SET_UP_METHODS):
+    for name in (*_INITIALISERS, *networks.SET_UP_METHODS):
         if (function := _method(cx, instance.cls, name)) is not None:
-            _run_method(cx, function, instance)
+            with effort.standing(cx, effort.Reach.ABOUT_TO_SURMISE):
+                _run_method(cx, function, instance)
 
 
 def _warm_up(cx: Interpreter, instance: Instance) -> None:
     """Let each method that changes the object have its effect, or not."""
-    began = cx.recorder.steps
+    for name, fields in changes.changing_methods(cx, instance.cls):
+        if (function := _method(cx, instance.cls, name)) is not None:
+            flow.maybe(cx, partial(_run_method, cx, function, instance))
+            for field in fields:
+                changes.loosen(cx, (instance.address, field), may_be_filled=False)
     owners = [each for each in classes.layout(cx, instance.cls).mro if each.in_workspace]
-    for chunk in [each for owner in owners for each in instance_attributes.member_chunks(cx, owner)]:
-        name = chunk.defines
-        if name is None or name in _CONSTRUCTORS or name in networks.SET_UP_METHODS:
-            continue
-        if _CHANGES_SELF not in chunk.memo:
-            chunk.memo[_CHANGES_SELF] = _CHANGES_SELF.findall(chunk.text)
-        changed = chunk.memo[_CHANGES_SELF]
-        function = _method(cx, instance.cls, name) if changed else None
-        if function is not None and isinstance(function.node, gast.FunctionDef | gast.AsyncFunctionDef):
-            if cx.recorder.steps - began < MAX_WARM_UP_STEPS:
-                flow.maybe(cx, lambda: _run_method(cx, function, instance))  # noqa: B023
-            for field in changed:
-                if (value := heap.field(cx, instance, field)) is not None:
-                    heap.forget_contents(cx, value)
-                    heap.set_field(cx, instance, field, without_constants(value))
     for field in heap.field_names(cx, instance):
         _open_field(cx, instance, owners, field)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import gast
@@ -15,6 +16,7 @@ from livetype.infer import (
     annotations,
     assignments,
     cells,
+    declared,
     definitions,
     expressions,
     flow,
@@ -38,6 +40,7 @@ from livetype.values.kinds import NEVER, UNKNOWN, Class, Instance, Unknown, Valu
 _UNRELATED_ERRORS = frozenset(
     {"KeyboardInterrupt", "SystemExit", "StopIteration", "FileNotFoundError", "OSError"}
 )
+_ATOMIC = (gast.Assign, gast.AnnAssign, gast.AugAssign, gast.Import, gast.ImportFrom, gast.Return)
 _CATCHING_MANAGERS = ("raise", "suppress", "error", "fail", "except", "ignore", "catch")
 
 
@@ -122,6 +125,8 @@ def _raise(cx: Interpreter, node: gast.Raise) -> None:
 
 def _assign(cx: Interpreter, node: gast.Assign) -> None:
     value = expressions.evaluate(cx, node.value)
+    if "# type:" in node.chunk.text:
+        value = declared.refine(cx, annotations.from_comment(cx, node), value)
     for target in node.targets:
         assignments.assign(cx, target, UNKNOWN if value is NEVER else value, node.value)
     if value is NEVER:
@@ -146,6 +151,10 @@ def _if(cx: Interpreter, node: gast.If) -> None:
     _, yes, no = narrowing.test(cx, node.test)
     if _is_main_check(node.test):
         no = None  # The file is analysed as the program, so mistakes in its main block are certain.
+    if yes is None and holds_target(cx, node.body):
+        yes = narrowing.suppose(cx, node.test, True)
+    elif no is None and holds_target(cx, node.orelse):
+        no = narrowing.suppose(cx, node.test, False)
     arms = [*arm(cx, yes, node.body), *arm(cx, no, node.orelse)]
     flow.branch(cx, arms)
 
@@ -178,7 +187,7 @@ def _try(cx: Interpreter, node: gast.Try | gast.TryStar) -> None:
             break
         cx.alive = True
         run(cx, statement)
-        if node.handlers and index + 1 < len(node.body):
+        if node.handlers and (index + 1 < len(node.body) or not isinstance(statement, _ATOMIC)):
             interruptions.append(cx.store.since(floor))
     cx.floors = saved
     completed, finished = cx.store.pop(), cx.alive
@@ -194,14 +203,27 @@ def _try(cx: Interpreter, node: gast.Try | gast.TryStar) -> None:
 
     broken = flow.merged(cx, interruptions)
     arms: list[flow.Arm] = [({}, succeed)]
-    arms += [({}, lambda each=each: _handle(cx, each, broken)) for each in node.handlers]  # type: ignore[misc]
+    is_grouped = isinstance(node, gast.TryStar)
+    arms += [({}, partial(_handle, cx, each, broken, is_grouped)) for each in node.handlers]
     flow.branch(cx, arms)
     if node.finalbody:
-        alive, cx.alive = cx.alive, True
-        if not alive:
+        if not cx.alive:
             cx.store.apply(completed)
-        run_block(cx, node.finalbody)
-        cx.alive &= alive
+        _finally(cx, node.finalbody, start)
+
+
+def _finally(cx: Interpreter, body: Sequence[gast.stmt], start: int) -> None:
+    """It also runs on the way out of each jump since `start`, unless it makes a jump of its own."""
+    alive, cx.alive, end = cx.alive, True, len(cx.exits)
+    cx.store.push()
+    run_block(cx, body)
+    done = cx.store.pop()
+    cx.store.apply(done)
+    for jump in cx.exits[start:end]:
+        jump.changes.update(done)
+    if not cx.alive:
+        del cx.exits[start:end]
+    cx.alive &= alive
 
 
 def _may_catch(handler: gast.ExceptHandler) -> bool:
@@ -209,12 +231,13 @@ def _may_catch(handler: gast.ExceptHandler) -> bool:
     return any(each is None or last_name(each) not in _UNRELATED_ERRORS for each in listed)
 
 
-def _handle(cx: Interpreter, handler: gast.ExceptHandler, state: Cells) -> None:
+def _handle(cx: Interpreter, handler: gast.ExceptHandler, state: Cells, is_grouped: bool) -> None:
     cx.store.apply(state)
     if handler.type is not None:
         caught = expressions.evaluate(cx, handler.type)
         if handler.name is not None:
-            assignments.assign(cx, handler.name, _exception(cx, caught))
+            error = _exception(cx, caught)
+            assignments.assign(cx, handler.name, cx.builtin("ExceptionGroup", error) if is_grouped else error)
     run_block(cx, handler.body)
 
 
@@ -235,6 +258,9 @@ def _with(cx: Interpreter, node: gast.With | gast.AsyncWith) -> None:
         if catches:
             stack.enter_context(flow.guarded(cx))
         exits = len(cx.exits)
+        if any(last_name(item.context_expr) == "suppress" for item in node.items):
+            flow.maybe(cx, partial(run_block, cx, node.body))
+            return
         run_block(cx, node.body)
         if catches and all(each.kind == "raise" for each in cx.exits[exits:]):
             cx.alive = True

@@ -11,6 +11,7 @@ from livetype.infer import (
     annotations,
     arguments,
     cells,
+    changes,
     declared,
     effort,
     expressions,
@@ -18,6 +19,7 @@ from livetype.infer import (
     generics,
     guesses,
     heap,
+    protocols,
     statements,
 )
 from livetype.infer.arguments import Arguments, Formal
@@ -62,18 +64,21 @@ def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: boo
     if assigned.problem and checked and _signature_is_certain(function):
         cx.report("call-arguments", f"{_title(function)}() {assigned.problem}")
     promised = _promised(cx, function, passed)
-    if _is_placeholder(function) and (
-        promised is not None or "abstractmethod" in decorator_names(function.node)
-    ):
+    if _is_placeholder(function) and (promised or "abstractmethod" in decorator_names(function.node)):
+        if any(isinstance(each, Function) for each in passed.values()):
+            declared.attempt(cx, function, passed, strict=False)  # This calls the callbacks.
         return promised or UNKNOWN
     is_settled = promised is not None and not has_unknown(promised)
-    if (is_settled and not effort.is_worth_following(cx, function, passed)) or not cx.recorder.has_room():
-        effort.pass_over(cx, passed)
+    is_needless = is_settled and not effort.is_worth_following(cx, function, passed)
+    if is_needless or not effort.has_room(cx, passed.values()):
+        changes.unfollowed_call(cx, passed)
         return promised or OUT_OF_BUDGET
     values = tuple(_argument(cx, function, formal, assigned, passed) for formal in formals)
     result = enter(cx, function, values)
     if promised is None:
-        return UNKNOWN if result is NEVER and _only_raises(function) else result
+        result = UNKNOWN if result is NEVER and _only_raises(function) else result
+        is_users = not function.frame.in_library
+        return guesses.from_docstring(cx, function, passed, result) if is_users else result
     if result is NEVER:
         return NEVER if promised is NEVER or cx.read((cx.home, function.node)) else promised
     # Where one path alone was followed to None, the declaration is the safer word.
@@ -97,16 +102,11 @@ def _signature_is_certain(function: Function) -> bool:
 def check_library_call(cx: Interpreter, function: Function, passed: Arguments) -> None:
     """Only the standard library's stubs are trusted to list every parameter."""
     if source_of_frame(function.frame).origin == "stdlib" and _signature_is_certain(function):
-        formals = [
-            replace(each, kind="either") if each.kind == "positional" else each
-            for each in arguments.formals(function.node)
-        ]
-        problem = arguments.assign(formals, passed).problem
-        if (
-            problem
-            and function.frame.kind == "module"
-            and arguments.assign(arguments.formals(function.node), passed).problem
-        ):
+        formals = arguments.formals(function.node)
+        if function.frame.kind != "module" or not arguments.assign(formals, passed).problem:
+            return
+        lenient = [replace(each, kind="either") if each.kind == "positional" else each for each in formals]
+        if problem := arguments.assign(lenient, passed).problem:
             cx.report("call-arguments", f"{function.name}() {problem}")
 
 
@@ -208,7 +208,17 @@ def _argument(
         value = join((value, default_value(cx, function, formal)))
     if formal.annotation is None and isinstance(value, Unknown) and not function.frame.in_library:
         return guesses.parameter(cx, function, formal.name) or value
+    if has_unknown(value) and generics.variables([expected]):
+        expected = declared.complete(cx, expected, declared.from_receiver(cx, function, passed))
     return declared.refine(cx, expected, value)
+
+
+def _as_any_caller_might(cx: Interpreter, function: Function, formal: Formal, value: Value) -> Value:
+    """To reach code that this call does not, let the argument be anything of its kind."""
+    expected = declared.parameter_type(cx, function, formal)
+    if isinstance(expected, Union) and formal.kind not in ("star", "double-star"):
+        return expected
+    return join((value, UNKNOWN)) if is_none(value) else value
 
 
 def into_library(cx: Interpreter, function: Function, passed: Arguments) -> Value:
@@ -237,6 +247,9 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
         if values in active or len(active) >= MAX_ACTIVATIONS:
             cx.write((cx.home, ("recursed", node)), cells.SET)
             return cx.read((cx.home, ("assumed", node))) or NEVER  # type: ignore[no-any-return]
+    elif node in cx.target:
+        pairs = zip(arguments.formals(node), values, strict=True)
+        values = tuple(_as_any_caller_might(cx, function, *pair) for pair in pairs)
     site = (function.frame, function.name)
     ordinal = cx.read((cx.home, site)) or 0
     name = f"{function.frame.name}.{function.name}" if function.frame.name else function.name
@@ -246,7 +259,8 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
     def compute() -> Value:
         cx.write((cx.home, node), (*active, values))
         cx.write((cx.home, site), ordinal + 1)
-        result = _run_until_stable(cx, function, frame, values)
+        with effort.for_call(cx, function, values):
+            result = _run_until_stable(cx, function, frame, values)
         _tidy(cx, cx.recorder.trace, frame, node, site, is_outermost=not active)
         return result
 
@@ -303,13 +317,13 @@ def _run_body(cx: Interpreter, function: Function, frame: Frame, values: tuple[V
     for formal, value in zip(formals, values, strict=True):
         cx.write((frame, formal.name), value)
         if formal.node is not None and not frame.in_library:
-            expected = declared.parameter_type(cx, function, formal) if formal.annotation else None
-            shown = (
-                expected
-                if isinstance(expected, Union) and formal.kind not in ("star", "double-star")
-                else value
-            )
-            expressions.note(cx, formal.node, shown)
+            expected = declared.parameter_type(cx, function, formal)
+            is_open = isinstance(expected, Union) and formal.kind not in ("star", "double-star")
+            expressions.note(cx, formal.node, expected if is_open else value)
+            if is_open:
+                cx.write((frame, cells.accepted(formal.name)), expected)
+    if scope_of(node).is_generator and getattr(node, "returns", None):
+        cx.write((frame, cells.SENT), protocols.sent_type(cx, declared.return_type(cx, function)))
     if values and function.frame.kind == "class":
         cx.write((frame, cells.RECEIVER), values[0])
     cx.floors, cx.alive = {"return": cx.store.push()}, True
@@ -323,6 +337,8 @@ def _run_body(cx: Interpreter, function: Function, frame: Frame, values: tuple[V
     flow.resume(cx, [each.changes for each in returns])
     flow.keep_allocations(cx, abandoned)
     result = join(each.value for each in returns)
+    if isinstance(result, Function):
+        result = declared.refine(cx, declared.return_type(cx, function), result)
     is_async = isinstance(node, gast.AsyncFunctionDef)
     if not scope_of(node).is_generator:
         return declared.coroutine(cx, result) if is_async else result

@@ -4,7 +4,19 @@ from __future__ import annotations
 
 import operator
 
-from livetype.infer import calls, classes, flow, folding, heap, iteration, observation, rehearsal
+from livetype.infer import (
+    calls,
+    cells,
+    classes,
+    flow,
+    folding,
+    heap,
+    imports,
+    iteration,
+    names,
+    observation,
+    rehearsal,
+)
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import networks, records
@@ -18,11 +30,13 @@ from livetype.values.kinds import (
     Instance,
     Items,
     Observed,
+    Special,
     Unknown,
     Value,
     int_of,
     is_none,
     options,
+    text_of,
 )
 
 FACTORY = "default_factory"
@@ -41,7 +55,7 @@ def _is_slice(index: Value) -> bool:
 def _load(cx: Interpreter, owner: Value, index: Value) -> Value:
     if isinstance(owner, Unknown):
         return owner
-    if isinstance(owner, Instance) and (known := _from_contents(cx, owner, index)) is not None:
+    if isinstance(owner, Instance) and (known := from_contents(cx, owner, index)) is not None:
         return known
 
     def declared() -> Value:
@@ -55,7 +69,7 @@ def _load(cx: Interpreter, owner: Value, index: Value) -> Value:
     return declared()
 
 
-def _from_contents(cx: Interpreter, owner: Instance, index: Value) -> Value | None:
+def from_contents(cx: Interpreter, owner: Instance, index: Value) -> Value | None:
     detail = owner.detail
     if isinstance(detail, Const):
         return folding.apply(cx, operator.getitem, detail.value, folding.python_value(cx, index))
@@ -107,6 +121,9 @@ def _entry(cx: Interpreter, owner: Instance, key: Value) -> Value | None:
     known = dict(entries.pairs)
     if all(each in known for each in options(key)):
         return join(known[each] for each in options(key))
+    scope = heap.field(cx, owner, cells.OWNER)
+    if isinstance(scope, Special) and (name := text_of(key)):
+        return imports.force(cx, names.in_frame(cx, scope.parts[0], name) or UNKNOWN)
     held = join(known.values()) if entries.complete else iteration.mapping_types(cx, owner)[1]
     factory = heap.field(cx, owner, FACTORY)
     if factory is None or is_none(factory):
@@ -128,7 +145,9 @@ def _store(cx: Interpreter, owner: Value, index: Value, value: Value) -> Value |
         return calls.special(cx, owner, "__setitem__", index, value) if owner.cls.in_workspace else None
     if rehearsal.is_live_iterable(cx, owner):
         return rehearsal.change(cx, "setitem", (owner, index, value))
-    if len(owner.args) == 2:
+    if owner.cls.name == "Counter":
+        heap.set_items(cx, owner, [index], None)
+    elif len(owner.args) == 2:
         heap.set_entry(cx, owner, index, value)
     elif len(owner.args) == 1:
         items, position = heap.items_of(cx, owner), int_of(index)

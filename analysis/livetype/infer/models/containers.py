@@ -19,10 +19,12 @@ from livetype.values.kinds import (
     Observed,
     Value,
     int_of,
+    is_none,
     options,
 )
 
 Method = Callable[[Interpreter, Instance, Arguments], Value | None]
+_QUEUES = ("Queue", "LifoQueue", "PriorityQueue")
 
 
 def method(*names: str) -> Callable[[Method], Method]:
@@ -133,6 +135,43 @@ def _sort(cx: Interpreter, state: Instance, passed: Arguments) -> Value | None:
     return None
 
 
+@method("list.__getitem__", "dict.__getitem__")
+def _get_item(cx: Interpreter, state: Instance, passed: Arguments) -> Value | None:
+    return subscripts.from_contents(cx, state, passed.get(0) or UNKNOWN)
+
+
+@method("list.__setitem__", "dict.__setitem__")
+def _set_item(cx: Interpreter, state: Instance, passed: Arguments) -> Value | None:
+    subscripts.store(cx, state, passed.get(0) or UNKNOWN, passed.get(1) or UNKNOWN)
+    return cx.none
+
+
+@model(*(f"{package}:{name}" for package in ("queue", "asyncio") for name in _QUEUES))
+def _queue(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    return (
+        heap.create(cx, callee.cls, (NEVER,), None) if isinstance(callee, Class) and not callee.args else None
+    )
+
+
+@method("queue:Queue.put", "queue:Queue.put_nowait", "asyncio:Queue.put", "asyncio:Queue.put_nowait")
+def _put(cx: Interpreter, state: Instance, passed: Arguments) -> Value | None:
+    heap.set_items(cx, state, passed.positional[:1], None)
+    return None
+
+
+@model("collections:Counter")
+def _counter(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    if not isinstance(callee, Class) or callee.args or passed.values() or not passed.is_exact:
+        return None
+    return heap.create(cx, callee.cls, (NEVER,), None)
+
+
+@method("collections:Counter.update")
+def _count(cx: Interpreter, state: Instance, passed: Arguments) -> Value | None:
+    heap.set_items(cx, state, [iteration.element(cx, each) for each in passed.positional], None)
+    return cx.none
+
+
 @method("list.reverse", "typing:MutableSequence.reverse")
 def _reverse(cx: Interpreter, state: Instance, passed: Arguments) -> Value | None:
     items = heap.items_of(cx, state)
@@ -181,7 +220,9 @@ def update(cx: Interpreter, state: Instance, passed: Arguments) -> Value | None:
 def _look_up(cx: Interpreter, state: Instance, key: Value, default: Value) -> Value:
     entries = state.detail if isinstance(state.detail, Entries) else Entries((), False)
     known = dict(entries.pairs)
-    if all(map(heap.is_key, options(key))) and entries.complete:
+    # A class that is not listed may stand for a subclass that is.
+    is_certain = all(each in known if isinstance(each, Class) else heap.is_key(each) for each in options(key))
+    if is_certain and entries.complete:
         return join(known.get(each, default) for each in options(key))
     held = known.get(key) or (join(known.values()) if entries.complete else state.args[-1])
     return join((held, default))
@@ -191,12 +232,9 @@ def _look_up(cx: Interpreter, state: Instance, key: Value, default: Value) -> Va
 def _get(cx: Interpreter, state: Instance, passed: Arguments) -> Value | None:
     found = _look_up(cx, state, passed.get(0) or UNKNOWN, passed.get(1) or cx.none)
     # An empty dict that is asked for a key is filled somewhere out of sight.
-    is_empty = (
-        isinstance(state.detail, Entries)
-        and not state.detail.pairs
-        and not heap.is_key(passed.get(0) or UNKNOWN)
-    )
-    return join((found, UNKNOWN if state.args[-1] is NEVER else state.args[-1])) if is_empty else found
+    if not is_none(found) or heap.is_key(passed.get(0) or UNKNOWN):
+        return found
+    return join((found, UNKNOWN if state.args[-1] is NEVER else state.args[-1]))
 
 
 @method("dict.pop", "collections:OrderedDict.pop")

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from livetype.infer import cells, heap, members, observation
+import gast
+
+from livetype.infer import cells, heap, members, names, observation
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models.registry import model
 from livetype.values import recipes
 from livetype.values.facts import Fact
-from livetype.values.kinds import UNKNOWN, Class, Instance, Special, Value, int_of, options, text_of
+from livetype.values.kinds import UNKNOWN, Class, Instance, Special, Unknown, Value, int_of, options, text_of
 from livetype.values.recipes import Dim
 
 _LIBRARIES = ("tensorflow", "torch", "numpy", "jax")
@@ -20,13 +22,24 @@ def _set_element_type(cx: Interpreter, callee: Value, passed: Arguments) -> Valu
     sizes = heap.items_of(cx, shape)
     dims: tuple[Dim, ...] | None = None if sizes is None else tuple(map(int_of, sizes))
     element = _element(cx, dtype, dims)
-    for state in options(
-        heap.current(cx, passed.get(0, "container") or passed.get(None, "entity") or UNKNOWN)
-    ):
+    container = _with_address(cx, passed.get(0, "container") or passed.get(None, "entity") or UNKNOWN)
+    for state in options(heap.current(cx, container)):
         if isinstance(state, Instance) and state.address is not None:
             cx.write((state.address, cells.STATE), Instance(state.cls, (element,), None, state.address))
             cx.write((state.address, cells.ELEMENT), Special("element", (dtype, dims, element)))
     return cx.none
+
+
+def _with_address(cx: Interpreter, container: Value) -> Value:
+    """A variable whose container was not seen being made gets one that can learn."""
+    named = cx.node.args[0] if isinstance(cx.node, gast.Call) and cx.node.args else None
+    container = cx.builtin("list") if isinstance(container, Unknown) else container
+    if not isinstance(named, gast.Name) or not isinstance(container, Instance) or container.address:
+        return container
+    if container.cls.name in ("list", "set", "deque"):
+        container = heap.create(cx, container.cls, container.args, None)
+        names.bind(cx, named.id, container)
+    return container
 
 
 def _element(cx: Interpreter, dtype: Value, dims: tuple[Dim, ...] | None) -> Value:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from livetype.infer import classes, definitions, heap, iteration
+from livetype.infer import classes, construction, definitions, heap, instance_attributes, iteration
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.values.joins import join, without_constants
@@ -17,6 +17,8 @@ from livetype.values.kinds import (
     const_of,
     text_of,
 )
+
+MAX_INITIALISED = 4  # Further members seldom give a field another class.
 
 
 def is_enum(cx: Interpreter, cls: ClassInfo) -> bool:
@@ -47,12 +49,29 @@ def all_members(cx: Interpreter, cls: ClassInfo) -> list[Instance]:
 
 
 def attribute(cx: Interpreter, owner: Instance, name: str) -> Value | None:
-    if name not in ("name", "value", "_name_", "_value_") or not is_enum(cx, owner.cls):
+    if not is_enum(cx, owner.cls):
         return None
+    if name not in ("name", "value", "_name_", "_value_"):
+        return _set_by_initialiser(cx, owner, name)
     if isinstance(owner.detail, EnumMember):
         return cx.constant(owner.detail.name) if "name" in name else owner.detail.value
     values = [each.detail.value for each in all_members(cx, owner.cls) if isinstance(each.detail, EnumMember)]
     return cx.builtin("str") if "name" in name else without_constants(join(values)) if values else None
+
+
+def _set_by_initialiser(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    """An enum's `__init__` gets each member's value."""
+    if not owner.cls.in_workspace or name not in instance_attributes.assigned_names(cx, owner.cls):
+        return None
+    if owner.address is not None:
+        return None
+    found = []
+    for each in [owner] if owner.detail else all_members(cx, owner.cls)[:MAX_INITIALISED]:
+        if isinstance(each.detail, EnumMember):
+            blank, value = construction.allocate(cx, Class(owner.cls)), each.detail.value
+            construction.initialise(cx, blank, Arguments(heap.items_of(cx, value) or (value,)))
+            found.append(heap.field(cx, blank, name) or UNKNOWN)
+    return (found[0] if owner.detail else without_constants(join(found))) if found else None
 
 
 def call(cx: Interpreter, made: Class, passed: Arguments) -> Value:

@@ -103,6 +103,26 @@ def _map(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     return _iterator(cx, "map", results, exact=exact)
 
 
+@model("concurrent:Executor.map", "multiprocessing:Pool.map", "multiprocessing:Pool.imap")
+def _parallel_map(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    is_pool = "Pool" in calls.model_name(callee)
+    mapped = _map(cx, callee, Arguments(passed.positional[1 : 3 if is_pool else None]))
+    if mapped is None:
+        return None
+    item = without_constants(iteration.some_element(cx, mapped))
+    is_eager = calls.model_name(callee).endswith("Pool.map")
+    return heap.new_list(cx, [item], exact=False) if is_eager else cx.standard("typing", "Iterator", item)
+
+
+@model("threading:Thread", "multiprocessing:Process")
+def _thread(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    """It is a call site of its target."""
+    target, given = passed.get(None, "target"), heap.items_of(cx, passed.get(None, "args"))
+    if target is not None and given and passed.get(None, "kwargs") is None:
+        flow.maybe(cx, lambda: calls.probe(cx, target, Arguments(given)))
+    return None
+
+
 @model("filter")
 def _filter(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if len(passed.positional) != 2 or not is_none(passed.positional[0]):

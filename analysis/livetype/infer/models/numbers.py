@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
+import json
 import math
 
 from livetype.infer import calls, folding, heap, iteration, operators, rehearsal, subscripts
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
+from livetype.infer.models import wrappers
 from livetype.infer.models.registry import model
 from livetype.values.joins import without_constants
-from livetype.values.kinds import NEVER, UNKNOWN, Const, Instance, Made, Observed, Value, const_of
+from livetype.values.kinds import NEVER, UNKNOWN, Const, Instance, Made, Observed, Value, const_of, text_of
 
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "matmul", "pow", "and_", "or_", "xor")
 _SUM_ROUNDS = 2
@@ -70,7 +73,31 @@ def _numeric(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     name = _name(callee)
     if _is_live(cx, passed) and not passed.keywords:
         return rehearsal.call_built_in(cx, name, passed)
+    if (
+        name == "divmod"
+        and len(passed.positional) == 2
+        and not any(map(wrappers.is_users, passed.positional))
+    ):
+        return heap.new_tuple(
+            cx, [operators.apply(cx, each, *passed.positional) for each in ("floordiv", "mod")]
+        )
     return folding.call(cx, getattr(builtins, name), passed) if passed.positional else None
+
+
+@model("pow")
+def _pow(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    return (
+        operators.apply(cx, "pow", *passed.positional)
+        if len(passed.values()) == len(passed.positional) == 2
+        else None
+    )
+
+
+@model("json:loads", "ast:literal_eval")
+def _parse(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    text = text_of(passed.get(0)) if len(passed.values()) == 1 else None
+    parse = json.loads if _name(callee) == "loads" else ast.literal_eval
+    return None if text is None else folding.apply(cx, parse, text)
 
 
 @model(*(f"math:{name}" for name in ("sqrt", "ceil", "floor", "log", "log2", "prod", "gcd", "isqrt")))

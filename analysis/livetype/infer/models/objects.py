@@ -2,9 +2,19 @@
 
 from __future__ import annotations
 
-from livetype.infer import annotations, cells, classes, construction, definitions, heap, imports, members
+from livetype.infer import (
+    annotations,
+    calls,
+    cells,
+    classes,
+    construction,
+    definitions,
+    heap,
+    imports,
+    members,
+)
 from livetype.infer.arguments import Arguments
-from livetype.infer.interpreter import Interpreter
+from livetype.infer.interpreter import Interpreter, module_frame
 from livetype.infer.models.registry import model
 from livetype.values.joins import join
 from livetype.values.kinds import (
@@ -61,6 +71,14 @@ def _plain_setattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value |
     return cx.none
 
 
+@model("object.__getattribute__")
+def _plain_getattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    owner, name = passed.get(0), text_of(passed.get(1))
+    if not isinstance(owner, Instance) or name is None:
+        return UNKNOWN
+    return members.of_user_object(cx, owner, name) or members.NOT_FOUND
+
+
 @model("vars")
 def _vars(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     owner = passed.get(0)
@@ -106,7 +124,29 @@ def _make_class(cx: Interpreter, passed: Arguments) -> Value | None:
 
 @model("type.__new__")
 def _new_class(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    return _make_class(cx, passed.without_first())
+    made = cx.read((cx.home, cells.CLASS))
+    if not isinstance(made, Class):
+        return _make_class(cx, passed.without_first())
+    entries = heap.entries_of(cx, passed.get(3))
+    for key, value in entries.pairs if entries else ():
+        if name := text_of(key):
+            members.store(cx, made, name, value)
+    return made
+
+
+@model("object")
+def _sentinel(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    cls = cx.class_named("builtins", "object")
+    return Instance(cls, (), None, cx.allocate(cls))
+
+
+@model("globals")
+def _globals(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    if cx.frame.in_library:
+        return None
+    view = heap.new_mapping(cx, [(cx.builtin("str"), UNKNOWN)])
+    cx.write((view.address, cells.OWNER), Special("globals", (module_frame(cx.frame.tree),)))
+    return view
 
 
 @model("type.__call__")
@@ -125,9 +165,11 @@ def _new_object(cx: Interpreter, callee: Value, passed: Arguments) -> Value | No
     return construction.allocate(cx, made) if isinstance(made, Class) else annotations.as_type(cx, made)
 
 
-@model("importlib:import_module")
+@model("importlib:import_module", "__import__")
 def _import_module(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     name = text_of(passed.get(0))
+    if name and len(passed.values()) == 1 and calls.model_name(callee).endswith("__"):
+        name = name.partition(".")[0]
     found = imports.find_static(cx, name) if name and not name.startswith(".") else None
     # Only import statements load a library, so this one is not observed.
     return found if found and found.origin != "library" else None

@@ -205,5 +205,9 @@ def _as_dict(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 def _typed_dict_get(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     record, key = passed.get(0), passed.get(1)
     found = records.typed_dict_item(cx, record, key) if isinstance(record, Instance) and key else None
+    if found and isinstance(record, Instance):
+        listed = records.fields(cx, record.cls)
+        if any(each.name == text_of(key) and records.is_required(cx, each) for each in listed):
+            return found
     default = passed.get(2) or (cx.none if calls.model_name(callee).endswith("get") else found)
     return join((found, default)) if found and default else None

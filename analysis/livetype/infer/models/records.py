@@ -291,6 +291,16 @@ def attribute(cx: Interpreter, instance: Instance, name: str) -> Value | None:
     return None
 
 
+def is_required(cx: Interpreter, key: Field) -> bool:
+    """Whether a typed dict always has the key."""
+    node, stated = classes.node_of(cx, key.member.owner), key.member.declared
+    if node is None or not isinstance(stated, Annotation):
+        return False
+    spelling = stated.node.chunk.text[stated.node.start : stated.node.end]
+    is_total = not any(each.arg == "total" and not getattr(each.value, "value", 0) for each in node.keywords)
+    return "NotRequired[" not in spelling and (is_total or "Required[" in spelling)
+
+
 def typed_dict_item(cx: Interpreter, instance: Instance, key: Value) -> Value | None:
     if instance.cls.module == "builtins" or not is_typed_dict(cx, instance.cls):
         return None

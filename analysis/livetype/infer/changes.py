@@ -1,0 +1,73 @@
+"""What code may change without being followed. It is judged from the text, since parsing would be slow."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from livetype.engine.store import Key
+from livetype.infer import cells, classes, heap, instance_attributes, names
+from livetype.infer.arguments import Arguments
+from livetype.infer.interpreter import Interpreter
+from livetype.values.joins import join, without_constants
+from livetype.values.kinds import UNKNOWN, ClassInfo, Function, Instance, is_none
+
+_MUTATION = r"(?:\[.*\])?\.(?:append|appendleft|add|update|extend|setdefault|insert|pop|remove|clear|put)\("
+_CHANGES_SELF = re.compile(
+    rf"\bself\.(\w+)(?:\s*(?:\[.*\])?\s*(?::[^=\n]+)?[-+*/|&]?=(?!=)|\s*,.*=(?!=)|{_MUTATION})|setattr\(self"
+)
+_CHANGES_GLOBAL = re.compile(
+    rf"^[ \t]+(?:global ([\w, ]+)|(?!self\b)(\w+)(?:\[.*\] *[-+*/|&]?=(?!=)|{_MUTATION}))", re.MULTILINE
+)
+_SET_UP = ("__init__", "__post_init__", "__attrs_post_init__", "__new__", "build", "setup")
+MAX_CHANGERS = 4  # Of one global. Further ones seldom give it another class.
+
+
+def changing_methods(cx: Interpreter, cls: ClassInfo) -> Iterator[tuple[str, list[str]]]:
+    """Each method that changes an object once it is made, with the fields that it names."""
+    for owner in classes.layout(cx, cls).mro:
+        for chunk in instance_attributes.member_chunks(cx, owner) if owner.in_workspace else ():
+            if chunk.defines is not None and chunk.defines not in _SET_UP:
+                if _CHANGES_SELF not in chunk.memo:
+                    chunk.memo[_CHANGES_SELF] = _CHANGES_SELF.findall(chunk.text)
+                if fields := chunk.memo[_CHANGES_SELF]:
+                    yield chunk.defines, fields
+
+
+def loosen(cx: Interpreter, key: Key, *, may_be_filled: bool) -> None:
+    """The cell may have been assigned to, and its container changed."""
+    if (value := cx.read(key)) is not None:
+        heap.forget_contents(cx, value)
+        loose = join((value, UNKNOWN)) if may_be_filled and is_none(value) else without_constants(value)
+        if loose is not value:
+            cx.write(key, loose)
+
+
+def unfollowed_call(cx: Interpreter, passed: Arguments) -> None:
+    for value in passed.values():
+        heap.forget_contents(cx, value)
+    receiver = passed.get(0)
+    if isinstance(receiver, Instance) and receiver.address and receiver.cls.in_workspace:
+        for name in {name: None for _, fields in changing_methods(cx, receiver.cls) for name in fields}:
+            loosen(cx, (receiver.address, name), may_be_filled=True)
+
+
+def note_changed_globals(cx: Interpreter, function: Function) -> None:
+    chunk = function.node.chunk
+    if chunk.defines != function.name or cx.frame.scope.kind == "function":
+        return
+    if _CHANGES_GLOBAL not in chunk.memo:
+        chunk.memo[_CHANGES_GLOBAL] = dict.fromkeys(_CHANGES_GLOBAL.findall(chunk.text))
+    for rebound, mutated in chunk.memo[_CHANGES_GLOBAL]:
+        if rebound or isinstance(cx.read((cx.home, mutated)), Instance):
+            for name in (rebound or mutated).replace(",", " ").split():
+                names.add_name(cx, cx.home, name, cells.CHANGED)
+                key = (cx.home, cells.changers(name))
+                cx.write(key, (*(cx.read(key) or ()), function)[:MAX_CHANGERS])
+
+
+def changed_globals(cx: Interpreter, function: Function) -> dict[str, tuple[Function, ...]]:
+    """The globals that the function mentions, each with the functions that change it."""
+    text = function.node.chunk.text
+    listed = cx.read((cx.home, cells.CHANGED)) or ()
+    return {name: cx.read((cx.home, cells.changers(name))) or () for name in listed if name in text}
