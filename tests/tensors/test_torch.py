@@ -112,6 +112,8 @@ FACTS = {
     "nn.Linear(3, 5)(x.double())": "dtype-mismatch",
     "nn.Linear(4096, 5)(big.double())": "dtype-mismatch",
     "nn.Embedding(5, 2)(x)": "dtype-mismatch",
+    "big & big": "dtype-mismatch",
+    "F.softmax(big, dim=2)": "shape-mismatch",
     "labels.mean()": "dtype-mismatch",
     # Correct for some data, or under autocast.
     "(batch + x)": "Tensor float32[4, 3]",

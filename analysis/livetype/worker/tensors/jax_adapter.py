@@ -58,9 +58,10 @@ _ERRORS = {
         must have the same (pytree|type) structure
     """),
     "shape-mismatch": any_of(r"""
-        [Ii]ncompatible shapes for broadcasting
+        [Ii]ncompatible (shapes|types) for (broadcasting|matmul)
         requires (contracting|lhs batch) dimensions .*to have the same shape
-        Incompatible shapes for matmul
+        carry input and carry output must have equal types
+        branches must have equal output types
         cannot reshape array of shape
         Cannot concatenate arrays with
         All input arrays must have the same shape
@@ -77,6 +78,9 @@ _ERRORS = {
         Initializer expected to generate shape
     """),
     "dtype-mismatch": any_of(r"""
+        does not accept dtype
+        requires arguments to have the same dtypes
+        Expected the input to have a dtype that is a subdtype
         Indexer must have integer or boolean type
         grad requires real- or complex-valued inputs
         Input type must be an integer or unsigned integer

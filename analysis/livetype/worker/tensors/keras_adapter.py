@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import inspect
 import math
 import re
 from collections.abc import Hashable
@@ -122,7 +123,21 @@ class KerasAdapter(Adapter):
     def shell_namespace(self, base: type, methods: dict[str, Any]) -> dict[str, Any] | None:
         if _BACKEND != "tensorflow" or not module_of(base).startswith("keras"):
             return None
-        return {name: tensorflow_graph.traceable(method) for name, method in methods.items()}
+        namespace = {name: tensorflow_graph.traceable(method) for name, method in methods.items()}
+        if "build" in namespace:
+            namespace["build"] = _builder(methods["build"])
+        return namespace
+
+
+def _builder(proxy: Any) -> Any:
+    """Keras reads the parameters of `build`, and a proxy's declared ones mislead it."""
+
+    def build(self: Any, input_shape: Any) -> None:
+        # With weights among its fields, the user's `build` has been followed already.
+        if not self.weights and len(inspect.signature(proxy).parameters) == 2:
+            proxy(self, input_shape)
+
+    return build
 
 
 def _may_have_weights(layer: Any) -> bool:
@@ -172,30 +187,37 @@ def _application(step: Step, proceed: Proceed) -> Any:
         return proceed(step)
 
 
-def _features(step: Step) -> tuple[Any, bool]:
-    """The inputs for one call of the model, and whether they are all of the data."""
-    data = argument(step, 0, "x")
-    if _BACKEND == "tensorflow" and tensorflow_data.is_iterable(data):
-        return keras.utils.unpack_x_y_sample_weight(tensorflow_data.elements(data)[0])[0], False
-    data = map_leaves(lambda each: each.to_numpy() if hasattr(each, "to_numpy") else each, data)
-    if not all(is_array(each) or keras.ops.is_tensor(each) for each in leaves(data)):
+def _data(step: Step, name: str = "x") -> tuple[list[Any], bool]:
+    """The inputs and, if known, the targets; and whether they are all of the data or a batch of it."""
+    given = argument(step, 0, name)
+    if _BACKEND == "tensorflow" and tensorflow_data.is_iterable(given):
+        parts, is_whole = keras.utils.unpack_x_y_sample_weight(tensorflow_data.elements(given)[0])[:2], False
+    else:
+        parts, is_whole = (given, argument(step, 1, "y")), True
+    parts = map_leaves(lambda each: each.to_numpy() if hasattr(each, "to_numpy") else each, parts)
+    usable = [all(is_array(each) or keras.ops.is_tensor(each) for each in leaves(part)) for part in parts]
+    if not usable[0]:
         raise Declined("the data comes from the user's own code")
-    return data, True
+    return list(parts[: 1 + usable[1]]), is_whole
 
 
-def _outputs(step: Step, features: Any, is_whole: bool) -> Any:
+def _outputs(step: Step, data: list[Any], is_whole: bool) -> Any:
     """What the model gives for the first batch. Its input may be of a fixed batch size."""
     model = step.receiver
     is_batched = is_whole and not step.name.endswith("_on_batch")
     size = argument(step, 1 if step.name == "predict" else 2, "batch_size") or _DEFAULT_BATCH_SIZE
 
     def first_batch(data: Any) -> Any:
-        return model(map_leaves(lambda each: each[:size], data) if is_batched else data)
+        features, *targets = map_leaves(lambda each: each[:size], data) if is_batched else data
+        outputs = model(features)
+        if targets and getattr(model, "_compile_loss", None) is not None:
+            model._compile_loss(targets[0], outputs)
+        return outputs
 
     with _time_for(model):
         if _BACKEND == "tensorflow":
-            return tensorflow_graph.call_in_graph(first_batch, features)
-        return first_batch(features)
+            return tensorflow_graph.call_in_graph(first_batch, data)
+        return first_batch(data)
 
 
 def _call(step: Step, proceed: Proceed) -> Any:
@@ -211,8 +233,11 @@ def _build(step: Step) -> None:
     """What training returns does not depend on the data, so the model may stay unbuilt."""
     # A user's model may have a training step of its own, which calls it in some other way.
     if not is_proxy(step.receiver):
-        with contextlib.suppress(Declined):
-            _outputs(step, *_features(step))
+        try:
+            _outputs(step, *_data(step))
+        except (Declined, ValueError, TypeError) as error:
+            if classify_error(error, ERRORS) == "shape-mismatch":
+                raise
 
 
 def _fit(step: Step, proceed: Proceed) -> Any:
@@ -244,7 +269,7 @@ def _evaluate(step: Step, proceed: Proceed) -> Any:
 
 
 def _predict(step: Step, proceed: Proceed) -> Any:
-    features, is_whole = _features(step)
+    (features, *_), is_whole = _data(step)
     step.invented = True
     backend = adapter_for(_BACKEND)
 
@@ -256,7 +281,7 @@ def _predict(step: Step, proceed: Proceed) -> Any:
         rows = next(leaves(features)).shape[0] if is_whole else 2 + step.seed
         return numpy_like(view._replace(dims=(rows, *view.dims[1:])), step.seed)
 
-    return map_leaves(as_array, _outputs(step, features, is_whole))
+    return map_leaves(as_array, _outputs(step, [features], is_whole))
 
 
 def _weights(step: Step, proceed: Proceed) -> Any:
@@ -268,7 +293,7 @@ def _weights(step: Step, proceed: Proceed) -> Any:
 
 def _adapt(step: Step, proceed: Proceed) -> Any:
     if isinstance(step.receiver, keras.layers.Normalization):
-        features, _ = _features(Step("call", "", print, (argument(step, 0, "data"),), {}))
+        (features, *_), _ = _data(step, "data")
         return step.receiver.build(tuple(features.shape))
     if not step.exact or not all(is_array(x) or not hasattr(x, "shape") for x in inputs(step)):
         raise Declined("the vocabulary depends on the data")

@@ -15,6 +15,8 @@ ERRORS = {
         has type (?!\S*float16)\w+ that does not match type (?!\S*float16)
         `x` and `y` must have the same dtype
         Tensor conversion requested dtype
+        Cannot convert [\d.]+ to EagerTensor of dtype u?int
+        Expected u?int\d+.* got [\d.]+ of type 'float'
         Tensors in list passed to .* have types .* that don't all match
         Value passed to parameter '\w+' has DataType \w+ not in list of allowed values
     """),
@@ -32,7 +34,9 @@ ERRORS = {
         Depth of input \(\d+\) is not a multiple of input depth of filter
         Negative dimension size caused by subtracting .*Conv
         Computed output size would be (zero or )?negative
-        Incompatible shapes
+        Incompatible (input )?shapes
+        Dimensions \d+ and \d+ are not compatible
+        `labels.shape` must equal `logits.shape`
         Matrix size-incompatible
         Cannot assign value to variable .* Shape mismatch
         is incompatible with the layer: expected (axis|shape|min_ndim|ndim|max_ndim)
@@ -49,7 +53,7 @@ ERRORS = {
 # The names of the worker's nodes and layers, which are not the user's.
 _OWN_NAMES = re.compile(
     r""" for '\{\{node .*\)'|\{\{.*\}\} | with name '[^']*'|(?<=layer) ['"][^'"]*['"]|(?<=variable) '[^']*'"""
-    r"|<tf\.Tensor '[^']*' |Tensor\(\"[^\"]*\", |, name=\w+|\x1b\[[0-9;]*m"
+    r"|<tf\.Tensor '[^']*' |Tensor\(\"[^\"]*\", | and with computed input tensors.*|, name=\w+|\x1b\[[0-9;]*m"
 )
 
 
@@ -58,4 +62,5 @@ def reworded(error: Exception, kind: str) -> str:
     lines = [line.strip() for line in str(error).splitlines()]
     details = [line.partition(": ")[2] for line in lines if line.startswith("More specifically: ")]
     stated = next(line for line in lines if ERRORS[kind].search(line))
-    return _OWN_NAMES.sub("", " ".join([stated, *(each for each in details if "str=" not in each)]))
+    text = _OWN_NAMES.sub("", " ".join([stated, *(each for each in details if "str=" not in each)]))
+    return text.replace(" of layer is", " is").replace(". with input shapes", ", with input shapes")

@@ -14,7 +14,6 @@ from livetype.worker.tensors.adapter import Adapter, Declined, StandInRequest, S
 from livetype.worker.tensors.frameworks import (
     IdentitySet,
     Proceed,
-    any_of,
     classify_error,
     inputs,
     is_plain,
@@ -23,68 +22,13 @@ from livetype.worker.tensors.frameworks import (
     with_inputs,
 )
 from livetype.worker.tensors.torch_dispatch import Dispatcher
+from livetype.worker.tensors.torch_errors import ERRORS
 from livetype.worker.tensors.torch_hollow import hollow, is_hollow, prepare_torch, symbolic
 from livetype.worker.tensors.torch_rules import drop_device, dtype_name, rule_for
 
 # A parameter that is not new belongs to a layer, so giving it to another ties their weights.
 _NEW, _PARAMETER, _FROZEN, _TRACKED = "new parameter", "parameter", "frozen parameter", "requires grad"
 _SYMBOLS = {torch.SymInt: 1, torch.SymFloat: 1.0, torch.SymBool: False}
-
-# The real kernels' wording, then the meta kernels'.
-_ERRORS = {
-    "dtype-mismatch": any_of(r"""
-        (must|to) have the same dtype
-        [Ee]xpected scalar type \w+ but found
-        Input type \(.*\) and (bias|weight) type \(.*\) should be the same
-        Expected tensor for argument #\d 'indices' to have one of the following scalar types
-        could not infer output dtype
-        result type \w+ can't be cast to the desired output type
-        tensors used as indices must be
-        Found dtype \w+ but expected
-        expected target dtype to be
-        one_hot is only applicable to index tensor
-        only supports boolean masks
-        Only Tensors of floating point and complex dtype can require gradients
-        "(\w*softmax|bitwise_\w+)\w*" not implemented for '(Long|Int|Bool|Float|Double)'
-    """),
-    "shape-mismatch": any_of(r"""
-        mat1 and mat2 shapes cannot be multiplied
-        must match the (size of tensor|existing size)
-        doesn't match the broadcast shape
-        is invalid for input of size
-        Sizes of tensors must match
-        Tensors must have same number of dimensions
-        stack expects each tensor to be equal size
-        expected input.* to have \d+ channels
-        Expected size for first two dimensions of batch2
-        size mismatch, got
-        inconsistent tensor size
-        Dimension out of range
-        too many indices for tensor
-        Expected input batch_size \(\d+\) to match target
-        (Using a target|Target) size \(.*\) (that is different|must be the same)
-        0D or 1D target tensor expected
-        Given normalized_shape=
-        running_mean should contain \d+ elements
-        [Ee]xpected \dD .*input
-        must be equal to input_size
-        Expected hidden\S* size
-        number of dimensions in the tensor input does not match
-        Kernel size can't be greater than actual input size
-        Output size is too small
-        einsum\(\): (subscript . has size|the number of subscripts|operands do not broadcast)
-        split_with_sizes expects split_sizes to sum
-        embed_dim must be divisible by num_heads
-        was expecting embedding dimension of
-        (must be|expected) a (matrix|3D tensor)
-        must be batches of square matrices
-        Provided sizes .* don't multiply up to
-        a Tensor with \d+ elements cannot be converted to Scalar
-        a and b must have same reduction dim
-        Attempting to broadcast a dimension of length
-        Invalid channel dimensions
-    """),
-}
 
 
 class TorchAdapter(Adapter):
@@ -151,7 +95,7 @@ class TorchAdapter(Adapter):
                 result = ruled(step)
         except (RuntimeError, IndexError, ValueError, AssertionError) as error:
             # Unless it is the user's mistake, the filler may be to blame: try with no data at all.
-            if has_exact_inputs or (classify_error(error, _ERRORS) and not dispatcher.sized_by_data):
+            if has_exact_inputs or (classify_error(error, ERRORS) and not dispatcher.sized_by_data):
                 raise
             if not any(isinstance(each, torch.Tensor) for each in given):
                 raise
@@ -240,7 +184,7 @@ class TorchAdapter(Adapter):
         return sum(math.prod(each.shape) for each in parameters)
 
     def mistake(self, error: Exception, step: Step) -> str | None:
-        kind = classify_error(error, _ERRORS)
+        kind = classify_error(error, ERRORS)
         # Under autocast, which a recipe does not record, half precision mixes with single.
         if kind == "dtype-mismatch" and any(word in str(error).lower() for word in ("half", "float16")):
             return None

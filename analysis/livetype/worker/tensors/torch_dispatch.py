@@ -10,7 +10,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from livetype.worker import clock
 from livetype.worker.tensors.frameworks import SMALL, leaves, map_leaves, names
-from livetype.worker.tensors.torch_hollow import PRODUCTS, hollow, is_hollow, run_hollow, run_symbolic
+from livetype.worker.tensors.torch_hollow import hollow, is_hollow, run_hollow, run_symbolic
 
 # A deep model is one step of many operators. Each of this many gets the time allowed for a call.
 _MAX_TIMED_OPERATORS = 10_000
@@ -20,6 +20,7 @@ _READS = frozenset({"_local_scalar_dense", "equal", "allclose", "is_nonzero"})
 # torch does not tag these, though the data decides their sizes, or which sizes they accept.
 _UNTAGGED_DYNAMIC = names("_pack_padded_sequence masked_scatter masked_scatter_ linalg_lstsq _to_sparse")
 _INDEXING = names("index index_put index_put_ _index_put_impl_")
+_PRODUCTS = names("mm addmm bmm baddbmm")
 # They hold no data that matters: the program is about to fill them.
 _BLANK = names("empty empty_like empty_strided new_empty zeros zeros_like new_zeros")
 
@@ -105,7 +106,7 @@ def _estimate(func: Any, name: str, args: Any, tensors: list[Any]) -> float:
         return longest**2 if name in ("eye", "tril_indices", "triu_indices") else longest
     if torch.Tag.pointwise in func.tags:
         return max(largest, _broadcast_size(tensors))
-    if name in PRODUCTS and tensors[-1].dim() > 1:
+    if name in _PRODUCTS and tensors[-1].dim() > 1:
         return max(largest, math.prod(tensors[-2].shape[:-1]) * tensors[-1].shape[-1])
     for parameter, given in zip(func._schema.arguments, args):
         if parameter.name in ("size", "output_size", "repeats") and isinstance(given, (list, tuple)):

@@ -21,12 +21,13 @@ from torch.utils._python_dispatch import _disable_current_modes
 
 from livetype.worker import clock
 from livetype.worker.tensors.adapter import Declined
-from livetype.worker.tensors.frameworks import leaves, map_leaves, names
+from livetype.worker.tensors.frameworks import leaves, map_leaves
+from livetype.worker.tensors.torch_errors import ERRORS
 
 # A model repeats a few hundred combinations of operator and shapes, layer after layer.
 _CACHED_OUTCOMES = 4096
-# The meta kernels let these mix dtypes, and the real ones do not.
-PRODUCTS = names("mm addmm mv addmv dot bmm baddbmm")
+# An integer argument beyond this is not an axis or a flag but a size, which a real kernel would allocate.
+_MAX_AXIS = 8
 
 
 @dataclass(frozen=True)
@@ -71,10 +72,11 @@ def run_hollow(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
 def _check(name: str, args: Any) -> None:
     if name.startswith("quantize"):
         raise Declined("a quantized tensor has no data-less twin")
-    if name in PRODUCTS:
-        first, second = [each.dtype for each in args if isinstance(each, torch.Tensor)][-2:]
-        if first != second:
-            raise RuntimeError(f"mat1 and mat2 must have the same dtype, but got {first} and {second}")
+    if (
+        name == "convolution" and args[6] and args[0].shape[1] != args[1].shape[0]
+    ):  # Meta checks only the usual kind.
+        given, wanted = list(args[0].shape), args[1].shape[0]
+        raise RuntimeError(f"Given transposed=1, expected input{given} to have {wanted} channels")
 
 
 def _frozen(value: Any) -> Any:
@@ -96,8 +98,26 @@ def _outcome(func: Any, args: Any, keywords: Any, kinds: Any) -> Any:
     if any(each.name == "device" and each.kwarg_only for each in func._schema.arguments):
         kwargs["device"] = torch.device("meta")
     with _disable_current_modes():
+        _try_in_miniature(func, args, keywords)
         result = func(*on_meta(args), **kwargs)
     return map_leaves(lambda each: _frozen(each) if isinstance(each, torch.Tensor) else each, result)
+
+
+def _try_in_miniature(func: Any, args: Any, keywords: Any) -> None:
+    """The meta kernels accept dtypes and axes that the real ones refuse, whatever the sizes."""
+
+    def shrunk(value: Any) -> Any:
+        if type(value) is _Layout:
+            return torch.zeros([1] * len(value.sizes), dtype=value.dtype)
+        return [*map(shrunk, value)] if type(value) is tuple else value
+
+    if func.is_view or any(type(each) in (int, float) and each > _MAX_AXIS for each in leaves(args)):
+        return
+    try:
+        func(*shrunk(args), **{name: shrunk(value) for name, value in keywords})
+    except (RuntimeError, IndexError, ValueError) as error:
+        if ERRORS["dtype-mismatch"].search(str(error)) or "Dimension out of range" in str(error):
+            raise
 
 
 @functools.cache
