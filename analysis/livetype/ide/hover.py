@@ -84,6 +84,8 @@ def describe(
         return Description(code, note(result or summary), prose)
     lines = [_function_text(name, each, result) for each in signatures[:MOST_OVERLOADS]]
     lines = lines or [_function_text(name, None, result)]
+    if call is None and summary.type != "Callable":  # An object that stands for a function, such as a ufunc.
+        lines.insert(0, headline(name, summary))
     if len(signatures) > MOST_OVERLOADS:
         lines.append(f"# and {len(signatures) - MOST_OVERLOADS} more")
     return Description("\n".join(lines), note(result if call and result else summary), prose)
