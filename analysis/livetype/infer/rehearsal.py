@@ -42,6 +42,7 @@ from livetype.values.kinds import (
     Unknown,
     Value,
     is_none,
+    observed,
     options,
     tensor_of,
 )
@@ -280,7 +281,7 @@ def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
     if not isinstance(answer, Fact) or not speller.is_possible:
         return None
     if answer.kind == "function" and speller.is_guess:
-        return Foreign(observation.observed(answer, guessed=True), owner, name)
+        return Foreign(observed(answer, guessed=True), owner, name)
     return observation.value_of(cx, answer, owner, name, guessed=speller.is_guess)
 
 

@@ -78,14 +78,19 @@ class Speller:
             self.is_possible &= not value.cls.in_workspace
             return classes.recipe_of(value)
         if isinstance(value, Union):
-            common = join(value.options)
-            common = common if isinstance(common, Instance) else widen(common)
-            if isinstance(common, Union) and all(
-                getattr(each, "cls", None) and each.cls.is_builtin("int", "float") for each in common.options
-            ):  # type: ignore[attr-defined]
-                common = self.cx.builtin("float")
-            return self._instance(common) if isinstance(common, Instance) else None
+            return self._one_of(value)
         return self._callable(value)
+
+    def _one_of(self, value: Union) -> Recipe | None:
+        """A stand-in for all of the options, if they have a class in common."""
+        common = join(value.options)
+        common = common if isinstance(common, Instance) else widen(common)
+        if isinstance(common, Instance):
+            return self._instance(common)
+        are_numbers = all(
+            isinstance(each, Instance) and each.cls.is_builtin("int", "float") for each in value.options
+        )
+        return self._instance(self.cx.builtin("float")) if are_numbers else None
 
     def _callable(self, value: Value) -> Recipe | None:
         inner = value.function if isinstance(value, Bound) else value

@@ -159,7 +159,7 @@ def _parameter_count(cx: Interpreter, value: Instance) -> int | None:
 
 def _element(cx: Interpreter, value: Instance) -> str:
     stated = cx.read((value.address, cells.ELEMENT)) if value.address else None
-    if not is_special(stated, "element"):
+    if not isinstance(stated, Special) or stated.kind != "element":
         return ""
     _, dims, element = stated.parts
     tensor = tensor_of(element)

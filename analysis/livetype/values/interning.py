@@ -20,8 +20,9 @@ class _Interning(type):
 
     def __init__(cls, *args: Any) -> None:
         super().__init__(*args)
-        dataclasses.dataclass(eq=False)(cls)
-        cls._defaults = tuple(each.default for each in dataclasses.fields(cls) if each.init)  # type: ignore[arg-type]
+        record: Any = cls
+        dataclasses.dataclass(eq=False)(record)
+        cls._defaults = tuple(each.default for each in dataclasses.fields(record) if each.init)
 
     def __call__(cls, *fields: object) -> Any:
         key = (cls, *fields, *cls._defaults[len(fields) :])
