@@ -29,7 +29,7 @@ MAX_NESTING = 32
 # A BOM or a NUL takes no width, so that it moves no line out of its block.
 BLANKS = " \t\f\ufeff\0"
 _BREAK = r"(?:\r\n?|\n)"
-_GAP = rf"(?:[{BLANKS}]*+(?:#[^\r\n]*+)?+{_BREAK})*+"
+_GAP = rf"(?>(?:[{BLANKS}]*+(?>(?:#[^\r\n]*+)?){_BREAK})*)"
 _HEAD = rf"{_GAP}([{BLANKS}]*+)(?=({NAME_CHARACTER}++|{MERGE_MARK}|[^#]))"
 _SIMPLE = r"""(?<![fFtT])(?<![fFtT][rR])(?:"(?!"")[^"\\\r\n]*+"|'(?!'')[^'\\\r\n]*+')|#[^\r\n]*+"""
 
@@ -37,8 +37,9 @@ _SIMPLE = r"""(?<![fFtT])(?<![fFtT][rR])(?:"(?!"")[^"\\\r\n]*+"|'(?!'')[^'\\\r\n
 def _quick_line() -> re.Pattern[str]:
     nested = ""
     for _ in range(QUICK_NESTING):
-        nested = rf"""|[(\[{{](?:[^][(){{}}'"#\\]++{nested}|{_SIMPLE})*+[)\]}}]"""
-    return re.compile(rf"""{_HEAD}(?:[^][(){{}}'"#\\\r\n]++{nested}|{_SIMPLE})*+(?:\r\n|\n|\r(?=[^\n]))""")
+        nested = rf"""|[(\[{{](?>(?:[^][(){{}}'"#\\]++{nested}|{_SIMPLE})*)[)\]}}]"""
+    code = rf"""(?>(?:[^][(){{}}'"#\\\r\n]++{nested}|{_SIMPLE})*)"""
+    return re.compile(rf"{_HEAD}{code}(?:\r\n|\n|\r(?=[^\n]))")
 
 
 _QUICK_LINE = _quick_line()

@@ -11,13 +11,13 @@ import gast
 from livetype.syntax.parsing import MISSING
 from livetype.syntax.strings import NAME_CHARACTER
 
-_SPACE = r"(?:[ \t\f]|\\\r?\n?)*+"
+_SPACE = r"(?>(?:[ \t\f]|\\\r?\n?)*)"
 _NAME = rf"({NAME_CHARACTER}*+)"
 DEFINITION = re.compile(rf"(?:async\b{_SPACE})?(?:def|class)(?!{NAME_CHARACTER}){_SPACE}{_NAME}")
 _FIRST = re.compile(rf"[*\s]*+{_NAME}")
-_AFTER_AS = re.compile(rf"(?:[\s),\\]|#[^\r\n]*+)*+as{_SPACE}{_NAME}")
-_MODULE = re.compile(rf"from(?:[ \t.]|\\\r?\n?)*+((?:(?!import\b){NAME_CHARACTER}++\.?)*+)")
-_REST = re.compile(rf"\*\*\s*{_NAME}(?:[\s,]|#[^\r\n]*+)*+\}}?\Z")
+_AFTER_AS = re.compile(rf"(?>(?:[\s),\\]|#[^\r\n]*+)*)as{_SPACE}{_NAME}")
+_MODULE = re.compile(rf"from(?>(?:[ \t.]|\\\r?\n?)*)((?>(?:(?!import\b){NAME_CHARACTER}++\.?)*))")
+_REST = re.compile(rf"\*\*\s*{_NAME}(?>(?:[\s,]|#[^\r\n]*+)*)\}}?\Z")
 _CHARACTER = re.compile(NAME_CHARACTER)
 
 

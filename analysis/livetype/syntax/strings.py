@@ -20,10 +20,10 @@ MAX_FIELD_DEPTH = 24
 MAX_FIELD_SEARCH = 10_000
 
 _BODIES = {
-    "'": re.compile(r"(?:[^'\\\r\n]++|\\\r\n|\\.?)*+", re.DOTALL),
-    '"': re.compile(r'(?:[^"\\\r\n]++|\\\r\n|\\.?)*+', re.DOTALL),
-    "'''": re.compile(r"(?:[^'\\]++|\\.?|'(?!''))*+", re.DOTALL),
-    '"""': re.compile(r'(?:[^"\\]++|\\.?|"(?!""))*+', re.DOTALL),
+    "'": re.compile(r"(?>(?:[^'\\\r\n]++|\\\r\n|\\.?)*)", re.DOTALL),
+    '"': re.compile(r'(?>(?:[^"\\\r\n]++|\\\r\n|\\.?)*)', re.DOTALL),
+    "'''": re.compile(r"(?>(?:[^'\\]++|\\.?|'(?!''))*)", re.DOTALL),
+    '"""': re.compile(r'(?>(?:[^"\\]++|\\.?|"(?!""))*)', re.DOTALL),
 }
 _PREFIX_BEFORE = re.compile(rf"(?<![0-9A-Za-z_]){STRING_PREFIX}\Z")
 REST_OF_LINE = re.compile(r"[^\r\n]*")

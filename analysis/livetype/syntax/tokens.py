@@ -34,7 +34,7 @@ OPENERS = frozenset("([{")
 CLOSING = frozenset(")]}")
 _KEYWORDS = frozenset(keyword.kwlist) - {"None", "True", "False"}
 _TOKEN = re.compile(
-    rf"""(?:[ \t\f\r\n\ufeff]++|\\(?=[\r\n]))*+(?:
+    rf"""(?>(?:[ \t\f\r\n\ufeff]++|\\(?=[\r\n]))*)(?:
       (?P<STRING>{STRING_PREFIX}['"])
     | (?P<NUMBER>0[xX][0-9a-fA-F_]+|0[bBoO][0-9_]+
         |(?:[0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)(?:[eE][-+]?[0-9_]+)?[jJ]?)
