@@ -26,7 +26,7 @@ from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.infer.models import networks
 from livetype.values import recipes
-from livetype.values.facts import CallbackNeeded, Fact, Failed
+from livetype.values.facts import CallbackNeeded, Fact, Failed, Pending
 from livetype.values.joins import join
 from livetype.values.kinds import (
     NEVER,
@@ -41,6 +41,7 @@ from livetype.values.kinds import (
     Observed,
     Unknown,
     Value,
+    Why,
     is_none,
     observed,
     options,
@@ -270,6 +271,12 @@ def rows(cx: Interpreter, value: Instance) -> list[Value] | None:
     return None if None in found else [each for each in found if each]
 
 
+def _lacks(cx: Interpreter, recipe: Recipe, name: str) -> bool:
+    listed = cx.world.oracle.members(recipe, cx.world.patience)
+    cx.heed(listed)
+    return not isinstance(listed, Failed | Pending) and name not in listed
+
+
 def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
     is_plain_user_object = (
         isinstance(owner, Instance) and owner.cls.in_workspace and not classes.library_base(cx, owner.cls)
@@ -277,7 +284,10 @@ def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
     if not cx.is_live or is_plain_user_object:
         return None
     speller = spelling.Speller(cx)
-    answer = _ask(cx, recipes.attribute(speller.spell(owner), name))
+    recipe = speller.spell(owner)
+    answer = _ask(cx, recipes.attribute(recipe, name))
+    if isinstance(answer, Failed) and tensor_of(owner) and _lacks(cx, recipe, name):
+        return Unknown(Why.ATTRIBUTE)  # Most likely half typed, and not worth reading a huge stub for.
     if not isinstance(answer, Fact) or not speller.is_possible:
         return None
     if answer.kind == "function" and speller.is_guess:
