@@ -18,10 +18,13 @@ local diagnostic = await("a diagnostic", function() return vim.diagnostic.get(0)
 local seen = { underlined = text_of(diagnostic), message = diagnostic.message }
 seen.encoding = vim.lsp.get_clients()[1].offset_encoding
 
-local hint = await("a hint", function()
-  return vim.lsp.inlay_hint.get({ bufnr = 0, range = { start = { line = 2, character = 0 }, ["end"] = { line = 2, character = 99 } } })[1]
+-- The first hint may come from stubs alone. The server has it drawn again once NumPy has loaded.
+seen.hint = await("a shape hint", function()
+  local hint = vim.iter(vim.lsp.inlay_hint.get({ bufnr = 0 })):find(function(each)
+    return each.inlay_hint.position.line == 2 and each.inlay_hint.label:find("%[")
+  end)
+  return hint and hint.inlay_hint.label
 end)
-seen.hint = hint.inlay_hint.label
 
 vim.fn.search("flat")
 vim.lsp.buf.hover()

@@ -24,7 +24,7 @@ def test_helix_on_a_line_with_wide_characters(project, programs, documented, tmp
     tmux("new-session", "-d", "-x", "140", "-y", "40", programs / "hx", "wide.py")
     try:
         await_on_screen("● 1")
-        tmux("send-keys", "/flat", "Enter", ";", "Space", "k")
+        tmux("send-keys", "/flat", "Enter", "Space", "k")
         await_on_screen("ndarray  # float32[40]")
         tmux("send-keys", "Escape")
         tmux("send-keys", "]", "d")
