@@ -45,7 +45,6 @@ SENT = "the type that is sent"
 CHANGED = "the globals that functions change"
 
 SET = Special("set")
-MAX_OBSERVED_STATES = 3
 _NOT_INSTALLED = Unknown(Why.IMPORT)
 
 
@@ -121,10 +120,17 @@ def _merge_states(held: list[Value]) -> Value:
     if len(states) == 1:
         return first
     details = [state.detail for state in states]
-    if all(isinstance(each, Observed) for each in details) and len(states) <= MAX_OBSERVED_STATES:
-        return union(states)
+    if all(isinstance(each, Observed) for each in details):
+        return _one_observed_state(states)
     args = tuple(join(column) for column in zip(*(state.args for state in states), strict=False))
     return Instance(first.cls, args, _merge_contents(details), first.address)
+
+
+def _one_observed_state(states: list[Instance]) -> Instance:
+    """The state with the longest history, as a guess. One that is a guess already stays, so loops settle."""
+    seen = [(each, each.detail) for each in states if isinstance(each.detail, Observed)]
+    state, detail = seen[0] if seen[0][1].guessed else max(seen, key=lambda pair: pair[1].recipe.depth)
+    return Instance(state.cls, state.args, observed(detail.fact, guessed=True), state.address)
 
 
 def _merge_contents(details: list[Detail | None]) -> Detail | None:

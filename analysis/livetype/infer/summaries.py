@@ -102,9 +102,7 @@ def _function(cx: Interpreter, value: Value) -> Summary:
 
 
 def _library(cx: Interpreter, seen: Observed) -> str:
-    packages = sorted(
-        seen.recipe.packages, key=lambda name: (name != seen.fact.cls.module.partition(".")[0], name)
-    )
+    packages = [seen.fact.cls.public.partition(".")[0], *sorted(seen.recipe.packages)]
     versions = ((name, cx.world.oracle.version(name)) for name in packages)
     return next((f"{name} {version}" for name, version in versions if version), "")
 
