@@ -19,6 +19,7 @@ from livetype.values.kinds import (
     Value,
     Why,
     is_none,
+    observed,
     options,
 )
 
@@ -62,6 +63,15 @@ def example(cls: ClassInfo) -> tuple[str, ClassInfo]:
     return ("example", cls)
 
 
+def subclasses(cls: ClassInfo) -> tuple[str, ClassInfo]:
+    return ("subclasses", cls)
+
+
+def condition(name: str) -> tuple[str, str]:
+    """Holds the test that the variable was given, and what the variables in that were at the time."""
+    return ("condition", name)
+
+
 def is_example(name: object) -> bool:
     return type(name) is tuple and name[0] == "example"
 
@@ -95,6 +105,8 @@ def merge(name: object, held: list[Any]) -> Any:
     sample = present[0]
     if isinstance(sample, frozenset):
         return _merge_paths(present) if len(present) == len(held) else None
+    if type(name) is tuple and name[0] == "condition":
+        return None
     if name is STATE:
         return _merge_states(present)
     if name in (NAMES, ANNOTATED, STARS, CHANGED):
