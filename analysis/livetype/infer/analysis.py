@@ -8,7 +8,6 @@ import gast
 
 from livetype.engine.patience import Patience
 from livetype.infer import (
-    annotations,
     classes,
     documentation,
     findings,
@@ -19,6 +18,7 @@ from livetype.infer import (
     members,
     names,
     summaries,
+    type_expressions,
 )
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.results import Definition, Finding, Summary
@@ -98,7 +98,7 @@ class Analysis:
         return self._found(cx, value)
 
     def _settled(self, cx: Interpreter, value: Value) -> Value:
-        settled = (annotations.resolve(cx, imports.force(cx, each)) for each in options(value))
+        settled = (type_expressions.resolve(cx, imports.force(cx, each)) for each in options(value))
         return union(_as_it_was(each) for value in settled for each in options(value))
 
     def name_value(self, source: Source, path: Sequence[gast.AST], name: str) -> Value:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import gast
 
 from livetype.infer import (
-    annotations,
     cells,
     classes,
     declared,
@@ -16,6 +15,7 @@ from livetype.infer import (
     names,
     narrowing,
     subscripts,
+    type_expressions,
 )
 from livetype.infer.bindings import last_name
 from livetype.infer.interpreter import Interpreter
@@ -28,9 +28,11 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
         case gast.Name():
             frame, name = names.key_for(cx, target.id)
             if (promise := cx.read((frame, cells.declared(name)))) is not None:
-                value = declared.refine(cx, annotations.resolve(cx, promise), value)
+                value = declared.refine(cx, type_expressions.resolve(cx, promise), value)
             elif isinstance(value, Instance) and value.address and value.cls.module == "builtins":
                 declared.refine(cx, cx.read((frame, cells.accepted(name))) or UNKNOWN, value)  # Types `[]`.
+            if frame.kind == "function" and isinstance(value, Instance) and value.cls.name == "bool":
+                narrowing.remember_condition(cx, name, origin)
             expressions.note(cx, target, value)
             names.bind(cx, name, value)
         case gast.Tuple() | gast.List():
@@ -67,10 +69,10 @@ def _unpack(cx: Interpreter, target: gast.Tuple | gast.List, value: Value, origi
 def annotated(cx: Interpreter, node: gast.AnnAssign) -> None:
     target = node.target
     if node.value is not None and last_name(node.annotation) == "TypeAlias":
-        assign(cx, target, annotations.explicit_alias(cx, node.value))
+        assign(cx, target, type_expressions.explicit_alias(cx, node.value))
         return
     promise = Annotation(node.annotation, cx.frame)
-    is_typed = annotations.declares_a_type(node.annotation)
+    is_typed = type_expressions.declares_a_type(node.annotation)
     if isinstance(target, gast.Name) and is_typed:
         cx.write((cx.frame, cells.declared(target.id)), promise)
         if cx.frame.kind == "class":
@@ -83,7 +85,7 @@ def annotated(cx: Interpreter, node: gast.AnnAssign) -> None:
         if value is not None:
             names.bind(cx, target.id, value)
         return
-    expected = annotations.resolve(cx, promise) if is_typed else UNKNOWN
+    expected = type_expressions.resolve(cx, promise) if is_typed else UNKNOWN
     if isinstance(target, gast.Attribute) and generics.variables([expected]):
         expected = _for_receiver(cx, expected)
     if value is None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import gast
 
-from livetype.infer import annotations, cells, expressions, generics, imports, observation
+from livetype.infer import cells, expressions, generics, imports, observation, type_expressions
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.values import recipes
 from livetype.values.facts import MemberKind
@@ -98,7 +98,7 @@ def _as_base(cx: Interpreter, value: Value) -> list[Value]:
             return [Class(cx.class_named("typing", "_TypedDict"))]
         return [Special(value.parts[0])] if value.parts[0] in ("Generic", "Protocol") else [UNKNOWN]
     if is_special(value, "alias"):
-        meant = annotations.as_type(cx, value, keep_variables=True)
+        meant = type_expressions.as_type(cx, value, keep_variables=True)
         if not isinstance(meant, Instance):
             return [meant if is_special(meant, "Generic", "Protocol") else UNKNOWN]
         shape = [Special("items", meant.detail.values)] if isinstance(meant.detail, Items) else []

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import gast
 
-from livetype.infer import annotations, arguments, cells, classes, generics, heap, matching
+from livetype.infer import arguments, cells, classes, generics, heap, matching, type_expressions
 from livetype.infer.arguments import Arguments, Formal
 from livetype.infer.bindings import decorator_names, last_name
 from livetype.infer.interpreter import Interpreter
@@ -15,6 +15,7 @@ from livetype.syntax.scopes import scope_of
 from livetype.values.joins import join, union, widen
 from livetype.values.kinds import (
     ANY,
+    GUESSED,
     NEVER,
     SELF,
     UNKNOWN,
@@ -37,6 +38,7 @@ from livetype.values.kinds import (
 
 MAX_AMBIGUOUS_CLASSES = 3  # If unknown arguments leave more results possible, the result is unknown.
 MAX_EXPANDED_UNION = 6
+_ANY_TEXT = ("AnyStr", "AnyOrLiteralStr")
 _MUTABLE_PARAMETERS = (
     "list",
     "dict",
@@ -58,7 +60,9 @@ class Attempt:
 def _read(cx: Interpreter, function: Function, node: gast.expr | None) -> Value:
     if node is None:
         return UNKNOWN
-    return annotations.resolve(cx, Annotation(node, annotations.frame_for(function.frame, function.node)))
+    return type_expressions.resolve(
+        cx, Annotation(node, type_expressions.frame_for(function.frame, function.node))
+    )
 
 
 def parameter_type(cx: Interpreter, function: Function, formal: Formal) -> Value:
@@ -100,6 +104,7 @@ def attempt(cx: Interpreter, function: Function, passed: Arguments, *, strict: b
     assigned = arguments.assign(formals, passed)
     if assigned.problem and strict:
         return None
+    cx.recorder.steps += matching.STEPS_PER_SIGNATURE
     fixed = from_receiver(cx, function, passed)
     pairs: list[tuple[Value, Value]] = []
     forwarded = None
@@ -174,7 +179,9 @@ def complete(cx: Interpreter, value: Value, solution: generics.Solution) -> Valu
 def result(cx: Interpreter, function: Function, solution: generics.Solution) -> Value:
     node = function.node
     promised = return_type(cx, function)
-    value = complete(cx, promised, solution)
+    # Where nothing says whether it is text or bytes, it is nearly always text.
+    doubtful = [key for key, each in solution.items() if key.name in _ANY_TEXT and isinstance(each, Unknown)]
+    value = complete(cx, promised, solution | {each: guessed_text(cx) for each in doubtful})
     if value is NEVER and promised is not NEVER:
         value = UNKNOWN
     if isinstance(value, Special) and value.kind == "guard":
@@ -184,6 +191,10 @@ def result(cx: Interpreter, function: Function, solution: generics.Solution) -> 
     if isinstance(node, gast.AsyncFunctionDef) and not scope_of(node).is_generator:
         return coroutine(cx, value)
     return value
+
+
+def guessed_text(cx: Interpreter) -> Value:
+    return Instance(cx.class_named("builtins", "str"), (), GUESSED)
 
 
 def coroutine(cx: Interpreter, returned: Value) -> Value:

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 import gast
 
 from livetype.infer import (
-    annotations,
     arguments,
     calls,
     cells,
@@ -19,6 +18,7 @@ from livetype.infer import (
     members,
     names,
     statements,
+    type_expressions,
 )
 from livetype.infer.arguments import Arguments
 from livetype.infer.bindings import decorator_names
@@ -36,6 +36,7 @@ from livetype.values.kinds import (
 )
 
 FunctionNode = gast.FunctionDef | gast.AsyncFunctionDef
+MAX_SUBCLASSES = 3  # That are remembered, for the attributes that a base leaves to them.
 _IMPLICIT_CLASS_METHODS = ("__init_subclass__", "__class_getitem__")
 
 
@@ -100,7 +101,7 @@ def decorate_by_name(value: Value, node: FunctionNode) -> Value:
 def class_frame(cx: Interpreter, name: str, ordinal: int, node: gast.ClassDef | None = None) -> Frame:
     outer = cx.frame
     qualname = f"{outer.name}.{name}" if outer.name else name
-    parameters = annotations.type_parameters(outer, node) if node else ()
+    parameters = type_expressions.type_parameters(outer, node) if node else ()
     home = None if outer.home is None else cx.home.tree
     return Frame(outer.tree, home, "class", outer, qualname, ordinal, parameters)
 
@@ -162,6 +163,10 @@ def _run_creation_hooks(cx: Interpreter, made: Class, node: gast.ClassDef) -> No
         if is_users and (hook := members.special_method(cx, value, "__set_name__")):
             calls.probe(cx, hook, Arguments((made, cx.constant(name))))
     _run_metaclass(cx, made)
+    for base in cls.header:
+        if isinstance(base, Class) and base.cls.in_workspace:
+            key = (cx.home, cells.subclasses(base.cls))
+            cx.write(key, (*(cx.read(key) or ()), cls)[:MAX_SUBCLASSES])
     if any(isinstance(base, Class) and base.cls.in_workspace for base in cls.header):
         member = classes.lookup(cx, cls, "__init_subclass__", after=cls)
         if member and member.owner.in_workspace and isinstance(member.value, Special):

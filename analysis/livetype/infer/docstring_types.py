@@ -69,7 +69,10 @@ def returned_types(doc: str) -> list[list[str]]:
 def parameter_types(doc: str, name: str) -> list[str]:
     if name not in doc:
         return []
-    return next((types for named, types in _entries(doc, attributes=False) if named == name), [])
+    listed = next((types for named, types in _entries(doc, attributes=False) if named == name), [])
+    # The parser drops a `:type` field that has no `:param`.
+    lone = None if listed else re.search(rf"^\s*:type\s+{re.escape(name)}:(.*)", doc, re.MULTILINE)
+    return _alternatives(lone[1].strip()) if lone else listed
 
 
 def attribute_types(doc: str) -> dict[str, list[str]]:

@@ -8,7 +8,6 @@ from typing import Any
 import gast
 
 from livetype.infer import (
-    annotations,
     assignments,
     calls,
     cells,
@@ -18,6 +17,7 @@ from livetype.infer import (
     folding,
     heap,
     imports,
+    instance_attributes,
     iteration,
     members,
     names,
@@ -25,6 +25,7 @@ from livetype.infer import (
     operators,
     protocols,
     subscripts,
+    type_expressions,
 )
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
@@ -96,13 +97,16 @@ def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
     if isinstance(owner, Module):
         cx.node = node
         return imports.attribute(cx, owner, node.attr, certain=True) or members.NOT_FOUND
-    return narrowing.recall(cx, node) or members.get(cx, owner, node.attr)
+    found = narrowing.recall(cx, node) or members.get(cx, owner, node.attr)
+    if found is members.NOT_FOUND:
+        return instance_attributes.of_subclasses(cx, owner, node.attr) or found
+    return found
 
 
 def _subscript(cx: Interpreter, node: gast.Subscript) -> Value:
     owner = evaluate(cx, node.value)
-    if annotations.is_generic_form(cx, owner):
-        return annotations.as_value(cx, node)
+    if type_expressions.is_generic_form(cx, owner):
+        return type_expressions.as_value(cx, node)
     index = evaluate(cx, node.slice)
     cx.node = node
     return narrowing.recall(cx, node) or subscripts.load(cx, owner, index)
@@ -165,8 +169,8 @@ def _binary(cx: Interpreter, node: gast.BinOp) -> Value:
     for link in reversed(chain):
         right = evaluate(cx, link.right)
         cx.node = link
-        if isinstance(link.op, gast.BitOr) and annotations.is_union_of_types(value, right):
-            value = annotations.as_value(cx, link)
+        if isinstance(link.op, gast.BitOr) and type_expressions.is_union_of_types(value, right):
+            value = type_expressions.as_value(cx, link)
         else:
             value = operators.binary(cx, link.op, value, right)
         if link is not node:

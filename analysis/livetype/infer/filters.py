@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from livetype.infer import annotations, classes, generics, heap, matching, members
+from livetype.infer import classes, generics, heap, matching, members, type_expressions
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import enums, records
 from livetype.values.joins import union
@@ -24,6 +24,7 @@ from livetype.values.kinds import (
     Observed,
     Overloaded,
     TypeVar,
+    Union,
     Unknown,
     Value,
     const_of,
@@ -137,11 +138,22 @@ def by_key(cx: Interpreter, value: Value, key: str) -> Parts:
     return _divide(value, judge)
 
 
+def like(value: Value, other: Value) -> Value:
+    """What is equal to something that is never None is not None either."""
+    may_be_none = any(
+        not isinstance(each, Instance) or is_none(each) or each.cls.is_builtin("object")
+        for each in options(other)
+    )
+    if may_be_none or other is NEVER or not isinstance(value, Union):
+        return value
+    return union(each for each in value.options if not is_none(each))
+
+
 def by_equality(cx: Interpreter, value: Value, other: Value, *, identical: bool = False) -> Parts:
     if not isinstance(other, Instance) or not (
         is_none(other) or isinstance(other.detail, Const | EnumMember)
     ):
-        return value, value
+        return like(value, other), value
 
     def judge(option: Value) -> Parts:
         if option is other:
@@ -170,7 +182,7 @@ def class_targets(cx: Interpreter, classinfo: Value) -> list[Value]:
     items = heap.items_of(cx, classinfo)
     if items is not None:
         return [target for each in items for target in class_targets(cx, each)]
-    return list(options(annotations.as_type(cx, classinfo)))
+    return list(options(type_expressions.as_type(cx, classinfo)))
 
 
 def by_class(cx: Interpreter, value: Value, classinfo: Value) -> Parts:
@@ -229,7 +241,7 @@ def _is_instance(cx: Interpreter, option: Value, target: Value) -> bool | None:
 
 
 def by_subclass(cx: Interpreter, value: Value, classinfo: Value) -> Parts:
-    yes, _ = by_class(cx, annotations.as_type(cx, value), classinfo)
+    yes, _ = by_class(cx, type_expressions.as_type(cx, value), classinfo)
     return union(Class(each.cls) if isinstance(each, Instance) else each for each in options(yes)), value
 
 

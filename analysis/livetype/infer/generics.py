@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from livetype.infer import annotations, classes, heap
+from livetype.infer import classes, heap, type_expressions
 from livetype.infer.interpreter import Interpreter
 from livetype.values.joins import join, union
 from livetype.values.kinds import (
@@ -52,6 +52,10 @@ def variables(values: Iterable[Value]) -> tuple[TypeVar, ...]:
     return tuple(each for each in found if each is not SELF)
 
 
+def is_generic(value: Value) -> bool:
+    return any(isinstance(each, TypeVar) for each in _walk(value))
+
+
 def mentions_workspace(value: Value) -> bool:
     return any(isinstance(each, Instance | Class) and each.cls.in_workspace for each in _walk(value))
 
@@ -60,7 +64,7 @@ def fallback(cx: Interpreter, variable: TypeVar, known: Mapping[TypeVar, Value])
     """What a variable stands for when nothing has solved it."""
     if variable.default is None:
         return UNKNOWN
-    default = annotations.resolve(cx, variable.default)
+    default = type_expressions.resolve(cx, variable.default)
     return substitute(default, {each: known.get(each, UNKNOWN) for each in variables([default])})
 
 
@@ -173,7 +177,7 @@ def downcast(cx: Interpreter, known: Instance, target: Instance) -> Instance:
 
 def upper_bound(cx: Interpreter, variable: TypeVar) -> Value:
     limits = [
-        annotations.resolve(cx, each)
+        type_expressions.resolve(cx, each)
         for each in ([variable.bound] if variable.bound else variable.constraints)
     ]
     return UNKNOWN if (bound := join(limits)) is NEVER else bound

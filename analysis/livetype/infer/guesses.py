@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from livetype.infer import annotations, classes, docstring_types, heap, imports, members, names
+from livetype.infer import classes, docstring_types, heap, imports, members, names, type_expressions
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.syntax.nodes import docstring
@@ -51,9 +51,9 @@ def _read(cx: Interpreter, alternatives: Sequence[str], frame: Frame, package: s
     found: list[Value] = []
     with cx.inside(frame, static=True):
         for text in alternatives:
-            value = annotations.as_type(cx, cx.constant(text))
+            value = type_expressions.as_type(cx, cx.constant(text))
             if isinstance(value, Unknown) and (name := _DOTTED.match(text)):
-                value = annotations.as_type(cx, _class_named(cx, name.group(), package))
+                value = type_expressions.as_type(cx, _class_named(cx, name.group(), package))
             found += [_marked(each) for each in options(value)]
     return (
         join(found)

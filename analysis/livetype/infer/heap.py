@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from livetype.infer import cells, names
+from livetype.infer import cells, classes, names
 from livetype.infer.interpreter import Interpreter
-from livetype.values.joins import join, union, widen, without_constants
+from livetype.values.joins import gather, join, union, widen, without_constants
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
@@ -183,11 +183,34 @@ def forget_contents(cx: Interpreter, value: Value) -> None:
                 update(cx, state, state.args, Entries(pairs, False))
 
 
+def without_identity(cx: Interpreter, value: Value) -> Value:
+    """Any list or set like this one; objects of other kinds stay as they are."""
+
+    def loosened(each: Value) -> Value:
+        state = current(cx, each)
+        if isinstance(state, Instance) and state.address and state.cls.is_builtin("list", "set"):
+            return Instance(state.cls, state.args)
+        return each
+
+    return join(map(loosened, options(value)))
+
+
+def _without_subclasses(cx: Interpreter, choices: Sequence[Value]) -> list[Value]:
+    """Beside any instance of a class, an instance of its subclass says nothing new."""
+    instances = [each for each in choices if isinstance(each, Instance) and not is_none(each)]
+    bases = {
+        each.cls for each in instances if not (each.detail or each.address or each.cls.is_builtin("int"))
+    }
+    covered = {each for each in instances if not bases.isdisjoint(classes.layout(cx, each.cls).mro[1:-1])}
+    return [each for each in choices if each not in covered]
+
+
 def detach(cx: Interpreter, value: Value, depth: int = 0) -> Value:
     """A copy that means the same without this store."""
     value = current(cx, value)
     if isinstance(value, Union):
-        return union(detach(cx, each, depth) for each in value.options)
+        kept = [detach(cx, each, depth) for each in _without_subclasses(cx, value.options)]
+        return gather(kept) if any(getattr(each, "args", ()) for each in kept) else union(kept)
     if not isinstance(value, Instance):
         return value
     if depth >= MAX_DETACH_DEPTH:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import gast
 
 from livetype.infer import (
-    annotations,
     arguments,
     cells,
     classes,
@@ -18,7 +17,9 @@ from livetype.infer import (
     generics,
     guesses,
     heap,
+    members,
     standalone,
+    type_expressions,
 )
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.syntax.chunks import Chunk
@@ -110,8 +111,8 @@ def _sites_in(
 def declared_type(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
     """From `self.name: Type`."""
     for site in sites(cx, cls, name):
-        if site.annotation is not None and cls.frame and annotations.declares_a_type(site.annotation):
-            return annotations.resolve(cx, Annotation(site.annotation, cls.frame))
+        if site.annotation is not None and cls.frame and type_expressions.declares_a_type(site.annotation):
+            return type_expressions.resolve(cx, Annotation(site.annotation, cls.frame))
     return None
 
 
@@ -131,6 +132,15 @@ def of_any_instance(cx: Interpreter, owner: Instance, name: str) -> Value | None
         known = [each for each in options(value) if not isinstance(each, Unknown)]
         value = join([*known, heap.detach(cx, heap.field(cx, example, name) or UNKNOWN)])
     return generics.substitute(without_constants(value), generics.solution_for(cx, owner, holder))
+
+
+def of_subclasses(cx: Interpreter, owner: Value, name: str) -> Value | None:
+    """A mixin or an abstract base uses attributes that only its subclasses have."""
+    if not isinstance(owner, Instance) or not owner.cls.in_workspace:
+        return None
+    subclasses = cx.read((cx.home, cells.subclasses(owner.cls))) or ()
+    found = [value for each in subclasses if (value := members.find(cx, Instance(each), name))]
+    return without_constants(join(found)) if found else None
 
 
 def _sets_by_name(cx: Interpreter, cls: ClassInfo, name: str) -> bool:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import gast
 
-from livetype.infer import annotations, definitions, expressions, heap, imports, iteration
+from livetype.infer import definitions, expressions, heap, imports, iteration, type_expressions
 from livetype.infer.bindings import Binding, BindingIndex, decorator_names, last_name
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.project.sources import Source
@@ -131,7 +131,9 @@ class Library:
     def _declared(self, frame: Frame, name: str) -> Annotation | None:
         for binding in self.bindings(frame, name):
             statement = binding.statement
-            if isinstance(statement, gast.AnnAssign) and annotations.declares_a_type(statement.annotation):
+            if isinstance(statement, gast.AnnAssign) and type_expressions.declares_a_type(
+                statement.annotation
+            ):
                 return Annotation(statement.annotation, frame)
         return None
 
@@ -141,7 +143,7 @@ class Library:
     def annotation(self, annotation: Annotation) -> Value:
         def compute() -> Value:
             cx = self._world.scratch(annotation.frame)
-            return annotations.evaluate(cx, annotation.node)
+            return type_expressions.evaluate(cx, annotation.node)
 
         return self.cached(annotation, compute, Unknown(Why.CYCLE))
 
@@ -197,7 +199,7 @@ class Library:
     def _lookup(self, frame: Frame, name: str) -> Value | None:
         cx = self._world.scratch(frame)
         if frame.kind == "module" and (
-            form := annotations.special_form(cx, source_of_frame(frame).name, name)
+            form := type_expressions.special_form(cx, source_of_frame(frame).name, name)
         ):
             return form
         found = self.bindings(frame, name)
@@ -250,9 +252,9 @@ class Library:
             case gast.Import() | gast.ImportFrom() if isinstance(node, gast.alias):
                 return imports.force(cx, imports.alias_value(cx, statement, node))
             case gast.TypeAlias():
-                return annotations.type_statement(cx, statement)
+                return type_expressions.type_statement(cx, statement)
             case gast.AnnAssign(value=gast.expr() as value) if last_name(statement.annotation) == "TypeAlias":
-                return annotations.explicit_alias(cx, value)
+                return type_expressions.explicit_alias(cx, value)
             case gast.Assign(value=value) | gast.AnnAssign(value=gast.expr() as value):
                 result = expressions.evaluate(cx, value)
                 for target in getattr(statement, "targets", ()):

@@ -6,7 +6,6 @@ import enum
 from collections.abc import Sequence
 
 from livetype.infer import (
-    annotations,
     arguments,
     calls,
     classes,
@@ -16,6 +15,7 @@ from livetype.infer import (
     iteration,
     members,
     rehearsal,
+    type_expressions,
 )
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
@@ -40,6 +40,7 @@ from livetype.values.kinds import (
     options,
 )
 
+STEPS_PER_SIGNATURE = 2  # Matching one costs about as much as this many expressions.
 MAX_PROTOCOL_DEPTH = 2  # NumPy's nested sequences would otherwise unfold for ever.
 _PROMOTIONS = {
     "float": ("int", "bool"),
@@ -92,7 +93,9 @@ class Matcher:
         if isinstance(expected, Class) or is_special(expected, "type"):
             if not (isinstance(actual, Class) or is_special(actual, "type", "alias", "newtype", "form")):
                 return Fit.NO
-            return self.match(annotations.as_type(self.cx, expected), annotations.as_type(self.cx, actual))
+            return self.match(
+                type_expressions.as_type(self.cx, expected), type_expressions.as_type(self.cx, actual)
+            )
         return Fit.NO if expected is NEVER else Fit.YES
 
     def _any_of(self, choices: Sequence[Value], actual: Value) -> Fit:
@@ -112,7 +115,7 @@ class Matcher:
         # The callee may compute a new value of the type, so a constant does not carry over.
         actual = without_constants(actual)
         if variable.constraints:
-            choices = [annotations.resolve(cx, each) for each in variable.constraints]
+            choices = [type_expressions.resolve(cx, each) for each in variable.constraints]
             fitting = [each for each in choices if Matcher(cx).match(each, actual)]
             if not fitting:
                 return Fit.NO
@@ -121,7 +124,7 @@ class Matcher:
         elif variable.bound is not None:
             inner = Matcher(cx)
             inner._protocol_depth = self._protocol_depth + 1
-            bound = annotations.resolve(cx, variable.bound)
+            bound = type_expressions.resolve(cx, variable.bound)
             fit = (
                 Fit.YES
                 if isinstance(bound, CallableType) and calls.is_callable(cx, actual)
@@ -224,13 +227,14 @@ class Matcher:
 
     def _protocol_member(self, expected: Instance, actual: Value, name: str) -> Fit:
         cx = self.cx
+        cx.recorder.steps += STEPS_PER_SIGNATURE
         member = classes.lookup(cx, expected.cls, name)
         if member is None:
             return Fit.YES
         given = generics.solution_for(cx, expected, member.owner)
         function = member.value.parts[0] if isinstance(member.value, Special) else member.value
         if not isinstance(function, Function):
-            wanted = annotations.resolve(cx, member.declared) if member.declared else UNKNOWN
+            wanted = type_expressions.resolve(cx, member.declared) if member.declared else UNKNOWN
             return self._argument(generics.substitute(wanted, given), members.get(cx, actual, name))
         wanted = generics.substitute(declared.return_type(cx, function), given)
         if isinstance(member.value, Special):

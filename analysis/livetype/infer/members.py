@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from livetype.infer import (
-    annotations,
     calls,
     cells,
     classes,
@@ -16,6 +15,7 @@ from livetype.infer import (
     names,
     observation,
     rehearsal,
+    type_expressions,
 )
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
@@ -131,7 +131,7 @@ def special_method(cx: Interpreter, receiver: Value, name: str) -> Value | None:
 
 
 def _declared_type(cx: Interpreter, member: classes.Member, receiver: Value) -> Value:
-    expected = annotations.resolve(cx, member.declared or UNKNOWN)
+    expected = type_expressions.resolve(cx, member.declared or UNKNOWN)
     instance = Instance(receiver.cls, receiver.args) if isinstance(receiver, Class) else receiver
     if not isinstance(instance, Instance):
         return expected

@@ -59,10 +59,47 @@ def test(cx: Interpreter, node: gast.expr) -> Outcome:
         outcome = _call(cx, node)
     else:
         value = expressions.evaluate(cx, node)
-        outcome = (value, *_split(cx, node, *filters.by_truth(cx, value)))
+        outcome = _through_alias(cx, node, (value, *_split(cx, node, *filters.by_truth(cx, value))))
     expressions.note(cx, node, outcome[0])
     settled = None if isinstance(node, gast.BoolOp) else settled_condition(node, cx.world.project)
     return outcome if settled is None else (outcome[0], {}, None) if settled else (outcome[0], None, {})
+
+
+def _variables(cx: Interpreter, node: gast.expr) -> tuple[Value, ...]:
+    return tuple(names.load(cx, each.id) for each in walk(node) if isinstance(each, gast.Name))
+
+
+def remember_condition(cx: Interpreter, name: str, test: gast.expr | None) -> None:
+    """After `is_text = isinstance(x, str)`, a test of `is_text` narrows `x`."""
+    key = (cx.frame, cells.condition(name))
+    if isinstance(test, gast.Compare | gast.BoolOp | gast.UnaryOp | gast.Call) and all(
+        map(_is_pure, walk(test))
+    ):
+        cx.write(key, (test, _variables(cx, test)))
+    elif cx.read(key) is not None:
+        cx.write(key, None)
+
+
+def _is_pure(node: gast.AST) -> bool:
+    return (
+        last_name(node) == "isinstance"
+        if isinstance(node, gast.Call)
+        else not isinstance(node, gast.NamedExpr)
+    )
+
+
+def _through_alias(cx: Interpreter, node: gast.expr, outcome: Outcome) -> Outcome:
+    value, yes, no = outcome
+    if yes is None or no is None or not isinstance(node, gast.Name) or value is not cx.builtin("bool"):
+        return outcome
+    key = (cx.frame, cells.condition(node.id))
+    alias = cx.read(key)
+    if alias is None or alias[1] != _variables(cx, alias[0]):
+        return outcome
+    cx.write(key, None)  # `found = found and x` mentions itself.
+    _, also_yes, also_no = cx.recorder.run(None, None, partial(test, cx, alias[0])).result
+    cx.write(key, alias)
+    return value, yes | (also_yes or {}), no | (also_no or {})
 
 
 def suppose(cx: Interpreter, node: gast.expr, outcome: bool) -> Cells:
@@ -130,16 +167,22 @@ def comparison(cx: Interpreter, node: gast.Compare) -> Outcome:
     if len(node.ops) > 1:
         return cx.builtin("bool"), {}, {}
     op, (left, right) = node.ops[0], operands
+    # In `None is x`, it is `x` that is narrowed.
+    sides = (
+        (node.comparators[0], right, left)
+        if isinstance(node.left, gast.Constant)
+        else (node.left, left, right)
+    )
     if isinstance(op, gast.In | gast.NotIn):
         yes, no = _membership(cx, node.left, left, right)
         if isinstance(right, Union) and (key := text_of(left)):
             yes, no = _split(cx, node.comparators[0], *filters.by_key(cx, right, key))
     elif isinstance(op, gast.Is | gast.IsNot):
-        yes, no = _identity(cx, node.left, left, right, filters.by_identity)
+        yes, no = _identity(cx, *sides, filters.by_identity)
     else:
         value, yes, no = _by_value(cx, operators.binary(cx, op, left, right))
         if isinstance(op, gast.Eq | gast.NotEq) and yes is not None and no is not None:
-            same, different = _identity(cx, node.left, left, right, filters.by_equality)
+            same, different = _identity(cx, *sides, filters.by_equality)
             yes, no = (same, different) if isinstance(op, gast.Eq) else (different, same)
         return value, yes, no
     if isinstance(op, gast.NotIn | gast.IsNot):
@@ -158,6 +201,14 @@ def _membership(
         inside = union(filters.by_equality(cx, item, each)[0] for each in listed)
         outside = union(each for each in options(item) if each not in listed)
         return _split(cx, node, inside, outside)
+    state = heap.current(cx, container)
+    if (
+        isinstance(item, Union)
+        and isinstance(state, Instance)
+        and state.cls.module == "builtins"
+        and state.args
+    ):
+        return narrow(cx, node, filters.like(item, state.args[0])), {}
     return {}, {}
 
 

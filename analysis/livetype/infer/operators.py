@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import gast
 
-from livetype.infer import calls, classes, flow, folding, heap, iteration, members, rehearsal
+from livetype.infer import calls, classes, declared, flow, folding, heap, iteration, members, rehearsal
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.values import recipes
@@ -139,7 +139,8 @@ def _sequence(cx: Interpreter, name: str, left: Instance, right: Instance) -> Va
 
 def _by_method(cx: Interpreter, name: str, left: Value, right: Value) -> Value | None:
     if isinstance(left, Unknown):
-        return left
+        is_text = name == "add" and isinstance(right, Instance) and right.cls.is_builtin("str")
+        return declared.guessed_text(cx) if is_text else left
     bare = name.rstrip("_")
     attempts = [(left, f"__{bare}__", right), (right, f"__{_MIRRORS.get(name, 'r' + bare)}__", left)]
     if isinstance(left, Instance):

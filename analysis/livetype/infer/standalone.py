@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import partial
 
 from livetype.infer import (
-    annotations,
     arguments,
     cells,
     changes,
@@ -15,10 +14,11 @@ from livetype.infer import (
     effort,
     flow,
     generics,
-    guesses,
     heap,
     instance_attributes,
     stepping,
+    surmises,
+    type_expressions,
 )
 from livetype.infer.arguments import Formal
 from livetype.infer.bindings import decorator_names
@@ -92,13 +92,13 @@ def _warm_up_globals(cx: Interpreter, function: Function) -> None:
 
 def parameter_values(cx: Interpreter, function: Function, receiver: Value | None) -> tuple[Value, ...]:
     formals = arguments.formals(function.node)
-    values = [_parameter(cx, function, each) for each in formals]
+    takes_receiver = receiver is not None and bool(formals) and formals[0].kind in ("positional", "either")
+    values = [_parameter(cx, function, each) for each in formals[takes_receiver:]]
     if isinstance(expected := cx.read((cx.home, cells.expected(function.node))), CallableType):
         values[: len(expected.parameters)] = expected.parameters
-    takes_receiver = receiver is not None and bool(formals) and formals[0].kind in ("positional", "either")
     if receiver is not None and takes_receiver:
         itself = Instance(receiver.cls) if isinstance(receiver, Instance | Class) else receiver
-        values = [receiver, *(generics.substitute(each, {SELF: itself}) for each in values[1:])]
+        values = [receiver, *(generics.substitute(each, {SELF: itself}) for each in values)]
     specified = shaped_annotations.input_signature(cx, function)
     values[takes_receiver : takes_receiver + len(specified)] = specified
     return tuple(values[: len(formals)])
@@ -122,7 +122,7 @@ def _parameter(cx: Interpreter, function: Function, formal: Formal) -> Value:
     elif default is not None and const_of(default):
         value = without_constants(default)
     else:
-        guess = guesses.parameter(cx, function, formal.name) or Unknown(Why.PARAMETER)
+        guess = surmises.parameter(cx, function, formal.name) or Unknown(Why.PARAMETER)
         value = join((heap.detach(cx, without_constants(default)), guess)) if default else guess
     return named_size(value, formal.name)
 
@@ -198,7 +198,7 @@ def _open_field(cx: Interpreter, instance: Instance, owners: list[ClassInfo], na
     if value is None or not (is_none(value) or isinstance(value, Union) or const_of(value)):
         return
     member = classes.lookup(cx, instance.cls, name)
-    promised = annotations.resolve(cx, member.declared) if member and member.declared else None
+    promised = type_expressions.resolve(cx, member.declared) if member and member.declared else None
     promised = promised or next(
         filter(None, (instance_attributes.declared_type(cx, each, name) for each in owners)), None
     )

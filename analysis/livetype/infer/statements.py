@@ -13,7 +13,6 @@ from livetype.engine.faults import contain
 from livetype.engine.store import Cells
 from livetype.engine.traces import Trace
 from livetype.infer import (
-    annotations,
     assignments,
     cells,
     declared,
@@ -28,6 +27,7 @@ from livetype.infer import (
     operators,
     patterns,
     protocols,
+    type_expressions,
 )
 from livetype.infer.bindings import last_name
 from livetype.infer.interpreter import Interpreter
@@ -76,6 +76,9 @@ def run(cx: Interpreter, statement: gast.stmt) -> None:
         run_chunk(cx, statement)
         return
     cx.recorder.steps += 1
+    if cx.frame.in_library and not cx.recorder.has_room():
+        flow.jump(cx, "return", Unknown(Why.BUDGET))  # Nobody hovers over the rest of a library's body.
+        return
     saved = len(cx.store.layers), cx.frame, cx.floors, cx.static
     try:
         rule = _RULES.get(type(statement))
@@ -126,7 +129,7 @@ def _raise(cx: Interpreter, node: gast.Raise) -> None:
 def _assign(cx: Interpreter, node: gast.Assign) -> None:
     value = expressions.evaluate(cx, node.value)
     if "# type:" in node.chunk.text:
-        value = declared.refine(cx, annotations.from_comment(cx, node), value)
+        value = declared.refine(cx, type_expressions.from_comment(cx, node), value)
     for target in node.targets:
         assignments.assign(cx, target, UNKNOWN if value is NEVER else value, node.value)
     if value is NEVER:
@@ -277,7 +280,7 @@ def _scope_declaration(cx: Interpreter, node: gast.Global | gast.Nonlocal) -> No
 
 
 def _type_alias(cx: Interpreter, node: gast.TypeAlias) -> None:
-    assignments.assign(cx, node.name, annotations.type_statement(cx, node))
+    assignments.assign(cx, node.name, type_expressions.type_statement(cx, node))
 
 
 _RULES: dict[type, Callable[[Interpreter, Any], None]] = {

@@ -8,7 +8,6 @@ import gast
 
 from livetype.engine.traces import Trace
 from livetype.infer import (
-    annotations,
     arguments,
     cells,
     changes,
@@ -21,6 +20,7 @@ from livetype.infer import (
     heap,
     protocols,
     statements,
+    type_expressions,
 )
 from livetype.infer.arguments import Arguments, Formal
 from livetype.infer.bindings import decorator_names, last_name
@@ -32,7 +32,6 @@ from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
     ANY,
     NEVER,
-    SELF,
     UNKNOWN,
     Frame,
     Function,
@@ -44,7 +43,6 @@ from livetype.values.kinds import (
     Why,
     has_unknown,
     is_none,
-    options,
 )
 
 MAX_ACTIVATIONS = 3  # Of one function at once, as when a module holds modules of its own class.
@@ -114,7 +112,7 @@ def _promised(cx: Interpreter, function: Function, passed: Arguments) -> Value |
     if getattr(function.node, "returns", None) is None:
         return None
     expected = declared.return_type(cx, function)
-    if expected is SELF or generics.variables([expected]) or SELF in options(expected):
+    if generics.is_generic(expected):
         return declared.call(cx, [function], passed)
     return declared.result(cx, function, {})
 
@@ -243,7 +241,7 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
     node = function.node
     active: tuple[tuple[Value, ...], ...] = cx.read((cx.home, node)) or ()
     if active:
-        values = tuple(map(without_constants, values))
+        values = tuple(_in_recursion(cx, *pair) for pair in zip(values, active[-1], strict=True))
         if values in active or len(active) >= MAX_ACTIVATIONS:
             cx.write((cx.home, ("recursed", node)), cells.SET)
             return cx.read((cx.home, ("assumed", node))) or NEVER  # type: ignore[no-any-return]
@@ -253,7 +251,7 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
     site = (function.frame, function.name)
     ordinal = cx.read((cx.home, site)) or 0
     name = f"{function.frame.name}.{function.name}" if function.frame.name else function.name
-    parameters = annotations.type_parameters(function.frame, node)
+    parameters = type_expressions.type_parameters(function.frame, node)
     frame = Frame(function.frame.tree, cx.home.tree, "function", function.frame, name, ordinal, parameters)
 
     def compute() -> Value:
@@ -279,13 +277,18 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
     return trace.result  # type: ignore[no-any-return]
 
 
+def _in_recursion(cx: Interpreter, value: Value, before: Value) -> Value:
+    """Each level may make a new container, which must not look like a new kind of call."""
+    return without_constants(value if value is before else heap.without_identity(cx, value))
+
+
 def _run_until_stable(cx: Interpreter, function: Function, frame: Frame, values: tuple[Value, ...]) -> Value:
     """A recursive call first gives nothing, then what the last round returned."""
     recursed, assumed = (cx.home, ("recursed", function.node)), (cx.home, ("assumed", function.node))
     own = cx.recorder.trace.writes
     result = _run_body(cx, function, frame, values)
     for _ in range(MAX_RECURSION_ROUNDS):
-        guess = without_constants(result)
+        guess = without_constants(heap.without_identity(cx, result)) if own.get(recursed) else NEVER
         if not own.get(recursed) or guess is own.get(assumed, NEVER) or not cx.recorder.has_room():
             break
         own[assumed] = guess

@@ -100,6 +100,8 @@ def from_contents(cx: Interpreter, owner: Instance, index: Value) -> Value | Non
             item = owner.args[-1]
             return heap.new_sequence(cx, owner.cls, [item], exact=False) if _is_slice(index) else item
         return None
+    if _is_slice(index) and owner.cls.is_builtin("range"):
+        return Instance(owner.cls)
     if _is_slice(index):
         cls = owner.cls if owner.address or owner.cls.module == "builtins" else cx.builtin("tuple").cls
         bounds = folding.python_value(cx, index)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from livetype.infer import annotations, cells, classes, heap, observation
+from livetype.infer import cells, classes, heap, observation, type_expressions
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import networks, records
 from livetype.infer.results import Summary
@@ -66,7 +66,7 @@ def summarise(cx: Interpreter, value: Value, *, is_declared: bool = False) -> Su
     if isinstance(value, Special) and value.kind in ("alias", "newtype", "form"):
         return Summary(
             "class",
-            value.parts[0] if value.kind == "form" else render(cx, annotations.as_type(cx, value)),
+            value.parts[0] if value.kind == "form" else render(cx, type_expressions.as_type(cx, value)),
             "declared",
         )
     if isinstance(value, Function | Overloaded | Bound | Foreign) or is_special(

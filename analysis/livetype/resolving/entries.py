@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 
 import gast
 
-from livetype.infer import annotations, arguments, heap, standalone, stepping
+from livetype.infer import arguments, heap, standalone, stepping
 from livetype.infer.analysis import Analysis
 from livetype.infer.arguments import Formal
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.stages import FunctionNode, Stage, Stages
+from livetype.infer.type_expressions import as_type
 from livetype.resolving.world import LiveWorld
 from livetype.syntax.nodes import flatten
 from livetype.syntax.tree import Tree
@@ -62,7 +63,7 @@ class _StatedStages(Stages):
     def _parameter(self, cx: Interpreter, formal: Formal) -> Value | None:
         if formal.name not in self._types:
             return self._live.value_of(self._values[formal.name]) if formal.name in self._values else None
-        value = annotations.as_type(cx, self._live.value_of(self._types[formal.name]))
+        value = as_type(cx, self._live.value_of(self._types[formal.name]))
         if formal.kind == "star":
             return cx.builtin("tuple", value)
         if formal.kind == "double-star":

@@ -13,7 +13,19 @@ from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import wrappers
 from livetype.infer.models.registry import model
 from livetype.values.joins import without_constants
-from livetype.values.kinds import NEVER, UNKNOWN, Const, Instance, Made, Observed, Value, const_of, text_of
+from livetype.values.kinds import (
+    GUESSED,
+    NEVER,
+    UNKNOWN,
+    Const,
+    Instance,
+    Made,
+    Observed,
+    Unknown,
+    Value,
+    const_of,
+    text_of,
+)
 
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "matmul", "pow", "and_", "or_", "xor")
 _SUM_ROUNDS = 2
@@ -71,6 +83,8 @@ def _conversion(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
 @model("abs", "round", "min", "max", "divmod")
 def _numeric(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     name = _name(callee)
+    if name == "round" and len(passed.values()) == 1 and isinstance(passed.get(0), Unknown):
+        return Instance(cx.builtin("int").cls, (), GUESSED)
     if _is_live(cx, passed) and not passed.keywords:
         return rehearsal.call_built_in(cx, name, passed)
     if (

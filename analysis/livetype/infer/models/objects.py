@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from livetype.infer import (
-    annotations,
     calls,
     cells,
     classes,
@@ -12,6 +11,7 @@ from livetype.infer import (
     heap,
     imports,
     members,
+    type_expressions,
 )
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter, module_frame
@@ -162,7 +162,7 @@ def _call_class(cx: Interpreter, callee: Value, passed: Arguments) -> Value | No
 @model("object.__new__")
 def _new_object(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     made = passed.get(0) or UNKNOWN
-    return construction.allocate(cx, made) if isinstance(made, Class) else annotations.as_type(cx, made)
+    return construction.allocate(cx, made) if isinstance(made, Class) else type_expressions.as_type(cx, made)
 
 
 @model("importlib:import_module", "__import__")

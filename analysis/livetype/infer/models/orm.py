@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from livetype.infer import annotations, classes, heap, instance_attributes, members, names
+from livetype.infer import classes, heap, instance_attributes, members, names, type_expressions
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models.registry import model
@@ -37,7 +37,7 @@ def _column_value(cx: Interpreter, value: Value) -> Value | None:
     ):
         return None
     inner = value if value.cls.name == "Column" else members.get(cx, value, "column")
-    found = annotations.as_type(cx, members.get(cx, members.get(cx, inner, "type"), "python_type"))
+    found = type_expressions.as_type(cx, members.get(cx, members.get(cx, inner, "type"), "python_type"))
     if isinstance(found, Instance) and not found.cls.is_builtin("object"):
         return found
     state = heap.current(cx, value)

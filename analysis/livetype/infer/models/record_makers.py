@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import gast
 
-from livetype.infer import annotations, calls, definitions, heap, iteration, members
+from livetype.infer import calls, definitions, heap, iteration, members, type_expressions
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import containers, records
@@ -32,7 +32,9 @@ _PLAIN_FIELD = Special("field", (Arguments(),))
 def mark_if_record(cx: Interpreter, decorator: gast.expr, made: Class) -> bool:
     # A live decorator is an anonymous closure, so its declaration is asked instead.
     with cx.inside(cx.frame, static=True):
-        maker = annotations.reference(cx, decorator.func if isinstance(decorator, gast.Call) else decorator)
+        maker = type_expressions.reference(
+            cx, decorator.func if isinstance(decorator, gast.Call) else decorator
+        )
     name = calls.model_name(maker)
     functions = (
         maker.overloads if isinstance(maker, Overloaded) else [maker] if isinstance(maker, Function) else []
@@ -105,7 +107,7 @@ def _record(
 
 
 def _types(cx: Interpreter, rows: Mapping[str, tuple[Value, ...]]) -> dict[str, Value]:
-    return {name: annotations.as_type(cx, rest[0]) if rest else UNKNOWN for name, rest in rows.items()}
+    return {name: type_expressions.as_type(cx, rest[0]) if rest else UNKNOWN for name, rest in rows.items()}
 
 
 def _bases(cx: Interpreter, given: Value | None) -> list[Value]:

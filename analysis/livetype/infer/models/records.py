@@ -6,7 +6,17 @@ from dataclasses import dataclass
 
 import gast
 
-from livetype.infer import annotations, arguments, calls, cells, classes, declared, generics, heap, matching
+from livetype.infer import (
+    arguments,
+    calls,
+    cells,
+    classes,
+    declared,
+    generics,
+    heap,
+    matching,
+    type_expressions,
+)
 from livetype.infer.arguments import Arguments, Formal
 from livetype.infer.bindings import decorator_names, last_name
 from livetype.infer.interpreter import Interpreter
@@ -76,8 +86,8 @@ class Field:
 
     def declared_type(self, cx: Interpreter) -> Value:
         if self.member.declared is not None:
-            return annotations.resolve(cx, self.member.declared)
-        return annotations.as_type(cx, self.given.get(None, "type") or UNKNOWN)
+            return type_expressions.resolve(cx, self.member.declared)
+        return type_expressions.as_type(cx, self.given.get(None, "type") or UNKNOWN)
 
     def default(self, cx: Interpreter) -> Value:
         factory = self.factory

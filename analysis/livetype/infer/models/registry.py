@@ -18,7 +18,7 @@ Model: TypeAlias = "Callable[[Interpreter, Value, Arguments], Value | None]"
 
 _TOPICS = (
     "accessors", "containers", "directives", "iterators", "namespaces", "networks", "numbers",
-    "objects", "orm", "record_makers", "typing_calls", "wrappers",
+    "objects", "orm", "record_makers", "texts", "typing_calls", "wrappers",
 )  # fmt: skip
 _models: dict[str, Model] = {}
 

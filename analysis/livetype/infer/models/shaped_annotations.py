@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import gast
 
-from livetype.infer import annotations, calls, declared, expressions, heap, members, names, observation
+from livetype.infer import calls, declared, expressions, heap, members, names, observation, type_expressions
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.values import recipes
@@ -37,7 +37,7 @@ def read(cx: Interpreter, node: gast.Subscript, listed: Sequence[gast.expr]) -> 
     name = _jaxtyping_name(cx, node.value) if isinstance(spelling, str) else None
     if name is None or not isinstance(spelling, str):
         return None
-    array = annotations.evaluate(cx, listed[0])
+    array = type_expressions.evaluate(cx, listed[0])
     if not isinstance(array, Instance) or array.cls.package not in _LIBRARIES:
         return array
     dtype = name.lower() if name[-1].isdigit() or name == "Bool" else None

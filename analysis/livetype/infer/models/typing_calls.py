@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gast
 
-from livetype.infer import annotations, definitions
+from livetype.infer import definitions, type_expressions
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models.registry import model
@@ -35,7 +35,7 @@ def _type_variable(cx: Interpreter, callee: Value, passed: Arguments) -> Value |
 
 @model("typing:NewType")
 def _new_type(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    name, base = text_of(passed.get(0)), annotations.as_type(cx, passed.get(1) or UNKNOWN)
+    name, base = text_of(passed.get(0)), type_expressions.as_type(cx, passed.get(1) or UNKNOWN)
     if name is None or not isinstance(base, Instance):
         return None
     made = definitions.synthesize_class(cx, name, [Class(base.cls, base.args)], {})
@@ -46,7 +46,7 @@ def _new_type(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None
 def _alias(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     node = cx.node
     return (
-        annotations.explicit_alias(cx, node.args[1])
+        type_expressions.explicit_alias(cx, node.args[1])
         if isinstance(node, gast.Call) and len(node.args) > 1
         else None
     )
@@ -54,7 +54,7 @@ def _alias(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 
 @model("typing:cast")
 def _cast(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    wanted, value = annotations.as_type(cx, passed.get(0, "typ") or UNKNOWN), passed.get(1, "val")
+    wanted, value = type_expressions.as_type(cx, passed.get(0, "typ") or UNKNOWN), passed.get(1, "val")
     is_same_class = (
         isinstance(wanted, Instance)
         and isinstance(value, Instance)
