@@ -32,11 +32,12 @@ def test_a_class(live_editor, call):
     [
         ("numpy as np", "livetype.set_element_type(items, np.float32, (2, None))", "np.ndarray"),
         (
-            "tensorflow as tf",
-            "tf.autograph.experimental.set_element_type(items, tf.float32, [2, None])",
+            "tensorflow as tf\nfrom tensorflow.python.autograph.lang import directives",
+            "directives.set_element_type(items, tf.float32, [2, None])",
             "tf.Tensor",
         ),
     ],
+    ids=["numpy", "autograph"],
 )
 def test_a_dtype_and_a_shape(live_editor, library, call, kind):
     found = cards(live_editor, f"import livetype, {library}\nitems = []\n{call}")

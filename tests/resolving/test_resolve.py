@@ -5,8 +5,10 @@ import ast
 import collections
 import contextlib
 import dataclasses
+import decimal
 import enum
 import functools
+import io
 import os
 import sys
 import types
@@ -159,6 +161,8 @@ NAMES = {
     "upper": "a".upper,
     "here": sys.modules[__name__],
     "getcwd": os.getcwd,
+    "io": io,
+    "decimal": decimal,
     "double": lambda x: x * 2.0,
 }
 
@@ -435,6 +439,7 @@ def test_numpy():
         assert last(text, names).type is np.ndarray
     assert last("np.random.default_rng(0)", names).type is np.random.Generator
     assert last("a = []; declare(a, np.float32, [3]); a", names).element_type is np.float32
+    assert last("a = []; declare(a, np.float32, [3]); a[0]", names).type is np.ndarray
     assert last("a = []; declare(a, kind); a", names).element_type is names["kind"]
 
 

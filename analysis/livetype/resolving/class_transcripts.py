@@ -32,7 +32,7 @@ _STORAGE = ("member_descriptor", "getset_descriptor", "_tuplegetter")
 
 
 def is_typed_dict(cls: type) -> bool:
-    return of_class(type(cls), "__name__") == "_TypedDictMeta"
+    return bool(of_class(type(cls), "__name__") == "_TypedDictMeta")
 
 
 def _is_name(name: object) -> bool:

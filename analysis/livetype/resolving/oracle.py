@@ -13,7 +13,7 @@ from livetype.live.decoding import Kind, to_answer, to_node
 from livetype.resolving.peeking import ABSENT, field, is_a, is_exactly, of_class
 from livetype.resolving.process import Process
 from livetype.values import recipes
-from livetype.values.facts import Documentation, Fact, Failed, MemberKind
+from livetype.values.facts import Documentation, Fact, Failed, MemberKind, Tensor
 from livetype.values.recipes import Recipe
 from livetype.worker import describe
 from livetype.worker.public_names import static_attribute
@@ -21,6 +21,7 @@ from livetype.worker.public_names import static_attribute
 # Never "missing": what a static look does not find, a lazy module or a property may still supply.
 _REFUSED = Failed("refused")
 _TYPE = recipes.attribute(recipes.module("builtins"), "type")
+_TENSOR_CLASSES = {"numpy": "ndarray", "jax": "Array"}
 _serials = itertools.count()  # Recipes are interned for the whole process, so a name is never used twice.
 
 
@@ -70,7 +71,19 @@ class ProcessOracle:
             self._answers[kind, recipe] = answer
         return self._answers[kind, recipe]
 
+    def _tensor(self, recipe: Recipe) -> Fact | Failed:
+        """A stand-in needs no rehearsal to tell its class: `set_element_type` asks this of a dtype."""
+        parts: Any = recipe.parts
+        tensor = Tensor(*parts[:3])
+        named = recipes.attribute(
+            recipes.module(tensor.library), _TENSOR_CLASSES.get(tensor.library, "Tensor")
+        )
+        found = self.value(named, Patience())
+        return Fact("instance", recipe, found.cls, tensor=tensor) if isinstance(found, Fact) else found
+
     def value(self, recipe: Recipe, patience: Patience) -> Fact | Failed:
+        if recipe.op == "tensor":
+            return self._tensor(recipe)
         answer = self._answer("value", recipe, lambda found: describe.describe(found, to_node(recipe)))
         return cast("Fact | Failed", answer)
 

@@ -25,7 +25,7 @@ from livetype.resolving.peeking import ABSENT, is_a, of_class
 from livetype.resolving.process import Process, search_path
 from livetype.resolving.transcripts import is_type_expression
 from livetype.resolving.world import LiveWorld
-from livetype.values.kinds import UNKNOWN, Class, Instance, Value, is_special, options
+from livetype.values.kinds import UNKNOWN, Class, Instance, Special, Value, is_special, options
 
 _lock = threading.RLock()  # All resolutions share the libraries' declarations.
 
@@ -106,7 +106,7 @@ class Resolution:
         if not isinstance(state, Instance):
             return None, None
         stated = cx.read((state.address, cells.ELEMENT)) if state.address else None
-        if is_special(stated, "element"):
+        if isinstance(stated, Special) and stated.kind == "element":
             dtype, dims, _ = stated.parts
             live = live_object(self._world, heap.current(cx, dtype))
             return None if live is ABSENT else live, dims

@@ -48,7 +48,7 @@ def _of_node(node: Any) -> Subject:
     if isinstance(node, gast.Module):
         tree = node
     else:
-        body = node.body if isinstance(node, gast.mod) else node
+        body = getattr(node, "body", node) if isinstance(node, gast.mod) else node
         listed = body if isinstance(body, list) else [body]
         if not all(isinstance(each, gast.stmt | gast.expr) for each in listed):
             raise TypeError(
@@ -59,7 +59,8 @@ def _of_node(node: Any) -> Subject:
 
 
 def _as_statement(node: Any) -> gast.stmt:
-    return node if isinstance(node, gast.stmt) else ast.copy_location(gast.Expr(node), node)
+    wrapped: Any = gast.Expr(node)
+    return node if isinstance(node, gast.stmt) else ast.copy_location(wrapped, node)
 
 
 def _of_function(function: types.FunctionType, receiver: object) -> Subject:

@@ -151,7 +151,7 @@ def of_type_expression(value: Any) -> tuple[str, Transcript] | None:
         node: ast.expr = transcript.call(
             typing.TypeVar, ast.Constant(value.__name__), *constraints, **keywords
         )
-    elif type(value) is typing.cast(type, typing.NewType):
+    elif is_exactly(value, typing.NewType):
         node = transcript.call(
             typing.NewType, ast.Constant(value.__name__), transcript.annotation(value.__supertype__)
         )
