@@ -162,7 +162,8 @@ def _fall_back(cx: Interpreter, operation: Operation) -> Value | None:
 def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -> Value | None:
     speller = spelling.Speller(cx)
     recipe = operation.build(speller, operands)
-    answer = _ask(cx, recipe) if speller.is_possible else Failed("refused")
+    is_all_guesswork = speller.is_vague and recipe.packages <= {"builtins"}
+    answer = _ask(cx, recipe) if speller.is_possible and not is_all_guesswork else Failed("refused")
     if isinstance(answer, Failed):
         if not speller.is_guess and answer.mistake:
             mistakes.report(cx, answer, operation.title, operands)

@@ -41,10 +41,10 @@ def candidates(op: str, kind: str) -> list[tuple[str, ...]]:
 
 def column_clues(question: Node) -> tuple[str, ...]:
     """The strings in a question that may name columns which already exist."""
-    pandas = sys.modules.get("pandas")
     shape = outline(question)
-    if "frame" not in shape.traits or pandas is None:
+    if "frame" not in shape.traits:
         return ()
+    pandas = importlib.import_module("pandas")  # This may be a new worker's first question.
     owners = (pandas.DataFrame, pandas.Series, pandas.core.groupby.DataFrameGroupBy)
     names: list[str] = []
     for text in shape.strings:
