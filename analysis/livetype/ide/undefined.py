@@ -20,7 +20,7 @@ from livetype.ide.builtin_names import NOTEBOOK_HISTORY, NOTEBOOK_NAMES, builtin
 from livetype.ide.remembering import ChunkIndex, per_chunk
 from livetype.ide.targets import last_name
 from livetype.syntax.chunks import Chunk
-from livetype.syntax.nodes import raw_children, walk
+from livetype.syntax.nodes import MISSING, raw_children, walk
 from livetype.syntax.scopes import parameters, scope_of
 
 if TYPE_CHECKING:
@@ -107,6 +107,7 @@ def _may_exist(project: Project, source: Source, name: str) -> bool:
 @per_chunk
 def _free_in(chunk: Chunk) -> _Free:
     free = _scan(chunk.statements)
+    free.uses.pop(MISSING, None)  # It stands for a value too complex to parse.
     if chunk.is_repaired:  # Repair makes names out of stray words.
         free.uses = {
             name: [use for use in uses if use.node.chunk is not chunk] for name, uses in free.uses.items()

@@ -37,4 +37,6 @@ def attribute(module: Any, name: str) -> Any:
         except ModuleNotFoundError as error:
             if error.name != submodule or getattr(error, "refused", False):
                 raise
+    if vars(module).get("__spec__") is None:
+        raise AttributeError(message)  # No import made it: like `torch.ops`, it is filled as the program runs.
     raise Missing(message)
