@@ -36,14 +36,14 @@ def test_python_is_left_alone(cell):
 @pytest.mark.parametrize(
     ("cell", "code"),
     [
-        ("!echo 'it\nx = 1", "0        \nx = 1"),
-        ("if x:\r\n    %pwd\r\n", "if x:\r\n    0   \r\n"),
-        ("a, b = !ls -l", "a, b = _     "),
+        ("!echo 'it\nx = 1", "0########\nx = 1"),
+        ("if x:\r\n    %pwd\r\n", "if x:\r\n    0###\r\n"),
+        ("a, b = !ls -l", "a, b = _#####"),
         ("%time x = f()", "0;    x = f()"),
-        ("np.ones??", "0        "),
-        ("%%time\nx = 1", "      \nx = 1"),
-        ("%%html\n<b>", "      \n   "),
-        ("cd ..", "     "),
+        ("np.ones??", "0########"),
+        ("%%time\nx = 1", "######\nx = 1"),
+        ("%%html\n<b>", "######\n###"),
+        ("cd ..", "#####"),
     ],
 )
 def test_ipython_becomes_python_of_the_same_length(cell, code):

@@ -11,6 +11,7 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "server-cache"))
         patch.setenv("VIRTUAL_ENV", sys.prefix)
+        patch.setenv("LIVETYPE_RAISE", "1")
         patch.delenv("CONDA_PREFIX", raising=False)
         yield
 

@@ -94,6 +94,7 @@ def test_ipython_syntax_is_no_error_and_hides_none(client):
         "%time print(undefined)",
     )
     assert notebook.codes() == [[]] * 6 + [["undefined-name"]]
+    assert client.labels(notebook.cells[0], "!pip ins|tall") == set()
     assert client.hover(notebook.cells[3], "words =") == "words: list[str]"
     assert client.diagnostics(notebook.cells[6])[0]["range"]["start"] == {"line": 0, "character": 12}
 

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+import time
 
 import pytest
 
@@ -150,6 +151,21 @@ def test_an_install_an_upgrade_and_another_interpreter_need_no_restart(client, t
 
     configure(client)
     assert client.codes(uri) == ["missing-import"]
+
+
+def test_names_to_import_are_gathered_while_the_user_pauses(client):
+    (client.root / "gadgets.py").write_text("class Sprocket: ...\n")
+    disk_changed(client, client.root / "gadgets.py")
+    uri = client.open("user.py", "Sprock")
+    for _ in range(40):
+        time.sleep(1.5)  # Nothing tells an editor of it, and any request would put it off.
+        if "Sprocket" in client.labels(uri, "Sprock|"):
+            break
+    items = client.request("textDocument/completion", client.at(uri, "Sprock|"))["items"]
+    (item,) = [each for each in items if each["label"] == "Sprocket"]
+    assert item["additionalTextEdits"][0]["newText"].startswith("from gadgets import Sprocket\n")
+    configure(client, features={"autoImport": False})
+    assert "Sprocket" not in client.labels(uri, "Sprock|")
 
 
 def test_a_library_file_gets_answers_but_no_diagnostics(client):

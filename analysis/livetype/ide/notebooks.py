@@ -103,9 +103,12 @@ def _mask_lines(cell: str) -> tuple[str, str]:
     while position is not None:
         if (line := _IPYTHON_LINE.match(cell, position)) and (kind := line.lastgroup):
             start, position = line.span(kind)
-            stand_in = {"timer": "0;", "captured": "_"}.get(kind, "0")
+            if kind == "timer":
+                masked = "0;".ljust(position - start)
+            else:
+                masked = ("_" if kind == "captured" else "0") + _blank(cell[start + 1 : position])
             header = header or _header_for(line.group(kind))
-            pieces += (cell[copied:start], stand_in + _blank(cell[start + len(stand_in) : position]))
+            pieces += (cell[copied:start], masked)
             copied = position
         position = _next_logical_line(cell, position)
     return header, "".join(pieces) + cell[copied:]
@@ -126,4 +129,5 @@ def _header_for(command: str) -> str:
 
 
 def _blank(text: str) -> str:
-    return re.sub(r"[^\r\n]", " ", text)
+    """A comment, where an editor is offered no completions."""
+    return re.sub(r"[^\r\n]", "#", text)

@@ -107,10 +107,8 @@ describe("a trusted workspace", () => {
     await bench.pick("Choose Interpreter");
     await bench.pick("project/venv/bin");
     await bench.see(STATUS, "(venv)");
-    await bench.until("the missing import", async () => {
-      await bench.hover(1, 9);
-      return (await bench.page.locator(".monaco-hover:visible", { hasText: "missing-import" }).count()) > 0;
-    });
+    await bench.command("View: Focus Problems");
+    await bench.see(".markers-panel .monaco-list-row", "missing-import");
   });
 });
 

@@ -70,7 +70,7 @@ export class Workbench {
 
   async stop() {
     await this.browser?.close();
-    if (this.server?.exitCode === null) {
+    if (this.server?.exitCode === null && !this.server.signalCode) {
       process.kill(-this.server.pid, "SIGTERM");
       await once(this.server, "exit");
     }
@@ -138,6 +138,10 @@ export class Workbench {
       detached: true,
       stdio: ["ignore", "pipe", "ignore"],
     });
+    // It has a process group of its own, which an interrupted test run would leave behind.
+    for (const signal of ["SIGINT", "SIGTERM"]) {
+      process.once(signal, () => this.stop().finally(() => process.exit(1)));
+    }
     for await (const line of createInterface({ input: this.server.stdout })) {
       const address = line.match(/listening on (http:\S+)/)?.[1];
       if (address) {

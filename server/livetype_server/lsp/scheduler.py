@@ -22,7 +22,8 @@ class Lane(enum.IntEnum):
     REQUESTED = 1  # Hints, symbols, references.
     FOLLOW_UP = 2  # Fetching what an earlier answer had to go without.
     DIAGNOSTICS = 3
-    IDLE = 4
+    IDLE = 4  # Brief chores.
+    SPARE = 5  # Long work that no one is waiting for.
 
 
 @dataclass(slots=True)
@@ -54,6 +55,12 @@ class Scheduler:
         with self._changed:
             self._timers[key] = _Timer(time.monotonic() + delay, lane, job)
             self._changed.notify()
+
+    def has_other_work(self) -> bool:
+        """Like `overtaken`, but a timer that is due counts too."""
+        with self._changed:
+            now = time.monotonic()
+            return self.overtaken or any(timer.due <= now for timer in self._timers.values())
 
     def run_forever(self) -> None:
         while True:

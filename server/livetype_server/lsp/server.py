@@ -25,6 +25,7 @@ from livetype_server.lsp.diagnostics import Diagnostics
 from livetype_server.lsp.documents import Document
 from livetype_server.lsp.editor import Editor
 from livetype_server.lsp.garbage import Collector
+from livetype_server.lsp.importables import Importables
 from livetype_server.lsp.questions import Questions
 from livetype_server.lsp.scheduler import Lane, Scheduler
 from livetype_server.lsp.workspace import Workspace, path_of
@@ -66,7 +67,8 @@ class Server:
         self._scheduler = Scheduler()
         self._collector = Collector(self._scheduler)
         self._workspace = Workspace(self._editor, _folders(hello), self._arrived)
-        self._questions = Questions(self._workspace, self._scheduler, self._collector.after_job)
+        self._importables = Importables(self._workspace, self._scheduler)
+        self._questions = Questions(self._workspace, self._scheduler, self._after_job)
         self._diagnostics = Diagnostics(self._workspace, self._scheduler, self._questions)
         self._workspace.on_edit = self._edited
         self._workspace.on_close = self._diagnostics.closed
@@ -99,7 +101,7 @@ class Server:
         def job() -> None:
             self._questions.edits_applied += 1
             apply(self._workspace, params)
-            self._collector.after_job()
+            self._after_job()
 
         self._questions.edits_received += 1
         self._now(job)
@@ -135,7 +137,12 @@ class Server:
     def _now(self, job: Callable[[], None]) -> None:
         self._scheduler.submit(Lane.KEYSTROKE, job)
 
+    def _after_job(self) -> None:
+        self._collector.after_job()
+        self._importables.postpone()
+
     def _edited(self, document: Document) -> None:
+        self._importables.outdate(document)
         self._diagnostics.edited(document)
         # The editor asks again only for the text that changed, yet hints in others may depend on it.
         if document.is_notebook or len(self._workspace.documents) > 1:
@@ -143,9 +150,10 @@ class Server:
 
     def _arrived(self) -> None:
         """Called on one of the oracle's threads."""
-        self._scheduler.debounce("arrival", _REFRESH_SECONDS, Lane.IDLE, self._complete_hints)
+        self._scheduler.debounce("arrival", _REFRESH_SECONDS, Lane.IDLE, self._use_arrivals)
 
-    def _complete_hints(self) -> None:
+    def _use_arrivals(self) -> None:
+        self._importables.outdate(*self._workspace.documents.values())
         if self._questions.hints_are_partial:
             self._questions.hints_are_partial = False
             self._refresh()
@@ -154,6 +162,7 @@ class Server:
         self._scheduler.debounce("refresh", _REFRESH_SECONDS, Lane.IDLE, self._refresh)
 
     def _refresh(self) -> None:
+        self._importables.outdate(*self._workspace.documents.values())
         self._workspace.catch_up()
         self._editor.refresh_hints()
         self._diagnostics.refresh_all()
