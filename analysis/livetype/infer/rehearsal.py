@@ -50,6 +50,11 @@ from livetype.values.kinds import (
 from livetype.values.recipes import Recipe
 
 MAX_CALLBACK_ROUNDS = 12  # One for each leaf of a small pytree, or each layer of a model.
+# The worker's search multiplies with each operand that could be anything, and ends in no shape. From this
+# many on, a precise declaration is taken instead; torch declares nearly everything.
+DEAR_OPEN_OPERANDS = 3
+DEAR_OPEN_TORCH_OPERANDS = 2
+MAX_OPEN_OPERANDS = 5
 MAX_ROWS = 32
 MAX_DISTINCT_ROWS = 6  # Enough for a shape, or a few random keys.
 MAX_COMBINATIONS = 4  # Of the options of union arguments.
@@ -70,7 +75,6 @@ _RESHAPING_METHODS = (
 _REMAKEABLE = frozenset(
     {"datetime", "decimal", "_decimal", "fractions", "re", "io", "_io", "builtins", "uuid"}
 )
-_TENSOR_CLASSES = ("ndarray", "Tensor", "Array")
 
 Fallback = Callable[[], Value | None]
 
@@ -154,7 +158,7 @@ def _fall_back(cx: Interpreter, operation: Operation) -> Value | None:
     value = operation.fallback()
     if not isinstance(value, Instance) or value.address is not None or not is_live_iterable(cx, value):
         return value
-    is_tensor = value.cls.name in _TENSOR_CLASSES or tensor_of(value) or value.cls.package == "numpy"
+    is_tensor = value.cls.name in spelling.TENSOR_CLASSES or tensor_of(value) or value.cls.package == "numpy"
     # With an address, a frame that was only declared can still gain columns.
     return value if is_tensor else observation.with_identity(cx, value)
 
@@ -162,7 +166,13 @@ def _fall_back(cx: Interpreter, operation: Operation) -> Value | None:
 def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -> Value | None:
     speller = spelling.Speller(cx)
     recipe = operation.build(speller, operands)
-    is_all_guesswork = speller.is_vague and recipe.packages <= {"builtins"}
+    if speller.open_count >= (DEAR_OPEN_TORCH_OPERANDS if "torch" in recipe.packages else DEAR_OPEN_OPERANDS):
+        stated = _declaration(cx, operation)
+        if not declared.is_vague(stated):
+            return stated
+    is_all_guesswork = speller.open_count > MAX_OPEN_OPERANDS or (
+        speller.is_vague and recipe.packages <= {"builtins"}
+    )
     answer = _ask(cx, recipe) if speller.is_possible and not is_all_guesswork else Failed("refused")
     if isinstance(answer, Failed):
         if not speller.is_guess and answer.mistake:
@@ -180,10 +190,14 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
         return heap.handle(receiver)
     value = observation.value_of(cx, answer, guessed=speller.is_guess)
     if (speller.is_vague or answer.guessed) and answer.tensor is None and not answer.others:
-        with cx.recorder.without_room():  # Only a declaration could outweigh what was seen.
-            stated = operation.fallback()
-        return reconcile(cx, value, stated or UNKNOWN)
+        return reconcile(cx, value, _declaration(cx, operation))
     return value
+
+
+def _declaration(cx: Interpreter, operation: Operation) -> Value:
+    """The static answer, without stepping into any source."""
+    with cx.recorder.without_room():
+        return operation.fallback() or UNKNOWN
 
 
 def _change(cx: Interpreter, before: Instance, after: Instance) -> None:

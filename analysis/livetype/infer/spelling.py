@@ -28,6 +28,7 @@ from livetype.values.kinds import (
     Value,
     is_none,
     is_special,
+    tensor_of,
 )
 from livetype.values.recipes import Recipe
 
@@ -35,11 +36,18 @@ MAX_NESTING = 8
 MAX_RECIPE_DEPTH = 200  # A longer history would take a new worker too long to replay.
 MAX_CALLBACKS_PER_NAME = 64
 _SHELL_DUNDERS = frozenset({"__call__", "__getitem__", "__len__", "__iter__", "__getitems__"})
+TENSOR_CLASSES = ("ndarray", "Tensor", "Array")
 _PREFIXES = {"star": "*", "double-star": "**"}
 
 
 def callback_key(cx: Interpreter, name: str) -> tuple[object, object]:
     return cx.home, ("callback", name)
+
+
+def _is_shapeless(value: Value) -> bool:
+    if (tensor := tensor_of(value)) is not None:
+        return tensor.dims is None
+    return isinstance(value, Instance) and value.detail is None and value.cls.name in TENSOR_CLASSES
 
 
 class Speller:
@@ -48,12 +56,15 @@ class Speller:
         self.is_vague = False  # Something unknown went in, so the result may be a guess.
         self.is_guess = False  # Something guessed went in, so the result is one.
         self.is_possible = True
+        self.open_count = 0  # Of unknowns and shapeless tensors: the worker tries many candidates for each.
         self._depth = 0
 
     def spell(self, value: Value) -> Recipe:
         self._depth += 1
         recipe = self._spell(heap.current(self.cx, value)) if self._depth <= MAX_NESTING else None
         self._depth -= 1
+        if recipe is None or _is_shapeless(value):
+            self.open_count += 1
         if recipe is None:
             self.is_vague = True
             return recipes.unknown()
