@@ -6,11 +6,25 @@ from collections.abc import Iterator
 
 import gast
 
+from livetype.infer import excuses, imports
 from livetype.infer.results import Definition, Finding
 from livetype.infer.stages import Stages
+from livetype.project.project import Project
 from livetype.project.sources import Source, source_of
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import raw_children
+
+_MAKE_NAMES = (
+    "import *",
+    "__getattr__",
+    "globals(",
+    "locals(",
+    "vars(",
+    "exec(",
+    "setattr(",
+    "sys.modules",
+    "__path__",
+)
 
 
 def collect(stages: Stages, source: Source) -> list[Finding]:
@@ -26,7 +40,9 @@ def collect(stages: Stages, source: Source) -> list[Finding]:
                 findings = [each for stage in stages.alone(node) for each in stage.roots[0].findings]
                 found += findings if is_certain else []
     module.run.prune()
-    anchored = (_anchor(each, source) for each in found)
+    project = module.run.world.project
+    found += _absent_from_workspace_modules(project, source)
+    anchored = (_anchor(each, source) for each in found if not excuses.is_excused(project, each))
     return list({each.node: each for each in reversed(list(anchored)) if each}.values())[::-1]
 
 
@@ -48,6 +64,29 @@ def _walk(
             yield from _walk(node, False)
         elif not isinstance(node, gast.expr):
             yield from _walk(node, is_certain and isinstance(node, Chunk | gast.ClassDef))
+
+
+def _absent_from_workspace_modules(project: Project, source: Source) -> Iterator[Finding]:
+    """Judged from the text, so that an import does not have to run the other module."""
+    for chunk in source.tree.body:
+        for node in chunk.statements if not chunk.defines and not chunk.is_repaired else ():
+            if not isinstance(node, gast.ImportFrom):
+                continue
+            name = imports.absolute_name(node.module or "", source, node.level or 0)
+            spec = project.find_module(name, source) if name else None
+            other = project.source(spec.code) if spec and spec.origin == "workspace" and spec.code else None
+            if other is None or any(hint in other.tree.text for hint in _MAKE_NAMES):
+                continue
+            for alias in node.names:
+                is_named = alias.name in other.tree.text or alias.name == "*" or alias.name.startswith("__")
+                if (
+                    not is_named
+                    and alias.name.isascii()
+                    and not project.find_module(f"{name}.{alias.name}", source)
+                ):
+                    yield Finding(
+                        "missing-attribute", f"module '{name}' has no attribute '{alias.name}'", alias
+                    )
 
 
 def _anchor(finding: Finding, source: Source) -> Finding | None:

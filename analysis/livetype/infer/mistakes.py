@@ -17,11 +17,6 @@ _PHRASES = {
     **dict.fromkeys(("truediv", "itruediv", "floordiv", "mod"), "divide {} by {}"),
     **dict.fromkeys(("eq", "ne", "lt", "le", "gt", "ge"), "compare {} with {}"),
 }
-# The worker always uses a library's default dtypes, so it cannot judge a file that changes them.
-_CHANGE_DEFAULT_DTYPES = (
-    "set_default_dtype", "set_default_tensor_type", "autocast", "jax_enable_x64", "set_floatx",
-    "mixed_precision", "enable_numpy_behavior",
-)  # fmt: skip
 MAX_LISTED_OPERANDS = 4
 
 
@@ -34,10 +29,6 @@ def _tensors(cx: Interpreter, values: Sequence[Value]) -> list[str]:
 
 def report(cx: Interpreter, failure: Failed, title: str, operands: Sequence[Value]) -> None:
     if failure.mistake is None:
-        return
-    if failure.mistake == "dtype-mismatch" and any(
-        each in cx.frame.tree.text for each in _CHANGE_DEFAULT_DTYPES
-    ):
         return
     tensors = _tensors(cx, operands)
     if failure.mistake == "structure-mismatch" or not tensors:

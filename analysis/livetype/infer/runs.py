@@ -30,6 +30,7 @@ class ModuleRun:
         self.memo = Memo()
         self.timeline: Timeline[Chunk] = Timeline()
         self.pending = False
+        self.revision = 0  # The project's, when this was last needed.
         self.stages: dict[object, Stage] = {}  # What has been run on top of this state.
         self.entries: dict[object, Trace] = {}  # Their traces, which outlive an edit.
         self._valid_for: object = None
@@ -54,7 +55,7 @@ class ModuleRun:
             finally:
                 running.pop()
                 self._position = None
-            self._valid_for = stamp
+            self._valid_for, self.revision = stamp, world.project.revision
             self.prune(slack=PRUNING_SLACK)
         world.pending |= self.pending
 

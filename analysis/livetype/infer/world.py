@@ -19,6 +19,9 @@ from livetype.syntax.tree import Tree
 from livetype.values.kinds import ClassInfo, Frame, Value
 from livetype.values.recipes import Recipe
 
+# Beyond this many modules, those that no recent question needed are forgotten.
+MAX_RUNS = 400
+
 
 class World:
     def __init__(self, project: Project, oracle: Oracle) -> None:
@@ -50,6 +53,9 @@ class World:
             self._runs.clear()
         if project.layout_revision != self._layout_revision:
             self._runs.clear()  # Imports are not recorded as reads.
+        if len(self._runs) > MAX_RUNS:
+            latest = sorted(self._runs.items(), key=lambda pair: pair[1].revision)
+            self._runs = dict(latest[-MAX_RUNS // 2 :])
         self._revision, self._layout_revision = project.revision, project.layout_revision
 
     def run_of(self, tree: Tree) -> ModuleRun:
