@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.rehearsing import Rehearsal, shown
+from support.rehearsing import shown
 
 PRELUDE = """
 import numpy as np, jax, optax
@@ -14,17 +14,6 @@ big = jnp.zeros((100000, 100000))
 batch = tensor("jax", "float32", ["batch", 3])
 params = {"w": jnp.ones((3, 2)), "b": jnp.ones(2)}
 """
-
-
-@pytest.fixture(scope="module")
-def ask():
-    with Rehearsal() as rehearsal:
-
-        def ask(source):
-            return rehearsal.ask(PRELUDE + source)
-
-        ask.members = lambda source: rehearsal.members(PRELUDE + source)
-        yield ask
 
 
 FACTS = {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.rehearsing import Rehearsal, shown
+from support.rehearsing import shown
 
 PRELUDE = """
 import numpy as np, tensorflow as tf, keras
@@ -21,17 +21,6 @@ model = keras.Model([image, words], layers.Dense(4)(layers.Concatenate()([seen, 
 model.compile(optimizer="adam", loss="mse")
 data = [np.random.rand(6, 8, 8, 3), np.random.randint(0, 10, (6, 9))]
 """
-
-
-@pytest.fixture(scope="module")
-def ask():
-    with Rehearsal() as rehearsal:
-
-        def ask(source):
-            return rehearsal.ask(PRELUDE + source)
-
-        ask.members = lambda source: rehearsal.members(PRELUDE + source)
-        yield ask
 
 
 FACTS = {

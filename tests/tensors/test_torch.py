@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.rehearsing import Rehearsal, shown
+from support.rehearsing import shown
 
 PRELUDE = """
 import numpy as np, torch, einops
@@ -18,17 +18,6 @@ PACKED = """
 packed = nn.utils.rnn.pack_padded_sequence(torch.rand(4, 30, 300), labels, True, enforce_sorted=False)
 out, state = nn.GRU(300, 7)(packed)
 """
-
-
-@pytest.fixture(scope="module")
-def ask():
-    with Rehearsal() as rehearsal:
-
-        def ask(source):
-            return rehearsal.ask(PRELUDE + source)
-
-        ask.members = lambda source: rehearsal.members(PRELUDE + source)
-        yield ask
 
 
 FACTS = {

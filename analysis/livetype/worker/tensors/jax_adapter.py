@@ -188,6 +188,8 @@ class JaxAdapter(Adapter):
     def real_class(self, value: Any) -> type | None:
         if type(value) is jax_flax.Variables:
             return dict
+        if isinstance(value, core.Tracer) and type(value.aval).__name__ == "AbstractRef":
+            return getattr(jax, "Ref", None)
         return type(self.specimen(value)) if _is_tracer(value) or type(value) is Sized else None
 
     def specimen(self, value: Any) -> Any:

@@ -14,6 +14,7 @@ import tensorflow as tf
 from tensorflow.python.framework.ops import EagerTensor
 from tensorflow.python.ops.resource_variable_ops import UninitializedVariable
 
+from livetype.worker import clock
 from livetype.worker.tensors.adapter import Declined, Step, is_proxy
 from livetype.worker.tensors.frameworks import (
     IdentitySet,
@@ -214,6 +215,7 @@ def _second_opinion(step: Step, proceed: Proceed, graph_error: Exception, is_exa
 
 
 def _eager_result(step: Step, proceed: Proceed, is_exact: bool) -> Any:
+    clock.restart()  # The graph has had the call's first allowance.
     result = run_eagerly(step, proceed)
     if is_exact:
         remember(result)
