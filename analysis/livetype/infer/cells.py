@@ -41,6 +41,11 @@ ITERATES = "the iterable"  # Whose items an object passes on unchanged.
 OWNER = "the owner"  # Of a `__dict__`.
 
 CONTENTS = "the contents"  # Of an instance of a subclass of a container: the plain container.
+IMPORTED = "only imported"  # Of a module that no question has been about, so that its main block is not run.
+# These three spare readers the class's node, which is new after every edit to any of its methods.
+CHANGING_METHODS = "the methods that change an instance"
+SETS_BY_NAME = "sets attributes by name"
+PLAINLY_DECORATED = "has no decorator that may rewrite it"
 REACH = "the reach"
 SENT = "the type that is sent"
 CHANGED = "the globals that functions change"
@@ -70,6 +75,11 @@ def subclasses(cls: ClassInfo) -> tuple[str, ClassInfo]:
 def condition(name: str) -> tuple[str, str]:
     """Holds the test that the variable was given, and what the variables in that were at the time."""
     return ("condition", name)
+
+
+def assigners(name: str) -> tuple[str, str]:
+    """Holds the chunks of a class that assign the attribute."""
+    return ("assigners", name)
 
 
 def is_example(name: object) -> bool:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from livetype.engine.store import Key
-from livetype.infer import cells, classes, heap, instance_attributes, names
+from livetype.infer import cells, classes, heap, names
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
+from livetype.syntax.chunks import Chunk
 from livetype.values.joins import join, without_constants
-from livetype.values.kinds import UNKNOWN, ClassInfo, Function, Instance, is_none
+from livetype.values.kinds import UNKNOWN, ClassInfo, Frame, Function, Instance, is_none
 
 _MUTATION = r"(?:\[.*\])?\.(?:append|appendleft|add|update|extend|setdefault|insert|pop|remove|clear|put)\("
 _CHANGES_SELF = re.compile(
@@ -23,15 +24,22 @@ _SET_UP = ("__init__", "__post_init__", "__attrs_post_init__", "__new__", "build
 MAX_CHANGERS = 4  # Of one global. Further ones seldom give it another class.
 
 
-def changing_methods(cx: Interpreter, cls: ClassInfo) -> Iterator[tuple[str, list[str]]]:
+def note_changing_methods(cx: Interpreter, frame: Frame, chunks: Sequence[Chunk]) -> None:
+    found = []
+    for chunk in chunks:
+        if chunk.defines is not None and chunk.defines not in _SET_UP:
+            if _CHANGES_SELF not in chunk.memo:
+                chunk.memo[_CHANGES_SELF] = tuple(dict.fromkeys(_CHANGES_SELF.findall(chunk.text)))
+            if fields := chunk.memo[_CHANGES_SELF]:
+                found.append((chunk.defines, fields))
+    cx.write((frame, cells.CHANGING_METHODS), tuple(found))
+
+
+def changing_methods(cx: Interpreter, cls: ClassInfo) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each method that changes an object once it is made, with the fields that it names."""
     for owner in classes.layout(cx, cls).mro:
-        for chunk in instance_attributes.member_chunks(cx, owner) if owner.in_workspace else ():
-            if chunk.defines is not None and chunk.defines not in _SET_UP:
-                if _CHANGES_SELF not in chunk.memo:
-                    chunk.memo[_CHANGES_SELF] = _CHANGES_SELF.findall(chunk.text)
-                if fields := chunk.memo[_CHANGES_SELF]:
-                    yield chunk.defines, fields
+        if owner.in_workspace:
+            yield from cx.read((owner.frame, cells.CHANGING_METHODS)) or ()
 
 
 def loosen(cx: Interpreter, key: Key, *, may_be_filled: bool) -> None:

@@ -48,15 +48,11 @@ def instantiate(cx: Interpreter, made: Class, passed: Arguments, *, checked: boo
 def _may_be_rewritten(cx: Interpreter, cls: ClassInfo) -> bool:
     """An unknown base, a metaclass or a decorator may give it another constructor."""
     layout = classes.layout(cx, cls)
-    if (
-        layout.is_open
-        or (layout.metaclass and layout.metaclass.name != "ABCMeta")
-        or classes.library_base(cx, cls)
-    ):
-        own = classes.own_member(cx, cls, "__init__")
-        return own is None or (layout.metaclass is not None and layout.metaclass.name != "ABCMeta")
-    nodes = [classes.node_of(cx, each) for each in layout.mro if each.in_workspace]
-    return any(node is None or not records.is_plainly_decorated(node) for node in nodes)
+    if layout.metaclass is not None and layout.metaclass.name != "ABCMeta":
+        return True
+    if layout.is_open or classes.library_base(cx, cls):
+        return classes.own_member(cx, cls, "__init__") is None
+    return not all(cx.read((each.frame, cells.PLAINLY_DECORATED)) for each in layout.mro if each.in_workspace)
 
 
 def build(cx: Interpreter, made: Class, passed: Arguments, *, checked: bool = False) -> Value:

@@ -15,6 +15,7 @@ from livetype.infer import (
     construction,
     expressions,
     heap,
+    instance_attributes,
     members,
     names,
     statements,
@@ -141,6 +142,8 @@ def define_class(cx: Interpreter, node: gast.ClassDef) -> None:
     frame = class_frame(cx, node.name, cx.next_ordinal(("class", cx.frame, node.name)), node)
     made = _new_class(cx, frame, node.name, classes.read_header(cx, node, frame))
     cx.write((frame, cells.NODE), node)
+    cx.write((frame, cells.PLAINLY_DECORATED), cells.SET if records.is_plainly_decorated(node) else None)
+    instance_attributes.note_members(cx, made.cls)
     with cx.inside(frame):
         statements.run_block(cx, node.body)
     cx.alive = True

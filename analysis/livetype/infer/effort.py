@@ -14,7 +14,7 @@ from livetype.infer import arguments, cells, classes
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.syntax.tree import Tree
-from livetype.values.kinds import Function, Instance, Value, options, tensor_of
+from livetype.values.kinds import Function, Instance, Value, has_unknown, options, tensor_of
 
 # For one top-level statement or entry point. A 32-layer transformer takes about a third of the larger.
 STEPS_WITH_TENSORS = 60_000
@@ -70,7 +70,7 @@ def limit(cx: Interpreter, *, is_entry: bool = False) -> None:
     cx.recorder.max_steps = STEPS_WITH_TENSORS if computes(cx.home.tree) else plain
 
 
-def is_worth_following(cx: Interpreter, function: Function, passed: Arguments) -> bool:
+def _is_worth_following(cx: Interpreter, function: Function, passed: Arguments) -> bool:
     """A fully annotated function says what it returns, unless sizes or library values flow through it."""
     node = function.node
     if isinstance(node, gast.Lambda) or node.returns is None or function.frame.kind == "function":
@@ -108,9 +108,24 @@ def turns_numerical(cx: Interpreter, values: Sequence[Value]) -> bool:
     return any(_is_numerical(cx, each) for each in values) and reach(cx) is not Reach.NUMERICAL
 
 
-def has_room(cx: Interpreter, values: Sequence[Value]) -> bool:
+def is_needless(cx: Interpreter, function: Function, passed: Arguments, promised: Value | None) -> bool:
+    if promised is not None and not has_unknown(promised):
+        return not _is_worth_following(cx, function, passed)
+    # Far from any real call, the few steps go to the results that are used.
+    is_dropped = cx.node is cx.unused and not function.name.endswith("init__")
+    return is_dropped and reach(cx) is Reach.FAR_SURMISED and not turns_numerical(cx, passed.values())
+
+
+def room(cx: Interpreter, values: Sequence[Value]) -> AbstractContextManager[None] | None:
+    """None if a call cannot be followed. An outer function's last calls get a few steps whatever is spent."""
     recorder = cx.recorder
-    return recorder.has_room() or (recorder.depth < recorder.max_depth and turns_numerical(cx, values))
+    if recorder.has_room():
+        return nullcontext()
+    if recorder.depth >= recorder.max_depth or cx.frame.in_library:
+        return None
+    if turns_numerical(cx, values):
+        return nullcontext()
+    return standing(cx, Reach.SURMISED) if reach(cx) in _ALLOWANCES else None
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from livetype.infer import classes, heap, type_expressions
 from livetype.infer.interpreter import Interpreter
 from livetype.values.joins import join, union
 from livetype.values.kinds import (
+    ANY,
     NEVER,
     SELF,
     UNKNOWN,
@@ -54,6 +55,10 @@ def variables(values: Iterable[Value]) -> tuple[TypeVar, ...]:
 
 def is_generic(value: Value) -> bool:
     return any(isinstance(each, TypeVar) for each in _walk(value))
+
+
+def mentions_unknown(value: Value) -> bool:
+    return any(isinstance(each, Unknown) and each is not ANY for each in _walk(value))
 
 
 def mentions_workspace(value: Value) -> bool:

@@ -73,10 +73,11 @@ def alias_value(cx: Interpreter, statement: gast.Import | gast.ImportFrom, alias
     if not isinstance(module, Module):
         neighbour = find_static(cx, alias.name) if statement.level == 1 and not statement.module else None
         return neighbour or module
-    if module.name == source_of_frame(cx.frame).name and (
-        own := find_static(cx, f"{module.name}.{alias.name}")
-    ):
-        return own  # `from . import x` in the package's own file.
+    if module.name == source_of_frame(cx.frame).name:
+        # `from . import x` in the package's own file, or a script that imports itself.
+        bound = None if cx.frame.in_library else cx.read((module_frame(cx.frame.tree), alias.name))
+        if own := find_static(cx, f"{module.name}.{alias.name}") or bound:
+            return own
     return Imported(module, alias.name)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import gast
@@ -11,6 +11,7 @@ import gast
 from livetype.infer import (
     arguments,
     cells,
+    changes,
     classes,
     effort,
     expressions,
@@ -41,6 +42,8 @@ from livetype.values.kinds import (
 )
 
 _ASSIGNED = re.compile(r"\bself\.(\w+)(?=\s*(?::[^=\n]+)?=(?!=)|(?:\s*,\s*[\w.]+)+\s*=(?!=)|\s*:\s*[\w\"])")
+_STORED = re.compile(r"\b(?:self|cls)\.(\w+)(?=\s*(?::|=(?!=)|[,)].*\s=\s))")
+_BY_NAME = re.compile(r"setattr|__dict__|\bvars\(|self\.(?:register|add)_\w+\(")
 MAX_SITES = 3  # Later assignments seldom add a class.
 
 
@@ -59,6 +62,35 @@ def member_chunks(cx: Interpreter, cls: ClassInfo) -> list[Chunk]:
     return [each for each in node.body if isinstance(each, Chunk)] or [node.chunk]
 
 
+def note_members(cx: Interpreter, cls: ClassInfo) -> None:
+    """Index a workspace class, so that an edit to one method disturbs only those who asked about it."""
+    assert cls.frame is not None
+    chunks = member_chunks(cx, cls)
+    assigners: dict[str, list[Chunk]] = {}
+    for chunk in chunks:
+        if _STORED not in chunk.memo:
+            chunk.memo[_STORED] = (
+                dict.fromkeys(_STORED.findall(chunk.text)),
+                bool(_BY_NAME.search(chunk.text)),
+            )
+        stored, sets_by_name = chunk.memo[_STORED]
+        for name in stored:
+            assigners.setdefault(name, []).append(chunk)
+        if sets_by_name:
+            cx.write((cls.frame, cells.SETS_BY_NAME), cells.SET)
+    for name, listed in assigners.items():
+        cx.write((cls.frame, cells.assigners(name)), tuple(listed))
+    changes.note_changing_methods(cx, cls.frame, chunks)
+
+
+def _assigners(cx: Interpreter, cls: ClassInfo, name: str) -> Sequence[Chunk]:
+    if cls.frame is None or source_of_frame(cls.frame).is_stub:
+        return ()
+    if cls.frame.home is not None:
+        return cx.read((cls.frame, cells.assigners(name))) or ()
+    return [each for each in member_chunks(cx, cls) if f".{name}" in each.text]
+
+
 def assigned_names(cx: Interpreter, cls: ClassInfo) -> list[str]:
     """Found in the text, since parsing every method of a large class would be slow."""
     if cls.frame is None or source_of_frame(cls.frame).is_stub:
@@ -72,12 +104,10 @@ def assigned_names(cx: Interpreter, cls: ClassInfo) -> list[str]:
 
 
 def sites(cx: Interpreter, cls: ClassInfo, name: str) -> Iterator[Site]:
-    if cls.frame is not None and not source_of_frame(cls.frame).is_stub:
-        for chunk in member_chunks(cx, cls):
-            if f".{name}" in chunk.text:
-                if (sites, name) not in chunk.memo:
-                    chunk.memo[sites, name] = list(_sites_in_chunk(chunk, name))
-                yield from chunk.memo[sites, name]
+    for chunk in _assigners(cx, cls, name):
+        if (sites, name) not in chunk.memo:
+            chunk.memo[sites, name] = list(_sites_in_chunk(chunk, name))
+        yield from chunk.memo[sites, name]
 
 
 def _sites_in_chunk(chunk: Chunk, name: str) -> Iterator[Site]:
@@ -120,7 +150,7 @@ def of_any_instance(cx: Interpreter, owner: Instance, name: str) -> Value | None
     """For a workspace class: the attribute of an instance that is made up for the purpose."""
     mro = [each for each in classes.layout(cx, owner.cls).mro if each.in_workspace]
     holder = next((each for each in mro if next(sites(cx, each, name), None)), None)
-    if holder is None and not any(_sets_by_name(cx, each, name) for each in mro):
+    if holder is None and not any(cx.read((each.frame, cells.SETS_BY_NAME)) for each in mro):
         return None
     value = declared_type(cx, holder, name) if holder else None
     if (value is None or has_unknown(value)) and effort.reach(cx) is not effort.Reach.FAR_SURMISED:
@@ -141,11 +171,6 @@ def of_subclasses(cx: Interpreter, owner: Value, name: str) -> Value | None:
     subclasses = cx.read((cx.home, cells.subclasses(owner.cls))) or ()
     found = [value for each in subclasses if (value := members.find(cx, Instance(each), name))]
     return without_constants(join(found)) if found else None
-
-
-def _sets_by_name(cx: Interpreter, cls: ClassInfo, name: str) -> bool:
-    hints = (f'"{name}"', f"'{name}'", "setattr(", "__dict__")
-    return any(hint in chunk.text for chunk in member_chunks(cx, cls) for hint in hints)
 
 
 def in_library(cx: Interpreter, owner: Instance, name: str) -> Value | None:

@@ -58,6 +58,7 @@ class Interpreter:
         self.exits: list[Exit] = []
         self.floors: dict[str, int] = {}  # For each kind of exit, the layer where its block began.
         self.node: gast.AST | None = None  # The operation under way, to which a mistake is charged.
+        self.unused: gast.AST | None = None  # The expression statement under way, whose value is dropped.
         self.site = 0  # Tells the running chunk's allocations from those of other chunks.
         self.static = False  # Declarations only: the oracle is not asked.
         self.target: Mapping[gast.AST, None] = {}  # A node that must be reached, and its ancestors.

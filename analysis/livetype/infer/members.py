@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from livetype.infer import (
+    arguments,
     calls,
     cells,
     classes,
@@ -18,7 +19,7 @@ from livetype.infer import (
     type_expressions,
 )
 from livetype.infer.arguments import Arguments
-from livetype.infer.interpreter import Interpreter
+from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.infer.models import accessors, enums, networks, orm, records, wrappers
 from livetype.values.joins import join, widen
 from livetype.values.kinds import (
@@ -169,12 +170,17 @@ def _is_descriptor(cx: Interpreter, value: Value, method: str = "__get__") -> bo
     )
 
 
+def _is_compiled(value: Value) -> bool:
+    """Such a function does not become a method. A stub does not say, so its first parameter is the hint."""
+    if not isinstance(value, Function) or value.frame.kind != "module":
+        return False
+    leading = [each.name for each in arguments.formals(value.node)[:1]]
+    return source_of_frame(value.frame).is_stub and leading != ["self"]
+
+
 def _bind(cx: Interpreter, value: Value, member: classes.Member, receiver: Value, on_class: bool) -> Value:
     if isinstance(value, Function | Overloaded) or is_special(value, "wrapper", "manager"):
-        is_plain_builtin = (
-            isinstance(value, Function) and value.frame.kind == "module" and value.frame.in_library
-        )
-        return value if on_class or is_plain_builtin else Bound(value, receiver)
+        return value if on_class or _is_compiled(value) else Bound(value, receiver)
     owner = receiver if on_class or not isinstance(receiver, Instance) else Class(receiver.cls, receiver.args)
     if isinstance(value, Special):
         if value.kind == "relationship":

@@ -110,6 +110,7 @@ def _traces_here(cx: Interpreter) -> list[Trace]:
 
 
 def _expression(cx: Interpreter, node: gast.Expr) -> None:
+    cx.unused = node.value
     if expressions.evaluate(cx, node.value) is NEVER:
         flow.jump(cx, "raise")
 
@@ -153,7 +154,8 @@ def arm(cx: Interpreter, narrowed: Cells | None, body: Sequence[gast.stmt]) -> l
 def _if(cx: Interpreter, node: gast.If) -> None:
     _, yes, no = narrowing.test(cx, node.test)
     if _is_main_check(node.test):
-        no = None  # The file is analysed as the program, so mistakes in its main block are certain.
+        # The file in question is analysed as the program, so mistakes in its main block are certain.
+        yes, no = (None, {}) if cx.read((cx.home, cells.IMPORTED)) else ({}, None)
     if yes is None and holds_target(cx, node.body):
         yes = narrowing.suppose(cx, node.test, True)
     elif no is None and holds_target(cx, node.orelse):
@@ -190,7 +192,7 @@ def _try(cx: Interpreter, node: gast.Try | gast.TryStar) -> None:
             break
         cx.alive = True
         run(cx, statement)
-        if node.handlers and (index + 1 < len(node.body) or not isinstance(statement, _ATOMIC)):
+        if index + 1 < len(node.body) or not isinstance(statement, _ATOMIC):
             interruptions.append(cx.store.since(floor))
     cx.floors = saved
     completed, finished = cx.store.pop(), cx.alive
@@ -206,6 +208,12 @@ def _try(cx: Interpreter, node: gast.Try | gast.TryStar) -> None:
 
     broken = flow.merged(cx, interruptions)
     arms: list[flow.Arm] = [({}, succeed)]
+    if node.finalbody:  # As it runs when an error is on its way out.
+        cx.store.push({**broken, guard: cells.SET})
+        cx.alive, end = True, len(cx.exits)
+        run_block(cx, node.finalbody)
+        flow.keep_allocations(cx, cx.store.pop())
+        del cx.exits[end:]
     is_grouped = isinstance(node, gast.TryStar)
     arms += [({}, partial(_handle, cx, each, broken, is_grouped)) for each in node.handlers]
     flow.branch(cx, arms)

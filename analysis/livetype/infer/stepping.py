@@ -66,13 +66,14 @@ def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: boo
         if any(isinstance(each, Function) for each in passed.values()):
             declared.attempt(cx, function, passed, strict=False)  # This calls the callbacks.
         return promised or UNKNOWN
-    is_settled = promised is not None and not has_unknown(promised)
-    is_needless = is_settled and not effort.is_worth_following(cx, function, passed)
-    if is_needless or not effort.has_room(cx, passed.values()):
+    room = None if effort.is_needless(cx, function, passed, promised) else effort.room(cx, passed.values())
+    if room is None:
         changes.unfollowed_call(cx, passed)
-        return promised or OUT_OF_BUDGET
+        is_generator = isinstance(function.node, gast.FunctionDef) and scope_of(function.node).is_generator
+        return promised or (cx.standard("typing", "Generator") if is_generator else OUT_OF_BUDGET)
     values = tuple(_argument(cx, function, formal, assigned, passed) for formal in formals)
-    result = enter(cx, function, values)
+    with room:
+        result = enter(cx, function, values)
     if promised is None:
         result = UNKNOWN if result is NEVER and _only_raises(function) else result
         is_users = not function.frame.in_library

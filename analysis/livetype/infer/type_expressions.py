@@ -13,6 +13,7 @@ from livetype.infer import classes, generics, heap, imports, members, names
 from livetype.infer.bindings import last_name
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import enums, shaped_annotations
+from livetype.syntax.nodes import walk
 from livetype.values.joins import union
 from livetype.values.kinds import (
     ANY,
@@ -151,6 +152,10 @@ def is_union_of_types(left: Value, right: Value) -> bool:
 def as_value(cx: Interpreter, node: gast.expr) -> Value:
     """A type expression that is used as a value."""
     meant = evaluate(cx, node)
+    if generics.mentions_unknown(meant) and any(
+        isinstance(getattr(each, "value", 0), str) for each in walk(node)
+    ):
+        return Special("alias", (Annotation(node, cx.frame),))  # It names a class that is yet to come.
     names_a_class = isinstance(node, gast.Subscript) and isinstance(reference(cx, node.value), Class)
     if names_a_class and isinstance(meant, Instance) and meant.detail is None:
         return Class(meant.cls, meant.args)

@@ -9,7 +9,19 @@ from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models.registry import model
 from livetype.values.joins import join, without_constants
-from livetype.values.kinds import NEVER, UNKNOWN, Class, Instance, Items, Value, int_of, is_none, options
+from livetype.values.kinds import (
+    NEVER,
+    UNKNOWN,
+    Class,
+    Instance,
+    Items,
+    Value,
+    fact_of,
+    int_of,
+    is_none,
+    options,
+    tensor_of,
+)
 
 MAX_MAPPED_ITEMS = 32
 
@@ -143,6 +155,10 @@ def _iter(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
         and (own := calls.special(cx, iterable, "__iter__"))
     ):
         return own
+    state = heap.current(cx, iterable)
+    is_dataset = isinstance(state, Instance) and state.cls.package == "tensorflow" and fact_of(state)
+    if is_dataset and not tensor_of(state) and (own := rehearsal.call_built_in(cx, "iter", passed)):
+        return own  # Its iterator has methods of its own.
     return cx.standard("typing", "Iterator", without_constants(iteration.some_element(cx, iterable)))
 
 

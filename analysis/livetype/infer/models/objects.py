@@ -18,13 +18,14 @@ from livetype.infer.interpreter import Interpreter, module_frame
 from livetype.infer.models.registry import model
 from livetype.values.joins import join
 from livetype.values.kinds import (
-    NEVER,
     UNKNOWN,
     Class,
     Frame,
     Instance,
     Special,
+    Unknown,
     Value,
+    is_none,
     options,
     text_of,
 )
@@ -43,14 +44,17 @@ def _getattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
         return Special("forward", (owner,))
     if not spelt or None in spelt:
         return UNKNOWN
-    found = [members.get(cx, owner, each) for each in spelt if each]
     if not default:
-        return join(found)
-    is_closed = isinstance(owner, Instance) and owner.address is not None
-    return join(
-        each if each is not members.NOT_FOUND else join([*default, NEVER if is_closed else UNKNOWN])
-        for each in found
-    )
+        return join(members.get(cx, owner, each) for each in spelt if each)
+    return join(_or_default(cx, each, text, default[0]) for each in options(owner) for text in spelt if text)
+
+
+def _or_default(cx: Interpreter, owner: Value, name: str, default: Value) -> Value:
+    found = members.find(cx, owner, name)
+    if found is not None:
+        return join((found, default)) if isinstance(found, Unknown) else found
+    is_closed = isinstance(owner, Instance) and (owner.address or owner.detail or is_none(owner))
+    return default if is_closed else join((default, UNKNOWN))
 
 
 @model("setattr")

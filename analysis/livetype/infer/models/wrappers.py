@@ -17,6 +17,7 @@ from livetype.infer import (
     protocols,
     rehearsal,
     subscripts,
+    type_expressions,
 )
 from livetype.infer.arguments import Arguments
 from livetype.infer.bindings import last_name
@@ -72,6 +73,10 @@ def decorate(cx: Interpreter, decorator: Value, value: Value) -> Value:
     ):
         return value
     result = calls.call(cx, decorator, Arguments((value,)))
+    if isinstance(value, Class) and any(
+        each is value or is_special(each, "type") for each in options(result)
+    ):
+        return value
     if result is value or isinstance(result, Special):
         return result
     if (
@@ -126,12 +131,10 @@ def call(cx: Interpreter, callee: Special, passed: Arguments) -> Value:
             return function(cx, *held, passed)  # type: ignore[no-any-return]
         case "form", ("TypedDict",):
             return record_makers.typed_dict(cx, passed)
-        case (("newtype" | "type" | "alias"), (meant,)):
-            return (
-                calls.call(cx, Class(meant.cls, meant.args), passed)
-                if callee.kind == "alias" and isinstance(meant, Instance)
-                else meant
-            )  # type: ignore[no-any-return]
+        case "alias", _ if isinstance(meant := type_expressions.as_type(cx, callee), Instance):
+            return calls.call(cx, Class(meant.cls, meant.args), passed)
+        case (("newtype" | "type"), _):
+            return type_expressions.as_type(cx, callee)
     return UNKNOWN
 
 
@@ -185,7 +188,7 @@ def attribute(cx: Interpreter, owner: Special, name: str) -> Value | None:
             return next((each for each in found if each is not None), None)
         case "dispatcher", "register", _:
             return native(_register, owner, None)
-        case "alias", _, (Instance() as meant,):
+        case "alias", _, _ if isinstance(meant := type_expressions.as_type(cx, owner), Instance):
             return members.find(cx, Class(meant.cls, meant.args), name)
     return None
 
