@@ -16,6 +16,8 @@ class Patience:
     # imports included, which is what settles a document.
     deadline: float | None = None
     should_stop: Callable[[], bool] = lambda: False
+    # No hover will follow, so slow guesses are left out. It must be the same for all requests to an analysis.
+    only_mistakes: bool = False
 
     def check(self) -> None:
         if self.should_stop():

@@ -78,6 +78,8 @@ def value_of(
     cx: Interpreter, fact: Fact, owner: Value | None = None, name: str = "", *, guessed: bool = False
 ) -> Value:
     """`owner.name` is where the value was found, if it was an attribute."""
+    if isinstance(owner, Module) and (stated := _behind_a_proxy(cx, fact, owner, name)):
+        return stated
     if fact.kind == "function":
         return Foreign(observed(fact), owner, name)
     if fact.kind == "class":
@@ -97,6 +99,21 @@ def value_of(
         if fact.others
         else value
     )
+
+
+def _behind_a_proxy(cx: Interpreter, fact: Fact, module: Module, name: str) -> Value | None:
+    """`flask.request` is another package's proxy, and only its declaration says what it stands for."""
+    package = fact.cls.module.partition(".")[0]
+    if (
+        fact.kind in ("module", "class")
+        or fact.tensor
+        or package in ("builtins", module.name.partition(".")[0])
+    ):
+        return None
+    if not any("Proxy" in each.qualname or "Lazy" in each.qualname for each in (fact.cls, *fact.cls.bases)):
+        return None
+    stated = imports.static_attribute(cx, module, name)
+    return stated if isinstance(stated, Instance) else None
 
 
 def _instance(cx: Interpreter, fact: Fact, guessed: bool) -> Value:

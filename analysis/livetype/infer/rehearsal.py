@@ -166,6 +166,8 @@ def _fall_back(cx: Interpreter, operation: Operation) -> Value | None:
 def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -> Value | None:
     speller = spelling.Speller(cx)
     recipe = operation.build(speller, operands)
+    if _is_beside_the_point(cx, speller):
+        return UNKNOWN
     if speller.open_count >= (DEAR_OPEN_TORCH_OPERANDS if "torch" in recipe.packages else DEAR_OPEN_OPERANDS):
         stated = _declaration(cx, operation)
         if not declared.is_vague(stated):
@@ -192,6 +194,11 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
     if (speller.is_vague or answer.guessed) and answer.tensor is None and not answer.others:
         return reconcile(cx, value, _declaration(cx, operation))
     return value
+
+
+def _is_beside_the_point(cx: Interpreter, speller: spelling.Speller) -> bool:
+    """With nothing to fix a size, a guess at unknown operands can name a class but never show a mistake."""
+    return cx.world.patience.only_mistakes and speller.open_count > 0 and not speller.fixes_a_size
 
 
 def _declaration(cx: Interpreter, operation: Operation) -> Value:
@@ -300,6 +307,8 @@ def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
         return None
     speller = spelling.Speller(cx)
     recipe = speller.spell(owner)
+    if _is_beside_the_point(cx, speller):
+        return UNKNOWN
     answer = _ask(cx, recipes.attribute(recipe, name))
     if isinstance(answer, Failed) and tensor_of(owner) and _lacks(cx, recipe, name):
         return Unknown(Why.ATTRIBUTE)  # Most likely half typed, and not worth reading a huge stub for.

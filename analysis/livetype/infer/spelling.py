@@ -26,6 +26,8 @@ from livetype.values.kinds import (
     Special,
     Union,
     Value,
+    fact_of,
+    int_of,
     is_none,
     is_special,
     tensor_of,
@@ -50,6 +52,17 @@ def _is_shapeless(value: Value) -> bool:
     return isinstance(value, Instance) and value.detail is None and value.cls.name in TENSOR_CLASSES
 
 
+def _may_fix_a_size(value: Value) -> bool:
+    """A number, a tensor with some known size, or a library object such as a layer."""
+    if (tensor := tensor_of(value)) is not None:
+        return any(isinstance(each, int) for each in tensor.dims or ())
+    return (int_of(value) or 0) > 2 or (fact_of(value) is not None and not _is_built_in(value))
+
+
+def _is_built_in(value: Value) -> bool:
+    return isinstance(value, Instance) and value.cls.module == "builtins"
+
+
 class Speller:
     def __init__(self, cx: Interpreter) -> None:
         self.cx = cx
@@ -57,12 +70,14 @@ class Speller:
         self.is_guess = False  # Something guessed went in, so the result is one.
         self.is_possible = True
         self.open_count = 0  # Of unknowns and shapeless tensors: the worker tries many candidates for each.
+        self.fixes_a_size = False
         self._depth = 0
 
     def spell(self, value: Value) -> Recipe:
         self._depth += 1
         recipe = self._spell(heap.current(self.cx, value)) if self._depth <= MAX_NESTING else None
         self._depth -= 1
+        self.fixes_a_size |= _may_fix_a_size(heap.current(self.cx, value))
         if recipe is None or _is_shapeless(value):
             self.open_count += 1
         if recipe is None:

@@ -108,7 +108,7 @@ def _check(session: Session, path: Path) -> Iterator[Mistake]:
         source = (path.suffix == ".py" and session.project.source(path)) or session.set_text(
             path, listing.text
         )
-        session.analysis.begin(Patience())
+        session.analysis.begin(Patience(only_mistakes=True))
         diagnostics = session.diagnostics(source)
     except Exception as error:
         logger.exception("Checking %s failed", path)

@@ -27,7 +27,17 @@ def _on_class(cx: Interpreter, held: Value) -> Value:
 
 def column(cx: Interpreter, value: Value, on_class: bool) -> Value | None:
     held = _column_value(cx, value)
+    if held is None and not on_class and _is_replaced_field(cx, value):
+        return UNKNOWN
     return _on_class(cx, held) if held and on_class else held
+
+
+def _is_replaced_field(cx: Interpreter, value: Value) -> bool:
+    """In Django and its like, a metaclass takes such a field away, and an instance holds its value."""
+    if not isinstance(value, Instance) or not classes.is_third_party(value.cls):
+        return False
+    is_field = any(each.name == "Field" for each in classes.layout(cx, value.cls).mro)
+    return is_field and classes.lookup(cx, value.cls, "__get__") is None
 
 
 def _column_value(cx: Interpreter, value: Value) -> Value | None:
