@@ -341,7 +341,17 @@ def call(
             return recipes.distinct(recipe, cx.next_ordinal(recipe))
         return recipe
 
+    failures: list[str] = []
+
+    def statically() -> Value | None:
+        """Where the real function ran and failed, its source is too involved to do better."""
+        if isinstance(callee, Foreign) and "raised" in failures:
+            with cx.recorder.without_room():
+                return fallback()
+        return fallback()
+
     def on_failure(failure: Failed) -> None:
+        failures.append(failure.reason)
         if checked:
             mistakes.check_arguments(cx, failure, callee, passed, title)
         is_reshaping = title.startswith(_RESHAPING_METHODS) or passed.get(None, "inplace") is not None
@@ -349,7 +359,7 @@ def call(
             observation.become(cx, receiver, Instance(receiver.cls, receiver.args))
 
     operands = [*([receiver] if receiver and is_method else []), *passed.values()]
-    result = perform(cx, Operation(operands, build, fallback, title, receiver, on_failure)) or UNKNOWN
+    result = perform(cx, Operation(operands, build, statically, title, receiver, on_failure)) or UNKNOWN
     if is_none(result) and not is_method and passed.positional:
         _doubt(cx, passed.positional[0])
     return result

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from livetype.engine.store import Key
 from livetype.engine.timeline import Timeline
 from livetype.engine.traces import Memo, Trace
-from livetype.infer import effort, statements
+from livetype.infer import cells, effort, statements
 from livetype.infer.interpreter import Interpreter, module_frame
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.tree import Tree
@@ -33,6 +33,7 @@ class ModuleRun:
         self.revision = 0  # The project's, when this was last needed.
         self.stages: dict[object, Stage] = {}  # What has been run on top of this state.
         self.entries: dict[object, Trace] = {}  # Their traces, which outlive an edit.
+        self._is_imported = True  # Until a question is asked about it.
         self._valid_for: object = None
         self._importer: ModuleRun | None = None  # Set if this saw that module half run.
         self._volatile: set[Chunk] = set()  # Those that rest on other modules, or on answers to come.
@@ -61,6 +62,9 @@ class ModuleRun:
 
     def refresh_as_root(self) -> None:
         """A module in an import cycle is seen as it would be if it were imported first."""
+        if self._is_imported and "__main__" in self.tree.text:
+            self._is_imported, self._importer = False, self
+            self.timeline.suspects.update(self.timeline.steps)
         if self._importer is not None:
             self._valid_for = None
             self.refresh()
@@ -72,6 +76,8 @@ class ModuleRun:
         return self.timeline.read_before(key, self._position)
 
     def read(self, key: Key) -> Any:
+        if key[1] is cells.IMPORTED:
+            return self._is_imported or None
         value = self.own_cell(key)
         return self.world.read_foreign(key, self.tree) if value is None else value
 

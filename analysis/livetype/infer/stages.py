@@ -19,7 +19,7 @@ from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import raw_children
 from livetype.syntax.tree import Tree
 from livetype.values.joins import gather
-from livetype.values.kinds import Function, Instance, Value, options
+from livetype.values.kinds import Function, Instance, Unknown, Value, Why, has_unknown, options
 
 FunctionNode = gast.FunctionDef | gast.AsyncFunctionDef | gast.Lambda
 
@@ -135,13 +135,32 @@ class Stages:
         """The node's value in each stage that reaches it."""
         path = ancestors(node)
         function = enclosing_function(path)
+        if function and node.chunk.is_repaired and (found := self._without_callers(node, function)):
+            return found
         stages = self.reaching(function) if function else [self.of_module(node.chunk.tree)]
-        found = [(value, stage) for stage in stages if (value := stage.fact(node, function)) is not None]
+        found = _facts(node, function, stages)
+        if function and any(Unknown(Why.BUDGET) in options(value) for value, _ in found):
+            return _facts(node, function, [self._afresh(stage, function) for _, stage in found]) or found
         if found or not stages:
             return found
         forced = self._force(stages[0], path, function)
         value = forced.fact(node, function) if forced else None
         return [(value, forced)] if value is not None and forced else []
+
+    def _without_callers(self, node: gast.AST, function: FunctionNode) -> list[tuple[Value, Stage]]:
+        """On a half-typed line, callers are sought only if the function does not say enough itself."""
+        tree = node.chunk.tree
+        if effort.computes(tree) or self.of_module(tree).calls(function):
+            return []
+        if enclosing_function(ancestors(function)):
+            return []
+        found = _facts(node, function, self.alone(function))
+        return [] if any(has_unknown(value) for value, _ in found) else found
+
+    def _afresh(self, stage: Stage, function: FunctionNode) -> Stage:
+        """The same call with a whole budget, since its caller left it too little."""
+        key: Any = stage.calls(function)[0].key
+        return self._enter(stage, ("afresh", *key[:2]), function, lambda cx: stepping.enter(cx, *key[:2]))
 
     def _enter(
         self, parent: Stage, key: object, subject: gast.AST, act: Callable[[Interpreter], object]
@@ -257,6 +276,10 @@ class Stages:
                 if isinstance(receiver, Instance) and receiver.address:
                     return [self._standalone(stage, found[0], receiver)]
         return []
+
+
+def _facts(node: gast.AST, function: FunctionNode | None, stages: list[Stage]) -> list[tuple[Value, Stage]]:
+    return [(value, stage) for stage in stages if (value := stage.fact(node, function)) is not None]
 
 
 def _before(run: ModuleRun, chunk: Chunk) -> Callable[[Key], Any]:
