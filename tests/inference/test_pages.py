@@ -46,7 +46,7 @@ def half(n):  # is: (n: str) -> int
     return n / 2
 x = [half(1)]  # is: list[int]
 x.append  # offers: nothing
-if not x:
+if False:
     reveal_type(x)  # is: list[float]
 """
 

@@ -69,7 +69,7 @@ def _holds(value, name, args, names):
     if not args or name == "Callable":
         return True
     if name == "tuple" and ast.unparse(args[-1]) != "...":
-        return len(value) == len(args) and all(conforms(*pair, names) for pair in zip(value, args))
+        return len(value) == len(args) and all(map(conforms, value, args, [names] * len(args)))
     if isinstance(value, dict) and len(args) == 2:
         return all(conforms(k, args[0], names) and conforms(v, args[1], names) for k, v in value.items())
     if isinstance(value, (list, set, frozenset, tuple, collections.deque)) and type(value).__name__ == name:

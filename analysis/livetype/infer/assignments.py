@@ -11,7 +11,7 @@ from livetype.infer import (
     expressions,
     generics,
     iteration,
-    members,
+    member_stores,
     names,
     narrowing,
     subscripts,
@@ -41,7 +41,7 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
             assign(cx, target.value, value)
         case gast.Attribute():
             owner = expressions.evaluate(cx, target.value)
-            value = members.store(cx, owner, target.attr, value)
+            value = member_stores.store(cx, owner, target.attr, value)
             expressions.note(cx, target, value)
             narrowing.remember_store(cx, target, owner, value)
         case gast.Subscript():

@@ -14,6 +14,7 @@ from livetype.infer import (
     generics,
     guesses,
     heap,
+    library_calls,
     members,
     rehearsal,
     standalone,
@@ -144,7 +145,7 @@ def _from_library(cx: Interpreter, overloads: Sequence[Function], passed: Argume
     is_annotated = getattr(first.node, "returns", None) is not None
     result = (declared.call(cx, overloads, passed) or UNKNOWN) if is_annotated else UNKNOWN
     if isinstance(result, Unknown) and len(overloads) == 1 and not source_of_frame(first.frame).is_stub:
-        result = stepping.into_library(cx, first, passed)
+        result = library_calls.call(cx, first, passed)
         return guesses.from_docstring(cx, first, passed, result)
     return result
 
@@ -162,7 +163,7 @@ def any_result(cx: Interpreter, callee: Value) -> Value:
     """What it returns for arguments that are not known. This is not one of its call sites."""
     if isinstance(callee, Function) and not callee.frame.in_library:
         trace = cx.recorder.run(("any call", callee), None, lambda: standalone.call(cx, callee))
-        return UNKNOWN if trace.result is NEVER else trace.result  # type: ignore[no-any-return]
+        return UNKNOWN if trace.result is NEVER else trace.result
     with cx.inside(cx.frame, static=True):
         return probe(cx, callee, Arguments((), (), UNKNOWN, UNKNOWN)) or UNKNOWN
 
@@ -181,9 +182,9 @@ def method(cx: Interpreter, receiver: Value, name: str, *passed: Value) -> Value
 def _declarations(callee: Value, passed: Arguments) -> tuple[Sequence[Function], Arguments]:
     if isinstance(callee, Bound):
         return _declarations(callee.function, passed.with_first(callee.receiver))
-    return callee.overloads if isinstance(callee, Overloaded) else [callee] if isinstance(
-        callee, Function
-    ) else [], passed
+    if isinstance(callee, Overloaded):
+        return callee.overloads, passed
+    return [callee] if isinstance(callee, Function) else [], passed
 
 
 def if_accepted(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:

@@ -67,11 +67,8 @@ def label(module: str, name: str) -> str:
 
 
 def label_of(cls: ClassInfo) -> str:
-    return (
-        ""
-        if cls.in_workspace and source_of_frame(cls.frame).origin == "workspace"
-        else label(cls.module, cls.name)
-    )  # type: ignore[arg-type]
+    is_users = cls.in_workspace and cls.frame and source_of_frame(cls.frame).origin == "workspace"
+    return "" if is_users else label(cls.module, cls.name)
 
 
 def derives_from(cx: Interpreter, cls: ClassInfo, *labels: str) -> bool:

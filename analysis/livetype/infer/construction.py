@@ -18,8 +18,8 @@ from livetype.values.kinds import (
     Instance,
     Overloaded,
     Special,
-    Unknown,
     Value,
+    has_unknown,
     options,
 )
 
@@ -77,9 +77,9 @@ def allocate(cx: Interpreter, made: Class, args: tuple[Value, ...] = ()) -> Inst
     cls = made.cls
     instance = Instance(cls, args or made.args, None, cx.allocate(cls) if cls.in_workspace else None)
     base = next(each for each in classes.layout(cx, cls).mro if not each.in_workspace)
-    if instance.address and classes.label_of(base) in _CONTAINERS:
-        if all(isinstance(each, Unknown) for each in generics.arguments_as(cx, instance, base) or ()):
-            cx.write((instance.address, cells.CONTENTS), calls.call(cx, Class(base), Arguments()))
+    is_container = instance.address is not None and classes.label_of(base) in _CONTAINERS
+    if is_container and all(map(has_unknown, generics.arguments_as(cx, instance, base) or ())):
+        cx.write((instance.address, cells.CONTENTS), calls.call(cx, Class(base), Arguments()))
     return instance
 
 

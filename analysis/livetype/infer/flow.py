@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Literal, TypeAlias, TypeVar
 
 from livetype.engine.store import Cells
@@ -102,7 +103,7 @@ def each_of(cx: Interpreter, choices: Sequence[Result], act: Callable[[Result], 
         return [act(choices[0])]
     results: list[Value] = []
     if choices:
-        branch(cx, [({}, lambda choice=choice: results.append(act(choice))) for choice in choices])  # type: ignore[misc]
+        branch(cx, [({}, partial(lambda choice: results.append(act(choice)), each)) for each in choices])
     return results
 
 
@@ -176,4 +177,5 @@ def fixed_point(cx: Interpreter, body: Callable[[], None]) -> tuple[Cells, list[
         if not news or not cx.recorder.has_room():
             break
         head = {**head, **news}
-    return {**head, **news, **counters}, again, breaks
+    # If it was cut short, the last round's states hold only for that many turns.
+    return {**head, **news, **counters}, [each | news for each in again], breaks

@@ -42,27 +42,28 @@ def _parts(value: Value) -> Sequence[Value]:
     return ()
 
 
-def _walk(value: Value) -> Iterator[Value]:
+def parts_of(value: Value) -> Iterator[Value]:
+    """The value, and all that is nested in it."""
     yield value
     for part in _parts(value):
-        yield from _walk(part)
+        yield from parts_of(part)
 
 
 def variables(values: Iterable[Value]) -> tuple[TypeVar, ...]:
-    found = {each: None for value in values for each in _walk(value) if isinstance(each, TypeVar)}
+    found = {each: None for value in values for each in parts_of(value) if isinstance(each, TypeVar)}
     return tuple(each for each in found if each is not SELF)
 
 
 def is_generic(value: Value) -> bool:
-    return any(isinstance(each, TypeVar) for each in _walk(value))
+    return any(isinstance(each, TypeVar) for each in parts_of(value))
 
 
 def mentions_unknown(value: Value) -> bool:
-    return any(isinstance(each, Unknown) and each is not ANY for each in _walk(value))
+    return any(isinstance(each, Unknown) and each is not ANY for each in parts_of(value))
 
 
 def mentions_workspace(value: Value) -> bool:
-    return any(isinstance(each, Instance | Class) and each.cls.in_workspace for each in _walk(value))
+    return any(isinstance(each, Instance | Class) and each.cls.in_workspace for each in parts_of(value))
 
 
 def fallback(cx: Interpreter, variable: TypeVar, known: Mapping[TypeVar, Value]) -> Value:

@@ -206,21 +206,16 @@ def _may_blame(cx: Interpreter, module: Module, name: str, declared: Value | Non
 def static_attribute(cx: Interpreter, module: Module, name: str) -> Value | None:
     frame = frame_of(cx, module)
     found = names.in_frame(cx, frame, name) if frame else None
-    if found is not None and (found := force(cx, found)) is not Unknown(Why.CYCLE):
-        if not isinstance(found, Unknown):
-            return found
+    if found is not None and not isinstance(found := force(cx, found), Unknown):
+        return found
     if submodule := find_static(cx, f"{module.name}.{name}"):
         return submodule
-    if frame and not frame.in_library and (stub := cx.world.library.frame_at(module.stub)):
+    is_users = frame is not None and not frame.in_library
+    if is_users and (stub := cx.world.library.frame_at(module.stub)):
         found = cx.world.library.lookup(stub, name) or found
     if found is None and name in _MODULE_STRINGS:
         return cx.builtin("str")
-    if (
-        found is None
-        and frame
-        and not frame.in_library
-        and (hook := names.in_frame(cx, frame, "__getattr__"))
-    ):
+    if found is None and frame and is_users and (hook := names.in_frame(cx, frame, "__getattr__")):
         return names.call_hook(cx, hook, name)
     return found
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import gast
 
@@ -36,6 +37,7 @@ from livetype.values.kinds import (
     Instance,
     Unknown,
     Value,
+    Why,
     has_unknown,
     is_none,
     options,
@@ -45,6 +47,7 @@ _ASSIGNED = re.compile(r"\bself\.(\w+)(?=\s*(?::[^=\n]+)?=(?!=)|(?:\s*,\s*[\w.]+
 _STORED = re.compile(r"\b(?:self|cls)\.(\w+)(?=\s*(?::|=(?!=)|[,)].*\s=\s))")
 _BY_NAME = re.compile(r"setattr|__dict__|\bvars\(|self\.(?:register|add)_\w+\(")
 MAX_SITES = 3  # Later assignments seldom add a class.
+MAX_NESTED_SITES = 3  # Attributes that are made from each other would be tried in every order.
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,6 +199,8 @@ def _in_class(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
 def _from_sites(cx: Interpreter, cls: ClassInfo, name: str) -> Value:
     """Evaluate only the assigned expressions, with the methods' parameters as declared."""
     assert cls.frame is not None
+    if not cx.recorder.has_room() or sum(isinstance(each, Site) for each in cx.under_way) >= MAX_NESTED_SITES:
+        return Unknown(Why.BUDGET)
     values = []
     for site in list(sites(cx, cls, name))[:MAX_SITES]:
         if site.value is None or site in cx.under_way:
@@ -204,9 +209,10 @@ def _from_sites(cx: Interpreter, cls: ClassInfo, name: str) -> Value:
         frame = Frame(
             cls.frame.tree, cx.home.tree, "function", cls.frame, f"{cls.frame.name}.{method.name}", -1
         )
+        key = None if cx.under_way else (site, cls)  # Inside another, a cycle may cut it short.
         cx.under_way.add(site)
         try:
-            trace = cx.recorder.run(None, None, lambda: _evaluate(cx, method, frame, site, cls))  # noqa: B023
+            trace = cx.recorder.run(key, None, partial(_evaluate, cx, method, frame, site.value, cls))
         finally:
             cx.under_way.discard(site)
         values.append(without_constants(trace.result))
@@ -215,9 +221,12 @@ def _from_sites(cx: Interpreter, cls: ClassInfo, name: str) -> Value:
     return join([*known, NEVER if is_complete else UNKNOWN])
 
 
-def _evaluate(cx: Interpreter, method: Function, frame: Frame, site: Site, cls: ClassInfo) -> Value:
-    values = standalone.parameter_values(cx, method, Instance(cls, classes.layout(cx, cls).parameters))
-    for formal, value in zip(arguments.formals(method.node), values, strict=True):
-        cx.write((frame, formal.name), value)
+def _evaluate(cx: Interpreter, method: Function, frame: Frame, value: gast.expr, cls: ClassInfo) -> Value:
+    receiver, *others = arguments.formals(method.node)
+    mentioned = {each.id for each in walk(value) if isinstance(each, gast.Name)}
+    cx.write((frame, receiver.name), Instance(cls, classes.layout(cx, cls).parameters))
+    for formal in others:
+        if formal.name in mentioned:
+            cx.write((frame, formal.name), standalone.parameter(cx, method, formal))
     with cx.inside(frame):
-        return expressions.evaluate(cx, site.value) if site.value else UNKNOWN
+        return expressions.evaluate(cx, value)

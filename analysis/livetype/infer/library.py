@@ -65,7 +65,7 @@ class Library:
             except BaseException:
                 del self._answers[key]
                 raise
-        return cyclic if answer is _UNDER_WAY else answer  # type: ignore[no-any-return]
+        return cyclic if answer is _UNDER_WAY else answer
 
     def frame_at(self, path: Path | None) -> Frame | None:
         source = self._world.project.source(path) if path else None
@@ -145,7 +145,8 @@ class Library:
             cx = self._world.scratch(annotation.frame)
             return type_expressions.evaluate(cx, annotation.node)
 
-        return self.cached(annotation, compute, Unknown(Why.CYCLE))
+        cyclic: Value = Unknown(Why.CYCLE)
+        return self.cached(annotation, compute, cyclic)
 
     def star_imports(self, frame: Frame) -> list[Module]:
         def compute() -> list[Module]:

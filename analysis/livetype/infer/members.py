@@ -1,4 +1,4 @@
-"""Reading and writing attributes, descriptors included."""
+"""Reading attributes, descriptors included."""
 
 from __future__ import annotations
 
@@ -18,7 +18,6 @@ from livetype.infer import (
     rehearsal,
     type_expressions,
 )
-from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.infer.models import accessors, enums, networks, orm, records, wrappers
 from livetype.values.joins import join, widen
@@ -131,7 +130,7 @@ def special_method(cx: Interpreter, receiver: Value, name: str) -> Value | None:
     return bind(cx, member, receiver if isinstance(receiver, Instance | Class) else instance, as_object=True)
 
 
-def _declared_type(cx: Interpreter, member: classes.Member, receiver: Value) -> Value:
+def declared_type(cx: Interpreter, member: classes.Member, receiver: Value) -> Value:
     expected = type_expressions.resolve(cx, member.declared or UNKNOWN)
     instance = Instance(receiver.cls, receiver.args) if isinstance(receiver, Class) else receiver
     if not isinstance(instance, Instance):
@@ -147,13 +146,13 @@ def bind(cx: Interpreter, member: classes.Member, receiver: Value, *, as_object:
     if not member.owner.in_workspace and not member.owner.is_builtin("object"):
         receiver = heap.contents(cx, receiver)
     if member.declared is not None:
-        expected = _declared_type(cx, member, receiver)
+        expected = declared_type(cx, member, receiver)
         is_exact = isinstance(receiver, Class) or getattr(receiver, "address", None) is not None
         plain = (
             value is not None
             and is_exact
             and not is_special(value, "field")
-            and not _is_descriptor(cx, expected)
+            and not is_descriptor(cx, expected)
         )
         value = declared.refine(cx, expected, value) if value and plain and not is_none(value) else expected
     elif value is not None and (enum_member := enums.member(cx, member)):
@@ -162,7 +161,7 @@ def bind(cx: Interpreter, member: classes.Member, receiver: Value, *, as_object:
     return join(_bind(cx, each, member, receiver, on_class) for each in options(value or UNKNOWN))
 
 
-def _is_descriptor(cx: Interpreter, value: Value, method: str = "__get__") -> bool:
+def is_descriptor(cx: Interpreter, value: Value, method: str = "__get__") -> bool:
     return (
         isinstance(value, Instance)
         and value.cls.module != "builtins"
@@ -190,33 +189,31 @@ def _bind(cx: Interpreter, value: Value, member: classes.Member, receiver: Value
         return Bound(value, receiver)
     if member.owner.in_workspace and member.declared is None and (column := orm.column(cx, value, on_class)):
         return column
-    if _is_descriptor(cx, value):
+    if is_descriptor(cx, value):
         with flow.guarded(cx):
             return calls.special(cx, value, "__get__", cx.none if on_class else receiver, owner) or UNKNOWN
     return value
 
 
-def _takes_stores(cx: Interpreter, member: classes.Member | None) -> bool:
+def takes_stores(cx: Interpreter, member: classes.Member | None) -> bool:
     """Whether it is a data descriptor, which comes before the object's own fields."""
     value = member.value if member else None
     if isinstance(value, Special):
         return value.kind == "property" and value.parts[1] is not cells.SET
-    return value is not None and _is_descriptor(cx, value, "__set__")
+    return value is not None and is_descriptor(cx, value, "__set__")
 
 
 def of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
     member = classes.lookup(cx, owner.cls, name)
     held = heap.field(cx, owner, name)
-    if held is not None and not _takes_stores(cx, member):
+    if held is not None and not takes_stores(cx, member):
         return held
     if (
         modelled := _built_in_attribute(cx, owner, name) or networks.attribute(cx, owner, name, member)
     ) is not None:
         return modelled
     is_plain_value = member is None or (
-        member.declared is None
-        and isinstance(member.value, Instance)
-        and not _is_descriptor(cx, member.value)
+        member.declared is None and isinstance(member.value, Instance) and not is_descriptor(cx, member.value)
     )
     if (
         owner.address is None
@@ -344,65 +341,3 @@ def _through_super(cx: Interpreter, proxy: Special, name: str) -> Value | None:
             or member
         )
     return bind(cx, member, receiver, as_object=is_metaclass and name != "__new__")
-
-
-def loses_stores(cx: Interpreter, owner: Value, name: str) -> bool:
-    """Whether a value stored in the attribute has nowhere to go, and would be read back unchanged."""
-    if isinstance(owner, Instance):
-        return owner.address is None and not _takes_stores(cx, classes.lookup(cx, owner.cls, name))
-    return isinstance(owner, Unknown | TypeVar) or len(options(owner)) > 1
-
-
-def store(cx: Interpreter, owner: Value, name: str, value: Value) -> Value:
-    """Returns the value as the attribute's declaration, if any, refines it."""
-    stored = flow.each_of(cx, options(owner), lambda each: _store(cx, each, name, value))
-    return stored[0] if len(stored) == 1 else value
-
-
-def _store(cx: Interpreter, owner: Value, name: str, value: Value) -> Value:
-    if isinstance(owner, Instance):
-        return _store_in_object(cx, owner, name, value)
-    frame = (
-        imports.frame_of(cx, owner)
-        if isinstance(owner, Module)
-        else owner.cls.frame
-        if isinstance(owner, Class)
-        else None
-    )
-    if frame is not None and frame.home is not None:
-        cx.write((frame, name), value)
-        if frame.kind == "class":
-            names.add_name(cx, frame, name)
-    elif isinstance(owner, Module | Function | Special):
-        cx.write((cx.home, (owner.name if isinstance(owner, Module) else owner, name)), value)
-    return value
-
-
-def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) -> Value:
-    member = classes.lookup(cx, owner.cls, name)
-    if owner.cls.in_workspace:
-        hook = classes.lookup(cx, owner.cls, "__setattr__")
-        if hook and hook.owner.in_workspace and not cx.frame.name.endswith(".__setattr__"):
-            calls.call(cx, bind(cx, hook, owner), Arguments((cx.constant(name), value)))
-            return value
-    if member and member.value and _takes_stores(cx, member):
-        if not isinstance(member.value, Special):
-            calls.special(cx, member.value, "__set__", owner, value)
-        elif member.value.parts[1] is not None:
-            calls.call(cx, member.value.parts[1], Arguments((owner, value)))
-        if not rehearsal.is_live_operand(cx, owner):
-            return value
-    if member and member.declared:
-        expected = _declared_type(cx, member, owner)
-        if _is_descriptor(cx, expected):
-            return value
-        value = declared.refine(cx, expected, value)
-    for state in options(heap.current(cx, owner)):
-        if (
-            not owner.cls.in_workspace
-            and rehearsal.is_live_operand(cx, state)
-            and rehearsal.change(cx, "setattr", (state, cx.constant(name), value))
-        ):
-            return value
-    heap.set_field(cx, owner, name, value)
-    return value

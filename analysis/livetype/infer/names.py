@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from livetype.engine.store import Key
 from livetype.infer import calls, cells, imports
 from livetype.infer.arguments import Arguments
-from livetype.infer.interpreter import Interpreter
+from livetype.infer.interpreter import Interpreter, module_frame, source_of_frame
 from livetype.infer.models import wrappers
 from livetype.values.kinds import Address, Frame, Imported, Union, Unknown, Value, Why
 
@@ -18,6 +17,9 @@ _IMPLICIT_STRINGS = frozenset(
 def in_frame(cx: Interpreter, frame: Frame, name: str) -> Value | None:
     if frame.home is None:
         return cx.world.library.lookup(frame, name) if frame.kind in ("module", "class") else None
+    is_elsewhere = frame.in_library and frame.home is not cx.home.tree
+    if is_elsewhere and source_of_frame(module_frame(frame.home)).origin != "workspace":
+        return None  # A closure that a library made for itself: its variables were not kept.
     value: Value | None = cx.read((frame, name))
     if value is None and frame.kind == "module":
         return imports.through_stars(cx, frame, name)
@@ -56,7 +58,7 @@ def _first_argument(cx: Interpreter, passed: Arguments) -> Value:
     return passed.get(0) or UNDEFINED
 
 
-def key_for(cx: Interpreter, name: str) -> Key:
+def key_for(cx: Interpreter, name: str) -> tuple[Frame, str]:
     """The cell that an assignment to the name writes."""
     frame = cx.frame
     if frame.kind == "function":

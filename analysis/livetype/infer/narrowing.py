@@ -17,6 +17,7 @@ from livetype.infer import (
     filters,
     flow,
     heap,
+    member_stores,
     members,
     names,
     operators,
@@ -34,6 +35,7 @@ from livetype.values.kinds import (
     Module,
     Special,
     Union,
+    Unknown,
     Value,
     const_of,
     int_of,
@@ -111,7 +113,11 @@ def suppose(cx: Interpreter, node: gast.expr, outcome: bool) -> Cells:
     cx.store.push(doubted)
     narrowed = cx.recorder.run(None, None, partial(test, cx, node)).result[1 if outcome else 2]
     cx.store.pop()
-    return narrowed or {}
+    return {
+        key: value
+        for key, value in (narrowed or {}).items()
+        if not isinstance(value, Unknown) or is_none(cx.read(key))
+    }
 
 
 def _is_plain_data(value: Value) -> bool:
@@ -144,7 +150,7 @@ def short_circuit(cx: Interpreter, node: gast.BoolOp) -> Outcome:
             if operand not in cx.target:
                 continue
             going = suppose(cx, node.values[node.values.index(operand) - 1], is_and)
-        held = {**(going or {}), **({guard: cells.SET} if stops else {})}
+        held: Cells = {**going, guard: cells.SET} if stops else going
         cx.store.push(held)
         value, yes, no = test(cx, operand)
         effects = {key: each for key, each in cx.store.pop().items() if held.get(key, held) is not each}
@@ -219,14 +225,12 @@ def _identity(
     right: Value,
     divide: Callable[[Interpreter, Value, Value], tuple[Value, Value]],
 ) -> tuple[Cells | None, Cells | None]:
-    if isinstance(node, gast.Call) and last_name(node) == "type" and len(node.args) == 1:
-        subject = node.args[0]
-        held = expressions.evaluate(cx, subject)
-        return _split(cx, subject, filters.by_class(cx, held, right)[0], held)
-    if isinstance(node, gast.Call) and last_name(node) == "len" and (length := int_of(right)) is not None:
-        if len(node.args) == 1 and _path(node.args[0]):
-            held = expressions.read_target(cx, node.args[0])
-            return _split(cx, node.args[0], *filters.by_length(held, length))
+    if isinstance(node, gast.Call) and len(node.args) == 1 and _path(subject := node.args[0]):
+        if last_name(node) == "type":
+            held = expressions.read_target(cx, subject)
+            return _split(cx, subject, filters.by_class(cx, held, right)[0], held)
+        if last_name(node) == "len" and (length := int_of(right)) is not None:
+            return _split(cx, subject, *filters.by_length(expressions.read_target(cx, subject), length))
     yes, no = _split(cx, node, *divide(cx, left, right))
     if isinstance(node, gast.Attribute | gast.Subscript) and yes is not None and no is not None:
         _discriminate(cx, node, lambda tag: divide(cx, tag, right), yes, no)
@@ -345,7 +349,7 @@ def remember_store(
     if (
         value is not None
         and isinstance(target, gast.Attribute)
-        and members.loses_stores(cx, owner, target.attr)
+        and member_stores.loses_stores(cx, owner, target.attr)
     ):
         kept[path[1]] = value
     if kept or known:

@@ -93,7 +93,7 @@ def _warm_up_globals(cx: Interpreter, function: Function) -> None:
 def parameter_values(cx: Interpreter, function: Function, receiver: Value | None) -> tuple[Value, ...]:
     formals = arguments.formals(function.node)
     takes_receiver = receiver is not None and bool(formals) and formals[0].kind in ("positional", "either")
-    values = [_parameter(cx, function, each) for each in formals[takes_receiver:]]
+    values = [parameter(cx, function, each) for each in formals[takes_receiver:]]
     if isinstance(expected := cx.read((cx.home, cells.expected(function.node))), CallableType):
         values[: len(expected.parameters)] = expected.parameters
     if receiver is not None and takes_receiver:
@@ -104,7 +104,7 @@ def parameter_values(cx: Interpreter, function: Function, receiver: Value | None
     return tuple(values[: len(formals)])
 
 
-def _parameter(cx: Interpreter, function: Function, formal: Formal) -> Value:
+def parameter(cx: Interpreter, function: Function, formal: Formal) -> Value:
     expected = declared.parameter_type(cx, function, formal)
     if isinstance(expected, Special) and expected.kind == "unpack":
         return expected.parts[0] if isinstance(expected.parts[0], Instance) else cx.builtin("tuple", UNKNOWN)

@@ -97,7 +97,7 @@ def run(cx: Interpreter, statement: gast.stmt) -> None:
 
 def _reach_target(cx: Interpreter) -> None:
     """Running a statement leaves some of it unevaluated: annotations, defaults, what `or` skips."""
-    node = next(reversed(cx.target))  # type: ignore[call-overload]
+    node = list(cx.target)[-1]
     if isinstance(node, gast.expr) and not any(node in each.facts for each in _traces_here(cx)):
         alive, cx.alive = cx.alive, True
         if isinstance(getattr(node, "ctx", None), gast.Load | None):
@@ -129,6 +129,9 @@ def _raise(cx: Interpreter, node: gast.Raise) -> None:
 
 def _assign(cx: Interpreter, node: gast.Assign) -> None:
     value = expressions.evaluate(cx, node.value)
+    if value is NEVER and cx.frame.kind == "function" and not cx.target:
+        flow.jump(cx, "raise")  # Nothing is noted, since in a recursion the value comes in a later round.
+        return
     if "# type:" in node.chunk.text:
         value = declared.refine(cx, type_expressions.from_comment(cx, node), value)
     for target in node.targets:

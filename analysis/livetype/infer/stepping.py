@@ -47,9 +47,6 @@ from livetype.values.kinds import (
 
 MAX_ACTIVATIONS = 3  # Of one function at once, as when a module holds modules of its own class.
 MAX_RECURSION_ROUNDS = 3
-# Library source is read only for a class that it plainly returns; beyond this the docstring is a better guide.
-MAX_LIBRARY_STEPS = 500
-MAX_LIBRARY_DEPTH = 4
 _HARMLESS_DECORATORS = frozenset(
     {"staticmethod", "classmethod", "final", "abstractmethod", "deprecated", "override"}
 )
@@ -59,7 +56,7 @@ OUT_OF_BUDGET = Unknown(Why.BUDGET)
 def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: bool = False) -> Value:
     formals = arguments.formals(function.node)
     assigned = arguments.assign(formals, passed)
-    if assigned.problem and checked and _signature_is_certain(function):
+    if assigned.problem and checked and _signature_is_certain(function) and not _only_raises(function):
         cx.report("call-arguments", f"{_title(function)}() {assigned.problem}")
     promised = _promised(cx, function, passed)
     if _is_placeholder(function) and (promised or "abstractmethod" in decorator_names(function.node)):
@@ -69,6 +66,8 @@ def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: boo
     room = None if effort.is_needless(cx, function, passed, promised) else effort.room(cx, passed.values())
     if room is None:
         changes.unfollowed_call(cx, passed)
+        if promised is None and cx.read((cx.home, function.node)):
+            return _assumed(cx, function)
         is_generator = isinstance(function.node, gast.FunctionDef) and scope_of(function.node).is_generator
         return promised or (cx.standard("typing", "Generator") if is_generator else OUT_OF_BUDGET)
     values = tuple(_argument(cx, function, formal, assigned, passed) for formal in formals)
@@ -220,23 +219,6 @@ def _as_any_caller_might(cx: Interpreter, function: Function, formal: Formal, va
     return join((value, UNKNOWN)) if is_none(value) else value
 
 
-def into_library(cx: Interpreter, function: Function, passed: Arguments) -> Value:
-    recorder = cx.recorder
-    if cx.frame.in_library and not cx.home.in_library:
-        return call(cx, function, passed) if recorder.has_room() else OUT_OF_BUDGET
-    if recorder.trace.pending or not recorder.has_room():
-        return Unknown(Why.PENDING if recorder.trace.pending else Why.BUDGET)
-    saved = recorder.max_steps, recorder.max_depth, recorder.trace.reusable
-    recorder.max_steps = min(saved[0], recorder.steps + MAX_LIBRARY_STEPS)
-    recorder.max_depth = min(saved[1], recorder.depth + MAX_LIBRARY_DEPTH)
-    try:
-        result = call(cx, function, passed)
-    finally:
-        # These limits are the same on every run, so the caller's trace stays fit for reuse.
-        recorder.max_steps, recorder.max_depth, recorder.trace.reusable = saved
-    return UNKNOWN if result is NEVER else result
-
-
 def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Value:
     """Run the body with one value for each parameter."""
     node = function.node
@@ -244,8 +226,7 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
     if active:
         values = tuple(_in_recursion(cx, *pair) for pair in zip(values, active[-1], strict=True))
         if values in active or len(active) >= MAX_ACTIVATIONS:
-            cx.write((cx.home, ("recursed", node)), cells.SET)
-            return cx.read((cx.home, ("assumed", node))) or NEVER  # type: ignore[no-any-return]
+            return _assumed(cx, function)
     elif node in cx.target:
         pairs = zip(arguments.formals(node), values, strict=True)
         values = tuple(_as_any_caller_might(cx, function, *pair) for pair in pairs)
@@ -278,6 +259,12 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
     return trace.result  # type: ignore[no-any-return]
 
 
+def _assumed(cx: Interpreter, function: Function) -> Value:
+    """For a recursive call that is not followed: what the function has been found to return so far."""
+    cx.write((cx.home, ("recursed", function.node)), cells.SET)
+    return cx.read((cx.home, ("assumed", function.node))) or NEVER
+
+
 def _in_recursion(cx: Interpreter, value: Value, before: Value) -> Value:
     """Each level may make a new container, which must not look like a new kind of call."""
     return without_constants(value if value is before else heap.without_identity(cx, value))
@@ -290,9 +277,13 @@ def _run_until_stable(cx: Interpreter, function: Function, frame: Frame, values:
     result = _run_body(cx, function, frame, values)
     for _ in range(MAX_RECURSION_ROUNDS):
         guess = without_constants(heap.without_identity(cx, result)) if own.get(recursed) else NEVER
-        if not own.get(recursed) or guess is own.get(assumed, NEVER) or not cx.recorder.has_room():
+        if not own.get(recursed) or guess is own.get(assumed, NEVER):
+            break
+        if not cx.recorder.has_room() and assumed in own:  # What follows a recursive call has now run.
             break
         own[assumed] = guess
+        cx.recorder.trace.facts.clear()  # They rest on the earlier guess.
+        cx.recorder.trace.children.clear()
         for key in [key for key in own if key[0] is frame]:
             del own[key]
         result = join((guess, _run_body(cx, function, frame, values)))

@@ -199,9 +199,10 @@ def _apply_alias(cx: Interpreter, alias: Special, args: Sequence[Value]) -> Valu
 @functools.lru_cache(maxsize=512)
 def _parse(text: str) -> gast.expr | None:
     try:
-        return gast.parse(f"({text}\n)", mode="eval").body  # type: ignore[attr-defined,no-any-return]
+        statement = gast.parse(f"({text}\n)").body[0]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+    return statement.value if isinstance(statement, gast.Expr) else None
 
 
 def from_comment(cx: Interpreter, statement: gast.Assign) -> Value:

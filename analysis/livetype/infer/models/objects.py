@@ -10,6 +10,7 @@ from livetype.infer import (
     definitions,
     heap,
     imports,
+    member_stores,
     members,
     type_expressions,
 )
@@ -63,7 +64,7 @@ def _setattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
         owner, name, value = passed.positional
         for each in options(name):
             if text := text_of(each):
-                members.store(cx, owner, text, value)
+                member_stores.store(cx, owner, text, value)
     return cx.none
 
 
@@ -134,7 +135,7 @@ def _new_class(cx: Interpreter, callee: Value, passed: Arguments) -> Value | Non
     entries = heap.entries_of(cx, passed.get(3))
     for key, value in entries.pairs if entries else ():
         if name := text_of(key):
-            members.store(cx, made, name, value)
+            member_stores.store(cx, made, name, value)
     return made
 
 
