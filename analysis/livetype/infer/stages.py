@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import gast
 
 from livetype.engine.store import Cells, Key
 from livetype.engine.traces import Trace, traces_of
-from livetype.infer import arguments, effort, standalone, statements, stepping
+from livetype.infer import arguments, effort, slices, standalone, statements, stepping
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.runs import ModuleRun, top_chunk
 from livetype.infer.world import World
@@ -64,6 +64,10 @@ class Stage:
         if found is None:
             found = self._found[subject] = traces_of(subject, self.roots)
         return found
+
+    def stands_for(self, function: FunctionNode, traces: list[Trace]) -> None:
+        """Take the runs of a slice for those of the function itself."""
+        self._found[function] = traces
 
     def calls(self, function: FunctionNode) -> list[Trace]:
         return [
@@ -137,7 +141,7 @@ class Stages:
         function = enclosing_function(path)
         if function and node.chunk.is_repaired and (found := self._without_callers(node, function)):
             return found
-        stages = self.reaching(function) if function else [self.of_module(node.chunk.tree)]
+        stages = self.reaching(function, path) if function else [self.of_module(node.chunk.tree)]
         found = _facts(node, function, stages)
         if function and any(Unknown(Why.BUDGET) in options(value) for value, _ in found):
             return _facts(node, function, [self._afresh(stage, function) for _, stage in found]) or found
@@ -196,7 +200,8 @@ class Stages:
         self._world.pending |= any(each.pending for each in forced.roots)
         return forced
 
-    def reaching(self, node: FunctionNode) -> list[Stage]:
+    def reaching(self, node: FunctionNode, focus: Sequence[gast.AST] = ()) -> list[Stage]:
+        """With a `focus`, a node and its ancestors, the stages need be right only about that node."""
         module = self.of_module(node.chunk.tree)
         if module.calls(node):
             return [module]
@@ -204,7 +209,24 @@ class Stages:
         if outer and (found := [each for each in self.reaching(outer) if each.calls(node)]):
             return found
         callers = [] if isinstance(node, gast.Lambda) or outer else self._calling(node, module)
-        return callers or self.alone(node)
+        return callers or self._sliced(node, focus) or self.alone(node)
+
+    def _sliced(self, node: FunctionNode, focus: Sequence[gast.AST]) -> list[Stage]:
+        """Only for a hurried request's first question: for many questions, one whole run is cheaper."""
+        world = self._world
+        if isinstance(node, gast.Lambda) or node not in focus or not world.may_slice:
+            return []
+        world.may_slice = False
+        sliced = slices.cut(node, focus[focus.index(node) - 1])
+        found = self._definition(node) if sliced else None
+        if sliced is None or found is None:
+            return []
+        stage = self._standalone(found[1], Function(sliced, found[0].frame, found[0].defaults))
+        traces = stage.calls(sliced)
+        if not traces or not all(slices.holds(each) and focus[0] in each.facts for each in traces):
+            return []
+        stage.stands_for(node, traces)
+        return [stage]
 
     def _standalone(self, stage: Stage, function: Function, receiver: Instance | None = None) -> Stage:
         key = ("entry", function, receiver)

@@ -30,6 +30,7 @@ class World:
         self.patience = Patience()
         self.moment: object = (oracle.arrivals, True)
         self.pending = False
+        self.may_slice = False
         self.running: list[ModuleRun] = []
         self.library = Library(self)
         self.live_classes: dict[Recipe, ClassInfo] = {}
@@ -46,6 +47,7 @@ class World:
         self.patience = patience
         self.moment = (self.oracle.arrivals, patience.deadline is None)
         self.pending = False
+        self.may_slice = patience.deadline is not None
         project = self.project
         if project.revision != self._revision and self.library.is_stale():
             self.library = Library(self)
