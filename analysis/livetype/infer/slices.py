@@ -6,6 +6,7 @@ The cut goes by names, so it holds only if no mutable object or user code turns 
 from __future__ import annotations
 
 import copy
+from collections.abc import Sequence
 
 import gast
 
@@ -26,31 +27,53 @@ from livetype.values.kinds import (
 )
 
 Definition = gast.FunctionDef | gast.AsyncFunctionDef
+_PLAIN = (
+    gast.Call,
+    gast.keyword,
+    gast.Attribute,
+    gast.Subscript,
+    gast.BinOp,
+    gast.Assign,
+    gast.Expr,
+    gast.Return,
+)
 _STEERING = (gast.Return, gast.Raise, gast.Assert, gast.Global, gast.Nonlocal, gast.Delete)
 
 
-def cut(function: Definition, statement: gast.AST) -> Definition | None:
-    """The function with what `statement`, one of its own, needs. None if that would save nothing."""
-    if (
-        statement not in function.body
-        or isinstance(statement, Chunk)
-        or "global " in function.chunk.tree.text
-    ):
+def cut(function: Definition, path: Sequence[gast.AST]) -> Definition | None:
+    """The function with only what `path[0]` needs; `path` leads out to one of its own statements."""
+    statement = path[-1]
+    if not isinstance(statement, gast.stmt) or isinstance(statement, Chunk):
         return None
-    memo, key = function.chunk.memo, ("slice", statement)
+    if statement not in function.body or "global " in function.chunk.tree.text:
+        return None
+    memo, key = function.chunk.memo, ("slice", path[0])
     if key not in memo:
-        memo[key] = _cut(function, function.body.index(statement))  # type: ignore[arg-type]
+        memo[key] = _cut(function, function.body.index(statement), _reduced(statement, path))
     return memo[key]  # type: ignore[no-any-return]
 
 
-def _cut(function: Definition, index: int) -> Definition | None:
-    kept = [function.body[index]]
+def _reduced(statement: gast.stmt, path: Sequence[gast.AST]) -> gast.stmt:
+    """Just the expression, if the rest of its statement cannot bear on it: that is often half typed."""
+    node = path[0]
+    if not isinstance(node, gast.expr) or not isinstance(getattr(node, "ctx", None), gast.Load | None):
+        return statement
+    is_plain = all(isinstance(each, _PLAIN) for each in path[1:])
+    if not is_plain or any(isinstance(each, gast.NamedExpr) for each in walk(statement)):
+        return statement
+    alone = gast.Expr(node)
+    alone.chunk, alone.start, alone.end = node.chunk, node.start, node.end
+    return alone
+
+
+def _cut(function: Definition, index: int, last: gast.stmt) -> Definition | None:
+    kept = [last]
     needed = _names(kept[0])
     for earlier in reversed(function.body[:index]):
         if _may_affect(earlier, needed):
             kept.append(earlier)
             needed |= _names(earlier)
-    if len(kept) == len(function.body) or "self" in needed:
+    if kept[::-1] == function.body or "self" in needed:
         return None
     sliced = copy.copy(function)
     sliced.body = kept[::-1]

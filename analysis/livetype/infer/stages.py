@@ -217,7 +217,7 @@ class Stages:
         if isinstance(node, gast.Lambda) or node not in focus or not world.may_slice:
             return []
         world.may_slice = False
-        sliced = slices.cut(node, focus[focus.index(node) - 1])
+        sliced = slices.cut(node, focus[: focus.index(node)])
         found = self._definition(node) if sliced else None
         if sliced is None or found is None:
             return []
