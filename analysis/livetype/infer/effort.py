@@ -12,6 +12,7 @@ import gast
 
 from livetype.infer import arguments, cells, classes
 from livetype.infer.arguments import Arguments
+from livetype.infer.bindings import last_name
 from livetype.infer.interpreter import Interpreter
 from livetype.syntax.tree import Tree
 from livetype.values.kinds import Function, Instance, Value, has_unknown, options, tensor_of
@@ -112,8 +113,13 @@ def is_needless(cx: Interpreter, function: Function, passed: Arguments, promised
     if promised is not None and not has_unknown(promised):
         return not _is_worth_following(cx, function, passed)
     # Far from any real call, the few steps go to the results that are used.
-    is_dropped = cx.node is cx.unused and not function.name.endswith("init__")
-    return is_dropped and reach(cx) is Reach.FAR_SURMISED and not turns_numerical(cx, passed.values())
+    is_spare = is_dropped(cx, function) and not function.name.endswith("init__")
+    return is_spare and reach(cx) is Reach.FAR_SURMISED and not turns_numerical(cx, passed.values())
+
+
+def is_dropped(cx: Interpreter, function: Function) -> bool:
+    """Whether this very call is a statement, and not one that the statement makes on its way."""
+    return cx.node is cx.unused and isinstance(cx.node, gast.Call) and last_name(cx.node) == function.name
 
 
 def room(cx: Interpreter, values: Sequence[Value]) -> AbstractContextManager[None] | None:

@@ -109,6 +109,8 @@ def _subscript(cx: Interpreter, node: gast.Subscript) -> Value:
         return type_expressions.as_value(cx, node)
     index = evaluate(cx, node.slice)
     cx.node = node
+    if "raise" in cx.floors and not cx.target and subscripts.is_missing(cx, owner, index):
+        return NEVER
     return narrowing.recall(cx, node) or subscripts.load(cx, owner, index)
 
 

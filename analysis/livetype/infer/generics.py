@@ -182,6 +182,8 @@ def downcast(cx: Interpreter, known: Instance, target: Instance) -> Instance:
 
 
 def upper_bound(cx: Interpreter, variable: TypeVar) -> Value:
+    if variable.kind == "ParamSpec":
+        return cx.standard("typing", "ParamSpec")
     limits = [
         type_expressions.resolve(cx, each)
         for each in ([variable.bound] if variable.bound else variable.constraints)

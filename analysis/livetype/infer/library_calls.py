@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from livetype.infer import classes, generics, heap, stepping
+from livetype.infer import classes, effort, generics, heap, stepping
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.values.joins import widen
@@ -31,6 +31,11 @@ STEPS_WHEN_KEPT = 10
 
 def call(cx: Interpreter, function: Function, passed: Arguments) -> Value:
     recorder = cx.recorder
+    is_unwanted = cx.world.patience.only_mistakes or effort.is_dropped(cx, function)
+    if is_unwanted and not any(isinstance(each, Function | Bound) for each in passed.values()):
+        for value in passed.values():
+            heap.forget_contents(cx, value)
+        return UNKNOWN
     if cx.frame.in_library and (cx.frame.kind != "module" or not cx.home.in_library):
         return stepping.call(cx, function, passed) if recorder.has_room() else stepping.OUT_OF_BUDGET
     if recorder.trace.pending:

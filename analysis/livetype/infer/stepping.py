@@ -261,7 +261,7 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
 
 def _assumed(cx: Interpreter, function: Function) -> Value:
     """For a recursive call that is not followed: what the function has been found to return so far."""
-    cx.write((cx.home, ("recursed", function.node)), cells.SET)
+    cx.write((cx.home, ("recursed", function.node)), 1)  # A count outlives a path that is abandoned.
     return cx.read((cx.home, ("assumed", function.node))) or NEVER
 
 

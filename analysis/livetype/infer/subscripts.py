@@ -33,6 +33,7 @@ from livetype.values.kinds import (
     Special,
     Unknown,
     Value,
+    const_of,
     int_of,
     is_none,
     options,
@@ -46,6 +47,19 @@ def load(cx: Interpreter, owner: Value, index: Value) -> Value:
     choices = [each for each in options(heap.current(cx, owner)) if not is_none(each)]
     found = join(flow.each_of(cx, choices, lambda each: _load(cx, each, index)))
     return UNKNOWN if found is NEVER and owner is not NEVER else found
+
+
+def is_missing(cx: Interpreter, owner: Value, key: Value) -> bool:
+    """Whether the look-up certainly raises, as in a cache that is still empty."""
+    entries = heap.entries_of(cx, owner)
+    if (
+        not isinstance(owner, Instance)
+        or not owner.cls.is_builtin("dict")
+        or not entries
+        or not entries.complete
+    ):
+        return False
+    return not entries.pairs or (const_of(key) is not None and key not in dict(entries.pairs))
 
 
 def _is_slice(index: Value) -> bool:

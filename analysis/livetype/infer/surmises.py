@@ -24,7 +24,8 @@ from livetype.infer import (
 from livetype.infer.bindings import decorator_names
 from livetype.infer.interpreter import Interpreter, module_frame, source_of_frame
 from livetype.syntax.scopes import scope_of
-from livetype.values.kinds import NEVER, UNKNOWN, Frame, Function, Instance, Special, Unknown, Value
+from livetype.values.joins import join
+from livetype.values.kinds import NEVER, UNKNOWN, Class, Frame, Function, Instance, Special, Unknown, Value
 
 _SIGNATURE_COMMENT = re.compile(r":\s*# type: \((.*)\) *->")
 _PYTEST_FIXTURES = {
@@ -42,6 +43,7 @@ def parameter(cx: Interpreter, function: Function, name: str) -> Value | None:
         _from_comment(cx, function, name)
         or _from_base(cx, function, name)
         or guesses.parameter(cx, function, name)
+        or _from_protocol(cx, function, name)
         or _from_fixture(cx, function, name)
     )
 
@@ -79,6 +81,17 @@ def _from_base(cx: Interpreter, function: Function, name: str) -> Value | None:
             return _known(
                 declared.complete(cx, expected, generics.solution_for(cx, Instance(owner), member.owner))
             )
+    return None
+
+
+def _from_protocol(cx: Interpreter, function: Function, name: str) -> Value | None:
+    """What the language itself passes to a special method."""
+    position = [each.name for each in arguments.formals(function.node)].index(name)
+    if function.name in ("__getattr__", "__setattr__", "__delattr__", "__format__") and position == 1:
+        return cx.builtin("str")
+    if function.name in ("__exit__", "__aexit__") and 1 <= position <= 3:
+        error = cx.builtin("BaseException")
+        return join(((Class(error.cls), error, cx.standard("types", "TracebackType"))[position - 1], cx.none))
     return None
 
 

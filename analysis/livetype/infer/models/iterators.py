@@ -135,6 +135,20 @@ def _thread(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     return None
 
 
+@model("itertools:starmap")
+def _star_map(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    row = heap.items_of(cx, iteration.element(cx, passed.get(1) or UNKNOWN))
+    result = calls.probe(cx, passed.positional[0], Arguments(row)) if row is not None else None
+    return result and cx.standard("itertools", "starmap", without_constants(result))
+
+
+@model("itertools:zip_longest")
+def _zip_longest(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    filler = passed.get(None, "fillvalue") or cx.none
+    row = [heap.item_type((iteration.element(cx, each), filler)) for each in passed.positional]
+    return cx.standard("itertools", "zip_longest", heap.new_tuple(cx, row)) if passed.is_exact else None
+
+
 @model("filter")
 def _filter(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if len(passed.positional) != 2 or not is_none(passed.positional[0]):

@@ -1,4 +1,4 @@
-"""Text that is code or a pattern: `eval`, `exec` and `re`. Code is analysed like any other, never run."""
+"""Text that is code or a pattern: `eval`, `exec`, `re` and `struct`. Code is analysed, never run."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from livetype.syntax.nodes import flatten
 from livetype.syntax.tree import Tree
 from livetype.values.kinds import Instance, Value, text_of
 
+_PACKED = {"bytes": "csp", "float": "efd", "bool": "?"}  # Any other code of `struct` is an int.
 _TEXT = "the text"  # That a pattern or a code object was compiled from.
 _GROUP_OR_LOOKALIKE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|(\((?!\?)|\(\?P<)")
 
@@ -47,6 +48,18 @@ def _find_all(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None
         return None
     groups, text = sum(map(bool, _GROUP_OR_LOOKALIKE.findall(pattern))), cx.builtin("str")
     return heap.new_list(cx, [heap.new_tuple(cx, [text] * groups) if groups > 1 else text], exact=False)
+
+
+@model("_struct:unpack", "_struct:unpack_from")
+def _unpack(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    layout = text_of(passed.get(0))
+    if layout is None or re.search(r"\d{3}[^sx\d]", layout):
+        return None
+    items: list[Value] = []
+    for count, code in re.findall(r"(\d*)([A-Za-wyz?])", layout):
+        kind = next((name for name, codes in _PACKED.items() if code in codes), "int")
+        items += [cx.builtin(kind)] * (1 if code in "sp" else int(count or 1))
+    return heap.new_tuple(cx, items)
 
 
 @model("eval", "exec")

@@ -326,3 +326,18 @@ def _get_parts(cx: Interpreter, by_name: bool, keys: tuple[Value, ...], passed: 
         for key in keys
     ]
     return parts[0] if len(parts) == 1 else heap.new_tuple(cx, parts)
+
+
+@model("operator:methodcaller")
+def _method_caller(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    name = text_of(passed.get(0))
+    return native(_call_method, name, passed.without_first()) if name else None
+
+
+def _call_method(cx: Interpreter, name: str, fixed: Arguments, passed: Arguments) -> Value:
+    return calls.call(cx, members.get(cx, passed.get(0) or UNKNOWN, name), fixed)
+
+
+@model("types:MethodType")
+def _method_type(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    return Bound(*passed.positional) if len(passed.positional) == 2 else None
