@@ -47,7 +47,7 @@ def python_files(
         seen.add(real)
         if ".gitignore" in names and may_read(ignore_file := os.path.join(current, ".gitignore")):
             rules = ((os.path.join(current, ""), _read_rules(ignore_file)), *rules)
-        inner = []
+        inner: list[tuple[str, _Rules]] = []
         for entry in entries:
             if entry.name.startswith(".") or entry.name in _NEVER_ENTERED:
                 continue

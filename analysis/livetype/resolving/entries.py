@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import gast
 
@@ -43,8 +43,8 @@ class _StatedStages(Stages):
             if not any(name in names for names in parameters.values()):
                 raise ValueError(f"arg_types names {name!r}, which is no parameter of an outermost function")
 
-    def reaching(self, node: FunctionNode) -> list[Stage]:
-        return self.alone(node) if node in self._entries else super().reaching(node)
+    def reaching(self, node: FunctionNode, focus: Sequence[gast.AST] = ()) -> list[Stage]:
+        return self.alone(node) if node in self._entries else super().reaching(node, focus)
 
     def alone(self, node: FunctionNode) -> list[Stage]:
         found = self._definition(node) if node in self._entries else None

@@ -38,5 +38,6 @@ def attribute(module: Any, name: str) -> Any:
             if error.name != submodule or getattr(error, "refused", False):
                 raise
     if vars(module).get("__spec__") is None:
-        raise AttributeError(message)  # No import made it: like `torch.ops`, it is filled as the program runs.
+        # No import made it: like `torch.ops`, it is filled as the program runs.
+        raise AttributeError(message)
     raise Missing(message)
