@@ -105,6 +105,8 @@ class Reader:
 
     def __init__(self, root, version=sys.version_info[:2]):
         interpreter = dataclasses.replace(inspect_interpreter(Path(sys.executable)), version=(*version, 0))
+        site = root / "site-packages"  # What a case puts there is an installed library.
+        interpreter = dataclasses.replace(interpreter, site_paths=(site, *interpreter.site_paths))
         self.root = root
         self.project = Project([root], interpreter)
         self.analysis = Analysis(self.project, NoOracle())
@@ -166,7 +168,7 @@ class Reader:
         """Where the analysis contradicts the case's expectations."""
         self.load(case)
         for file, text in case.files.items():
-            if file.endswith(".py"):
+            if file.endswith(".py") and not file.startswith("site-packages"):
                 lines = text.split("\n")
                 yield from (f"{lines[n - 1].strip()}  <- {said}" for n, said in self._problems(case, file))
 

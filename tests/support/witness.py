@@ -138,7 +138,7 @@ def run(folder, expected, unseen):
         return witness.compile(data, path) if path.startswith(folder) else original(self, data, path)
 
     os.chdir(folder)
-    sys.path[:1] = [folder, os.path.join(folder, "src")]
+    sys.path[:1] = [folder, os.path.join(folder, "src"), os.path.join(folder, "site-packages")]
     sys.argv[1:], sys.dont_write_bytecode, loader.source_to_code = [], True, source_to_code
     builtins._witness, builtins.reveal_type = witness.check, lambda value: value
     main = sys.modules["__main__"] = types.ModuleType("__main__")

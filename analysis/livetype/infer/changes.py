@@ -51,13 +51,14 @@ def loosen(cx: Interpreter, key: Key, *, may_be_filled: bool) -> None:
             cx.write(key, loose)
 
 
-def unfollowed_call(cx: Interpreter, passed: Arguments) -> None:
+def unfollowed_call(cx: Interpreter, passed: Arguments, *, is_recursive: bool = False) -> None:
+    """A recursive call stores no kind of value that the calls around it do not."""
     for value in passed.values():
         heap.forget_contents(cx, value)
     receiver = passed.get(0)
     if isinstance(receiver, Instance) and receiver.address and receiver.cls.in_workspace:
         for name in {name: None for _, fields in changing_methods(cx, receiver.cls) for name in fields}:
-            loosen(cx, (receiver.address, name), may_be_filled=True)
+            loosen(cx, (receiver.address, name), may_be_filled=not is_recursive)
 
 
 def note_changed_globals(cx: Interpreter, function: Function) -> None:

@@ -66,7 +66,7 @@ def apply(cx: Interpreter, function: Callable[..., Any], *operands: Any, **keywo
         return None
     try:
         return result(cx, function(*operands, **keywords))
-    except (ArithmeticError, LookupError, SyntaxError, TypeError, ValueError):
+    except (ArithmeticError, LookupError, MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
         return None
 
 

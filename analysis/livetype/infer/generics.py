@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from livetype.infer import classes, heap, type_expressions
+from livetype.infer import calls, classes, heap, iteration, members, type_expressions
+from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
-from livetype.values.joins import join, union
+from livetype.values.joins import join, union, without_constants
 from livetype.values.kinds import (
     ANY,
     NEVER,
@@ -161,8 +162,32 @@ def arguments_as(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> tuple
     args = layout.arguments.get(ancestor)
     if not args:
         return args
-    given = mapping(cx, layout.parameters, state.args)
-    return substitute_all(args, given)
+    args = substitute_all(args, mapping(cx, layout.parameters, state.args))
+    is_open = state.cls.in_workspace and ancestor.module == "typing" and all(each is UNKNOWN for each in args)
+    return (_from_own_methods(cx, state, ancestor) or args) if is_open else args
+
+
+def _from_own_methods(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> tuple[Value, ...] | None:
+    """A user's bare `Mapping` or `Sequence` holds what its own methods give."""
+    key = (_from_own_methods, value.cls)
+    if key in cx.under_way or ancestor.name not in (
+        "Mapping",
+        "MutableMapping",
+        "Sequence",
+        "MutableSequence",
+    ):
+        return None
+    cx.under_way.add(key)
+    try:
+        is_mapping = ancestor.name.endswith("Mapping")
+        index = without_constants(iteration.some_element(cx, value)) if is_mapping else cx.builtin("int")
+        item = calls.probe(
+            cx, members.special_method(cx, value, "__getitem__") or UNKNOWN, Arguments((index,))
+        )
+    finally:
+        cx.under_way.discard(key)
+    item = without_constants(item or UNKNOWN)
+    return (index, item) if is_mapping else (item,)
 
 
 def downcast(cx: Interpreter, known: Instance, target: Instance) -> Instance:

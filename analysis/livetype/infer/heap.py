@@ -27,6 +27,7 @@ from livetype.values.kinds import (
 )
 
 MAX_ITEMS = 256  # Longer containers keep only the types of their items.
+MAX_NESTED_VALUES = 400  # In one tuple, at any depth.
 MAX_DETACH_DEPTH = 4
 
 
@@ -74,12 +75,30 @@ def item_type(values: Iterable[Value]) -> Value:
 
 
 def new_tuple(cx: Interpreter, values: Sequence[Value]) -> Instance:
-    detail = Items(tuple(values)) if len(values) <= MAX_ITEMS else None
-    return Instance(cx.class_named("builtins", "tuple"), (item_type(values),), detail)
+    return new_sequence(cx, cx.class_named("builtins", "tuple"), values)
+
+
+def _flat(value: Value) -> Value:
+    return Instance(value.cls) if isinstance(value, Instance) and value.args else value
+
+
+def _is_too_large(values: Sequence[Value]) -> bool:
+    """Each `x = (x, x)` doubles the work of all that later looks inside it."""
+    pending, count = list(values), 0
+    while pending and count <= MAX_NESTED_VALUES:
+        value = pending.pop()
+        count += 1
+        if type(value) is Instance:
+            pending += value.detail.values if type(value.detail) is Items else value.args
+        elif type(value) is Union:
+            pending += value.options
+    return bool(pending)
 
 
 def new_sequence(cx: Interpreter, cls: ClassInfo, values: Sequence[Value], *, exact: bool = True) -> Instance:
     """A list, a set or their like. Unless `exact`, `values` only says what the items are like."""
+    if cls.is_builtin("tuple") and _is_too_large(values):
+        values = [join(map(_flat, options(each))) for each in values]
     detail = Items(tuple(values)) if exact and len(values) <= MAX_ITEMS else None
     if cls.is_builtin("set", "frozenset") and len(values) > 1:
         detail = None  # Neither order nor number is known.

@@ -74,7 +74,8 @@ def _kept(cx: Interpreter, function: Function, passed: Arguments) -> Value | Non
         return None if _belongs_to_a_run(result) else result
 
     cx.recorder.steps += STEPS_WHEN_KEPT
-    result = cx.world.library.cached(("call", function, plain), compute, UNKNOWN)
+    cyclic: Value | None = UNKNOWN
+    result = cx.world.library.cached(("call", function, plain), compute, cyclic)
     if result is None:
         return None
     for value in passed.values():

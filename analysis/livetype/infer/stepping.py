@@ -65,9 +65,9 @@ def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: boo
         return promised or UNKNOWN
     room = None if effort.is_needless(cx, function, passed, promised) else effort.room(cx, passed.values())
     if room is None:
-        changes.unfollowed_call(cx, passed)
         if promised is None and cx.read((cx.home, function.node)):
-            return _assumed(cx, function)
+            return _assumed(cx, function, passed)
+        changes.unfollowed_call(cx, passed)
         is_generator = isinstance(function.node, gast.FunctionDef) and scope_of(function.node).is_generator
         return promised or (cx.standard("typing", "Generator") if is_generator else OUT_OF_BUDGET)
     values = tuple(_argument(cx, function, formal, assigned, passed) for formal in formals)
@@ -226,7 +226,7 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
     if active:
         values = tuple(_in_recursion(cx, *pair) for pair in zip(values, active[-1], strict=True))
         if values in active or len(active) >= MAX_ACTIVATIONS:
-            return _assumed(cx, function)
+            return _assumed(cx, function, Arguments(values))
     elif node in cx.target:
         pairs = zip(arguments.formals(node), values, strict=True)
         values = tuple(_as_any_caller_might(cx, function, *pair) for pair in pairs)
@@ -259,15 +259,19 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
     return trace.result  # type: ignore[no-any-return]
 
 
-def _assumed(cx: Interpreter, function: Function) -> Value:
+def _assumed(cx: Interpreter, function: Function, passed: Arguments) -> Value:
     """For a recursive call that is not followed: what the function has been found to return so far."""
+    changes.unfollowed_call(cx, passed, is_recursive=True)
     cx.write((cx.home, ("recursed", function.node)), 1)  # A count outlives a path that is abandoned.
     return cx.read((cx.home, ("assumed", function.node))) or NEVER
 
 
 def _in_recursion(cx: Interpreter, value: Value, before: Value) -> Value:
     """Each level may make a new container, which must not look like a new kind of call."""
-    return without_constants(value if value is before else heap.without_identity(cx, value))
+    loose = value if value is before else heap.without_identity(cx, value)
+    if loose is not value:
+        heap.forget_contents(cx, value)  # What the callee does to the copy is not seen.
+    return without_constants(loose)
 
 
 def _run_until_stable(cx: Interpreter, function: Function, frame: Frame, values: tuple[Value, ...]) -> Value:

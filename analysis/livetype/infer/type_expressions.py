@@ -115,7 +115,7 @@ def resolve(cx: Interpreter, value: Value) -> Value:
     if value.frame.home is None:
         return cx.world.library.annotation(value)
     if value in cx.under_way:
-        return Unknown(Why.CYCLE)
+        return _unfold(cx, value)
     # Inside another annotation, a cycle may cut this one short, so it is not kept.
     is_kept = not cx.under_way and not isinstance(value.node, gast.Name | gast.Constant)
     cx.under_way.add(value)
@@ -127,6 +127,18 @@ def resolve(cx: Interpreter, value: Value) -> Value:
             return meant
     finally:
         cx.under_way.discard(value)
+
+
+def _unfold(cx: Interpreter, recursive: Annotation) -> Value:
+    """A recursive alias is spelt out once more, so that its items have a type too."""
+    if _unfold in cx.under_way:
+        return Unknown(Why.CYCLE)
+    cx.under_way.add(_unfold)
+    try:
+        with cx.inside(recursive.frame, static=cx.static):
+            return evaluate(cx, recursive.node)
+    finally:
+        cx.under_way.discard(_unfold)
 
 
 def is_generic_form(cx: Interpreter, value: Value) -> bool:
