@@ -5,6 +5,8 @@ They are checked as findings are collected, because no trace records having read
 
 from __future__ import annotations
 
+import re
+
 import gast
 
 from livetype.infer.results import Finding
@@ -17,6 +19,13 @@ _CHANGE_DEFAULT_DTYPES = (
     "set_default_dtype", "set_default_tensor_type", "autocast", "jax_enable_x64", "set_floatx",
     "mixed_precision", "enable_numpy_behavior",
 )  # fmt: skip
+# A tensor has no identity here, so a change in place misses its aliases. Hooks and `exec` are not followed.
+_CHANGES_SHAPES_UNSEEN = re.compile(
+    r"\.(?:data|shape|dtype)\s*=(?!=)(?<!self\.data =)(?<!self\.shape =)(?<!self\.dtype =)"
+    r"|\.(?:unsqueeze|squeeze|resize|resize_as|transpose|t|swapaxes|swapdims|as_strided|set)_\("
+    r"|^\s*[\w.]+\.resize\(|\.register_forward_(?:pre_)?hook\(|(?<![\w.])exec\(|\bglobals\(\)",
+    re.MULTILINE,
+)
 
 
 def is_excused(project: Project, finding: Finding) -> bool:
@@ -28,8 +37,10 @@ def is_excused(project: Project, finding: Finding) -> bool:
         return any(hint in text for text in texts for hint in hints)
 
     match finding.code, finding.node:
-        case "dtype-mismatch", _:
-            return mentions(*_CHANGE_DEFAULT_DTYPES)
+        case "dtype-mismatch", _ if mentions(*_CHANGE_DEFAULT_DTYPES):
+            return True
+        case "dtype-mismatch" | "shape-mismatch" | "unpack-count", _:
+            return any(_CHANGES_SHAPES_UNSEEN.search(text) for text in texts)
         case "missing-import", gast.alias(name=name) | gast.ImportFrom(module=str(name)):
             return mentions(*_CHANGE_THE_SEARCH_PATH) or _is_in_workspace(project, name.partition(".")[0])
         case "missing-attribute", gast.alias(name=name) | gast.Attribute(attr=name):

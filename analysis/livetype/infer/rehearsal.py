@@ -27,7 +27,7 @@ from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.infer.models import networks
 from livetype.values import recipes
 from livetype.values.facts import CallbackNeeded, Fact, Failed, Pending
-from livetype.values.joins import join
+from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
@@ -148,8 +148,11 @@ def _adds_nothing(combination: Sequence[Value], choices: Sequence[Sequence[Value
 
 
 def _as_guess(cx: Interpreter, value: Value) -> Value:
+    """What one option gave, where another was unknown: its class may stand, but none of its sizes."""
+    for each in options(value):
+        _doubt(cx, each)
     return join(
-        Instance(each.cls) if isinstance(each, Instance) and tensor_of(each) else each
+        Instance(each.cls) if isinstance(each, Instance) and tensor_of(each) else without_constants(each)
         for each in options(value)
     )
 
@@ -361,12 +364,11 @@ def call(
     operands = [*([receiver] if receiver and is_method else []), *passed.values()]
     result = perform(cx, Operation(operands, build, statically, title, receiver, on_failure)) or UNKNOWN
     if is_none(result) and not is_method and passed.positional:
-        _doubt(cx, passed.positional[0])
+        _doubt(cx, passed.positional[0])  # It has probably been changed, as by `nx.add_path`.
     return result
 
 
 def _doubt(cx: Interpreter, argument: Value) -> None:
-    """A function that returns nothing has probably changed its first argument, as `nx.add_path` does."""
     state = heap.current(cx, argument)
     if isinstance(state, Instance) and isinstance(state.detail, Observed):
         observation.become(cx, state, observation.state_of(cx, state.detail.fact, guessed=True))
