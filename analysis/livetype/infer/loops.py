@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import gast
 
 from livetype.engine.store import Cells
-from livetype.infer import assignments, expressions, flow, iteration, narrowing, protocols, statements
+from livetype.infer import assignments, expressions, flow, heap, iteration, narrowing, protocols, statements
 from livetype.infer.bindings import last_name
 from livetype.infer.interpreter import Interpreter
 from livetype.syntax.nodes import walk
@@ -34,7 +34,9 @@ def run_for(cx: Interpreter, node: gast.For | gast.AsyncFor) -> None:
         statements.run_block(cx, node.body)
 
     if element is NEVER and (items is None or statements.holds_target(cx, [node.target, *node.body])):
-        items, element = None, UNKNOWN
+        state = heap.current(cx, iterable)
+        declared = state.args[0] if isinstance(state, Instance) and state.args else NEVER
+        items, element = None, UNKNOWN if declared is NEVER else declared
     if items is not None and _is_worth_unrolling(node, iterable, items):
         breaks = unroll(cx, items, visit)
     else:

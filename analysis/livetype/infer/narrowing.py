@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 import gast
 
@@ -109,7 +109,9 @@ def suppose(cx: Interpreter, node: gast.expr, outcome: bool) -> Cells:
     doubted: Cells = {}
     for name in {each.id for each in walk(node) if isinstance(each, gast.Name)}:
         if (found := names.locate(cx, name)) and _is_plain_data(found[1]):
-            doubted[found[0], name] = join((without_constants(found[1]), UNKNOWN))
+            # Another object of its class has whatever its declarations allow.
+            others = [Instance(each.cls, each.args) for each in options(found[1]) if _is_users(each)]
+            doubted[found[0], name] = join((without_constants(found[1]), *others, UNKNOWN))
     cx.store.push(doubted)
     narrowed = cx.recorder.run(None, None, partial(test, cx, node)).result[1 if outcome else 2]
     cx.store.pop()
@@ -118,6 +120,10 @@ def suppose(cx: Interpreter, node: gast.expr, outcome: bool) -> Cells:
         for key, value in (narrowed or {}).items()
         if not isinstance(value, Unknown) or is_none(cx.read(key))
     }
+
+
+def _is_users(value: Value) -> TypeGuard[Instance]:
+    return isinstance(value, Instance) and value.cls.in_workspace
 
 
 def _is_plain_data(value: Value) -> bool:

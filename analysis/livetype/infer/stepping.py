@@ -19,6 +19,7 @@ from livetype.infer import (
     guesses,
     heap,
     protocols,
+    standalone,
     statements,
     type_expressions,
 )
@@ -214,7 +215,9 @@ def _argument(
 def _as_any_caller_might(cx: Interpreter, function: Function, formal: Formal, value: Value) -> Value:
     """To reach code that this call does not, let the argument be anything of its kind."""
     expected = declared.parameter_type(cx, function, formal)
-    if isinstance(expected, Union) and formal.kind not in ("star", "double-star"):
+    if formal.kind in ("star", "double-star"):
+        return value if formal.annotation is None else standalone.parameter(cx, function, formal)
+    if isinstance(expected, Union):
         return expected
     return join((value, UNKNOWN)) if is_none(value) else value
 
