@@ -5,6 +5,7 @@ from __future__ import annotations
 import gast
 
 from livetype.infer import (
+    calls,
     cells,
     classes,
     declared,
@@ -19,7 +20,10 @@ from livetype.infer import (
 )
 from livetype.infer.bindings import last_name
 from livetype.infer.interpreter import Interpreter
+from livetype.values.joins import widen
 from livetype.values.kinds import NEVER, UNKNOWN, Annotation, Instance, Value, options, tensor_of
+
+_TENSOR_LAYOUT = ("shape", "dtype", "data")  # A tensor has no address, so a store to one rebinds its name.
 
 
 def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr | None = None) -> None:
@@ -44,6 +48,9 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
             value = member_stores.store(cx, owner, target.attr, value)
             expressions.note(cx, target, value)
             narrowing.remember_store(cx, target, owner, value)
+            if isinstance(target.value, gast.Name) and target.attr in _TENSOR_LAYOUT and tensor_of(owner):
+                reshaped = calls.method(cx, owner, "reshape", value) if target.attr == "shape" else None
+                names.bind(cx, target.value.id, reshaped or widen(owner))
         case gast.Subscript():
             owner = expressions.evaluate(cx, target.value)
             index = expressions.evaluate(cx, target.slice)

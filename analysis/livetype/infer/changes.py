@@ -11,7 +11,7 @@ from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.syntax.chunks import Chunk
 from livetype.values.joins import join, without_constants
-from livetype.values.kinds import UNKNOWN, ClassInfo, Frame, Function, Instance, is_none
+from livetype.values.kinds import UNKNOWN, Class, ClassInfo, Frame, Function, Instance, Value, is_none
 
 _MUTATION = r"(?:\[.*\])?\.(?:append|appendleft|add|update|extend|setdefault|insert|pop|remove|clear|put)\("
 _CHANGES_SELF = re.compile(
@@ -59,6 +59,23 @@ def unfollowed_call(cx: Interpreter, passed: Arguments, *, is_recursive: bool = 
     if isinstance(receiver, Instance) and receiver.address and receiver.cls.in_workspace:
         for name in {name: None for _, fields in changing_methods(cx, receiver.cls) for name in fields}:
             loosen(cx, (receiver.address, name), may_be_filled=not is_recursive)
+
+
+def store_under_unknown_name(cx: Interpreter, owner: Value, value: Value) -> None:
+    """As when a configuration is overridden from a file: any plain attribute may be the one."""
+    if not isinstance(owner, Instance | Class):
+        return
+    holder = owner.address if isinstance(owner, Instance) else owner.cls.frame
+    if holder is None or holder.home is None:
+        return
+    held: dict[str, Value | None] = {}
+    for cls in reversed(classes.layout(cx, owner.cls).mro):
+        if cls.in_workspace:
+            held |= {name: cx.read((cls.frame, name)) for name in cx.read((cls.frame, cells.NAMES)) or ()}
+    held |= {name: cx.read((holder, name)) for name in cx.read((holder, cells.NAMES)) or ()}
+    for name, old in held.items():
+        if isinstance(old, Instance) and (not isinstance(value, Instance) or value.cls is old.cls):
+            cx.write((holder, name), join((without_constants(old), UNKNOWN)))
 
 
 def note_changed_globals(cx: Interpreter, function: Function) -> None:

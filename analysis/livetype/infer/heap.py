@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from livetype.infer import cells, classes, names
+from livetype.infer import cells, changes, classes, names
 from livetype.infer.interpreter import Interpreter
 from livetype.values.joins import gather, join, union, widen, without_constants
 from livetype.values.kinds import (
@@ -153,8 +153,11 @@ def set_entry(cx: Interpreter, state: Instance, key: Value, value: Value) -> Non
         detail = Entries(tuple(known.items()), detail.complete and is_key(key))
     else:
         detail = None
-    if isinstance(owner := field(cx, state, cells.OWNER), Instance) and (name := text_of(key)):
-        set_field(cx, owner, name, value)
+    if isinstance(owner := field(cx, state, cells.OWNER), Instance):
+        if name := text_of(key):
+            set_field(cx, owner, name, value)
+        else:
+            changes.store_under_unknown_name(cx, owner, value)
     keys, values = (*state.args, NEVER, NEVER)[:2]
     update(cx, state, (item_type((keys, key)), item_type((values, value))), detail)
 

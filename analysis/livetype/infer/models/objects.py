@@ -5,6 +5,7 @@ from __future__ import annotations
 from livetype.infer import (
     calls,
     cells,
+    changes,
     classes,
     construction,
     definitions,
@@ -65,6 +66,8 @@ def _setattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
         for each in options(name):
             if text := text_of(each):
                 member_stores.store(cx, owner, text, value)
+            else:
+                changes.store_under_unknown_name(cx, owner, value)
     return cx.none
 
 
