@@ -9,7 +9,9 @@ import re
 
 import gast
 
+from livetype.infer.bindings import last_name
 from livetype.infer.results import Finding
+from livetype.infer.stages import ancestors
 from livetype.project.project import Project
 from livetype.project.sources import source_of
 
@@ -36,7 +38,14 @@ def is_excused(project: Project, finding: Finding) -> bool:
     def mentions(*hints: str) -> bool:
         return any(hint in text for text in texts for hint in hints)
 
+    if any(
+        isinstance(each, gast.If) and last_name(each.test) == "TYPE_CHECKING"
+        for each in ancestors(finding.node)
+    ):
+        return True  # It is read as if it ran, but it never does.
     match finding.code, finding.node:
+        case "call-arguments", _:
+            return mentions("__defaults__", "__kwdefaults__")
         case "dtype-mismatch", _ if mentions(*_CHANGE_DEFAULT_DTYPES):
             return True
         case "dtype-mismatch" | "shape-mismatch" | "unpack-count", _:

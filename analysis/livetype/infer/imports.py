@@ -125,11 +125,7 @@ def _check_modules(cx: Interpreter, statement: gast.Import | gast.ImportFrom) ->
 
 
 def _is_certainly_absent(cx: Interpreter, package: str) -> bool:
-    """Not if the file changes the search path, nor if the workspace has it somewhere."""
-    text, project = cx.frame.tree.text, cx.world.project
-    if package == "__main__" or any(hint in text for hint in ("sys.path", "sys.modules", "addsitedir")):
-        return False
-    if any(package in (path.stem, *path.parent.parts) for path in project.workspace_files()):
+    if package == "__main__":
         return False
     answer = observation.ask(cx, recipes.module(package))  # An import hook may provide it.
     return isinstance(answer, Failed) and answer.reason in ("missing", "unavailable")
@@ -193,14 +189,12 @@ def attribute(cx: Interpreter, module: Module, name: str, *, certain: bool = Fal
 
 
 def _may_blame(cx: Interpreter, module: Module, name: str, declared: Value | None) -> bool:
-    """Declared names may exist on other platforms, and the program may add names of its own."""
+    """Declared names may exist on other platforms."""
     if module.origin == "stdlib":
         stub = frame_of(cx, module)
         if module.name in ("sys", "builtins", "__main__") or (stub and name in stub.tree.text):
             return False
-    text = cx.frame.tree.text
-    is_set_here = any(hint in text for hint in (f".{name} =", f'"{name}"', f"'{name}'"))
-    return declared is None and not is_set_here and not name.startswith("_")
+    return declared is None and not name.startswith("_")
 
 
 def static_attribute(cx: Interpreter, module: Module, name: str) -> Value | None:
