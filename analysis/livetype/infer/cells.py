@@ -31,6 +31,7 @@ GUARDED = "under a guard"  # The code now running may never run, so its mistakes
 CAPTURED = "captured by a closure"
 YIELDS = "the yields"
 STARS = "the star imports"
+SPELLS = "spells"
 CLASS = "the class"
 NODE = "the node"
 RECORD = "the record options"
@@ -52,6 +53,11 @@ CHANGED = "the globals that functions change"
 
 SET = Special("set")
 _NOT_INSTALLED = Unknown(Why.IMPORT)
+
+
+def spells(name: str) -> tuple[str, str]:
+    """Set, for another module, if its text shows that it may have the name. Reading it runs nothing."""
+    return (SPELLS, name)
 
 
 def declared(name: str) -> tuple[str, str]:

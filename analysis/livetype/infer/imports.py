@@ -216,7 +216,12 @@ def static_attribute(cx: Interpreter, module: Module, name: str) -> Value | None
 
 def through_stars(cx: Interpreter, frame: Frame, name: str) -> Value | None:
     for module in cx.read((frame, cells.STARS)) or ():
-        if isinstance(module, Module) and (module, name) not in cx.under_way and exports(cx, module, name):
+        if not isinstance(module, Module) or (module, name) in cx.under_way:
+            continue
+        theirs = frame_of(cx, module) if module.origin == "workspace" else None
+        if theirs and theirs.home not in (None, cx.home.tree) and not cx.read((theirs, cells.spells(name))):
+            continue
+        if exports(cx, module, name):
             cx.under_way.add((module, name))
             try:
                 if found := _star_attribute(cx, module, name):

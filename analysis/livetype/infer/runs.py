@@ -39,6 +39,12 @@ class ModuleRun:
         self._volatile: set[Chunk] = set()  # Those that rest on other modules, or on answers to come.
         self._position: int | None = None  # Of the chunk that is running.
 
+    def is_fresh(self) -> bool:
+        world = self.world
+        if self._importer and world.running and world.running[0] is not self._importer:
+            return False
+        return self._valid_for == (world.project.revision, world.moment)
+
     def refresh(self) -> None:
         world = self.world
         running = world.running
@@ -46,8 +52,7 @@ class ModuleRun:
             for run in running[running.index(self) + 1 :]:
                 run._importer = running[0]
             return
-        stamp = (world.project.revision, world.moment)
-        if self._valid_for != stamp or (self._importer and running and running[0] is not self._importer):
+        if not self.is_fresh():
             self._valid_for = self._importer = None
             self.stages = {}
             running.append(self)
@@ -56,7 +61,8 @@ class ModuleRun:
             finally:
                 running.pop()
                 self._position = None
-            self._valid_for, self.revision = stamp, world.project.revision
+            self.revision = world.project.revision
+            self._valid_for = (self.revision, world.moment)
             self.prune(slack=PRUNING_SLACK)
         world.pending |= self.pending
 

@@ -244,7 +244,14 @@ class Stages:
     def _calling(self, node: gast.FunctionDef | gast.AsyncFunctionDef, module: Stage) -> list[Stage]:
         seen: list[Stage] = [module]
         reached = (stage for stage in self._candidates(node, module.run.tree, seen) if stage.calls(node))
-        return list(itertools.islice(reached, MAX_CALLING_STAGES)) or self._on_known_object(node, seen)
+        found: list[Stage] = []
+
+        def search() -> list[Stage]:
+            found.extend(itertools.islice(reached, MAX_CALLING_STAGES))  # An interruption keeps those so far.
+            return found
+
+        self._world.if_time_allows(search)
+        return found or self._on_known_object(node, seen)
 
     def _candidates(
         self, node: gast.FunctionDef | gast.AsyncFunctionDef, tree: Tree, seen: list[Stage]
@@ -273,7 +280,8 @@ class Stages:
         project = self._world.project
         if getattr(tree.owner, "origin", "") != "workspace":
             return
-        sources = (project.source(path) for path in project.files_mentioning(name))
+        paths = self._world.searches.files_mentioning(name, self._world.patience.check)
+        sources = map(project.source, paths)
         stem = tree.owner.name.rpartition(".")[2]  # type: ignore[attr-defined]
         others = [
             each.tree

@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from livetype.engine.patience import Patience
+from livetype.engine.allowance import Allowance
+from livetype.engine.patience import Interrupted, Patience
 from livetype.engine.store import Key
 from livetype.engine.traces import Memo
-from livetype.infer.interpreter import Interpreter
+from livetype.infer import cells
+from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.infer.library import Library
 from livetype.infer.runs import ModuleRun
+from livetype.infer.text_searches import TextSearches
 from livetype.live.oracle import Oracle
 from livetype.project.project import Project
 from livetype.project.sources import Placement, Source
 from livetype.syntax.tree import Tree
-from livetype.values.kinds import ClassInfo, Frame, Value
+from livetype.values.kinds import ClassInfo, Frame, Unknown, Value, Why
 from livetype.values.recipes import Recipe
 
 # Beyond this many modules, those that no recent question needed are forgotten.
 MAX_RUNS = 400
+
+Result = TypeVar("Result")
 
 
 class World:
@@ -34,6 +40,9 @@ class World:
         self.running: list[ModuleRun] = []
         self.library = Library(self)
         self.live_classes: dict[Recipe, ClassInfo] = {}
+        self.searches = TextSearches(project)
+        self._allowance = Allowance()
+        self._is_limited = False
         self._runs: dict[Tree, ModuleRun] = {}
         self._layout_revision = project.layout_revision
         self._revision = project.revision
@@ -45,7 +54,8 @@ class World:
 
     def begin(self, patience: Patience) -> None:
         self.patience = patience
-        self.moment = (self.oracle.arrivals, patience.deadline is None)
+        self._allowance.renew(patience)
+        self.moment = (self.oracle.arrivals, patience.deadline is None, self._allowance.shortfalls)
         self.pending = False
         self.may_slice = patience.deadline is not None
         project = self.project
@@ -55,6 +65,7 @@ class World:
             self._runs.clear()
         if project.layout_revision != self._layout_revision:
             self._runs.clear()  # Imports are not recorded as reads.
+            self.searches = TextSearches(project)
         if len(self._runs) > MAX_RUNS:
             latest = sorted(self._runs.items(), key=lambda pair: pair[1].revision)
             self._runs = dict(latest[-MAX_RUNS // 2 :])
@@ -70,8 +81,36 @@ class World:
 
     def read_foreign(self, key: Key, home: Tree | None) -> Any:
         """A cell that belongs to some module other than `home`."""
-        owner = key[0].home
-        return None if owner is home or owner is None else self.run_of(owner).own_cell(key)
+        owner, name = key[0].home, key[1]
+        if owner is home or owner is None:
+            return None
+        if isinstance(name, tuple) and name[0] == cells.SPELLS:
+            return cells.SET if self.searches.may_define(source_of_frame(key[0]), name[1]) else None
+        run = self._runs.get(owner)
+        if run is None or not run.is_fresh():
+            run = self.if_time_allows(lambda: self.run_of(owner))
+        if run is None:
+            return Unknown(Why.PENDING) if isinstance(name, str) and name.isidentifier() else None
+        self.pending |= run.pending
+        return run.own_cell(key)
+
+    def if_time_allows(self, work: Callable[[], Result]) -> Result | None:
+        """For work in other files. If it is cut short, what it finished is kept for the next request."""
+        patience = self.patience
+        if patience.deadline is None or self._is_limited:
+            return work()
+        self.patience, began = self._allowance.limited(patience)
+        self._is_limited, result = True, None
+        try:
+            self.patience.check()
+            result = work()
+        except Interrupted:
+            patience.check()
+            self.pending = True
+        finally:
+            self.patience, self._is_limited = patience, False
+            self._allowance.charge(began, finished=result is not None)
+        return result
 
     def given(self, cx: Interpreter, name: str) -> Value | None:
         """A free name's value, for callers that supply a namespace."""

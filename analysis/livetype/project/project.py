@@ -35,6 +35,7 @@ class Project:
         self.layout_revision = (
             0  # Grows when files appear or vanish, so that imports may resolve differently.
         )
+        self.notices = 0  # Grows whenever some file is said to have changed on disk.
         self._folders = Folders()
         self._paths = SearchPaths(self.roots, interpreter, self._folders)
         built_in = interpreter.builtin_modules if interpreter else frozenset()
@@ -76,6 +77,7 @@ class Project:
 
     def notice(self, paths: Iterable[Path]) -> None:
         """These files or folders changed on disk."""
+        self.notices += 1
         given = [Path(os.path.abspath(path)) for path in paths]
         named = {*given, *(Path(os.path.realpath(path)) for path in given)}
         if self._folders.notice(list(named)):
@@ -122,6 +124,9 @@ class Project:
         """Whether `workspace_files` gives all of them: a very large workspace is searched only in part."""
         deque(self._files, maxlen=0)
         return self._files.is_complete
+
+    def loaded_workspace_sources(self) -> list[Source]:
+        return [each for each in self._sources.values() if each.origin == "workspace"]
 
     def files_mentioning(self, word: str) -> list[Path]:
         """The workspace files whose text holds `word`, in any spelling that Python reads as it."""

@@ -1,0 +1,79 @@
+"""Questions about other workspace files that their text can answer, so that they need not be run."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from livetype.infer import imports
+from livetype.project.project import Project
+from livetype.project.sources import Source
+
+_STAR_IMPORT = re.compile(r"^[ \t]*from[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]*\*", re.MULTILINE)
+_MAKES_NAMES = re.compile(r"^def __getattr__|\bglobals\(\)", re.MULTILINE)
+MAX_REMEMBERED_WORDS = 256
+
+
+@dataclass(slots=True)
+class _Outline:
+    version: int
+    is_open: bool  # It may have names that no text shows.
+    starred: list[Source]
+    spelt: dict[str, bool] = field(default_factory=dict)
+
+
+class TextSearches:
+    """Good until files appear or vanish."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._outlines: dict[Source, _Outline] = {}
+        self._scans: dict[str, tuple[list[Path], Iterator[Path]]] = {}
+        self._notices = project.notices
+
+    def may_define(self, source: Source, name: str) -> bool:
+        """Whether the module, or one that it imports with `*`, so much as spells the name."""
+        seen, stack = {source}, [source]
+        while stack:
+            each = stack.pop()
+            outline = self._outline(each)
+            if name not in outline.spelt:
+                outline.spelt[name] = name in each.tree.text or not name.isascii()
+            if outline.is_open or outline.spelt[name]:
+                return True
+            stack += [other for other in outline.starred if other not in seen]
+            seen.update(outline.starred)
+        return False
+
+    def _outline(self, source: Source) -> _Outline:
+        outline = self._outlines.get(source)
+        if outline is None or outline.version != source.version:
+            text = source.tree.text
+            targets = [self._starred(source, *each) for each in _STAR_IMPORT.findall(text)]
+            is_open = None in targets or _MAKES_NAMES.search(text) is not None
+            outline = self._outlines[source] = _Outline(
+                source.version, is_open, [each for each in targets if each]
+            )
+        return outline
+
+    def _starred(self, source: Source, dots: str, module: str) -> Source | None:
+        name = imports.absolute_name(module, source, len(dots))
+        spec = self._project.find_module(name, source) if name else None
+        return self._project.source(spec.code) if spec and spec.origin == "workspace" and spec.code else None
+
+    def files_mentioning(self, word: str, check: Callable[[], None]) -> list[Path]:
+        """`check` may interrupt the scan of the disk, which then goes on from there the next time."""
+        project = self._project
+        if self._notices != project.notices or len(self._scans) > MAX_REMEMBERED_WORDS:
+            self._scans, self._notices = {}, project.notices
+        if word not in self._scans:
+            self._scans[word] = ([], iter(list(project.workspace_files())))
+        found, rest = self._scans[word]
+        for path in rest:
+            if word in (project.text_of(path) or ""):
+                found.append(path)
+            check()
+        loaded = [each.path for each in project.loaded_workspace_sources() if word in each.tree.text]
+        return sorted({*found, *loaded})
