@@ -13,6 +13,7 @@ from livetype.infer import (
     changes,
     classes,
     construction,
+    effort,
     expressions,
     heap,
     instance_attributes,
@@ -71,17 +72,27 @@ def define_function(cx: Interpreter, node: FunctionNode) -> None:
     elif cx.frame.in_library:
         value = decorate_by_name(function, node)
     else:
-        decorators = [expressions.evaluate(cx, each) for each in node.decorator_list]
         if pending:
             value = Overloaded(pending, function)
-        for decorator, place in zip(reversed(decorators), reversed(node.decorator_list), strict=True):
-            cx.node = place
-            value = wrappers.decorate(cx, decorator, value)
+        if node.decorator_list:
+            with effort.for_decorators(cx):
+                value = _decorated(
+                    cx, node, [expressions.evaluate(cx, each) for each in node.decorator_list], value
+                )
         if cx.frame.kind == "class" and node.name in _IMPLICIT_CLASS_METHODS and value is function:
             value = Special("classmethod", (function,))
     cx.note(node.args, function)  # The function itself, under its decorators.
     cx.note(node, value)
     names.bind(cx, node.name, value)
+
+
+def _decorated(
+    cx: Interpreter, node: FunctionNode | gast.ClassDef, decorators: Sequence[Value], value: Value
+) -> Value:
+    for decorator, place in zip(reversed(decorators), reversed(node.decorator_list), strict=True):
+        cx.node = place
+        value = wrappers.decorate(cx, decorator, value)
+    return value
 
 
 def decorate_by_name(value: Value, node: FunctionNode) -> Value:
@@ -150,11 +161,7 @@ def define_class(cx: Interpreter, node: gast.ClassDef) -> None:
     cx.note(node, made)
     records.inherit_options(cx, made, node)
     _run_creation_hooks(cx, made, node)
-    value: Value = made
-    for decorator, place in zip(reversed(decorators), reversed(node.decorator_list), strict=True):
-        cx.node = place
-        value = wrappers.decorate(cx, decorator, value)
-    names.bind(cx, node.name, value)
+    names.bind(cx, node.name, _decorated(cx, node, decorators, made))
 
 
 def _run_creation_hooks(cx: Interpreter, made: Class, node: gast.ClassDef) -> None:

@@ -159,6 +159,11 @@ def own_allowance(cx: Interpreter, steps: int, place: Reach, discount: int = 1) 
     recorder.trace.reusable = True
 
 
+def for_decorators(cx: Interpreter) -> AbstractContextManager[None]:
+    """A package may apply one elaborate decorator to thousands of functions, so each gets few steps."""
+    return standing(cx, Reach.SURMISED) if reach(cx) is None else nullcontext()
+
+
 def for_call(cx: Interpreter, function: Function, values: Sequence[Value]) -> AbstractContextManager[None]:
     if function.frame.in_library:
         return nullcontext()

@@ -10,6 +10,7 @@ from pathlib import Path
 from livetype.infer import imports
 from livetype.project.project import Project
 from livetype.project.sources import Source
+from livetype.syntax.scopes import scope_of
 
 _STAR_IMPORT = re.compile(r"^[ \t]*from[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]*\*", re.MULTILINE)
 _MAKES_NAMES = re.compile(r"^def __getattr__|\bglobals\(\)", re.MULTILINE)
@@ -24,6 +25,18 @@ class _Outline:
     spelt: dict[str, bool] = field(default_factory=dict)
 
 
+def _binds(source: Source, name: str) -> bool:
+    text = source.tree.text
+    if name not in text:
+        return not name.isascii()  # It may be spelt in another normal form.
+    likely = (
+        each for each in source.tree.body if each.defines == name or (not each.defines and name in each.text)
+    )
+    return any(name in scope_of(each).bound for each in likely) or bool(
+        re.search(rf"\bglobal .*\b{name}\b", text)
+    )
+
+
 class TextSearches:
     """Good until files appear or vanish."""
 
@@ -34,13 +47,13 @@ class TextSearches:
         self._notices = project.notices
 
     def may_define(self, source: Source, name: str) -> bool:
-        """Whether the module, or one that it imports with `*`, so much as spells the name."""
+        """Whether the module, or one that it imports with `*`, may bind the name."""
         seen, stack = {source}, [source]
         while stack:
             each = stack.pop()
             outline = self._outline(each)
             if name not in outline.spelt:
-                outline.spelt[name] = name in each.tree.text or not name.isascii()
+                outline.spelt[name] = _binds(each, name)
             if outline.is_open or outline.spelt[name]:
                 return True
             stack += [other for other in outline.starred if other not in seen]
