@@ -34,6 +34,7 @@ class ModuleRun:
         self.stages: dict[object, Stage] = {}  # What has been run on top of this state.
         self.entries: dict[object, Trace] = {}  # Their traces, which outlive an edit.
         self._is_imported = True  # Until a question is asked about it.
+        self._has_changed_role = False
         self._valid_for: object = None
         self._importer: ModuleRun | None = None  # Set if this saw that module half run.
         self._volatile: set[Chunk] = set()  # Those that rest on other modules, or on answers to come.
@@ -44,6 +45,17 @@ class ModuleRun:
         if self._importer and world.running and world.running[0] is not self._importer:
             return False
         return self._valid_for == (world.project.revision, world.moment)
+
+    def is_affected(self, stamp: object, *, by_moment: bool) -> bool:
+        """Whether its own text has changed, it was left unfinished, or it awaits an answer."""
+        if self._valid_for != stamp or self.timeline.steps is not self.tree.body or self._has_changed_role:
+            return True
+        return by_moment and any(self.timeline.traces[chunk].moment is not None for chunk in self._volatile)
+
+    def carry_over(self, *, is_valid: bool) -> None:
+        """Into a new revision or moment."""
+        self._valid_for = (self.world.project.revision, self.world.moment) if is_valid else None
+        self.stages, self._has_changed_role = {}, False
 
     def refresh(self) -> None:
         world = self.world
@@ -69,10 +81,10 @@ class ModuleRun:
     def refresh_as_root(self) -> None:
         """A module in an import cycle is seen as it would be if it were imported first."""
         if self._is_imported and "__main__" in self.tree.text:
-            self._is_imported, self._importer = False, self
+            self._is_imported, self._importer, self._has_changed_role = False, self, True
             self.timeline.suspects.update(self.timeline.steps)
         if self._importer is not None:
-            self._valid_for = None
+            self._valid_for, self._has_changed_role = None, True
             self.refresh()
 
     def own_cell(self, key: Key) -> Any:

@@ -60,6 +60,16 @@ class TextSearches:
             seen.update(outline.starred)
         return False
 
+    def have_changed(self) -> bool:
+        """Whether an edit has altered any answer that `may_define` gave."""
+        changed = False
+        for source, old in list(self._outlines.items()):
+            if old.version != source.version:
+                new = self._outline(source)
+                new.spelt = {name: _binds(source, name) for name in old.spelt}
+                changed |= (new.is_open, new.starred, new.spelt) != (old.is_open, old.starred, old.spelt)
+        return changed
+
     def _outline(self, source: Source) -> _Outline:
         outline = self._outlines.get(source)
         if outline is None or outline.version != source.version:

@@ -44,6 +44,7 @@ class World:
         self._allowance = Allowance()
         self._is_limited = False
         self._runs: dict[Tree, ModuleRun] = {}
+        self._readers: dict[Tree, set[Tree]] = {}
         self._layout_revision = project.layout_revision
         self._revision = project.revision
 
@@ -54,6 +55,7 @@ class World:
 
     def begin(self, patience: Patience) -> None:
         self.patience = patience
+        earlier, shortfalls = self.moment, self._allowance.shortfalls
         self._allowance.renew(patience)
         self.moment = (self.oracle.arrivals, patience.deadline is None, self._allowance.shortfalls)
         self.pending = False
@@ -66,10 +68,27 @@ class World:
         if project.layout_revision != self._layout_revision:
             self._runs.clear()  # Imports are not recorded as reads.
             self.searches = TextSearches(project)
+        is_all_suspect = self.searches.have_changed() or shortfalls != self._allowance.shortfalls
         if len(self._runs) > MAX_RUNS:
+            is_all_suspect = True
             latest = sorted(self._runs.items(), key=lambda pair: pair[1].revision)
             self._runs = dict(latest[-MAX_RUNS // 2 :])
+        if is_all_suspect or project.revision != self._revision or self.moment != earlier:
+            affected = self._affected(earlier)
+            for tree, run in self._runs.items():
+                run.carry_over(is_valid=not is_all_suspect and tree not in affected)
         self._revision, self._layout_revision = project.revision, project.layout_revision
+
+    def _affected(self, earlier: object) -> set[Tree]:
+        """The modules that must be checked again, with all that have read them."""
+        stamp, moved = (self._revision, earlier), self.moment != earlier
+        stack = [tree for tree, run in self._runs.items() if run.is_affected(stamp, by_moment=moved)]
+        affected = set(stack)
+        while stack:
+            readers = self._readers.get(stack.pop(), set()) - affected
+            affected |= readers
+            stack += readers
+        return affected
 
     def run_of(self, tree: Tree) -> ModuleRun:
         """The module, run to its end; or as far as it has got, if it is importing its importer."""
@@ -86,6 +105,8 @@ class World:
             return None
         if isinstance(name, tuple) and name[0] == cells.SPELLS:
             return cells.SET if self.searches.may_define(source_of_frame(key[0]), name[1]) else None
+        if home is not None:
+            self._readers.setdefault(owner, set()).add(home)
         run = self._runs.get(owner)
         if run is None or not run.is_fresh():
             run = self.if_time_allows(lambda: self.run_of(owner))

@@ -1,0 +1,69 @@
+"""Other workspace files run only when they are needed, and never hold a hurried request for long."""
+
+import time
+
+import pytest
+
+from livetype.engine import allowance
+from livetype.engine.patience import Patience
+from livetype.infer.runs import ModuleRun
+from support.editor import Editor
+
+FILES = """
+import pkg
+found = pkg.wanted
+#- pkg/__init__.py
+from pkg.first import *
+from pkg.second import *
+#- pkg/first.py
+wanted = 1.5
+#- pkg/second.py
+def mention(): return wanted
+"""
+
+
+@pytest.fixture
+def editor(tmp_path):
+    editor = Editor(tmp_path)
+    editor.load(FILES)
+    return editor
+
+
+@pytest.fixture
+def ran(monkeypatch):
+    names, run = [], ModuleRun._run
+    monkeypatch.setattr(ModuleRun, "_run", lambda self: (names.append(self.tree.owner.name), run(self)))
+    return names
+
+
+def found(editor, patience=None):
+    editor.analysis.begin(patience or Patience())
+    target = editor.source.tree.body[1].statements[0].targets[0]
+    return editor.analysis.summary(editor.analysis.value_of(target)).type
+
+
+def test_a_star_import_runs_only_the_module_that_binds_the_name(editor, ran):
+    assert found(editor) == "float"
+    assert sorted(ran) == ["main", "pkg", "pkg.first"]
+
+
+def test_an_edit_leaves_the_modules_that_never_read_it_alone(editor, ran):
+    found(editor)
+    ran.clear()
+    editor.project.change(editor.source.path, editor.source.tree.text + "more = 1\n")
+    assert found(editor, Patience(time.monotonic() + 60)) == "float"
+    assert ran == ["main"]
+
+
+def test_a_module_that_comes_to_bind_the_name_is_noticed(editor):
+    found(editor)
+    editor.project.open(editor.root / "pkg/second.py", "wanted = 'text'\n")
+    assert found(editor) == "str"
+
+
+def test_past_the_allowance_the_answer_is_pending_and_comes_later(editor, monkeypatch):
+    monkeypatch.setattr(allowance, "USUAL_SECONDS", 0)
+    assert found(editor, Patience(time.monotonic() + 60)) == "Unknown"
+    assert editor.analysis.pending
+    assert found(editor, Patience(time.monotonic() + 60)) == "float"
+    assert not editor.analysis.pending
