@@ -70,12 +70,14 @@ def branch(cx: Interpreter, arms: Sequence[Arm]) -> None:
     guard, exits = (cx.frame.scope, cells.GUARDED), len(cx.exits)
     ended: list[tuple[Cells, Cells]] = []
     abandoned = []
+    counters: Cells = {}  # They run on from arm to arm, so that objects of different arms stay apart.
     for narrowed, body in arms:
-        cx.store.push({**narrowed, guard: cells.SET})
+        cx.store.push({**counters, **narrowed, guard: cells.SET})
         cx.alive = True
         body()
         changes = cx.store.pop()
         del changes[guard]
+        counters = {key: value for key, value in changes.items() if type(value) is int}
         if cx.alive:
             ended.append((narrowed, changes))
         else:

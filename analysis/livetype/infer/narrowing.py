@@ -213,14 +213,14 @@ def _membership(
         inside = union(filters.by_equality(cx, item, each)[0] for each in listed)
         outside = union(each for each in options(item) if each not in listed)
         return _split(cx, node, inside, outside)
-    state = heap.current(cx, container)
-    if (
-        isinstance(item, Union)
-        and isinstance(state, Instance)
-        and state.cls.module == "builtins"
-        and state.args
-    ):
-        return narrow(cx, node, filters.like(item, state.args[0])), {}
+    states = options(heap.current(cx, container))
+    held = [
+        each.args[0]
+        for each in states
+        if isinstance(each, Instance) and each.cls.module == "builtins" and each.args
+    ]
+    if isinstance(item, Union) and len(held) == len(states):
+        return narrow(cx, node, filters.like(item, union(held))), {}
     return {}, {}
 
 

@@ -14,6 +14,7 @@ from livetype.infer import (
     calls,
     classes,
     declared,
+    filters,
     flow,
     generics,
     heap,
@@ -173,7 +174,7 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
         return UNKNOWN
     if speller.open_count >= (DEAR_OPEN_TORCH_OPERANDS if "torch" in recipe.packages else DEAR_OPEN_OPERANDS):
         stated = _declaration(cx, operation)
-        if not declared.is_vague(stated):
+        if not declared.is_vague(stated) and not any(map(filters.is_uncertain, options(stated))):
             return stated
     is_all_guesswork = speller.open_count > MAX_OPEN_OPERANDS or (
         speller.is_vague and recipe.packages <= {"builtins"}
@@ -187,7 +188,9 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
     if not isinstance(answer, Fact):
         return None
     receiver = operation.receiver
-    if isinstance(receiver, Instance) and not receiver.cls.in_workspace and answer.changed is not None:
+    # A model stays in evaluation mode, which takes any input that training does, so that loops settle.
+    is_ignored = operation.title == "train" and "torch" in recipe.packages
+    if isinstance(receiver, Instance) and not receiver.cls.in_workspace and answer.changed and not is_ignored:
         _change(
             cx, receiver, observation.state_of(cx, answer.changed, speller.is_guess or is_guess(cx, receiver))
         )
