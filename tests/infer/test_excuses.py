@@ -9,6 +9,12 @@ CASES = [
     (
         "import nowhere_at_all\n",
         "missing-import",
+        "import sys\nif sys.platform != 'other':\n    raise ImportError\n"
+        "import nowhere_at_all\ndef f():\n    import nor_this\n",
+    ),
+    (
+        "import nowhere_at_all\n",
+        "missing-import",
         "import sys\nsys.path.append('x')\nimport nowhere_at_all\n",
     ),
     (

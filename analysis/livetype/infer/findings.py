@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import gast
 
-from livetype.infer import excuses, imports
+from livetype.infer import cells, excuses, imports
 from livetype.infer.results import Definition, Finding
 from livetype.infer.stages import Stages
 from livetype.project.project import Project
@@ -33,12 +33,13 @@ def collect(stages: Stages, source: Source) -> list[Finding]:
     module = stages.of_module(source.tree)
     reached = frozenset().union(*(trace.reached for trace in module.roots))
     found = [finding for trace in module.roots for finding in trace.findings]
-    for chunk in source.tree.body:
+    for position, chunk in enumerate(source.tree.body):
+        is_dead = module.run.timeline.read_before((module.run.frame, cells.GUARDED), position) is not None
         for node, is_certain in _functions(chunk):
             if node not in reached:
                 # Running it is worth while anyway: it settles what hover will ask.
                 findings = [each for stage in stages.alone(node) for each in stage.roots[0].findings]
-                found += findings if is_certain else []
+                found += findings if is_certain and not is_dead else []
     module.run.prune()
     project = module.run.world.project
     found += _absent_from_workspace_modules(project, source)

@@ -65,6 +65,8 @@ def run_chunk(cx: Interpreter, chunk: Chunk) -> Trace:
         cx.site = saved
         if cx.recorder.depth > 1 and (len(cx.exits) > exits or not cx.alive):
             cx.recorder.trace.key = None  # A jump cannot be replayed.
+        elif not cx.alive and "raise" in chunk.text:
+            cx.write((cx.frame, cells.GUARDED), cells.SET)  # The rest is for another platform, say.
 
     trace = cx.recorder.run(None if chunk in cx.target else (chunk, cx.frame), chunk, compute)
     cx.recorder.trace.findings += trace.findings
