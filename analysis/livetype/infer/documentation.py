@@ -29,7 +29,7 @@ from livetype.infer.models import networks, records
 from livetype.infer.results import Definition
 from livetype.infer.spelling import Speller
 from livetype.project.sources import source_of
-from livetype.syntax.nodes import docstring
+from livetype.syntax.nodes import docstring, own_docstring
 from livetype.syntax.scopes import definition, scope_of, scope_of_body
 from livetype.values.facts import Documentation, Parameter, Signature
 from livetype.values.kinds import (
@@ -220,11 +220,6 @@ def _of_class(cx: Interpreter, value: Class) -> Sequence[Signature]:
     return stated
 
 
-def _written(node: gast.AST | None) -> str:
-    body = getattr(node, "body", None)
-    return (docstring(body) or "") if isinstance(body, list) else ""
-
-
 def docstring_of(cx: Interpreter, value: Value) -> str:
     value = _face(next((each for each in options(heap.current(cx, value))), value))
     value = value.function if isinstance(value, Bound) else value
@@ -233,7 +228,7 @@ def docstring_of(cx: Interpreter, value: Value) -> str:
     if isinstance(value, Instance):
         return _of_instance(cx, value)
     for place in definitions(cx, value):
-        if text := _written(place.node) if place.node else docstring(place.source.tree.body):
+        if text := own_docstring(place.node) if place.node else docstring(place.source.tree.body):
             return text
     if isinstance(value, Module):
         return _live(cx, value.recipe).docstring

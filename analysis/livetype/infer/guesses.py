@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from livetype.infer import classes, docstring_types, heap, imports, members, names, type_expressions
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter, source_of_frame
-from livetype.syntax.nodes import docstring
+from livetype.syntax.nodes import own_docstring
 from livetype.values.facts import Documentation
 from livetype.values.joins import join
 from livetype.values.kinds import (
@@ -82,13 +82,8 @@ def _returned(cx: Interpreter, text: str, frame: Frame, package: str, inferred: 
     return join([guess, *known])
 
 
-def _text(node: object) -> str:
-    body = getattr(node, "body", None)
-    return (docstring(body) or "") if isinstance(body, list) else ""
-
-
 def from_docstring(cx: Interpreter, function: Function, passed: Arguments, inferred: Value) -> Value:
-    if not has_unknown(inferred) or not (text := _text(function.node)):
+    if not has_unknown(inferred) or not (text := own_docstring(function.node)):
         return inferred
     if passed.positional and re.search(r"Returns\s*\n\s*-+\s*\n\s*self\b", text):
         return passed.positional[0]
@@ -108,9 +103,9 @@ def from_live_docstring(cx: Interpreter, function: Foreign, inferred: Value) -> 
 
 
 def parameter(cx: Interpreter, function: Function, name: str) -> Value | None:
-    text = _text(function.node)
+    text = own_docstring(function.node)
     if name not in text and function.name == "__init__" and (owner := classes.of_frame(cx, function.frame)):
-        text = _text(classes.node_of(cx, owner))
+        text = own_docstring(classes.node_of(cx, owner))
     value = (
         _read(cx, docstring_types.parameter_types(text, name), function.frame) if name in text else UNKNOWN
     )
@@ -118,7 +113,7 @@ def parameter(cx: Interpreter, function: Function, name: str) -> Value | None:
 
 
 def attribute(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
-    text = _text(classes.node_of(cx, cls))
+    text = own_docstring(classes.node_of(cx, cls))
     listed = docstring_types.attribute_types(text).get(name, []) if name in text else []
     value = _read(cx, listed, cls.frame) if cls.frame else UNKNOWN
     return None if isinstance(value, Unknown) else value

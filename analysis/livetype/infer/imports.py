@@ -233,9 +233,8 @@ def through_stars(cx: Interpreter, frame: Frame, name: str) -> Value | None:
 
 def _star_attribute(cx: Interpreter, module: Module, name: str) -> Value | None:
     if module.origin == "library" and module.recipe is not None and cx.is_live:
-        listed = cx.world.oracle.members(module.recipe, cx.world.patience)
-        cx.heed(listed)
-        if not isinstance(listed, Failed | Pending):
+        listed = observation.live_members(cx, module.recipe)
+        if listed is not None:
             return attribute(cx, module, name) if name in listed else None
     return static_attribute(cx, module, name) if name not in _MODULE_STRINGS else None
 

@@ -14,6 +14,7 @@ from livetype.infer import (
     instance_attributes,
     members,
     names,
+    observation,
     rehearsal,
     standalone,
 )
@@ -21,7 +22,7 @@ from livetype.infer.bindings import kind_by_spelling
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.infer.models import accessors, objects, records
 from livetype.infer.spelling import Speller
-from livetype.values.facts import Failed, MemberKind, Pending
+from livetype.values.facts import MemberKind
 from livetype.values.kinds import (
     Class,
     ClassInfo,
@@ -66,9 +67,7 @@ def members_of(cx: Interpreter, value: Value, depth: int = 0) -> Members:
 def _live(cx: Interpreter, recipe: Recipe | None) -> Members:
     if recipe is None or not cx.is_live:
         return {}
-    found = cx.world.oracle.members(recipe, cx.world.patience)
-    cx.heed(found)
-    return {} if isinstance(found, Failed | Pending) else found
+    return observation.live_members(cx, recipe) or {}
 
 
 def _members(cx: Interpreter, value: Value, depth: int) -> Members:

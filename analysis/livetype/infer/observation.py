@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from livetype.infer import cells, heap, imports, members
 from livetype.infer.interpreter import Interpreter
-from livetype.values.facts import CallbackNeeded, Fact, Failed, LiveClass, Pending
+from livetype.values.facts import CallbackNeeded, Fact, Failed, LiveClass, MemberKind, Pending
 from livetype.values.joins import join
 from livetype.values.kinds import (
     UNKNOWN,
@@ -40,6 +42,13 @@ def ask(cx: Interpreter, recipe: Recipe) -> Answer:
     if not isinstance(answer, Fact):
         cx.heed(answer)
     return answer
+
+
+def live_members(cx: Interpreter, recipe: Recipe) -> Mapping[str, MemberKind] | None:
+    """None if the worker has not said."""
+    listed = cx.world.oracle.members(recipe, cx.world.patience)
+    cx.heed(listed)
+    return None if isinstance(listed, Failed | Pending) else listed
 
 
 def declaration_named(cx: Interpreter, module: str, qualname: str) -> Value | None:

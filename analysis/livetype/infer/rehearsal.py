@@ -27,7 +27,7 @@ from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.infer.models import networks
 from livetype.values import recipes
-from livetype.values.facts import CallbackNeeded, Fact, Failed, Pending
+from livetype.values.facts import CallbackNeeded, Fact, Failed
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
     NEVER,
@@ -300,9 +300,8 @@ def rows(cx: Interpreter, value: Instance) -> list[Value] | None:
 
 
 def _lacks(cx: Interpreter, recipe: Recipe, name: str) -> bool:
-    listed = cx.world.oracle.members(recipe, cx.world.patience)
-    cx.heed(listed)
-    return not isinstance(listed, Failed | Pending) and name not in listed
+    listed = observation.live_members(cx, recipe)
+    return listed is not None and name not in listed
 
 
 def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:

@@ -9,7 +9,7 @@ import gast
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.parsing import MISSING
 
-__all__ = ["MISSING", "children", "docstring", "flatten", "raw_children", "walk"]
+__all__ = ["MISSING", "children", "docstring", "flatten", "own_docstring", "raw_children", "walk"]
 
 _NEVER_CHILDREN = frozenset({"ctx", "op", "ops", "id", "attr", "type_comment", "kind"})
 
@@ -75,3 +75,9 @@ def docstring(body: Iterable[gast.stmt]) -> str | None:
         case gast.Expr(value=gast.Constant(value=str(text))):
             return text
     return None
+
+
+def own_docstring(node: gast.AST | None) -> str:
+    """That of a def or a class; empty if it has none, and for anything else."""
+    body = getattr(node, "body", None)
+    return (docstring(body) or "") if isinstance(body, list) else ""

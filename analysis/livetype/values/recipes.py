@@ -13,6 +13,7 @@ from typing import TypeAlias
 
 Part: TypeAlias = "Recipe | bool | int | float | str | tuple[Part, ...] | None"
 Dim: TypeAlias = int | str | None  # A size, the name of an unknown size, or an unnamed unknown one.
+ANY_LEADING_SIZES = "…"  # As a first dim: the rank is unknown.
 Keywords: TypeAlias = "Iterable[tuple[str, Recipe]]"
 
 

@@ -102,7 +102,7 @@ def _shape(cx: Interpreter, value: Value) -> Value:
     if (items := heap.items_of(cx, value)) is not None:
         return heap.new_list(cx, [_shape(cx, each) for each in items])
     tensor = tensor_of(value)
-    if tensor is None or tensor.dims is None or "…" in tensor.dims:
+    if tensor is None or tensor.dims is None or recipes.ANY_LEADING_SIZES in tensor.dims:
         return cx.builtin("tuple", cx.builtin("int"))
     unknown_size = Instance(cx.builtin("int").cls, (), Made(recipes.size(None)))
     return heap.new_tuple(

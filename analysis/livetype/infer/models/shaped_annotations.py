@@ -16,7 +16,6 @@ from livetype.values.kinds import UNKNOWN, Function, Imported, Instance, Made, M
 from livetype.values.recipes import Dim
 
 _LIBRARIES = {"torch": "torch", "numpy": "numpy", "jax": "jax", "jaxlib": "jax", "tensorflow": "tensorflow"}
-ANY_LEADING_SIZES = "…"
 
 
 def _jaxtyping_name(cx: Interpreter, node: gast.expr) -> str | None:
@@ -52,7 +51,7 @@ def _dims(spelling: str) -> list[Dim] | None:
         if word.startswith(("...", "*", "#*")):
             if position:
                 return None
-            dims.append(ANY_LEADING_SIZES)
+            dims.append(recipes.ANY_LEADING_SIZES)
         else:
             dims.append(
                 int(word) if word.isdigit() else word if word.isidentifier() and word[0] != "_" else None
