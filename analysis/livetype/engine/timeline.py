@@ -25,6 +25,7 @@ class Timeline(Generic[Step]):
         self.traces: dict[Step, Trace] = {}
         self.final: Cells = {}
         self.suspects: set[Step] = set()  # New, or readers of something that has changed.
+        self.changes: Cells = {}  # What `final` held, where it may have changed since `take_changes`.
         # Each list is in the order of the steps.
         self._writers: dict[Key, list[Step]] = {}
         self._readers: dict[Key, list[Step]] = {}
@@ -57,9 +58,39 @@ class Timeline(Generic[Step]):
         self.suspects.difference_update(gone)
 
     def read_before(self, key: Key, position: int) -> Any:
-        writers = self._writers.get(key)
+        """What suspects wrote is left out."""
+        writers = self._writers.get(key, ())
         index = bisect_left(writers, position, key=self.positions.__getitem__) if writers else 0
-        return self.traces[writers[index - 1]].writes[key] if writers and index else None
+        while index and writers[index - 1] in self.suspects:
+            index -= 1
+        return self.traces[writers[index - 1]].writes[key] if index else None
+
+    def readers_of(self, key: Key) -> Sequence[Step]:
+        return self._readers.get(key, ())
+
+    def writers_of(self, key: Key) -> Sequence[Step]:
+        return self._writers.get(key, ())
+
+    def keys_read(self) -> Iterable[Key]:
+        return self._readers
+
+    def take_changes(self) -> list[Key]:
+        """The cells whose final value has changed since this was last asked."""
+        changes, self.changes = self.changes, {}
+        return [key for key, before in changes.items() if self.final.get(key) != before]
+
+    def readers_after(self, step: Step, key: Key) -> Sequence[Step]:
+        """Those that see what the step leaves in the cell. The next write hides it from all that follow."""
+        readers = self._readers.get(key)
+        if not readers:
+            return ()
+        place, position = self.positions.__getitem__, self.positions[step]
+        writers = self._writers.get(key, ())
+        following = bisect_right(writers, position, key=place)
+        end = (
+            bisect_right(readers, place(writers[following]), key=place) if following < len(writers) else None
+        )
+        return readers[bisect_right(readers, position, key=place) : end]
 
     def record(self, step: Step, trace: Trace) -> list[Step]:
         """Returns the later steps that this has made suspects."""
@@ -84,22 +115,14 @@ class Timeline(Generic[Step]):
                     del table[key]
 
     def _spread(self, step: Step, changed: Iterable[Key]) -> list[Step]:
-        place, position = self.positions.__getitem__, self.positions[step]
         affected: list[Step] = []
         for key in changed:
-            writers, readers = self._writers.get(key, []), self._readers.get(key, [])
-            if writers:
+            self.changes.setdefault(key, self.final.get(key))
+            if writers := self._writers.get(key):
                 self.final[key] = self.traces[writers[-1]].writes[key]
             else:
                 self.final.pop(key, None)
-            # The next write hides the change from all that follows it.
-            following = bisect_right(writers, position, key=place)
-            end = (
-                bisect_right(readers, place(writers[following]), key=place)
-                if following < len(writers)
-                else None
-            )
-            for reader in readers[bisect_right(readers, position, key=place) : end]:
+            for reader in self.readers_after(step, key):
                 if reader not in self.suspects:
                     self.suspects.add(reader)
                     affected.append(reader)

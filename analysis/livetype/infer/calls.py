@@ -9,6 +9,7 @@ from livetype.infer import (
     classes,
     construction,
     declared,
+    effort,
     flow,
     folding,
     generics,
@@ -161,7 +162,7 @@ def probe(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 
 def any_result(cx: Interpreter, callee: Value) -> Value:
     """What it returns for arguments that are not known. This is not one of its call sites."""
-    if isinstance(callee, Function) and not callee.frame.in_library:
+    if isinstance(callee, Function) and not callee.frame.in_library and effort.room(cx, ()):
         trace = cx.recorder.run(("any call", callee), None, lambda: standalone.call(cx, callee))
         return UNKNOWN if trace.result is NEVER else trace.result
     with cx.inside(cx.frame, static=True):

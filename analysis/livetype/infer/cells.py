@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeGuard
 
 import gast
 
@@ -47,6 +47,7 @@ IMPORTED = "only imported"  # Of a module that no question has been about, so th
 CHANGING_METHODS = "the methods that change an instance"
 SETS_BY_NAME = "sets attributes by name"
 PLAINLY_DECORATED = "has no decorator that may rewrite it"
+ORIGIN = "the origin"  # The top-level definition that is running, which counts what it makes by itself.
 REACH = "the reach"
 SENT = "the type that is sent"
 CHANGED = "the globals that functions change"
@@ -88,8 +89,21 @@ def assigners(name: str) -> tuple[str, str]:
     return ("assigners", name)
 
 
+def is_variable(name: object) -> TypeGuard[str]:
+    return isinstance(name, str) and name.isidentifier()
+
+
 def is_example(name: object) -> bool:
     return type(name) is tuple and name[0] == "example"
+
+
+def registry(*subject: object) -> tuple[object, ...]:
+    """Holds what decorators have registered, anywhere in a module."""
+    return ("registry", *subject)
+
+
+def is_registry(name: object) -> bool:
+    return type(name) is tuple and name[0] == "registry"
 
 
 def expected(node: gast.AST) -> tuple[str, gast.AST]:

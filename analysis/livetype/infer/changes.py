@@ -24,6 +24,12 @@ _SET_UP = ("__init__", "__post_init__", "__attrs_post_init__", "__new__", "build
 MAX_CHANGERS = 4  # Of one global. Further ones seldom give it another class.
 
 
+def may_change(text: str, name: str) -> bool:
+    """Whether the code stores into the variable's object."""
+    store = r"(?:\[.*\]|\.\w+)+ *[-+*/|&]?=(?!=)"
+    return re.search(rf"\b{re.escape(name)}(?:{store}|(?:\.\w+)*{_MUTATION})", text) is not None
+
+
 def note_changing_methods(cx: Interpreter, frame: Frame, chunks: Sequence[Chunk]) -> None:
     found = []
     for chunk in chunks:

@@ -74,11 +74,7 @@ def define_function(cx: Interpreter, node: FunctionNode) -> None:
     else:
         if pending:
             value = Overloaded(pending, function)
-        if node.decorator_list:
-            with effort.for_decorators(cx):
-                value = _decorated(
-                    cx, node, [expressions.evaluate(cx, each) for each in node.decorator_list], value
-                )
+        value = _decorated(cx, node, _decorators(cx, node), value)
         if cx.frame.kind == "class" and node.name in _IMPLICIT_CLASS_METHODS and value is function:
             value = Special("classmethod", (function,))
     cx.note(node.args, function)  # The function itself, under its decorators.
@@ -86,12 +82,22 @@ def define_function(cx: Interpreter, node: FunctionNode) -> None:
     names.bind(cx, node.name, value)
 
 
+def _decorators(cx: Interpreter, node: FunctionNode | gast.ClassDef) -> list[Value]:
+    found = []
+    for each in node.decorator_list:
+        with effort.for_defining(cx, effort.STEPS_FOR_A_DECORATOR):
+            found.append(expressions.evaluate(cx, each))
+    return found
+
+
 def _decorated(
     cx: Interpreter, node: FunctionNode | gast.ClassDef, decorators: Sequence[Value], value: Value
 ) -> Value:
+    steps = effort.STEPS_FOR_CLASS_HOOKS if isinstance(node, gast.ClassDef) else effort.STEPS_FOR_A_DECORATOR
     for decorator, place in zip(reversed(decorators), reversed(node.decorator_list), strict=True):
         cx.node = place
-        value = wrappers.decorate(cx, decorator, value)
+        with effort.for_defining(cx, steps):
+            value = wrappers.decorate(cx, decorator, value)
     return value
 
 
@@ -110,7 +116,7 @@ def decorate_by_name(value: Value, node: FunctionNode) -> Value:
     return value
 
 
-def class_frame(cx: Interpreter, name: str, ordinal: int, node: gast.ClassDef | None = None) -> Frame:
+def class_frame(cx: Interpreter, name: str, ordinal: object, node: gast.ClassDef | None = None) -> Frame:
     outer = cx.frame
     qualname = f"{outer.name}.{name}" if outer.name else name
     parameters = type_expressions.type_parameters(outer, node) if node else ()
@@ -149,7 +155,7 @@ def synthesize_class(
 
 def define_class(cx: Interpreter, node: gast.ClassDef) -> None:
     _capture(cx)
-    decorators = [expressions.evaluate(cx, each) for each in node.decorator_list]
+    decorators = _decorators(cx, node)
     frame = class_frame(cx, node.name, cx.next_ordinal(("class", cx.frame, node.name)), node)
     made = _new_class(cx, frame, node.name, classes.read_header(cx, node, frame))
     cx.write((frame, cells.NODE), node)
@@ -171,8 +177,10 @@ def _run_creation_hooks(cx: Interpreter, made: Class, node: gast.ClassDef) -> No
         value = cx.read((cls.frame, name))
         is_users = isinstance(value, Instance) and value.cls.in_workspace
         if is_users and (hook := members.special_method(cx, value, "__set_name__")):
-            calls.probe(cx, hook, Arguments((made, cx.constant(name))))
-    _run_metaclass(cx, made)
+            with effort.for_defining(cx, effort.STEPS_FOR_A_DECORATOR):
+                calls.probe(cx, hook, Arguments((made, cx.constant(name))))
+    with effort.for_defining(cx, effort.STEPS_FOR_CLASS_HOOKS):
+        _run_metaclass(cx, made)
     for base in cls.header:
         if isinstance(base, Class) and base.cls.in_workspace:
             key = (cx.home, cells.subclasses(base.cls))
@@ -185,7 +193,8 @@ def _run_creation_hooks(cx: Interpreter, made: Class, node: gast.ClassDef) -> No
                 for k in node.keywords
                 if k.arg and k.arg != "metaclass"
             )
-            calls.probe(cx, member.value.parts[0], Arguments((made,), keywords))
+            with effort.for_defining(cx, effort.STEPS_FOR_CLASS_HOOKS):
+                calls.probe(cx, member.value.parts[0], Arguments((made,), keywords))
 
 
 def _run_metaclass(cx: Interpreter, made: Class) -> None:

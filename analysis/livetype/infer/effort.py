@@ -21,6 +21,9 @@ from livetype.values.kinds import Function, Instance, Value, has_unknown, option
 STEPS_WITH_TENSORS = 60_000
 STEPS_OTHERWISE = 12_000
 STEPS_FOR_AN_ENTRY = 2_500  # With no tensors, and no caller to give it anything but declarations.
+# A package may apply one elaborate decorator or metaclass to thousands of definitions.
+STEPS_FOR_A_DECORATOR = 200
+STEPS_FOR_CLASS_HOOKS = 600
 MAX_SHORT_BODY = 500  # Characters. Such a function often just builds a configuration or a container.
 MAX_SHORT_CALL_DEPTH = 5
 
@@ -40,6 +43,7 @@ class Reach(enum.Enum):
     ABOUT_TO_SURMISE = "about to run a function that nothing calls"
     SURMISED = "a function that nothing calls"
     FAR_SURMISED = "called by a function that nothing calls"
+    DEFINING = "called by a decorator or a metaclass"
 
 
 # The steps that a call from each place may take, and where that call stands. Calls from any other place
@@ -159,9 +163,35 @@ def own_allowance(cx: Interpreter, steps: int, place: Reach, discount: int = 1) 
     recorder.trace.reusable = True
 
 
-def for_decorators(cx: Interpreter) -> AbstractContextManager[None]:
-    """A package may apply one elaborate decorator to thousands of functions, so each gets few steps."""
-    return standing(cx, Reach.SURMISED) if reach(cx) is None else nullcontext()
+@contextmanager
+def for_defining(cx: Interpreter, steps: int) -> Iterator[None]:
+    """For what runs as a definition is made. The limit is the same on every run, so the trace can be reused."""
+    recorder = cx.recorder
+    if reach(cx) is not None:
+        yield
+        return
+    saved = recorder.max_steps, recorder.trace.reusable
+    recorder.max_steps = recorder.steps + steps
+    try:
+        with standing(cx, Reach.DEFINING):
+            yield
+    finally:
+        recorder.max_steps, recorder.trace.reusable = saved
+
+
+def for_callback(cx: Interpreter) -> AbstractContextManager[None]:
+    """A decorator that is declared to take a callable seldom calls it there and then."""
+    return cx.recorder.without_room() if reach(cx) is Reach.DEFINING else nullcontext()
+
+
+def must_stop(cx: Interpreter) -> bool:
+    """Other bodies run to their end, with their calls left out, since the user may hover over any of it."""
+    is_spent = cx.recorder.steps >= cx.recorder.max_steps or cx.recorder.depth >= cx.recorder.max_depth
+    if not is_spent or not (
+        cx.frame.in_library or (cx.frame.kind == "function" and reach(cx) is Reach.DEFINING)
+    ):
+        return False
+    return not cx.recorder.has_room()
 
 
 def for_call(cx: Interpreter, function: Function, values: Sequence[Value]) -> AbstractContextManager[None]:

@@ -99,11 +99,20 @@ class Interpreter:
             self.recorder.trace.pending |= waiting
             self.world.pending |= waiting
 
-    def next_ordinal(self, site: object) -> int:
+    @property
+    def origin(self) -> object:
+        return self.read((self.home, cells.ORIGIN))
+
+    def count(self, site: object) -> int:
+        """How often the site has been passed before."""
         key = (self.home, site)
-        ordinal: int = self.read(key) or 0
-        self.write(key, ordinal + 1)
-        return ordinal
+        count: int = self.read(key) or 0
+        self.write(key, count + 1)
+        return count
+
+    def next_ordinal(self, site: object) -> object:
+        origin = self.origin
+        return origin, self.count((origin, site))
 
     def allocate(self, cls: ClassInfo) -> Address:
         site = (self.frame.name, cls.name, self.site)

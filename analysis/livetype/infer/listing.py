@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from livetype.infer import (
     cells,
     classes,
+    contributors,
     generics,
     heap,
     imports,
@@ -22,6 +23,7 @@ from livetype.infer.bindings import kind_by_spelling
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.infer.models import accessors, objects, records
 from livetype.infer.spelling import Speller
+from livetype.syntax.chunks import Chunk
 from livetype.values.facts import MemberKind
 from livetype.values.kinds import (
     Class,
@@ -170,9 +172,11 @@ def _of_run(cx: Interpreter, frame: Frame) -> Members:
             found.update(
                 {name: kind for name, kind in _of_module(cx, star).items() if imports.exports(cx, star, name)}
             )
-    for (owner, name), value in list(cx.world.run_of(frame.tree).timeline.final.items()):
-        if owner is frame and isinstance(name, str) and name.isidentifier() and value is not None:
-            found[name] = _kind(name, value)
+    for name, held in cx.world.modules.variables(frame.tree).items():
+        if isinstance(held, Chunk):
+            found[name] = "class" if contributors.is_class(held) else "function"
+        else:
+            found[name] = _kind(name, held)
     return found
 
 

@@ -10,6 +10,7 @@ from livetype.infer import (
     calls,
     classes,
     declared,
+    effort,
     generics,
     heap,
     iteration,
@@ -272,14 +273,10 @@ class Matcher:
         is_open = expected.rest is not None or len(passed.positional) < len(expected.parameters)
         if isinstance(expected.rest, TypeVar):
             self.solution[expected.rest] = Special("signature", (actual, len(expected.parameters)))
-        if is_open and self.forwarded is None:
-            result = calls.any_result(cx, actual)
-        else:
-            extra = self.forwarded if is_open and self.forwarded else Arguments()
-            result = (
-                calls.probe(cx, actual, Arguments((*passed.positional, *extra.positional), extra.keywords))
-                or UNKNOWN
-            )
+        if is_open and self.forwarded is None and _takes_anything(expected.returns):
+            return Fit.YES  # Nothing would be learnt from running it.
+        with effort.for_callback(cx):
+            result = self._result_of(actual, passed, is_open)
         if isinstance(expected.returns, Special) and expected.returns.kind == "guard":
             guard = calls.declared_guard(cx, actual, passed)
             return (
@@ -289,6 +286,19 @@ class Matcher:
             )
         fit = self._argument(expected.returns, result)
         return fit or (Fit.MAYBE if widen(expected.returns) is cx.none else Fit.NO)
+
+    def _result_of(self, callback: Value, passed: Arguments, is_open: bool) -> Value:
+        if is_open and self.forwarded is None:
+            return calls.any_result(self.cx, callback)
+        extra = self.forwarded if is_open and self.forwarded else Arguments()
+        full = Arguments((*passed.positional, *extra.positional), extra.keywords)
+        return calls.probe(self.cx, callback, full) or UNKNOWN
+
+
+def _takes_anything(expected: Value) -> bool:
+    return isinstance(expected, Unknown) or (
+        isinstance(expected, Instance) and expected.cls.is_builtin("object")
+    )
 
 
 def fits(cx: Interpreter, expected: Value, actual: Value) -> bool:

@@ -343,7 +343,7 @@ def call(
         speller.is_guess |= isinstance(callee, Foreign) and callee.observed.guessed
         recipe = speller.call(speller.spell(callee), passed.with_values(values[is_method:]))
         if _makes_a_graph_node(callee):
-            return recipes.distinct(recipe, cx.next_ordinal(recipe))
+            return recipes.distinct(recipe, cx.count(recipe))
         return recipe
 
     failures: list[str] = []

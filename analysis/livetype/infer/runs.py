@@ -1,18 +1,26 @@
-"""A workspace module, run from top to bottom. After an edit, only what it touched runs again."""
+"""A workspace module's run. After an edit, only what it touched runs again.
+
+The module that a question is about runs from top to bottom. Of a module that is only imported, a read
+runs just the chunks that may write the cell: statements in their order, and each definition by itself.
+"""
 
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from livetype.engine.store import Key
 from livetype.engine.timeline import Timeline
 from livetype.engine.traces import Memo, Trace
 from livetype.infer import cells, effort, statements
+from livetype.infer.contributors import Contributors, bound_by
 from livetype.infer.interpreter import Interpreter, module_frame
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.tree import Tree
+from livetype.values.kinds import Address
 
 if TYPE_CHECKING:
     from livetype.infer.stages import Stage
@@ -29,101 +37,186 @@ class ModuleRun:
         self.frame = module_frame(tree)
         self.memo = Memo()
         self.timeline: Timeline[Chunk] = Timeline()
-        self.pending = False
         self.revision = 0  # The project's, when this was last needed.
         self.stages: dict[object, Stage] = {}  # What has been run on top of this state.
         self.entries: dict[object, Trace] = {}  # Their traces, which outlive an edit.
-        self._is_imported = True  # Until a question is asked about it.
-        self._has_changed_role = False
-        self._valid_for: object = None
-        self._importer: ModuleRun | None = None  # Set if this saw that module half run.
-        self._volatile: set[Chunk] = set()  # Those that rest on other modules, or on answers to come.
-        self._position: int | None = None  # Of the chunk that is running.
+        self.awaiting: set[Chunk] = set()  # Those that rest on answers to come.
+        # Those checked since the last change. They are not doubted again, so that cycles come to rest.
+        self.recent: set[Chunk] = set()
+        self._overlooked: set[Chunk] = set()  # Spared for being recent. A whole run checks them.
+        self._is_whole = False  # Once a question has been about it.
+        self._under_way: list[Chunk] = []
+        self._contributors: Contributors | None = None
+        self._makers: dict[object, tuple[frozenset[str], bool]] = {}
+        self._origins: dict[Chunk, tuple[str, int]] = {}
+        self._origins_in_use: set[tuple[str, int]] = set()
 
-    def is_fresh(self) -> bool:
-        world = self.world
-        if self._importer and world.running and world.running[0] is not self._importer:
-            return False
-        return self._valid_for == (world.project.revision, world.moment)
+    @property
+    def is_edited(self) -> bool:
+        return self.timeline.steps is not self.tree.body
 
-    def is_affected(self, stamp: object, *, by_moment: bool) -> bool:
-        """Whether its own text has changed, it was left unfinished, or it awaits an answer."""
-        if self._valid_for != stamp or self.timeline.steps is not self.tree.body or self._has_changed_role:
-            return True
-        return by_moment and any(self.timeline.traces[chunk].moment is not None for chunk in self._volatile)
+    @property
+    def pending(self) -> bool:
+        timeline = self.timeline
+        return any(timeline.traces[each].pending for each in self.awaiting - timeline.suspects)
 
-    def carry_over(self, *, is_valid: bool) -> None:
-        """Into a new revision or moment."""
-        self._valid_for = (self.world.project.revision, self.world.moment) if is_valid else None
-        self.stages, self._has_changed_role = {}, False
+    @property
+    def contributors(self) -> Contributors:
+        if self._contributors is None:
+            self._contributors = Contributors(self.timeline.steps)
+        return self._contributors
 
-    def refresh(self) -> None:
-        world = self.world
-        running = world.running
-        if self in running:
-            for run in running[running.index(self) + 1 :]:
-                run._importer = running[0]
+    def take_text(self) -> None:
+        if self.is_edited:
+            gone = self.timeline.reorder(self.tree.body)
+            self._origins_in_use -= {self._origins.pop(each) for each in gone if each in self._origins}
+            self.awaiting -= gone
+            self._overlooked -= gone
+            self._contributors = None
+
+    def complete(self) -> None:
+        """Run the whole module, in order."""
+        timeline = self.timeline
+        if not self._is_whole:
+            self._is_whole, self._makers = True, {}
+            timeline.suspects.update(timeline.readers_of((self.frame, cells.IMPORTED)))
+        self.take_text()
+        timeline.suspects |= self._overlooked
+        self._overlooked = set()
+        if not timeline.suspects and not timeline.changes:
             return
-        if not self.is_fresh():
-            self._valid_for = self._importer = None
-            self.stages = {}
-            running.append(self)
-            try:
-                self._run()
-            finally:
-                running.pop()
-                self._position = None
-            self.revision = world.project.revision
-            self._valid_for = (self.revision, world.moment)
-            self.prune(slack=PRUNING_SLACK)
-        world.pending |= self.pending
+        try:
+            self._run_in_order()
+        finally:
+            self.world.modules.forget_recent()
+            self.world.modules.spread_doubt(self, timeline.suspects)
+        self._run_in_order()  # Those that the change came back to, by way of other modules.
+        self.world.modules.spread_doubt(self, ())
+        self.prune(slack=PRUNING_SLACK)
 
-    def refresh_as_root(self) -> None:
-        """A module in an import cycle is seen as it would be if it were imported first."""
-        if self._is_imported and "__main__" in self.tree.text:
-            self._is_imported, self._importer, self._has_changed_role = False, self, True
-            self.timeline.suspects.update(self.timeline.steps)
-        if self._importer is not None:
-            self._valid_for, self._has_changed_role = None, True
-            self.refresh()
-
-    def own_cell(self, key: Key) -> Any:
-        """As the module ends; while it is running, as far as it has got."""
-        if self._position is None:
-            return self.timeline.final.get(key)
-        return self.timeline.read_before(key, self._position)
-
-    def read(self, key: Key) -> Any:
-        if key[1] is cells.IMPORTED:
-            return self._is_imported or None
-        value = self.own_cell(key)
-        return self.world.read_foreign(key, self.tree) if value is None else value
-
-    def prune(self, slack: int = 1) -> None:
-        self.memo.prune(self._roots, slack)
-
-    def _run(self) -> None:
-        timeline, body = self.timeline, self.tree.body
-        self._volatile -= timeline.reorder(body)
-        timeline.suspects |= self._volatile
+    def _run_in_order(self) -> None:
+        timeline = self.timeline
         queue = sorted(timeline.positions[chunk] for chunk in timeline.suspects)
         while queue:
-            self._position = heapq.heappop(queue)
-            chunk = body[self._position]
-            self.world.patience.check()
-            cx = Interpreter(self.world, self.frame, self.memo, self.read)
-            trace = timeline.traces.get(chunk)
+            chunk = timeline.steps[heapq.heappop(queue)]
+            if chunk in timeline.suspects:
+                for affected in self._check(chunk, is_in_turn=True):
+                    heapq.heappush(queue, timeline.positions[affected])
+
+    def doubt(self, chunks: Iterable[Chunk]) -> list[Chunk]:
+        """Returns those that have become suspects."""
+        suspects = self.timeline.suspects
+        doubted = [each for each in chunks if each not in suspects]
+        self._overlooked.update(each for each in doubted if each in self.recent)
+        doubted = [each for each in doubted if each not in self.recent]
+        suspects.update(doubted)
+        return doubted
+
+    def _check(self, chunk: Chunk, *, is_in_turn: bool) -> list[Chunk]:
+        """Run it, unless its trace still holds. Returns the chunks that this makes suspects."""
+        timeline, affected = self.timeline, []
+        self.world.patience.check()
+        cx = Interpreter(self.world, self.frame, self.memo, partial(self._read_for, chunk, is_in_turn))
+        trace = timeline.traces.get(chunk)
+        self._under_way.append(chunk)
+        try:
             if trace is None or not cx.recorder.is_current(trace):
                 effort.limit(cx)
                 trace = statements.run_chunk(cx, chunk)
-                for affected in timeline.record(chunk, trace):
-                    heapq.heappush(queue, timeline.positions[affected])
-                if trace.moment is not None or any(key[0].home is not self.tree for key in trace.reads):
-                    self._volatile.add(chunk)
-                else:
-                    self._volatile.discard(chunk)
-            timeline.suspects.discard(chunk)
-        self.pending = any(timeline.traces[chunk].pending for chunk in self._volatile)
+                affected = timeline.record(chunk, trace)
+                self._note(chunk, trace)
+        finally:
+            self._under_way.pop()
+        timeline.suspects.discard(chunk)
+        self.recent.add(chunk)
+        return affected
+
+    def _note(self, chunk: Chunk, trace: Trace) -> None:
+        (self.awaiting.discard if trace.moment is None else self.awaiting.add)(chunk)
+        if not self._is_whole:
+            maker = bound_by(chunk), bool(chunk.defines)
+            for owner, _ in trace.writes:
+                self._makers.setdefault(owner, maker)
+
+    def origin(self, chunk: Chunk) -> tuple[str, int] | None:
+        """Tells what a definition makes from what others do, in whichever order they run."""
+        if chunk.defines and chunk not in self._origins:
+            origins = zip(itertools.repeat(chunk.defines), itertools.count())
+            self._origins[chunk] = next(each for each in origins if each not in self._origins_in_use)
+            self._origins_in_use.add(self._origins[chunk])
+        return self._origins.get(chunk)
+
+    def _read_for(self, chunk: Chunk, is_in_turn: bool, key: Key) -> Any:
+        if key[1] is cells.ORIGIN:
+            return self.origin(chunk)
+        if key[1] is cells.IMPORTED:
+            return None if self._is_whole else cells.SET
+        position = self.timeline.positions[chunk]
+        value = self.timeline.read_before(key, position) if is_in_turn else self.own_cell(key, position)
+        return self.world.modules.read(key, self) if value is None else value
+
+    def read(self, key: Key) -> Any:
+        """For code that runs once the whole module has."""
+        value = self.timeline.final.get(key)
+        return self.world.modules.read(key, self) if value is None else value
+
+    def own_cell(self, key: Key, position: int | None = None) -> Any:
+        """As it is ahead of the position, or else at the end. In a cycle, what is under way is left out."""
+        timeline = self.timeline
+        end = len(timeline.steps) if position is None else position
+        while wanted := self.next_needed(key, end):
+            self._settle(wanted)
+        return timeline.read_before(key, end)
+
+    def next_needed(self, key: Key, end: int) -> Chunk | None:
+        """The next chunk that must be checked before the cell can be read."""
+        timeline = self.timeline
+        if not timeline.suspects:
+            return None
+        for chunk in itertools.chain(self._may_write(key), timeline.writers_of(key)):
+            if chunk in timeline.suspects and timeline.positions[chunk] < end and self._may_start(chunk):
+                return chunk
+        return None
+
+    def _may_write(self, key: Key) -> Sequence[Chunk]:
+        owner, name = key
+        if owner is self.frame:
+            if cells.is_variable(name):
+                return self.contributors.of_variable(name)
+            if name is cells.STARS:
+                return self.contributors.star_imports
+            return self.timeline.steps if cells.is_registry(name) else ()
+        if owner.home is not self.tree or owner not in self._makers:
+            return ()
+        names, by_definition = self._makers[owner]
+        if by_definition:
+            return self.contributors.of_definition(names, is_object=isinstance(owner, Address))
+        return self.contributors.of_object(names)
+
+    def _may_start(self, chunk: Chunk) -> bool:
+        """A statement waits for those before it."""
+        positions = self.timeline.positions
+        return chunk not in self._under_way and (
+            bool(chunk.defines)
+            or all(each.defines or positions[each] > positions[chunk] for each in self._under_way)
+        )
+
+    def run_statements(self) -> None:
+        if self.timeline.suspects and (last := self.contributors.statements[-1:]) and self._may_start(*last):
+            self._settle(*last)
+
+    def _settle(self, last: Chunk) -> None:
+        timeline = self.timeline
+        for chunk in [last] if last.defines else self.contributors.statements:
+            if chunk in timeline.suspects:
+                affected = self._check(chunk, is_in_turn=False)
+                timeline.suspects.difference_update(affected)
+                self.world.modules.spread_doubt(self, self.doubt(affected))
+            if chunk is last:
+                break
+
+    def prune(self, slack: int = 1) -> None:
+        self.memo.prune(self._roots, slack)
 
     def _roots(self) -> Iterator[Trace]:
         traces = self.timeline.traces

@@ -129,8 +129,7 @@ class Stages:
         self._world = world
 
     def of_module(self, tree: Tree) -> Stage:
-        run = self._world.run_of(tree)
-        run.refresh_as_root()
+        run = self._world.modules.whole(tree)
         if None not in run.stages:
             run.stages[None] = Stage(run)
         return run.stages[None]

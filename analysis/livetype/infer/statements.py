@@ -17,6 +17,7 @@ from livetype.infer import (
     cells,
     declared,
     definitions,
+    effort,
     expressions,
     flow,
     heap,
@@ -78,8 +79,8 @@ def run(cx: Interpreter, statement: gast.stmt) -> None:
         run_chunk(cx, statement)
         return
     cx.recorder.steps += 1
-    if cx.frame.in_library and not cx.recorder.has_room():
-        flow.jump(cx, "return", Unknown(Why.BUDGET))  # Nobody hovers over the rest of a library's body.
+    if effort.must_stop(cx):
+        flow.jump(cx, "return", Unknown(Why.BUDGET))
         return
     saved = len(cx.store.layers), cx.frame, cx.floors, cx.static
     try:

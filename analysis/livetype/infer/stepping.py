@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import gast
 
-from livetype.engine.traces import Trace
+from livetype.engine.store import Cells
 from livetype.infer import (
     arguments,
     cells,
@@ -233,18 +233,23 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
     elif node in cx.target:
         pairs = zip(arguments.formals(node), values, strict=True)
         values = tuple(_as_any_caller_might(cx, function, *pair) for pair in pairs)
-    site = (function.frame, function.name)
-    ordinal = cx.read((cx.home, site)) or 0
+    origin = cx.origin
+    site = (function.frame, function.name, origin)
+    count = cx.read((cx.home, site)) or 0
     name = f"{function.frame.name}.{function.name}" if function.frame.name else function.name
     parameters = type_expressions.type_parameters(function.frame, node)
-    frame = Frame(function.frame.tree, cx.home.tree, "function", function.frame, name, ordinal, parameters)
+    outer = function.frame
+    frame = Frame(outer.tree, cx.home.tree, "function", outer, name, (origin, count), parameters)
 
     def compute() -> Value:
         cx.write((cx.home, node), (*active, values))
-        cx.write((cx.home, site), ordinal + 1)
+        cx.write((cx.home, site), count + 1)
         with effort.for_call(cx, function, values):
             result = _run_until_stable(cx, function, frame, values)
-        _tidy(cx, cx.recorder.trace, frame, node, site, is_outermost=not active)
+        writes = cx.recorder.trace.writes
+        _tidy(cx, writes, frame, node, is_outermost=not active)
+        if (frame, cells.CAPTURED) not in writes and writes[cx.home, site] == count + 1:
+            del writes[cx.home, site]  # The next call may have the same frame.
         return result
 
     key = None if node in cx.target else (function, values, frame, active)
@@ -297,11 +302,9 @@ def _run_until_stable(cx: Interpreter, function: Function, frame: Frame, values:
     return result
 
 
-def _tidy(
-    cx: Interpreter, trace: Trace, frame: Frame, node: gast.AST, site: object, *, is_outermost: bool
-) -> None:
+def _tidy(cx: Interpreter, writes: Cells, frame: Frame, node: gast.AST, *, is_outermost: bool) -> None:
     """Drop what nobody can read once the call has returned."""
-    writes, home = trace.writes, cx.home
+    home = cx.home
     del writes[home, node]
     if is_outermost:
         writes.pop((home, ("recursed", node)), None)
@@ -309,8 +312,6 @@ def _tidy(
     if (frame, cells.CAPTURED) not in writes:
         for key in [key for key in writes if key[0].scope is frame]:
             del writes[key]
-        if writes[home, site] == frame.ordinal + 1:
-            del writes[home, site]
 
 
 def _run_body(cx: Interpreter, function: Function, frame: Frame, values: tuple[Value, ...]) -> Value:

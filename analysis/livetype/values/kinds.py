@@ -25,7 +25,7 @@ class Frame(Interned):
     kind: Literal["module", "class", "function", "comprehension", "types"]
     parent: Frame | None = None
     name: str = ""
-    ordinal: int = 0
+    ordinal: object = 0  # Tells it from others of its name.
     type_parameters: tuple[TypeVar, ...] = ()
     in_library: bool = field(init=False, default=False, repr=False)
 
@@ -43,7 +43,7 @@ class Address(Interned):
 
     home: Tree
     site: object
-    ordinal: int
+    ordinal: object
     scope = None  # It outlives the frame that made it.
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from livetype.infer import calls, heap
+from livetype.infer import calls, cells, heap
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import wrappers
@@ -21,14 +21,14 @@ _TARGETS = {
 def registered(cx: Interpreter, owner: Instance) -> dict[str, Value]:
     if owner.cls.package not in ("pandas", "xarray"):
         return {}
-    return dict(cx.read((cx.home, ("accessors", owner.cls.package, owner.cls.name))) or ())
+    return dict(cx.read((cx.home, cells.registry(owner.cls.package, owner.cls.name))) or ())
 
 
 @model(*_TARGETS)
 def _decorator(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
     name = calls.model_name(callee)
     return wrappers.native(
-        _register, ("accessors", name.partition(":")[0], _TARGETS[name]), text_of(passed.get(0, "name"))
+        _register, cells.registry(name.partition(":")[0], _TARGETS[name]), text_of(passed.get(0, "name"))
     )
 
 

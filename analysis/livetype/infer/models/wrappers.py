@@ -265,7 +265,7 @@ def _is_method(dispatcher: Special) -> bool:
 
 def _registrations(cx: Interpreter, dispatcher: Special) -> tuple[object, object]:
     function = dispatcher.parts[0]
-    return (function.frame if isinstance(function, Function) else cx.home), ("registered", dispatcher)
+    return (function.frame if isinstance(function, Function) else cx.home), cells.registry(dispatcher)
 
 
 def _register(cx: Interpreter, dispatcher: Special, wanted: Value | None, passed: Arguments) -> Value:
