@@ -1,8 +1,11 @@
 import pytest
 
+from livetype.ide.completion import completions
+from livetype.ide.hints import inlay_hints
 from livetype.ide.navigation import definitions, type_definitions
 from livetype.ide.references import highlights, references
 from livetype.ide.symbols import document_symbols, workspace_symbols
+from livetype.ide.variables import variable_types
 
 SHAPES = """
 #- shapes.py
@@ -90,3 +93,13 @@ def test_workspace_symbols(editor):
     found = workspace_symbols(editor.analysis, "area")
     assert [(each.name, each.container) for each in found] == [("area", "Shape"), ("safe_area", "main")]
     assert editor.line_at(found[0].location) == "shapes.py: def «area»(self):"
+
+
+def test_a_name_that_is_yet_to_be_typed_is_listed_nowhere(editor):
+    code = "class A:\n    def f(self):\n        self. = [self]\n    def \nclass \nfor in 'ab': pass\n"
+    (cls,) = editor.ask(document_symbols, code)
+    assert [each.name for each in cls.children] == ["f"]
+    assert editor.ask(variable_types, code) == []
+    assert editor.ask(inlay_hints, code, 0, len(code)) == []
+    members = [each.label for each in editor.ask(completions, code + "A().$0").items]
+    assert [name for name in members if not name.startswith("__")] == ["f"]

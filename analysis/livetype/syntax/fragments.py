@@ -11,7 +11,7 @@ import gast
 
 from livetype.syntax.convert import convert
 from livetype.syntax.drafts import Draft, Edit, TooComplex, parse_text
-from livetype.syntax.parsing import MISSING, Parsing, SyntaxProblem
+from livetype.syntax.parsing import MISSING, PLACEHOLDER, Parsing, SyntaxProblem
 from livetype.syntax.repair import mend
 from livetype.syntax.strings import has_fields
 from livetype.syntax.tokens import Kind, Token, tokenize
@@ -51,12 +51,21 @@ def parse_fragment(
     for repairs in _repairs(tokens, end, frame, problem.start):
         draft = Draft(parsing.text, start, end, [*edits, *repairs], frame.before, frame.after)
         try:
-            module = parse_text(draft.code)
+            return parse_mended(parsing, draft)
         except SyntaxError:
             continue
-        _restore_positionals(module)
-        return convert(module.body, draft, parsing)
     return None
+
+
+def parse_mended(parsing: Parsing, draft: Draft) -> list[gast.stmt]:
+    """The statements of a draft that holds placeholders. Raises SyntaxError or TooComplex."""
+    module = parse_text(draft.code)
+    for node in ast.walk(module):
+        if isinstance(node, ast.Call):
+            _restore_positionals(node)
+        if not isinstance(node, ast.Constant):
+            _mark_missing_names(node)
+    return convert(module.body, draft, parsing)
 
 
 def parse_expression(parsing: Parsing, start: int, end: int) -> gast.expr:
@@ -119,9 +128,15 @@ def _repairs(tokens: list[Token], end: int, frame: Frame, error_at: int) -> Iter
         yield [Edit(tokens[index].start, tokens[index].end, " "), *mend(rest, end, is_header=frame.is_header)]
 
 
-def _restore_positionals(module: ast.Module) -> None:
+def _restore_positionals(call: ast.Call) -> None:
     """Undo the keyword that mending gives to a positional argument after a keyword argument."""
-    for node in ast.walk(module):
-        if isinstance(node, ast.Call):
-            node.args += [each.value for each in node.keywords if each.arg == MISSING]
-            node.keywords = [each for each in node.keywords if each.arg != MISSING]
+    call.args += [each.value for each in call.keywords if each.arg == PLACEHOLDER]
+    call.keywords = [each for each in call.keywords if each.arg != PLACEHOLDER]
+
+
+def _mark_missing_names(node: ast.AST) -> None:
+    for name, value in ast.iter_fields(node):
+        if isinstance(value, str):
+            setattr(node, name, value.replace(PLACEHOLDER, MISSING))  # It may be one part of a dotted name.
+        elif isinstance(value, list):
+            value[:] = (MISSING if each == PLACEHOLDER else each for each in value)

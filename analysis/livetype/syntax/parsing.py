@@ -10,8 +10,10 @@ import gast
 if TYPE_CHECKING:
     from livetype.syntax.chunks import Chunk
 
-# The name that repair inserts where one is lacking. It has no width in the real text.
-MISSING = "_livetype_missing_"
+# What repair writes into a draft where a name is lacking. It has no width in the real text.
+PLACEHOLDER = "_livetype_missing_"
+# What the tree calls it. This is no identifier, so whatever lists names leaves it out.
+MISSING = "…"
 NEWEST_VERSION = (3, 14)
 
 LOAD, STORE = gast.Load(), gast.Store()
@@ -34,9 +36,8 @@ class Parsing:
     text: str
     version: tuple[int, int]
     problems: list[SyntaxProblem] = field(default_factory=list)
-    unread_strings: list[gast.JoinedStr] = field(
-        default_factory=list
-    )  # Their values are still to be filled in.
+    # The values of these are still to be filled in.
+    unread_strings: list[gast.JoinedStr] = field(default_factory=list)
     lost_code: bool = False  # Some code has no nodes, so it may bind names that we do not see.
 
     def place(self, node: _Node, start: int, end: int) -> _Node:

@@ -11,11 +11,11 @@ from keyword import iskeyword
 
 from livetype.syntax.drafts import Edit
 from livetype.syntax.lines import STATEMENT_WORDS
-from livetype.syntax.parsing import MISSING
+from livetype.syntax.parsing import PLACEHOLDER
 from livetype.syntax.strings import CLOSERS, quote_of
 from livetype.syntax.tokens import CLOSING, OPENERS, OPERANDS, Kind, Token
 
-_OPERAND = f" {MISSING} "
+_OPERAND = f" {PLACEHOLDER} "
 _OWED = {"if": f" else{_OPERAND}", "for": f" in{_OPERAND}", "lambda": f":{_OPERAND}"}
 _PREFIXES = frozenset({"-", "+", "~", "*", "**", "not", "await", "lambda", "yield"})
 # After these, an operand may come but need not.
@@ -81,8 +81,8 @@ class _Mender:
                 if token.text == "for":
                     self.levels[0].owed.append("for")
             elif _is_half_typed_attribute(self.last, token, following):
-                self.edits.append(Edit(token.start, token.end, MISSING))
-                self.last, self.has_operand = token._replace(kind=Kind.NAME, text=MISSING), True
+                self.edits.append(Edit(token.start, token.end, PLACEHOLDER))
+                self.last, self.has_operand = token._replace(kind=Kind.NAME, text=PLACEHOLDER), True
             elif self._is_stray(token):
                 self.edits.append(Edit(token.start, token.end, " "))
             else:
@@ -207,7 +207,7 @@ class _Mender:
             return
         last, level = self.last.text, self.levels[-1]
         if last == ".":
-            self._insert(self.last.end, f"{MISSING} ")
+            self._insert(self.last.end, f"{PLACEHOLDER} ")
         elif self._may_omit_operand(last, before, level):
             return
         else:
@@ -239,7 +239,7 @@ class _Mender:
         is_bare = level.item_start is not None and not level.item_is_paired and not level.item_is_starred
         if is_bare and level.any_paired and level.item_start is not None:
             if level.role == "call":
-                self._insert(level.item_start, f"{MISSING}=")
+                self._insert(level.item_start, f"{PLACEHOLDER}=")
             elif level.role == "parameters":
                 self._insert(at, f"={_OPERAND}")
             elif level.opener == "{" and not level.in_comprehension:
@@ -270,7 +270,7 @@ def _mend_import(tokens: list[Token], end: int) -> list[Edit]:
             edits.append(Edit(token.start, token.start, " import " if in_module else ","))
             in_module = False
         elif not is_name and last.text == "." and after_name:
-            edits.append(Edit(last.end, last.end, f"{MISSING} "))
+            edits.append(Edit(last.end, last.end, f"{PLACEHOLDER} "))
         elif (not is_name and last.text in ("import", "as", "(", ",")) or (
             last.text == "from" and text in ("", "import")
         ):

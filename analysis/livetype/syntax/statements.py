@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 
 import gast
 
-from livetype.syntax.convert import convert
-from livetype.syntax.drafts import Draft, Edit, TooComplex, parse_text
-from livetype.syntax.fragments import Frame, parse_expression, parse_fragment
+from livetype.syntax.drafts import Draft, Edit, TooComplex
+from livetype.syntax.fragments import Frame, parse_expression, parse_fragment, parse_mended
 from livetype.syntax.generics import take_type_parameters
 from livetype.syntax.lines import HEADER_WORDS, Line
 from livetype.syntax.names import as_name
-from livetype.syntax.parsing import MISSING, STORE, Parsing
+from livetype.syntax.parsing import PLACEHOLDER, STORE, Parsing
 from livetype.syntax.strings import REST_OF_LINE, skip
 from livetype.syntax.tokens import CLOSING, OPENERS, OPERANDS, Kind, Token, outermost, split_at, tokenize
 
@@ -230,10 +229,10 @@ def _bracket_exceptions(parsing: Parsing, tokens: list[Token]) -> list[Edit]:
 
 def _parse_bare_head(parsing: Parsing, tokens: list[Token], words: int, frame: Frame) -> list[gast.stmt]:
     """The header with nothing in it but its keyword and, for a definition, its name."""
-    word, first, name = tokens[words - 1].text, tokens[0], MISSING
+    word, first, name = tokens[words - 1].text, tokens[0], PLACEHOLDER
     if word in ("def", "class") and len(tokens) > words:
-        name = as_name(tokens[words].text) or MISSING
-    rest = {"for": f" in {MISSING}", "def": f"(*{MISSING})"}.get(word, "")
+        name = as_name(tokens[words].text) or PLACEHOLDER
+    rest = {"for": f" in {PLACEHOLDER}", "def": f"(*{PLACEHOLDER})"}.get(word, "")
     bare = f"{' '.join(each.text for each in tokens[:words])} {name}{rest}"
     draft = Draft(parsing.text, first.start, first.start, (), frame.before + bare, frame.after)
-    return convert(parse_text(draft.code).body, draft, parsing)
+    return parse_mended(parsing, draft)
