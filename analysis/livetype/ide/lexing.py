@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Literal
 
 from livetype.syntax.lines import HEADER_WORDS, indent_width, logical_lines
-from livetype.syntax.strings import Field, has_fields, quote_of, scan_fields
+from livetype.syntax.strings import Field, has_fields, opening_of, scan_fields
 from livetype.syntax.tokens import CLOSING, OPENERS, Kind, Token, tokenize
 from livetype.syntax.tree import Tree
 from livetype.text.buffer import line_start
@@ -26,7 +26,6 @@ class Bracket:
 
 @dataclass(slots=True)
 class Place:
-    statement: int  # Where the statement starts, or the blanks before it.
     inside: Literal["code", "comment", "string"] = "code"
     since: int = 0  # Where the comment, or the string's contents, begin.
     brackets: list[Bracket] = field(default_factory=list)  # Those still open, outermost first.
@@ -40,13 +39,13 @@ def place_at(tree: Tree, offset: int) -> Place:
     base = chunk.tree_offset if chunk else 0
     lines = takewhile(lambda line: base + line.start <= offset, logical_lines(chunk.text if chunk else ""))
     if line := max(lines, key=lambda line: line.start, default=None):
-        place = Place(base + line.start)
+        place = Place()
         _scan(place, text, base + line.code_start, offset, line.word in HEADER_WORDS)
         # A bracket that is never closed still holds the blank lines that are indented under it.
         is_held = place.brackets and indent_width(text[this_line:offset]) > line.indent
         if this_line < base + line.end or is_held:
             return place
-    place = Place(this_line)
+    place = Place()
     _scan(place, text, this_line, offset, is_header=False)
     return place
 
@@ -78,7 +77,7 @@ def _scan(place: Place, text: str, start: int, end: int, is_header: bool) -> Non
             brackets.append(Bracket(word, [token.end]))
         elif not brackets:
             if word == ";" or (word == ":" and is_header):
-                place.statement, place.tokens, is_header = token.end, [], False
+                place.tokens, is_header = [], False
         elif word in CLOSING:
             brackets.pop()
         elif word == "lambda":
@@ -91,9 +90,8 @@ def _scan(place: Place, text: str, start: int, end: int, is_header: bool) -> Non
 
 def _enter_string(place: Place, text: str, token: Token) -> None:
     """The token was cut at the cursor, which is in its text or in one of its fields."""
-    quote_at = token.end - len(token.text.lstrip("bBfFrRtTuU"))
-    prefix, quote = text[token.start : quote_at].lower(), quote_of(text, quote_at)
-    contents = min(quote_at + len(quote), token.end)
+    prefix, quote = opening_of(token.text)
+    contents = token.start + len(prefix) + len(quote)
     fields = scan_fields(text, contents, len(text), quote, "r" in prefix)[1] if has_fields(prefix) else []
     if (holder := _field_at(fields, token.end)) is None:
         place.inside, place.since = "string", contents

@@ -13,7 +13,7 @@ from livetype.syntax.convert import convert
 from livetype.syntax.drafts import Draft, Edit, TooComplex, parse_text
 from livetype.syntax.parsing import MISSING, PLACEHOLDER, Parsing, SyntaxProblem
 from livetype.syntax.repair import mend
-from livetype.syntax.strings import has_fields
+from livetype.syntax.strings import has_fields, opening_of
 from livetype.syntax.tokens import Kind, Token, tokenize
 
 # Mending is tried again without each of this many tokens around the error.
@@ -94,15 +94,11 @@ def _blank_field_strings(tokens: list[Token]) -> tuple[list[Token], list[Edit]]:
     edits: list[Edit] = []
     for is_string, group in groupby(tokens, lambda token: token.kind in (Kind.STRING, Kind.OPEN_STRING)):
         run = list(group)
-        if is_string and any(has_fields(_prefix(token)) for token in run):
+        if is_string and any(has_fields(opening_of(token.text)[0]) for token in run):
             edits.append(Edit(run[0].start, run[-1].end, 'f""'))
             run = [Token(Kind.STRING, 'f""', run[0].start, run[-1].end)]
         kept += run
     return kept, edits
-
-
-def _prefix(token: Token) -> str:
-    return token.text[:3].replace("'", '"').partition('"')[0].lower()
 
 
 def _visible(problem: SyntaxProblem, tokens: list[Token]) -> SyntaxProblem:

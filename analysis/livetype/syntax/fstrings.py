@@ -10,7 +10,7 @@ import gast
 from livetype.syntax.drafts import Draft, parse_text
 from livetype.syntax.fragments import parse_expression
 from livetype.syntax.parsing import Parsing
-from livetype.syntax.strings import Field, has_fields, quote_of, scan_fields
+from livetype.syntax.strings import Field, has_fields, opening_of, scan_fields
 from livetype.syntax.tokens import Kind, Token, tokenize
 
 # A chunk with more problems than this is not Python, and each broken field may hold another.
@@ -40,10 +40,8 @@ class _Literal:
 
     def __init__(self, parsing: Parsing, token: Token) -> None:
         self.parsing, self.token = parsing, token
-        quote_at = token.end - len(token.text.lstrip("bBfFrRtTuU"))
-        self.prefix = parsing.text[token.start : quote_at].lower()
-        self.quote = quote_of(parsing.text, quote_at)
-        self.start = quote_at + len(self.quote)
+        self.prefix, self.quote = opening_of(token.text)
+        self.start = token.start + len(self.prefix) + len(self.quote)
         self.end = max(self.start, token.end - (len(self.quote) if token.kind is Kind.STRING else 0))
 
     def add_to(self, node: gast.JoinedStr) -> None:

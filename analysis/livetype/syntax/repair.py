@@ -12,7 +12,7 @@ from keyword import iskeyword
 from livetype.syntax.drafts import Edit
 from livetype.syntax.lines import STATEMENT_WORDS
 from livetype.syntax.parsing import PLACEHOLDER
-from livetype.syntax.strings import CLOSERS, quote_of
+from livetype.syntax.strings import CLOSERS, opening_of
 from livetype.syntax.tokens import CLOSING, OPENERS, OPERANDS, Kind, Token
 
 _OPERAND = f" {PLACEHOLDER} "
@@ -47,8 +47,8 @@ def mend(tokens: list[Token], end: int, *, is_header: bool) -> list[Edit]:
     return _Mender(is_header).run(tokens, end)
 
 
-def close_string(token: Token) -> Edit:
-    quote = quote_of(token.text, len(token.text) - len(token.text.lstrip("bBfFrRtTuU")))
+def _close_string(token: Token) -> Edit:
+    _, quote = opening_of(token.text)
     dangling = (len(token.text) - len(token.text.rstrip("\\"))) % 2
     padding = " " if dangling or (len(quote) == 3 and token.text.endswith(quote[0])) else ""
     return Edit(token.end, token.end, padding + quote)
@@ -135,7 +135,7 @@ class _Mender:
             level.any_paired |= text == "**"
         if is_operand:
             if token.kind is Kind.OPEN_STRING:
-                self.edits.append(close_string(token))
+                self.edits.append(_close_string(token))
             self.has_operand = True
         elif text in OPENERS:
             self._open(text)

@@ -53,12 +53,18 @@ class Field:
     spec_fields: list[Field] = field(default_factory=list)
 
 
-def prefix_at(text: str, quote_at: int) -> str:
+def _prefix_at(text: str, quote_at: int) -> str:
     match = _PREFIX_BEFORE.search(text, max(0, quote_at - 2), quote_at)
     return match.group().lower() if match else ""
 
 
-def quote_of(text: str, quote_at: int) -> str:
+def opening_of(literal: str) -> tuple[str, str]:
+    """A string's prefix, in lower case, and its quote."""
+    quote_at = len(literal) - len(literal.lstrip("bBfFrRtTuU"))
+    return literal[:quote_at].lower(), _quote_at(literal, quote_at)
+
+
+def _quote_at(text: str, quote_at: int) -> str:
     mark = text[quote_at]
     return mark * 3 if text.startswith(mark * 3, quote_at) else mark
 
@@ -69,9 +75,9 @@ def has_fields(prefix: str) -> bool:
 
 def string_end(text: str, quote_at: int, depth: int = 0) -> StringEnd:
     """Where the string that opens at `quote_at` ends. An unclosed one ends with its line."""
-    quote = quote_of(text, quote_at)
+    quote = _quote_at(text, quote_at)
     start = quote_at + len(quote)
-    prefix = prefix_at(text, quote_at)
+    prefix = _prefix_at(text, quote_at)
     doubtful = False
     end = -1
     if has_fields(prefix):
