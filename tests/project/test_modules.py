@@ -49,7 +49,7 @@ def build(tmp_path):
 def test_the_standard_library_has_stubs_and_code(build):
     project, _ = build()
     spec = project.find_module("json.decoder")
-    assert (spec.origin, spec.typed, spec.code) == ("stdlib", True, STDLIB / "json/decoder.py")
+    assert (spec.origin, spec.stub.name, spec.code) == ("stdlib", "decoder.pyi", STDLIB / "json/decoder.py")
     assert project.source(spec.stub).name == project.source(spec.code).name == "json.decoder"
     assert project.find_module("sys").code is None
     assert project.find_module("os.path").stub.name == "path.pyi"
@@ -81,7 +81,6 @@ def test_with_no_interpreter_there_are_stubs_and_any_syntax(tmp_path):
 
 def test_installed_packages(build):
     names = ["plain/__init__.py", "plain/fast.cpython-311-x86_64-linux-gnu.so", "single.py", "single.pyi"]
-    names += ["marked/__init__.py", "marked/py.typed", "marked/sub.py"]
     names += ["lib/__init__.py", "lib/a.py", "lib/b.py", "lib-stubs/__init__.pyi", "lib-stubs/a.pyi"]
     project, find = build(*(f"{SITE}/{each}" for each in names))
     assert find("plain") == ("library", f"{SITE}/plain/__init__.py", None)
@@ -89,10 +88,6 @@ def test_installed_packages(build):
     assert find("single") == ("library", f"{SITE}/single.py", f"{SITE}/single.pyi")
     assert find("lib.a") == ("library", f"{SITE}/lib/a.py", f"{SITE}/lib-stubs/a.pyi")
     assert find("lib.b") == ("library", f"{SITE}/lib/b.py", None)
-    typed = [
-        name for name in ("plain", "single", "marked.sub", "lib", "lib.b") if project.find_module(name).typed
-    ]
-    assert typed == ["single", "marked.sub", "lib"]
     assert project.submodules("lib") == ["a", "b"]
     assert {"plain", "single", "lib", "main", "json", "sys"} <= set(project.submodules(""))
     assert "lib-stubs" not in project.submodules("")

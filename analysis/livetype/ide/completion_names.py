@@ -29,20 +29,8 @@ EXPRESSION_KEYWORDS = (
     *("if", "in", "is", "lambda", "not", "or", "yield"),
 )
 STATEMENT_KEYWORDS = (
-    *(
-        "False",
-        "None",
-        "True",
-        "assert",
-        "async",
-        "await",
-        "break",
-        "case",
-        "class",
-        "continue",
-        "def",
-        "del",
-    ),
+    *("False", "None", "True", "assert", "async", "await", "break", "case"),
+    *("class", "continue", "def", "del"),
     *("elif", "else", "except", "finally", "for", "from", "global", "if", "import", "lambda", "match"),
     *("nonlocal", "not", "pass", "raise", "return", "try", "while", "with", "yield"),
 )

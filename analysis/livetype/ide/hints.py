@@ -53,9 +53,9 @@ def inlay_hints(
                 continue
             summary = analysis.summary(analysis.value_of(target))
             if shapes and (known := [shape for shape in summary.shapes if shape != "[...]"]):
-                hints.append(InlayHint(offset, shorten(f": {shapes_text(known)}", LONGEST_HINT), "shape"))
+                hints.append(InlayHint(offset, shorten(f": {shapes_text(known)}", LONGEST_HINT)))
             elif wants_type and _is_worth_saying(summary, given) and (is_news(summary) or not companion):
-                hints.append(InlayHint(offset, shorten(f": {_unqualified(summary)}", LONGEST_HINT), "type"))
+                hints.append(InlayHint(offset, shorten(f": {_unqualified(summary)}", LONGEST_HINT)))
     return sorted(hints, key=lambda hint: hint.offset)
 
 

@@ -81,7 +81,6 @@ class SignatureHelp:
 class InlayHint:
     offset: int
     label: str  # With its punctuation, such as `: float32[4, 10]`.
-    kind: Literal["type", "shape"]
 
 
 @dataclass(frozen=True, slots=True)

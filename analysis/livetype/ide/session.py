@@ -99,12 +99,9 @@ class Session:
             self.close()
             self._build()
             return True
-        before = self.project.revision, self.project.layout_revision
+        old_revision = self.project.revision
         self.project.refresh()
-        return self.settings != old_settings or before != (
-            self.project.revision,
-            self.project.layout_revision,
-        )
+        return self.settings != old_settings or self.project.revision != old_revision
 
     def diagnostics(self, source: Source) -> list[Diagnostic]:
         """The mistakes that the settings let through. The caller has called `analysis.begin`."""

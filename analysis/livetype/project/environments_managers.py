@@ -37,10 +37,8 @@ def project_environments(folder: Path) -> Iterator[Path]:
             yield folder / name
     yield from sorted(folder.glob(".pixi/envs/*"))
     yield from _poetry(folder)
-    for name in _CONDA_NAME.findall(_text(folder / "environment.yml") or _text(folder / "environment.yaml"))[
-        :1
-    ]:
-        yield from (prefix for prefix in _conda_environments() if prefix.name == name)
+    if named := _CONDA_NAME.search(_text(folder / "environment.yml") or _text(folder / "environment.yaml")):
+        yield from (prefix for prefix in _conda_environments() if prefix.name == named[1])
     for name in _PYENV_NAME.findall(_text(folder / ".python-version")):
         yield _pyenv_versions() / name
         yield from sorted(_pyenv_versions().glob(f"{name}.*"), key=_version_order, reverse=True)

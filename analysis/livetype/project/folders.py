@@ -35,7 +35,7 @@ def settled_stamp(path: Path | str) -> Stamp:
 
 class Listing(NamedTuple):
     folders: frozenset[str]
-    files: frozenset[str]  # Sources, path files and py.typed.
+    files: frozenset[str]  # Sources and path files.
     compiled: frozenset[str]  # Module names.
 
     @property
@@ -44,9 +44,8 @@ class Listing(NamedTuple):
 
     def module_names(self) -> set[str]:
         stems = {name.rpartition(".")[0] for name in self.files if name.endswith(SOURCE_SUFFIXES)}
-        return {name for name in (*stems, *self.compiled, *self.folders) if name.isidentifier()} - {
-            "__init__"
-        }
+        names = stems | self.compiled | self.folders
+        return {name for name in names if name.isidentifier() and name != "__init__"}
 
 
 class Folders:
@@ -97,7 +96,7 @@ class Folders:
             name = entry.name
             if name.startswith(".") or name == "__pycache__":
                 continue
-            if name.endswith((*SOURCE_SUFFIXES, ".pth")) or name == "py.typed":
+            if name.endswith((*SOURCE_SUFFIXES, ".pth")):
                 files.add(name)
             elif name.endswith(_COMPILED_SUFFIXES):
                 compiled.add(name.partition(".")[0])

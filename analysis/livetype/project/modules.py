@@ -13,19 +13,8 @@ from livetype.project.sources import Origin, Source
 
 # Python has these before it looks beside the script, so no file there can shadow them.
 _LOADED_AT_START = frozenset(
-    {
-        "abc",
-        "builtins",
-        "codecs",
-        "encodings",
-        "genericpath",
-        "io",
-        "ntpath",
-        "os",
-        "posixpath",
-        "site",
-        "stat",
-    }
+    {"abc", "builtins", "codecs", "encodings", "genericpath", "io"}
+    | {"ntpath", "os", "posixpath", "site", "stat"}
 )
 
 
@@ -36,7 +25,6 @@ class ModuleSpec:
     stub: Path | None
     code: Path | None  # With neither stub nor code, it is compiled or a namespace package.
     folders: tuple[Path, ...]  # Non-empty for a package.
-    typed: bool  # It has a stub, or is in a package with py.typed.
 
 
 class _Found(NamedTuple):
@@ -47,7 +35,6 @@ class _Found(NamedTuple):
     stub: Path | None = None
     places: tuple[Place, ...] = ()
     is_namespace: bool = False
-    is_marked: bool = False  # By py.typed, here or above.
 
 
 _Pair = tuple[_Found | None, _Found | None]  # The code, and the separate stubs.
@@ -127,17 +114,12 @@ class ModuleFinder:
 
     def _submodule(self, name: str, importer: Source | None) -> _Pair:
         parent, _, last = name.rpartition(".")
-        code, stubs = (found and self._look_inside(found, last) for found in self._pair(parent, importer))
+        code, stubs = (found and self._look(found.places, last) for found in self._pair(parent, importer))
         if stubs and stubs.origin == "stdlib" and name in typeshed.absent_modules(self._version):
             stubs = None
         if code is None and (stubs is None or stubs.origin != "stdlib"):
             code = self._hooked(name)
-        if (
-            code is None
-            and stubs is None
-            and importer
-            and importer.package.split(".")[0] == name.split(".")[0]
-        ):
+        if not (code or stubs) and importer and importer.package.split(".")[0] == name.split(".")[0]:
             # A relative import, in a folder that has the name of some installed package.
             code = self._look([Place(importer.anchor.joinpath(*parent.split(".")), importer.origin)], last)
         return code, stubs
@@ -173,10 +155,6 @@ class ModuleFinder:
         is_parent = any(each.startswith(f"{name}.") for each in hooked)
         return _Found("workspace", is_namespace=True) if is_parent else None
 
-    def _look_inside(self, package: _Found, name: str) -> _Found | None:
-        found = self._look(package.places, name)
-        return found._replace(is_marked=True) if found and package.is_marked else found
-
     def _look(self, places: Iterable[Place], name: str, avoid: Path | None = None) -> _Found | None:
         """The first regular package or module of that name, or else a namespace of all such folders."""
         portions: list[Place] = []
@@ -187,7 +165,7 @@ class ModuleFinder:
                 held = self._paths.listing(inner)
                 if held.is_package:
                     code, stub = _sources(inner.folder, "__init__", held.files)
-                    return _Found(place.origin, code, stub, (inner,), is_marked="py.typed" in held.files)
+                    return _Found(place.origin, code, stub, (inner,))
                 portions.append(inner)
             code, stub = _sources(place.folder, name, listing.files)
             if (code or stub or name in listing.compiled) and not (avoid and avoid in (code, stub)):
@@ -196,8 +174,7 @@ class ModuleFinder:
             return None
         # A folder of data in the workspace must not make an installed namespace look like the user's code.
         origin = next((each.origin for each in portions if each.origin != "workspace"), portions[0].origin)
-        is_marked = any("py.typed" in self._paths.listing(each).files for each in portions)
-        return _Found(origin, places=tuple(portions), is_namespace=True, is_marked=is_marked)
+        return _Found(origin, places=tuple(portions), is_namespace=True)
 
 
 def _viewpoint(importer: Source | None) -> Source | None:
@@ -216,5 +193,4 @@ def _spec(name: str, code: _Found | None, stubs: _Found | None) -> ModuleSpec | 
         return None
     stub = (stubs and stubs.stub) or (code and code.stub) or None
     folders = tuple(place.folder for each in found for place in each.places)
-    typed = stub is not None or found[0].is_marked
-    return ModuleSpec(name, found[0].origin, stub, code.code if code else None, folders, typed)
+    return ModuleSpec(name, found[0].origin, stub, code.code if code else None, folders)

@@ -32,9 +32,7 @@ class Project:
         )
         self.platform = interpreter.platform if interpreter else sys.platform
         self.revision = 0  # Grows on any change of any text, and with `layout_revision`.
-        self.layout_revision = (
-            0  # Grows when files appear or vanish, so that imports may resolve differently.
-        )
+        self.layout_revision = 0  # Grows when files appear or vanish, which may change what imports mean.
         self.notices = 0  # Grows whenever some file is said to have changed on disk.
         self._folders = Folders()
         self._paths = SearchPaths(self.roots, interpreter, self._folders)

@@ -31,7 +31,7 @@ _GENERATED = ("__init__", "__new__", "__setattr__", "__getattribute__", "_asdict
 _STORAGE = ("member_descriptor", "getset_descriptor", "_tuplegetter")
 
 
-def is_typed_dict(cls: type) -> bool:
+def _is_typed_dict(cls: type) -> bool:
     return bool(of_class(type(cls), "__name__") == "_TypedDictMeta")
 
 
@@ -77,7 +77,7 @@ class ClassTranscript(Transcript):
         return name.removeprefix(prefix) if name.startswith(f"{prefix}__") else name
 
     def _bases(self) -> list[ast.expr]:
-        if is_typed_dict(self._cls):
+        if _is_typed_dict(self._cls):
             return [self.refer(typing.TypedDict)]
         if self._is_named_tuple:
             return [self.refer(typing.NamedTuple)]

@@ -88,8 +88,8 @@ class Diagnostics:
         view = self._questions.view(uri, "diagnostics")
         if view is None or view.source.origin != "workspace":
             return []
-        session, project = view.session, view.session.project
-        state = view.source, view.settings, project.revision, project.layout_revision, session.oracle.arrivals
+        session = view.session
+        state = view.source, view.settings, session.project.revision, session.oracle.arrivals
         if state != self._last[0]:
             view.analysis.begin(patience)
             self._last = state, session.diagnostics(view.source)
