@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from livetype.project import folders, workspace
+from livetype.ide.session import Session
+from livetype.project import folders, typeshed, workspace
 from livetype.project.project import Project
 from livetype.project.sources import source_of
 from livetype.text.files import MAX_SOURCE_SIZE, SourceTooLarge
@@ -187,3 +188,11 @@ def test_a_file_can_be_looked_at_without_loading_it(project, root):
         stamps.append(project.stamp(path))
     assert len(set(stamps)) == 4
     assert project.text_of(root / "absent.py") is None
+
+
+def test_the_stubs_belong_to_every_session_wherever_they_lie(root, tmp_path, monkeypatch):
+    stubs = tmp_path / "extension/bundled/typeshed_client/typeshed"
+    monkeypatch.setattr(typeshed, "stubs_folder", lambda: stubs)
+    with Session(root, trusted=False) as session:
+        assert session.has_library_file(stubs / "builtins.pyi")
+        assert not session.has_library_file(root / "typeshed_client/a.py")

@@ -7,24 +7,22 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from os.path import exists, expanduser, isdir
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from livetype.infer.analysis import Analysis
-from livetype.live.distributions import is_install_folder
 from livetype.live.oracle import NoOracle
 from livetype.live.pool import LiveOracle
+from livetype.project import typeshed
 from livetype.project.environments import find_interpreter
 from livetype.project.project import Project
+from livetype.project.roots import is_installed
 from livetype.project.settings import Settings, find_pyproject, with_pyproject
 
 if TYPE_CHECKING:
     from livetype.ide.results import Diagnostic
     from livetype.live.interpreter import Interpreter
     from livetype.project.sources import Source
-
-_ROOT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "pixi.toml", ".venv", ".git")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,16 +73,17 @@ class Session:
 
     def has_library_file(self, path: Path) -> bool:
         """It is installed in this session's environment, or is one of the bundled stubs."""
-        if not _is_installed(path):
-            return False
+        if path.is_relative_to(typeshed.stubs_folder()):
+            return True
         folders = (*self.interpreter.stdlib_paths, *self.interpreter.site_paths) if self.interpreter else ()
-        return "typeshed_client" in path.parts or any(path.is_relative_to(each) for each in folders)
+        return any(path.is_relative_to(each) for each in folders) and is_installed(path)
 
     def set_text(self, path: Path, text: str) -> Source:
-        """Open a file or change it. Until it is closed, this text wins over the disk."""
+        """Open a file or change it; until it is closed, this wins over the disk. Raises SourceTooLarge."""
         update = self.project.change if path in self._open_texts else self.project.open
+        source = update(path, text)
         self._open_texts[path] = text
-        return update(path, text)
+        return source
 
     def close_text(self, path: Path) -> None:
         if self._open_texts.pop(path, None) is not None:
@@ -169,26 +168,6 @@ class Session:
         self.analysis = Analysis(self.project, self.oracle)
         for path, text in self._open_texts.items():
             self.project.open(path, text)
-
-
-def root_for(path: Path) -> Path | None:
-    """The project folder of a file or folder that no workspace claims. An installed library has none."""
-    if _is_installed(path):
-        return None
-    start = path if isdir(path) else path.parent
-    for folder in (start, *start.parents):
-        if str(folder) == expanduser("~"):  # A repository of dotfiles is no project.
-            break
-        if any(exists(folder / marker) for marker in _ROOT_MARKERS):
-            return folder
-    return start
-
-
-def _is_installed(path: Path) -> bool:
-    return is_install_folder(path) or any(
-        folder.name.startswith(("python3", "Lib")) and exists(folder / "os.py")
-        for folder in (path, *path.parents)
-    )
 
 
 def _what_runs(settings: Settings) -> tuple[object, ...]:

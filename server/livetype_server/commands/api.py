@@ -7,10 +7,10 @@ import json
 from pathlib import Path
 
 from livetype.engine.patience import Patience
-from livetype.ide.session import root_for
+from livetype.project.roots import root_for
 from livetype.values.facts import Failed, Pending
 from livetype_server.cli import CannotRun
-from livetype_server.commands.inputs import open_session
+from livetype_server.commands.sessions import open_session
 from livetype_server.commands.terminal import Console, printable, styled
 
 

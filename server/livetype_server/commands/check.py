@@ -15,9 +15,10 @@ from livetype.project.workspace import python_files
 from livetype.text.files import SourceTooLarge
 from livetype_server.cli import CannotRun
 from livetype_server.commands import reports
-from livetype_server.commands.inputs import Listing, open_session, project_of, reason, shown
+from livetype_server.commands.listings import Listing
 from livetype_server.commands.reports import Mistake, Note
-from livetype_server.commands.terminal import Console, counted
+from livetype_server.commands.sessions import open_session, project_of
+from livetype_server.commands.terminal import Console, counted, reason, shown
 
 logger = logging.getLogger(__name__)
 
@@ -56,9 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.format == "json":
         print(reports.as_json(mistakes))
     else:
-        print(
-            f"{counted(len(mistakes), 'error') if mistakes else 'No errors'} in {counted(checked, 'file')}."
-        )
+        errors = counted(len(mistakes), "error") if mistakes else "No errors"
+        print(f"{errors} in {counted(checked, 'file')}.")
     return 2 if failed else int(bool(mistakes))
 
 
@@ -105,9 +105,8 @@ def _check(session: Session, path: Path) -> Iterator[Mistake]:
         raise _Unchecked(reason(error)) from error
     try:
         # Opening a file would outdate what other files learnt from it, so only notebooks are opened.
-        source = (path.suffix == ".py" and session.project.source(path)) or session.set_text(
-            path, listing.text
-        )
+        on_disk = session.project.source(path) if path.suffix == ".py" else None
+        source = on_disk or session.set_text(path, listing.text)
         session.analysis.begin(Patience(only_mistakes=True))
         diagnostics = session.diagnostics(source)
     except Exception as error:

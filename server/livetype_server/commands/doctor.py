@@ -7,12 +7,12 @@ import platform
 import sys
 from pathlib import Path
 
-from livetype.ide.session import root_for
 from livetype.live.doctor import examine
 from livetype.project.environments import list_interpreters
+from livetype.project.roots import root_for
 from livetype.project.settings import find_pyproject
 from livetype_server import __version__
-from livetype_server.commands.inputs import open_session
+from livetype_server.commands.sessions import open_session
 from livetype_server.commands.terminal import Console, styled
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "sklearn", "torch", "tensorflow", "keras", "jax", "flax")

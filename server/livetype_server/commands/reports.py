@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from livetype_server.commands.inputs import Spot
+from livetype_server.commands.listings import Spot
 from livetype_server.commands.terminal import is_terminal, printable, styled
 
 # Of a longer line, an excerpt shows the part around the mistake.

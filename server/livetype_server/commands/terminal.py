@@ -1,4 +1,4 @@
-"""Colour and a progress line, on a terminal only. Notices and progress go to standard error."""
+"""How commands word and print things. Colour and a progress line appear on a terminal only."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import re
 import shutil
 import sys
 import threading
+from pathlib import Path
 from typing import TextIO
 
 _STYLES = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "33", "cyan": "36"}
@@ -33,8 +34,17 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+def shown(path: Path) -> str:
+    """Relative to the current folder, if it lies there."""
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def reason(error: Exception) -> str:
+    return (isinstance(error, OSError) and error.strerror) or str(error)
+
+
 class Console:
-    """Keeps the progress line below everything else. Any thread may call it."""
+    """Notices and progress go to standard error, the progress line last. Any thread may call it."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()

@@ -9,8 +9,9 @@ from pathlib import Path
 from livetype.engine.patience import Patience
 from livetype.ide.variables import variable_types
 from livetype_server.cli import CannotRun
-from livetype_server.commands.inputs import Listing, open_session, project_of, reason
-from livetype_server.commands.terminal import Console, printable, styled
+from livetype_server.commands.listings import Listing
+from livetype_server.commands.sessions import open_session, project_of
+from livetype_server.commands.terminal import Console, printable, reason, styled
 
 # Notes line up in a column, but one long type does not push them all off the screen.
 _WIDEST_ALIGNED = 60

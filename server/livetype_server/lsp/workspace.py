@@ -11,8 +11,9 @@ from pathlib import Path
 
 from pygls.uris import to_fs_path
 
-from livetype.ide.session import Events, Session, root_for
+from livetype.ide.session import Events, Session
 from livetype.live.distributions import is_install_folder
+from livetype.project.roots import root_for
 from livetype.project.settings import Settings, from_editor
 from livetype.project.sources import Source
 from livetype.text.files import MAX_SOURCE_SIZE, SourceTooLarge

@@ -1,0 +1,47 @@
+"""Make a command's session: for which project, and with what the options allow to run."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from livetype.ide.session import Events, Session
+from livetype.project.roots import root_for
+from livetype.project.settings import Settings
+from livetype_server.cli import CannotRun
+from livetype_server.commands.terminal import Console
+
+
+def open_session(root: Path | None, arguments: argparse.Namespace, console: Console) -> Session:
+    if arguments.skip_own_environment:
+        _hide_own_environment()
+    chosen: str = arguments.interpreter
+    if os.path.exists(chosen):
+        chosen = os.path.abspath(chosen)
+    settings = Settings(
+        interpreter=chosen,
+        rehearse_packages=tuple(arguments.rehearse_package),
+        import_packages=tuple(arguments.import_package),
+        ignore=tuple(getattr(arguments, "ignore", ())),
+    )
+    events = Events(loading=console.loading, notice=console.notice)
+    session = Session(root, settings, trusted=not arguments.untrusted, events=events)
+    if chosen and session.interpreter is None:
+        raise CannotRun("Name another with --interpreter." if session.trusted else f"{chosen} is not used.")
+    return session
+
+
+def project_of(path: Path) -> Path | None:
+    """An installed library has no project of its own, so it is seen from the one in the current folder."""
+    here = root_for(Path.cwd())
+    return root_for(path) or (here if here and path.is_relative_to(here) else None)
+
+
+def _hide_own_environment() -> None:
+    """pre-commit activates an environment that holds livetype and none of the project's libraries."""
+    own = Path(sys.prefix)
+    if Path(os.environ.get("VIRTUAL_ENV", "")) == own:
+        del os.environ["VIRTUAL_ENV"]
+    os.environ["PATH"] = os.pathsep.join(each for each in os.get_exec_path() if Path(each).parent != own)
