@@ -1,10 +1,12 @@
 """Through the server: odd bytes, broken lines and huge statements leave the other answers as they were."""
 
 import itertools
+import re
+import unicodedata
 
 import pytest
 
-from support.wire_client import WireClient
+from support.wire_client import WireClient, place
 
 LIBRARY = """\
 class Größe:
@@ -31,7 +33,7 @@ before = make(3)
 after = io.StringIO(); pair = (after, Größe("a").länge)
 print(before[0].hex(), pair[1].upper(), after.getvalue())
 """
-HOVERS = ("box =", "before =", "after =", "pair =", "Größe(count", "doubled")
+HOVERS = ("box =", "before =", "after =", "pair =", "box = |Gr", "doubled")
 CURSORS = ("box.|doubled", "before[0].|hex", "pair[1].|upper", "after.|getvalue")
 
 SPELLINGS = {
@@ -42,6 +44,8 @@ SPELLINGS = {
     "form feeds": lambda text: text.replace("\n\n", "\n\f\n"),
     "U+2028": lambda text: "# a\u2028b\x85c\n" + text.replace("\n\n", "\n# \u2028 def\n"),
     "emoji": lambda text: text.replace("print(", "print('🙂👩‍🔬', ").replace("after =", "'🙂'; after ="),
+    "tabs between words": lambda text: re.sub(r"\b(def|class) ", "\\1\t", text),
+    "decomposed accents": lambda text: unicodedata.normalize("NFD", text).replace("i\u0302", "î"),
     "no last newline": str.rstrip,
     "trailing spaces": lambda text: text.replace("\n", "  \n"),
     "coding line": lambda text: "# -*- coding: latin-1 -*-\n" + text,
@@ -119,6 +123,38 @@ def test_an_open_file_and_one_on_disk(client, clean, spelling):
     path.write_bytes(respell(LIBRARY).encode("latin-1" if spelling == "coding line" else "utf-8"))
     client.notify("workspace/didChangeWatchedFiles", {"changes": [{"uri": path.as_uri(), "type": 1}]})
     assert answers(client, respell(program(name))) == (clean, set())
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_navigation_and_edits(client, spelling):
+    respell, serial = SPELLINGS[spelling], next(_serials)
+    library = respell(f"def größe{serial}(width, height):\n    return [width]\n")
+    path = client.root / f"sizes{serial}.py"
+    path.write_bytes(library.encode("latin-1" if spelling == "coding line" else "utf-8"))
+    client.notify("workspace/didChangeWatchedFiles", {"changes": [{"uri": path.as_uri(), "type": 1}]})
+    text = respell(f"import sizes{serial}\n\nafter = sizes{serial}.größe{serial}(  # First.\n    height=1,\n")
+    uri = client.open(f"main{serial}.py", text + " width=2); defaultdict")
+
+    def ask(method, marker="after", **more):
+        return client.request(f"textDocument/{method}", {**client.at(uri, marker), **more})
+
+    defined = place(library.lstrip("\ufeff"), "gr")  # An editor drops the BOM when it opens a file.
+    (symbol,) = client.request("workspace/symbol", {"query": f"größe{serial}"})
+    assert symbol["location"]["range"]["start"] == defined
+    assert ask("definition", ".|gr") == [symbol["location"]]
+    renamed = ask("rename", ".|gr", newName="size")["changes"]
+    assert {each: [edit["range"]["start"] for edit in edits] for each, edits in renamed.items()} == {
+        path.as_uri(): [defined],
+        uri: [client.at(uri, ".|gr")["position"]],
+    }
+    assert ask("signatureHelp", "height=|")["activeParameter"] == 1
+    assert [each["name"] for each in ask("documentSymbol")] == ["after"]
+    whole = {"start": {"line": 0, "character": 0}, "end": {"line": 99, "character": 0}}
+    hints = [(each["position"], each["label"]) for each in ask("inlayHint", range=whole)]
+    assert hints == [(client.at(uri, "after|")["position"], ": list[int]")]
+    (edit,) = ask("codeAction", range=whole, context={"diagnostics": []})[0]["edit"]["changes"][uri]
+    assert edit["newText"] == re.search(r"\r\n?|\n", text)[0] + "from collections import defaultdict"
+    client.notify("textDocument/didClose", {"textDocument": {"uri": uri}})
 
 
 def test_a_linked_file(client, clean):

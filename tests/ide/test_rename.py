@@ -50,6 +50,7 @@ REFUSED = [
     ("class A:\n    new = 1\nclass B(A):\n    $0old = 1", "already has"),
     ("from gone import Base\nclass A(Base):\n    def $0old(self): ...", "base of A"),
     ("$0old = 1\nnew = 2", "already defined"),
+    ("class A:\r    $0old = 1\r\rgetattr(A, 'old')", "main.py:4"),
     ("$0old = 1\ndef f(new):\n    return old", "already defined"),
     ("new = 1\ndef f($0old):\n    return new", "would hide"),
     ("def f($0old):\n    return '{old}'.format(**locals())", "read by name"),
@@ -72,6 +73,17 @@ def test_renames(editor, fixture):
 def test_refuses(editor, fixture, reason):
     with pytest.raises(Refused, match=reason):
         editor.ask(rename, fixture, "new")
+
+
+@pytest.mark.parametrize("spellings", [("\u00b5", "\u03bc"), ("caf\u00e9", "cafe\u0301"), ("fit", "\ufb01t")])
+def test_the_spellings_of_a_name_are_one_name(editor, spellings):
+    one, other = spellings
+    files = "$0{0} = 1\nprint({0}, {1})\n#- user.py\nfrom main import {1}\n"
+    edits = editor.ask(rename, files.format(one, other), "new")
+    after = [edited(text, edits.get(editor.root / name, ())) for name, text in editor.files.items()]
+    assert after == ["new = 1\nprint(new, new)\n", "from main import new\n"]
+    with pytest.raises(Refused, match="already defined"):
+        editor.ask(rename, f"{other} = 1\n$0old = 2", one)
 
 
 @pytest.mark.parametrize("name", ["", "1a", "a b", "class"])

@@ -110,6 +110,8 @@ def test_links_lead_to_one_source(project, root, tmp_path):
     [
         (b"\xef\xbb\xbfa = 1\r\n", "a = 1\r\n"),
         (b"# coding: latin-1\na = '\xe9'\n", "# coding: latin-1\na = 'é'\n"),
+        (b"# coding: latin-1\ra = '\xe9'\r", "# coding: latin-1\ra = 'é'\r"),
+        (b"# A remark.\r\rf(encoding=name)\r", "# A remark.\r\rf(encoding=name)\r"),
         (b"a = 1\n\n\nb = '\xff'\n", None),
         (b"# coding: nothing\n", None),
         (b"# coding: hex\n", None),
@@ -168,12 +170,12 @@ def test_the_walk_is_bounded(project, root, monkeypatch):
     assert not project.workspace_is_complete()
 
 
-def test_files_mentioning_reads_buffers_and_other_spellings(project, root):
+def test_a_mention_is_sought_in_buffers_and_in_other_spellings(project, root):
     for name, text in {"a": "fit()", "b": "ﬁt()", "c": "other()", "d": "fit()"}.items():
         write(root / f"{name}.py", text)
     project.open(root / "d.py", "gone()")
     project.open(root / "e.py", "fit()")
-    assert sorted(path.stem for path in project.files_mentioning("fit")) == ["a", "b", "e"]
+    assert [name for name in "abcde" if project.mentions(root / f"{name}.py", "fit")] == ["a", "b", "e"]
 
 
 def test_a_file_can_be_looked_at_without_loading_it(project, root):

@@ -58,7 +58,7 @@ def chunk_bindings(chunk: Chunk) -> Bound:
 @per_chunk
 def _global_bindings(chunk: Chunk) -> Bound:
     found: dict[str, Sequence[gast.AST]] = {}
-    stack: list[gast.AST] = list(chunk.statements) if "global " in chunk.text else []
+    stack: list[gast.AST] = list(chunk.statements) if "global" in chunk.text else []
     while stack:
         node = stack.pop()
         if isinstance(node, Chunk):

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from livetype.values.kinds import Value
 
 _SCALARS = frozenset({"SupportsIndex", "bool", "bytes", "float", "int", "str"})
-_ARGUMENT_HEAD = re.compile(r"(?>(?:\s|#.*)*)(?:(\w+)\s*=(?!=)|(\*+))?")
+_ARGUMENT_HEAD = re.compile(r"(?>(?:\s|#[^\r\n]*)*)(?:(\w+)\s*=(?!=)|(\*+))?")
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,7 @@ from livetype.ide.results import Diagnostic, Location, Related
 from livetype.ide.targets import last_name
 from livetype.ide.undefined import undefined_names
 from livetype.infer.results import Definition
+from livetype.syntax.names import as_python_reads
 from livetype.syntax.tree import Tree
 from livetype.text.buffer import line_end, line_start
 
@@ -74,7 +75,7 @@ def _words_lost_to_repair(tree: Tree) -> Iterator[str]:
     """Repair may have dropped a line that binds any word of a broken chunk."""
     for error in tree.errors():
         chunk = tree.chunk_at(error.start)
-        yield from re.findall(r"\w+", tree.text if chunk is None else chunk.text)
+        yield from re.findall(r"\w+", as_python_reads(tree.text if chunk is None else chunk.text))
 
 
 def _related(call: Definition) -> Related:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import gast
 
 from livetype.ide.results import Edit, SymbolKind
-from livetype.text.buffer import line_end
+from livetype.text.buffer import line_break_of, line_end
 
 if TYPE_CHECKING:
     from livetype.project.sources import Source
@@ -19,7 +19,7 @@ _LEADING_COMMENTS = re.compile(r"\ufeff?(?:#[^\r\n]*(?:\r\n|\r|\n))*")
 
 @dataclass(frozen=True, slots=True)
 class Importable:
-    """`name` comes from `module`; or, if its kind is `module` and it is not `is_member`, it is `module`."""
+    """`name` is a member of `module`, or else what the module itself is imported as."""
 
     name: str
     module: str
@@ -38,7 +38,7 @@ class ImportSite:
 
     def __init__(self, source: Source, offset: int) -> None:
         tree, text = source.tree, source.tree.text
-        self._newline = "\r\n" if text.startswith("\r\n", line_end(text, 0)) else "\n"
+        self._newline = line_break_of(text)
         self._lists: dict[str, int] = {}  # Where each `from` import's list of names ends.
         last = None
         # An edit to a notebook must stay within the cell that is being edited.

@@ -51,8 +51,7 @@ def group_of(analysis: Analysis, target: Target, *, this_file_only: bool = False
     if (scope := _sole_scope(target, entities)) is not None:
         within = scope
     elif entities and not this_file_only:
-        others = map(analysis.project.source, analysis.project.files_mentioning(target.name))
-        sources += (source for source in others if source is not None and source is not target.source)
+        sources += (each for each in _sources_mentioning(analysis, target.name) if each is not target.source)
     # A variable cannot be an attribute of an instance, which spares inferring every receiver.
     roles = ("name",) if within else ("name", "attribute", "keyword", "imported", "module")
     named: list[tuple[Target, set[Entity]]] = []
@@ -90,6 +89,14 @@ def entities_of(analysis: Analysis, use: Target) -> Iterator[Entity]:
 
 def enclosing_class(use: Target) -> gast.ClassDef | None:
     return next((node for node in reversed(use.path[:-1]) if isinstance(node, gast.ClassDef)), None)
+
+
+def _sources_mentioning(analysis: Analysis, name: str) -> Iterator[Source]:
+    project = analysis.project
+    for path in project.workspace_files():
+        analysis.patience.check()
+        if project.mentions(path, name) and (source := project.source(path)):
+            yield source
 
 
 def _copied_record(call: gast.Call) -> gast.AST | None:

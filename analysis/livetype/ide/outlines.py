@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from livetype.ide.results import SymbolKind
+from livetype.syntax.names import as_python_reads
 
 if TYPE_CHECKING:
     from livetype.infer.analysis import Analysis
     from livetype.project.project import Project
 
 _DEFINITION = re.compile(
-    r"\n(?:(?P<indent>[ \t]*)(?:async +)?(?P<word>def|class) +(?P<name>\w+)"
-    r"|(?P<variable>\w+) *(?:=(?!=)|: *\w))"
+    r"\n[\f\ufeff]?(?:(?P<indent>[ \t]*)(?:async[ \t]+)?(?P<word>def|class)[ \t]+(?P<name>\w+)"
+    r"|(?P<variable>\w+)[ \t]*(?:=(?!=)|:[ \t]*\w))"
 )
 
 
@@ -32,7 +33,7 @@ _outlines: WeakKeyDictionary[Project, dict[Path, tuple[object, Outline]]] = Weak
 def outline_of(text: str) -> Outline:
     top_level: dict[str, SymbolKind] = {}
     names = []
-    for match in _DEFINITION.finditer("\n" + text):
+    for match in _DEFINITION.finditer("\n" + as_python_reads(text).replace("\r", "\n")):
         name = match["name"] or match["variable"]
         names.append(name)
         if match["variable"]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import keyword
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +12,8 @@ from livetype.ide.bindings import DEFINITIONS, FUNCTIONS, is_parameter, lookup, 
 from livetype.ide.occurrences import Entity, Group, enclosing_class, entities_of, group_of
 from livetype.ide.results import Edit, Location, Refused
 from livetype.ide.targets import Target, last_name, receiver, target_at, targets_named
+from livetype.syntax.names import as_name, as_python_reads
+from livetype.text.buffer import line_starts
 
 if TYPE_CHECKING:
     from livetype.infer.analysis import Analysis
@@ -31,10 +32,10 @@ def prepare_rename(analysis: Analysis, source: Source, offset: int) -> Location:
     return Location(source.path, target.start, target.end)
 
 
-def rename(analysis: Analysis, source: Source, offset: int, new_name: str) -> dict[Path, list[Edit]]:
+def rename(analysis: Analysis, source: Source, offset: int, typed: str) -> dict[Path, list[Edit]]:
     target = _target(analysis, source, offset)
-    if not new_name.isidentifier() or keyword.iskeyword(new_name):
-        raise Refused(f"'{new_name}' is not a valid name.")
+    if (new_name := as_name(typed)) is None:
+        raise Refused(f"'{typed}' is not a valid name.")
     if new_name == target.name:
         return {}
     group = group_of(analysis, target)
@@ -49,7 +50,7 @@ def rename(analysis: Analysis, source: Source, offset: int, new_name: str) -> di
         raise Refused("The workspace is too large to search in full.")
     edits: dict[Path, list[Edit]] = {}
     for use in group.uses:
-        edits.setdefault(use.source.path, []).append(Edit(use.start, use.end, new_name))
+        edits.setdefault(use.source.path, []).append(Edit(use.start, use.end, typed))
     return edits
 
 
@@ -82,7 +83,7 @@ def _check_files(group: Group, name: str, new_name: str) -> None:
         tree = source.tree
         for error in tree.errors():
             chunk = tree.chunk_at(error.start)
-            if chunk is None or re.search(rf"\b{re.escape(name)}\b", chunk.text):
+            if chunk is None or re.search(rf"\b{re.escape(name)}\b", as_python_reads(chunk.text)):
                 raise Refused(f"A syntax error at {_where(source, error.start)} may hide a use of '{name}'.")
     edited = {use.source.path for use in group.uses}
     for source in group.sources:
@@ -209,5 +210,4 @@ def _callables_taking(group: Group) -> list[Target]:
 
 
 def _where(source: Source, offset: int) -> str:
-    line = source.tree.text.count("\n", 0, offset) + 1
-    return f"{source.path.name}:{line}"
+    return f"{source.path.name}:{len(line_starts(source.tree.text[:offset]))}"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeAlias
@@ -12,6 +11,7 @@ import gast
 
 from livetype.ide.bindings import DEFINITIONS, FUNCTIONS
 from livetype.ide.lexing import place_at, word_end, word_start
+from livetype.syntax.names import as_python_reads
 
 if TYPE_CHECKING:
     from livetype.infer.analysis import Analysis
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Role: TypeAlias = Literal["name", "attribute", "keyword", "imported", "module"]
 
 _NAMED = (gast.MatchAs, gast.MatchStar, gast.TypeVar, gast.TypeVarTuple, gast.ParamSpec)
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +63,7 @@ class Target:
 def target_at(source: Source, offset: int) -> Target | None:
     tree, text = source.tree, source.tree.text
     start, end = word_start(text, offset), word_end(text, offset)
-    name = unicodedata.normalize("NFKC", text[start:end])  # As the parser does.
+    name = as_python_reads(text[start:end])
     path = tree.path_at(start) if name.isidentifier() else []
     if not path:
         return None
@@ -80,10 +81,13 @@ def target_at(source: Source, offset: int) -> Target | None:
 def targets_named(source: Source, name: str, within: gast.AST | None = None) -> Iterator[Target]:
     """Every use of a word, whatever it means there. Parses only the chunks that hold it."""
     text = source.tree.text
-    start, end = source.tree.span(within) if within else (0, len(text))
-    for match in re.compile(rf"{re.escape(name)}(?!\w)").finditer(text, start, end):
-        is_whole = word_start(text, match.start()) == match.start()
-        if is_whole and (target := target_at(source, match.start())) and target.name == name:
+    span = source.tree.span(within) if within else (0, len(text))
+    # A word beyond ASCII may be another spelling of the name.
+    patterns = [re.compile(re.escape(name)), *(() if text.isascii() else [_BEYOND_ASCII])]
+    starts = {word_start(text, match.start()) for each in patterns for match in each.finditer(text, *span)}
+    for start in sorted(starts):
+        is_named = as_python_reads(text[start : word_end(text, start)]) == name
+        if is_named and (target := target_at(source, start)):
             yield target
 
 

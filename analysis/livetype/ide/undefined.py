@@ -19,6 +19,7 @@ from livetype.ide.bindings import (
 from livetype.ide.builtin_names import NOTEBOOK_HISTORY, NOTEBOOK_NAMES, builtin_names
 from livetype.ide.remembering import ChunkIndex, per_chunk
 from livetype.ide.targets import last_name
+from livetype.project.folders import list_entries
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import MISSING, raw_children, walk
 from livetype.syntax.scopes import parameters, scope_of
@@ -41,7 +42,7 @@ _PYTHON_2 = frozenset(
     | {"raw_input", "reduce", "reload", "unichr", "unicode", "xrange"}
 )
 _STRADDLES_PYTHON_2 = re.compile(r"version_info|hexversion|(?i:py(?:thon)?_?[23])|__future__")
-_CELL_MARKER = re.compile(r"^# ?(?:%%|In\[)", re.MULTILINE)
+_CELL_MARKER = re.compile(r"(?<![^\r\n\ufeff])# ?(?:%%|In\[)")
 _OPENS_MODULE = frozenset({"globals", "exec", "execfile", "f_globals", "global_enum", "_convert_"})
 _BUILTINS_MODULES = ("builtins", "__builtin__", "__builtins__", "__main__")
 _CATCHES = frozenset({"NameError", "Exception", "BaseException"})
@@ -73,7 +74,7 @@ class _Free:
 
 
 def undefined_names(project: Project, source: Source, maybe_defined: Collection[str]) -> Iterator[gast.Name]:
-    """`maybe_defined` are the words of the lines that do not parse."""
+    """`maybe_defined` are the words of the chunks that do not parse."""
     tree, version = source.tree, project.python_version
     if source.is_stub:  # Nothing in it ever runs.
         return
@@ -100,7 +101,7 @@ def _may_exist(project: Project, source: Source, name: str) -> bool:
         return True
     # Importing a submodule, from anywhere, binds its name in the package.
     return source.path.stem == "__init__" and any(
-        (source.path.parent / name).with_suffix(suffix).exists() for suffix in ("", ".py", ".pyi")
+        entry.name.partition(".")[0] == name for entry in list_entries(source.path.parent)
     )
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import unicodedata
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -16,6 +15,7 @@ from livetype.project.modules import ModuleFinder, ModuleSpec
 from livetype.project.search_paths import SearchPaths
 from livetype.project.sources import Source
 from livetype.project.workspace import WorkspaceFiles
+from livetype.syntax.names import as_python_reads
 from livetype.syntax.parsing import NEWEST_VERSION
 from livetype.text.files import MAX_SOURCE_SIZE, SourceTooLarge, read_source
 
@@ -126,11 +126,9 @@ class Project:
     def loaded_workspace_sources(self) -> list[Source]:
         return [each for each in self._sources.values() if each.origin == "workspace"]
 
-    def files_mentioning(self, word: str) -> list[Path]:
-        """The workspace files whose text holds `word`, in any spelling that Python reads as it."""
-        word = unicodedata.normalize("NFKC", word)
-        texts = ((path, self.text_of(path) or "") for path in self.workspace_files())
-        return [path for path, text in texts if word in unicodedata.normalize("NFKC", text)]
+    def mentions(self, path: Path, name: str) -> bool:
+        """Whether the file's text holds `name`, in any spelling that Python reads as it. Keeps nothing."""
+        return name in as_python_reads(self.text_of(path) or "")
 
     def text_of(self, path: Path) -> str | None:
         """The text that `source` would have, without keeping anything."""

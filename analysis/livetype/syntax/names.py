@@ -21,9 +21,14 @@ _REST = re.compile(rf"\*\*\s*{_NAME}(?>(?:[\s,]|#[^\r\n]*+)*)\}}?\Z")
 _CHARACTER = re.compile(NAME_CHARACTER)
 
 
+def as_python_reads(text: str) -> str:
+    """With each name in its normal form: to Python, the micro sign and the Greek mu are one letter."""
+    return unicodedata.normalize("NFKC", text)
+
+
 def as_name(written: str) -> str | None:
     """The name that Python reads `written` as, if it is one."""
-    name = unicodedata.normalize("NFKC", written)
+    name = as_python_reads(written)
     return name if written.isidentifier() and not keyword.iskeyword(name) else None
 
 

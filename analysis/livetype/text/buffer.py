@@ -26,6 +26,12 @@ def line_end(text: str, offset: int) -> int:
     return match.start() if match else len(text)
 
 
+def line_break_of(text: str) -> str:
+    """The kind that the text's first line ends with, or else LF."""
+    match = _LINE_BREAK.search(text)
+    return match[0] if match else "\n"
+
+
 def width(text: str, encoding: str) -> int:
     """The length of `text` in code units of "utf-8", "utf-16" or "utf-32"."""
     if text.isascii() or encoding == "utf-32":

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import tokenize
-from io import BytesIO
 from pathlib import Path
 
 # Beyond this a file is generated data, and even finding its statements takes seconds.
@@ -27,7 +26,8 @@ def read_source(path: Path) -> str:
         raise SourceTooLarge(path)
     data = path.read_bytes()
     try:
-        encoding, _ = tokenize.detect_encoding(BytesIO(data).readline)
+        # Unlike `readline`, this ends a line at a lone CR too.
+        encoding, _ = tokenize.detect_encoding(iter(data.splitlines(keepends=True)).__next__)
         return data.decode(encoding)
     except (SyntaxError, LookupError) as error:
         raise UnicodeError(f"{path.name} cannot be decoded: {error}") from error
