@@ -150,7 +150,7 @@ def test_nothing_is_scanned_up_front(root, monkeypatch):
 
 
 def test_the_walk_passes_over_ignored_files_and_environments(project, root):
-    write(root / ".gitignore", "\ufeffbuild/\r\n*_pb2.py\n!\n/top.py\n")
+    write(root / ".gitignore", "\ufeffbuild/\r\n*_pb2.py\n!\n[z-a]\n/top.py\n")
     write(root / "sub" / ".gitignore", "!keep_pb2.py\n")
     write(root / "env" / "pyvenv.cfg")
     kept = ["a.py", "a.pyi", "sub/keep_pb2.py", "sub/top.py"]

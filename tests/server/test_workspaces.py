@@ -104,6 +104,22 @@ def test_a_bad_setting_is_named_once_and_its_default_is_used(client):
     assert "livetype.companion" in message and "'yes'" in message
 
 
+@pytest.mark.parametrize(
+    ("settings", "named", "codes"),
+    [
+        ({"exclude": ["[z-a]", "prog*.py"]}, "'[z-a]'", []),
+        ({"ignore": ["undefined"]}, "'undefined'", ["undefined-name"]),
+        ({"interpreter": "bin/py\0thon"}, "is not a working Python", ["undefined-name"]),
+    ],
+)
+def test_a_bad_value_of_the_right_type_is_named_too(client, settings, named, codes):
+    configure(client, **settings)
+    assert client.codes(client.uri) == codes
+    assert client.hover(client.uri, "words") == "words: list[str]"
+    (message,) = client.shown()
+    assert named in message
+
+
 def test_pyproject_takes_effect_but_cannot_choose_the_interpreter(client):
     pyproject, trap = client.root / "pyproject.toml", client.root / "trap"
     trap.write_text(f"#!/bin/sh\ntouch {trap}.ran\n")

@@ -15,6 +15,7 @@ from livetype.live.oracle import NoOracle
 from livetype.live.pool import LiveOracle
 from livetype.project import typeshed
 from livetype.project.environments import find_interpreter
+from livetype.project.ignoring import read_patterns
 from livetype.project.project import Project
 from livetype.project.roots import is_installed
 from livetype.project.settings import Settings, find_pyproject, with_pyproject
@@ -115,13 +116,10 @@ class Session:
         base = self._pyproject.parent if self._pyproject else self.root
         if not self.settings.exclude or base is None or not path.is_relative_to(base):
             return False
-        from pathspec import GitIgnoreSpec
-
-        try:
-            return GitIgnoreSpec.from_lines(self.settings.exclude).match_file(path.relative_to(base))
-        except ValueError as error:
-            self._events.notice(f"The exclude setting is not used: {error}")
-            return False
+        patterns = read_patterns(self.settings.exclude)
+        for line in patterns.bad:
+            self._events.notice(f"The exclude setting holds {line!r}, which is no pattern. It is left out.")
+        return patterns.spec.match_file(path.relative_to(base))
 
     def _discover(self) -> tuple[Settings, Interpreter | None]:
         problems: list[str] = []

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from livetype.live.interpreter import Interpreter
 from livetype.project.environments_managers import executable_in, project_environments, shared_environments
-from livetype.project.environments_probe import Stamp, inspect_interpreter, stamp
+from livetype.project.environments_probe import inspect_interpreter
+from livetype.project.folders import Stamp, stamp_of
 
-__all__ = ["find_interpreter", "inspect_interpreter", "is_checked_in", "list_interpreters"]
+__all__ = ["find_interpreter", "inspect_interpreter", "list_interpreters"]
 
 _GIT_SECONDS = 10  # Listing one folder takes milliseconds, even in a huge repository.
 # People commit these to keep an ignored folder in place. They are not part of an environment.
@@ -28,9 +29,11 @@ def find_interpreter(root: Path | None, chosen: str | None, *, trusted: bool = T
     """
     root = root and Path(os.path.abspath(root))
     for executable, is_users_choice in _candidates(root if trusted or chosen else None, chosen):
+        if stamp_of(executable) is None:
+            continue
         if root is not None and not trusted and _is_within(executable, root):
             continue
-        if root is not None and not is_users_choice and is_checked_in(executable, root):
+        if root is not None and not is_users_choice and _is_checked_in(executable, root):
             continue
         interpreter = inspect_interpreter(executable)
         if interpreter is not None:
@@ -102,12 +105,12 @@ def _is_within(executable: Path, root: Path) -> bool:
     return any(place.is_relative_to(root) or place.is_relative_to(root.resolve()) for place in places)
 
 
-def is_checked_in(executable: Path, root: Path) -> bool:
+def _is_checked_in(executable: Path, root: Path) -> bool:
     """Whether the environment of `executable` came, even in part, with the repository around `root`."""
     top = next((folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")), None)
     if top is None or not _is_within(executable, top):
         return False
-    return _git_tracks(executable, top, (stamp(top / ".git/index"), stamp(executable)))
+    return _git_tracks(executable, top, (stamp_of(top / ".git/index"), stamp_of(executable)))
 
 
 @functools.lru_cache(64)

@@ -17,6 +17,7 @@ from typing import Any
 from livetype.live import cache
 from livetype.live.distributions import is_install_folder
 from livetype.live.interpreter import Interpreter
+from livetype.project.folders import Stamp, stamp_of
 
 OLDEST_VERSION = (3, 9)
 # A cold disk or a version manager's shim can take seconds; a program that is not Python, for ever.
@@ -40,36 +41,29 @@ print(json.dumps({
 # The one line of code in a `.pth` file whose meaning is plain. Layered environments use it.
 _ADDS_SITE = re.compile(r"""addsitedir\(r?(["'])(.+?)\1\)""")
 
-Stamp = tuple[int, int] | None
 _described: dict[Path, tuple[Interpreter, list[Path], list[Stamp]]] = {}
-
-
-def stamp(path: Path) -> Stamp:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
 
 
 def inspect_interpreter(executable: str | Path) -> Interpreter | None:
     """None if it is not a Python that we support. The same object until its environment changes."""
     path = Path(os.path.abspath(executable))  # Not resolved: a link's own place makes it a venv.
     known, watched, stamps = _described.get(path, (None, [], []))
-    if known is not None and list(map(stamp, watched)) == stamps:
+    if known is not None and list(map(stamp_of, watched)) == stamps:
         return known
-    identity = [path, path.parent / "pyvenv.cfg", path.parent.parent / "pyvenv.cfg"]
-    if stamp(path) is None:
+    if stamp_of(path) is None:
         return None
-    reply = _probe(path, cache.digest(_PROBE, str(path), os.path.realpath(path), *map(stamp, identity)))
+    identity = [path, path.parent / "pyvenv.cfg", path.parent.parent / "pyvenv.cfg"]
+    key = cache.digest(_PROBE, str(path), os.path.realpath(path), *map(_lasting_stamp, identity))
+    reply = _probe(path, key)
     if reply is None or tuple(reply["version"]) < OLDEST_VERSION or not os.path.exists(reply["executable"]):
         return None
     folders = list(map(Path, reply["site"]))
     site_paths = _site_paths(folders)
-    watched = [*identity, Path(reply["executable"]), *folders, *filter(is_install_folder, site_paths)]
-    stamps = list(map(stamp, watched))
+    executable = Path(reply["executable"])
+    watched = [*identity, executable, *folders, *filter(is_install_folder, site_paths)]
+    stamps = list(map(stamp_of, watched))
     interpreter = Interpreter(
-        executable=Path(reply["executable"]),
+        executable=executable,
         version=tuple(reply["version"]),
         platform=reply["platform"],
         prefix=Path(reply["prefix"]),
@@ -77,11 +71,17 @@ def inspect_interpreter(executable: str | Path) -> Interpreter | None:
         stdlib_paths=tuple(Path(each) for each in reply["stdlib"] if os.path.exists(each)),
         site_paths=site_paths,
         builtin_modules=frozenset(reply["builtin"]),
-        fingerprint=cache.digest(reply, stamp(Path(reply["executable"])), list(map(_contents, site_paths))),
+        fingerprint=cache.digest(reply, _lasting_stamp(executable), list(map(_contents, site_paths))),
     )
     interpreter = known if known is not None and known == interpreter else interpreter
     _described[path] = (interpreter, watched, stamps)
     return interpreter
+
+
+def _lasting_stamp(path: Path) -> tuple[int, int] | None:
+    """For keys on disk. It leaves out the inode, which may differ in each container made from one image."""
+    stamp = stamp_of(path)
+    return stamp and stamp[:2]
 
 
 @functools.lru_cache(64)
@@ -156,4 +156,4 @@ def _contents(folder: Path) -> object:
     except OSError:
         return None
     # A package's folder changes when bytecode is written. Its metadata changes only on an install.
-    return str(folder), [(name, "." in name and stamp(folder / name)) for name in names]
+    return str(folder), [(name, "." in name and _lasting_stamp(folder / name)) for name in names]

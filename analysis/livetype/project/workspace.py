@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from livetype.live.distributions import is_install_folder
 from livetype.project.folders import SOURCE_SUFFIXES, Stamp, is_folder, list_entries, settled_stamp, stamp_of
+from livetype.project.ignoring import read_patterns
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -60,20 +61,11 @@ def python_files(
 
 
 def _read_rules(path: str) -> GitIgnoreSpec:
-    from pathspec import GitIgnoreSpec
-
-    def is_pattern(line: str) -> bool:
-        try:
-            GitIgnoreSpec.from_lines([line])
-        except ValueError:
-            return False  # Git passes over it too.
-        return True
-
     try:
         lines = Path(path).read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")
     except OSError:
         lines = []
-    return GitIgnoreSpec.from_lines(filter(is_pattern, lines))
+    return read_patterns(tuple(lines)).spec
 
 
 def _is_ignored(path: str, rules: _Rules) -> bool:
@@ -96,7 +88,6 @@ class WorkspaceFiles:
             return
         stamps: dict[str, Stamp] = {}
         files: dict[Path, None] = {}
-
         self.is_complete = True
 
         def may_read(path: str) -> bool:
