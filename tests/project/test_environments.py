@@ -82,6 +82,22 @@ def test_each_managers_layout(root, tmp_path, place, files):
     assert found(root) == tmp_path / place
 
 
+def test_a_python_that_is_plainly_too_old_is_not_listed(home):
+    layouts = {
+        "old-name": {"bin/python3.8": ""},
+        "old-venv": {"pyvenv.cfg": "home = /usr\nversion = 3.7.16\n"},
+        "old-library": {"lib/python2.7/os.py": ""},
+        "new-name": {"bin/python3.10": "", "lib/python2.7/os.py": ""},
+        "new-library": {"lib/python2.7/os.py": "", "lib/python3.9/os.py": ""},
+        "unstated": {},
+    }
+    for name, files in layouts.items():
+        prefix = home / ".virtualenvs" / name
+        write_files(prefix, {"bin/interpreter": "", **files})
+        (prefix / "bin/python").symlink_to(max(prefix.glob("bin/*")))
+    assert [each.parts[-3] for each in list_interpreters(None)] == ["new-library", "new-name", "unstated"]
+
+
 def test_poetry(root, home, monkeypatch):
     monkeypatch.setenv("POETRY_CACHE_DIR", str(home))
     write_files(root, {"pyproject.toml": '[tool.poetry]\nversion = "1"\nname = "My_App"\n'})

@@ -10,8 +10,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from livetype.live.interpreter import Interpreter
-from livetype.project.environments_managers import executable_in, project_environments, shared_environments
-from livetype.project.environments_probe import inspect_interpreter
+from livetype.project.environments_managers import (
+    executable_in,
+    prefix_of,
+    project_environments,
+    shared_environments,
+    stated_version,
+)
+from livetype.project.environments_probe import OLDEST_VERSION, inspect_interpreter
 from livetype.project.folders import Stamp, stamp_of
 
 __all__ = ["find_interpreter", "inspect_interpreter", "list_interpreters"]
@@ -42,10 +48,12 @@ def find_interpreter(root: Path | None, chosen: str | None, *, trusted: bool = T
 
 
 def list_interpreters(root: Path | None) -> list[Path]:
-    """Every interpreter that the user might choose, likeliest first. Runs none of them."""
+    """Every interpreter that the user might choose, likeliest first, less those plainly too old. Runs none."""
     found = [executable for executable, _ in _candidates(root and Path(os.path.abspath(root)), None)]
     found += filter(None, map(executable_in, shared_environments()))
-    return list(dict.fromkeys(found))
+    return [
+        each for each in dict.fromkeys(found) if (stated_version(each) or OLDEST_VERSION) >= OLDEST_VERSION
+    ]
 
 
 def _candidates(root: Path | None, chosen: str | None) -> Iterator[tuple[Path, bool]]:
@@ -120,7 +128,7 @@ def _git_tracks(executable: Path, top: Path, _stamps: tuple[Stamp, Stamp]) -> bo
     git = _on_path("git")
     if git is None or _is_within(git, top):
         return True  # There is no telling, so the user has to choose it.
-    prefix = executable.parent.parent if executable.parent.name in ("bin", "Scripts") else executable.parent
+    prefix = prefix_of(executable)
     if prefix == top:  # Then the project's own files are beside the environment's.
         parts = [executable, top / "pyvenv.cfg", *top.glob("[lL]ib/**/site-packages")]
     else:

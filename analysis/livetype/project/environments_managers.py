@@ -20,12 +20,33 @@ _PROJECT_NAME = re.compile(
 # A plain name only: a path in a file from the workspace could point at any program.
 _PYENV_NAME = re.compile(r"^\w[\w.+-]*$", re.MULTILINE)
 _POETRY_NAME_LENGTH = 42
+# As in `python3.8`, `python38.dll` and `version = 3.8.18`.
+_VERSION = re.compile(r"(?:python|version(?:_info)? *= *)(\d)\.?(\d+)")
+
+
+def prefix_of(executable: Path) -> Path:
+    folder = executable.parent
+    return folder.parent if folder.name in ("bin", "Scripts") else folder
 
 
 def executable_in(prefix: Path) -> Path | None:
     """The interpreter of the environment at `prefix`."""
     names = ("Scripts/python.exe", "python.exe") if sys.platform == "win32" else ("bin/python", "bin/python3")
     return next((prefix / name for name in names if os.path.isfile(prefix / name)), None)
+
+
+def stated_version(executable: Path) -> tuple[int, int] | None:
+    """The version of Python that the files around an interpreter state, if they do."""
+    prefix = prefix_of(executable)
+    clues = (
+        [os.path.basename(os.path.realpath(executable))],
+        _text(prefix / "pyvenv.cfg").splitlines(),
+        (path.name for pattern in ("lib/python*", "python*.dll") for path in prefix.glob(pattern)),
+    )
+    for texts in clues:
+        if stated := [(int(match[1]), int(match[2])) for text in texts if (match := _VERSION.match(text))]:
+            return max(stated)
+    return None
 
 
 def project_environments(folder: Path) -> Iterator[Path]:
