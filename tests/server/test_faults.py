@@ -64,6 +64,21 @@ def test_malformed_notifications_and_stray_replies_are_ignored(client):
 
 
 @pytest.mark.parametrize(
+    "frame",
+    [
+        b'Content-Length: 12\r\n\r\n{"method": "too/short"}',
+        b"Content-Length: 0\r\n\r\n{}",
+        b"Content-Length: many\r\n\r\n{}",
+        b"Content-Length: 99999999999999999999\r\n\r\n{}",
+        b"no header at all",
+    ],
+)
+def test_a_wrong_frame_costs_only_its_own_message(client, frame):
+    client.process.stdin.write(frame)
+    assert client.hover(client.uri, "name =").startswith("name: str")
+
+
+@pytest.mark.parametrize(
     "method", ["hover", "completion", "signatureHelp", "definition", "documentHighlight"]
 )
 def test_positions_out_of_range_are_clamped(client, method):
@@ -74,11 +89,13 @@ def test_positions_out_of_range_are_clamped(client, method):
         )
 
     assert ask(0, 999) == ask(0, len("name = 'text'"))
-    assert ask(999, 999) == ask(2, 0)
+    assert ask(999, 999) == ask(2**53, 2**32 - 1) == ask(2, 0)
+    assert ask(-1, -1) == ask(0, 0)
 
 
-def test_an_edit_out_of_range_lands_at_the_end(client):
-    far = {"line": 99, "character": 99}
+@pytest.mark.parametrize("beyond", [99, 2**32 - 1])
+def test_an_edit_out_of_range_lands_at_the_end(client, beyond):
+    far = {"line": beyond, "character": beyond}
     change = {"range": {"start": far, "end": far}, "text": "added = 1.5\n"}
     client.notify(
         "textDocument/didChange",

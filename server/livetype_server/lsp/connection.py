@@ -7,10 +7,12 @@ from __future__ import annotations
 
 import json
 import logging
+import re
 import threading
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
+from cattrs import Converter
 from lsprotocol import types
 from lsprotocol.converters import get_converter
 from pygls import exceptions, io_
@@ -22,6 +24,9 @@ logger = logging.getLogger(__name__)
 
 # Their handlers pick out the few fields that they need, and put up with anything else.
 _UNTYPED = frozenset({types.INITIALIZE, types.INITIALIZED, types.WORKSPACE_DID_CHANGE_CONFIGURATION})
+# Nine digits allow a gigabyte. More is no length that a client means, and could not be allocated.
+_LENGTH_HEADER = re.compile(rb"content-length: *(\d{1,9}) *\r?\n\Z", re.IGNORECASE)
+_LARGEST_UINTEGER = 2**31 - 1
 
 
 class Request:
@@ -37,6 +42,25 @@ class Request:
 
     def fail(self, error: JsonRpcException) -> None:
         self._connection.finish(self, {"error": error.to_response_error()})
+
+
+class _Reader:
+    """Finds the next header after a message whose stated length was wrong.
+
+    The unread part of a body shares a line with that header, so pygls alone would miss it and all after it.
+    """
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+
+    def readline(self) -> bytes:
+        line = self._stream.readline()
+        if header := _LENGTH_HEADER.search(line):
+            return b"Content-Length: %b\r\n" % header[1]
+        return b"Ignored\r\n" if line.strip() else line  # No other header matters.
+
+    def read(self, n: int) -> bytes:
+        return self._stream.read(n)
 
 
 class _Writer:
@@ -63,7 +87,7 @@ class Connection(JsonRPCProtocol):
     document store miscounts lines, so neither is used."""
 
     def __init__(self, output: BinaryIO) -> None:
-        converter = get_converter()
+        converter = get_converter(_clamping_converter())
         super().__init__(JsonRPCServer(JsonRPCProtocol, lambda: converter), converter)
         self._output = _Writer(output)
         self.set_writer(self._output)
@@ -77,7 +101,7 @@ class Connection(JsonRPCProtocol):
 
     def listen(self, stream: BinaryIO) -> None:
         """Handle messages until `exit` or the end of the stream."""
-        io_.run(self._stopped, stream, self, error_handler=self._unreadable)
+        io_.run(self._stopped, _Reader(stream), self, error_handler=self._unreadable)
 
     def get_message_type(self, method: str) -> Any:
         return types.METHOD_TO_TYPES.get(method, (None,))[0]
@@ -170,3 +194,15 @@ class Connection(JsonRPCProtocol):
 
     def _unreadable(self, error: Exception, _: type[JsonRpcException]) -> None:
         self._send({"id": None, "error": exceptions.JsonRpcParseError(str(error)).to_response_error()})
+
+
+def _clamping_converter() -> Converter:
+    """Some clients say "the end" with -1 or 2**32 - 1. To refuse such an edit would leave us out of step."""
+
+    def position(given: dict[str, int], _: object) -> types.Position:
+        line, character = (int(max(0, min(given[name], _LARGEST_UINTEGER))) for name in ("line", "character"))
+        return types.Position(line, character)
+
+    converter = Converter()
+    converter.register_structure_hook(types.Position, position)
+    return converter
