@@ -10,6 +10,7 @@ import sys
 
 import pytest
 
+from livetype.text.files import MAX_SOURCE_SIZE
 from support.wire_client import COMMAND
 
 MISMATCH = """\
@@ -122,6 +123,13 @@ def test_check_reads_files_as_people_save_them_and_goes_on_past_those_it_cannot(
     ]
     assert done.returncode == 2
     assert re.findall(r"(\S+) was not checked", done.stderr) == ["bad.ipynb", "bad.py"]
+
+
+def test_check_passes_over_a_file_past_the_size_limit(tmp_path):
+    write(tmp_path, {"huge.py": "a = 1\n" + "#" * MAX_SOURCE_SIZE, "user.py": "from huge import a\n"})
+    done = livetype(tmp_path, "check")
+    assert (done.returncode, done.stdout) == (0, "No errors in 1 file.\n")
+    assert "huge.py is not analysed: it is larger than 16 MB." in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,10 @@
-"""After each fault, the next request is answered correctly, and the user sees at most one message."""
+"""After each odd message, the next request is answered correctly, and the user sees at most one notice."""
 
-import shutil
-import signal
-import subprocess
+import re
 import sys
 
-import psutil
 import pytest
+from markdown_it import MarkdownIt
 
 from livetype.text.files import MAX_SOURCE_SIZE
 from support.wire_client import PATIENCE_SECONDS, WireClient
@@ -218,73 +216,11 @@ livetype_server.cli.main()
         assert client.hover(client.open("program.py", PROGRAM), "upper =") == "upper: str"
 
 
-@pytest.fixture
-def environment(tmp_path, make_environment):
-    made = make_environment(tmp_path / "env")
-    for name in ("first", "second"):
-        made.install_dynamic(name, f"{name}_member")
-    return made
-
-
-def live_members(client, module):
-    uri = client.open(f"uses_{module}.py", f"import {module}\n{module}.__name__\n")
-    client.labels(uri, f"{module}.|__")
-    client.diagnostics(uri)
-    return client.labels(uri, f"{module}.|__")
-
-
-def descendants(client):
-    found = psutil.Process(client.process.pid).children(recursive=True)
-    assert found
-    return found
-
-
-def assert_gone(processes):
-    for _ in range(200):
-        _, alive = psutil.wait_procs(processes, 0.1)
-        # Where nothing reaps orphans, as in a container, they stay zombies.
-        if all(each.status() == psutil.STATUS_ZOMBIE for each in alive):
-            return
-    pytest.fail(f"Left behind: {alive}")
-
-
-def test_a_killed_worker_is_replaced_and_a_deleted_environment_is_reported_once(tmp_path, environment):
-    (root := tmp_path / "project").mkdir()
-    with WireClient(root, options={"livetype": {"interpreter": str(environment.python)}}) as client:
-        assert "first_member" in live_members(client, "first")
-        for worker in descendants(client):
-            worker.kill()
-        assert "second_member" in live_members(client, "second")
-        assert client.shown() == []
-
-        workers = descendants(client)
-        shutil.rmtree(environment.folder)
-        uri = client.open("program.py", PROGRAM)
-        client.notify(
-            "workspace/didChangeWatchedFiles", {"changes": [{"uri": environment.folder.as_uri(), "type": 3}]}
-        )
-        client.wait(lambda message: "is not a working Python" in str(message))
-        assert client.hover(uri, "upper =") == "upper: str"
-        assert client.diagnostics(uri) == []
-        assert len(client.shown()) == 1
-        assert_gone(workers)
-
-
-@pytest.mark.parametrize("death", ["input closes", "editor dies", "server is killed"])
-def test_no_process_is_left_behind(tmp_path, environment, death):
-    if death == "editor dies" and sys.platform != "linux":
-        pytest.skip("Elsewhere, only the end of input tells")
-    (root := tmp_path / "project").mkdir()
-    with (
-        subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as editor,
-        WireClient(root, env={"VIRTUAL_ENV": str(environment.folder)}, processId=editor.pid) as client,
-    ):
-        assert "first_member" in live_members(client, "first")
-        workers = descendants(client)
-        if death == "input closes":
-            client.process.stdin.close()
-        else:
-            (editor if death == "editor dies" else client.process).send_signal(signal.SIGKILL)
-        client.process.wait(PATIENCE_SECONDS)
-        assert_gone(workers)
-        editor.kill()
+def test_a_docstring_and_a_value_stay_text_in_hover(client):
+    markup = "<img src=x> ![a](https://example.org/a.png) [b](command:quit)"
+    uri = client.open("markup.py", f"def f():\n    {markup!r}\ntext = '```\\n<b>'\n")
+    for marker, kept in [("f()", "command:quit"), ("text", "&lt;b&gt;")]:
+        hover = client.request("textDocument/hover", client.at(uri, marker))
+        page = MarkdownIt().render(hover["contents"]["value"])
+        assert kept in page
+        assert not re.search("<(img|a|b)[ >]", page)

@@ -48,7 +48,7 @@ def find_interpreter(root: Path | None, chosen: str | None, *, trusted: bool = T
 
 
 def list_interpreters(root: Path | None) -> list[Path]:
-    """Every interpreter that the user might choose, likeliest first, less those plainly too old. Runs none."""
+    """Those that the user might choose, likeliest first, less any that is plainly too old. Runs none."""
     found = [executable for executable, _ in _candidates(root and Path(os.path.abspath(root)), None)]
     found += filter(None, map(executable_in, shared_environments()))
     return [
