@@ -1,19 +1,25 @@
 """An answer costs what the edit touched, whatever the size of the file or of the folder."""
 
+import itertools
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from livetype.engine import traces
-from livetype.engine.patience import Patience
+from livetype.engine.patience import Interrupted, Patience
 from livetype.ide.completion import completions
 from livetype.ide.diagnostics import diagnostics
+from livetype.ide.fixes import quick_fixes
 from livetype.ide.hover import hover
+from livetype.ide.references import references
 from livetype.ide.session import Session
+from livetype.ide.symbols import document_symbols
 from livetype.infer.analysis import Analysis
 from livetype.live.oracle import NoOracle
 from livetype.project import project as project_module
+from livetype.project.project import Project
 from livetype.project.settings import Settings
 from livetype.syntax.chunks import Chunk
 
@@ -139,6 +145,31 @@ def test_memoised_work_does_not_grow_over_thousands_of_edits(live_editor, has_di
         kept.append(Counted.alive)
     # Dead traces are dropped in batches, so the count is a sawtooth. Its later peaks must be no higher.
     assert 0 < max(kept[1000:]) <= 1.3 * max(kept[:1000])
+
+
+@pytest.mark.parametrize("indent", ["", "    "], ids=["top level", "in one class"])
+@pytest.mark.parametrize("question", [diagnostics, document_symbols, partial(quick_fixes, start=0, end=1)])
+def test_a_question_about_a_whole_file_gives_way_between_chunks(tmp_path, question, indent):
+    body = "".join(f"{indent}def f{n}(a): return a\n" for n in range(200))
+    project = Project([tmp_path], None)
+    source = project.open(tmp_path / "main.py", "class A:\n" * bool(indent) + body)
+    analysis, checks = Analysis(project, NoOracle()), itertools.count()
+    analysis.begin(Patience(None, lambda: next(checks) >= 20))
+    with pytest.raises(Interrupted):
+        question(analysis, source)
+    assert 0 < sum(chunk.is_parsed for chunk in source.tree.body[0].nested or source.tree.body) <= 20
+
+
+def test_a_search_for_references_gives_way_between_files(tmp_path, monkeypatch):
+    for number in range(200):
+        (tmp_path / f"module{number}.py").write_text("other = 1\n")
+    project, read = Project([tmp_path], None), []
+    source, analysis = project.open(tmp_path / "main.py", "name = 1\n"), Analysis(project, NoOracle())
+    monkeypatch.setattr(project, "text_of", read.append)
+    analysis.begin(Patience(None, lambda: len(read) >= 20))
+    with pytest.raises(Interrupted):
+        references(analysis, source, 0)
+    assert len(read) == 20
 
 
 def test_opening_a_folder_of_5000_files_reads_only_what_is_imported(tmp_path, monkeypatch):

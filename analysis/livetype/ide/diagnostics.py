@@ -12,7 +12,7 @@ from livetype.ide.bindings import DEFINITIONS
 from livetype.ide.lexing import place_at
 from livetype.ide.results import Diagnostic, Location, Related
 from livetype.ide.targets import last_name
-from livetype.ide.undefined import undefined_names
+from livetype.ide.undefined import read_in_steps, undefined_names
 from livetype.infer.results import Definition
 from livetype.syntax.names import as_python_reads
 from livetype.syntax.tree import Tree
@@ -42,6 +42,7 @@ _NOQA_UNDEFINED = re.compile(r"#\s*noqa(?::[\w\s,]*\bF821\b|(?![:\w]))", re.IGNO
 
 def diagnostics(analysis: Analysis, source: Source, *, companion: bool = False) -> list[Diagnostic]:
     tree = source.tree
+    read_in_steps(tree.body, analysis.patience.check)  # Parsing a long file takes seconds.
     found = [] if companion else syntactic_diagnostics(analysis.project, source)
     broken = _broken_spans(tree)
     for finding in analysis.findings(source):

@@ -8,6 +8,7 @@ from livetype.ide.auto_import import candidates, prepare
 from livetype.ide.diagnostics import syntactic_diagnostics
 from livetype.ide.import_edits import ImportSite
 from livetype.ide.results import QuickFix
+from livetype.ide.undefined import read_in_steps
 
 if TYPE_CHECKING:
     from livetype.infer.analysis import Analysis
@@ -18,6 +19,7 @@ MOST_IMPORTS_OF_A_NAME = 6
 
 
 def quick_fixes(analysis: Analysis, source: Source, start: int, end: int) -> list[QuickFix]:
+    read_in_steps(source.tree.body, analysis.patience.check)
     undefined = {
         source.tree.text[each.start : each.end]: each
         for each in syntactic_diagnostics(analysis.project, source)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import gast
 
+from livetype.engine.patience import Patience
 from livetype.ide.bindings import DEFINITIONS
 from livetype.ide.matching import loose_pattern
 from livetype.ide.outlines import workspace_outlines
 from livetype.ide.results import Location, Symbol, SymbolKind, WorkspaceSymbol
 from livetype.ide.targets import last_name
-from livetype.syntax.nodes import children, walk
+from livetype.syntax.nodes import children, flatten, walk
 from livetype.syntax.tree import Tree
 
 if TYPE_CHECKING:
@@ -25,11 +26,7 @@ _PROPERTY_DECORATORS = frozenset({"property", "cached_property", "setter", "gett
 
 
 def document_symbols(analysis: Analysis, source: Source) -> list[Symbol]:
-    statements = []
-    for chunk in source.tree.body:
-        analysis.patience.check()
-        statements += chunk.statements
-    return _symbols(source.tree, statements, None)
+    return _symbols(source.tree, flatten(source.tree.body), None, analysis.patience)
 
 
 def workspace_symbols(analysis: Analysis, query: str) -> list[WorkspaceSymbol]:
@@ -63,14 +60,17 @@ def _flattened(symbols: Iterable[Symbol], container: str) -> Iterator[tuple[Symb
         yield from _flattened(symbol.children, symbol.name)
 
 
-def _symbols(tree: Tree, statements: Sequence[gast.AST], owner: gast.AST | None) -> list[Symbol]:
+def _symbols(
+    tree: Tree, statements: Iterable[gast.AST], owner: gast.AST | None, patience: Patience
+) -> list[Symbol]:
     """Definitions at any depth; variables only of modules and classes, and each just once."""
     in_class = isinstance(owner, gast.ClassDef)
     symbols = []
     variables: dict[str, Symbol] = {}
     for node in _statements(statements):
+        patience.check()
         if isinstance(node, DEFINITIONS):
-            inner = tuple(_symbols(tree, list(children(node)), node))
+            inner = tuple(_symbols(tree, children(node), node, patience))
             symbols.append(_symbol(tree, node.name, _kind(node, in_class), node, node, inner))
             if in_class and node.name == "__init__" and not isinstance(node, gast.ClassDef):
                 for field in _fields(tree, node):
@@ -88,12 +88,15 @@ def _symbols(tree: Tree, statements: Sequence[gast.AST], owner: gast.AST | None)
 
 def _statements(nodes: Iterable[gast.AST]) -> Iterator[gast.AST]:
     """The statements of one scope, in order, through its blocks."""
-    stack = list(nodes)[::-1]
+    stack = [iter(nodes)]  # Of iterators, so that a chunk is parsed only when it is reached.
     while stack:
-        node = stack.pop()
-        if not isinstance(node, gast.expr):
+        node = next(stack[-1], None)
+        if node is None:
+            stack.pop()
+        elif not isinstance(node, gast.expr):
             yield node
-            stack += () if isinstance(node, DEFINITIONS) else list(children(node))[::-1]
+            if not isinstance(node, DEFINITIONS):
+                stack.append(children(node))
 
 
 def _targets(node: gast.AST) -> Iterator[gast.AST]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -88,6 +88,15 @@ def undefined_names(project: Project, source: Source, maybe_defined: Collection[
                 yield from (
                     use.node for use in _free_in(chunk).uses[name] if not (lazy and use.in_annotation)
                 )
+
+
+def read_in_steps(chunks: Iterable[Chunk], check: Callable[[], None]) -> None:
+    """Do the work of `undefined_names` and `Tree.errors` ahead, calling `check` before each new chunk."""
+    for chunk in chunks:
+        if read_in_steps not in chunk.memo:
+            check()
+            read_in_steps(chunk.nested, check)
+            chunk.memo[read_in_steps] = _free_in(chunk), chunk.problems
 
 
 def _may_exist(project: Project, source: Source, name: str) -> bool:

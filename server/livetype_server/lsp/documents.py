@@ -36,6 +36,11 @@ class Part:
     def range(self, start: int, end: int) -> types.Range:
         return types.Range(self.position(start), self.position(end))
 
+    def plain_range(self, start: int, end: int) -> dict[str, dict[str, int]]:
+        """As JSON has it, for long lists."""
+        ends = {"start": self.position(start), "end": self.position(end)}
+        return {name: {"line": each.line, "character": each.character} for name, each in ends.items()}
+
     def holds(self, offset: int) -> bool:
         return self.start <= offset <= self.end
 

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-
 from lsprotocol import types
 
-from livetype.engine.patience import Patience
-from livetype.ide.results import Symbol, SymbolKind
+from livetype.text.buffer import width
 from livetype_server.lsp.diagnostics import as_lsp
 from livetype_server.lsp.questions import Feature
 from livetype_server.lsp.scheduler import Lane
-from livetype_server.lsp.view import Places, View
-from livetype_server.lsp.workspace import Workspace
+from livetype_server.lsp.symbols import document_symbols
+from livetype_server.lsp.view import View
 
 # Someone who points at a name would rather wait a moment than be told less. Imports are never awaited.
 _POINTING_SECONDS = 2.0
@@ -46,8 +43,7 @@ def signature_help(view: View, params: types.SignatureHelpParams) -> types.Signa
         if not takes_offsets:
             return types.ParameterInformation(label[start:end])
         # These offsets count UTF-16 units, whichever encoding positions have.
-        first, last = (len(label[:stop].encode("utf-16-le", "replace")) // 2 for stop in (start, end))
-        return types.ParameterInformation((first, last))
+        return types.ParameterInformation((width(label[:start], "utf-16"), width(label[:end], "utf-16")))
 
     signatures = [
         types.SignatureInformation(
@@ -92,57 +88,6 @@ def inlay_hints(view: View, params: types.InlayHintParams) -> list[types.InlayHi
         for hint in found
         if part.holds(hint.offset)
     ]
-
-
-def document_symbols(
-    view: View, params: types.DocumentSymbolParams
-) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
-    from livetype.ide.symbols import document_symbols
-
-    part = view.part
-
-    def nested(symbol: Symbol) -> types.DocumentSymbol:
-        return types.DocumentSymbol(
-            symbol.name,
-            _symbol_kind(symbol.kind),
-            part.range(symbol.start, symbol.end),
-            part.range(symbol.name_start, symbol.name_end),
-            children=[nested(child) for child in symbol.children],
-        )
-
-    def flat(symbols: Iterable[Symbol], container: str | None) -> Iterator[types.SymbolInformation]:
-        for symbol in symbols:
-            place = types.Location(part.uri, part.range(symbol.start, symbol.end))
-            yield types.SymbolInformation(
-                place, symbol.name, _symbol_kind(symbol.kind), container_name=container
-            )
-            yield from flat(symbol.children, symbol.name)
-
-    found = [
-        symbol for symbol in document_symbols(view.analysis, view.source) if part.holds(symbol.name_start)
-    ]
-    if view.editor.capability("textDocument.documentSymbol.hierarchicalDocumentSymbolSupport"):
-        return [nested(symbol) for symbol in found]
-    return list(flat(found, None))
-
-
-def workspace_symbols(workspace: Workspace, query: str, patience: Patience) -> list[types.SymbolInformation]:
-    from livetype.ide.symbols import workspace_symbols
-
-    workspace.catch_up()
-    found = []
-    for session in workspace.folder_sessions():
-        if session.settings.offers("symbols"):
-            session.analysis.begin(patience)
-            places = Places(workspace, session)
-            found += [
-                types.SymbolInformation(
-                    place, symbol.name, _symbol_kind(symbol.kind), container_name=symbol.container or None
-                )
-                for symbol in workspace_symbols(session.analysis, query)
-                if (place := places.location(symbol.location))
-            ]
-    return found
 
 
 def references(view: View, params: types.ReferenceParams) -> list[types.Location]:
@@ -196,10 +141,6 @@ def code_actions(view: View, params: types.CodeActionParams) -> list[types.CodeA
         )
         for fix in quick_fixes(view.analysis, view.source, start, end)
     ]
-
-
-def _symbol_kind(kind: SymbolKind) -> types.SymbolKind:
-    return types.SymbolKind[kind.capitalize()]
 
 
 FEATURES = {

@@ -18,7 +18,7 @@ from livetype.live.cache import clear_cache
 from livetype.project.environments import list_interpreters
 from livetype_server import __version__
 from livetype_server.deep_stack import start_deep_thread
-from livetype_server.lsp import features, sync
+from livetype_server.lsp import features, symbols, sync
 from livetype_server.lsp.completion import Completer
 from livetype_server.lsp.connection import Connection, Request
 from livetype_server.lsp.diagnostics import Diagnostics
@@ -108,7 +108,7 @@ class Server:
 
     def workspace_symbols(self, request: Request, params: types.WorkspaceSymbolParams) -> None:
         patience = self._questions.patience(request, wait=0)
-        answer = partial(features.workspace_symbols, self._workspace, params.query, patience)
+        answer = partial(symbols.workspace_symbols, self._workspace, params.query, patience)
         self._questions.run(Lane.REQUESTED, request, answer)
 
     def interpreters(self, request: Request, params: Any) -> None:
