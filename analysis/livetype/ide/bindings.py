@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import gast
 
@@ -20,8 +20,7 @@ COMPREHENSIONS = (gast.ListComp, gast.SetComp, gast.DictComp, gast.GeneratorExp)
 Bound = Mapping[str, Sequence[gast.AST]]
 
 
-@dataclass(frozen=True, slots=True)
-class Binding:
+class Binding(NamedTuple):
     scope: gast.AST | None  # None is the module.
     binders: Sequence[gast.AST]  # A def or class may be here as its unparsed chunk.
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import gast
 
@@ -24,8 +24,7 @@ _SCALARS = frozenset({"SupportsIndex", "bool", "bytes", "float", "int", "str"})
 _ARGUMENT_HEAD = re.compile(r"(?>(?:\s|#[^\r\n]*)*)(?:(\w+)\s*=(?!=)|(\*+))?")
 
 
-@dataclass(frozen=True, slots=True)
-class OpenCall:
+class OpenCall(NamedTuple):
     node: gast.Call
     positional: int  # How many positional arguments come before the one at the cursor.
     keywords: frozenset[str]  # Those given, before and after the cursor, but not at it.

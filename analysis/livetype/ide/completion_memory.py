@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 from livetype.ide.lexing import word_end, word_start
@@ -16,8 +15,7 @@ if TYPE_CHECKING:
     from livetype.project.sources import Source
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
+class Listing(NamedTuple):
     """Either a table of members, or the names that match `typed`."""
 
     start: int

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import gast
 
@@ -20,39 +19,33 @@ _FROM_MODULE = re.compile(
 _BEFORE_A_NEW_NAME = frozenset({"def", "class", "as", "for", "lambda"})
 
 
-@dataclass(frozen=True, slots=True)
-class Member:
+class Member(NamedTuple):
     receiver: gast.AST
 
 
-@dataclass(frozen=True, slots=True)
-class Key:
+class Key(NamedTuple):
     receiver: gast.AST
     quote: str
 
 
-@dataclass(frozen=True, slots=True)
-class ModuleName:
+class ModuleName(NamedTuple):
     parent: str
     level: int
 
 
-@dataclass(frozen=True, slots=True)
-class ImportedName:
+class ImportedName(NamedTuple):
     module: str
     level: int
     taken: frozenset[str]
 
 
-@dataclass(frozen=True, slots=True)
-class Word:
+class Word(NamedTuple):
     """Only this keyword fits."""
 
     keyword: str
 
 
-@dataclass(frozen=True, slots=True)
-class Expression:
+class Expression(NamedTuple):
     path: list[gast.AST]
     starts_statement: bool
     call: OpenCall | None  # If a keyword argument could start here.

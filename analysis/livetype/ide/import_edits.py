@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import gast
 
@@ -17,8 +16,7 @@ if TYPE_CHECKING:
 _LEADING_COMMENTS = re.compile(r"\ufeff?(?:#[^\r\n]*(?:\r\n|\r|\n))*")
 
 
-@dataclass(frozen=True, slots=True)
-class Importable:
+class Importable(NamedTuple):
     """`name` is a member of `module`, or else what the module itself is imported as."""
 
     name: str

@@ -1,10 +1,12 @@
-"""The answers to the editor's questions. Offsets are indices into a file's text."""
+"""The answers to the editor's questions. Offsets are indices into a file's text.
+
+They are named tuples, since a frozen dataclass takes a millisecond to define, at every start.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 SymbolKind: TypeAlias = Literal[
     "module", "class", "function", "method", "property", "variable", "constant", "field"
@@ -16,29 +18,25 @@ class Refused(Exception):
     """A rename would not be safe. The message says why, in words for the user."""
 
 
-@dataclass(frozen=True, slots=True)
-class Location:
+class Location(NamedTuple):
     path: Path
     start: int
     end: int
 
 
-@dataclass(frozen=True, slots=True)
-class Edit:
+class Edit(NamedTuple):
     start: int
     end: int
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Hover:
+class Hover(NamedTuple):
     markdown: str
     start: int
     end: int
 
 
-@dataclass(frozen=True, slots=True)
-class Completion:
+class Completion(NamedTuple):
     label: str
     kind: CompletionKind
     rank: int = 0  # Lower comes first. One digit.
@@ -47,8 +45,7 @@ class Completion:
     edits: tuple[Edit, ...] = ()  # Elsewhere in the file: the import to add.
 
 
-@dataclass(frozen=True, slots=True)
-class Completions:
+class Completions(NamedTuple):
     """`start` and `end` enclose the typed prefix, which an item replaces."""
 
     items: tuple[Completion, ...]
@@ -57,34 +54,29 @@ class Completions:
     incomplete: bool = False  # Typing on may bring items that are not here.
 
 
-@dataclass(frozen=True, slots=True)
-class CompletionDetail:
+class CompletionDetail(NamedTuple):
     detail: str  # One line: the type or the signature.
     markdown: str
 
 
-@dataclass(frozen=True, slots=True)
-class SignatureLabel:
+class SignatureLabel(NamedTuple):
     label: str
     parameters: tuple[tuple[int, int], ...]  # Each one's start and end in `label`.
     active_parameter: int | None
     markdown: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class SignatureHelp:
+class SignatureHelp(NamedTuple):
     signatures: tuple[SignatureLabel, ...]
     active: int
 
 
-@dataclass(frozen=True, slots=True)
-class InlayHint:
+class InlayHint(NamedTuple):
     offset: int
     label: str  # With its punctuation, such as `: float32[4, 10]`.
 
 
-@dataclass(frozen=True, slots=True)
-class Symbol:
+class Symbol(NamedTuple):
     name: str
     kind: SymbolKind
     start: int
@@ -94,29 +86,25 @@ class Symbol:
     children: tuple[Symbol, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class WorkspaceSymbol:
+class WorkspaceSymbol(NamedTuple):
     name: str
     kind: SymbolKind
     location: Location
     container: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Highlight:
+class Highlight(NamedTuple):
     start: int
     end: int
     writes: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Related:
+class Related(NamedTuple):
     location: Location
     message: str
 
 
-@dataclass(frozen=True, slots=True)
-class Diagnostic:
+class Diagnostic(NamedTuple):
     """A certain mistake, so always an error."""
 
     code: str
@@ -126,16 +114,14 @@ class Diagnostic:
     related: tuple[Related, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class QuickFix:
+class QuickFix(NamedTuple):
     title: str
     edits: tuple[Edit, ...]
     diagnostic: Diagnostic
     preferred: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class VariableType:
+class VariableType(NamedTuple):
     name: str  # As written: `x` or `self.x`.
     start: int
     end: int

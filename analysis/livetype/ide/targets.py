@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import gast
 
@@ -25,8 +24,7 @@ _NAMED = (gast.MatchAs, gast.MatchStar, gast.TypeVar, gast.TypeVarTuple, gast.Pa
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
-@dataclass(frozen=True, slots=True)
-class Target:
+class Target(NamedTuple):
     source: Source
     path: list[gast.AST]
     role: Role
