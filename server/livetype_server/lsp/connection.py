@@ -12,7 +12,6 @@ import threading
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
-from cattrs import Converter
 from lsprotocol import types
 from lsprotocol.converters import get_converter
 from pygls import exceptions, io_
@@ -87,7 +86,8 @@ class Connection(JsonRPCProtocol):
     document store miscounts lines, so neither is used."""
 
     def __init__(self, output: BinaryIO) -> None:
-        converter = get_converter(_clamping_converter())
+        converter = get_converter()
+        converter.register_structure_hook(types.Position, _clamped_position)
         super().__init__(JsonRPCServer(JsonRPCProtocol, lambda: converter), converter)
         self._output = _Writer(output)
         self.set_writer(self._output)
@@ -196,13 +196,7 @@ class Connection(JsonRPCProtocol):
         self._send({"id": None, "error": exceptions.JsonRpcParseError(str(error)).to_response_error()})
 
 
-def _clamping_converter() -> Converter:
-    """Some clients say "the end" with -1 or 2**32 - 1. To refuse such an edit would leave us out of step."""
-
-    def position(given: dict[str, int], _: object) -> types.Position:
-        line, character = (int(max(0, min(given[name], _LARGEST_UINTEGER))) for name in ("line", "character"))
-        return types.Position(line, character)
-
-    converter = Converter()
-    converter.register_structure_hook(types.Position, position)
-    return converter
+def _clamped_position(given: dict[str, int], _: object) -> types.Position:
+    """Some clients say "the end" with 2**32 - 1. To refuse such an edit would leave our text out of step."""
+    line, character = (int(max(0, min(given[name], _LARGEST_UINTEGER))) for name in ("line", "character"))
+    return types.Position(line, character)
