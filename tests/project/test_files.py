@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from livetype.project import folders, workspace
+from livetype.ide.session import Session
+from livetype.project import folders, typeshed, workspace
 from livetype.project.project import Project
 from livetype.project.sources import source_of
 from livetype.text.files import MAX_SOURCE_SIZE, SourceTooLarge
@@ -109,6 +110,8 @@ def test_links_lead_to_one_source(project, root, tmp_path):
     [
         (b"\xef\xbb\xbfa = 1\r\n", "a = 1\r\n"),
         (b"# coding: latin-1\na = '\xe9'\n", "# coding: latin-1\na = 'é'\n"),
+        (b"# coding: latin-1\ra = '\xe9'\r", "# coding: latin-1\ra = 'é'\r"),
+        (b"# A remark.\r\rf(encoding=name)\r", "# A remark.\r\rf(encoding=name)\r"),
         (b"a = 1\n\n\nb = '\xff'\n", None),
         (b"# coding: nothing\n", None),
         (b"# coding: hex\n", None),
@@ -147,7 +150,7 @@ def test_nothing_is_scanned_up_front(root, monkeypatch):
 
 
 def test_the_walk_passes_over_ignored_files_and_environments(project, root):
-    write(root / ".gitignore", "\ufeffbuild/\r\n*_pb2.py\n!\n/top.py\n")
+    write(root / ".gitignore", "\ufeffbuild/\r\n*_pb2.py\n!\n[z-a]\n/top.py\n")
     write(root / "sub" / ".gitignore", "!keep_pb2.py\n")
     write(root / "env" / "pyvenv.cfg")
     kept = ["a.py", "a.pyi", "sub/keep_pb2.py", "sub/top.py"]
@@ -167,12 +170,12 @@ def test_the_walk_is_bounded(project, root, monkeypatch):
     assert not project.workspace_is_complete()
 
 
-def test_files_mentioning_reads_buffers_and_other_spellings(project, root):
+def test_a_mention_is_sought_in_buffers_and_in_other_spellings(project, root):
     for name, text in {"a": "fit()", "b": "ﬁt()", "c": "other()", "d": "fit()"}.items():
         write(root / f"{name}.py", text)
     project.open(root / "d.py", "gone()")
     project.open(root / "e.py", "fit()")
-    assert sorted(path.stem for path in project.files_mentioning("fit")) == ["a", "b", "e"]
+    assert [name for name in "abcde" if project.mentions(root / f"{name}.py", "fit")] == ["a", "b", "e"]
 
 
 def test_a_file_can_be_looked_at_without_loading_it(project, root):
@@ -187,3 +190,11 @@ def test_a_file_can_be_looked_at_without_loading_it(project, root):
         stamps.append(project.stamp(path))
     assert len(set(stamps)) == 4
     assert project.text_of(root / "absent.py") is None
+
+
+def test_the_stubs_belong_to_every_session_wherever_they_lie(root, tmp_path, monkeypatch):
+    stubs = tmp_path / "extension/bundled/typeshed_client/typeshed"
+    monkeypatch.setattr(typeshed, "stubs_folder", lambda: stubs)
+    with Session(root, trusted=False) as session:
+        assert session.has_library_file(stubs / "builtins.pyi")
+        assert not session.has_library_file(root / "typeshed_client/a.py")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import gast
 
@@ -20,8 +20,7 @@ COMPREHENSIONS = (gast.ListComp, gast.SetComp, gast.DictComp, gast.GeneratorExp)
 Bound = Mapping[str, Sequence[gast.AST]]
 
 
-@dataclass(frozen=True, slots=True)
-class Binding:
+class Binding(NamedTuple):
     scope: gast.AST | None  # None is the module.
     binders: Sequence[gast.AST]  # A def or class may be here as its unparsed chunk.
 
@@ -58,7 +57,7 @@ def chunk_bindings(chunk: Chunk) -> Bound:
 @per_chunk
 def _global_bindings(chunk: Chunk) -> Bound:
     found: dict[str, Sequence[gast.AST]] = {}
-    stack: list[gast.AST] = list(chunk.statements) if "global " in chunk.text else []
+    stack: list[gast.AST] = list(chunk.statements) if "global" in chunk.text else []
     while stack:
         node = stack.pop()
         if isinstance(node, Chunk):

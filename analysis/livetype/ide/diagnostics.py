@@ -12,8 +12,9 @@ from livetype.ide.bindings import DEFINITIONS
 from livetype.ide.lexing import place_at
 from livetype.ide.results import Diagnostic, Location, Related
 from livetype.ide.targets import last_name
-from livetype.ide.undefined import undefined_names
+from livetype.ide.undefined import read_in_steps, undefined_names
 from livetype.infer.results import Definition
+from livetype.syntax.names import as_python_reads
 from livetype.syntax.tree import Tree
 from livetype.text.buffer import line_end, line_start
 
@@ -41,6 +42,7 @@ _NOQA_UNDEFINED = re.compile(r"#\s*noqa(?::[\w\s,]*\bF821\b|(?![:\w]))", re.IGNO
 
 def diagnostics(analysis: Analysis, source: Source, *, companion: bool = False) -> list[Diagnostic]:
     tree = source.tree
+    read_in_steps(tree.body, analysis.patience.check)  # Parsing a long file takes seconds.
     found = [] if companion else syntactic_diagnostics(analysis.project, source)
     broken = _broken_spans(tree)
     for finding in analysis.findings(source):
@@ -74,7 +76,7 @@ def _words_lost_to_repair(tree: Tree) -> Iterator[str]:
     """Repair may have dropped a line that binds any word of a broken chunk."""
     for error in tree.errors():
         chunk = tree.chunk_at(error.start)
-        yield from re.findall(r"\w+", tree.text if chunk is None else chunk.text)
+        yield from re.findall(r"\w+", as_python_reads(tree.text if chunk is None else chunk.text))
 
 
 def _related(call: Definition) -> Related:

@@ -10,10 +10,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from livetype.live.interpreter import Interpreter
-from livetype.project.environments_managers import executable_in, project_environments, shared_environments
-from livetype.project.environments_probe import Stamp, inspect_interpreter, stamp
+from livetype.project.environments_managers import (
+    executable_in,
+    prefix_of,
+    project_environments,
+    shared_environments,
+    stated_version,
+)
+from livetype.project.environments_probe import OLDEST_VERSION, inspect_interpreter
+from livetype.project.folders import Stamp, stamp_of
 
-__all__ = ["find_interpreter", "inspect_interpreter", "is_checked_in", "list_interpreters"]
+__all__ = ["find_interpreter", "inspect_interpreter", "list_interpreters"]
 
 _GIT_SECONDS = 10  # Listing one folder takes milliseconds, even in a huge repository.
 # People commit these to keep an ignored folder in place. They are not part of an environment.
@@ -28,9 +35,11 @@ def find_interpreter(root: Path | None, chosen: str | None, *, trusted: bool = T
     """
     root = root and Path(os.path.abspath(root))
     for executable, is_users_choice in _candidates(root if trusted or chosen else None, chosen):
+        if stamp_of(executable) is None:
+            continue
         if root is not None and not trusted and _is_within(executable, root):
             continue
-        if root is not None and not is_users_choice and is_checked_in(executable, root):
+        if root is not None and not is_users_choice and _is_checked_in(executable, root):
             continue
         interpreter = inspect_interpreter(executable)
         if interpreter is not None:
@@ -39,10 +48,12 @@ def find_interpreter(root: Path | None, chosen: str | None, *, trusted: bool = T
 
 
 def list_interpreters(root: Path | None) -> list[Path]:
-    """Every interpreter that the user might choose, likeliest first. Runs none of them."""
+    """Those that the user might choose, likeliest first, less any that is plainly too old. Runs none."""
     found = [executable for executable, _ in _candidates(root and Path(os.path.abspath(root)), None)]
     found += filter(None, map(executable_in, shared_environments()))
-    return list(dict.fromkeys(found))
+    return [
+        each for each in dict.fromkeys(found) if (stated_version(each) or OLDEST_VERSION) >= OLDEST_VERSION
+    ]
 
 
 def _candidates(root: Path | None, chosen: str | None) -> Iterator[tuple[Path, bool]]:
@@ -102,12 +113,12 @@ def _is_within(executable: Path, root: Path) -> bool:
     return any(place.is_relative_to(root) or place.is_relative_to(root.resolve()) for place in places)
 
 
-def is_checked_in(executable: Path, root: Path) -> bool:
+def _is_checked_in(executable: Path, root: Path) -> bool:
     """Whether the environment of `executable` came, even in part, with the repository around `root`."""
     top = next((folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")), None)
     if top is None or not _is_within(executable, top):
         return False
-    return _git_tracks(executable, top, (stamp(top / ".git/index"), stamp(executable)))
+    return _git_tracks(executable, top, (stamp_of(top / ".git/index"), stamp_of(executable)))
 
 
 @functools.lru_cache(64)
@@ -117,7 +128,7 @@ def _git_tracks(executable: Path, top: Path, _stamps: tuple[Stamp, Stamp]) -> bo
     git = _on_path("git")
     if git is None or _is_within(git, top):
         return True  # There is no telling, so the user has to choose it.
-    prefix = executable.parent.parent if executable.parent.name in ("bin", "Scripts") else executable.parent
+    prefix = prefix_of(executable)
     if prefix == top:  # Then the project's own files are beside the environment's.
         parts = [executable, top / "pyvenv.cfg", *top.glob("[lL]ib/**/site-packages")]
     else:

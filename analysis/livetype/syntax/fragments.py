@@ -11,9 +11,9 @@ import gast
 
 from livetype.syntax.convert import convert
 from livetype.syntax.drafts import Draft, Edit, TooComplex, parse_text
-from livetype.syntax.parsing import MISSING, Parsing, SyntaxProblem
+from livetype.syntax.parsing import MISSING, PLACEHOLDER, Parsing, SyntaxProblem
 from livetype.syntax.repair import mend
-from livetype.syntax.strings import has_fields
+from livetype.syntax.strings import has_fields, opening_of
 from livetype.syntax.tokens import Kind, Token, tokenize
 
 # Mending is tried again without each of this many tokens around the error.
@@ -51,12 +51,21 @@ def parse_fragment(
     for repairs in _repairs(tokens, end, frame, problem.start):
         draft = Draft(parsing.text, start, end, [*edits, *repairs], frame.before, frame.after)
         try:
-            module = parse_text(draft.code)
+            return parse_mended(parsing, draft)
         except SyntaxError:
             continue
-        _restore_positionals(module)
-        return convert(module.body, draft, parsing)
     return None
+
+
+def parse_mended(parsing: Parsing, draft: Draft) -> list[gast.stmt]:
+    """The statements of a draft that holds placeholders. Raises SyntaxError or TooComplex."""
+    module = parse_text(draft.code)
+    for node in ast.walk(module):
+        if isinstance(node, ast.Call):
+            _restore_positionals(node)
+        if not isinstance(node, ast.Constant):
+            _mark_missing_names(node)
+    return convert(module.body, draft, parsing)
 
 
 def parse_expression(parsing: Parsing, start: int, end: int) -> gast.expr:
@@ -85,15 +94,11 @@ def _blank_field_strings(tokens: list[Token]) -> tuple[list[Token], list[Edit]]:
     edits: list[Edit] = []
     for is_string, group in groupby(tokens, lambda token: token.kind in (Kind.STRING, Kind.OPEN_STRING)):
         run = list(group)
-        if is_string and any(has_fields(_prefix(token)) for token in run):
+        if is_string and any(has_fields(opening_of(token.text)[0]) for token in run):
             edits.append(Edit(run[0].start, run[-1].end, 'f""'))
             run = [Token(Kind.STRING, 'f""', run[0].start, run[-1].end)]
         kept += run
     return kept, edits
-
-
-def _prefix(token: Token) -> str:
-    return token.text[:3].replace("'", '"').partition('"')[0].lower()
 
 
 def _visible(problem: SyntaxProblem, tokens: list[Token]) -> SyntaxProblem:
@@ -119,9 +124,15 @@ def _repairs(tokens: list[Token], end: int, frame: Frame, error_at: int) -> Iter
         yield [Edit(tokens[index].start, tokens[index].end, " "), *mend(rest, end, is_header=frame.is_header)]
 
 
-def _restore_positionals(module: ast.Module) -> None:
+def _restore_positionals(call: ast.Call) -> None:
     """Undo the keyword that mending gives to a positional argument after a keyword argument."""
-    for node in ast.walk(module):
-        if isinstance(node, ast.Call):
-            node.args += [each.value for each in node.keywords if each.arg == MISSING]
-            node.keywords = [each for each in node.keywords if each.arg != MISSING]
+    call.args += [each.value for each in call.keywords if each.arg == PLACEHOLDER]
+    call.keywords = [each for each in call.keywords if each.arg != PLACEHOLDER]
+
+
+def _mark_missing_names(node: ast.AST) -> None:
+    for name, value in ast.iter_fields(node):
+        if isinstance(value, str):
+            setattr(node, name, value.replace(PLACEHOLDER, MISSING))  # It may be one part of a dotted name.
+        elif isinstance(value, list):
+            value[:] = (MISSING if each == PLACEHOLDER else each for each in value)
