@@ -1,8 +1,9 @@
-"""The time that a hurried request gives to work in other files. What is left undone counts as pending."""
+"""The time that a hurried request gives to running imported files. What is left undone counts as pending."""
 
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 
 from livetype.engine.patience import Patience
 
@@ -25,12 +26,10 @@ class Allowance:
             self._seconds = (patience.deadline - time.monotonic()) * SHARE_WHEN_BEHIND
         self._is_spent = False
 
-    def limited(self, patience: Patience) -> tuple[Patience, float]:
-        """A patience that also stops when the allowance is spent, and the time to pass to `charge`."""
-        began, stops = time.thread_time(), patience.should_stop
-        end = began + self._seconds
-        return Patience(patience.deadline, lambda: stops() or time.thread_time() >= end), began
-
-    def charge(self, began: float, *, finished: bool) -> None:
+    def spend(self, work: Callable[[float], bool]) -> bool:
+        """`work` is given the seconds that are left, and says whether it finished."""
+        began = time.thread_time()
+        finished = work(self._seconds)
         self._seconds -= time.thread_time() - began
         self._is_spent |= not finished
+        return finished

@@ -1,9 +1,10 @@
-"""How long one request may wait, and how it is told to stop. The clock never shapes an answer."""
+"""How long one request may wait, and how it is told to stop. What the clock cuts short is pending."""
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 class Interrupted(BaseException):
@@ -18,6 +19,11 @@ class Patience:
     should_stop: Callable[[], bool] = lambda: False
     # No hover will follow, so slow guesses are left out. It must be the same for all requests to an analysis.
     only_mistakes: bool = False
+
+    def for_at_most(self, seconds: float) -> Patience:
+        """One that also stops after so much computing."""
+        stops, end = self.should_stop, time.thread_time() + seconds
+        return replace(self, should_stop=lambda: stops() or time.thread_time() >= end)
 
     def check(self) -> None:
         if self.should_stop():

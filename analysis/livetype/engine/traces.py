@@ -22,6 +22,7 @@ class Trace:
         "cost",
         "facts",
         "findings",
+        "has_own_budget",
         "height",
         "key",
         "moment",
@@ -45,6 +46,7 @@ class Trace:
         self.findings: tuple[Any, ...] = ()
         self.children: dict[Trace, None] = {}
         self.cost = 0
+        self.has_own_budget = False  # Then it is the same however many steps its caller has left.
         self.height = 0
         self.reusable = True  # False once a limit shaped it: with more room it would differ.
         self.moment: object = None  # If set, it holds only until the outside world next moves.
@@ -142,7 +144,8 @@ class Recorder:
     def run(self, key: object, subject: Any, compute: Callable[[], Any], owner: object = None) -> Trace:
         """Replay or compute, and apply the writes. A key of None is never memoised."""
         for trace in self.memo.candidates(key):
-            fits = self.steps + trace.cost < self.max_steps and self.depth + trace.height < self.max_depth
+            is_affordable = trace.has_own_budget or self.steps + trace.cost < self.max_steps
+            fits = is_affordable and self.depth + trace.height < self.max_depth
             if (self.depth == 0 or (fits and trace.reusable)) and self.is_current(trace):
                 self.steps += trace.cost
                 break

@@ -105,8 +105,7 @@ def _member_table(
     if isinstance(site, ModuleName):
         return _modules(analysis, source, site)
     if isinstance(site, Member):
-        owner = analysis.value_of(site.receiver)
-        table = analysis.members(owner)
+        owner, table = analysis.members_at(site.receiver)
     else:
         owner = analysis.module(site.module, source, site.level)
         submodules = _submodules(analysis, source, site.module, site.level)

@@ -21,8 +21,9 @@ from livetype.infer import (
     type_expressions,
 )
 from livetype.infer.interpreter import Interpreter
+from livetype.infer.paths import FunctionNode, ancestors
 from livetype.infer.results import Definition, Finding, Summary
-from livetype.infer.stages import FunctionNode, Stage, Stages, ancestors
+from livetype.infer.stages import Stage, Stages
 from livetype.infer.world import World
 from livetype.live.oracle import Oracle
 from livetype.project.project import Project
@@ -39,8 +40,13 @@ from livetype.values.kinds import (
     Observed,
     Unknown,
     Value,
+    Why,
     options,
 )
+
+# Of computing, before a list of members is sketched instead. Most lists take less.
+SECONDS_BEFORE_SKETCHING = 0.015
+SECONDS_BEFORE_GIVING_UP = 1.0  # If the sketch says nothing. The list then comes with a later key.
 
 
 class Analysis:
@@ -130,6 +136,36 @@ class Analysis:
     def members(self, value: Value) -> Mapping[str, MemberKind]:
         return listing.members_of(self.interpreter(value), value)
 
+    def members_at(self, node: gast.AST) -> tuple[Value, Mapping[str, MemberKind]]:
+        """An expression's value and its members. A hurried request may get a sketch, which is pending."""
+        world = self._world
+        found: list[tuple[Value, Mapping[str, MemberKind]]] = []
+
+        def in_full() -> None:
+            value = self.value_of(node)
+            found.append((value, self.members(value)))
+
+        if world.patience.deadline is not None:
+            if world.within(SECONDS_BEFORE_SKETCHING, in_full):
+                return found[0]
+            if (value := self._sketched(node)) is not None:
+                world.pending = True
+                return value, self.members(value)
+            world.may_slice = True
+            world.pending |= not world.within(SECONDS_BEFORE_GIVING_UP, in_full)
+        else:
+            in_full()
+        return found[0] if found else (Unknown(Why.PENDING), {})
+
+    def _sketched(self, node: gast.AST) -> Value | None:
+        found = self._stages.sketch(node)
+        if found is None:
+            return None
+        self._stage = found[1]
+        cx = self._stage.interpreter()
+        value = self._found(cx, self._settled(cx, found[0]))
+        return value if any(map(_has_members_to_speak_of, options(value))) else None
+
     def observed_only(self, value: Value, name: str) -> bool:
         cx = self.interpreter(value)
         with cx.inside(cx.frame, static=True):
@@ -155,6 +191,11 @@ class Analysis:
 
     def findings(self, source: Source) -> Sequence[Finding]:
         return findings.collect(self._stages, source)
+
+
+def _has_members_to_speak_of(value: Value) -> bool:
+    is_bare = isinstance(value, Instance) and value.cls.name in ("object", "NoneType")
+    return not is_bare and not isinstance(value, Unknown)
 
 
 def _as_it_was(value: Value) -> Value:

@@ -10,6 +10,7 @@ from livetype.infer import cells, classes, heap, names
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.syntax.chunks import Chunk
+from livetype.text.buffer import with_line_feeds
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import UNKNOWN, Class, ClassInfo, Frame, Function, Instance, Value, is_none
 
@@ -27,7 +28,9 @@ MAX_CHANGERS = 4  # Of one global. Further ones seldom give it another class.
 def may_change(text: str, name: str) -> bool:
     """Whether the code stores into the variable's object."""
     store = r"(?:\[.*\]|\.\w+)+ *[-+*/|&]?=(?!=)"
-    return re.search(rf"\b{re.escape(name)}(?:{store}|(?:\.\w+)*{_MUTATION})", text) is not None
+    return (
+        re.search(rf"\b{re.escape(name)}(?:{store}|(?:\.\w+)*{_MUTATION})", with_line_feeds(text)) is not None
+    )
 
 
 def note_changing_methods(cx: Interpreter, frame: Frame, chunks: Sequence[Chunk]) -> None:
@@ -35,7 +38,9 @@ def note_changing_methods(cx: Interpreter, frame: Frame, chunks: Sequence[Chunk]
     for chunk in chunks:
         if chunk.defines is not None and chunk.defines not in _SET_UP:
             if _CHANGES_SELF not in chunk.memo:
-                chunk.memo[_CHANGES_SELF] = tuple(dict.fromkeys(_CHANGES_SELF.findall(chunk.text)))
+                chunk.memo[_CHANGES_SELF] = tuple(
+                    dict.fromkeys(_CHANGES_SELF.findall(with_line_feeds(chunk.text)))
+                )
             if fields := chunk.memo[_CHANGES_SELF]:
                 found.append((chunk.defines, fields))
     cx.write((frame, cells.CHANGING_METHODS), tuple(found))
@@ -89,7 +94,7 @@ def note_changed_globals(cx: Interpreter, function: Function) -> None:
     if chunk.defines != function.name or cx.frame.scope.kind == "function":
         return
     if _CHANGES_GLOBAL not in chunk.memo:
-        chunk.memo[_CHANGES_GLOBAL] = dict.fromkeys(_CHANGES_GLOBAL.findall(chunk.text))
+        chunk.memo[_CHANGES_GLOBAL] = dict.fromkeys(_CHANGES_GLOBAL.findall(with_line_feeds(chunk.text)))
     for rebound, mutated in chunk.memo[_CHANGES_GLOBAL]:
         if rebound or isinstance(cx.read((cx.home, mutated)), Instance):
             for name in (rebound or mutated).replace(",", " ").split():

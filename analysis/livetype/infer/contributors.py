@@ -14,6 +14,7 @@ import gast
 from livetype.infer import changes
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.scopes import scope_of
+from livetype.text.buffer import with_line_feeds
 
 _GLOBAL = re.compile(r"^[ \t]+global[ \t]+(.*)", re.MULTILINE)
 _WORD = re.compile(r"\w+")
@@ -26,7 +27,7 @@ def bound_by(chunk: Chunk) -> frozenset[str]:
 
 
 def is_class(definition: Chunk) -> bool:
-    first = re.search(r"^(class|def|async)\b", definition.text, re.MULTILINE)
+    first = re.search(r"^(class|def|async)\b", with_line_feeds(definition.text), re.MULTILINE)
     return first is not None and first[1] == "class"
 
 
@@ -39,7 +40,8 @@ def _words(chunk: Chunk) -> frozenset[str]:
 def _words_at_import(definition: Chunk) -> frozenset[str]:
     """Those of its decorators and bases, which are what runs when it is defined."""
     if _words_at_import not in definition.memo:
-        parts = _DECORATOR.findall(definition.text) + _CLASS_HEADER.findall(definition.text)
+        text = with_line_feeds(definition.text)
+        parts = _DECORATOR.findall(text) + _CLASS_HEADER.findall(text)
         definition.memo[_words_at_import] = frozenset(_WORD.findall(" ".join(parts)))
     return definition.memo[_words_at_import]  # type: ignore[no-any-return]
 
@@ -69,7 +71,10 @@ class Contributors:
     @cached_property
     def _rebound_by_functions(self) -> frozenset[str]:
         listed = [
-            found for each in self.body if "global" in each.text for found in _GLOBAL.findall(each.text)
+            found
+            for each in self.body
+            if "global" in each.text
+            for found in _GLOBAL.findall(with_line_feeds(each.text))
         ]
         return frozenset(_WORD.findall(" ".join(listed)))
 

@@ -15,6 +15,7 @@ from livetype.infer.arguments import Arguments
 from livetype.infer.bindings import last_name
 from livetype.infer.interpreter import Interpreter
 from livetype.syntax.tree import Tree
+from livetype.text.buffer import with_line_feeds
 from livetype.values.kinds import Function, Instance, Value, has_unknown, options, tensor_of
 
 # For one top-level statement or entry point. A 32-layer transformer takes about a third of the larger.
@@ -43,6 +44,7 @@ class Reach(enum.Enum):
     ABOUT_TO_SURMISE = "about to run a function that nothing calls"
     SURMISED = "a function that nothing calls"
     FAR_SURMISED = "called by a function that nothing calls"
+    SKETCHED = "in a sketch"
     DEFINING = "called by a decorator or a metaclass"
 
 
@@ -64,7 +66,7 @@ def computes(tree: Tree) -> bool:
     """Whether the file imports a library whose values have shapes or columns."""
     known = _computes.get(tree)
     if known is None or known[0] is not tree.body:
-        text = tree.text
+        text = with_line_feeds(tree.text[: _HEADER_LENGTH + 80])
         end = text.rfind("import ", 0, _HEADER_LENGTH) + 80
         known = _computes[tree] = (tree.body, _COMPUTING.search(text, 0, end) is not None)
     return known[1]
@@ -85,7 +87,7 @@ def _is_worth_following(cx: Interpreter, function: Function, passed: Arguments) 
         return True
     if any(_says_more_than_a_type(each) for value in passed.values() for each in options(value)):
         return True
-    if reach(cx) is Reach.FAR_SURMISED:
+    if is_far(cx):
         return function.name.endswith("init__")
     is_short = node.end - node.start < MAX_SHORT_BODY or function.name.endswith("init__")
     return is_short and cx.recorder.depth < MAX_SHORT_CALL_DEPTH
@@ -110,7 +112,10 @@ def _is_numerical(cx: Interpreter, value: Value) -> bool:
 
 
 def turns_numerical(cx: Interpreter, values: Sequence[Value]) -> bool:
-    return any(_is_numerical(cx, each) for each in values) and reach(cx) is not Reach.NUMERICAL
+    return any(_is_numerical(cx, each) for each in values) and reach(cx) not in (
+        Reach.NUMERICAL,
+        Reach.SKETCHED,
+    )
 
 
 def is_needless(cx: Interpreter, function: Function, passed: Arguments, promised: Value | None) -> bool:
@@ -118,7 +123,7 @@ def is_needless(cx: Interpreter, function: Function, passed: Arguments, promised
         return not _is_worth_following(cx, function, passed)
     # Far from any real call, the few steps go to the results that are used.
     is_spare = is_dropped(cx, function) and not function.name.endswith("init__")
-    return is_spare and reach(cx) is Reach.FAR_SURMISED and not turns_numerical(cx, passed.values())
+    return is_spare and is_far(cx) and not turns_numerical(cx, passed.values())
 
 
 def is_dropped(cx: Interpreter, function: Function) -> bool:
@@ -136,6 +141,15 @@ def room(cx: Interpreter, values: Sequence[Value]) -> AbstractContextManager[Non
     if turns_numerical(cx, values):
         return nullcontext()
     return standing(cx, Reach.SURMISED) if reach(cx) in _ALLOWANCES else None
+
+
+def is_far(cx: Interpreter) -> bool:
+    """From any real call, so that few steps are worth taking."""
+    return reach(cx) in (Reach.FAR_SURMISED, Reach.SKETCHED)
+
+
+def stay(cx: Interpreter, place: Reach) -> None:
+    cx.write((cx.home, cells.REACH), place)
 
 
 @contextmanager
@@ -160,12 +174,12 @@ def own_allowance(cx: Interpreter, steps: int, place: Reach, discount: int = 1) 
         recorder.max_steps = outer
     del recorder.trace.writes[key]
     recorder.steps = began + (recorder.steps - began) // discount
-    recorder.trace.reusable = True
+    recorder.trace.reusable = recorder.trace.has_own_budget = True
 
 
 @contextmanager
 def for_defining(cx: Interpreter, steps: int) -> Iterator[None]:
-    """For what runs as a definition is made. The limit is the same on every run, so the trace can be reused."""
+    """For decorators and class hooks. The limit is the same on every run, so the trace can be reused."""
     recorder = cx.recorder
     if reach(cx) is not None:
         yield

@@ -10,10 +10,11 @@ import re
 import gast
 
 from livetype.infer.bindings import last_name
+from livetype.infer.paths import ancestors
 from livetype.infer.results import Finding
-from livetype.infer.stages import ancestors
 from livetype.project.project import Project
 from livetype.project.sources import source_of
+from livetype.text.buffer import with_line_feeds
 
 _CHANGE_THE_SEARCH_PATH = ("sys.path", "sys.modules", "addsitedir")
 # The worker always uses a library's default dtypes, so it cannot judge a file that changes them.
@@ -49,7 +50,7 @@ def is_excused(project: Project, finding: Finding) -> bool:
         case "dtype-mismatch", _ if mentions(*_CHANGE_DEFAULT_DTYPES):
             return True
         case "dtype-mismatch" | "shape-mismatch" | "unpack-count", _:
-            return any(_CHANGES_SHAPES_UNSEEN.search(text) for text in texts)
+            return any(_CHANGES_SHAPES_UNSEEN.search(with_line_feeds(text)) for text in texts)
         case "missing-import", gast.alias(name=name) | gast.ImportFrom(module=str(name)):
             return mentions(*_CHANGE_THE_SEARCH_PATH) or _is_in_workspace(project, name.partition(".")[0])
         case "missing-attribute", gast.alias(name=name) | gast.Attribute(attr=name):

@@ -26,6 +26,7 @@ from livetype.infer import (
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import flatten, walk
+from livetype.text.buffer import with_line_feeds
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
     NEVER,
@@ -73,7 +74,7 @@ def note_members(cx: Interpreter, cls: ClassInfo) -> None:
     for chunk in chunks:
         if _STORED not in chunk.memo:
             chunk.memo[_STORED] = (
-                dict.fromkeys(_STORED.findall(chunk.text)),
+                dict.fromkeys(_STORED.findall(with_line_feeds(chunk.text))),
                 bool(_BY_NAME.search(chunk.text)),
             )
         stored, sets_by_name = chunk.memo[_STORED]
@@ -101,7 +102,7 @@ def assigned_names(cx: Interpreter, cls: ClassInfo) -> list[str]:
     found: list[str] = []
     for chunk in member_chunks(cx, cls):
         if _ASSIGNED not in chunk.memo:
-            chunk.memo[_ASSIGNED] = _ASSIGNED.findall(chunk.text)
+            chunk.memo[_ASSIGNED] = _ASSIGNED.findall(with_line_feeds(chunk.text))
         found += chunk.memo[_ASSIGNED]
     return found
 
@@ -156,7 +157,7 @@ def of_any_instance(cx: Interpreter, owner: Instance, name: str) -> Value | None
     if holder is None and not any(cx.read((each.frame, cells.SETS_BY_NAME)) for each in mro):
         return None
     value = declared_type(cx, holder, name) if holder else None
-    if (value is None or has_unknown(value)) and effort.reach(cx) is not effort.Reach.FAR_SURMISED:
+    if (value is None or has_unknown(value)) and not effort.is_far(cx):
         value = heap.field(cx, standalone.prototype(cx, owner.cls), name) or value
     if holder is None:
         return value

@@ -9,6 +9,7 @@ from livetype.infer import (
     cells,
     classes,
     contributors,
+    effort,
     generics,
     heap,
     imports,
@@ -120,7 +121,7 @@ def _of_instance(cx: Interpreter, value: Instance, depth: int) -> Members:
     if cls.in_workspace:
         if records.is_typed_dict(cx, cls):
             return declared_in(cx, cx.class_named("typing", "_TypedDict"))
-        if value.address is None:
+        if value.address is None and not effort.is_far(cx):
             own = dict.fromkeys(heap.field_names(cx, standalone.prototype(cx, cls)), "variable")
         live = _live(cx, Speller(cx).spell(value)) if classes.library_base(cx, cls) else {}
         return _merged([declared_in(cx, cls, with_assigned=True), own, live, _forwarded(cx, value, depth)])

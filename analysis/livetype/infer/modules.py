@@ -67,14 +67,22 @@ class Modules:
     def whole(self, tree: Tree) -> ModuleRun:
         """The module that a question is about, run to its end."""
         run = self._run_of(tree)
-        edited, self._edited = self._edited, []
-        for other in edited:
-            if other is not run:
-                self._doubt_all_that_rests_on(other)
+        self._notice_edits(apart_from=run)
         if None not in run.stages:
             run.complete()
         self._world.pending |= any(each.pending for each in self._runs.values() if each.awaiting)
         return run
+
+    def in_part(self, tree: Tree) -> ModuleRun:
+        """The module, to be run only as far as it is read."""
+        self._notice_edits()
+        return self._run_of(tree)
+
+    def _notice_edits(self, apart_from: ModuleRun | None = None) -> None:
+        edited, self._edited = self._edited, []
+        for run in edited:
+            if run is not apart_from:
+                self._doubt_all_that_rests_on(run)
 
     def variables(self, tree: Tree) -> dict[str, Value | Chunk]:
         """What each name ends up as. For a definition that is its chunk, which need not run."""

@@ -18,6 +18,7 @@ from livetype.engine.traces import Memo, Trace
 from livetype.infer import cells, effort, statements
 from livetype.infer.contributors import Contributors, bound_by
 from livetype.infer.interpreter import Interpreter, module_frame
+from livetype.infer.paths import top_chunk
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.tree import Tree
 from livetype.values.kinds import Address
@@ -156,8 +157,8 @@ class ModuleRun:
         return self.world.modules.read(key, self) if value is None else value
 
     def read(self, key: Key) -> Any:
-        """For code that runs once the whole module has."""
-        value = self.timeline.final.get(key)
+        """For code that runs after the module has."""
+        value = self.own_cell(key) if self.timeline.suspects else self.timeline.final.get(key)
         return self.world.modules.read(key, self) if value is None else value
 
     def own_cell(self, key: Key, position: int | None = None) -> Any:
@@ -223,10 +224,3 @@ class ModuleRun:
         self.entries = {key: each for key, each in self.entries.items() if top_chunk(each.subject) in traces}
         yield from traces.values()
         yield from self.entries.values()
-
-
-def top_chunk(node: Any) -> Chunk:
-    chunk: Chunk = node if isinstance(node, Chunk) else node.chunk
-    while chunk.parent is not None:
-        chunk = chunk.parent
-    return chunk

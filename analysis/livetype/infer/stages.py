@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -11,25 +10,25 @@ import gast
 
 from livetype.engine.store import Cells, Key
 from livetype.engine.traces import Trace, traces_of
-from livetype.infer import arguments, effort, slices, standalone, statements, stepping
+from livetype.infer import arguments, callers, effort, sketches, slices, standalone, statements, stepping
 from livetype.infer.interpreter import Interpreter
-from livetype.infer.runs import ModuleRun, top_chunk
+from livetype.infer.paths import (
+    FunctionNode,
+    NamedFunction,
+    ancestors,
+    class_around,
+    enclosing_function,
+    top_chunk,
+)
+from livetype.infer.runs import ModuleRun
 from livetype.infer.world import World
 from livetype.syntax.chunks import Chunk
-from livetype.syntax.nodes import raw_children
+from livetype.syntax.nodes import flatten
 from livetype.syntax.tree import Tree
 from livetype.values.joins import gather
 from livetype.values.kinds import Function, Instance, Unknown, Value, Why, has_unknown, options
 
-FunctionNode = gast.FunctionDef | gast.AsyncFunctionDef | gast.Lambda
-
-# The search for call sites is repeated after each keystroke, so it stays narrow.
-MAX_MENTIONS = 16
-MAX_CALLERS = 6
-MAX_CALLER_DEPTH = 3
-MAX_CALLING_FILES = 6
 MAX_CALLING_STAGES = 3
-_CALLED_THROUGH_THE_OBJECT = ("forward", "call", "build", "setup")
 
 
 class Stage:
@@ -38,7 +37,7 @@ class Stage:
     def __init__(self, run: ModuleRun, parent: Stage | None = None, roots: Iterable[Trace] = ()) -> None:
         self.run = run
         self.parent = parent
-        self.roots = list(roots if parent else map(run.timeline.traces.__getitem__, run.tree.body))
+        self.roots = list(roots)
         self._writes: Cells = self.roots[0].writes if parent and self.roots else {}
         self._found: dict[object, list[Trace]] = {}
 
@@ -86,44 +85,6 @@ class Stage:
         return gather(values) if values else None
 
 
-def ancestors(node: gast.AST) -> list[gast.AST]:
-    """From the node itself out to its top-level chunk, with the chunks between."""
-    path = [node]
-    while True:
-        holder = node.parent if isinstance(node, Chunk) else node.chunk
-        parent = _parents(holder).get(node) if holder else None
-        if parent is None:
-            return path
-        path.append(node := parent)
-
-
-def _parents(chunk: Chunk) -> dict[gast.AST, gast.AST]:
-    found: dict[gast.AST, gast.AST] | None = chunk.memo.get(_parents)
-    if found is None:
-        found = chunk.memo[_parents] = {}
-        stack: list[gast.AST] = [chunk]
-        while stack:
-            parent = stack.pop()
-            for child in raw_children(parent):
-                found[child] = parent
-                if not isinstance(child, Chunk):
-                    stack.append(child)
-    return found
-
-
-def enclosing_function(path: list[gast.AST]) -> FunctionNode | None:
-    """The function whose call evaluates `path[0]`. Decorators, defaults and annotations are outside it."""
-    for index, parent in enumerate(path[1:], 1):
-        if isinstance(parent, FunctionNode):
-            child = path[index - 1]
-            is_parameter = (
-                index == 2 and child is parent.args and isinstance(getattr(path[0], "ctx", None), gast.Param)
-            )
-            if is_parameter or child is parent.body or isinstance(child, gast.stmt):
-                return parent
-    return None
-
-
 class Stages:
     def __init__(self, world: World) -> None:
         self._world = world
@@ -131,7 +92,7 @@ class Stages:
     def of_module(self, tree: Tree) -> Stage:
         run = self._world.modules.whole(tree)
         if None not in run.stages:
-            run.stages[None] = Stage(run)
+            run.stages[None] = Stage(run, None, map(run.timeline.traces.__getitem__, tree.body))
         return run.stages[None]
 
     def locate(self, node: gast.AST) -> list[tuple[Value, Stage]]:
@@ -149,6 +110,17 @@ class Stages:
         forced = self._force(stages[0], path, function)
         value = forced.fact(node, function) if forced else None
         return [(value, forced)] if value is not None and forced else []
+
+    def sketch(self, node: gast.AST) -> tuple[Value, Stage] | None:
+        """Not even the module need have run to its end."""
+        path = ancestors(node)
+        function = sketches.function_around(path)
+        if function is None:
+            return None
+        module = Stage(self._world.modules.in_part(node.chunk.tree))
+        cx = module.interpreter()
+        value = sketches.draw(cx, path, function)
+        return None if value is None else (value, module.extended(cx.store.since(0)))
 
     def _without_callers(self, node: gast.AST, function: FunctionNode) -> list[tuple[Value, Stage]]:
         """On a half-typed line, callers are sought only if the function does not say enough itself."""
@@ -207,8 +179,8 @@ class Stages:
         outer = enclosing_function(ancestors(node))
         if outer and (found := [each for each in self.reaching(outer) if each.calls(node)]):
             return found
-        callers = [] if isinstance(node, gast.Lambda) or outer else self._calling(node, module)
-        return callers or self._sliced(node, focus) or self.alone(node)
+        calling = [] if isinstance(node, gast.Lambda) or outer else self._calling(node, module)
+        return calling or self._sliced(node, focus) or self.alone(node)
 
     def _sliced(self, node: FunctionNode, focus: Sequence[gast.AST]) -> list[Stage]:
         """Only for a hurried request's first question: for many questions, one whole run is cheaper."""
@@ -240,63 +212,43 @@ class Stages:
         found = ((each, stage) for value, stage in self.locate(node.args) for each in options(value))
         return next(((each, stage) for each, stage in found if isinstance(each, Function)), None)
 
-    def _calling(self, node: gast.FunctionDef | gast.AsyncFunctionDef, module: Stage) -> list[Stage]:
+    def _calling(self, node: NamedFunction, module: Stage) -> list[Stage]:
         seen: list[Stage] = [module]
-        reached = (stage for stage in self._candidates(node, module.run.tree, seen) if stage.calls(node))
         found: list[Stage] = []
 
-        def search() -> list[Stage]:
+        def search(trees: Iterable[Tree]) -> None:
+            reached = (
+                stage for tree in trees for stage in self._candidates(node, tree, seen) if stage.calls(node)
+            )
             found.extend(itertools.islice(reached, MAX_CALLING_STAGES))  # An interruption keeps those so far.
-            return found
 
-        self._world.if_time_allows(search)
+        def search_near_then_far() -> None:
+            search([module.run.tree])
+            declared = arguments.formals(node)[class_around(node) is not None :]
+            if not found and any(each.annotation is None for each in declared):
+                search(callers.other_files(self._world, node))
+
+        if arguments.formals(node):
+            self._world.until_the_deadline(search_near_then_far)
         return found or self._on_known_object(node, seen)
 
-    def _candidates(
-        self, node: gast.FunctionDef | gast.AsyncFunctionDef, tree: Tree, seen: list[Stage]
-    ) -> Iterator[Stage]:
-        formals = arguments.formals(node)
-        is_method = _owner(node) is not None
-        if not formals:
-            return
-        trees: Iterable[Tree] = [tree]
-        if any(each.annotation is None for each in formals[is_method:]):
-            trees = itertools.chain(trees, self._other_files(_searched_name(node), tree))
-        for each in trees:
-            if each is not tree:
-                seen.append(self.of_module(each))
-                yield seen[-1]
-                if seen[-1].calls(node):
-                    continue
-            covered: list[Stage] = []
-            for caller in reversed(_callers(node, each)):
-                if not any(stage.calls(caller) for stage in covered):
-                    covered += self.alone(caller)
-                    seen += covered[-1:]
-                    yield from covered[-1:]
+    def _candidates(self, node: NamedFunction, tree: Tree, seen: list[Stage]) -> Iterator[Stage]:
+        if tree is not node.chunk.tree:
+            seen.append(self.of_module(tree))
+            yield seen[-1]
+            if seen[-1].calls(node):
+                return
+        covered: list[Stage] = []
+        for caller in reversed(callers.within(tree, node)):
+            if not any(stage.calls(caller) for stage in covered):
+                covered += self.alone(caller)
+                seen += covered[-1:]
+                yield from covered[-1:]
 
-    def _other_files(self, name: str, tree: Tree) -> Iterator[Tree]:
-        project = self._world.project
-        if getattr(tree.owner, "origin", "") != "workspace":
-            return
-        paths = self._world.searches.files_mentioning(name, self._world.patience.check)
-        sources = map(project.source, paths)
-        stem = tree.owner.name.rpartition(".")[2]  # type: ignore[attr-defined]
-        others = [
-            each.tree
-            for each in itertools.islice(sources, 4 * MAX_CALLING_FILES)
-            if each and each.tree is not tree and not each.is_stub
-        ]
-        yield from sorted(others, key=lambda each: stem not in each.text)[:MAX_CALLING_FILES]
-
-    def _on_known_object(
-        self, node: gast.FunctionDef | gast.AsyncFunctionDef, seen: list[Stage]
-    ) -> list[Stage]:
+    def _on_known_object(self, node: NamedFunction, seen: list[Stage]) -> list[Stage]:
         """A method that is never called is still best run on an object that the program makes."""
-        owner = _owner(node)
-        initialiser = (
-            next((each for each in _methods(owner) if each.name == "__init__"), None) if owner else None
-        )
+        owner = class_around(node)
+        initialiser = _initialiser(owner) if owner else None
         if initialiser is None or (found := self._definition(node)) is None:
             return []
         for stage in seen:
@@ -323,55 +275,7 @@ def _before(run: ModuleRun, chunk: Chunk) -> Callable[[Key], Any]:
     return read
 
 
-def _owner(node: gast.AST) -> gast.ClassDef | None:
-    parent = next((each for each in ancestors(node)[1:] if not isinstance(each, Chunk)), None)
-    return parent if isinstance(parent, gast.ClassDef) else None
-
-
-def _methods(owner: gast.ClassDef) -> Iterator[gast.FunctionDef]:
-    for member in owner.body:
-        for statement in member.statements if isinstance(member, Chunk) else [member]:
-            if isinstance(statement, gast.FunctionDef):
-                yield statement
-
-
-def _searched_name(node: gast.FunctionDef | gast.AsyncFunctionDef) -> str:
-    owner = _owner(node)
-    is_implicit = node.name.startswith("__") or node.name in _CALLED_THROUGH_THE_OBJECT
-    return owner.name if owner and is_implicit else node.name
-
-
-def _mentions(text: str, name: str) -> Iterator[int]:
-    word, offset = re.compile(rf"(?<!\w)(?<!def )(?<!class ){re.escape(name)}\b"), text.find(name)
-    while offset >= 0:
-        if word.match(text, offset):
-            yield offset
-        offset = text.find(name, offset + len(name))
-
-
-def _callers(
-    node: gast.FunctionDef | gast.AsyncFunctionDef, tree: Tree
-) -> list[gast.FunctionDef | gast.AsyncFunctionDef]:
-    """Functions that mention it, then those that mention them, and so on."""
-    found = {node: None}
-    level = [node]
-    for _ in range(MAX_CALLER_DEPTH):
-        names = dict.fromkeys(map(_searched_name, level))
-        if node in level and (owner := _owner(node)):
-            names[owner.name] = None
-        level = []
-        for offset in [
-            at for name in names for at in itertools.islice(_mentions(tree.text, name), MAX_MENTIONS)
-        ]:
-            caller = next(
-                (
-                    each
-                    for each in tree.path_at(offset)
-                    if isinstance(each, gast.FunctionDef | gast.AsyncFunctionDef)
-                ),
-                None,
-            )
-            if caller is not None and caller not in found and len(found) <= MAX_CALLERS:
-                found[caller] = None
-                level.append(caller)
-    return list(found)[1:]
+def _initialiser(owner: gast.ClassDef) -> gast.FunctionDef | None:
+    likely = [each for each in owner.body if not isinstance(each, Chunk) or each.defines == "__init__"]
+    methods = (each for each in flatten(likely) if isinstance(each, gast.FunctionDef))
+    return next((each for each in methods if each.name == "__init__"), None)

@@ -49,7 +49,7 @@ MAX_WARM_UP_STEPS = 3_000  # For the methods that may have changed `self` before
 # An invented object serves many functions, so each is charged only this share of its making.
 PROTOTYPE_DISCOUNT = 8
 _INITIALISERS = ("__init__", "__post_init__", "__attrs_post_init__")
-_TAKE_THE_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
+TAKE_THE_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
 def call(cx: Interpreter, function: Function, receiver: Instance | None = None) -> Value:
@@ -65,7 +65,7 @@ def _first_argument(cx: Interpreter, function: Function, receiver: Instance | No
     owner = classes.of_frame(cx, function.frame) if declared.has_receiver(function) else None
     if owner is None:
         return None
-    if function.name in _TAKE_THE_CLASS or "classmethod" in decorator_names(function.node):
+    if function.name in TAKE_THE_CLASS or "classmethod" in decorator_names(function.node):
         return Class(owner)
     if function.name == "__init__":
         return _blank(cx, owner)

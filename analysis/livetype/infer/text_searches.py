@@ -11,9 +11,10 @@ from livetype.infer import imports
 from livetype.project.project import Project
 from livetype.project.sources import Source
 from livetype.syntax.scopes import scope_of
+from livetype.text.buffer import with_line_feeds
 
-_STAR_IMPORT = re.compile(r"^[ \t]*from[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]*\*", re.MULTILINE)
-_MAKES_NAMES = re.compile(r"^def __getattr__|\bglobals\(\)", re.MULTILINE)
+_STAR_IMPORT = re.compile(r"\n[ \t]*from[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]*\*")
+_MAKES_NAMES = ("\ndef __getattr__", "globals()")
 MAX_REMEMBERED_WORDS = 256
 
 
@@ -73,9 +74,9 @@ class TextSearches:
     def _outline(self, source: Source) -> _Outline:
         outline = self._outlines.get(source)
         if outline is None or outline.version != source.version:
-            text = source.tree.text
+            text = "\n" + with_line_feeds(source.tree.text)
             targets = [self._starred(source, *each) for each in _STAR_IMPORT.findall(text)]
-            is_open = None in targets or _MAKES_NAMES.search(text) is not None
+            is_open = None in targets or any(each in text for each in _MAKES_NAMES)
             outline = self._outlines[source] = _Outline(
                 source.version, is_open, [each for each in targets if each]
             )
@@ -95,8 +96,10 @@ class TextSearches:
             self._scans[word] = ([], iter(list(project.workspace_files())))
         found, rest = self._scans[word]
         for path in rest:
-            if word in (project.text_of(path) or ""):
+            if project.mentions(path, word):
                 found.append(path)
             check()
-        loaded = [each.path for each in project.loaded_workspace_sources() if word in each.tree.text]
+        loaded = [
+            each.path for each in project.loaded_workspace_sources() if project.mentions(each.path, word)
+        ]
         return sorted({*found, *loaded})

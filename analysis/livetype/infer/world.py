@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -65,25 +66,40 @@ class World:
                 self.modules.doubt_all()
         self._revision, self._layout_revision = project.revision, project.layout_revision
 
-    def if_time_allows(self, work: Callable[[], object]) -> bool:
-        """Whether work in other files was finished. If not, what it did is kept for the next request."""
+    def within(self, seconds: float, work: Callable[[], object]) -> bool:
+        """Whether the work took no more than so much computing. What it finished is kept either way."""
         patience = self.patience
-        if patience.deadline is None or self._is_limited:
-            work()
-            return True
-        self.patience, began = self._allowance.limited(patience)
-        self._is_limited, finished = True, False
+        self.patience = patience.for_at_most(seconds)
         try:
             self.patience.check()
             work()
-            finished = True
         except Interrupted:
             patience.check()
-            self.pending = True
+            return False
         finally:
-            self.patience, self._is_limited = patience, False
-            self._allowance.charge(began, finished=finished)
+            self.patience = patience
+        return True
+
+    def if_time_allows(self, work: Callable[[], object]) -> bool:
+        """For running what a module imports. Returns whether that was finished."""
+        if self.patience.deadline is None or self._is_limited:
+            work()
+            return True
+        self._is_limited = True
+        try:
+            finished = self._allowance.spend(lambda seconds: self.within(seconds, work))
+        finally:
+            self._is_limited = False
+        self.pending |= not finished
         return finished
+
+    def until_the_deadline(self, work: Callable[[], object]) -> None:
+        """For work that only improves an answer."""
+        deadline = self.patience.deadline
+        if deadline is None:
+            work()
+        else:
+            self.pending |= not self.within(deadline - time.monotonic(), work)
 
     def given(self, cx: Interpreter, name: str) -> Value | None:
         """A free name's value, for callers that supply a namespace."""

@@ -10,7 +10,8 @@ from livetype.infer import arguments, heap, standalone, stepping
 from livetype.infer.analysis import Analysis
 from livetype.infer.arguments import Formal
 from livetype.infer.interpreter import Interpreter
-from livetype.infer.stages import FunctionNode, Stage, Stages
+from livetype.infer.paths import FunctionNode
+from livetype.infer.stages import Stage, Stages
 from livetype.infer.type_expressions import as_type
 from livetype.resolving.world import LiveWorld
 from livetype.syntax.nodes import flatten

@@ -90,3 +90,8 @@ class Buffer:
         if self._starts is None:
             self._starts = line_starts(self.text)
         return self._starts
+
+
+def with_line_feeds(text: str) -> str:
+    """For regular expressions, to which a CR does not end a line. Offsets stay as they are."""
+    return text.replace("\r", "\n")

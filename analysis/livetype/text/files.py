@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 import tokenize
 from pathlib import Path
 
 # Beyond this a file is generated data, and even finding its statements takes seconds.
 MAX_SOURCE_SIZE = 16 * 1024 * 1024
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 class SourceTooLarge(ValueError):
@@ -27,7 +29,7 @@ def read_source(path: Path) -> str:
     data = path.read_bytes()
     try:
         # Unlike `readline`, this ends a line at a lone CR too.
-        encoding, _ = tokenize.detect_encoding(iter(data.splitlines(keepends=True)).__next__)
+        encoding, _ = tokenize.detect_encoding((line[0] for line in _LINE.finditer(data)).__next__)
         return data.decode(encoding)
     except (SyntaxError, LookupError) as error:
         raise UnicodeError(f"{path.name} cannot be decoded: {error}") from error

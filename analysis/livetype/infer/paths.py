@@ -1,0 +1,62 @@
+"""What lies around a node: its ancestors, its function, its class and its top-level chunk."""
+
+from __future__ import annotations
+
+import gast
+
+from livetype.syntax.chunks import Chunk
+from livetype.syntax.nodes import raw_children
+
+NamedFunction = gast.FunctionDef | gast.AsyncFunctionDef
+FunctionNode = NamedFunction | gast.Lambda
+
+
+def ancestors(node: gast.AST) -> list[gast.AST]:
+    """From the node itself out to its top-level chunk, with the chunks between."""
+    path = [node]
+    while True:
+        holder = node.parent if isinstance(node, Chunk) else node.chunk
+        parent = _parents(holder).get(node) if holder else None
+        if parent is None:
+            return path
+        path.append(node := parent)
+
+
+def _parents(chunk: Chunk) -> dict[gast.AST, gast.AST]:
+    found: dict[gast.AST, gast.AST] | None = chunk.memo.get(_parents)
+    if found is None:
+        found = chunk.memo[_parents] = {}
+        stack: list[gast.AST] = [chunk]
+        while stack:
+            parent = stack.pop()
+            for child in raw_children(parent):
+                found[child] = parent
+                if not isinstance(child, Chunk):
+                    stack.append(child)
+    return found
+
+
+def enclosing_function(path: list[gast.AST]) -> FunctionNode | None:
+    """The function whose call evaluates `path[0]`. Decorators, defaults and annotations are outside it."""
+    for index, parent in enumerate(path[1:], 1):
+        if isinstance(parent, FunctionNode):
+            child = path[index - 1]
+            is_parameter = (
+                index == 2 and child is parent.args and isinstance(getattr(path[0], "ctx", None), gast.Param)
+            )
+            if is_parameter or child is parent.body or isinstance(child, gast.stmt):
+                return parent
+    return None
+
+
+def class_around(node: gast.AST) -> gast.ClassDef | None:
+    """The class in whose own body the node stands."""
+    parent = next((each for each in ancestors(node)[1:] if not isinstance(each, Chunk)), None)
+    return parent if isinstance(parent, gast.ClassDef) else None
+
+
+def top_chunk(node: gast.AST) -> Chunk:
+    chunk = node.chunk
+    while chunk.parent is not None:
+        chunk = chunk.parent
+    return chunk
