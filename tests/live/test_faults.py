@@ -15,7 +15,7 @@ from livetype.engine.patience import Interrupted, Patience
 from livetype.live import process
 from livetype.live.sandbox import Limits
 from livetype.values.facts import PENDING, Fact, Failed
-from livetype.values.recipes import call
+from livetype.values.recipes import call, unknown
 from support.environments import SETTLE, Recorder, is_running, make_environment, named, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals and /proc")
@@ -47,6 +47,7 @@ PACKAGES = {
         ANSWER = 7
     """,
     "laborious.py": "import time\nend = time.process_time() + 0.6\nwhile time.process_time() < end: pass\n",
+    "ponderous.py": "import time\nend = time.process_time() + 0.8\nwhile time.process_time() < end: pass\n",
     "work.py": """
         import ctypes, threading, time
         def spin():
@@ -66,6 +67,10 @@ PACKAGES = {
         def import_lazily():
             import laborious
             return 5
+        def take_text(value):
+            if type(value) is float:
+                import ponderous
+            return value.upper()
         turns = iter(range(100))
         def __getattr__(name):
             if name.startswith("turn"):
@@ -161,6 +166,10 @@ def test_a_call_that_cannot_be_interrupted_costs_the_worker(impatient):
 
 def test_an_import_inside_a_call_is_not_charged_to_it(impatient):
     assert isinstance(impatient.value(call(named("work.import_lazily")), SETTLE), Fact)
+
+
+def test_an_import_does_not_cut_short_the_search_for_a_stand_in(oracle):
+    assert oracle.value(call(named("work.take_text"), [unknown()]), SETTLE).cls.qualname == "str"
 
 
 def test_a_huge_allocation_is_refused(oracle):

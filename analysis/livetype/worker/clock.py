@@ -50,6 +50,7 @@ class Watcher:
         self._began = 0.0  # Processor time at the start of the present call or load.
         self._progress = (0.0, 0.0)  # Processor and wall time when the former last moved.
         self.overran = False
+        self.time_exempt = 0.0  # All the processor time that loading has taken.
 
     def begin(self) -> None:
         """Start timing a request."""
@@ -83,6 +84,7 @@ class Watcher:
         try:
             yield
         finally:
+            self.time_exempt += time.process_time() - self._began
             self._measure_from(spent)
             self._is_exempt = False
             self._report("loaded", "")
@@ -144,6 +146,11 @@ def restart() -> None:
     """Give the next library call the whole allowance."""
     if _watcher is not None:
         _watcher.restart()
+
+
+def time_in_calls() -> float:
+    """The processor time that this process has used, less that of all exempt work."""
+    return time.process_time() - (0.0 if _watcher is None else _watcher.time_exempt)
 
 
 @contextlib.contextmanager

@@ -5,11 +5,11 @@ from __future__ import annotations
 import itertools
 import math
 import re
-import time
 from collections import OrderedDict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from livetype.worker import clock
 from livetype.worker.rehearsal import frames, stand_ins
 from livetype.worker.rehearsal.evaluation import Evaluator, Raised
 from livetype.worker.rehearsal.failures import suspected_mistake
@@ -139,7 +139,7 @@ class Search:
         for count, choices in enumerate(attempts()):
             if spent > (_SECONDS_WITH_A_SOLUTION if working else _SECONDS_WITHOUT):
                 return Solutions(working, None if working else failures[0], is_complete=False)
-            began = time.process_time()
+            began = clock.time_in_calls()
             try:
                 self._evaluator.evaluate(node, self.world(FIRST, choices))
                 working.append(choices)
@@ -147,8 +147,8 @@ class Search:
                 failures.append(failure)
             if len(working) == wanted:
                 break
-            if count:  # The first attempt may include imports, and the replay of a long recipe.
-                spent += time.process_time() - began
+            if count:  # The first attempt may include the replay of a long recipe.
+                spent += clock.time_in_calls() - began
         return Solutions(working, None if working else failures[0])
 
     def adjustments(self, node: Node, failures: Sequence[Raised]) -> Iterator[Choices]:
