@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.rehearsing import shown
+from support.rehearsing import Rehearsal, shown
 
 PRELUDE = """
 import numpy as np, torch, einops
@@ -116,6 +116,22 @@ FACTS = {
 def test_fact(ask, source):
     answer = ask(source)
     assert shown(answer) == FACTS[source], getattr(answer, "message", "")
+
+
+def test_fake_mode_is_loaded_only_for_sizes_that_depend_on_data():
+    with Rehearsal() as rehearsal:
+
+        def has_fake_mode(moment):  # The default makes it a new question, and one for torch's worker.
+            found = f"import sys, torch; sys.modules.get('torch._dynamo', [torch, {moment}])"
+            return rehearsal.show(found) == "module"
+
+        anything = "import torch; x = tensor('torch', None, None); "
+        linear = rehearsal.show(anything + "torch.nn.Linear(5, 8)(x)")
+        assert linear == "Tensor float32[\N{HORIZONTAL ELLIPSIS}, 8]"
+        assert rehearsal.show(anything + "torch.relu(x)") == "Tensor [...]"
+        assert not has_fake_mode(1)
+        assert rehearsal.show("import torch; torch.rand(3).nonzero()") == "Tensor int64[?, 1]"
+        assert has_fake_mode(2)
 
 
 def test_a_large_tensor_has_the_members_of_a_real_one(ask):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import torch
@@ -23,12 +23,13 @@ from livetype.worker.tensors.frameworks import (
 )
 from livetype.worker.tensors.torch_dispatch import Dispatcher
 from livetype.worker.tensors.torch_errors import ERRORS
-from livetype.worker.tensors.torch_hollow import hollow, is_hollow, prepare_torch, symbolic
+from livetype.worker.tensors.torch_hollow import emptied, hollow, is_hollow, prepare_torch, symbolic
 from livetype.worker.tensors.torch_rules import drop_device, dtype_name, rule_for
 
 # A parameter that is not new belongs to a layer, so giving it to another ties their weights.
 _NEW, _PARAMETER, _FROZEN, _TRACKED = "new parameter", "parameter", "frozen parameter", "requires grad"
 _SYMBOLS = {torch.SymInt: 1, torch.SymFloat: 1.0, torch.SymBool: False}
+_KERNEL_ERRORS = (RuntimeError, IndexError, ValueError, AssertionError)
 
 
 class TorchAdapter(Adapter):
@@ -70,8 +71,8 @@ class TorchAdapter(Adapter):
         return tensor in self._determined
 
     def can_stand_in(self, tensor: Any) -> bool:
-        is_plain = type(tensor) in (torch.Tensor, torch.nn.Parameter) or is_hollow(tensor)
-        return is_plain and tensor.layout is torch.strided and not (tensor.is_quantized or tensor.is_nested)
+        is_usual = type(tensor) in (torch.Tensor, torch.nn.Parameter) or is_hollow(tensor)
+        return is_usual and tensor.layout is torch.strided and not (tensor.is_quantized or tensor.is_nested)
 
     def context(self) -> contextlib.AbstractContextManager[Any]:
         # On leaving, this also undoes a step that switched gradients off.
@@ -93,14 +94,14 @@ class TorchAdapter(Adapter):
         try:
             with dispatcher:
                 result = ruled(step)
-        except (RuntimeError, IndexError, ValueError, AssertionError) as error:
+        except _KERNEL_ERRORS as error:
             # Unless it is the user's mistake, the filler may be to blame: try with no data at all.
             if has_exact_inputs or (classify_error(error, ERRORS) and not dispatcher.sized_by_data):
                 raise
             if not any(isinstance(each, torch.Tensor) for each in given):
                 raise
             step.invented = True
-            return _symbolically(step, ruled)
+            return _symbolically(step, ruled) if dispatcher.used_data else _without_data(step, ruled, error)
         if step.function is torch.nn.Parameter:
             self._new.add(result)
         if has_exact_inputs and not (dispatcher.made_up_data or step.invented):
@@ -134,7 +135,7 @@ class TorchAdapter(Adapter):
                 return result
             try:
                 return _symbolically(step, ruled)
-            except (RuntimeError, IndexError, ValueError, AssertionError, TypeError):
+            except (*_KERNEL_ERRORS, TypeError):
                 step.data_dependent = True
         return result
 
@@ -195,9 +196,26 @@ def _own_tensors(module: Any) -> list[Any]:
     return [*module._parameters.values(), *module._buffers.values()]
 
 
+def _without_data(step: Step, ruled: Proceed, failure: Exception) -> Any:
+    """Retry a failed step. Hollow tensors settle most, which spares the slow loading of fake mode."""
+    dispatcher = Dispatcher()
+    try:
+        result = _run_blind(step, ruled, emptied, dispatcher)
+        if not dispatcher.used_data:
+            return result
+    except (*_KERNEL_ERRORS, TypeError) as error:
+        if not dispatcher.used_data and str(error) == str(failure):
+            raise
+    return _symbolically(step, ruled)
+
+
 def _symbolically(step: Step, ruled: Proceed) -> Any:
-    blind = with_inputs(step, symbolic)
-    with Dispatcher(symbolic=True):
+    return _run_blind(step, ruled, symbolic, Dispatcher(symbolic=True))
+
+
+def _run_blind(step: Step, ruled: Proceed, twin: Callable[[Any], Any], dispatcher: Dispatcher) -> Any:
+    blind = with_inputs(step, twin)
+    with dispatcher:
         result = ruled(blind)
     return step.receiver if result is blind.receiver and result is not None else result
 

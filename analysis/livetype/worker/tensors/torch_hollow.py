@@ -54,6 +54,17 @@ def hollow(sizes: Sequence[int], dtype: Any, strides: Sequence[int] | None = Non
     return torch.Tensor._make_wrapper_subclass(Hollow, sizes, strides, dtype=dtype, device="cpu")
 
 
+def _is_dense(value: Any) -> bool:
+    """Whether it is a tensor with strides and known sizes."""
+    is_tensor = isinstance(value, torch.Tensor) and not isinstance(value, FakeTensor)
+    return is_tensor and value.layout is torch.strided
+
+
+def emptied(value: Any) -> Any:
+    """A hollow tensor like `value`; anything but a dense tensor as it is."""
+    return hollow(value.shape, value.dtype, value.stride()) if _is_dense(value) else value
+
+
 def run_hollow(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     name = func.overloadpacket.__name__
     _check(name, args)
@@ -72,9 +83,8 @@ def run_hollow(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
 def _check(name: str, args: Any) -> None:
     if name.startswith("quantize"):
         raise Declined("a quantized tensor has no data-less twin")
-    if (
-        name == "convolution" and args[6] and args[0].shape[1] != args[1].shape[0]
-    ):  # Meta checks only the usual kind.
+    # The meta kernel checks the channels of an ordinary convolution, but not of a transposed one.
+    if name == "convolution" and args[6] and args[0].shape[1] != args[1].shape[0]:
         given, wanted = list(args[0].shape), args[1].shape[0]
         raise RuntimeError(f"Given transposed=1, expected input{given} to have {wanted} channels")
 
@@ -134,11 +144,7 @@ def _fake_mode() -> Any:
 
 def symbolic(value: Any) -> Any:
     """A fake tensor like `value`; anything but a dense tensor as it is."""
-    if (
-        not isinstance(value, torch.Tensor)
-        or isinstance(value, FakeTensor)
-        or value.layout is not torch.strided
-    ):
+    if not _is_dense(value):
         return value
     with _fake_mode():
         return torch.empty_strided(value.shape, value.stride(), dtype=value.dtype)
