@@ -52,13 +52,13 @@ def _try_worker(sandbox: Sandbox) -> tuple[dict[str, str], str]:
         process = WorkerProcess(sandbox)
     except OSError as error:
         return {}, str(error)
-    patience = threading.Timer(sandbox.limits.stall_seconds, process.kill)  # A `.pth` file may hang.
-    patience.start()
+    timer = threading.Timer(sandbox.limits.stall_seconds, process.kill)  # A `.pth` file may hang.
+    timer.start()
     try:
         event, text = next(process.events(), ("broken", '"The worker did not start."'))
     finally:
-        patience.cancel()
+        timer.cancel()
         process.end()
-    return (
-        (json.loads(text), "") if event == "ready" else ({}, json.loads(text) if event == "broken" else text)
-    )
+    if event == "ready":
+        return json.loads(text), ""
+    return {}, json.loads(text) if event == "broken" else text

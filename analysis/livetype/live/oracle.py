@@ -26,7 +26,7 @@ class Oracle(Protocol):
     Asked again, a question that has been answered gives the same object, at the cost of a dict look-up.
     """
 
-    # Grows whenever a `Pending` answer may have arrived, or a passing failure is worth another try.
+    # Grows whenever a `Pending` answer may have arrived.
     arrivals: int
 
     def value(self, recipe: Recipe, patience: Patience) -> Fact | CallbackNeeded | Failed | Pending: ...

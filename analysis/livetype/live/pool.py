@@ -249,10 +249,8 @@ class LiveOracle:
     def failed(self, question: Question, failure: Failed, loading: str) -> None:
         if failure.reason == "unavailable":
             self._retry_at = time.monotonic() + _RETRY_SECONDS
-            executable, why = (
-                self._sandbox.interpreter.executable,
-                failure.message.strip().rpartition("\n")[2],
-            )
+            executable = self._sandbox.interpreter.executable
+            why = failure.message.strip().rpartition("\n")[2]
             _log.info("No worker: %s", failure.message)
             self._notice(
                 "start", f"livetype cannot run {executable}, so it answers from source and stubs. {why}"

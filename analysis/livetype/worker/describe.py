@@ -79,7 +79,7 @@ def describe(value: Any, recipe: Node) -> Reply:
     )
     fact: Reply = {"kind": kind, "recipe": recipe, "cls": cls}
     if kind == "module":
-        fact["name"] = _text(value, "__name__")
+        fact["name"] = text_attribute(value, "__name__")
     elif kind == "function":
         fact["name"] = qualified_name(value)
     elif _is_short_literal(value):
@@ -96,7 +96,8 @@ def _is_short_literal(value: Any) -> bool:
     return any(cls is each for each in _LITERAL_TYPES)
 
 
-def _text(value: object, name: str) -> str:
+def text_attribute(value: object, name: str) -> str:
+    """An attribute such as `__name__`, or nothing if it is absent or not a string."""
     try:
         text = getattr(value, name, "")
     except Exception:  # Library code: a lazy module or a proxy may raise anything.
@@ -106,16 +107,16 @@ def _text(value: object, name: str) -> str:
 
 def qualified_name(value: Any) -> str:
     """`module:qualname` of a class or a function."""
-    module = _text(value, "__module__")
+    module = text_attribute(value, "__module__")
     if not module and isinstance(value, _ROUTINE_TYPES):  # A compiled method knows only its owner.
         owner = getattr(value, "__objclass__", None) or type(getattr(value, "__self__", None))
-        module = _text(owner, "__module__")
-    return f"{module}:{_text(value, '__qualname__') or _text(value, '__name__')}"
+        module = text_attribute(owner, "__module__")
+    return f"{module}:{text_attribute(value, '__qualname__') or text_attribute(value, '__name__')}"
 
 
 def class_recipe(cls: type) -> Node | None:
     """The recipe that reaches a class by its own module and name, if they do reach it."""
-    module = _text(cls, "__module__")
+    module = text_attribute(cls, "__module__")
     found: object = sys.modules.get(module)
     recipe = make("import", module)
     for name in cls.__qualname__.split("."):
@@ -152,7 +153,7 @@ def _alias_recipe(cls: type) -> Node | None:
 
 def _describe_class(cls: type, recipe: Node) -> Shared:
     def fields(each: type, reached_by: Node) -> Reply:
-        module = _text(each, "__module__")
+        module = text_attribute(each, "__module__")
         return {
             "module": module,
             "qualname": each.__qualname__,

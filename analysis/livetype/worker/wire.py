@@ -20,7 +20,7 @@ Reply = dict[str, Any]
 # its arguments, so the length of a reply does not grow with the history behind them.
 _NEARBY_LEVELS = 3
 # These cannot be identifiers, so no table of members is mistaken for a reference.
-_NODE, _SHARED = "$", "$$"
+_NODE, _SHARED, _BYTES = "$", "$$", "$bytes"
 
 
 class Expression(Protocol):
@@ -109,7 +109,7 @@ def encode(body: Any, known: Container[str] = (), spelt: list[str] | None = None
         if isinstance(value, Shared):
             return {_SHARED: value.text}
         if isinstance(value, bytes):
-            return {"$bytes": value.decode("latin-1")}
+            return {_BYTES: value.decode("latin-1")}
         if not hasattr(value, "op"):
             raise TypeError(f"A {type(value).__name__} cannot cross the wire")
         stack = [value]  # A recipe can be deeper than the interpreter's stack.
@@ -155,8 +155,8 @@ def decode(
                 return nodes[place] if isinstance(place, int) else known[place]
             if _SHARED in entries:
                 return shared(entries[_SHARED])
-            if "$bytes" in entries:
-                return entries["$bytes"].encode("latin-1")
+            if _BYTES in entries:
+                return entries[_BYTES].encode("latin-1")
         return entries
 
     for op, *parts in json.loads(table_text):

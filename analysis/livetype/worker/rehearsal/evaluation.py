@@ -20,10 +20,10 @@ from livetype.worker.rehearsal.policy import Policy, Refused, is_mutator
 from livetype.worker.rehearsal.policy_arguments import defuse
 from livetype.worker.rehearsal.results import describe_arguments
 from livetype.worker.rehearsal.steps import Stage, tensor_adapter
-from livetype.worker.rehearsal.words import words
 from livetype.worker.rehearsal.worlds import DEFAULTS, World
 from livetype.worker.tensors.adapter import Adapter, Declined, Step, adapters_for
 from livetype.worker.wire import Node, make
+from livetype.worker.words import words
 
 _DISPLAYS: dict[str, Callable[[list[Any]], Any]] = {
     "tuple": tuple,

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from livetype.worker.rehearsal.identity import Identity, covers
-from livetype.worker.rehearsal.words import matcher, words
 from livetype.worker.tensors.adapter import Step
+from livetype.worker.words import matcher, words
 
 # A value's doubts are a set of these bits. None set: the source determines the value.
 VARIES = 1  # It must be evaluated in each world, and only what they agree on is claimed.
@@ -30,7 +30,7 @@ STRUCTURAL = words("""
 """)
 
 # The sizes of these functions' results depend on the data, often in ways that two worlds do not show.
-is_data_dependent = matcher(
+_is_data_dependent = matcher(
     words("""
     unique* nonzero flatnonzero argwhere extract compress compressed bincount trim_zeros setdiff1d
     setxor1d intersect1d union1d roots polydiv *trim histogram_bin_edges fromstring frombuffer fromiter
@@ -45,14 +45,14 @@ is_data_dependent = matcher(
 _DATA_DEPENDENT_MODULES = words("""
     sklearn.feature_selection sklearn.feature_extraction sklearn.preprocessing._encoders
 """)
+# These share a name with a function above, but their sizes follow from their arguments' sizes.
+_NOT_DATA_DEPENDENT = words("scipy.signal scipy.stats scipy.spatial sklearn.neighbors PIL")
 # These turn data into the names of columns.
 names_columns_by_data = matcher(words("get_dummies pivot* crosstab unstack T transpose json_normalize"))
 # What these return for a made-up text says nothing about the real one.
 PARSERS = words("loads literal_eval sympify parse_expr getattr hasattr eval")
 # An attribute of their objects holds an option as it was given, unless its name ends in an underscore.
 CONFIGURED = frozenset({"sklearn", "torch", "keras", "tensorflow", "flax"})
-# These share a name with a function above, but their sizes follow from their arguments' sizes.
-_NOT_DATA_DEPENDENT = words("scipy.signal scipy.stats scipy.spatial sklearn.neighbors PIL")
 
 # Real or complex according to the data, or of whatever dtype the labels have.
 DTYPE_DEPENDS_ON_DATA = words("""
@@ -99,7 +99,7 @@ def depends_on_data(step: Step, who: Identity) -> bool:
         return False
     if name in ("data", "indices", "row", "col") and who.module.startswith("scipy.sparse"):
         return True
-    return bool(is_data_dependent(name)) or covers(_DATA_DEPENDENT_MODULES, who.module)
+    return bool(_is_data_dependent(name)) or covers(_DATA_DEPENDENT_MODULES, who.module)
 
 
 def asks_the_process(name: str, args: tuple[Any, ...], result: Any) -> bool:

@@ -6,7 +6,7 @@ import inspect
 import types
 from typing import Any, NamedTuple
 
-from livetype.worker.describe import kind_of
+from livetype.worker.describe import kind_of, text_attribute
 from livetype.worker.tensors.adapter import is_proxy
 
 
@@ -21,14 +21,6 @@ class Identity(NamedTuple):
         return self.module.partition(".")[0]
 
 
-def _text(value: object, name: str) -> str:
-    try:
-        text = getattr(value, name, "")
-    except Exception:  # Library code: a proxy may raise anything.
-        return ""
-    return text if isinstance(text, str) else ""
-
-
 def module_of(cls: type) -> str:
     """A class made on the fly may name no module; it then belongs where its base does."""
     module = cls.__module__
@@ -38,12 +30,12 @@ def module_of(cls: type) -> str:
 def identify(function: Any, path: str = "") -> Identity:
     """`path` is the dotted name by which the program reaches it, for those that name no module."""
     if type(function).__name__ == "nb_bound_method":  # nanobind's methods name no owner.
-        return identify_method(function.__self__, _text(function, "__name__"))
+        return identify_method(function.__self__, text_attribute(function, "__name__"))
     if kind_of(function) == "instance":
         return identify_method(function, "")
-    name = _text(function, "__name__")
-    module = module_of(function) if isinstance(function, type) else _text(function, "__module__")
-    qualname = _text(function, "__qualname__") or name
+    name = text_attribute(function, "__name__")
+    module = module_of(function) if isinstance(function, type) else text_attribute(function, "__module__")
+    qualname = text_attribute(function, "__qualname__") or name
     owner = None
     if isinstance(function, (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)):
         receiver = function.__self__

@@ -8,6 +8,7 @@ from typing import Any
 
 from livetype.worker.rehearsal import frames
 from livetype.worker.rehearsal.exactness import DATA_DEPENDENT, MADE_UP, UNLABELLED
+from livetype.worker.rehearsal.sketches import SCALARS
 from livetype.worker.tensors.adapter import Adapter, Declined
 
 # Each distinct item is a candidate that later questions must try.
@@ -15,7 +16,6 @@ MAX_DISTINCT = 4
 # A lazy iteration may do real work for each item; a list costs only the comparison.
 _MAX_LAZY_ITEMS = 40
 _MAX_LISTED_ITEMS = 2000
-_PLAIN = (type(None), bool, int, float, complex, str, bytes)
 
 
 def _offered(iterable: Any, adapters: Sequence[Adapter]) -> Sequence[Any] | None:
@@ -40,7 +40,7 @@ def representatives(iterable: Any, adapters: Sequence[Adapter]) -> tuple[list[An
 
 
 def _likeness(item: Any, adapters: Sequence[Adapter]) -> object:
-    if type(item) in _PLAIN:
+    if type(item) in SCALARS:
         return type(item)
     if isinstance(item, (tuple, list)):
         return type(item), *(_likeness(each, adapters) for each in item)

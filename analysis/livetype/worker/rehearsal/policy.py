@@ -19,8 +19,8 @@ from livetype.worker.rehearsal.policy_arguments import (
     is_file_function,
     may_take_a_path,
 )
-from livetype.worker.rehearsal.words import matcher
 from livetype.worker.tensors.adapter import is_proxy
+from livetype.worker.words import matcher
 
 __all__ = ["Policy", "Refused", "is_mutator"]
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from livetype.worker.rehearsal import policy_data as data
 from livetype.worker.rehearsal.identity import Identity, covers
-from livetype.worker.rehearsal.words import matcher
+from livetype.worker.words import matcher
 
 _CACHED_SIGNATURES = 4096
 _IDENTIFIER = re.compile(r"[^\W\d]\w*")

@@ -6,7 +6,7 @@ program reaches a function and the place where it is defined.
 
 from __future__ import annotations
 
-from livetype.worker.rehearsal.words import words
+from livetype.worker.words import words
 
 # Packages that compute, with the companions in which their functions are defined.
 PACKAGES = words("""

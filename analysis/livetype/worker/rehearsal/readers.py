@@ -6,8 +6,8 @@ from typing import Any
 
 from livetype.worker.rehearsal import frames
 from livetype.worker.rehearsal.outline import outline
-from livetype.worker.rehearsal.words import words
 from livetype.worker.wire import Node, make
+from livetype.worker.words import words
 
 _TABLE_READERS = words("""
     read_csv read_table read_fwf read_excel read_json read_parquet read_feather read_orc read_stata
@@ -43,10 +43,9 @@ def result_of(call: Node) -> Node | None:
         is_plain = len(args) <= 1 and not keywords.keys() & {"dtype", "names"}
         return _array("float64" if is_plain else None, (None,) if name == "fromfile" else None)
     is_archive = any(text.endswith(".npz") for each in args[:1] for text in outline(each).strings)
-    if (package == "numpy" and name == "load" and not is_archive) or (package, name) == (
-        "matplotlib",
-        "imread",
-    ):
+    if (package, name) == ("numpy", "load") and not is_archive:
+        return _array(None, None)
+    if (package, name) == ("matplotlib", "imread"):
         return _array(None, None)
     return None
 

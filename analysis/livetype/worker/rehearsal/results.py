@@ -211,7 +211,7 @@ class Claims:
         if sketch.cls is not tuple:
             return hasattr(sketch.cls, "_fields")
         question = self._question
-        if sketch.is_nested:
+        if sketch.is_inner:
             return False
         if question.op == "attr":
             return bool(question.parts[1] == "shape" and "pandas" in self._shape.packages)

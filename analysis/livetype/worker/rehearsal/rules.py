@@ -6,15 +6,12 @@ import argparse
 import io
 import itertools
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from livetype.worker.rehearsal.frames import MARK, has_made_up_columns, table_kind
 from livetype.worker.rehearsal.identity import module_of
-from livetype.worker.rehearsal.words import words
-from livetype.worker.tensors.adapter import Declined, Step
-
-Proceed = Callable[[Step], Any]
+from livetype.worker.tensors.adapter import Declined, Proceed, Rule, Step, as_written
+from livetype.worker.words import words
 
 # Compiled loops cannot be interrupted, so no built-in may make more items or bits than this.
 _MAX_BUILT_IN_SIZE = 1_000_000
@@ -32,11 +29,7 @@ _FROM_COMMAND_LINE = f"_{MARK}_options"
 
 
 def perform(step: Step, proceed: Proceed) -> Any:
-    return _RULES.get(step.package, _run)(step, proceed)
-
-
-def _run(step: Step, proceed: Proceed) -> Any:
-    return proceed(step)
+    return _RULES.get(step.package, as_written)(step, proceed)
 
 
 def _built_in(step: Step, proceed: Proceed) -> Any:
@@ -168,7 +161,7 @@ def _h5py(step: Step, proceed: Proceed) -> Any:
     return scratch.create_dataset(MARK + "_data", (4, 4), "float64")
 
 
-_RULES: dict[str, Callable[[Step, Proceed], Any]] = {
+_RULES: dict[str, Rule] = {
     **dict.fromkeys(("builtins", "math", "collections", "random"), _built_in),
     "pandas": _pandas,
     "sklearn": _sklearn,

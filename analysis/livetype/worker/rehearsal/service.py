@@ -28,10 +28,10 @@ from livetype.worker.rehearsal.results import Claims, family
 from livetype.worker.rehearsal.search import ENOUGH, Search, Solutions
 from livetype.worker.rehearsal.simplification import is_call_of, simplified
 from livetype.worker.rehearsal.sketches import Sketch
-from livetype.worker.rehearsal.words import words
 from livetype.worker.rehearsal.worlds import FIRST, SECOND, SIZES, TINY, Choices, World
 from livetype.worker.tensors.adapter import Declined, adapters_for
 from livetype.worker.wire import Node, Reply, failure, make
+from livetype.worker.words import words
 
 # Evaluation recurses, a few frames for each level. This allows some 200 changes to one object.
 MAX_DEPTH = 600

@@ -15,18 +15,21 @@ from livetype.worker.rehearsal.worlds import World
 from livetype.worker.tensors.adapter import Adapter, TensorView, is_proxy
 
 # Longer containers are described by the classes of their contents.
-MAX_ITEMS = 32
+_MAX_ITEMS = 32
 _MAX_SKETCHES = 300
 _MAX_KEYS = 500
 _SAMPLED_ITEMS = 1000
 _COUNTED = (list, tuple, dict, set, frozenset, range, deque)
 SCALARS = (type(None), bool, int, float, complex, str, bytes)
+# Listing the keys of their mappings runs nothing that the policy would refuse.
+_MAPPING_PACKAGES = frozenset({"builtins", "collections", "flax", "h5py", "networkx", "xarray", "matplotlib"})
 
 
 class Sketch:
     def __init__(self, value: Any, world: World, adapters: Sequence[Adapter], room: list[int] | None = None):
+        """`room` is given to an item of a container: it holds how many more items may be sketched."""
         self.value, self.world = value, world
-        self.is_nested = room is not None
+        self.is_inner = room is not None
         self.kind = kind_of(value)
         self.cls: type = type(value)
         self.view: TensorView | None = None
@@ -93,17 +96,13 @@ class Sketch:
             list(dict.fromkeys(real_class(each, adapters) for each in itertools.islice(part, _SAMPLED_ITEMS)))
             for part in parts
         ]
-        if self.length > min(MAX_ITEMS, room[0]):
+        if self.length > min(_MAX_ITEMS, room[0]):
             return
         room[0] -= self.length
         if isinstance(value, (list, tuple)):
             self.items = [Sketch(each, self.world, adapters, room) for each in value]
         elif isinstance(value, dict) and all(type(key) in (str, int) for key in value):
             self.entries = {key: Sketch(each, self.world, adapters, room) for key, each in value.items()}
-
-
-# Listing the keys of their mappings runs nothing that the policy would refuse.
-_MAPPING_PACKAGES = frozenset({"builtins", "collections", "flax", "h5py", "networkx", "xarray", "matplotlib"})
 
 
 def real_class(value: Any, adapters: Sequence[Adapter]) -> type:

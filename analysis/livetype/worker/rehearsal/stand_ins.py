@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import importlib
 import io
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from livetype.worker.rehearsal import frames
 from livetype.worker.rehearsal.exactness import DATA_DEPENDENT, GUESSED, MADE_UP, OPAQUE, UNCOUNTED
 from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.rehearsal.outline import ANY_RANK, outline
-from livetype.worker.rehearsal.words import words
 from livetype.worker.rehearsal.worlds import SECOND, World
 from livetype.worker.tensors.adapter import Declined, StandInRequest, adapter_for
 from livetype.worker.wire import Node
+from livetype.worker.words import words
 
 Candidate = tuple[Any, ...]
 
@@ -44,7 +44,7 @@ _TENSOR_CLASSES = {
 }
 
 
-def tensor_library(packages: frozenset[str]) -> str:
+def _tensor_library(packages: frozenset[str]) -> str:
     """The library whose tensors an unknown argument is most likely to be."""
     for library, callers in (("torch", {"torch"}), ("tensorflow", {"tensorflow", "keras"})):
         if callers & packages:
@@ -76,7 +76,7 @@ def candidates(node: Node, packages: frozenset[str]) -> list[Candidate]:
 
 
 def _anything(packages: frozenset[str]) -> list[Candidate]:
-    library = tensor_library(packages)
+    library = _tensor_library(packages)
     dtypes = adapter_for(library).dtypes if library else ()
 
     def tensor(rank: int, place: int = 0) -> list[Candidate]:
@@ -152,8 +152,8 @@ def _array(world: World, *sizes: int, dtype: str = "float64") -> Any:
     return adapter_for("numpy").stand_in(request)
 
 
-def _module(name: str) -> Any:
-    return importlib.import_module(name)
+def _element() -> Any:
+    return import_module("lxml.etree").fromstring(_MARKUP)
 
 
 # All instances of a class from these behave alike.
@@ -176,13 +176,13 @@ _SAMPLES: dict[tuple[str, str], Callable[[Any, World], Any]] = {
     ("scipy", "_spbase"): lambda cls, world: cls(_array(world, world.size(None), world.size(None))),
     ("xarray", "DataArray"): lambda cls, world: cls(_array(world, world.size(None)), dims=frames.MARK),
     ("networkx", "Graph"): lambda cls, world: cls([(0, 1), (1, 2), (2, 3 * world.index)]),
-    ("PIL", "Image"): lambda cls, world: _module("PIL.Image").new("RGB", (world.size(None),) * 2),
+    ("PIL", "Image"): lambda cls, world: import_module("PIL.Image").new("RGB", (world.size(None),) * 2),
     ("h5py", "File"): lambda cls, world: cls(io.BytesIO(), "w"),
-    ("lxml", "HtmlElement"): lambda cls, world: _module("lxml.html").fromstring(_MARKUP),
-    ("lxml", "_Element"): lambda cls, world: _module("lxml.etree").fromstring(_MARKUP),
-    ("lxml", "_ElementTree"): lambda cls, world: _module("lxml.etree").fromstring(_MARKUP).getroottree(),
-    ("matplotlib", "Axes"): lambda cls, world: _module("matplotlib.figure").Figure().add_subplot(),
-    ("sympy", "Expr"): lambda cls, world: _module("sympy").Symbol(frames.MARK) + 1,
+    ("lxml", "HtmlElement"): lambda cls, world: import_module("lxml.html").fromstring(_MARKUP),
+    ("lxml", "_Element"): lambda cls, world: _element(),
+    ("lxml", "_ElementTree"): lambda cls, world: _element().getroottree(),
+    ("matplotlib", "Axes"): lambda cls, world: import_module("matplotlib.figure").Figure().add_subplot(),
+    ("sympy", "Expr"): lambda cls, world: import_module("sympy").Symbol(frames.MARK) + 1,
 }
 
 
@@ -195,7 +195,6 @@ def sample(cls: type, world: World, construct: Callable[[], Any]) -> tuple[Any, 
         if make is not None:
             value = make(cls, world)
             if isinstance(value, cls):
-                return value, DATA_DEPENDENT if module_of(
-                    base
-                ) in _VALUE_MODULES and base is not tuple else OPAQUE
+                is_typical = module_of(base) in _VALUE_MODULES and base is not tuple
+                return value, DATA_DEPENDENT if is_typical else OPAQUE
     return construct(), OPAQUE

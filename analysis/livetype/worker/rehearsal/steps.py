@@ -21,8 +21,8 @@ from livetype.worker.rehearsal.exactness import (
 )
 from livetype.worker.rehearsal.identity import Identity, module_of
 from livetype.worker.rehearsal.policy import is_mutator
-from livetype.worker.rehearsal.words import matcher, words
 from livetype.worker.tensors.adapter import Adapter, Declined, Step
+from livetype.worker.words import matcher, words
 
 _ASSIGNMENTS = frozenset({"setitem", "delitem", "setattr"})
 _FRAMEWORKS = frozenset({"torch", "tensorflow", "keras", "jax", "jaxlib", "flax", "optax"})

@@ -20,7 +20,7 @@ _NAMED_SIZES = ((8, 20), (16, 28), (20, 32), (28, 36), (32, 44), (36, 40), (44, 
 # In the third world a slice such as `x[:5]` comes up short, which shows that its size is not fixed.
 _TINY_SIZE = 2
 
-# Besides a candidate's number for each stand-in, the choices may hold these adjustments.
+# Besides a candidate for each stand-in, the choices may hold these adjustments.
 SIZES = "sizes"  # ("equal",), ("scale", factor) or ("pin", axis or "int" or "all", size).
 FILLER = "filler"  # "orderly", "labels", "zeros", or `DEFAULTS`.
 DEFAULTS = "defaults"  # Keyword arguments that hold stand-ins are left out.

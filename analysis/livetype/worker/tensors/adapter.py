@@ -18,13 +18,14 @@ from typing import Any, Callable, NamedTuple, Union
 Dim = Union[int, str, None]
 PROXY_MARK = "_livetype_proxy"
 
-# Library, and the module of this package whose `ADAPTER` serves it. Outermost context first.
-_MODULES = {
-    "tensorflow": "tensorflow_adapter",
-    "keras": "keras_adapter",
-    "jax": "jax_adapter",
-    "torch": "torch_adapter",
-    "numpy": "numpy_adapter",
+# Each library is served by the `ADAPTER` in this package's `<library>_adapter`. Outermost context first.
+# Importing TensorFlow imports JAX too, so an adapter serves only recipes that mention one of its packages.
+_LIBRARIES: dict[str, set[str] | None] = {
+    "tensorflow": {"tensorflow", "keras"},
+    "keras": {"tensorflow", "keras"},
+    "jax": {"jax", "jaxlib", "flax", "optax", "chex"},
+    "torch": {"torch", "torchvision", "torchaudio"},
+    "numpy": None,  # Any package may give an array.
 }
 
 
@@ -91,6 +92,15 @@ class Step:
         return _call_from_main(self.function, self.args, self.kwargs)
 
 
+Proceed = Callable[[Step], Any]
+Rule = Callable[[Step, Proceed], Any]
+
+
+def as_written(step: Step, proceed: Proceed) -> Any:
+    """The rule for a step that needs none."""
+    return proceed(step)
+
+
 def _call(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     return function(*args, **kwargs)
 
@@ -136,7 +146,7 @@ class Adapter:
         """
         return contextlib.nullcontext()
 
-    def perform(self, step: Step, proceed: Callable[[Step], Any]) -> Any:
+    def perform(self, step: Step, proceed: Proceed) -> Any:
         """The library's call rules. Runs inside `context`, once the policy has allowed the step.
 
         The proxy for a user's function may raise a BaseException through here: let it pass.
@@ -184,7 +194,7 @@ class _Unsupported(Adapter):
     def __init__(self, library: str) -> None:
         self.library = library
 
-    def perform(self, step: Step, proceed: Callable[[Step], Any]) -> Any:
+    def perform(self, step: Step, proceed: Proceed) -> Any:
         if step.op != "attr":
             raise Declined(f"this version of {self.library} is not rehearsed")
         return proceed(step)
@@ -196,29 +206,20 @@ _loaded: dict[str, Adapter] = {}
 def adapter_for(library: str) -> Adapter:
     """Imports the library if need be."""
     if library not in _loaded:
-        if library not in _MODULES:
+        if library not in _LIBRARIES:
             raise Declined(f"{library} is not a tensor library")
         importlib.import_module(library)
         try:
-            _loaded[library] = importlib.import_module(f"{__package__}.{_MODULES[library]}").ADAPTER
+            _loaded[library] = importlib.import_module(f"{__package__}.{library}_adapter").ADAPTER
         except Exception:  # Library code: adapters lean on private names, which another version may lack.
             _loaded[library] = _Unsupported(library)
     return _loaded[library]
-
-
-# Importing TensorFlow imports JAX too, so an adapter is loaded only for the packages that call for it.
-_CALLED_FOR_BY = {
-    "tensorflow": {"tensorflow", "keras"},
-    "keras": {"tensorflow", "keras"},
-    "jax": {"jax", "jaxlib", "flax", "optax", "chex"},
-    "torch": {"torch", "torchvision", "torchaudio"},
-}
 
 
 def adapters_for(packages: frozenset[str]) -> list[Adapter]:
     """The adapters for a recipe that mentions these packages, outermost first. Imports no library."""
     return [
         adapter_for(library)
-        for library in _MODULES
-        if library in sys.modules and (library == "numpy" or _CALLED_FOR_BY[library] & packages)
+        for library, callers in _LIBRARIES.items()
+        if library in sys.modules and (callers is None or callers & packages)
     ]

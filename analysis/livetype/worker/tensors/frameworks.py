@@ -9,10 +9,15 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from livetype.worker.tensors.adapter import Declined, StandInRequest, Step, TensorView, adapter_for
-
-Proceed = Callable[[Step], Any]
-Rule = Callable[[Step, Proceed], Any]
+from livetype.worker.tensors.adapter import (
+    Declined,
+    Proceed,
+    Rule,
+    StandInRequest,
+    Step,
+    TensorView,
+    adapter_for,
+)
 
 # Up to this many elements, computing for real is faster than any data-less mode, and its errors are
 # the real ones. It is 128 kB of float32, so the thousands that a session caches still fit in memory.
@@ -93,7 +98,7 @@ def proceed_with(step: Step, proceed: Proceed, function: Callable[[Any], Any]) -
     """Perform `step` on other inputs, keeping what later rules say of the result."""
     copy = with_inputs(step, function)
     result = proceed(copy)
-    for verdict in ("invented", "data_dependent", "structural", "changes_receiver", "others"):
+    for verdict in ("invented", "data_dependent", "structural", "guessed", "changes_receiver", "others"):
         setattr(step, verdict, getattr(copy, verdict))
     return result
 
@@ -153,12 +158,8 @@ def invent(step: Step, proceed: Proceed) -> Any:
     return proceed(step)
 
 
-def names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 def rule_table(rules: Sequence[tuple[str, Rule]]) -> dict[str, Rule]:
-    return {name: rule for text, rule in rules for name in names(text)}
+    return {name: rule for text, rule in rules for name in text.split()}
 
 
 class IdentitySet:

@@ -22,9 +22,8 @@ from jax._src.array import ArrayImpl
 from jax._src.interpreters.partial_eval import DynamicJaxprTrace
 
 from livetype.worker.tensors import jax_flax
-from livetype.worker.tensors.adapter import Adapter, Declined, StandInRequest, Step, TensorView
+from livetype.worker.tensors.adapter import Adapter, Declined, Proceed, StandInRequest, Step, TensorView
 from livetype.worker.tensors.frameworks import (
-    Proceed,
     any_of,
     classify_error,
     inputs,

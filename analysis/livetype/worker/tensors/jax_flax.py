@@ -8,12 +8,13 @@ from typing import Any
 
 import jax
 
-from livetype.worker.tensors.adapter import Step, is_proxy
-from livetype.worker.tensors.frameworks import Proceed, Rule, argument, inputs, names, rule_table, skip
+from livetype.worker.tensors.adapter import Proceed, Rule, Step, is_proxy
+from livetype.worker.tensors.frameworks import argument, inputs, rule_table, skip
+from livetype.worker.words import words
 
 # The keywords of `init` and `apply` that do not go on to the module's method.
 _OWN_KEYWORDS = ("rngs", "variables", "method", "mutable", "capture_intermediates")
-_COUNTING = names("""
+_COUNTING = words("""
     keys values items leaves tree_leaves flatten tree_flatten reduce tree_reduce flatten_dict ravel_pytree
 """)
 

@@ -19,15 +19,16 @@ from livetype.worker import clock
 from livetype.worker.tensors.adapter import (
     Adapter,
     Declined,
+    Proceed,
+    Rule,
     StandInRequest,
     Step,
     TensorView,
     adapter_for,
+    as_written,
     is_proxy,
 )
 from livetype.worker.tensors.frameworks import (
-    Proceed,
-    Rule,
     argument,
     classify_error,
     inputs,
@@ -99,7 +100,7 @@ class KerasAdapter(Adapter):
     def perform(self, step: Step, proceed: Proceed) -> Any:
         if step.op != "attr":
             _prepare_keras()
-        return (_rule_for(step) or _as_written)(step, proceed)
+        return (_rule_for(step) or as_written)(step, proceed)
 
     def state(self, value: Any) -> Hashable | None:
         if isinstance(value, keras.KerasTensor):
@@ -144,18 +145,13 @@ def _may_have_weights(layer: Any) -> bool:
     return not hasattr(layer.build, "_is_default")
 
 
-def _as_written(step: Step, proceed: Proceed) -> Any:
-    return proceed(step)
-
-
 def _rule_for(step: Step) -> Rule | None:
     receiver = step.receiver
     if step.op == "attr":
         if isinstance(receiver, keras.callbacks.History) and step.name in ("history", "epoch", "params"):
             return _record
-        return (
-            _name if step.name in ("name", "path") and module_of(type(receiver)).startswith("keras") else None
-        )
+        is_name = step.name in ("name", "path") and module_of(type(receiver)).startswith("keras")
+        return _name if is_name else None
     if step.op != "call":
         return None
     if isinstance(receiver, keras.Layer):

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from livetype.worker.rehearsal.words import words
 from livetype.worker.tensors.adapter import Declined, Step
+from livetype.worker.words import words
 
 # Elements. Any routine on an array this size takes milliseconds, and the toy data sets are smaller.
 LARGE = 200_000

@@ -12,10 +12,17 @@ from tensorflow.python.ops.resource_variable_ops import ResourceVariable
 
 from livetype.worker.tensors import tensorflow_data as data
 from livetype.worker.tensors import tensorflow_graph as graph
-from livetype.worker.tensors.adapter import Adapter, Declined, Mistake, StandInRequest, Step, TensorView
-from livetype.worker.tensors.frameworks import (
+from livetype.worker.tensors.adapter import (
+    Adapter,
+    Declined,
+    Mistake,
     Proceed,
     Rule,
+    StandInRequest,
+    Step,
+    TensorView,
+)
+from livetype.worker.tensors.frameworks import (
     argument,
     classify_error,
     inputs,
@@ -62,9 +69,7 @@ class TensorFlowAdapter(Adapter):
         return graph.stand_in(request.sizes, request.dtype, request.seed)
 
     def has_data(self, tensor: Any) -> bool:
-        if isinstance(tensor, graph.COMPOSITES):
-            return all(each in graph.determined for each in tf.nest.flatten(tensor, expand_composites=True))
-        return tensor in graph.determined
+        return graph.has_data(tensor)
 
     def can_stand_in(self, tensor: Any) -> bool:
         return not isinstance(tensor, _SHAPED) and tensor.dtype not in (tf.resource, tf.variant)

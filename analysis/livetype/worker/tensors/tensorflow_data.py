@@ -9,22 +9,15 @@ from typing import Any
 import tensorflow as tf
 
 from livetype.worker.tensors import tensorflow_graph as graph
-from livetype.worker.tensors.adapter import Declined, Step, TensorView
-from livetype.worker.tensors.frameworks import (
-    Proceed,
-    argument,
-    batch_sizes,
-    leaves,
-    map_leaves,
-    names,
-    numpy_like,
-)
+from livetype.worker.tensors.adapter import Declined, Proceed, Step, TensorView
+from livetype.worker.tensors.frameworks import argument, batch_sizes, leaves, map_leaves, numpy_like
+from livetype.worker.words import words
 
 # `list(dataset)` is spelt out up to this length.
 _MAX_LISTED = 256
 _BATCHES = frozenset({"_BatchDataset", "_ParallelBatchDataset", "_PaddedBatchDataset"})
 # They yield their input's elements, or some of them, unchanged.
-_PASSES_ON = names("""
+_PASSES_ON = words("""
     _PrefetchDataset CacheDataset _ShuffleDataset _RepeatDataset _TakeDataset _SkipDataset
     _OptionsDataset _FilterDataset _ShardDataset
 """)

@@ -15,10 +15,9 @@ from tensorflow.python.framework.ops import EagerTensor
 from tensorflow.python.ops.resource_variable_ops import UninitializedVariable
 
 from livetype.worker import clock
-from livetype.worker.tensors.adapter import Declined, Step, is_proxy
+from livetype.worker.tensors.adapter import Declined, Proceed, Step, is_proxy
 from livetype.worker.tensors.frameworks import (
     IdentitySet,
-    Proceed,
     classify_error,
     inputs,
     is_large_array,
@@ -195,11 +194,18 @@ def _survives_graph(value: Any) -> bool:
     return value is None or isinstance(value, plain) or is_variable(value)
 
 
+def _components(value: Any) -> list[Any]:
+    return [*tf.nest.flatten(value, expand_composites=True)] if isinstance(value, COMPOSITES) else [value]
+
+
+def has_data(tensor: Any) -> bool:
+    """Whether the source determines all of its data."""
+    return all(each in determined for each in _components(tensor))
+
+
 def _is_determined(value: Any) -> bool:
-    if isinstance(value, COMPOSITES):
-        return all(map(_is_determined, tf.nest.flatten(value, expand_composites=True)))
-    if isinstance(value, tf.Tensor):
-        return value in determined
+    if isinstance(value, (tf.Tensor, *COMPOSITES)):
+        return has_data(value)
     return is_plain(value) or isinstance(value, (tf.DType, tf.TensorShape))
 
 
@@ -226,15 +232,9 @@ def _eager_result(step: Step, proceed: Proceed, is_exact: bool) -> Any:
 
 def remember(result: Any) -> None:
     for each in leaves(result):
-        for tensor in (
-            tf.nest.flatten(each, expand_composites=True) if isinstance(each, COMPOSITES) else [each]
-        ):
+        for tensor in _components(each):
             if isinstance(tensor, EagerTensor) and fits(tensor):
                 determined.add(tensor)
-
-
-def like(value: Any, seed: int = 0) -> Any:
-    return stand_in(dims_of(value), value.dtype, seed)
 
 
 def call_in_graph(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
@@ -10,10 +11,17 @@ from typing import Any
 import torch
 
 from livetype.worker.tensors import torch_data
-from livetype.worker.tensors.adapter import Adapter, Declined, StandInRequest, Step, TensorView
+from livetype.worker.tensors.adapter import (
+    Adapter,
+    Declined,
+    Proceed,
+    StandInRequest,
+    Step,
+    TensorView,
+    as_written,
+)
 from livetype.worker.tensors.frameworks import (
     IdentitySet,
-    Proceed,
     classify_error,
     inputs,
     is_plain,
@@ -89,7 +97,7 @@ class TorchAdapter(Adapter):
             drop_device(step)
         given = inputs(step)
         has_exact_inputs = step.exact and all(map(self._is_determined, given))
-        ruled: Proceed = proceed if rule is None else lambda step: rule(step, proceed)
+        ruled = functools.partial(rule or as_written, proceed=proceed)
         dispatcher = Dispatcher()
         try:
             with dispatcher:

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch.utils.data import DataLoader, IterableDataset, Subset, default_collate
 
-from livetype.worker.tensors.adapter import Declined, Step
-from livetype.worker.tensors.frameworks import Proceed, argument, batch_sizes, leaves
+from livetype.worker.tensors.adapter import Declined, Proceed, Step
+from livetype.worker.tensors.frameworks import argument, batch_sizes, leaves
 
 # Collating takes a few microseconds an item. Beyond this, the batch size is not a real one.
 _MAX_BATCH_SIZE = 2**14

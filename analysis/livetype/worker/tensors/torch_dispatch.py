@@ -10,8 +10,9 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from livetype.worker import clock
-from livetype.worker.tensors.frameworks import SMALL, leaves, map_leaves, names
+from livetype.worker.tensors.frameworks import SMALL, leaves, map_leaves
 from livetype.worker.tensors.torch_hollow import emptied, is_hollow, run_hollow, run_symbolic
+from livetype.worker.words import words
 
 # A deep model is one step of many operators. Each of this many gets the time allowed for a call.
 _MAX_TIMED_OPERATORS = 10_000
@@ -19,12 +20,12 @@ _MAX_TIMED_OPERATORS = 10_000
 # The value of each depends on the data.
 _READS = frozenset({"_local_scalar_dense", "equal", "allclose", "is_nonzero"})
 # torch does not tag these, though the data decides their sizes, or which sizes they accept.
-_UNTAGGED_DYNAMIC = names("_pack_padded_sequence masked_scatter masked_scatter_ linalg_lstsq _to_sparse")
-_INDEXING = names("index index_put index_put_ _index_put_impl_")
-_PRODUCTS = names("mm addmm bmm baddbmm")
+_UNTAGGED_DYNAMIC = words("_pack_padded_sequence masked_scatter masked_scatter_ linalg_lstsq _to_sparse")
+_INDEXING = words("index index_put index_put_ _index_put_impl_")
+_PRODUCTS = words("mm addmm bmm baddbmm")
 # They hold no data that matters: the program is about to fill them.
-_BLANK = names("empty empty_like empty_strided new_empty zeros zeros_like new_zeros")
-_SIZE_PARAMETERS = names("size output_size repeats")
+_BLANK = words("empty empty_like empty_strided new_empty zeros zeros_like new_zeros")
+_SIZE_PARAMETERS = words("size output_size repeats")
 
 
 class _Operator(NamedTuple):

@@ -7,10 +7,8 @@ from typing import Any
 import torch
 
 from livetype.worker.tensors import torch_data
-from livetype.worker.tensors.adapter import Declined, Step, TensorView
+from livetype.worker.tensors.adapter import Declined, Proceed, Rule, Step, TensorView
 from livetype.worker.tensors.frameworks import (
-    Proceed,
-    Rule,
     argument,
     invent,
     is_large_array,
