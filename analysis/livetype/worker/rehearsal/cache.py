@@ -63,6 +63,13 @@ def is_immutable(value: Any) -> bool:
     return type(value) in _SCALARS or isinstance(value, (types.ModuleType, types.FunctionType, enum.Enum))
 
 
+def doubts_of(inputs: Iterable[Held]) -> int:
+    doubts = 0
+    for each in inputs:
+        doubts |= each.doubts
+    return doubts
+
+
 def inherited_leases(inputs: Iterable[Held]) -> tuple[Lease, ...]:
     return tuple(dict.fromkeys(lease for each in inputs for lease in each.leases if lease.alive))
 

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from livetype.worker.tensors.adapter import PROXY_MARK, Adapter
-
-Respond = Callable[[str, tuple[Any, ...], dict[str, Any]], Any]
+from livetype.worker.rehearsal.cache import Held, Lease
+from livetype.worker.rehearsal.evaluation import Evaluator, Operation, Raised, spread
+from livetype.worker.rehearsal.exactness import MADE_UP, OF_THIS_PROCESS, VARIES
+from livetype.worker.rehearsal.identity import identify, module_of
+from livetype.worker.rehearsal.outline import outline
+from livetype.worker.rehearsal.policy import Refused
+from livetype.worker.rehearsal.results import describe_arguments
+from livetype.worker.rehearsal.steps import tensor_adapter
+from livetype.worker.rehearsal.worlds import World
+from livetype.worker.tensors.adapter import PROXY_MARK, Adapter, Declined, Step, adapters_for
+from livetype.worker.wire import Node, Reply
 
 
 class CallbackStop(BaseException):
@@ -19,6 +28,15 @@ class CallbackStop(BaseException):
         super().__init__(name)
         self.name, self.key = name, key
         self.given, self.facts = given, facts  # Each by position or keyword.
+
+    def reply(self) -> Reply:
+        """The fields of a `CallbackNeeded`."""
+        return {
+            "name": self.name,
+            "key": self.key,
+            "arguments": [fact for slot, fact in self.facts.items() if isinstance(slot, int)],
+            "keywords": [[slot, fact] for slot, fact in self.facts.items() if isinstance(slot, str)],
+        }
 
 
 def _signature(spellings: Sequence[str]) -> inspect.Signature:
@@ -40,9 +58,11 @@ def _signature(spellings: Sequence[str]) -> inspect.Signature:
     return inspect.Signature(parameters)
 
 
-def proxy(name: str, parameters: Sequence[str], respond: Respond, *, is_method: bool = False) -> Any:
+def _proxy(evaluator: Evaluator, callback: Node, *, is_method: bool = False) -> Any:
+    name, parameters = callback.parts
+
     def function(*args: Any, **kwargs: Any) -> Any:
-        return respond(name, args[is_method:], kwargs)
+        return _respond(evaluator, name, args[is_method:], kwargs)
 
     function.__module__ = "__main__"  # Wrappers copy this, and the policy then lets them run.
     function.__name__ = function.__qualname__ = name if name.isidentifier() else "function"
@@ -52,7 +72,7 @@ def proxy(name: str, parameters: Sequence[str], respond: Respond, *, is_method: 
     return function
 
 
-def shell_class(name: str, base: type, methods: dict[str, Any], adapters: Sequence[Adapter]) -> type:
+def _shell_class(name: str, base: type, methods: dict[str, Any], adapters: Sequence[Adapter]) -> type:
     for adapter in adapters:
         adapted = adapter.shell_namespace(base, methods)
         methods = methods if adapted is None else adapted
@@ -63,3 +83,80 @@ def shell_class(name: str, base: type, methods: dict[str, Any], adapters: Sequen
     if inspect.isabstract(cls):
         cls.__abstractmethods__ = frozenset()
     return cls  # type: ignore[no-any-return]
+
+
+def _respond(evaluator: Evaluator, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """What a proxy does when a library calls it."""
+    if not evaluator.running:
+        raise Declined("a proxy was called outside a step")
+    running = evaluator.running[-1]
+    given: dict[int | str, Any] = {**dict(enumerate(args)), **kwargs}  # type: ignore[dict-item]
+    key, facts = describe_arguments(
+        name, given, evaluator.question, running.node, running.world, running.doubts
+    )
+    answer = next((recipe for known, recipe in running.world.answers if known == key), None)
+    if answer is None:
+        running.stop = CallbackStop(name, key, given, facts)
+        raise running.stop
+    try:
+        held = evaluator.evaluate(answer, running.world)
+    except Raised:
+        raise Declined("a proxy's answer cannot be evaluated") from None
+    running.answer_doubts |= held.doubts | MADE_UP
+    return held.value
+
+
+def _callback(evaluator: Evaluator, node: Node, world: World) -> Held:
+    return Held(_proxy(evaluator, node), VARIES)
+
+
+def _shell(evaluator: Evaluator, node: Node, world: World) -> Held:
+    name, construction, fields, methods = node.parts
+    base = evaluator.evaluate(construction.parts[0], world)
+    given, doubts = evaluator.arguments(construction, world)
+    args, kwargs = spread(given)
+    evaluator.policy.check_call(base.value, outline(construction.parts[0]).path, args, kwargs)
+    proxies = {method: _proxy(evaluator, each, is_method=True) for method, each in methods}
+    values = {}
+    for field, each in fields:
+        try:
+            if each.op != "unknown":
+                values[field] = evaluator.argument(each, world)
+                evaluator.policy.check_given([values[field].value], identify(base.value))
+        except (Raised, Refused):
+            values.pop(field, None)
+
+    def construct() -> Any:
+        cls = _shell_class(name, base.value, proxies, adapters_for(outline(node).packages))
+        instance = cls(*args, **kwargs)
+        for field, held in values.items():
+            try:
+                setattr(instance, field, held.value)
+            except Exception:  # Library code: a frozen or validating base takes only some fields.
+                continue
+        return instance
+
+    step = Step("protocol", "shell", construct, (), {})
+    inputs = [*given.values(), *values.values(), Held(None, doubts | (VARIES if methods else 0))]
+    return evaluator.run(node, world, step, identify(base.value), None, inputs)
+
+
+def _argument_of(
+    stopped_by: Callable[[Node], CallbackStop], evaluator: Evaluator, node: Node, world: World
+) -> Held:
+    """What the library passed to a proxy, when that is more than a stand-in can say."""
+    question, slot = node.parts
+    value = stopped_by(question).given[slot]
+    adapters = adapters_for(outline(node).packages)
+    if tensor_adapter(value, adapters) is not None and "numpy" not in module_of(type(value)):
+        raise Declined("a traced tensor cannot leave its trace")
+    return Held(value, OF_THIS_PROCESS, (Lease(),))
+
+
+def operations(stopped_by: Callable[[Node], CallbackStop]) -> dict[str, Operation]:
+    """`stopped_by` asks an earlier question again, up to the proxy's call that stopped it."""
+    return {
+        "callback": _callback,
+        "shell": _shell,
+        "argument_of": functools.partial(_argument_of, stopped_by),
+    }

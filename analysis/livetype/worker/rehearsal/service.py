@@ -9,59 +9,43 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 from livetype.worker import describe
-from livetype.worker.rehearsal import failures, frames, readers
-from livetype.worker.rehearsal.cache import Held
+from livetype.worker.rehearsal import callbacks, readers
 from livetype.worker.rehearsal.callbacks import CallbackStop
 from livetype.worker.rehearsal.evaluation import Evaluator, Raised
-from livetype.worker.rehearsal.exactness import (
-    GUESSED,
-    SHAPELESS,
-    UNCOUNTED,
-    UNLABELLED,
-    UNRANKED,
-    UNTYPED,
-    VARIES,
-)
-from livetype.worker.rehearsal.outline import arguments, method_name, outline
+from livetype.worker.rehearsal.operations import OPERATIONS
+from livetype.worker.rehearsal.outline import outline
 from livetype.worker.rehearsal.policy import Policy, Refused
-from livetype.worker.rehearsal.results import Claims, family
-from livetype.worker.rehearsal.search import ENOUGH, Search, Solutions
-from livetype.worker.rehearsal.simplification import is_call_of, simplified
-from livetype.worker.rehearsal.sketches import Sketch
-from livetype.worker.rehearsal.worlds import FIRST, SECOND, SIZES, TINY, Choices, World
-from livetype.worker.tensors.adapter import Declined, adapters_for
-from livetype.worker.wire import Node, Reply, failure, make
-from livetype.worker.words import words
+from livetype.worker.rehearsal.questions import Question
+from livetype.worker.rehearsal.search import Search, Solutions
+from livetype.worker.rehearsal.simplification import simplified
+from livetype.worker.rehearsal.worlds import FIRST
+from livetype.worker.tensors.adapter import Declined
+from livetype.worker.wire import Node, Reply, failure
 
 # Evaluation recurses, a few frames for each level. This allows some 200 changes to one object.
-MAX_DEPTH = 600
+_MAX_DEPTH = 600
 _FRAMES_PER_LEVEL = 12
-_MAX_SECOND_TRIES = 30
-# A bound below the first lies within the usual stand-ins; the second keeps a scaled frame small.
-_MIN_SCALE, _MAX_SCALE = 8, 2000
-_CUTTING = words("getitem arange range split array_split chunk unfold narrow len")
-# An unknown argument of these is a size, so the other sizes still hold.
-_TAKE_SIZES = words("reshape view zeros ones empty full rand randn expand __call__")
 
 
 class Rehearser:
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self._is_on = bool(settings.get("rehearsal", True))
-        self.evaluator = Evaluator(Policy(settings.get("rehearse_packages", ())), self._stopped_by)
+        policy = Policy(settings.get("rehearse_packages", ()))
+        self._evaluator = Evaluator(policy, {**OPERATIONS, **callbacks.operations(self._stopped_by)})
         self._searches: OrderedDict[Hashable, Solutions] = OrderedDict()
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_DEPTH * _FRAMES_PER_LEVEL))
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _MAX_DEPTH * _FRAMES_PER_LEVEL))
 
     def value(self, node: Node) -> Reply:
-        return self._answer(node, _Question.fact)
+        return self._answer(node, Question.fact)
 
     def members(self, node: Node) -> Reply:
-        return self._answer(node, _Question.members)
+        return self._answer(node, Question.members)
 
     def documentation(self, node: Node) -> Reply:
         return self._answer(node, lambda question: describe.documentation(question.specimen(FIRST)))
 
-    def _answer(self, node: Node, ask: Callable[[_Question], Reply]) -> Reply:
-        if outline(node).depth > MAX_DEPTH:
+    def _answer(self, node: Node, ask: Callable[[Question], Reply]) -> Reply:
+        if outline(node).depth > _MAX_DEPTH:
             return failure("refused", "the recipe is too long")
         question = self._question(simplified(node))
         try:
@@ -71,280 +55,21 @@ class Rehearser:
                 warnings.simplefilter("ignore")
                 return ask(question)
         except CallbackStop as stop:
-            return {
-                "name": stop.name,
-                "key": stop.key,
-                "arguments": [fact for slot, fact in stop.facts.items() if isinstance(slot, int)],
-                "keywords": [[slot, fact] for slot, fact in stop.facts.items() if isinstance(slot, str)],
-            }
+            return stop.reply()
         except Raised as raised:
             stand_in = readers.result_of(question.node) if isinstance(raised.error, Refused) else None
             return question.failure(raised) if stand_in is None else self._answer(stand_in, ask)
 
-    def _question(self, node: Node) -> _Question:
-        self.evaluator.question = node
-        return _Question(node, self.evaluator, Search(node, self.evaluator, self._searches))
+    def _question(self, node: Node) -> Question:
+        self._evaluator.question = node
+        return Question(node, self._evaluator, Search(node, self._evaluator, self._searches))
 
     def _stopped_by(self, node: Node) -> CallbackStop:
-        outer = self.evaluator.question
+        outer = self._evaluator.question
         try:
             self._question(node).fact()
         except CallbackStop as stop:
             return stop
         finally:
-            self.evaluator.question = outer
+            self._evaluator.question = outer
         raise Declined("the library did not call the proxy")
-
-
-class _Question:
-    def __init__(self, node: Node, evaluator: Evaluator, search: Search) -> None:
-        self.node = node
-        self._step = _step_of(node)
-        self._shape = outline(node)
-        self._evaluator = evaluator
-        self._search = search
-        self._doubts = 0
-        self._results: list[Sketch] = []
-        self._receivers: list[Sketch] = []
-        self._first: Held | None = None
-
-    def only_describes(self, node: Node) -> bool:
-        """Whether it is made of imports and of attributes of modules and classes, or names a class."""
-        if node.op in ("import", "literal"):
-            return True
-        if node.op == "attr" and self.only_describes(node.parts[0]):
-            owner = self._evaluator.evaluate(node.parts[0], self._search.world(FIRST, {}))
-            return describe.kind_of(owner.value) in ("module", "class")
-        if node.op == "operator" and node.parts[0] == "getitem":
-            return node.parts[1].parts[-1:] == ("__mro__",) and all(map(self.only_describes, node.parts[1:]))
-        return is_call_of("builtins.type", node) and self.only_describes(node.parts[1][0])
-
-    def _solutions(self) -> list[Choices]:
-        found = self._search.solve(self.node)
-        if found.failure is not None:
-            raise found.failure
-        if not found.is_complete:
-            self._doubts |= SHAPELESS | UNRANKED | UNTYPED | GUESSED
-        return found.choices
-
-    def fact(self) -> Reply:
-        solutions = self._solutions()[:ENOUGH]
-        confirmed: set[Any] = set()
-        for choices in solutions:
-            try:
-                self._observe(self._search.world(FIRST, choices))
-            except Raised:
-                if choices is solutions[-1] and not self._results:
-                    raise
-                continue
-            if self._doubts & VARIES and family(self._results[-1]) not in confirmed:
-                self._confirm(choices)
-                confirmed = {family(each) for each in self._results if each.world.index == SECOND}
-        if "unknown" in self._shape.traits and not self._trusts_sizes(solutions):
-            self._doubts |= SHAPELESS | UNRANKED | UNTYPED
-        if (
-            self._shape.traits & {"dtype", "unknown"} and "sklearn" in self._shape.packages
-        ):  # Labels may be anything.
-            self._doubts |= UNTYPED
-        if "rank" in self._shape.traits and len({family(each) for each in self._results}) > 1:
-            self._doubts |= SHAPELESS | UNRANKED
-        if any(choices.get(SIZES) == ("pin", "all", 1) for choices in solutions):
-            self._doubts |= SHAPELESS
-        return self._reply()
-
-    def _observe(self, world: World) -> None:
-        held = self._evaluator.evaluate(self.node, world)
-        adapters = adapters_for(self._shape.packages)
-        self._first = self._first or held
-        self._doubts |= held.doubts
-        try:
-            self._results.append(Sketch(held.value, world, adapters))
-            if held.changed and self._step.op in ("call", "operator"):
-                self._receivers.append(Sketch(held.receiver, world, adapters))
-        except Exception as error:  # Library code: lengths, keys and shapes are properties.
-            raise Raised(self.node, error) from None
-
-    def _confirm(self, choices: Choices) -> None:
-        """Look again with other sizes and data. A result seen in one world only is claimed as a class."""
-        try:
-            self._observe(self._search.world(SECOND, choices))
-        except Raised as raised:
-            for adjustment, _ in zip(
-                self._search.adjustments(self._step, [raised]), range(_MAX_SECOND_TRIES)
-            ):
-                if self._observes(self._search.world(SECOND, {**choices, **adjustment})):
-                    break
-        except CallbackStop:
-            if not self._shape.sizes:
-                raise
-        is_elementwise = self._step.op == "operator" and self._step.parts[0] != "getitem"
-        if self._shape.sizes and not is_elementwise and _has_fixed_size(self._results[-1]):
-            self._probe(self._search.world(TINY, choices))
-            # To stand-ins this small, `x[100:]` is always empty.
-            bound = min(max(self._shape.numbers, default=0), _MAX_SCALE)
-            if bound >= _MIN_SCALE and SIZES not in choices and self._cuts():
-                self._probe(self._search.world(SECOND, {**choices, SIZES: ("scale", bound)}))
-
-    def _cuts(self) -> bool:
-        step = self._step
-        name = step.parts[0] if step.op == "operator" else method_name(step)
-        return name in _CUTTING and any(
-            outline(each).numbers for _, each in arguments(step)[name == "getitem" :]
-        )
-
-    def _probe(self, world: World) -> None:
-        """A world of extreme sizes can take back a size, but cannot add a class or a rank."""
-        results, receivers = len(self._results), len(self._receivers)
-        if self._observes(world) and not _is_alike(*self._results[-2:]):
-            del self._results[results:], self._receivers[receivers:]
-
-    def _observes(self, world: World) -> bool:
-        try:
-            self._observe(world)
-        except (Raised, CallbackStop):
-            return False
-        return True
-
-    def _trusts_sizes(self, solutions: list[Choices]) -> bool:
-        """Whether the candidates for an unknown argument were varied enough to show what depends on it."""
-        step = self._step
-        if step.op in ("attr", "nth", "element"):
-            return True
-        callee = step.parts[0] if step.op == "call" else None
-        name = "" if callee is None else callee.parts[1] if callee.op == "attr" else "__call__"
-        ranks = {each[3] for choices in solutions for each in choices.values() if _is_tensor_candidate(each)}
-        is_direct = any(each.op == "unknown" or "unknown" in outline(each).traits for each in step.inputs())
-        return name in _TAKE_SIZES or (len(ranks) > 1 and step.op == "call") or not is_direct
-
-    def _reply(self) -> Reply:
-        first = self._first
-        assert first is not None
-        is_adjusted = any(SIZES in each.world.choices for each in self._results)
-        claims = Claims(self._step, self._doubts, self._search.columns, is_adjusted=is_adjusted)
-        receiver = _receiver_of(self._step)
-        if first.was_called and self._step.op == "call" and self._step.parts[0].op == "attr":
-            receiver = None  # In `graph.degree(1)` it is the view that is called, and not the graph.
-        is_receiver = receiver is not None and first.value is first.receiver and first.value is not None
-        is_changed = receiver is not None and bool(self._receivers) and not self._repeats(receiver)
-        afterwards = make("after", self.node) if is_changed or receiver is None else receiver
-        fact = claims.fact(self._results, afterwards if is_receiver else self.node)
-        if self._step.op == "call" and first.receiver is None and self._constructs(first):
-            fact.pop("guessed", None)
-        if is_receiver:
-            fact["is_receiver"] = True
-        if is_changed:
-            changed = claims.fact(self._receivers, afterwards)
-            if changed["recipe"] is not receiver:
-                fact["changed"] = changed
-        if first.others:
-            adapters, world = adapters_for(self._shape.packages), self._results[0].world
-            fact["others"] = [
-                claims.fact([Sketch(each, world, adapters)], make("other", self.node, place))
-                for place, each in enumerate(first.others)
-            ]
-        return fact
-
-    def _constructs(self, held: Held) -> bool:
-        return outline(self._step.parts[0]).path.endswith("." + type(held.value).__name__)
-
-    def _repeats(self, receiver: Node) -> bool:
-        """Whether the receiver has had this very change, and having it again would tell nothing new."""
-        if not self._doubts & VARIES and self._step.op == "call":
-            return False
-        is_loose = self._doubts & UNCOUNTED and self._doubts & SHAPELESS
-        action = _action_of(self._step)
-        if not is_loose and action[0] not in ("fit", "partial_fit", "setitem", "setattr"):
-            return False
-        earlier: Node | None = receiver
-        while earlier is not None and earlier.op == "after":
-            change = _step_of(earlier.parts[0])
-            if _action_of(change) == action:
-                return True
-            earlier = _receiver_of(change) if is_loose else None
-        return False
-
-    def specimen(self, index: int) -> Any:
-        held = self._evaluator.evaluate(self.node, self._search.world(index, self._solutions()[0]))
-        self._doubts |= held.doubts
-        value = held.value
-        for adapter in adapters_for(self._shape.packages) if not self._shape.path else ():
-            value = adapter.specimen(value)
-        return value
-
-    def members(self) -> Reply:
-        value = self.specimen(FIRST)
-        reply = describe.members(value)
-        if type(value).__name__ in ("recarray", "record") and "numpy" in self._shape.packages:
-            reply["own"].update(dict.fromkeys(value.dtype.names or (), "variable"))  # `dir` leaves them out.
-            return reply
-        names = {name for name in reply["own"] if frames.MARK not in name and "livetype" not in name}
-        if self._doubts & UNLABELLED and "pandas" in self._shape.packages:
-            names = {name for name in names if name.startswith("_")}
-        elif self._doubts & VARIES and names:
-            try:
-                names &= describe.members(self.specimen(SECOND))["own"].keys()
-            except Raised:
-                names = names if "pandas" not in self._shape.packages else set()
-            names -= {*self._search.columns} - frames.known_columns(self.node)
-        reply["own"] = {name: kind for name, kind in reply["own"].items() if name in names}
-        return reply
-
-    def failure(self, raised: Raised) -> Reply:
-        reply = failures.reply_for(raised)
-        if raised.node is not self._step:
-            return (
-                reply if reply["reason"] != "missing" or self._shape.path else {**reply, "reason": "raised"}
-            )
-        kind = failures.suspected_mistake(raised)
-        if kind is None or not self._search.solve(self.node).is_complete:
-            return reply
-        again = raised
-        if raised.doubts & VARIES:
-            try:
-                self._evaluator.evaluate(self.node, self._search.world(SECOND, {}))
-                return reply
-            except Raised as second:
-                again = second
-            except CallbackStop:
-                return reply
-        message = failures.common_message(raised, again)
-        return reply if message is None else {**reply, "message": message, "mistake": kind}
-
-
-def _step_of(node: Node) -> Node:
-    while node.op in ("answered", "distinct"):
-        node = node.parts[0]
-    return node
-
-
-def _is_tensor_candidate(candidate: Any) -> bool:
-    return isinstance(candidate, tuple) and candidate[0] == "tensor"
-
-
-def _receiver_of(step: Node) -> Node | None:
-    if step.op == "operator":
-        return step.parts[1]  # type: ignore[no-any-return]
-    if step.op != "call":
-        return None
-    callee: Node = step.parts[0]
-    return callee.parts[0] if callee.op == "attr" else callee
-
-
-def _action_of(step: Node) -> tuple[Any, ...]:
-    """A call or an operator, less its receiver."""
-    if step.op == "operator":
-        return step.parts[0], *step.parts[2:]
-    callee = step.parts[0]
-    return callee.parts[1] if callee.op == "attr" else "__call__", *step.parts[1:]
-
-
-def _has_fixed_size(sketch: Sketch) -> bool:
-    if sketch.view is not None:
-        return any(size is not None and size != sketch.world.size(None) for size in sketch.view.dims or ())
-    return sketch.length is not None or sketch.cls is int or (bool(sketch.table) and not sketch.world.columns)
-
-
-def _is_alike(one: Sketch, other: Sketch) -> bool:
-    """Whether two results differ in no more than their sizes."""
-    views = [each.view and (each.view.dtype, len(each.view.dims or ())) for each in (one, other)]
-    return one.cls is other.cls and views[0] == views[1]

@@ -8,7 +8,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from livetype.worker.rehearsal import exactness, frames, rules
-from livetype.worker.rehearsal.cache import Held, Lease, fingerprint, inherited_leases, is_immutable
+from livetype.worker.rehearsal.cache import (
+    Held,
+    Lease,
+    doubts_of,
+    fingerprint,
+    inherited_leases,
+    is_immutable,
+)
 from livetype.worker.rehearsal.dice import Dice, is_random_source
 from livetype.worker.rehearsal.exactness import (
     DATA_DEPENDENT,
@@ -160,10 +167,7 @@ def _doubts(
     adapters: Sequence[Adapter],
     has_sizes: bool,
 ) -> int:
-    doubts = 0
-    for each in inputs:
-        doubts |= each.doubts
-    name = step.name
+    doubts, name = doubts_of(inputs), step.name
     if doubts & INVENTED:
         adapter = tensor_adapter(result, adapters)
         knows_its_sizes = step.package in _FRAMEWORKS and name not in ("filter", "arange")

@@ -62,6 +62,8 @@ class Mistake(Exception):
 class Step:
     """One thing done to live objects. A rule may replace `function`, `args` and `kwargs`.
 
+    `op` is `call`, `attr`, `operator`, or `protocol` for iterating, entering and making a shell.
+
     For `call`, `name` is the attribute that the callee was read as (else its `__name__`), and
     `receiver` is the instance that it was read from, or the callee if that is a callable instance
     (`name` is then `__call__`). For `attr`, `function` is `getattr` and `args` are the receiver and
@@ -78,7 +80,6 @@ class Step:
     seed: int = 0
     package: str = ""  # The top-level package that defines the callee, or the receiver's class.
     dataless: bool = False  # An adapter other than NumPy's is in force.
-    unknown: frozenset[int | str] = frozenset()  # Positions and keywords that hold a mere guess.
 
     # A rule sets these to say what the result is worth.
     invented: bool = False  # Its numbers and strings are made up (`item()`, `numpy()`); its shape is right.

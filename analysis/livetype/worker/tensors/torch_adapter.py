@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
@@ -18,7 +17,6 @@ from livetype.worker.tensors.adapter import (
     StandInRequest,
     Step,
     TensorView,
-    as_written,
 )
 from livetype.worker.tensors.frameworks import (
     IdentitySet,
@@ -97,7 +95,7 @@ class TorchAdapter(Adapter):
             drop_device(step)
         given = inputs(step)
         has_exact_inputs = step.exact and all(map(self._is_determined, given))
-        ruled = functools.partial(rule or as_written, proceed=proceed)
+        ruled: Proceed = proceed if rule is None else lambda step: rule(step, proceed)
         dispatcher = Dispatcher()
         try:
             with dispatcher:
