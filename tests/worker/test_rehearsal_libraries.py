@@ -17,6 +17,7 @@ IMPORTS = {
     "xr": "import xarray as xr",
     "html": "from lxml import html",
     "Image": "from PIL import Image",
+    "decomposition": "from sklearn import decomposition",
     "duration_pb2": "from google.protobuf import duration_pb2",
     **{name: f"from scipy import {name}" for name in ("optimize", "signal", "sparse", "stats")},
     **{
@@ -222,6 +223,23 @@ def test_only_columns_from_the_source_are_offered(rehearsal, ask, source, expect
     ("10 ** 10**10", "raised"),
 )
 def test_costly_calls_are_scaled_down_or_declined(ask, source, expected):
+    assert shown(ask(source)) == expected
+
+
+@table(
+    ("np.ones((10_000, 35)) @ np.ones((35, 10))", "ndarray float64[10000, 10]"),
+    ("np.ones((10_000, 50)) + np.ones(50)", "ndarray float64[10000, 50]"),
+    ("np.ones((20_000, 19)) * 2", "ndarray float64[20000, 19]"),
+    ("np.ones((10_000, 100))[np.arange(50), :70]", "ndarray float64[50, 70]"),
+    ("np.ones((10_000, 100))[np.arange(50), -70:]", "ndarray float64[50, 70]"),
+    ("np.ones((10_000, 100))[np.arange(5), ::2]", "ndarray float64[5, ?]"),
+    ("np.fft.rfft(np.ones((10_000, 100)))", "ndarray complex128[10000, 51]"),
+    ("signal.decimate(np.ones(300_000), 100)", "ndarray float64[?]"),
+    ("signal.welch(np.ones(300_000))[1]", "ndarray float64[?]"),
+    ("signal.spectrogram(np.ones(300_000), 16_000, nperseg=512, noverlap=256)[2]", "ndarray float64[257, ?]"),
+    ("decomposition.PCA().fit_transform(np.random.rand(1000, 300))", "ndarray float64[1000, ?]"),
+)
+def test_a_scale_model_gives_the_true_size_or_none(ask, source, expected):
     assert shown(ask(source)) == expected
 
 

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import functools
-import math
 import re
 import zlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
-import numpy.random  # Loaded lazily by NumPy, but it must be seeded before its first use.
 
-from livetype.worker.tensors.adapter import Adapter, Declined, StandInRequest, Step, TensorView
-from livetype.worker.tensors.numpy_scaling import LARGE, perform_scaled
+from livetype.worker.tensors.adapter import Adapter, Proceed, StandInRequest, Step, TensorView
+from livetype.worker.tensors.numpy_filling import LARGE, filled
+from livetype.worker.tensors.numpy_scaling import perform_scaled
 
 _SCALAR = "scalar"
 # Hashing this many bytes takes a few microseconds. Larger arrays are seen to change only by name.
@@ -48,7 +47,7 @@ class NumpyAdapter(Adapter):
         is_plain = type(tensor) is np.ndarray or isinstance(tensor, np.generic)
         return is_plain and tensor.dtype.kind in "biufc"
 
-    def perform(self, step: Step, proceed: Callable[[Step], Any]) -> Any:
+    def perform(self, step: Step, proceed: Proceed) -> Any:
         return perform_scaled(step, proceed)
 
     def items(self, iterable: Any) -> Sequence[Any] | None:
@@ -72,33 +71,6 @@ class NumpyAdapter(Adapter):
 def _name(dtype: Any, _scalar: type) -> str:
     """Equal dtypes can differ in their scalar class, and so in name."""
     return str(dtype.name)  # NumPy works it out afresh each time, slowly.
-
-
-def filled(dtype: str, sizes: tuple[int, ...], seed: int, filler: str = "", scalar: bool = False) -> Any:
-    """An array that most functions accept, and whose counts of labels and of truths differ by seed."""
-    try:
-        kind = np.dtype(dtype).kind
-    except TypeError:
-        raise Declined(f"no stand-in of dtype {dtype}") from None
-    count = math.prod(sizes)
-    if count > LARGE:
-        return np.broadcast_to(np.ones((), dtype), sizes)
-    places = np.arange(count).reshape(sizes)
-    if filler == "zeros":
-        data = places * 0
-    elif kind == "b":
-        data = places % 2 == 1 if seed % 2 == 0 else places >= 0
-    elif kind not in "fc" or filler == "labels":
-        data = (places + seed) % (2 if filler == "orderly" else 2 + seed) if sizes else np.array(1 + seed)
-    else:
-        data = np.random.default_rng(seed).uniform(0.1, 0.9, sizes)
-        if len(sizes) > 1 and sizes[-1] == sizes[-2]:  # Symmetric and positive definite.
-            data = (data + np.swapaxes(data, -1, -2)) / (4 * sizes[-1] or 1) + np.eye(sizes[-1])
-        elif filler == "orderly" and sizes:  # Increasing, and probabilities.
-            data = np.sort(data, axis=-1)
-            data /= data.sum(axis=-1, keepdims=True)
-    array = np.asarray(data).astype(dtype)
-    return array[()] if scalar else array
 
 
 ADAPTER = NumpyAdapter()
