@@ -102,6 +102,19 @@ def test_a_locked_store_is_left_alone(python, tmp_path):
     assert session(python, tmp_path) == (1, 0, 0)
 
 
+def test_a_store_whose_backlog_is_full_recovers(tmp_path, monkeypatch):
+    monkeypatch.setattr("livetype.live.store._MAX_UNWRITTEN", 1)
+    obstacle, troubles = tmp_path / "facts", []
+    obstacle.touch()
+    store = Store(obstacle, troubles.append)
+    store.put("first", "kept")
+    wait_until(lambda: troubles)
+    obstacle.unlink()
+    store.put("second", "dropped")
+    wait_until((obstacle / "replies.sqlite").exists, 10)
+    store.close()
+
+
 def check_works_from_memory(python, folder):
     with Recorder(python, folder) as oracle:
         assert oracle.literal("lib.B") == 2

@@ -42,8 +42,8 @@ class Store:
         self._writer: threading.Thread | None = None
 
     def get(self, key: str) -> str | None:
-        if key in self._unwritten:
-            return self._unwritten.get(key)
+        if (reply := self._unwritten.get(key)) is not None:
+            return reply
         with self._reading:
             try:
                 if self._reader is None:
@@ -63,9 +63,10 @@ class Store:
 
     def put(self, key: str, reply: str) -> None:
         with self._changed:
-            if self._is_closed or len(self._unwritten) >= _MAX_UNWRITTEN:
+            if self._is_closed:
                 return
-            self._unwritten[key] = reply
+            if len(self._unwritten) < _MAX_UNWRITTEN:  # A reply that is dropped still prompts another try.
+                self._unwritten[key] = reply
             if self._writer is None:
                 self._writer = threading.Thread(target=self._keep_writing, name="livetype-store", daemon=True)
                 self._writer.start()
