@@ -190,6 +190,13 @@ def test_a_frame_from_a_file_keeps_its_types(ask, source, expected):
     ("df[['city', 'units']]", ("city", "units")),
     ("df.merge(pd.read_csv('stores.csv'), on='store', how='left').reset_index()", ()),
     ("df.columns = ['a', 'b']; df", ("a", "b")),
+    ("df.columns = df.columns.str.upper(); df", ()),
+    ("df.columns = list(df.columns.str.upper()); df", ()),
+    ("df.rename(columns=str.title)", ()),
+    ("df.merge(pd.read_csv('stores.csv'), on='store', suffixes=('_sale', '_store'))", ()),
+    ("df.add_prefix('old_')", ()),
+    ("df['total'] = 1; df.rename(columns={'total': 'amount'})", ("amount",)),
+    ("pd.DataFrame({'outstanding': [1]})", ("outstanding",)),
     ("df.groupby('city').agg(orders=('units', 'count'))", ("orders",)),
     ("df.pivot_table(index='month', columns='region', values='revenue')", ()),
     ("pd.DataFrame(np.random.rand(5, 2), columns=['a', 'b']).dropna()", ("a", "b")),
@@ -374,6 +381,17 @@ def test_options_from_an_unknown_command_line(ask):
     parser += "p.add_argument('--width', type=int, default=8); p.add_argument('-q', action='store_true'); "
     found = [shown(ask(f"{parser}p.parse_args().{name}")) for name in ("rate", "width", "q")]
     assert found == ["float", "int 8", "bool"]
+    assert shown(ask(f"{parser}getattr(p.parse_args(), 'q')")) == "bool"
+    options = {name: shown(each) for name, each in ask(f"{parser}vars(p.parse_args())").entries}
+    assert options == {"rate": "float", "width": "int", "q": "bool"}
+
+
+def test_an_argument_that_was_replaced_is_not_claimed(ask):
+    assert shown(ask("ensemble.BaggingRegressor(n_jobs=4).n_jobs")) == "refused"
+
+
+def test_the_arguments_of_a_shell_are_replaced_too(ask):
+    assert ask("shell(ensemble.BaggingRegressor(n_jobs=4)).__dict__['n_jobs']").literal != (4,)
 
 
 def test_the_fields_of_a_record_array_are_members(rehearsal):

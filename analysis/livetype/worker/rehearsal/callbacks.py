@@ -14,6 +14,7 @@ from livetype.worker.rehearsal.exactness import MADE_UP, OF_THIS_PROCESS, VARIES
 from livetype.worker.rehearsal.identity import identify, module_of
 from livetype.worker.rehearsal.outline import outline
 from livetype.worker.rehearsal.policy import Refused
+from livetype.worker.rehearsal.policy_arguments import defuse
 from livetype.worker.rehearsal.results import describe_arguments
 from livetype.worker.rehearsal.steps import tensor_adapter
 from livetype.worker.rehearsal.worlds import World
@@ -115,6 +116,7 @@ def _shell(evaluator: Evaluator, node: Node, world: World) -> Held:
     base = evaluator.evaluate(construction.parts[0], world)
     given, doubts = evaluator.arguments(construction, world)
     args, kwargs = spread(given)
+    args = defuse(identify(base.value), args, kwargs)
     evaluator.policy.check_call(base.value, outline(construction.parts[0]).path, args, kwargs)
     proxies = {method: _proxy(evaluator, each, is_method=True) for method, each in methods}
     values = {}

@@ -12,8 +12,9 @@ from livetype.worker.rehearsal.outline import outline
 from livetype.worker.rehearsal.worlds import SECOND, World
 from livetype.worker.wire import Node, make
 
-# Every made-up name and string contains this, so that none is ever offered to the user.
-MARK = "standin"
+# Every made-up name and string contains this, so that none is ever offered to the user. It is one word
+# in lower case, which survives most cleaning of names, and is part of no word that a real name may have.
+MARK = "livetype"
 
 # Contents, each with a kind of index. The first few differ in both, so they agree on nothing by chance.
 _COMMON = [("float", "named"), ("text", "plain"), ("date", "dates"), ("int", "plain")]
@@ -144,6 +145,13 @@ def _kind(dtype: Any) -> str:
 
 def has_made_up_columns(frame: Any) -> bool:
     return any(MARK in str(name) for name in frame.columns)
+
+
+def is_relabelled(columns: Any, index: Any, frame: Any) -> bool:
+    """Whether `frame` is an open frame with these axes, whose made-up columns have been given new names."""
+    if table_kind(frame) != "frame" or len(frame.columns) != len(columns) or not frame.index.equals(index):
+        return False
+    return any(MARK in str(name) and name not in frame.columns for name in columns)
 
 
 def known_columns(question: Node) -> set[str]:

@@ -91,6 +91,8 @@ class Policy:
         """A property of an instance is code too."""
         if name in data.REFUSED_ATTRIBUTES:
             raise Refused(f"{name} is not rehearsed")
+        if name in data.SERIAL and covers(data.PACKAGES, identify_method(owner, name).module):
+            raise Refused(f"{name} may have been replaced")
         cls = type(owner)
         if kind_of(owner) != "instance" or self._allows_class(cls) or covers(data.READABLE, module_of(cls)):
             return

@@ -215,7 +215,7 @@ class Question:
         if type(value).__name__ in ("recarray", "record") and "numpy" in self._shape.packages:
             reply["own"].update(dict.fromkeys(value.dtype.names or (), "variable"))  # `dir` leaves them out.
             return reply
-        names = {name for name in reply["own"] if frames.MARK not in name and "livetype" not in name}
+        names = {name for name in reply["own"] if frames.MARK not in name}
         if self._doubts & UNLABELLED and "pandas" in self._shape.packages:
             names = {name for name in names if name.startswith("_")}
         elif self._doubts & VARIES and names:

@@ -250,7 +250,7 @@ class Claims:
         is_open = "frame" in self._shape.traits
         if is_open and not all(each.is_selection for each in sketches):
             known = frames.known_columns(self._question)
-            keys = [key for key in keys if key in known or _unsuffixed(key) not in self._clues]
+            keys = [key for key in keys if key in known or not _comes_from_clue(key, self._clues)]
         if doubts & UNLABELLED or (
             doubts & UNCOUNTED and first.table != "frame" and first.length is not None
         ):
@@ -265,9 +265,9 @@ class Claims:
             )
 
 
-def _unsuffixed(column: str) -> str:
-    """A merge renames the columns that two stand-ins share only because both were given the clues."""
-    return column[:-2] if column.endswith(("_x", "_y")) else column
+def _comes_from_clue(column: str, clues: Sequence[str]) -> bool:
+    """A merge adds suffixes to the columns that two stand-ins share only because both have the clues."""
+    return any(column == clue + suffix for clue in clues for suffix in ("", "_x", "_y", *clues))
 
 
 def family(sketch: Sketch) -> Any:

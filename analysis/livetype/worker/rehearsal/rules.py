@@ -6,9 +6,10 @@ import argparse
 import io
 import itertools
 import sys
+import weakref
 from typing import Any
 
-from livetype.worker.rehearsal.frames import MARK, has_made_up_columns, table_kind
+from livetype.worker.rehearsal.frames import MARK, has_made_up_columns, is_relabelled, table_kind
 from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.tensors.adapter import Declined, Proceed, Rule, Step, as_written
 from livetype.worker.words import words
@@ -25,10 +26,14 @@ _SIZED_BY_NUMBER = words("""
 _FEW_ROUNDS = 3
 _ROUND_OPTIONS = ("n_estimators", "max_iter", "n_init", "n_iter", "thresholds")
 _COSTLY_ESTIMATORS = ("sklearn.ensemble", "sklearn.neural_network", "sklearn.model_selection")
-_FROM_COMMAND_LINE = f"_{MARK}_options"
+
+# By the identity of each parsed namespace, the options whose values the real command line may change.
+_made_up_options: dict[int, set[str]] = {}
 
 
 def perform(step: Step, proceed: Proceed) -> Any:
+    if step.op == "call" and step.package != "argparse":
+        _doubt_options(step)
     return _RULES.get(step.package, as_written)(step, proceed)
 
 
@@ -96,11 +101,18 @@ def _lowered(option: str, value: Any, seed: int) -> Any:
 
 
 def _pandas(step: Step, proceed: Proceed) -> Any:
-    """Naming the columns of an open frame says how many it has."""
-    names_columns = step.name == "setattr" and step.args[1] == "columns" and type(step.args[2]) is list
-    if names_columns and table_kind(step.receiver) == "frame" and has_made_up_columns(step.receiver):
-        type(step.receiver).__init__(step.receiver, step.receiver.iloc[:, [0] * len(step.args[2])])
-    return proceed(step)
+    """The columns of an open frame are known once they are listed, but not when they are computed."""
+    frame = step.receiver
+    if table_kind(frame) != "frame" or not has_made_up_columns(frame):
+        return proceed(step)
+    if step.name == "setattr" and step.args[1] == "columns" and type(step.args[2]) is list:
+        type(frame).__init__(frame, frame.iloc[:, [0] * len(step.args[2])])
+        step.unlabelled = MARK in str(step.args[2]).lower()  # The list was made from the old names.
+        return proceed(step)
+    columns, index = frame.columns, frame.index
+    result = proceed(step)
+    step.unlabelled = is_relabelled(columns, index, frame if result is None else result)
+    return result
 
 
 def enter_and_leave(manager: Any, _adapters: object) -> Any:
@@ -121,7 +133,7 @@ def close_figures() -> None:
 def _argparse(step: Step, proceed: Proceed) -> Any:
     """The command line is unknown: each option gets its default, or a made-up value of its type."""
     if step.op == "attr" and isinstance(step.receiver, argparse.Namespace):
-        step.invented = step.data_dependent = step.name in getattr(step.receiver, _FROM_COMMAND_LINE, ())
+        step.invented = step.data_dependent = step.name in _made_up_options.get(id(step.receiver), ())
     is_given = step.exact and any(each is not None for each in (*step.args, *step.kwargs.values()))
     if step.op != "call" or step.name not in ("parse_args", "parse_known_args") or is_given:
         return proceed(step)
@@ -132,9 +144,18 @@ def _argparse(step: Step, proceed: Proceed) -> Any:
             setattr(options, action.dest, _option_value(action))
             if type(action.default) not in (int, float):  # Default sizes are taken at their word.
                 made_up.add(action.dest)
-    setattr(options, _FROM_COMMAND_LINE, made_up)
+    _made_up_options[id(options)] = made_up
+    weakref.finalize(options, _made_up_options.pop, id(options))
     step.changes_receiver = False
     return options if step.name == "parse_args" else (options, [])
+
+
+def _doubt_options(step: Step) -> None:
+    """`vars`, `getattr` and the like read the options of a parsed namespace too."""
+    for each in step.args:
+        values = [getattr(each, name, None) for name in _made_up_options.get(id(each), ())]
+        step.invented |= bool(values)
+        step.data_dependent |= any(type(value) is list for value in values)
 
 
 def _option_value(action: argparse.Action) -> Any:

@@ -192,6 +192,8 @@ def _doubts(
         doubts |= MADE_UP
     if step.data_dependent:
         doubts |= DATA_DEPENDENT
+    if step.unlabelled:
+        doubts |= UNLABELLED
     if step.guessed:
         doubts |= exactness.OPAQUE
     if exactness.asks_the_process(name, step.args, result):

@@ -86,12 +86,16 @@ class Step:
     data_dependent: bool = False  # So are its sizes and lengths.
     structural: bool = False  # Its data follows from the shapes of the inputs alone.
     guessed: bool = False  # So are its dtype, rank and class.
+    unlabelled: bool = False  # The names of its columns are made up.
     changes_receiver: bool | None = None  # None: compare the receiver's state before and after.
     others: tuple[Any, ...] = ()  # What the user's run may give instead, such as None.
 
     def run(self) -> Any:
         return _call_from_main(self.function, self.args, self.kwargs)
 
+
+# The fields of a `Step` that rules set.
+VERDICTS = ("invented", "data_dependent", "structural", "guessed", "unlabelled", "changes_receiver", "others")
 
 Proceed = Callable[[Step], Any]
 Rule = Callable[[Step, Proceed], Any]

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from livetype.worker.tensors.adapter import (
+    VERDICTS,
     Declined,
     Proceed,
     Rule,
@@ -98,7 +99,7 @@ def proceed_with(step: Step, proceed: Proceed, function: Callable[[Any], Any]) -
     """Perform `step` on other inputs, keeping what later rules say of the result."""
     copy = with_inputs(step, function)
     result = proceed(copy)
-    for verdict in ("invented", "data_dependent", "structural", "guessed", "changes_receiver", "others"):
+    for verdict in VERDICTS:
         setattr(step, verdict, getattr(copy, verdict))
     return result
 
