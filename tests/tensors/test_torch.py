@@ -32,6 +32,8 @@ FACTS = {
     "torch.tensor(np.zeros((60000, 784)), dtype=torch.float32)": "Tensor float32[60000, 784]",
     "torch.from_numpy(np.zeros((60000, 784))).float()": "Tensor float32[60000, 784]",
     "nn.Conv2d(3, 64, 7, 2, 3)(torch.rand(8, 3, 224, 224))": "Tensor float32[8, 64, 112, 112]",
+    "nn.Conv1d(3, 8, 1, stride=32)(tensor('torch', 'float32', [1, 3, None]))": "Tensor float32[1, 8, ?]",
+    "nn.Sequential(nn.Linear(3, 64), nn.Linear(64, 1))(batch)": "Tensor float32[batch, 1]",
     "nn.LazyLinear(2)(x)": "Tensor float32[4, 2]",
     "nn.init.trunc_normal_(big)": "Tensor float32[4096, 4096]",
     # Devices.

@@ -10,6 +10,8 @@ from livetype.worker.wire import Node
 
 # Strings and numbers are only clues for stand-ins, so the newest few are enough.
 _MAX_CLUES = 24
+# A negative number beyond this is not an axis but a size, as in `x[:-30]`.
+_MAX_AXIS = 4
 ANY_RANK = "\N{HORIZONTAL ELLIPSIS}"  # As a tensor's first dim: any number of sizes.
 UNNAMED = "?"
 _NOTHING: frozenset[Any] = frozenset()
@@ -56,8 +58,8 @@ class Outline:
         elif op == "literal":
             if type(parts[0]) is str:
                 self.strings = (parts[0],)
-            elif type(parts[0]) is int and parts[0] > 1:
-                self.numbers = (parts[0],)
+            elif type(parts[0]) is int and not -_MAX_AXIS <= parts[0] <= 1:
+                self.numbers = (abs(parts[0]),)
         elif op == "tensor":
             self._add_tensor(node)
         elif op == "size":

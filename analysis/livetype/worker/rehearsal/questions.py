@@ -118,10 +118,23 @@ class Question:
         is_elementwise = self._step.op == "operator" and self._step.parts[0] != "getitem"
         if self._shape.sizes and not is_elementwise and _has_fixed_size(self._results[-1]):
             self._probe(self._search.world(TINY, choices))
-            # To stand-ins this small, `x[100:]` is always empty.
+            if SIZES not in choices and (scale := self._telling_scale()):
+                self._probe(self._search.world(SECOND, {**choices, SIZES: ("scale", scale)}))
+
+    def _telling_scale(self) -> int:
+        """A factor for the stand-ins' sizes that takes them past the numbers in the call, or else 0.
+
+        To the usual stand-ins `x[100:]` is always empty, and a stride of 100 always leaves one item.
+        """
+        if self._cuts():
             bound = min(max(self._shape.numbers, default=0), _MAX_SCALE)
-            if bound >= _MIN_SCALE and SIZES not in choices and self._cuts():
-                self._probe(self._search.world(SECOND, {**choices, SIZES: ("scale", bound)}))
+            return bound if bound >= _MIN_SCALE else 0
+        view = self._results[0].view
+        if self._step.op != "call" or view is None or not {0, 1} & {*(view.dims or ())}:
+            return 0
+        known = [shape for shape in map(outline, self._step.inputs()) if not shape.sizes]
+        stride = min(max((number for shape in known for number in shape.numbers), default=0), _MAX_SCALE)
+        return 1 + stride // _MIN_SCALE if stride >= _MIN_SCALE else 0
 
     def _cuts(self) -> bool:
         step = self._step
