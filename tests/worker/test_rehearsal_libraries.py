@@ -17,6 +17,7 @@ IMPORTS = {
     "xr": "import xarray as xr",
     "html": "from lxml import html",
     "Image": "from PIL import Image",
+    "decomposition": "from sklearn import decomposition",
     "duration_pb2": "from google.protobuf import duration_pb2",
     **{name: f"from scipy import {name}" for name in ("optimize", "signal", "sparse", "stats")},
     **{
@@ -135,6 +136,9 @@ def test_nothing_is_claimed_that_depends_on_data_or_on_the_process(ask, source, 
     ("linear_model.LogisticRegression().fit(unknown(), unknown()).coef_", "ndarray [?, ?]"),
     ("T('float32', [None, 4])[:5]", "ndarray float32[?, 4]"),
     ("T('float32', [None, 4])[100:]", "ndarray float32[?, 4]"),
+    ("T('float32', [None, 4])[:-30]", "ndarray float32[?, 4]"),
+    ("T('float32', ['n', 4])[-30:]", "ndarray float32[?, 4]"),
+    ("signal.resample_poly(T('float64', [None, 1]), 1, 100)", "ndarray float64[?, 1]"),
     ("np.arange(0, size('n'), 100)", "ndarray int64[?]"),
     ("T('float32', ['n'])[:500]", "ndarray float32[?]"),
     ("T('float32', [None]).reshape(-1, 5)", "ndarray float32[?, 5]"),
@@ -189,6 +193,13 @@ def test_a_frame_from_a_file_keeps_its_types(ask, source, expected):
     ("df[['city', 'units']]", ("city", "units")),
     ("df.merge(pd.read_csv('stores.csv'), on='store', how='left').reset_index()", ()),
     ("df.columns = ['a', 'b']; df", ("a", "b")),
+    ("df.columns = df.columns.str.upper(); df", ()),
+    ("df.columns = list(df.columns.str.upper()); df", ()),
+    ("df.rename(columns=str.title)", ()),
+    ("df.merge(pd.read_csv('stores.csv'), on='store', suffixes=('_sale', '_store'))", ()),
+    ("df.add_prefix('old_')", ()),
+    ("df['total'] = 1; df.rename(columns={'total': 'amount'})", ("amount",)),
+    ("pd.DataFrame({'outstanding': [1]})", ("outstanding",)),
     ("df.groupby('city').agg(orders=('units', 'count'))", ("orders",)),
     ("df.pivot_table(index='month', columns='region', values='revenue')", ()),
     ("pd.DataFrame(np.random.rand(5, 2), columns=['a', 'b']).dropna()", ("a", "b")),
@@ -222,6 +233,23 @@ def test_only_columns_from_the_source_are_offered(rehearsal, ask, source, expect
     ("10 ** 10**10", "raised"),
 )
 def test_costly_calls_are_scaled_down_or_declined(ask, source, expected):
+    assert shown(ask(source)) == expected
+
+
+@table(
+    ("np.ones((10_000, 35)) @ np.ones((35, 10))", "ndarray float64[10000, 10]"),
+    ("np.ones((10_000, 50)) + np.ones(50)", "ndarray float64[10000, 50]"),
+    ("np.ones((20_000, 19)) * 2", "ndarray float64[20000, 19]"),
+    ("np.ones((10_000, 100))[np.arange(50), :70]", "ndarray float64[50, 70]"),
+    ("np.ones((10_000, 100))[np.arange(50), -70:]", "ndarray float64[50, 70]"),
+    ("np.ones((10_000, 100))[np.arange(5), ::2]", "ndarray float64[5, ?]"),
+    ("np.fft.rfft(np.ones((10_000, 100)))", "ndarray complex128[10000, 51]"),
+    ("signal.decimate(np.ones(300_000), 100)", "ndarray float64[?]"),
+    ("signal.welch(np.ones(300_000))[1]", "ndarray float64[?]"),
+    ("signal.spectrogram(np.ones(300_000), 16_000, nperseg=512, noverlap=256)[2]", "ndarray float64[257, ?]"),
+    ("decomposition.PCA().fit_transform(np.random.rand(1000, 300))", "ndarray float64[1000, ?]"),
+)
+def test_a_scale_model_gives_the_true_size_or_none(ask, source, expected):
     assert shown(ask(source)) == expected
 
 
@@ -356,6 +384,17 @@ def test_options_from_an_unknown_command_line(ask):
     parser += "p.add_argument('--width', type=int, default=8); p.add_argument('-q', action='store_true'); "
     found = [shown(ask(f"{parser}p.parse_args().{name}")) for name in ("rate", "width", "q")]
     assert found == ["float", "int 8", "bool"]
+    assert shown(ask(f"{parser}getattr(p.parse_args(), 'q')")) == "bool"
+    options = {name: shown(each) for name, each in ask(f"{parser}vars(p.parse_args())").entries}
+    assert options == {"rate": "float", "width": "int", "q": "bool"}
+
+
+def test_an_argument_that_was_replaced_is_not_claimed(ask):
+    assert shown(ask("ensemble.BaggingRegressor(n_jobs=4).n_jobs")) == "refused"
+
+
+def test_the_arguments_of_a_shell_are_replaced_too(ask):
+    assert ask("shell(ensemble.BaggingRegressor(n_jobs=4)).__dict__['n_jobs']").literal != (4,)
 
 
 def test_the_fields_of_a_record_array_are_members(rehearsal):

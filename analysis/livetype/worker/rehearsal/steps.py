@@ -8,7 +8,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from livetype.worker.rehearsal import exactness, frames, rules
-from livetype.worker.rehearsal.cache import Held, Lease, fingerprint, inherited_leases, is_immutable
+from livetype.worker.rehearsal.cache import (
+    Held,
+    Lease,
+    doubts_of,
+    fingerprint,
+    inherited_leases,
+    is_immutable,
+)
 from livetype.worker.rehearsal.dice import Dice, is_random_source
 from livetype.worker.rehearsal.exactness import (
     DATA_DEPENDENT,
@@ -21,8 +28,8 @@ from livetype.worker.rehearsal.exactness import (
 )
 from livetype.worker.rehearsal.identity import Identity, module_of
 from livetype.worker.rehearsal.policy import is_mutator
-from livetype.worker.rehearsal.words import matcher, words
 from livetype.worker.tensors.adapter import Adapter, Declined, Step
+from livetype.worker.words import matcher, words
 
 _ASSIGNMENTS = frozenset({"setitem", "delitem", "setattr"})
 _FRAMEWORKS = frozenset({"torch", "tensorflow", "keras", "jax", "jaxlib", "flax", "optax"})
@@ -160,10 +167,7 @@ def _doubts(
     adapters: Sequence[Adapter],
     has_sizes: bool,
 ) -> int:
-    doubts = 0
-    for each in inputs:
-        doubts |= each.doubts
-    name = step.name
+    doubts, name = doubts_of(inputs), step.name
     if doubts & INVENTED:
         adapter = tensor_adapter(result, adapters)
         knows_its_sizes = step.package in _FRAMEWORKS and name not in ("filter", "arange")
@@ -188,6 +192,8 @@ def _doubts(
         doubts |= MADE_UP
     if step.data_dependent:
         doubts |= DATA_DEPENDENT
+    if step.unlabelled:
+        doubts |= UNLABELLED
     if step.guessed:
         doubts |= exactness.OPAQUE
     if exactness.asks_the_process(name, step.args, result):
