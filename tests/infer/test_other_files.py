@@ -31,9 +31,15 @@ def editor(tmp_path):
 
 @pytest.fixture
 def ran(monkeypatch):
-    names, run = [], ModuleRun._run
-    monkeypatch.setattr(ModuleRun, "_run", lambda self: (names.append(self.tree.owner.name), run(self)))
-    return names
+    """The module and the first line of each top-level chunk that is checked."""
+    chunks, check = [], ModuleRun._check
+
+    def counted(self, chunk, **options):
+        chunks.append((self.tree.owner.name, chunk.defines or chunk.text.splitlines()[0]))
+        return check(self, chunk, **options)
+
+    monkeypatch.setattr(ModuleRun, "_check", counted)
+    return chunks
 
 
 def found(editor, patience=None):
@@ -44,7 +50,7 @@ def found(editor, patience=None):
 
 def test_a_star_import_runs_only_the_module_that_binds_the_name(editor, ran):
     assert found(editor) == "float"
-    assert sorted(ran) == ["main", "pkg", "pkg.first"]
+    assert {module for module, _ in ran} == {"main", "pkg", "pkg.first"}
 
 
 def test_an_edit_leaves_the_modules_that_never_read_it_alone(editor, ran):
@@ -52,7 +58,7 @@ def test_an_edit_leaves_the_modules_that_never_read_it_alone(editor, ran):
     ran.clear()
     editor.project.change(editor.source.path, editor.source.tree.text + "more = 1\n")
     assert found(editor, Patience(time.monotonic() + 60)) == "float"
-    assert ran == ["main"]
+    assert ran == [("main", "more = 1")]
 
 
 def test_a_module_that_comes_to_bind_the_name_is_noticed(editor):

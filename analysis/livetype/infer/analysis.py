@@ -46,7 +46,8 @@ from livetype.values.kinds import (
 
 # Of computing, before a list of members is sketched instead. Most lists take less.
 SECONDS_BEFORE_SKETCHING = 0.015
-SECONDS_BEFORE_GIVING_UP = 1.0  # If the sketch says nothing. The list then comes with a later key.
+SECONDS_FOR_A_SKETCH = 0.1
+SECONDS_BEFORE_GIVING_UP = 0.3  # If the sketch says nothing. The list then comes with a later key.
 
 
 class Analysis:
@@ -145,19 +146,20 @@ class Analysis:
             value = self.value_of(node)
             found.append((value, self.members(value)))
 
-        if world.patience.deadline is not None:
-            if world.within(SECONDS_BEFORE_SKETCHING, in_full):
-                return found[0]
-            if (value := self._sketched(node)) is not None:
-                world.pending = True
-                return value, self.members(value)
-            world.may_slice = True
-            world.pending |= not world.within(SECONDS_BEFORE_GIVING_UP, in_full)
-        else:
+        def sketched() -> None:
+            if (value := self._sketch(node)) is not None:
+                found.append((value, self.members(value)))
+
+        if world.patience.deadline is None or not world.modules.has_run(node.chunk.tree):
             in_full()
+        elif not world.within(SECONDS_BEFORE_SKETCHING, in_full):
+            world.within(SECONDS_FOR_A_SKETCH, sketched)
+            world.may_slice = True
+            if found or not world.within(SECONDS_BEFORE_GIVING_UP, in_full):
+                world.pending = True
         return found[0] if found else (Unknown(Why.PENDING), {})
 
-    def _sketched(self, node: gast.AST) -> Value | None:
+    def _sketch(self, node: gast.AST) -> Value | None:
         found = self._stages.sketch(node)
         if found is None:
             return None
@@ -190,7 +192,7 @@ class Analysis:
         return documentation.member_definitions(self.interpreter(value), value, name)
 
     def findings(self, source: Source) -> Sequence[Finding]:
-        return findings.collect(self._stages, source)
+        return findings.collect(self._world, self._stages, source)
 
 
 def _has_members_to_speak_of(value: Value) -> bool:

@@ -25,6 +25,8 @@ STEPS_FOR_AN_ENTRY = 2_500  # With no tensors, and no caller to give it anything
 # A package may apply one elaborate decorator or metaclass to thousands of definitions.
 STEPS_FOR_A_DECORATOR = 200
 STEPS_FOR_CLASS_HOOKS = 600
+OVERDRAFT = 3_000  # For the calls of an outer function whose steps are spent.
+STEPS_TO_FINISH = 40  # For a remote function whose steps are spent. It is then cut off.
 MAX_SHORT_BODY = 500  # Characters. Such a function often just builds a configuration or a container.
 MAX_SHORT_CALL_DEPTH = 5
 
@@ -132,7 +134,7 @@ def is_dropped(cx: Interpreter, function: Function) -> bool:
 
 
 def room(cx: Interpreter, values: Sequence[Value]) -> AbstractContextManager[None] | None:
-    """None if a call cannot be followed. An outer function's last calls get a few steps whatever is spent."""
+    """None if a call cannot be followed. An outer function's last calls get a few steps on credit."""
     recorder = cx.recorder
     if recorder.has_room():
         return nullcontext()
@@ -140,7 +142,8 @@ def room(cx: Interpreter, values: Sequence[Value]) -> AbstractContextManager[Non
         return None
     if turns_numerical(cx, values):
         return nullcontext()
-    return standing(cx, Reach.SURMISED) if reach(cx) in _ALLOWANCES else None
+    has_credit = recorder.steps < recorder.max_steps + OVERDRAFT and reach(cx) in _ALLOWANCES
+    return standing(cx, Reach.SURMISED) if has_credit else None
 
 
 def is_far(cx: Interpreter) -> bool:
@@ -200,12 +203,13 @@ def for_callback(cx: Interpreter) -> AbstractContextManager[None]:
 
 def must_stop(cx: Interpreter) -> bool:
     """Other bodies run to their end, with their calls left out, since the user may hover over any of it."""
-    is_spent = cx.recorder.steps >= cx.recorder.max_steps or cx.recorder.depth >= cx.recorder.max_depth
-    if not is_spent or not (
-        cx.frame.in_library or (cx.frame.kind == "function" and reach(cx) is Reach.DEFINING)
-    ):
+    recorder, frame = cx.recorder, cx.frame
+    if frame.in_library:
+        return not recorder.has_room()
+    if recorder.steps < recorder.max_steps + STEPS_TO_FINISH or frame.kind != "function":
         return False
-    return not cx.recorder.has_room()
+    is_remote = reach(cx) in (Reach.DEFINING, Reach.FAR_SURMISED) and not frame.name.endswith("init__")
+    return is_remote and not recorder.has_room()
 
 
 def for_call(cx: Interpreter, function: Function, values: Sequence[Value]) -> AbstractContextManager[None]:

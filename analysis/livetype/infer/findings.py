@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import gast
 
-from livetype.infer import cells, excuses, imports
+from livetype.infer import cells, effort, excuses, imports
 from livetype.infer.results import Definition, Finding
 from livetype.infer.stages import Stages
+from livetype.infer.world import World
 from livetype.project.project import Project
 from livetype.project.sources import Source, source_of
 from livetype.syntax.chunks import Chunk
@@ -27,21 +28,23 @@ _MAKE_NAMES = (
 )
 
 
-def collect(stages: Stages, source: Source) -> list[Finding]:
+def collect(world: World, stages: Stages, source: Source) -> list[Finding]:
     if source.is_stub:
         return []
+    imports.start_loading(world, source)
     module = stages.of_module(source.tree)
     reached = frozenset().union(*(trace.reached for trace in module.roots))
     found = [finding for trace in module.roots for finding in trace.findings]
+    # Where libraries are asked, even a function that can show no mistake settles what hover will ask.
+    warms_up = effort.computes(source.tree) and not world.patience.only_mistakes
     for position, chunk in enumerate(source.tree.body):
         is_dead = module.run.timeline.read_before((module.run.frame, cells.GUARDED), position) is not None
         for node, is_certain in _functions(chunk):
-            if node not in reached:
-                # Running it is worth while anyway: it settles what hover will ask.
+            if node not in reached and (is_certain or warms_up):
                 findings = [each for stage in stages.alone(node) for each in stage.roots[0].findings]
                 found += findings if is_certain and not is_dead else []
     module.run.prune()
-    project = module.run.world.project
+    project = world.project
     found += _absent_from_workspace_modules(project, source)
     anchored = (_anchor(each, source) for each in found if not excuses.is_excused(project, each))
     return list({each.node: each for each in reversed(list(anchored)) if each}.values())[::-1]

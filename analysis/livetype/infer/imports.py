@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
+from typing import TYPE_CHECKING
+
 import gast
 
+from livetype.engine.patience import Patience
 from livetype.infer import cells, names, observation
 from livetype.infer.bindings import bound_name
 from livetype.infer.interpreter import Interpreter, module_frame, source_of_frame
@@ -27,7 +31,11 @@ from livetype.values.kinds import (
     text_of,
 )
 
+if TYPE_CHECKING:
+    from livetype.infer.world import World
+
 UNRESOLVED = Unknown(Why.IMPORT)
+MAX_LEADING_STATEMENTS = 50  # Imports further down are met in their turn.
 _MODULE_STRINGS = ("__name__", "__file__", "__doc__", "__package__")
 
 
@@ -96,6 +104,29 @@ def execute(cx: Interpreter, statement: gast.Import | gast.ImportFrom) -> None:
         names.bind(cx, bound_name(alias), value)
 
 
+def start_loading(world: World, source: Source) -> None:
+    """Ask for the libraries at the head of the file all at once, so that their workers start together."""
+    at_once = Patience(0.0, world.patience.should_stop)
+    for chunk in itertools.takewhile(
+        lambda each: not each.defines, source.tree.body[:MAX_LEADING_STATEMENTS]
+    ):
+        for statement in () if chunk.is_repaired else chunk.statements:
+            for name, _ in _absolute_modules(statement):
+                package = world.project.find_module(name.partition(".")[0], source)
+                if package is not None and package.origin == "library":
+                    world.oracle.value(recipes.module(name), at_once)
+
+
+def _absolute_modules(statement: gast.stmt) -> list[tuple[str, gast.AST]]:
+    """Those that it imports by a well-formed name, each with the node that names it."""
+    found: list[tuple[str, gast.AST]] = []
+    if isinstance(statement, gast.Import):
+        found = [(alias.name, alias) for alias in statement.names]
+    elif isinstance(statement, gast.ImportFrom) and statement.module and not statement.level:
+        found = [(statement.module, statement)]
+    return [(name, node) for name, node in found if all(part.isidentifier() for part in name.split("."))]
+
+
 def _shadow(cx: Interpreter, module: Value) -> None:
     """A star import's names are looked up last, so those that are bound already must be rebound now."""
     frame = frame_of(cx, module) if isinstance(module, Module) else None
@@ -106,13 +137,8 @@ def _shadow(cx: Interpreter, module: Value) -> None:
 
 
 def _check_modules(cx: Interpreter, statement: gast.Import | gast.ImportFrom) -> None:
-    wanted: list[tuple[str | None, gast.AST]] = [(alias.name, alias) for alias in statement.names]
-    if isinstance(statement, gast.ImportFrom):
-        wanted = [(None if statement.level else statement.module, statement)]
     interpreter = cx.world.project.interpreter
-    for name, node in wanted:
-        if not name or not all(part.isidentifier() and part != MISSING for part in name.split(".")):
-            continue
+    for name, node in _absolute_modules(statement):
         package = find_static(cx, name.partition(".")[0])
         if package is not None and package.origin == "library":
             # This also starts the library loading before anything is asked of it.

@@ -30,14 +30,17 @@ class Modules:
         self._edited: list[ModuleRun] = []  # Their importers do not know yet.
         self._unanswered: set[Key] = set()  # For lack of time.
 
-    def move_on(self, *, is_new_moment: bool) -> None:
+    def move_on(self, *, is_edited: bool, is_new_moment: bool) -> None:
         """Into a new revision of the project, or a new moment."""
+        may_differ = is_edited or bool(self._unanswered) or any(run.awaiting for run in self._runs.values())
         self.forget_recent()
         if len(self._runs) > MAX_RUNS:
             self._forget_oldest()
         self._edited = [run for run in self._runs.values() if run.is_edited]
         for run in self._runs.values():
-            run.stages = {}
+            run.stages = (
+                {} if may_differ else {key: each for key, each in run.stages.items() if each.is_final}
+            )
             if is_new_moment and run.awaiting:
                 self.spread_doubt(run, run.doubt(run.awaiting))
         unanswered, self._unanswered = self._unanswered, set()
@@ -51,6 +54,7 @@ class Modules:
     def doubt_all(self) -> None:
         for run in self._runs.values():
             run.doubt(run.timeline.traces)
+            run.stages = {}
 
     def forget_recent(self) -> None:
         for run in self._runs.values():
@@ -68,10 +72,15 @@ class Modules:
         """The module that a question is about, run to its end."""
         run = self._run_of(tree)
         self._notice_edits(apart_from=run)
-        if None not in run.stages:
+        if None not in run.stages or run.timeline.suspects:
+            run.stages = {}
             run.complete()
         self._world.pending |= any(each.pending for each in self._runs.values() if each.awaiting)
         return run
+
+    def has_run(self, tree: Tree) -> bool:
+        """Whether some text of the module has been run to its end."""
+        return tree in self._runs and self._runs[tree].has_ended
 
     def in_part(self, tree: Tree) -> ModuleRun:
         """The module, to be run only as far as it is read."""
@@ -98,15 +107,14 @@ class Modules:
                 found.update({name: value for (owner, name), value in writes if owner is run.frame})
         return {name: held for name, held in found.items() if cells.is_variable(name) and held is not None}
 
-    def read(self, key: Key, reader: ModuleRun) -> Any:
+    def read(self, key: Key, reader: Tree | None) -> Any:
         """A cell that belongs to another module, as that ends."""
         tree, name = key[0].home, key[1]
-        if tree is reader.tree or tree is None:
-            return None
         world = self._world
         if isinstance(name, tuple) and name[0] == cells.SPELLS:
             return cells.SET if world.searches.may_define(source_of_frame(key[0]), name[1]) else None
-        self._importers.setdefault(tree, set()).add(reader)
+        if reader in self._runs:
+            self._importers.setdefault(tree, set()).add(self._runs[reader])
         run = self._run_of(tree)
         is_ready = run.next_needed(key, len(run.timeline.steps)) is None
         if not is_ready and not world.if_time_allows(lambda: run.own_cell(key)):

@@ -45,6 +45,7 @@ class ModuleRun:
         # Those checked since the last change. They are not doubted again, so that cycles come to rest.
         self.recent: set[Chunk] = set()
         self._overlooked: set[Chunk] = set()  # Spared for being recent. A whole run checks them.
+        self.has_ended = False
         self._is_whole = False  # Once a question has been about it.
         self._under_way: list[Chunk] = []
         self._contributors: Contributors | None = None
@@ -93,6 +94,7 @@ class ModuleRun:
             self.world.modules.spread_doubt(self, timeline.suspects)
         self._run_in_order()  # Those that the change came back to, by way of other modules.
         self.world.modules.spread_doubt(self, ())
+        self.has_ended = True
         self.prune(slack=PRUNING_SLACK)
 
     def _run_in_order(self) -> None:
@@ -154,12 +156,12 @@ class ModuleRun:
             return None if self._is_whole else cells.SET
         position = self.timeline.positions[chunk]
         value = self.timeline.read_before(key, position) if is_in_turn else self.own_cell(key, position)
-        return self.world.modules.read(key, self) if value is None else value
+        return self.world.read_foreign(key, self.tree) if value is None else value
 
     def read(self, key: Key) -> Any:
         """For code that runs after the module has."""
         value = self.own_cell(key) if self.timeline.suspects else self.timeline.final.get(key)
-        return self.world.modules.read(key, self) if value is None else value
+        return self.world.read_foreign(key, self.tree) if value is None else value
 
     def own_cell(self, key: Key, position: int | None = None) -> Any:
         """As it is ahead of the position, or else at the end. In a cycle, what is under way is left out."""

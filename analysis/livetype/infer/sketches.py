@@ -6,7 +6,8 @@ Only the statements that lead to it run, on declared parameters and with no part
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+import itertools
+from collections.abc import Mapping, Sequence
 
 import gast
 
@@ -23,34 +24,41 @@ MAX_STEPS = 400  # For the calls on the way. It is some milliseconds' worth.
 _BLOCKS = ("body", "orelse", "finalbody")
 
 
-def function_around(path: Sequence[gast.AST]) -> NamedFunction | None:
-    """The function or method whose body holds `path[0]`, unless there is another around or within it."""
-    nodes = [each for each in path if not isinstance(each, Chunk)]
-    found = [each for each in nodes if isinstance(each, NamedFunction | gast.Lambda)]
-    if len(found) != 1 or isinstance(found[0], gast.Lambda):
+def draw(cx: Interpreter, path: Sequence[gast.AST]) -> Value | None:
+    """`path` leads from the expression out to the top level. None unless it lies in a function's body."""
+    path = [each for each in path if not isinstance(each, Chunk)]
+    functions = [each for each in path if isinstance(each, NamedFunction)]
+    if not functions or not _is_plainly_inside(path[: path.index(functions[-1]) + 1]):
         return None
-    index = nodes.index(found[0])
-    is_in_body = isinstance(nodes[index - 1], gast.stmt)
-    return (
-        found[0]
-        if is_in_body and all(isinstance(each, gast.ClassDef) for each in nodes[index + 1 :])
-        else None
+    end = path.index(functions[-1]) + 1
+    frame = _frame_of(cx, path[end:])
+    if frame is None:
+        return None
+    cut = _Cut(path[:end]).path
+    cx.target = dict.fromkeys(reversed(cut))
+    cx.recorder.max_steps = MAX_STEPS
+    effort.stay(cx, effort.Reach.SKETCHED)
+    outermost, *inner = [each for each in reversed(cut) if isinstance(each, NamedFunction)]
+    facts = _run(cx, Function(outermost, frame))
+    for node in inner:
+        function = facts.get(node.args)
+        facts = _run(cx, function) if isinstance(function, Function) else {}
+    return facts.get(path[0])
+
+
+def _is_plainly_inside(path: Sequence[gast.AST]) -> bool:
+    """Not in a lambda, a local class, or the header of a function."""
+    return not any(
+        isinstance(holder, gast.Lambda | gast.ClassDef)
+        or (isinstance(holder, NamedFunction) and not isinstance(held, gast.stmt))
+        for held, holder in itertools.pairwise(path)
     )
 
 
-def draw(cx: Interpreter, path: Sequence[gast.AST], node: NamedFunction) -> Value | None:
-    """`path` leads from the expression out to the top level, by way of `node`."""
-    frame = _frame_of(cx, path[path.index(node) + 1 :])
-    if frame is None:
-        return None
-    cut = _Cut(node, [each for each in path if not isinstance(each, Chunk)])
-    function = Function(cut.function, frame)
-    cx.target = dict.fromkeys(reversed(cut.path))
-    cx.recorder.max_steps = MAX_STEPS
-    effort.stay(cx, effort.Reach.SKETCHED)
+def _run(cx: Interpreter, function: Function) -> Mapping[gast.AST, Value]:
     stepping.enter(cx, function, standalone.parameter_values(cx, function, _receiver(cx, function)))
-    runs = [each for each in cx.recorder.trace.children if each.subject is cut.function]
-    return runs[-1].facts.get(path[0]) if runs else None
+    runs = [each for each in cx.recorder.trace.children if each.subject is function.node]
+    return runs[-1].facts if runs else {}
 
 
 def _frame_of(cx: Interpreter, holders: Sequence[gast.AST]) -> Frame | None:
@@ -76,21 +84,19 @@ def _receiver(cx: Interpreter, function: Function) -> Value | None:
 
 
 class _Cut:
-    """A copy of the function that ends at `path[0]`, less the statements that leave its variables alone."""
+    """Copies a path's nodes so that they end at its first, less the statements that do not bear on it."""
 
-    def __init__(self, function: NamedFunction, path: Sequence[gast.AST]) -> None:
-        self._locals = scope_of(function).bound.keys()
+    def __init__(self, path: Sequence[gast.AST]) -> None:
+        self._locals = {
+            name for each in path if isinstance(each, NamedFunction) for name in scope_of(each).bound
+        }
         self._needed: set[str] = set()
-        inner = path[: path.index(function)]
-        last = next(each for each in inner if isinstance(each, gast.stmt))
-        self.path = list(inner[: inner.index(last) + 1])
-        is_simple = not any(getattr(last, block, None) for block in (*_BLOCKS, "cases"))
-        self._need(last if is_simple else self.path[-2])
-        for holder, held in zip(
-            path[len(self.path) : len(inner) + 1], path[len(self.path) - 1 :], strict=False
-        ):
+        index, statement = next(pair for pair in enumerate(path) if isinstance(pair[1], gast.stmt))
+        is_compound = hasattr(statement, "body") or isinstance(statement, gast.Match)
+        self._need(path[index - 1] if is_compound else statement)
+        self.path = list(path[: index + 1])
+        for held, holder in itertools.pairwise(path[index:]):
             self.path.append(self._shortened(holder, held, self.path[-1]))
-        self.function: NamedFunction = self.path[-1]  # type: ignore[assignment]
 
     def _need(self, node: gast.AST) -> None:
         self._needed |= _variables(node)

@@ -41,6 +41,13 @@ class Stage:
         self._writes: Cells = self.roots[0].writes if parent and self.roots else {}
         self._found: dict[object, list[Trace]] = {}
 
+    @property
+    def is_final(self) -> bool:
+        """Whether it rests on no answer that is still to come. Its module is known not to."""
+        return self.parent is None or (
+            self.parent.is_final and all(each.moment is None for each in self.roots)
+        )
+
     def read(self, key: Key) -> Any:
         if key in self._writes:
             return self._writes[key]
@@ -113,13 +120,9 @@ class Stages:
 
     def sketch(self, node: gast.AST) -> tuple[Value, Stage] | None:
         """Not even the module need have run to its end."""
-        path = ancestors(node)
-        function = sketches.function_around(path)
-        if function is None:
-            return None
         module = Stage(self._world.modules.in_part(node.chunk.tree))
         cx = module.interpreter()
-        value = sketches.draw(cx, path, function)
+        value = sketches.draw(cx, ancestors(node))
         return None if value is None else (value, module.extended(cx.store.since(0)))
 
     def _without_callers(self, node: gast.AST, function: FunctionNode) -> list[tuple[Value, Stage]]:

@@ -44,6 +44,7 @@ from livetype.values.kinds import (
     Why,
     has_unknown,
     is_none,
+    options,
 )
 
 MAX_ACTIVATIONS = 3  # Of one function at once, as when a module holds modules of its own class.
@@ -74,6 +75,8 @@ def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: boo
     values = tuple(_argument(cx, function, formal, assigned, passed) for formal in formals)
     with room:
         result = enter(cx, function, values)
+    if OUT_OF_BUDGET in options(result) and not function.frame.in_library:
+        changes.unfollowed_call(cx, passed)  # It may have been cut off.
     if promised is None:
         result = UNKNOWN if result is NEVER and _only_raises(function) else result
         is_users = not function.frame.in_library

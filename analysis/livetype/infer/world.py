@@ -6,9 +6,11 @@ import time
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from livetype.engine.allowance import Allowance
 from livetype.engine.patience import Interrupted, Patience
+from livetype.engine.store import Key
 from livetype.engine.traces import Memo
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.library import Library
@@ -61,10 +63,14 @@ class World:
             self.modules = Modules(self)  # Imports are not recorded as reads.
             self.searches = TextSearches(project)
         if is_edited or self.moment != earlier:
-            self.modules.move_on(is_new_moment=self.moment != earlier)
+            self.modules.move_on(is_edited=is_edited, is_new_moment=self.moment != earlier)
             if is_edited and self.searches.have_changed():
                 self.modules.doubt_all()
         self._revision, self._layout_revision = project.revision, project.layout_revision
+
+    def read_foreign(self, key: Key, home: Tree | None) -> Any:
+        """A cell that belongs to some module other than `home`."""
+        return None if key[0].home in (home, None) else self.modules.read(key, home)
 
     def within(self, seconds: float, work: Callable[[], object]) -> bool:
         """Whether the work took no more than so much computing. What it finished is kept either way."""
