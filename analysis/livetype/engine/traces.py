@@ -52,6 +52,11 @@ class Trace:
         self.moment: object = None  # If set, it holds only until the outside world next moves.
         self.pending = False
 
+    def drop_idle_writes(self) -> None:
+        """A cell that is left as it was found need not make its readers depend on this trace."""
+        for key in [key for key, value in self.writes.items() if self.reads.get(key, self) is value]:
+            del self.writes[key]
+
 
 def descendants(roots: Iterable[Trace]) -> Iterator[Trace]:
     """The roots and all that they ran, once each, in the order of running."""

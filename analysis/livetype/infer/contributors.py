@@ -6,8 +6,9 @@ A definition is a top-level `def` or `class`. Every other chunk is a statement.
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import gast
 
@@ -17,13 +18,21 @@ from livetype.syntax.scopes import scope_of
 from livetype.text.buffer import with_line_feeds
 
 _GLOBAL = re.compile(r"^[ \t]+global[ \t]+(.*)", re.MULTILINE)
+_STORE = re.compile(r"\.(?<!\bself\.)(\w+) *[-+*/|&]?=(?!=)")
 _WORD = re.compile(r"\w+")
 _DECORATOR = re.compile(r"^[ \t]*@.*", re.MULTILINE)
 _CLASS_HEADER = re.compile(r"^class\b[^:]*", re.MULTILINE)
 
 
-def bound_by(chunk: Chunk) -> frozenset[str]:
-    return frozenset(scope_of(chunk).bound)
+class Maker(NamedTuple):
+    """Of the chunk that made an object, a class or a closure."""
+
+    names: frozenset[str]  # Those that it binds.
+    is_definition: bool
+
+    @classmethod
+    def of(cls, chunk: Chunk) -> Maker:
+        return cls(frozenset(scope_of(chunk).bound), bool(chunk.defines))
 
 
 def is_class(definition: Chunk) -> bool:
@@ -79,6 +88,11 @@ class Contributors:
         return frozenset(_WORD.findall(" ".join(listed)))
 
     @cached_property
+    def _stored_attributes(self) -> frozenset[str]:
+        """Those that definitions assign on something other than `self`, such as a class."""
+        return frozenset(name for each in self.body if each.defines for name in _STORE.findall(each.text))
+
+    @cached_property
     def star_imports(self) -> Sequence[Chunk]:
         return [each for each in self.statements if "*" in each.text and scope_of(each).star_imports]
 
@@ -95,53 +109,43 @@ class Contributors:
             is_spelt = name in statement.text or not name.isascii()  # It may be in another normal form.
             return is_spelt and name in scope_of(statement).bound
 
-        found = {each for each in self.body if (each.defines == name if each.defines else binds(each))}
-        return self._in_order(found.union(self.star_imports) if found else found)
+        found = [each for each in self.body if (each.defines == name if each.defines else binds(each))]
+        return sorted({*found, *self.star_imports}, key=lambda each: each.offset) if found else ()
 
-    def of_definition(self, names: frozenset[str], *, is_object: bool) -> Sequence[Chunk]:
-        """For what a definition of one of the names made: its class or closure, or else an object."""
-        key = (names, is_object)
-        if key not in self._answers:
-            found = {
-                each
-                for each in self.statements
-                if not names.isdisjoint(_words(each)) and (is_object or not _only_binds(each))
-            }
-            self._answers[key] = self._in_order(found.union(self._applying(names) if is_object else ()))
-        return self._answers[key]
+    def of_part(self, maker: Maker, attribute: object) -> Sequence[Chunk]:
+        """For a cell of a class or a closure."""
+        if not maker.is_definition or attribute in self._stored_attributes:
+            return self.of_object(maker)
+        if maker.names not in self._answers:
+            mentioning = (each for each in self.statements if not maker.names.isdisjoint(_words(each)))
+            self._answers[maker.names] = [each for each in mentioning if not _only_binds(each)]
+        return self._answers[maker.names]
 
-    def of_object(self, names: frozenset[str]) -> Sequence[Chunk]:
-        """For an object that a statement made, as it bound the names."""
-        if names not in self._answers:
-            ways = self._ways_to_change(names)
-            found = {
-                each for each in self.statements if not _only_binds(each) or not ways.isdisjoint(_words(each))
-            }
-            self._answers[names] = self._in_order(found.union(self._applying(ways)))
-        return self._answers[names]
+    def of_object(self, maker: Maker) -> Sequence[Chunk]:
+        if maker not in self._answers:
+            ways = self._ways_to_change(maker)
 
-    def _ways_to_change(self, names: frozenset[str]) -> set[str]:
-        """The names, their aliases, the definitions that change them, and whatever uses those."""
-        aliases, callables = set(names), set[str]()
+            def may_change(chunk: Chunk) -> bool:
+                if chunk.defines:
+                    return not ways.isdisjoint(_words_at_import(chunk))
+                return not ways.isdisjoint(_words(chunk)) or not (maker.is_definition or _only_binds(chunk))
+
+            self._answers[maker] = [each for each in self.body if may_change(each)]
+        return self._answers[maker]
+
+    def _ways_to_change(self, maker: Maker) -> set[str]:
+        """The object's names and aliases, the definitions that change it, and whatever uses those."""
+        aliases = set(maker.names)
         for chunk in self.statements:
             if not aliases.isdisjoint(_words(chunk)):
-                aliases |= bound_by(chunk)
-        while found := [
-            each
-            for each in self.body
-            if not callables.issuperset(scope_of(each).bound) and self._leads_to(each, aliases, callables)
-        ]:
-            callables.update(*map(bound_by, found))
-        return aliases | callables
-
-    def _leads_to(self, chunk: Chunk, objects: set[str], callables: set[str]) -> bool:
-        words = _words(chunk)
-        return not callables.isdisjoint(words) or any(
-            changes.may_change(chunk.text, each) for each in objects & words
-        )
-
-    def _applying(self, names: Collection[str]) -> Iterable[Chunk]:
-        return (each for each in self.body if each.defines and not _words_at_import(each).isdisjoint(names))
-
-    def _in_order(self, chunks: Collection[Chunk]) -> Sequence[Chunk]:
-        return sorted(chunks, key=lambda each: each.offset)
+                aliases |= scope_of(chunk).bound.keys()
+        found = set(maker.names if maker.is_definition else ())
+        for chunk in self.body:
+            if any(changes.may_change(chunk.text, each) for each in aliases & _words(chunk)):
+                found |= scope_of(chunk).bound.keys()
+        changers = set(found)
+        while found:
+            users = (each for each in self.body if not found.isdisjoint(_words(each)))
+            found = {name for each in users for name in scope_of(each).bound} - changers
+            changers |= found
+        return aliases | changers

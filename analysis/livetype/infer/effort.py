@@ -25,7 +25,7 @@ STEPS_FOR_AN_ENTRY = 2_500  # With no tensors, and no caller to give it anything
 # A package may apply one elaborate decorator or metaclass to thousands of definitions.
 STEPS_FOR_A_DECORATOR = 200
 STEPS_FOR_CLASS_HOOKS = 600
-OVERDRAFT = 3_000  # For the calls of an outer function whose steps are spent.
+OVERDRAFT = 3_000  # For the calls of an outer function whose steps are spent. A module gets more.
 STEPS_TO_FINISH = 40  # For a remote function whose steps are spent. It is then cut off.
 MAX_SHORT_BODY = 500  # Characters. Such a function often just builds a configuration or a container.
 MAX_SHORT_CALL_DEPTH = 5
@@ -142,17 +142,15 @@ def room(cx: Interpreter, values: Sequence[Value]) -> AbstractContextManager[Non
         return None
     if turns_numerical(cx, values):
         return nullcontext()
-    has_credit = recorder.steps < recorder.max_steps + OVERDRAFT and reach(cx) in _ALLOWANCES
+    place = reach(cx)
+    credit = STEPS_OTHERWISE if place is None else OVERDRAFT
+    has_credit = place in _ALLOWANCES and recorder.steps < recorder.max_steps + credit
     return standing(cx, Reach.SURMISED) if has_credit else None
 
 
 def is_far(cx: Interpreter) -> bool:
     """From any real call, so that few steps are worth taking."""
     return reach(cx) in (Reach.FAR_SURMISED, Reach.SKETCHED)
-
-
-def stay(cx: Interpreter, place: Reach) -> None:
-    cx.write((cx.home, cells.REACH), place)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from livetype.engine.store import Key
 from livetype.engine.timeline import Timeline
 from livetype.engine.traces import Memo, Trace
 from livetype.infer import cells, effort, statements
-from livetype.infer.contributors import Contributors, bound_by
+from livetype.infer.contributors import Contributors, Maker
 from livetype.infer.interpreter import Interpreter, module_frame
 from livetype.infer.paths import top_chunk
 from livetype.syntax.chunks import Chunk
@@ -49,7 +49,7 @@ class ModuleRun:
         self._is_whole = False  # Once a question has been about it.
         self._under_way: list[Chunk] = []
         self._contributors: Contributors | None = None
-        self._makers: dict[object, tuple[frozenset[str], bool]] = {}
+        self._makers: dict[object, Maker] = {}
         self._origins: dict[Chunk, tuple[str, int]] = {}
         self._origins_in_use: set[tuple[str, int]] = set()
 
@@ -126,6 +126,7 @@ class ModuleRun:
             if trace is None or not cx.recorder.is_current(trace):
                 effort.limit(cx)
                 trace = statements.run_chunk(cx, chunk)
+                trace.drop_idle_writes()
                 affected = timeline.record(chunk, trace)
                 self._note(chunk, trace)
         finally:
@@ -137,7 +138,7 @@ class ModuleRun:
     def _note(self, chunk: Chunk, trace: Trace) -> None:
         (self.awaiting.discard if trace.moment is None else self.awaiting.add)(chunk)
         if not self._is_whole:
-            maker = bound_by(chunk), bool(chunk.defines)
+            maker = Maker.of(chunk)
             for owner, _ in trace.writes:
                 self._makers.setdefault(owner, maker)
 
@@ -191,10 +192,9 @@ class ModuleRun:
             return self.timeline.steps if cells.is_registry(name) else ()
         if owner.home is not self.tree or owner not in self._makers:
             return ()
-        names, by_definition = self._makers[owner]
-        if by_definition:
-            return self.contributors.of_definition(names, is_object=isinstance(owner, Address))
-        return self.contributors.of_object(names)
+        if isinstance(owner, Address):
+            return self.contributors.of_object(self._makers[owner])
+        return self.contributors.of_part(self._makers[owner], name)
 
     def _may_start(self, chunk: Chunk) -> bool:
         """A statement waits for those before it."""

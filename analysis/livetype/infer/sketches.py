@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 
 import gast
 
-from livetype.infer import classes, declared, effort, imports, standalone, stepping
+from livetype.infer import cells, classes, declared, effort, imports, standalone, stepping
 from livetype.infer.bindings import decorator_names
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.paths import NamedFunction
@@ -37,7 +37,8 @@ def draw(cx: Interpreter, path: Sequence[gast.AST]) -> Value | None:
     cut = _Cut(path[:end]).path
     cx.target = dict.fromkeys(reversed(cut))
     cx.recorder.max_steps = MAX_STEPS
-    effort.stay(cx, effort.Reach.SKETCHED)
+    cx.write((cx.home, cells.REACH), effort.Reach.SKETCHED)
+    cx.write((cx.home, cells.ORIGIN), "a sketch")  # Counting on from the module's end would run it.
     outermost, *inner = [each for each in reversed(cut) if isinstance(each, NamedFunction)]
     facts = _run(cx, Function(outermost, frame))
     for node in inner:
