@@ -15,6 +15,7 @@ from pathlib import Path
 
 import endurance
 import latency
+import packages
 import score
 from client import HOME, LIBS, SERVERS
 
@@ -66,6 +67,11 @@ def speed(arguments: argparse.Namespace) -> None:
         table(f"Latency at {lines:,} lines, in milliseconds", "Server", rows)
 
 
+def real_code(arguments: argparse.Namespace) -> None:
+    rows = ((each, numbers(packages.measure(each))) for each in arguments.servers or FAST_SERVERS)
+    table("Latency in a large workspace, in milliseconds", "Server", rows)
+
+
 def memory(arguments: argparse.Namespace) -> None:
     rows = ((each, numbers(endurance.growth(each))) for each in arguments.servers or ["livetype"])
     table("Memory over a long edit", "Server", rows)
@@ -93,6 +99,7 @@ def flatten(arguments: argparse.Namespace) -> None:
 PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
     "accuracy": accuracy,
     "latency": speed,
+    "packages": real_code,
     "memory": memory,
     "start": start,
     "flatten": flatten,

@@ -58,12 +58,15 @@ def within(tree: Tree, node: NamedFunction) -> list[NamedFunction]:
 
 
 def other_files(world: World, node: NamedFunction) -> Iterator[Tree]:
-    """Those that mention its module too come first."""
+    """Those that mention its module too come first, and then the nearest."""
     home = source_of(node)
     if home.origin != "workspace":
         return
-    paths = world.searches.files_mentioning(_searched_name(node), world.patience.check)
-    sources = map(world.project.source, paths[:MAX_FILES_COMPARED])
+    name = _searched_name(node)
+    paths = sorted(world.searches.files_mentioning(name, home, world.patience.check))
+    nearest = sorted(paths, key=lambda path: -sum(map(path.is_relative_to, home.path.parents)))
+    sources = map(world.project.source, nearest[:MAX_FILES_COMPARED])
     others = [each.tree for each in sources if each and each is not home and not each.is_stub]
+    using = [each for each in others if next(_mentions(each.text, name), None) is not None]
     stem = home.name.rpartition(".")[2]
-    yield from sorted(others, key=lambda each: stem not in each.text)[:MAX_CALLING_FILES]
+    yield from sorted(using, key=lambda each: stem not in each.text)[:MAX_CALLING_FILES]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -44,7 +45,7 @@ class TextSearches:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._outlines: dict[Source, _Outline] = {}
-        self._scans: dict[str, tuple[list[Path], Iterator[Path]]] = {}
+        self._scans: dict[object, tuple[list[Path], Iterator[Path]]] = {}
         self._notices = project.notices
 
     def may_define(self, source: Source, name: str) -> bool:
@@ -87,19 +88,37 @@ class TextSearches:
         spec = self._project.find_module(name, source) if name else None
         return self._project.source(spec.code) if spec and spec.origin == "workspace" and spec.code else None
 
-    def files_mentioning(self, word: str, check: Callable[[], None]) -> list[Path]:
-        """`check` may interrupt the scan of the disk, which then goes on from there the next time."""
+    def files_mentioning(self, word: str, home: Source, check: Callable[[], None]) -> list[Path]:
+        """Among those that name the home's top-level package, or lie in it. For a script, that is its folder.
+
+        `check` may interrupt the scan of the disk, which then goes on from there the next time.
+        """
         project = self._project
         if self._notices != project.notices or len(self._scans) > MAX_REMEMBERED_WORDS:
             self._scans, self._notices = {}, project.notices
-        if word not in self._scans:
-            self._scans[word] = ([], iter(list(project.workspace_files())))
-        found, rest = self._scans[word]
+        package = home.name.partition(".")[0]
+        folder = next((each for each in home.path.parents if each.name == package), home.path.parent)
+        prefix = os.path.join(folder, "")
+
+        def outside() -> Iterator[Path]:
+            return (each for each in project.workspace_files() if not str(each).startswith(prefix))
+
+        def related() -> list[Path]:
+            inside = [each for each in project.workspace_files() if str(each).startswith(prefix)]
+            return inside + self._scan(package, (folder, package), outside, check)
+
+        found = self._scan(word, (word, folder, package), related, check)
+        edited = [each for each in project.open_workspace_files() if project.mentions(each, word)]
+        return list(dict.fromkeys([*found, *edited]))
+
+    def _scan(
+        self, word: str, key: object, among: Callable[[], Iterable[Path]], check: Callable[[], None]
+    ) -> list[Path]:
+        if key not in self._scans:
+            self._scans[key] = ([], iter(list(among())))
+        found, rest = self._scans[key]
         for path in rest:
-            if project.mentions(path, word):
+            if self._project.mentions(path, word):
                 found.append(path)
             check()
-        loaded = [
-            each.path for each in project.loaded_workspace_sources() if project.mentions(each.path, word)
-        ]
-        return sorted({*found, *loaded})
+        return found

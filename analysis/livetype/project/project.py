@@ -108,10 +108,13 @@ class Project:
         """Their last names, sorted. The name "" lists top-level modules."""
         return self._finder.submodules(name, importer)
 
+    def open_workspace_files(self) -> list[Path]:
+        opened = [self._sources[real] for real in sorted(self._open)]
+        return [source.path for source in opened if source.origin == "workspace"]
+
     def workspace_files(self) -> Iterator[Path]:
         """Each file once: those that are open, then the others."""
-        opened = [self._sources[real] for real in sorted(self._open)]
-        yield from (source.path for source in opened if source.origin == "workspace")
+        yield from self.open_workspace_files()
         seen = set(self._open)
         for path in self._files:
             if (real := self._real(path)) not in seen:
@@ -123,12 +126,10 @@ class Project:
         deque(self._files, maxlen=0)
         return self._files.is_complete
 
-    def loaded_workspace_sources(self) -> list[Source]:
-        return [each for each in self._sources.values() if each.origin == "workspace"]
-
     def mentions(self, path: Path, name: str) -> bool:
         """Whether the file's text holds `name`, in any spelling that Python reads as it. Keeps nothing."""
-        return name in as_python_reads(self.text_of(path) or "")
+        text = self.text_of(path) or ""
+        return name in text or (not text.isascii() and name in as_python_reads(text))
 
     def text_of(self, path: Path) -> str | None:
         """The text that `source` would have, without keeping anything."""
