@@ -9,7 +9,7 @@ import gast
 from livetype.engine.patience import Patience
 from livetype.infer import (
     classes,
-    documentation,
+    docstrings,
     findings,
     heap,
     imports,
@@ -17,6 +17,8 @@ from livetype.infer import (
     listing,
     members,
     names,
+    places,
+    signatures,
     summaries,
     type_expressions,
 )
@@ -142,16 +144,16 @@ class Analysis:
         return summaries.summarise(self.interpreter(value), value, is_declared=value is self._declared)
 
     def signatures(self, value: Value) -> Sequence[Signature]:
-        return documentation.signatures(self.interpreter(value), value)
+        return signatures.signatures(self.interpreter(value), value)
 
     def docstring(self, value: Value) -> str:
-        return documentation.docstring_of(self.interpreter(value), value)
+        return docstrings.docstring_of(self.interpreter(value), value)
 
     def definitions(self, value: Value) -> Sequence[Definition]:
-        return documentation.definitions(self.interpreter(value), value)
+        return places.definitions(self.interpreter(value), value)
 
     def member_definitions(self, value: Value, name: str) -> Sequence[Definition]:
-        return documentation.member_definitions(self.interpreter(value), value, name)
+        return places.member_definitions(self.interpreter(value), value, name)
 
     def findings(self, source: Source) -> Sequence[Finding]:
         return findings.collect(self._stages, source)

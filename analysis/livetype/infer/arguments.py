@@ -90,6 +90,11 @@ def _read_formals(listed: gast.arguments) -> tuple[Formal, ...]:
     return tuple(found)
 
 
+def without_receiver(listed: tuple[Formal, ...]) -> tuple[Formal, ...]:
+    """The parameters of a bound method."""
+    return listed[1:] if listed and listed[0].kind != "star" else listed
+
+
 def assign(parameters: Sequence[Formal], arguments: Arguments) -> Assignment:
     result = Assignment()
     given = result.given

@@ -9,6 +9,7 @@ from livetype.infer import (
     classes,
     construction,
     declared,
+    declared_rehearsal,
     effort,
     flow,
     folding,
@@ -138,7 +139,7 @@ def _function(cx: Interpreter, callee: Function | Overloaded, passed: Arguments,
     if checked and isinstance(callee, Function):
         stepping.check_library_call(cx, callee, passed)
     result = _from_library(cx, overloads, passed)
-    return rehearsal.improve(cx, first, passed, result) if cx.is_live else result
+    return declared_rehearsal.improve(cx, first, passed, result) if cx.is_live else result
 
 
 def _from_library(cx: Interpreter, overloads: Sequence[Function], passed: Arguments) -> Value:

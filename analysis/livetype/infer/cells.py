@@ -6,6 +6,7 @@ from typing import Any, TypeGuard
 
 import gast
 
+from livetype.infer import modes
 from livetype.values.joins import join, union
 from livetype.values.kinds import (
     ClassInfo,
@@ -171,20 +172,10 @@ def _merge_states(held: list[Value]) -> Value:
 def _one_observed_state(states: list[Instance]) -> Instance:
     """The state with the longest history, as a guess. One that is a guess already stays, so loops settle."""
     seen = [(each, each.detail) for each in states if isinstance(each.detail, Observed)]
-    if len({(_without_modes(detail.recipe), detail.guessed) for _, detail in seen}) == 1:
+    if len({(modes.without_eval(detail.recipe), detail.guessed) for _, detail in seen}) == 1:
         return max(seen, key=lambda pair: pair[1].recipe.depth)[0]
     state, detail = seen[0] if seen[0][1].guessed else max(seen, key=lambda pair: pair[1].recipe.depth)
     return Instance(state.cls, state.args, observed(detail.fact, guessed=True), state.address)
-
-
-def _without_modes(recipe: Any) -> object:
-    """A model's `eval()` changes no shape."""
-    while recipe.op == "after" and (change := recipe.parts[0]).op == "call":
-        method = change.parts[0]
-        if method.op != "attr" or method.parts[1] != "eval":
-            break
-        recipe = method.parts[0]
-    return recipe
 
 
 def _merge_contents(details: list[Detail | None]) -> Detail | None:

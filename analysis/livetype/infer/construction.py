@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from livetype.infer import arguments, calls, cells, classes, declared, generics, heap, members, rehearsal
+from livetype.infer import (
+    arguments,
+    calls,
+    cells,
+    classes,
+    declared,
+    declared_rehearsal,
+    generics,
+    heap,
+    members,
+    rehearsal,
+)
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import enums, records
@@ -16,7 +27,6 @@ from livetype.values.kinds import (
     ClassInfo,
     Function,
     Instance,
-    Overloaded,
     Special,
     Value,
     has_unknown,
@@ -37,7 +47,7 @@ def instantiate(cx: Interpreter, made: Class, passed: Arguments, *, checked: boo
         if cx.is_live and classes.is_third_party(cls) and not generics.mentions_workspace(made):
             return rehearsal.call(cx, made, passed, lambda: _as_declared(cx, made, passed), checked=checked)
         result = _as_declared(cx, made, passed)
-        return rehearsal.remember_making(cx, made, passed, result) if cx.is_live else result
+        return declared_rehearsal.remember_making(cx, made, passed, result) if cx.is_live else result
     metaclass = classes.layout(cx, cls).metaclass
     hook = classes.lookup(cx, metaclass, "__call__") if metaclass else None
     if hook and hook.owner.in_workspace and hook.value:
@@ -105,9 +115,7 @@ def functions_of(member: classes.Member | None) -> Sequence[Function]:
     value = member.value if member else None
     if isinstance(value, Special) and value.kind == "staticmethod":
         value = value.parts[0]
-    return (
-        value.overloads if isinstance(value, Overloaded) else [value] if isinstance(value, Function) else []
-    )
+    return declared.overloads_of(value)
 
 
 def _solve(cx: Interpreter, made: Class, passed: Arguments) -> tuple[Value, ...]:

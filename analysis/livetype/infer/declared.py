@@ -25,6 +25,7 @@ from livetype.values.kinds import (
     Function,
     Guessed,
     Instance,
+    Overloaded,
     Special,
     TypeVar,
     Union,
@@ -72,6 +73,13 @@ def parameter_type(cx: Interpreter, function: Function, formal: Formal) -> Value
 def return_type(cx: Interpreter, function: Function) -> Value:
     """What the annotation says, before `async` wraps it."""
     return _read(cx, function, getattr(function.node, "returns", None))
+
+
+def overloads_of(value: Value | None) -> Sequence[Function]:
+    """One for a plain function; none for what is no function."""
+    if isinstance(value, Overloaded):
+        return value.overloads
+    return [value] if isinstance(value, Function) else []
 
 
 def has_receiver(function: Function) -> bool:

@@ -5,11 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from livetype.infer import classes, docstring_types, heap, imports, members, names, type_expressions
+from livetype.infer import (
+    classes,
+    docstring_types,
+    heap,
+    imports,
+    members,
+    names,
+    observation,
+    type_expressions,
+)
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.syntax.nodes import own_docstring
-from livetype.values.facts import Documentation
 from livetype.values.joins import join
 from livetype.values.kinds import (
     GUESSED,
@@ -95,11 +103,9 @@ def from_live_docstring(cx: Interpreter, function: Foreign, inferred: Value) -> 
     frame = cx.world.library.standard_frame("builtins")
     if not isinstance(inferred, Unknown) or frame is None or cx.recorder.trace.pending:
         return inferred
-    found = cx.world.oracle.documentation(function.observed.recipe, cx.world.patience)
-    cx.heed(found)
-    if not isinstance(found, Documentation):
-        return inferred
-    return _returned(cx, found.docstring, frame, min(function.observed.recipe.packages, default=""), inferred)
+    recipe = function.observed.recipe
+    text = observation.documentation(cx, recipe).docstring
+    return _returned(cx, text, frame, min(recipe.packages, default=""), inferred) if text else inferred
 
 
 def parameter(cx: Interpreter, function: Function, name: str) -> Value | None:

@@ -70,6 +70,12 @@ def update(cx: Interpreter, state: Instance, args: tuple[Value, ...], detail: De
         )
 
 
+def become(cx: Interpreter, before: Instance, after: Instance) -> None:
+    """Replace the whole state, class included. Unlike `update`, this overrides a declared element type."""
+    if before.address is not None:
+        cx.write((before.address, cells.STATE), Instance(after.cls, after.args, after.detail, before.address))
+
+
 def item_type(values: Iterable[Value]) -> Value:
     return join(map(without_constants, values))
 

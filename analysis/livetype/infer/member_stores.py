@@ -5,6 +5,7 @@ from __future__ import annotations
 from livetype.infer import calls, classes, declared, flow, heap, imports, members, names, rehearsal
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
+from livetype.infer.models import wrappers
 from livetype.values.kinds import Class, Function, Instance, Module, Special, TypeVar, Unknown, Value, options
 
 
@@ -46,8 +47,8 @@ def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) 
     if member and member.value and members.takes_stores(cx, member):
         if not isinstance(member.value, Special):
             calls.special(cx, member.value, "__set__", owner, value)
-        elif member.value.parts[1] is not None:
-            calls.call(cx, member.value.parts[1], Arguments((owner, value)))
+        elif (setter := wrappers.setter_of(member.value)) is not None:
+            calls.call(cx, setter, Arguments((owner, value)))
         if not rehearsal.is_live_operand(cx, owner):
             return value
     if member and member.declared:

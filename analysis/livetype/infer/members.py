@@ -199,7 +199,7 @@ def takes_stores(cx: Interpreter, member: classes.Member | None) -> bool:
     """Whether it is a data descriptor, which comes before the object's own fields."""
     value = member.value if member else None
     if isinstance(value, Special):
-        return value.kind == "property" and value.parts[1] is not cells.SET
+        return value.kind == "property" and not wrappers.is_cached_property(value)
     return value is not None and is_descriptor(cx, value, "__set__")
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from livetype.infer import arguments, heap, spelling
+from livetype.infer import arguments, heap, observation, spelling
 from livetype.infer.arguments import Arguments, Formal
 from livetype.infer.interpreter import Interpreter
-from livetype.values.facts import Documentation, Failed
+from livetype.values.facts import Failed
 from livetype.values.kinds import Value, tensor_of
 
 _PHRASES = {
@@ -46,11 +46,8 @@ def check_arguments(cx: Interpreter, failure: Failed, callee: Value, passed: Arg
     """The call raised over its arguments, and the live signature says why."""
     if failure.reason != "raised" or "argument" not in failure.message:
         return
-    found = cx.world.oracle.documentation(spelling.Speller(cx).spell(callee), cx.world.patience)
-    cx.heed(found)
-    if isinstance(found, Documentation) and found.signature is not None:
-        formals = [
-            Formal(each.name, each.kind, each.default is not None) for each in found.signature.parameters
-        ]
+    signature = observation.documentation(cx, spelling.Speller(cx).spell(callee)).signature
+    if signature is not None:
+        formals = [Formal(each.name, each.kind, each.default is not None) for each in signature.parameters]
         if problem := arguments.assign(formals, passed).problem:
             cx.report("call-arguments", f"{title}() {problem}")

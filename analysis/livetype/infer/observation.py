@@ -1,12 +1,12 @@
-"""Turn the oracle's facts into values."""
+"""Ask the oracle, turn its facts into values, and withdraw them once they may no longer hold."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
-from livetype.infer import cells, heap, imports, members
+from livetype.infer import heap, imports, members
 from livetype.infer.interpreter import Interpreter
-from livetype.values.facts import CallbackNeeded, Fact, Failed, LiveClass, MemberKind, Pending
+from livetype.values.facts import CallbackNeeded, Documentation, Fact, Failed, LiveClass, MemberKind, Pending
 from livetype.values.joins import join
 from livetype.values.kinds import (
     UNKNOWN,
@@ -16,7 +16,9 @@ from livetype.values.kinds import (
     Instance,
     Module,
     Value,
+    fact_of,
     observed,
+    options,
 )
 from livetype.values.recipes import Recipe
 
@@ -51,6 +53,13 @@ def live_members(cx: Interpreter, recipe: Recipe) -> Mapping[str, MemberKind] | 
     return None if isinstance(listed, Failed | Pending) else listed
 
 
+def documentation(cx: Interpreter, recipe: Recipe | None) -> Documentation:
+    """Empty if the worker has not said."""
+    found = cx.world.oracle.documentation(recipe, cx.world.patience) if recipe else None
+    cx.heed(found)
+    return found if isinstance(found, Documentation) else Documentation()
+
+
 def declaration_named(cx: Interpreter, module: str, qualname: str) -> Value | None:
     frame = cx.world.library.standard_frame("builtins")
     if frame is None or "<" in qualname or not module:
@@ -71,12 +80,10 @@ def class_of(cx: Interpreter, live: LiveClass) -> ClassInfo:
             cls = cx.class_named(*_HIDDEN_BUILTINS[name])
         else:
             found = declaration_named(cx, live.module, live.qualname)
-            is_same = isinstance(found, Class) and found.cls.name == name
-            cls = (
-                found.cls
-                if isinstance(found, Class) and is_same
-                else ClassInfo(name, live.module, None, (), live)
-            )
+            if isinstance(found, Class) and found.cls.name == name:
+                cls = found.cls
+            else:
+                cls = ClassInfo(name, live.module, None, (), live)
         # A base comes without its own bases, so what is learnt from one is not kept.
         if cls.live is None or live.bases:
             known[live.recipe] = cls
@@ -97,17 +104,12 @@ def value_of(
         found = imports.find_static(cx, fact.name)
         if found is None or found.origin == "workspace":
             return Module(fact.name, "library", None, None, fact.recipe)
-        return (
-            found
-            if found.origin == "stdlib"
-            else Module(found.name, "library", found.stub, found.code, fact.recipe)
-        )
+        if found.origin == "stdlib":
+            return found
+        return Module(found.name, "library", found.stub, found.code, fact.recipe)
     value = _instance(cx, fact, guessed or fact.guessed)
-    return (
-        join([value, *(value_of(cx, each, guessed=guessed) for each in fact.others)])
-        if fact.others
-        else value
-    )
+    others = [value_of(cx, each, guessed=guessed) for each in fact.others]
+    return join([value, *others]) if others else value
 
 
 def _behind_a_proxy(cx: Interpreter, fact: Fact, module: Module, name: str) -> Value | None:
@@ -156,6 +158,13 @@ def with_identity(cx: Interpreter, state: Instance) -> Instance:
     return heap.create(cx, state.cls, state.args, state.detail)
 
 
-def become(cx: Interpreter, before: Instance, after: Instance) -> None:
-    if before.address is not None:
-        cx.write((before.address, cells.STATE), Instance(after.cls, after.args, after.detail, before.address))
+def doubt(cx: Interpreter, value: Value) -> None:
+    """The object may have changed unseen, so from now on what was observed of it is only a guess."""
+    for state in options(heap.current(cx, value)):
+        if isinstance(state, Instance) and (fact := fact_of(state)):
+            heap.become(cx, state, state_of(cx, fact, guessed=True))
+
+
+def forget(cx: Interpreter, value: Instance) -> None:
+    """The object has changed in a way that the worker could not follow, so only its type is known."""
+    heap.become(cx, value, Instance(value.cls, value.args))

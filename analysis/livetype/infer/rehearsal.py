@@ -19,12 +19,13 @@ from livetype.infer import (
     generics,
     heap,
     mistakes,
+    modes,
     names,
     observation,
     spelling,
 )
 from livetype.infer.arguments import Arguments
-from livetype.infer.interpreter import Interpreter, source_of_frame
+from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import networks
 from livetype.values import recipes
 from livetype.values.facts import CallbackNeeded, Fact, Failed
@@ -35,14 +36,13 @@ from livetype.values.kinds import (
     Class,
     Entries,
     Foreign,
-    Function,
     Instance,
     Items,
-    Made,
     Observed,
     Unknown,
     Value,
     Why,
+    fact_of,
     is_none,
     observed,
     options,
@@ -61,21 +61,8 @@ MAX_DISTINCT_ROWS = 6  # Enough for a shape, or a few random keys.
 MAX_COMBINATIONS = 4  # Of the options of union arguments.
 # If one of these cannot be rehearsed, the object is no longer what its recipe says.
 _RESHAPING_METHODS = (
-    "add",
-    "append",
-    "extend",
-    "insert",
-    "update",
-    "pop",
-    "remove",
-    "resize",
-    "register_",
-    "set_",
-)
-# Values of the standard library that never change, and that libraries take as arguments.
-_REMAKEABLE = frozenset(
-    {"datetime", "decimal", "_decimal", "fractions", "re", "io", "_io", "builtins", "uuid"}
-)
+    "add", "append", "extend", "insert", "update", "pop", "remove", "resize", "register_", "set_",
+)  # fmt: skip
 
 Fallback = Callable[[], Value | None]
 
@@ -110,7 +97,7 @@ def is_guess(cx: Interpreter, value: Value) -> bool:
     return any(isinstance(each, Observed) and each.guessed for each in details)
 
 
-def _ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
+def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
     """Ask, stepping into each user function that the library calls on the way."""
     answers: list[tuple[str, Recipe]] = []
     for _ in range(MAX_CALLBACK_ROUNDS):
@@ -150,8 +137,7 @@ def _adds_nothing(combination: Sequence[Value], choices: Sequence[Sequence[Value
 
 def _as_guess(cx: Interpreter, value: Value) -> Value:
     """What one option gave, where another was unknown: its class may stand, but none of its sizes."""
-    for each in options(value):
-        _doubt(cx, each)
+    observation.doubt(cx, value)
     return join(
         Instance(each.cls) if isinstance(each, Instance) and tensor_of(each) else without_constants(each)
         for each in options(value)
@@ -179,7 +165,7 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
     is_all_guesswork = speller.open_count > MAX_OPEN_OPERANDS or (
         speller.is_vague and recipe.packages <= {"builtins"}
     )
-    answer = _ask(cx, recipe) if speller.is_possible and not is_all_guesswork else Failed("refused")
+    answer = ask(cx, recipe) if speller.is_possible and not is_all_guesswork else Failed("refused")
     if isinstance(answer, Failed):
         if not speller.is_guess and answer.mistake:
             mistakes.report(cx, answer, operation.title, operands)
@@ -188,12 +174,9 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
     if not isinstance(answer, Fact):
         return None
     receiver = operation.receiver
-    # A model stays in evaluation mode, which takes any input that training does, so that loops settle.
-    is_ignored = operation.title == "train" and "torch" in recipe.packages
-    if isinstance(receiver, Instance) and not receiver.cls.in_workspace and answer.changed and not is_ignored:
-        _change(
-            cx, receiver, observation.state_of(cx, answer.changed, speller.is_guess or is_guess(cx, receiver))
-        )
+    changed = None if modes.is_ignored(operation.title, recipe) else answer.changed
+    if changed and isinstance(receiver, Instance) and not receiver.cls.in_workspace:
+        _change(cx, receiver, observation.state_of(cx, changed, speller.is_guess or is_guess(cx, receiver)))
     if answer.is_receiver and isinstance(receiver, Instance) and receiver.address is not None:
         return heap.handle(receiver)
     value = observation.value_of(cx, answer, guessed=speller.is_guess)
@@ -214,11 +197,10 @@ def _declaration(cx: Interpreter, operation: Operation) -> Value:
 
 
 def _change(cx: Interpreter, before: Instance, after: Instance) -> None:
-    observation.become(cx, before, after)
+    heap.become(cx, before, after)
+    is_reshaped = tensor_of(before) != tensor_of(after)
     match cx.node:
-        case gast.Call(func=gast.Attribute(value=gast.Name(id=name))) if tensor_of(before) != tensor_of(
-            after
-        ):
+        case gast.Call(func=gast.Attribute(value=gast.Name(id=name))) if is_reshaped:
             names.bind(cx, name, after)  # Tensors have no address, and `x.unsqueeze_(0)` reshapes one.
 
 
@@ -250,12 +232,8 @@ def operate(cx: Interpreter, name: str, operands: Sequence[Value], fallback: Fal
     def loosely() -> Value | None:
         """The real object may have what ours lacks, such as a column that code out of sight added."""
         owner = heap.current(cx, operands[0])
-        if (
-            name == "getitem"
-            and isinstance(owner, Instance)
-            and isinstance(owner.detail, Observed)
-            and owner.detail.fact.keys
-        ):
+        fact = fact_of(owner)
+        if name == "getitem" and isinstance(owner, Instance) and fact and fact.keys:
             return perform(cx, Operation((Instance(owner.cls), *operands[1:]), build, fallback))
         return fallback()
 
@@ -268,12 +246,12 @@ def change(cx: Interpreter, name: str, operands: Sequence[Value]) -> Value | Non
     if not isinstance(owner, Instance) or owner.address is None:
         return None
     speller = spelling.Speller(cx)
-    answer = _ask(cx, recipes.operation(name, *map(speller.spell, operands)))
+    answer = ask(cx, recipes.operation(name, *map(speller.spell, operands)))
     if isinstance(answer, Fact) and answer.changed is not None:
-        observation.become(cx, owner, observation.state_of(cx, answer.changed, is_guess(cx, owner)))
+        heap.become(cx, owner, observation.state_of(cx, answer.changed, is_guess(cx, owner)))
         return None if speller.is_vague else owner
     if isinstance(answer, Failed) and name != "setattr":
-        observation.become(cx, owner, Instance(owner.cls, owner.args))
+        observation.forget(cx, owner)
     return None
 
 
@@ -314,7 +292,7 @@ def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
     recipe = speller.spell(owner)
     if _is_beside_the_point(cx, speller):
         return UNKNOWN
-    answer = _ask(cx, recipes.attribute(recipe, name))
+    answer = ask(cx, recipes.attribute(recipe, name))
     if isinstance(answer, Failed) and tensor_of(owner) and _lacks(cx, recipe, name):
         return Unknown(Why.ATTRIBUTE)  # Most likely half typed, and not worth reading a huge stub for.
     if not isinstance(answer, Fact) or not speller.is_possible:
@@ -330,18 +308,12 @@ def call(
     if not cx.is_live:
         return fallback() or UNKNOWN
     receiver = callee.owner if isinstance(callee, Foreign) else callee
-    title = (
-        callee.name
-        if isinstance(callee, Foreign)
-        else callee.cls.name
-        if isinstance(callee, Instance | Class)
-        else ""
-    )
+    title = _title(callee)
     is_method = isinstance(callee, Foreign) and isinstance(receiver, Instance)
 
     def build(speller: spelling.Speller, values: Sequence[Value]) -> Recipe:
         speller.is_guess |= isinstance(callee, Foreign) and callee.observed.guessed
-        recipe = speller.call(speller.spell(callee), passed.with_values(values[is_method:]))
+        recipe = speller.call(speller.spell(callee), passed.with_values(values[1:] if is_method else values))
         if _makes_a_graph_node(callee):
             return recipes.distinct(recipe, cx.count(recipe))
         return recipe
@@ -361,19 +333,19 @@ def call(
             mistakes.check_arguments(cx, failure, callee, passed, title)
         is_reshaping = title.startswith(_RESHAPING_METHODS) or passed.get(None, "inplace") is not None
         if is_method and is_reshaping and isinstance(receiver, Instance) and not receiver.cls.in_workspace:
-            observation.become(cx, receiver, Instance(receiver.cls, receiver.args))
+            observation.forget(cx, receiver)
 
     operands = [*([receiver] if receiver and is_method else []), *passed.values()]
     result = perform(cx, Operation(operands, build, statically, title, receiver, on_failure)) or UNKNOWN
     if is_none(result) and not is_method and passed.positional:
-        _doubt(cx, passed.positional[0])  # It has probably been changed, as by `nx.add_path`.
+        observation.doubt(cx, passed.positional[0])  # It has probably been changed, as by `nx.add_path`.
     return result
 
 
-def _doubt(cx: Interpreter, argument: Value) -> None:
-    state = heap.current(cx, argument)
-    if isinstance(state, Instance) and isinstance(state.detail, Observed):
-        observation.become(cx, state, observation.state_of(cx, state.detail.fact, guessed=True))
+def _title(callee: Value) -> str:
+    if isinstance(callee, Foreign):
+        return callee.name
+    return callee.cls.name if isinstance(callee, Instance | Class) else ""
 
 
 def _makes_a_graph_node(callee: Value) -> bool:
@@ -390,52 +362,3 @@ def call_built_in(
         return speller.call(recipes.attribute(recipes.module("builtins"), name), passed.with_values(values))
 
     return perform(cx, Operation(passed.values(), build, fallback, name))
-
-
-def improve(cx: Interpreter, function: Function, passed: Arguments, stated: Value) -> Value:
-    """For a library function that was reached through its declaration."""
-    receiver = passed.get(0) if function.frame.kind == "class" else None
-    if isinstance(receiver, Instance) and receiver.cls.in_workspace:
-        is_settled = all(each is receiver or is_none(each) for each in options(stated))
-        if is_settled or source_of_frame(function.frame).origin != "library":
-            return stated
-        method = attribute(cx, receiver, function.name)
-        return (
-            call(cx, method, passed.without_first(), lambda: stated)
-            if isinstance(method, Foreign)
-            else stated
-        )
-    if source_of_frame(function.frame).origin != "stdlib" or function.frame.kind != "module":
-        return stated
-    if (
-        not isinstance(stated, Unknown)
-        or not passed.positional
-        or source_of_frame(function.frame).name == "builtins"
-    ):
-        return remember_making(cx, function, passed, stated)
-    recipe = _exactly(cx, function, passed)
-    answer = _ask(cx, recipe) if recipe else None
-    return observation.value_of(cx, answer) if isinstance(answer, Fact) else stated
-
-
-def _exactly(cx: Interpreter, callee: Value, passed: Arguments) -> Recipe | None:
-    if not all(
-        isinstance(each, Instance) and (heap.current(cx, each) is not each or each.detail or is_none(each))
-        for each in passed.values()
-    ):
-        return None
-    speller = spelling.Speller(cx)
-    recipe = speller.call(speller.spell(callee), passed)
-    return recipe if speller.is_possible and not speller.is_vague and not speller.is_guess else None
-
-
-def remember_making(cx: Interpreter, callee: Value, passed: Arguments, made: Value) -> Value:
-    """Keep how a date, a decimal or a buffer was made, in case a library is given it."""
-    if not isinstance(made, Instance) or made.detail or made.address or made.cls.module not in _REMAKEABLE:
-        return made
-    if made.cls.module == "builtins" and not (
-        isinstance(callee, Class) and made.cls.name in ("range", "complex")
-    ):
-        return made
-    recipe = _exactly(cx, callee, passed) if isinstance(callee, Class) else None
-    return Instance(made.cls, made.args, Made(recipe)) if recipe else made

@@ -5,7 +5,7 @@ from __future__ import annotations
 from livetype.infer import arguments, cells, classes, heap
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter, source_of_frame
-from livetype.infer.models import records
+from livetype.infer.models import records, wrappers
 from livetype.values import recipes
 from livetype.values.joins import join, widen
 from livetype.values.kinds import (
@@ -23,7 +23,6 @@ from livetype.values.kinds import (
     Module,
     Observed,
     Overloaded,
-    Special,
     Union,
     Value,
     fact_of,
@@ -136,15 +135,13 @@ class Speller:
         return None
 
     def _callback(self, value: Value) -> Recipe:
-        cx, inner = self.cx, value.function if isinstance(value, Bound) else value
-        while isinstance(inner, Special) and inner.kind == "wrapper":
-            inner = inner.parts[1]
+        cx = self.cx
+        inner = wrappers.unwrapped(value.function if isinstance(value, Bound) else value)
         title, parameters = "function", ["*args", "**kwargs"]
         if isinstance(inner, Function):
             formals = arguments.formals(inner.node)
-            formals = (
-                formals[1:] if isinstance(value, Bound) and formals and formals[0].kind != "star" else formals
-            )
+            if isinstance(value, Bound):
+                formals = arguments.without_receiver(formals)
             title = inner.name.strip("<>")
             parameters = [
                 _PREFIXES.get(each.kind, "") + each.name + "=" * (each.default is not None)
@@ -212,8 +209,9 @@ class Speller:
             return self._callback(value) if hook and hook.owner.in_workspace else None
         if value.address is None:
             self.is_vague = True
-        given = cx.read((value.address, cells.CONSTRUCTION)) if value.address else None
-        construction = self.call(maker, given.parts[0] if given and given.parts[0].is_exact else Arguments())
+        noted = cx.read((value.address, cells.CONSTRUCTION)) if value.address else None
+        given: Arguments = noted.parts[0] if noted else Arguments()
+        construction = self.call(maker, given if given.is_exact else Arguments())
         fields = []
         for name in heap.field_names(cx, value):
             inner = Speller(cx)
@@ -233,10 +231,7 @@ class Speller:
                 is_public = name in _SHELL_DUNDERS or not name.startswith("_")
                 if kind == "method" and is_public and name not in found and name not in declared:
                     member = classes.own_member(cx, owner, name)
-                    if (
-                        member
-                        and member.value
-                        and (isinstance(member.value, Function) or is_special(member.value, "wrapper"))
-                    ):
-                        found[name] = self._callback(Bound(member.value, value))
+                    method = member.value if member else None
+                    if method and (isinstance(method, Function) or is_special(method, "wrapper")):
+                        found[name] = self._callback(Bound(method, value))
         return list(found.items())

@@ -23,9 +23,10 @@ from livetype.infer import (
 )
 from livetype.infer.bindings import decorator_names
 from livetype.infer.interpreter import Interpreter, module_frame, source_of_frame
+from livetype.infer.models import wrappers
 from livetype.syntax.scopes import scope_of
 from livetype.values.joins import join
-from livetype.values.kinds import NEVER, UNKNOWN, Class, Frame, Function, Instance, Special, Unknown, Value
+from livetype.values.kinds import NEVER, UNKNOWN, Class, Frame, Function, Instance, Unknown, Value
 
 _SIGNATURE_COMMENT = re.compile(r":\s*# type: \((.*)\) *->")
 _PYTEST_FIXTURES = {
@@ -91,7 +92,8 @@ def _from_protocol(cx: Interpreter, function: Function, name: str) -> Value | No
         return cx.builtin("str")
     if function.name in ("__exit__", "__aexit__") and 1 <= position <= 3:
         error = cx.builtin("BaseException")
-        return join(((Class(error.cls), error, cx.standard("types", "TracebackType"))[position - 1], cx.none))
+        passed = (Class(error.cls), error, cx.standard("types", "TracebackType"))
+        return join((passed[position - 1], cx.none))
     return None
 
 
@@ -104,8 +106,7 @@ def _from_fixture(cx: Interpreter, function: Function, name: str) -> Value | Non
     if not function.name.startswith("test") and not _is_fixture(function):
         return None
     for frame in _fixture_scopes(cx, function.frame):
-        found = imports.force(cx, names.in_frame(cx, frame, name) or UNKNOWN)
-        found = found.parts[1] if isinstance(found, Special) and found.kind == "wrapper" else found
+        found = wrappers.unwrapped(imports.force(cx, names.in_frame(cx, frame, name) or UNKNOWN))
         if isinstance(found, Function) and _is_fixture(found) and found is not function:
             if found in cx.under_way:
                 return None

@@ -25,7 +25,7 @@ def _set_element_type(cx: Interpreter, callee: Value, passed: Arguments) -> Valu
     container = _with_address(cx, passed.get(0, "container") or passed.get(None, "entity") or UNKNOWN)
     for state in options(heap.current(cx, container)):
         if isinstance(state, Instance) and state.address is not None:
-            cx.write((state.address, cells.STATE), Instance(state.cls, (element,), None, state.address))
+            heap.become(cx, state, Instance(state.cls, (element,)))
             cx.write((state.address, cells.ELEMENT), Special("element", (dtype, dims, element)))
     return cx.none
 

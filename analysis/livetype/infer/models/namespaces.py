@@ -10,7 +10,6 @@ from livetype.values.joins import join
 from livetype.values.kinds import (
     UNKNOWN,
     Class,
-    Function,
     Instance,
     Value,
     const_of,
@@ -60,7 +59,7 @@ def _options(cx: Interpreter, parser: Value | None) -> Instance | None:
 )
 def _part_of_parser(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     shared = _options(cx, passed.get(0))
-    stated = declared.call(cx, [callee] if isinstance(callee, Function) else callee.overloads, passed)  # type: ignore[attr-defined]
+    stated = declared.call(cx, declared.overloads_of(callee), passed)
     if shared is None:
         return stated
     if destination := text_of(passed.get(None, "dest")):

@@ -29,7 +29,9 @@ _STYLES = {"dataclasses:dataclass": "dataclass", "pydantic:dataclass": "model", 
 _PLAIN_FIELD = Special("field", (Arguments(),))
 
 
-def mark_if_record(cx: Interpreter, decorator: gast.expr, made: Class) -> bool:
+def mark_if_record(cx: Interpreter, decorator: gast.AST | None, made: Class) -> bool:
+    if not isinstance(decorator, gast.expr):
+        return False
     # A live decorator is an anonymous closure, so its declaration is asked instead.
     with cx.inside(cx.frame, static=True):
         maker = type_expressions.reference(

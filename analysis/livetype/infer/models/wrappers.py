@@ -49,11 +49,41 @@ _TRANSFORMS = frozenset({
     "vmap", "pmap", "grad", "value_and_grad", "jacfwd", "jacrev", "jacobian", "hessian", "vectorize",
     "custom_gradient",
 })  # fmt: skip
+_AROUND_A_FUNCTION = ("manager", "property", "staticmethod", "classmethod", "dispatcher")
+_CACHES = Special("caches")  # In place of the setter of a cached property, which a stored value hides.
 
 
 def wrapper(target: Value, face: Value, extras: Value | None = None) -> Special:
     """Calls go to `target`; its name and signature are those of `face`; `extras` has its attributes."""
     return Special("wrapper", (target, face, extras))
+
+
+def unwrapped(value: Value) -> Value:
+    """The function whose name and signature a `wrapper` has; any other value as it is."""
+    match value:
+        case Special(kind="wrapper", parts=(_, face, _)):
+            return unwrapped(face)
+    return value
+
+
+def face_of(value: Value) -> Value:
+    """The function that a wrapper or a descriptor stands for."""
+    match unwrapped(value):
+        case Special(kind=kind, parts=(function, *_)) if kind in _AROUND_A_FUNCTION:
+            return face_of(function)
+        case Bound(function=function, receiver=receiver):
+            return Bound(face_of(function), receiver)
+        case other:
+            return other
+
+
+def is_cached_property(value: Value | None) -> bool:
+    return isinstance(value, Special) and value.kind == "property" and setter_of(value) is _CACHES
+
+
+def setter_of(descriptor: Special) -> Value | None:
+    setter: Value | None = descriptor.parts[1]  # After the getter.
+    return setter
 
 
 def is_users(value: Value | None) -> bool:
@@ -66,43 +96,33 @@ def is_users(value: Value | None) -> bool:
 
 def decorate(cx: Interpreter, decorator: Value, value: Value) -> Value:
     place = cx.node
-    if (
-        isinstance(value, Class)
-        and isinstance(place, gast.expr)
-        and record_makers.mark_if_record(cx, place, value)
-    ):
+    if isinstance(value, Class) and record_makers.mark_if_record(cx, place, value):
         return value
     result = calls.call(cx, decorator, Arguments((value,)))
-    if isinstance(value, Class) and any(
-        each is value or is_special(each, "type") for each in options(result)
-    ):
+    may_be_itself = any(each is value or is_special(each, "type") for each in options(result))
+    if isinstance(value, Class) and may_be_itself:
         return value
     if result is value or isinstance(result, Special):
         return result
-    if (
-        is_users(decorator)
-        and result is not NEVER
-        and not has_unknown(result)
-        and not is_special(decorator, "partial")
-    ):
+    is_known = result is not NEVER and not has_unknown(result)
+    if is_known and is_users(decorator) and not is_special(decorator, "partial"):
         return result
-    name = (
-        last_name(
-            place.args[0]
-            if is_special(decorator, "partial") and isinstance(place, gast.Call) and place.args
-            else place
-        )
-        if place
-        else ""
-    )
     if isinstance(value, Class):
         return value
+    name = _spelt_name(decorator, place)
     if name.lower().endswith("property"):
         return Special("property", (value, None))
     if name in _TRANSFORMS and not has_unknown(result):
         return result
     # Nearly every decorator of a library registers, compiles or guards the function, and then calls it.
     return wrapper(value, value, result if isinstance(result, Instance | Foreign) else None)
+
+
+def _spelt_name(decorator: Value, place: gast.AST | None) -> str:
+    """`vmap` for both `@jax.vmap` and `@partial(jax.vmap, ...)`."""
+    if is_special(decorator, "partial") and isinstance(place, gast.Call) and place.args:
+        return last_name(place.args[0])
+    return last_name(place) if place else ""
 
 
 def call(cx: Interpreter, callee: Special, passed: Arguments) -> Value:
@@ -179,8 +199,8 @@ def attribute(cx: Interpreter, owner: Special, name: str) -> Value | None:
     match owner.kind, name, owner.parts:
         case "property", "setter" | "getter" | "deleter", _:
             return native(_change_property, owner, name)
-        case "property", "fget" | "fset", parts:
-            return parts[name == "fset"] if isinstance(parts[name == "fset"], Function) else None
+        case ("property", "fget", (function, _)) | ("property", "fset", (_, function)):
+            return function if isinstance(function, Function) else None
         case ("wrapper", "__wrapped__", (_, function, _)) | (_, "__func__" | "func", (function, *_)):
             return function  # type: ignore[no-any-return]
         case "wrapper", _, (target, face, extras):
@@ -206,7 +226,7 @@ def _property(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
 
 @model("functools:cached_property")
 def _cached_property(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
-    return Special("property", (passed.get(0) or UNKNOWN, cells.SET))  # A stored value takes its place.
+    return Special("property", (passed.get(0) or UNKNOWN, _CACHES))
 
 
 @model("staticmethod", "classmethod")
