@@ -35,7 +35,9 @@ def last_name(node: gast.AST) -> str:
     """`b` for `b`, `a.b`, `a.b(...)` and `a.b[...]`."""
     while isinstance(node, gast.Call | gast.Subscript):
         node = node.func if isinstance(node, gast.Call) else node.value
-    return node.attr if isinstance(node, gast.Attribute) else node.id if isinstance(node, gast.Name) else ""
+    if isinstance(node, gast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, gast.Name) else ""
 
 
 def decorator_names(node: gast.AST) -> list[str]:
@@ -54,21 +56,20 @@ def settled_condition(test: gast.expr, project: Project) -> bool | None:
     if isinstance(test, gast.BoolOp):
         outcomes = [settled_condition(each, project) for each in test.values]
         decisive = isinstance(test.op, gast.Or)
-        return decisive if decisive in outcomes else None if None in outcomes else not decisive
+        if decisive in outcomes:
+            return decisive
+        return None if None in outcomes else not decisive
     if isinstance(test, gast.Name | gast.Attribute):
         return True if last_name(test) == "TYPE_CHECKING" else None
     if isinstance(test, gast.Compare) and len(test.ops) == 1 and type(test.ops[0]) in _COMPARISONS:
         left, right = _known(test.left, project), _known(test.comparators[0], project)
         if left is not None and type(left) is type(right) and not isinstance(test.left, gast.Constant):
             return bool(_COMPARISONS[type(test.ops[0])](left, right))
-    if (
-        isinstance(test, gast.Call)
-        and isinstance(test.func, gast.Attribute)
-        and test.func.attr == "startswith"
-    ):
-        left, right = _known(test.func.value, project), _known(test.args[0], project) if test.args else None
-        if isinstance(left, str) and isinstance(right, str):
-            return left.startswith(right)
+    match test:
+        case gast.Call(func=gast.Attribute(value=subject, attr="startswith"), args=[prefix]):
+            left, right = _known(subject, project), _known(prefix, project)
+            if isinstance(left, str) and isinstance(right, str):
+                return left.startswith(right)
     return None
 
 
@@ -133,12 +134,8 @@ class BindingIndex:
             node = binding.node
             if isinstance(node, gast.alias):
                 if name != "*" and not (hide_imports and node.asname != node.name):
-                    is_module = isinstance(binding.statement, gast.Import)
-                    found[name] = (
-                        "module"
-                        if is_module
-                        else kind_by_spelling(name, "class" if name[0].isupper() else "function")
-                    )
+                    guess = kind_by_spelling(name, "class" if name[0].isupper() else "function")
+                    found[name] = "module" if isinstance(binding.statement, gast.Import) else guess
             elif isinstance(node, gast.ClassDef | gast.FunctionDef | gast.AsyncFunctionDef):
                 found[name] = self._kind(isinstance(node, gast.ClassDef), " ".join(decorator_names(node)))
             else:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import gast
 
 from livetype.infer import cells, expressions, generics, imports, observation, type_expressions
+from livetype.infer.bindings import kind_by_spelling
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.values import recipes
 from livetype.values.facts import MemberKind
@@ -105,9 +106,8 @@ def _as_base(cx: Interpreter, value: Value) -> list[Value]:
 
 def layout(cx: Interpreter, cls: ClassInfo) -> Layout:
     if cls.layout is None or cls.layout.library is not cx.world.library:
-        cls.layout = Layout(
-            cx.world.library, (cls,), is_open=True
-        )  # Seen only if the class is among its own bases.
+        # This one is seen only if the class is among its own bases.
+        cls.layout = Layout(cx.world.library, (cls,), is_open=True)
         try:
             cls.layout = _lay_out(cx, cls)
         except BaseException:
@@ -133,10 +133,8 @@ def _lay_out(cx: Interpreter, cls: ClassInfo) -> Layout:
     if not bases and cls is not root:
         bases = [Class(root)]
     inherited = [layout(cx, base.cls) for base in bases]
-    result = Layout(
-        cx.world.library,
-        (cls, *_linearize([each.mro for each in inherited] + [tuple(base.cls for base in bases)], root)),
-    )
+    orders = [*(each.mro for each in inherited), tuple(base.cls for base in bases)]
+    result = Layout(cx.world.library, (cls, *_linearize(orders, root)))
     marks = {each.kind: each.parts for each in header if isinstance(each, Special)}
     listed = marks.get("Generic") or marks.get("Protocol") or [arg for base in bases for arg in base.args]
     result.parameters = (cls.frame.type_parameters if cls.frame else ()) or generics.variables(listed)
@@ -202,8 +200,10 @@ def library_base(cx: Interpreter, cls: ClassInfo) -> Class | None:
 
 def recipe_of(value: Class) -> Recipe | None:
     cls = value.cls
-    if value.recipe or cls.live:
-        return value.recipe or (cls.live.recipe if cls.live else None)
+    if value.recipe:
+        return value.recipe
+    if cls.live:
+        return cls.live.recipe
     if cls.frame is None or cls.in_workspace:
         return None
     recipe = recipes.module(cls.module)
@@ -249,15 +249,19 @@ def lookup(cx: Interpreter, cls: ClassInfo, name: str, after: ClassInfo | None =
     return None
 
 
+def users_member(cx: Interpreter, cls: ClassInfo, name: str) -> Member | None:
+    """The member, if it is workspace code that defines it."""
+    member = lookup(cx, cls, name) if cls.in_workspace else None
+    return member if member and member.owner.in_workspace else None
+
+
 def annotated_names(cx: Interpreter, cls: ClassInfo) -> tuple[str, ...]:
     frame = cls.frame
     if frame is None:
         return ()
-    return (
-        cx.world.library.annotated_names(frame)
-        if frame.home is None
-        else cx.read((frame, cells.ANNOTATED)) or ()
-    )
+    if frame.home is None:
+        return cx.world.library.annotated_names(frame)
+    return cx.read((frame, cells.ANNOTATED)) or ()
 
 
 def own_kinds(cx: Interpreter, cls: ClassInfo) -> Mapping[str, MemberKind]:
@@ -272,7 +276,5 @@ def own_kinds(cx: Interpreter, cls: ClassInfo) -> Mapping[str, MemberKind]:
         elif isinstance(value, Function | Overloaded | Special):
             found[name] = "method"
         elif value is not None:
-            found[name] = (
-                "class" if isinstance(value, Class) else "constant" if name.isupper() else "variable"
-            )
+            found[name] = "class" if isinstance(value, Class) else kind_by_spelling(name)
     return found

@@ -49,8 +49,8 @@ def instantiate(cx: Interpreter, made: Class, passed: Arguments, *, checked: boo
         result = _as_declared(cx, made, passed)
         return declared_rehearsal.remember_making(cx, made, passed, result) if cx.is_live else result
     metaclass = classes.layout(cx, cls).metaclass
-    hook = classes.lookup(cx, metaclass, "__call__") if metaclass else None
-    if hook and hook.owner.in_workspace and hook.value:
+    hook = classes.users_member(cx, metaclass, "__call__") if metaclass else None
+    if hook and hook.value:
         return calls.call(cx, hook.value, passed.with_first(made))
     return build(cx, made, passed, checked=checked and not _may_be_rewritten(cx, cls))
 
@@ -70,8 +70,8 @@ def build(cx: Interpreter, made: Class, passed: Arguments, *, checked: bool = Fa
     cls = made.cls
     if (immutable := records.construct_immutable(cx, made, passed, checked)) is not None:
         return immutable
-    creator = classes.lookup(cx, cls, "__new__")
-    if creator and creator.owner.in_workspace and creator.value:
+    creator = classes.users_member(cx, cls, "__new__")
+    if creator and creator.value:
         function = creator.value.parts[0] if isinstance(creator.value, Special) else creator.value
         created = calls.call(cx, function, passed.with_first(made), checked=checked)
     else:
@@ -96,8 +96,7 @@ def allocate(cx: Interpreter, made: Class, args: tuple[Value, ...] = ()) -> Inst
 def initialise(cx: Interpreter, instance: Instance, passed: Arguments, *, checked: bool = False) -> None:
     if records.initialise(cx, instance, passed, checked):
         return
-    member = classes.lookup(cx, instance.cls, "__init__")
-    if member and member.owner.in_workspace:
+    if member := classes.users_member(cx, instance.cls, "__init__"):
         calls.call(cx, members.bind(cx, member, instance), passed, checked=checked)
     else:
         note_base_arguments(cx, instance, passed)
@@ -128,10 +127,7 @@ def _solve(cx: Interpreter, made: Class, passed: Arguments) -> tuple[Value, ...]
 
 def _as_declared(cx: Interpreter, made: Class, passed: Arguments) -> Value:
     cls, layout = made.cls, classes.layout(cx, made.cls)
-    if (
-        not cls.in_workspace
-        and (immutable := records.construct_immutable(cx, made, passed, False)) is not None
-    ):
+    if not cls.in_workspace and (immutable := records.construct_immutable(cx, made, passed, False)):
         return immutable
     creator, initialiser = (classes.lookup(cx, cls, name) for name in ("__new__", "__init__"))
     creators = functions_of(creator) if creator and not creator.owner.is_builtin("object") else []

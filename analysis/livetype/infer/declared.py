@@ -137,9 +137,8 @@ def attempt(cx: Interpreter, function: Function, passed: Arguments, *, strict: b
     matcher = matching.Matcher(cx, forwarded)
     doubts = []
     # Callbacks go last, so that their parameters are solved by then.
-    for expected, actual in sorted(
-        pairs, key=lambda pair: any(isinstance(each, CallableType) for each in options(pair[0]))
-    ):
+    pairs.sort(key=lambda pair: any(isinstance(each, CallableType) for each in options(pair[0])))
+    for expected, actual in pairs:
         fit = matcher.match(generics.substitute(expected, fixed), actual)
         if fit is matching.Fit.NO and strict:
             return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import gast
@@ -156,10 +157,9 @@ def call_with(cx: Interpreter, node: gast.Call, callee: Value, arguments: Argume
     if NEVER in arguments.positional:
         return NEVER
     cx.node = node
-    spread = any(isinstance(each, gast.Starred) for each in node.args) or any(
-        not k.arg for k in node.keywords
-    )
-    return calls.call(cx, callee, arguments, checked=not spread and not node.chunk.is_repaired)
+    has_star = any(isinstance(each, gast.Starred) for each in node.args)
+    is_spread = has_star or any(each.arg is None for each in node.keywords)
+    return calls.call(cx, callee, arguments, checked=not is_spread and not node.chunk.is_repaired)
 
 
 def _binary(cx: Interpreter, node: gast.BinOp) -> Value:
@@ -191,8 +191,12 @@ def _unary(cx: Interpreter, node: gast.UnaryOp) -> Value:
 def _conditional(cx: Interpreter, node: gast.IfExp) -> Value:
     _, yes, no = narrowing.test(cx, node.test)
     results: list[Value] = []
+
+    def take(part: gast.expr) -> None:
+        results.append(evaluate(cx, part))
+
     arms: list[flow.Arm] = [
-        (narrowed or {}, lambda part=part: results.append(evaluate(cx, part)))  # type: ignore[misc]
+        (narrowed or {}, partial(take, part))
         for narrowed, part in ((yes, node.body), (no, node.orelse))
         if narrowed is not None or part in cx.target
     ]

@@ -87,21 +87,25 @@ def by_truth(cx: Interpreter, value: Value) -> Parts:
 
 
 def by_identity(cx: Interpreter, value: Value, other: Value) -> Parts:
-    is_single = is_none(other) or (isinstance(other, Instance) and (
-        isinstance(other.detail, EnumMember) or (isinstance(other.detail, Const) and other.cls.name == "bool")
-    ))  # fmt: skip
-    if is_single:
+    if _is_singleton(other):
         return by_equality(cx, value, other, identical=True)
     if isinstance(other, Instance) and other.address:
         return _divide(value, lambda each: _verdict(each, _is_that_object(each, other)))
     if isinstance(other, Class):
-        return _divide(
-            value,
-            lambda each: _verdict(
-                each, each.cls is other.cls if isinstance(each, Class) and each.recipe else None
-            ),
-        )
+        return _divide(value, lambda each: _verdict(each, _is_that_class(each, other)))
     return value, value
+
+
+def _is_singleton(value: Value) -> bool:
+    if not isinstance(value, Instance):
+        return False
+    is_truth_value = isinstance(value.detail, Const) and value.cls.name == "bool"
+    return is_truth_value or is_none(value) or isinstance(value.detail, EnumMember)
+
+
+def _is_that_class(value: Value, other: Class) -> bool | None:
+    """A class that was not observed may stand for any of its subclasses."""
+    return value.cls is other.cls if isinstance(value, Class) and value.recipe else None
 
 
 def _is_that_object(value: Value, other: Instance) -> bool | None:
@@ -150,9 +154,7 @@ def like(value: Value, other: Value) -> Value:
 
 
 def by_equality(cx: Interpreter, value: Value, other: Value, *, identical: bool = False) -> Parts:
-    if not isinstance(other, Instance) or not (
-        is_none(other) or isinstance(other.detail, Const | EnumMember)
-    ):
+    if not isinstance(other, Instance) or not (_is_singleton(other) or const_of(other)):
         return like(value, other), value
 
     def judge(option: Value) -> Parts:
@@ -169,9 +171,7 @@ def by_equality(cx: Interpreter, value: Value, other: Value, *, identical: bool 
         if isinstance(option.detail, Const | EnumMember):
             return NEVER, option
         if isinstance(other.detail, EnumMember):
-            return other, union(
-                each for each in enums.all_members(cx, other.cls) if each is not other
-            ) if identical else option
+            return other, enums.other_members(cx, other) if identical else option
         return (other if option.cls.is_builtin(*_SCALARS) else option), option
 
     return _divide(value, judge)

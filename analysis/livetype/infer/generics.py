@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeGuard
 
 from livetype.infer import calls, classes, heap, iteration, members, type_expressions
 from livetype.infer.arguments import Arguments
@@ -119,23 +120,19 @@ def substitute(value: Value, solution: Mapping[TypeVar, Value]) -> Value:
     if isinstance(value, Special) and value.kind == "type":
         return class_object(substitute(value.parts[0], solution))
     if isinstance(value, Special) and value.kind == "guard":
-        return Special("guard", (substitute(value.parts[0], solution), value.parts[1]))
+        promised, is_strict = value.parts
+        return Special("guard", (substitute(promised, solution), is_strict))
     return value
 
 
-def _is_spread(value: Value) -> bool:
+def _is_spread(value: Value) -> TypeGuard[Special]:
     return isinstance(value, Special) and value.kind == "unpack"
 
 
 def substitute_all(values: Sequence[Value], solution: Mapping[TypeVar, Value]) -> tuple[Value, ...]:
     result: list[Value] = []
     for value in values:
-        solved = (
-            solution.get(value.parts[0], value)
-            if isinstance(value, Special) and value.kind == "unpack"
-            else None
-        )
-        solved = solved or substitute(value, solution)
+        solved = solution.get(value.parts[0], value) if _is_spread(value) else substitute(value, solution)
         result += solved.parts if isinstance(solved, Special) and solved.kind == "pack" else [solved]
     return tuple(result)
 
@@ -170,12 +167,7 @@ def arguments_as(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> tuple
 def _from_own_methods(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> tuple[Value, ...] | None:
     """A user's bare `Mapping` or `Sequence` holds what its own methods give."""
     key = (_from_own_methods, value.cls)
-    if key in cx.under_way or ancestor.name not in (
-        "Mapping",
-        "MutableMapping",
-        "Sequence",
-        "MutableSequence",
-    ):
+    if key in cx.under_way or ancestor.name.removeprefix("Mutable") not in ("Mapping", "Sequence"):
         return None
     cx.under_way.add(key)
     try:
@@ -199,11 +191,8 @@ def downcast(cx: Interpreter, known: Instance, target: Instance) -> Instance:
     solved = {
         mine: theirs for mine, theirs in zip(through, known.args, strict=False) if isinstance(mine, TypeVar)
     }
-    return (
-        Instance(target.cls, tuple(solved.get(each, UNKNOWN) for each in layout.parameters))
-        if solved
-        else target
-    )
+    args = tuple(solved.get(each, UNKNOWN) for each in layout.parameters)
+    return Instance(target.cls, args) if solved else target
 
 
 def upper_bound(cx: Interpreter, variable: TypeVar) -> Value:

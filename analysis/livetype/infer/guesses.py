@@ -63,11 +63,11 @@ def _read(cx: Interpreter, alternatives: Sequence[str], frame: Frame, package: s
             if isinstance(value, Unknown) and (name := _DOTTED.match(text)):
                 value = type_expressions.as_type(cx, _class_named(cx, name.group(), package))
             found += [_marked(each) for each in options(value)]
-    return (
-        join(found)
-        if found and not all(isinstance(each, Unknown) or is_none(each) for each in found)
-        else UNKNOWN
-    )
+    return join(found) if any(map(_says_something, found)) else UNKNOWN
+
+
+def _says_something(value: Value) -> bool:
+    return not isinstance(value, Unknown) and not is_none(value)
 
 
 def _marked(value: Value) -> Value:
@@ -81,13 +81,8 @@ def _returned(cx: Interpreter, text: str, frame: Frame, package: str, inferred: 
     if all(isinstance(each, Unknown) for each in listed):
         return inferred
     # Which of several values come back often depends on the arguments, so their number is no promise.
-    guess = (
-        listed[0]
-        if len(listed) == 1
-        else Instance(cx.builtin("tuple").cls, (heap.item_type(listed),), GUESSED)
-    )
-    known = [each for each in options(inferred) if not isinstance(each, Unknown) and not is_none(each)]
-    return join([guess, *known])
+    several = Instance(cx.builtin("tuple").cls, (heap.item_type(listed),), GUESSED)
+    return join([listed[0] if len(listed) == 1 else several, *filter(_says_something, options(inferred))])
 
 
 def from_docstring(cx: Interpreter, function: Function, passed: Arguments, inferred: Value) -> Value:

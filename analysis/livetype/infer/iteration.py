@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from livetype.infer import calls, cells, classes, generics, heap, observation, rehearsal
 from livetype.infer.interpreter import Interpreter
@@ -26,6 +27,7 @@ from livetype.values.kinds import (
 )
 
 MAX_TEXT_ITEMS = 16
+MAX_UNPACKED_ROWS = 8  # Of a tensor. Each is a question to the worker.
 
 
 def exact_items(cx: Interpreter, iterable: Value) -> Sequence[Value] | None:
@@ -71,9 +73,8 @@ def _element(cx: Interpreter, value: Value) -> Value:
 
 def _declared_element(cx: Interpreter, value: Value) -> Value:
     if isinstance(value, Instance):
-        if (
-            value.cls.is_builtin("list", "set", "tuple", "dict", "frozenset") and value.args
-        ) or networks.is_container(value):
+        is_built_in = value.cls.is_builtin("list", "set", "tuple", "dict", "frozenset")
+        if (is_built_in and value.args) or networks.is_container(value):
             return value.args[0]
         if value.cls.name == "NoneType":
             return NEVER
@@ -133,27 +134,18 @@ def _unpack(cx: Interpreter, value: Value, count: int, star: int | None) -> list
             return list(items) if len(items) == count else None
         end = len(items) - (count - star - 1)
         return [*items[:star], heap.new_list(cx, items[star:end]), *items[end:]]
-    if star is None and rehearsal.is_live_iterable(cx, value) and not (tensor_of(value) and count > 8):
-
-        def fallback() -> Value:
-            return element(cx, value)
-
-        return [
-            rehearsal.derive(cx, value, lambda whole: recipes.nth(whole, index), fallback) or UNKNOWN  # noqa: B023
-            for index in range(count)
-        ]
+    are_alike = tensor_of(value) and count > MAX_UNPACKED_ROWS
+    if star is None and rehearsal.is_live_iterable(cx, value) and not are_alike:
+        pickers = (partial(recipes.nth, index=index) for index in range(count))
+        return [rehearsal.derive(cx, value, pick, lambda: element(cx, value)) or UNKNOWN for pick in pickers]
     item = element(cx, value)
     return [heap.new_list(cx, [item], exact=False) if index == star else item for index in range(count)]
 
 
 def mapping_types(cx: Interpreter, value: Value) -> tuple[Value, Value]:
-    found = []
+    found, mapping = [], cx.class_named("typing", "Mapping")
     for each in options(heap.current(cx, value)):
-        args = (
-            generics.arguments_as(cx, each, cx.class_named("typing", "Mapping"))
-            if isinstance(each, Instance)
-            else None
-        )
+        args = generics.arguments_as(cx, each, mapping) if isinstance(each, Instance) else None
         found.append(args if args and len(args) == 2 else (UNKNOWN, UNKNOWN))
     return join(keys for keys, _ in found), join(values for _, values in found)
 

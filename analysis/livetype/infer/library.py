@@ -264,10 +264,7 @@ class Library:
                 if isinstance(result, Special) and result.kind == "field":
                     return result
                 result = heap.detach(cx, result)
-                # Only a name in capitals is trusted never to be rebound.
-                return (
-                    result
-                    if last_name(node).isupper() or frame.kind == "class"
-                    else without_constants(result)
-                )
+                # Of a module's names, only one in capitals is trusted never to be rebound.
+                is_constant = last_name(node).isupper() or frame.kind == "class"
+                return result if is_constant else without_constants(result)
         return UNKNOWN

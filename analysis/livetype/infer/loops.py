@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import gast
 
@@ -62,10 +63,10 @@ def unroll(cx: Interpreter, items: Sequence[Value], visit: Callable[[Value], Non
     breaks: list[Cells] = []
     for index, item in enumerate(items):
         if cx.recorder.steps - began > MAX_UNROLLED_STEPS or not cx.recorder.has_room():
-            rest, before = join(items[index:]), cx.store.since(floor)
-            breaks += [before | each for each in repeat(cx, lambda: visit(rest), at_least_once=True)]  # noqa: B023
+            visit_rest, before = partial(visit, join(items[index:])), cx.store.since(floor)
+            breaks += [before | each for each in repeat(cx, visit_rest, at_least_once=True)]
             break
-        again, broke = flow.one_pass(cx, lambda: visit(item))  # noqa: B023
+        again, broke = flow.one_pass(cx, partial(visit, item))
         breaks += [cx.store.since(floor) | each for each in broke]
         flow.resume(cx, again)
         if not cx.alive:

@@ -39,11 +39,10 @@ def _store(cx: Interpreter, owner: Value, name: str, value: Value) -> Value:
 
 def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) -> Value:
     member = classes.lookup(cx, owner.cls, name)
-    if owner.cls.in_workspace:
-        hook = classes.lookup(cx, owner.cls, "__setattr__")
-        if hook and hook.owner.in_workspace and not cx.frame.name.endswith(".__setattr__"):
-            calls.call(cx, members.bind(cx, hook, owner), Arguments((cx.constant(name), value)))
-            return value
+    hook = classes.users_member(cx, owner.cls, "__setattr__")
+    if hook and not cx.frame.name.endswith(".__setattr__"):
+        calls.call(cx, members.bind(cx, hook, owner), Arguments((cx.constant(name), value)))
+        return value
     if member and member.value and members.takes_stores(cx, member):
         if not isinstance(member.value, Special):
             calls.special(cx, member.value, "__set__", owner, value)
@@ -57,11 +56,8 @@ def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) 
             return value
         value = declared.refine(cx, expected, value)
     for state in options(heap.current(cx, owner)):
-        if (
-            not owner.cls.in_workspace
-            and rehearsal.is_live_operand(cx, state)
-            and rehearsal.change(cx, "setattr", (state, cx.constant(name), value))
-        ):
+        is_live = rehearsal.is_live_operand(cx, state)
+        if is_live and rehearsal.change(cx, "setattr", (state, cx.constant(name), value)):
             return value
     heap.set_field(cx, owner, name, value)
     return value

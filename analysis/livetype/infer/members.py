@@ -122,11 +122,8 @@ def special_method(cx: Interpreter, receiver: Value, name: str) -> Value | None:
     instance = as_instance(cx, receiver)
     member = classes.lookup(cx, instance.cls, name) if instance else None
     if member is None or instance is None:
-        return (
-            UNKNOWN
-            if instance and not isinstance(receiver, Class) and classes.layout(cx, instance.cls).is_open
-            else None
-        )
+        may_exist = instance and not isinstance(receiver, Class) and classes.layout(cx, instance.cls).is_open
+        return UNKNOWN if may_exist else None
     return bind(cx, member, receiver if isinstance(receiver, Instance | Class) else instance, as_object=True)
 
 
@@ -148,13 +145,11 @@ def bind(cx: Interpreter, member: classes.Member, receiver: Value, *, as_object:
     if member.declared is not None:
         expected = declared_type(cx, member, receiver)
         is_exact = isinstance(receiver, Class) or getattr(receiver, "address", None) is not None
-        plain = (
-            value is not None
-            and is_exact
-            and not is_special(value, "field")
-            and not is_descriptor(cx, expected)
-        )
-        value = declared.refine(cx, expected, value) if value and plain and not is_none(value) else expected
+        is_placeholder = is_none(value) or is_special(value, "field")
+        if value and is_exact and not is_placeholder and not is_descriptor(cx, expected):
+            value = declared.refine(cx, expected, value)
+        else:
+            value = expected
     elif value is not None and (enum_member := enums.member(cx, member)):
         return enum_member
     on_class = isinstance(receiver, Class) and not as_object
@@ -208,9 +203,7 @@ def of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
     held = heap.field(cx, owner, name)
     if held is not None and not takes_stores(cx, member):
         return held
-    if (
-        modelled := _built_in_attribute(cx, owner, name) or networks.attribute(cx, owner, name, member)
-    ) is not None:
+    if modelled := _built_in_attribute(cx, owner, name) or networks.attribute(cx, owner, name, member):
         return modelled
     is_plain_value = member is None or (
         member.declared is None and isinstance(member.value, Instance) and not is_descriptor(cx, member.value)
@@ -290,12 +283,10 @@ def declaration_of(cx: Interpreter, function: Foreign) -> Value | None:
     with cx.inside(cx.frame, static=True):
         found = find(cx, function.owner, function.name) if function.owner else None
     if found is None or isinstance(found, Unknown):
-        found = observation.declaration_named(cx, *function.observed.fact.name.partition(":")[::2])
-        if (
-            isinstance(found, Function | Overloaded)
-            and isinstance(function.owner, Instance)
-            and "." in function.observed.fact.name.partition(":")[2]
-        ):
+        module, _, qualname = function.observed.fact.name.partition(":")
+        found = observation.declaration_named(cx, module, qualname)
+        is_method = isinstance(found, Function | Overloaded) and "." in qualname
+        if found and is_method and isinstance(function.owner, Instance):
             return Bound(found, function.owner)
     return found
 
@@ -332,12 +323,6 @@ def _through_super(cx: Interpreter, proxy: Special, name: str) -> Value | None:
     if member is None:
         return None
     if name == "__new__" and not member.owner.in_workspace:
-        member = (
-            classes.lookup(
-                cx,
-                cx.class_named("builtins", "type" if "type" in member.owner.name.lower() else "object"),
-                name,
-            )
-            or member
-        )
+        modelled = cx.class_named("builtins", "type" if "type" in member.owner.name.lower() else "object")
+        member = classes.lookup(cx, modelled, name) or member
     return bind(cx, member, receiver, as_object=is_metaclass and name != "__new__")

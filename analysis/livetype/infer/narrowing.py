@@ -64,7 +64,9 @@ def test(cx: Interpreter, node: gast.expr) -> Outcome:
         outcome = _through_alias(cx, node, (value, *_split(cx, node, *filters.by_truth(cx, value))))
     expressions.note(cx, node, outcome[0])
     settled = None if isinstance(node, gast.BoolOp) else settled_condition(node, cx.world.project)
-    return outcome if settled is None else (outcome[0], {}, None) if settled else (outcome[0], None, {})
+    if settled is None:
+        return outcome
+    return (outcome[0], {}, None) if settled else (outcome[0], None, {})
 
 
 def _variables(cx: Interpreter, node: gast.expr) -> tuple[Value, ...]:
@@ -74,20 +76,17 @@ def _variables(cx: Interpreter, node: gast.expr) -> tuple[Value, ...]:
 def remember_condition(cx: Interpreter, name: str, test: gast.expr | None) -> None:
     """After `is_text = isinstance(x, str)`, a test of `is_text` narrows `x`."""
     key = (cx.frame, cells.condition(name))
-    if isinstance(test, gast.Compare | gast.BoolOp | gast.UnaryOp | gast.Call) and all(
-        map(_is_pure, walk(test))
-    ):
+    is_condition = isinstance(test, gast.Compare | gast.BoolOp | gast.UnaryOp | gast.Call)
+    if test and is_condition and all(map(_is_pure, walk(test))):
         cx.write(key, (test, _variables(cx, test)))
     elif cx.read(key) is not None:
         cx.write(key, None)
 
 
 def _is_pure(node: gast.AST) -> bool:
-    return (
-        last_name(node) == "isinstance"
-        if isinstance(node, gast.Call)
-        else not isinstance(node, gast.NamedExpr)
-    )
+    if isinstance(node, gast.Call):
+        return last_name(node) == "isinstance"
+    return not isinstance(node, gast.NamedExpr)
 
 
 def _through_alias(cx: Interpreter, node: gast.expr, outcome: Outcome) -> Outcome:
@@ -95,11 +94,13 @@ def _through_alias(cx: Interpreter, node: gast.expr, outcome: Outcome) -> Outcom
     if yes is None or no is None or not isinstance(node, gast.Name) or value is not cx.builtin("bool"):
         return outcome
     key = (cx.frame, cells.condition(node.id))
-    alias = cx.read(key)
-    if alias is None or alias[1] != _variables(cx, alias[0]):
+    if (alias := cx.read(key)) is None:
+        return outcome
+    condition, variables = alias
+    if variables != _variables(cx, condition):
         return outcome
     cx.write(key, None)  # `found = found and x` mentions itself.
-    _, also_yes, also_no = cx.recorder.run(None, None, partial(test, cx, alias[0])).result
+    _, also_yes, also_no = cx.recorder.run(None, None, partial(test, cx, condition)).result
     cx.write(key, alias)
     return value, yes | (also_yes or {}), no | (also_no or {})
 
@@ -113,8 +114,9 @@ def suppose(cx: Interpreter, node: gast.expr, outcome: bool) -> Cells:
             others = [Instance(each.cls, each.args) for each in options(found[1]) if _is_users(each)]
             doubted[found[0], name] = join((without_constants(found[1]), *others, UNKNOWN))
     cx.store.push(doubted)
-    narrowed = cx.recorder.run(None, None, partial(test, cx, node)).result[1 if outcome else 2]
+    _, yes, no = cx.recorder.run(None, None, partial(test, cx, node)).result
     cx.store.pop()
+    narrowed = yes if outcome else no
     return {
         key: value
         for key, value in (narrowed or {}).items()
@@ -165,7 +167,8 @@ def short_circuit(cx: Interpreter, node: gast.BoolOp) -> Outcome:
         if operand is node.values[-1]:
             values.append(value)
         elif stop is not None:
-            values.append(filters.by_truth(cx, value)[is_and])
+            truthy, falsy = filters.by_truth(cx, value)
+            values.append(falsy if is_and else truthy)
         if stop is not None:
             stops.append({**(going or {}), **stop})
         going = None if onward is None else {**(going or {}), **onward}
@@ -323,12 +326,12 @@ def narrow(cx: Interpreter, node: gast.expr, value: Value) -> Cells:
             return {}
         if isinstance(owner, Instance) and (held := heap.field(cx, owner, node.attr)) is not None:
             return {} if held is value else {(owner.address, node.attr): value}
-    before = expressions.read_target(cx, node)
+    before, (root, steps) = expressions.read_target(cx, node), path
     # Under a variable index only the class is kept: the variable may move on to another item.
-    if before is value or (_VARIABLE_INDEX.search(path[1]) and (is_none(value) or const_of(value))):
+    if before is value or (_VARIABLE_INDEX.search(steps) and (is_none(value) or const_of(value))):
         return {}
-    key = (cx.frame.scope, cells.paths(path[0]))
-    return {key: frozenset({**dict(cx.read(key) or ()), path[1]: value}.items())}
+    key = (cx.frame.scope, cells.paths(root))
+    return {key: frozenset({**dict(cx.read(key) or ()), steps: value}.items())}
 
 
 def recall(cx: Interpreter, node: gast.Attribute | gast.Subscript) -> Value | None:
@@ -347,16 +350,17 @@ def remember_store(
     path = _path(target if isinstance(target, gast.Attribute) else target.value)
     if path is None:
         return
+    root, steps = path
     if isinstance(target, gast.Subscript):
-        path = path[0], f"{path[1]}["  # Any index may be this one.
-    key = (cx.frame.scope, cells.paths(path[0]))
+        steps += "["  # Any index may be this one.
+    key = (cx.frame.scope, cells.paths(root))
     known = cx.read(key)
-    kept = {text: each for text, each in known or () if not text.startswith(path[1])}
+    kept = {text: each for text, each in known or () if not text.startswith(steps)}
     if (
         value is not None
         and isinstance(target, gast.Attribute)
         and member_stores.loses_stores(cx, owner, target.attr)
     ):
-        kept[path[1]] = value
+        kept[steps] = value
     if kept or known:
         cx.write(key, frozenset(kept.items()))

@@ -35,6 +35,7 @@ NAMES: dict[type, str] = {
     gast.GtE: "ge",
 }  # fmt: skip
 _MIRRORS = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+_OF_SIZES = ("add", "sub", "mul", "floordiv", "mod")
 MAX_PAIRS = 12
 MAX_SIZE_FORMULA_DEPTH = 5
 
@@ -71,17 +72,11 @@ def _binary(cx: Interpreter, name: str, left: Value, right: Value) -> Value | No
 def _on_built_ins(cx: Interpreter, name: str, left: Value, right: Value) -> Value | None:
     if not isinstance(left, Instance) or not isinstance(right, Instance):
         return None
-    if isinstance(left.detail, Const) or name in _MIRRORS:
+    if name in _MIRRORS or (const_of(left) and (const_of(right) or name == "mod")):
         operands = folding.python_value(cx, left), folding.python_value(cx, right)
-        if (const_of(right) or name in _MIRRORS or name == "mod") and (
-            folded := folding.apply(cx, getattr(operator, name), *operands)
-        ):
+        if folded := folding.apply(cx, getattr(operator, name), *operands):
             return folded
-    if (
-        left.cls.is_builtin("int")
-        and right.cls is left.cls
-        and name in ("add", "sub", "mul", "floordiv", "mod")
-    ):
+    if left.cls.is_builtin("int") and right.cls is left.cls and name in _OF_SIZES:
         return _size_formula(name, left, right)
     if name == "pow" and left.cls.is_builtin("int", "float") and right.cls.is_builtin("int", "float"):
         return _power(cx, left, right)
@@ -100,9 +95,9 @@ def _power(cx: Interpreter, base: Instance, exponent: Instance) -> Value:
     if "float" in (base.cls.name, exponent.cls.name):
         return cx.builtin("float")
     known = int_of(exponent)
-    return join(
-        cx.builtin(each) for each in ("int", "float") if known is None or (known < 0) == (each == "float")
-    )
+    if known is None:
+        return join((cx.builtin("int"), cx.builtin("float")))
+    return cx.builtin("float" if known < 0 else "int")
 
 
 def _size_formula(name: str, left: Instance, right: Instance) -> Value:
@@ -142,7 +137,8 @@ def _by_method(cx: Interpreter, name: str, left: Value, right: Value) -> Value |
         is_text = name == "add" and isinstance(right, Instance) and right.cls.is_builtin("str")
         return declared.guessed_text(cx) if is_text else left
     bare = name.rstrip("_")
-    attempts = [(left, f"__{bare}__", right), (right, f"__{_MIRRORS.get(name, 'r' + bare)}__", left)]
+    reflection = f"__{_MIRRORS.get(name, 'r' + bare)}__"
+    attempts = [(left, f"__{bare}__", right), (right, reflection, left)]
     if isinstance(left, Instance):
         if isinstance(right, Unknown) and left.cls.is_builtin("int", "float", "bool", "complex"):
             return right  # It may well be an array.
@@ -151,7 +147,7 @@ def _by_method(cx: Interpreter, name: str, left: Value, right: Value) -> Value |
             and right.cls is not left.cls
             and classes.is_subclass(cx, right.cls, left.cls)
         ):
-            mirrored = classes.lookup(cx, right.cls, attempts[1][1])
+            mirrored = classes.lookup(cx, right.cls, reflection)
             if mirrored and not classes.is_subclass(cx, left.cls, mirrored.owner):
                 attempts.reverse()
     for receiver, method, other in attempts:
@@ -207,9 +203,8 @@ def unary(cx: Interpreter, op: gast.AST, operand: Value) -> Value:
     name = NAMES[type(op)]
 
     def act(value: Value) -> Value:
-        if (constant := const_of(value)) and (
-            folded := folding.apply(cx, getattr(operator, name), constant.value)
-        ):
+        constant = const_of(value)
+        if constant and (folded := folding.apply(cx, getattr(operator, name), constant.value)):
             return folded
 
         def by_method() -> Value:
@@ -232,12 +227,11 @@ def contains(cx: Interpreter, container: Value, item: Value) -> bool | None:
     if constant := const_of(state):
         found = const_of(folding.apply(cx, operator.contains, constant.value, wanted))
         return bool(found.value) if found else None
-    items = (
-        iteration.exact_items(cx, state)
-        if isinstance(state, Instance) and state.cls.module == "builtins"
-        else None
-    )
-    held = [folding.python_value(cx, each) for each in items or ()]
+    is_built_in = isinstance(state, Instance) and state.cls.module == "builtins"
+    items = iteration.exact_items(cx, state) if is_built_in else None
     if items is None:
         return None
-    return True if wanted in held else None if any(each is folding.NOT_CONSTANT for each in held) else False
+    held = [folding.python_value(cx, each) for each in items]
+    if wanted in held:
+        return True
+    return None if any(each is folding.NOT_CONSTANT for each in held) else False

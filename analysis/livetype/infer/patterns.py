@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import gast
 
@@ -40,7 +41,7 @@ def run_match(cx: Interpreter, node: gast.Match) -> None:
             matched, _ = _match(cx, case.pattern, UNKNOWN, captures)
         if matched is not NEVER:
             narrowed = narrowing.narrow(cx, node.subject, matched)
-            arms.append((narrowed, lambda case=case, captures=captures: _run_case(cx, case, captures)))  # type: ignore[misc]
+            arms.append((narrowed, partial(_run_case, cx, case, captures)))
         if case.guard is None:
             remaining = rest
     if remaining is not NEVER or not arms:
@@ -109,7 +110,10 @@ def _class(cx: Interpreter, pattern: gast.MatchClass, subject: Value, captures: 
     pairs = []
     for index, each in enumerate(pattern.patterns):
         name = positions[index] if index < len(positions) else None
-        pairs.append((each, members.get(cx, yes, name) if name else yes if is_built_in else UNKNOWN))
+        if name:
+            pairs.append((each, members.get(cx, yes, name)))
+        else:
+            pairs.append((each, yes if is_built_in else UNKNOWN))  # `int(n)` captures the subject itself.
     pairs += [
         (each, members.get(cx, yes, name))
         for name, each in zip(pattern.kwd_attrs, pattern.kwd_patterns, strict=True)

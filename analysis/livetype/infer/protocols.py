@@ -10,37 +10,32 @@ from livetype.values.kinds import NEVER, UNKNOWN, Instance, Value, fact_of, opti
 
 
 def enter(cx: Interpreter, manager: Value, *, is_async: bool = False) -> Value:
-    def one(state: Value) -> Value:
-        if is_async:
-            return awaited(cx, calls.special(cx, state, "__aenter__") or UNKNOWN)
-
-        def declared() -> Value:
-            return calls.special(cx, state, "__enter__") or UNKNOWN
-
-        return (
-            (rehearsal.derive(cx, state, recipes.entered, declared) or UNKNOWN)
-            if fact_of(state)
-            else declared()
-        )
-
-    entered = join(one(each) for each in options(heap.current(cx, manager)))
+    entered = join(_enter(cx, each, is_async) for each in options(heap.current(cx, manager)))
     return UNKNOWN if entered is NEVER else entered
 
 
+def _enter(cx: Interpreter, manager: Value, is_async: bool) -> Value:
+    def by_method() -> Value:
+        return calls.special(cx, manager, "__aenter__" if is_async else "__enter__") or UNKNOWN
+
+    if is_async:
+        return awaited(cx, by_method())
+    if fact_of(manager):
+        return rehearsal.derive(cx, manager, recipes.entered, by_method) or UNKNOWN
+    return by_method()
+
+
 def _last_argument(cx: Interpreter, value: Value, base: str) -> Value | None:
-    args = (
-        generics.arguments_as(cx, value, cx.class_named("typing", base))
-        if isinstance(value, Instance)
-        else None
-    )
+    if not isinstance(value, Instance):
+        return None
+    args = generics.arguments_as(cx, value, cx.class_named("typing", base))
     return args[-1] if args else None
 
 
 def awaited(cx: Interpreter, awaitable: Value) -> Value:
     def one(value: Value) -> Value:
-        return _last_argument(cx, value, "Awaitable") or generator_result(
-            cx, calls.special(cx, value, "__await__") or UNKNOWN
-        )
+        stated = _last_argument(cx, value, "Awaitable")
+        return stated or generator_result(cx, calls.special(cx, value, "__await__") or UNKNOWN)
 
     return join(one(each) for each in options(awaitable))
 
@@ -58,8 +53,7 @@ def sent_type(cx: Interpreter, generator: Value) -> Value:
 def async_element(cx: Interpreter, iterable: Value) -> Value:
     def one(value: Value) -> Value:
         iterator = calls.special(cx, value, "__aiter__") or UNKNOWN
-        return _last_argument(cx, iterator, "AsyncIterator") or awaited(
-            cx, calls.special(cx, iterator, "__anext__") or UNKNOWN
-        )
+        stated = _last_argument(cx, iterator, "AsyncIterator")
+        return stated or awaited(cx, calls.special(cx, iterator, "__anext__") or UNKNOWN)
 
     return join(one(each) for each in options(iterable))

@@ -205,8 +205,7 @@ class Speller:
         base = classes.library_base(cx, value.cls)
         maker = classes.recipe_of(base) if base else None
         if maker is None:
-            hook = classes.lookup(cx, value.cls, "__call__")
-            return self._callback(value) if hook and hook.owner.in_workspace else None
+            return self._callback(value) if classes.users_member(cx, value.cls, "__call__") else None
         if value.address is None:
             self.is_vague = True
         noted = cx.read((value.address, cells.CONSTRUCTION)) if value.address else None

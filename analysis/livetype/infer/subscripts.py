@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Sequence
 
 from livetype.infer import (
     calls,
@@ -84,48 +85,44 @@ def _load(cx: Interpreter, owner: Value, index: Value) -> Value:
 
 
 def from_contents(cx: Interpreter, owner: Instance, index: Value) -> Value | None:
+    """None if only the object's `__getitem__` can say."""
     detail = owner.detail
     if isinstance(detail, Const):
         return folding.apply(cx, operator.getitem, detail.value, folding.python_value(cx, index))
-    if (
-        owner.cls.in_workspace
-        and (member := classes.lookup(cx, owner.cls, "__getitem__"))
-        and member.owner.in_workspace
-    ):
+    if classes.users_member(cx, owner.cls, "__getitem__"):
         return None
     if (typed := records.typed_dict_item(cx, owner, index)) is not None:
         return typed
     if isinstance(detail, Entries) or heap.field(cx, owner, FACTORY):
         return _entry(cx, owner, index)
+    if isinstance(detail, Observed) and (position := int_of(index)) is not None and detail.fact.items:
+        if not -len(detail.fact.items) <= position < len(detail.fact.items):
+            return None
+        return observation.value_of(cx, detail.fact.items[position], guessed=detail.guessed)
     items = detail.values if isinstance(detail, Items) else records.tuple_types(cx, owner) or None
-    if (
-        isinstance(detail, Observed)
-        and detail.fact.items is not None
-        and (position := int_of(index)) is not None
-    ):
-        facts = detail.fact.items
-        return (
-            observation.value_of(cx, facts[position], guessed=detail.guessed)
-            if -len(facts) <= position < len(facts)
-            else None
-        )
-    if items is None:
-        if (owner.cls.is_builtin("list", "tuple") and owner.args) or networks.is_container(owner):
-            item = owner.args[-1]
-            return heap.new_sequence(cx, owner.cls, [item], exact=False) if _is_slice(index) else item
-        return None
-    if _is_slice(index) and owner.cls.is_builtin("range"):
+    if items is not None:
+        return _slice_of(cx, owner, items, index) if _is_slice(index) else _item_of(items, index)
+    if (owner.cls.is_builtin("list", "tuple") and owner.args) or networks.is_container(owner):
+        item = owner.args[-1]
+        return heap.new_sequence(cx, owner.cls, [item], exact=False) if _is_slice(index) else item
+    return None
+
+
+def _slice_of(cx: Interpreter, owner: Instance, items: Sequence[Value], index: Value) -> Value:
+    if owner.cls.is_builtin("range"):
         return Instance(owner.cls)
-    if _is_slice(index):
-        cls = owner.cls if owner.address or owner.cls.module == "builtins" else cx.builtin("tuple").cls
-        bounds = folding.python_value(cx, index)
-        if (
-            isinstance(bounds, slice)
-            and bounds.step != 0
-            and all(isinstance(each, int | None) for each in (bounds.start, bounds.stop, bounds.step))
-        ):
-            return heap.new_sequence(cx, cls, items[bounds])
-        return heap.new_sequence(cx, cls, items, exact=False)
+    cls = owner.cls if owner.address or owner.cls.module == "builtins" else cx.builtin("tuple").cls
+    bounds = folding.python_value(cx, index)
+    if (
+        isinstance(bounds, slice)
+        and bounds.step != 0
+        and all(isinstance(each, int | None) for each in (bounds.start, bounds.stop, bounds.step))
+    ):
+        return heap.new_sequence(cx, cls, items[bounds])
+    return heap.new_sequence(cx, cls, items, exact=False)
+
+
+def _item_of(items: Sequence[Value], index: Value) -> Value | None:
     positions = [int_of(each) for each in options(index)]
     if all(each is not None and -len(items) <= each < len(items) for each in positions):
         return join(items[each] for each in positions if each is not None)

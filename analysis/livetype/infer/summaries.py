@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from livetype.infer import cells, classes, heap, observation, type_expressions
+from dataclasses import replace
+
+from livetype.infer import cells, classes, filters, heap, observation, type_expressions
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import networks, records
 from livetype.infer.results import Summary
@@ -16,7 +18,6 @@ from livetype.values.kinds import (
     EnumMember,
     Foreign,
     Function,
-    Guessed,
     Instance,
     Items,
     Module,
@@ -45,11 +46,8 @@ def class_name(cx: Interpreter, cls: ClassInfo) -> str:
     if isinstance(answer, Fact) and answer.kind == "class":
         return with_usual_alias(answer.cls.public)
     exported = observation.declaration_named(cx, cls.package, cls.name)
-    return (
-        with_usual_alias(f"{cls.package}.{cls.name}")
-        if isinstance(exported, Class) and exported.cls is cls
-        else cls.name
-    )
+    is_exported = isinstance(exported, Class) and exported.cls is cls
+    return with_usual_alias(f"{cls.package}.{cls.name}") if is_exported else cls.name
 
 
 def render(cx: Interpreter, value: Value) -> str:
@@ -63,32 +61,35 @@ def summarise(cx: Interpreter, value: Value, *, is_declared: bool = False) -> Su
         return Summary("module", value.name, "inferred")
     if isinstance(value, Class):
         return Summary("class", render(cx, Instance(value.cls, value.args)), "declared")
-    if isinstance(value, Special) and value.kind in ("alias", "newtype", "form"):
-        return Summary(
-            "class",
-            value.parts[0] if value.kind == "form" else render(cx, type_expressions.as_type(cx, value)),
-            "declared",
-        )
-    if isinstance(value, Function | Overloaded | Bound | Foreign) or is_special(
-        value, "wrapper", "manager", "native", "dispatcher"
-    ):
+    if isinstance(value, Special) and value.kind == "form":
+        return Summary("class", value.parts[0], "declared")
+    if is_special(value, "alias", "newtype"):
+        return Summary("class", render(cx, type_expressions.as_type(cx, value)), "declared")
+    is_modelled_function = is_special(value, "wrapper", "manager", "native", "dispatcher")
+    if is_modelled_function or isinstance(value, Function | Overloaded | Bound | Foreign):
         return _function(cx, value)
+    return _instance(cx, value, is_declared)
+
+
+def _instance(cx: Interpreter, value: Value, is_declared: bool) -> Summary:
     states = [each for each in options(heap.current(cx, value)) if isinstance(each, Instance)]
     seen = [each.detail for each in states if isinstance(each.detail, Observed)]
-    is_guess = any(isinstance(each.detail, Guessed) for each in states) or any(each.guessed for each in seen)
     tensors = [tensor for each in states if (tensor := tensor_of(each))]
     shapes = tuple({str(each): None for each in tensors if each.dims is not None or each.dtype})
-    only = states[0] if len(options(value)) == len(states) == 1 else None
-    return Summary(
-        "instance",
-        render(cx, value),
-        "guessed" if is_guess else "observed" if seen else "declared" if is_declared else "inferred",
-        _library(cx, seen[0]) if seen else "",
-        shapes,
-        _literal(only) if only else "",
-        (seen[0].fact.nest if seen else _nest(cx, only)) if only else "",
-        _parameter_count(cx, only) if only else None,
-        _element(cx, only) if only else "",
+    summary = Summary("instance", render(cx, value), "declared" if is_declared else "inferred", shapes=shapes)
+    if seen:
+        summary = replace(summary, origin="observed", detail=_library(cx, seen[0]))
+    if any(map(filters.is_uncertain, states)):
+        summary = replace(summary, origin="guessed")
+    if not len(options(value)) == len(states) == 1:
+        return summary
+    (only,) = states
+    return replace(
+        summary,
+        literal=_literal(only),
+        nest=seen[0].fact.nest if seen else _nest(cx, only),
+        parameter_count=_parameter_count(cx, only),
+        element=_element(cx, only),
     )
 
 
@@ -126,12 +127,8 @@ def _nest(cx: Interpreter, value: Instance) -> str:
         for each in classes.layout(cx, value.cls).mro
     ):
         return "attrs instance"
-    return (
-        "iterator"
-        if classes.derives_from(cx, value.cls, "typing:Iterator")
-        or (value.cls.module == "builtins" and classes.lookup(cx, value.cls, "__next__"))
-        else ""
-    )
+    has_next = value.cls.module == "builtins" and classes.lookup(cx, value.cls, "__next__")
+    return "iterator" if has_next or classes.derives_from(cx, value.cls, "typing:Iterator") else ""
 
 
 def _leaves(cx: Interpreter, value: Value, depth: int) -> int | None:

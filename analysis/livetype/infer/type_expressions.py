@@ -67,11 +67,8 @@ def special_form(cx: Interpreter, module: str, name: str) -> Value | None:
 
 def declares_a_type(annotation: gast.expr) -> bool:
     """A bare `Final` leaves the type to the value."""
-    return isinstance(annotation, gast.Subscript) or last_name(annotation) not in (
-        "TypeAlias",
-        "Final",
-        "ClassVar",
-    )
+    is_bare = not isinstance(annotation, gast.Subscript)
+    return not (is_bare and last_name(annotation) in ("TypeAlias", "Final", "ClassVar"))
 
 
 def type_parameters(frame: Frame, node: gast.AST) -> tuple[TypeVar, ...]:
@@ -149,8 +146,8 @@ def is_generic_form(cx: Interpreter, value: Value) -> bool:
         return False
     if not value.cls.in_workspace:
         return True
-    own = classes.lookup(cx, value.cls, "__class_getitem__")
-    return not (own and own.owner.in_workspace) and members.special_method(cx, value, "__getitem__") is None
+    own = classes.users_member(cx, value.cls, "__class_getitem__")
+    return own is None and members.special_method(cx, value, "__getitem__") is None
 
 
 def is_union_of_types(left: Value, right: Value) -> bool:
@@ -238,7 +235,9 @@ def evaluate(cx: Interpreter, node: gast.expr) -> Value:
     if isinstance(node, gast.Constant):
         if isinstance(node.value, str):
             return _from_text(cx, node.value)
-        return cx.none if node.value is None else ANY if node.value is ... else UNKNOWN
+        if node.value is None:
+            return cx.none
+        return ANY if node.value is ... else UNKNOWN
     if isinstance(node, gast.Starred):
         return Special("unpack", (evaluate(cx, node.value),))
     if isinstance(node, gast.List):  # The argument for a ParamSpec.

@@ -133,7 +133,8 @@ def _common_tensor(group: list[Instance]) -> Instance:
         dims = [sizes[0] if len(set(sizes)) == 1 else None for sizes in zip(*shapes, strict=True)]
     made = [each.detail.recipe for each in group if isinstance(each.detail, Made | Observed)]
     flavours = {str(recipe.parts[3]) for recipe in made if recipe.op == "tensor"}
-    dtype, flavour = dtypes.pop() if len(dtypes) == 1 else None, flavours.pop() if len(flavours) == 1 else ""
+    dtype = dtypes.pop() if len(dtypes) == 1 else None
+    flavour = flavours.pop() if len(flavours) == 1 else ""
     return Instance(group[0].cls, (), Made(recipes.tensor(tensors[0].library, dtype, dims, flavour)))
 
 

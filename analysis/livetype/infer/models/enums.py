@@ -5,7 +5,7 @@ from __future__ import annotations
 from livetype.infer import classes, construction, definitions, heap, instance_attributes, iteration
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
-from livetype.values.joins import join, without_constants
+from livetype.values.joins import join, union, without_constants
 from livetype.values.kinds import (
     UNKNOWN,
     Class,
@@ -46,6 +46,10 @@ def all_members(cx: Interpreter, cls: ClassInfo) -> list[Instance]:
         if kind in ("constant", "variable")
     )
     return [made for each in own if each and (made := member(cx, each))]
+
+
+def other_members(cx: Interpreter, excluded: Instance) -> Value:
+    return union(each for each in all_members(cx, excluded.cls) if each is not excluded)
 
 
 def attribute(cx: Interpreter, owner: Instance, name: str) -> Value | None:

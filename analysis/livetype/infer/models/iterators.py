@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from livetype.infer import calls, cells, filters, flow, folding, heap, iteration, rehearsal
 from livetype.infer.arguments import Arguments
@@ -52,11 +53,8 @@ def _range(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 @model("slice")
 def _slice(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     parts = [cx.none, *passed.positional] if len(passed.positional) == 1 else [*passed.positional]
-    return (
-        Instance(cx.builtin("slice").cls, (), Items((*parts, cx.none, cx.none, cx.none)[:3]))
-        if passed.is_exact
-        else None
-    )
+    padded = (*parts, cx.none, cx.none, cx.none)[:3]
+    return Instance(cx.builtin("slice").cls, (), Items(padded)) if passed.is_exact else None
 
 
 @model("zip")
@@ -71,16 +69,9 @@ def _zip(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
         return _iterator(cx, "zip", rows, exact=bool(columns))
     spreads = [_spread(cx, each) for each in passed.positional]
     if all(exact for _, exact in spreads):
-        return _iterator(
-            cx,
-            "zip",
-            [heap.new_tuple(cx, row) for row in zip(*(items for items, _ in spreads), strict=False)],
-            exact=True,
-        )
-    row = [
-        join(items) if exact and items else items[0] if items and items[0] is not NEVER else UNKNOWN
-        for items, exact in spreads
-    ]
+        zipped = zip(*(items for items, _ in spreads), strict=False)
+        return _iterator(cx, "zip", [heap.new_tuple(cx, row) for row in zipped], exact=True)
+    row = [UNKNOWN if (item := join(items)) is NEVER else item for items, _ in spreads]
     return _iterator(cx, "zip", [heap.new_tuple(cx, row)], exact=False)
 
 
@@ -223,7 +214,8 @@ def _reduce(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     function, item = passed.positional[0], without_constants(iteration.some_element(cx, passed.positional[1]))
     total = without_constants(passed.get(2, "initial") or item)
     for _ in range(2):
-        total = without_constants(flow.maybe(cx, lambda: calls.call(cx, function, Arguments((total, item)))))  # noqa: B023
+        step = partial(calls.call, cx, function, Arguments((total, item)))
+        total = without_constants(flow.maybe(cx, step))
     heap.forget_contents(cx, total)
     return UNKNOWN if total is NEVER else total
 

@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from livetype.infer import calls, heap, imports, members, rehearsal, subscripts
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import networks, wrappers
-from livetype.values.kinds import NEVER, UNKNOWN, Bound, Function, Instance, Special, Value, text_of
+from livetype.values.kinds import NEVER, UNKNOWN, Bound, Function, Instance, Value, text_of
 
-_SCOPE = "the linen scope"  # While `init` runs: the module at hand, and the dict of its parameters.
+_SCOPE = "the linen scope"  # Holds a `_Scope` while `init` runs.
 _FOR_THE_RUN = ("rngs", "method", "mutable", "capture_intermediates")
+
+
+@dataclass(frozen=True, slots=True)
+class _Scope:
+    """A module that is being initialised."""
+
+    module: Instance
+    parameters: Instance  # A dict, as `init` returns it.
+    named: Instance  # A dict of the submodules that it has numbered so far.
 
 
 def attribute(module: Instance, name: str) -> Value | None:
@@ -25,7 +34,7 @@ def _key(cx: Interpreter) -> Value:
     return calls.method(cx, imports.find(cx, "jax.random"), "key", cx.constant(0)) or UNKNOWN
 
 
-def _in_scope(cx: Interpreter, scope: Special | None, act: Callable[[], Value]) -> Value:
+def _in_scope(cx: Interpreter, scope: _Scope | None, act: Callable[[], Value]) -> Value:
     outer = cx.read((cx.home, _SCOPE))
     cx.write((cx.home, _SCOPE), scope)
     result = act()
@@ -33,14 +42,13 @@ def _in_scope(cx: Interpreter, scope: Special | None, act: Callable[[], Value]) 
     return result
 
 
-def _new_scope(cx: Interpreter, module: Instance) -> Special:
-    """Its parts: the module, its parameters, and the submodules that it has named so far."""
-    return Special("scope", (module, heap.new_mapping(cx, [], exact=False), heap.new_mapping(cx, [])))
+def _new_scope(cx: Interpreter, module: Instance) -> _Scope:
+    return _Scope(module, heap.new_mapping(cx, [], exact=False), heap.new_mapping(cx, []))
 
 
-def _name_in(cx: Interpreter, scope: Special, child: Instance) -> Value:
+def _name_in(cx: Interpreter, scope: _Scope, child: Instance) -> Value:
     """The attribute that holds it, its own name, or else its class and a serial number."""
-    parent, _, named = scope.parts
+    parent, named = scope.module, scope.named
     for name in heap.field_names(cx, parent):
         held = heap.field(cx, parent, name)
         if held is child:
@@ -63,17 +71,17 @@ def call(cx: Interpreter, module: Instance, passed: Arguments) -> Value | None:
     """None leaves the call itself to the usual rules."""
     scope = cx.read((cx.home, _SCOPE))
     if not module.cls.in_workspace:
-        if isinstance(scope, Special) and rehearsal.is_live_operand(cx, module):
+        if isinstance(scope, _Scope) and rehearsal.is_live_operand(cx, module):
             made = calls.probe(cx, members.get(cx, module, "init"), passed.with_first(_key(cx)))
             entries = heap.entries_of(cx, made)
             own = dict(entries.pairs).get(cx.constant("params")) if entries else UNKNOWN
             name = _name_in(cx, scope, Instance(module.cls, (), None, module.address))
             if own is not None:
-                subscripts.store(cx, scope.parts[1], name, own)
+                subscripts.store(cx, scope.parameters, name, own)
         return None
-    inner = _new_scope(cx, module) if isinstance(scope, Special) else None
+    inner = _new_scope(cx, module) if isinstance(scope, _Scope) else None
     if inner is not None:
-        subscripts.store(cx, scope.parts[1], _name_in(cx, scope, module), inner.parts[1])
+        subscripts.store(cx, scope.parameters, _name_in(cx, scope, module), inner.parameters)
     return _in_scope(cx, inner, lambda: _enter(cx, module, None, passed))
 
 
@@ -93,7 +101,7 @@ def _run(cx: Interpreter, module: Instance, name: str, passed: Arguments) -> Val
     scope = _new_scope(cx, module) if name == "init" else None
     result = _in_scope(cx, scope, lambda: _enter(cx, module, method, inner))
     if scope is not None:
-        return heap.new_mapping(cx, [(cx.constant("params"), scope.parts[1])], exact=False)
+        return heap.new_mapping(cx, [(cx.constant("params"), scope.parameters)], exact=False)
     if passed.get(None, "mutable") is None or result is NEVER:
         return result
     return heap.new_tuple(cx, (result, cx.builtin("dict", cx.builtin("str"), UNKNOWN)))
@@ -104,6 +112,6 @@ def _parameter(cx: Interpreter, passed: Arguments) -> Value:
     value = (
         calls.probe(cx, passed.get(1) or UNKNOWN, Arguments((_key(cx), *passed.positional[2:]))) or UNKNOWN
     )
-    if isinstance(scope := cx.read((cx.home, _SCOPE)), Special):
-        subscripts.store(cx, scope.parts[1], passed.get(0) or UNKNOWN, value)
+    if isinstance(scope := cx.read((cx.home, _SCOPE)), _Scope):
+        subscripts.store(cx, scope.parameters, passed.get(0) or UNKNOWN, value)
     return value

@@ -30,6 +30,7 @@ from livetype.values.kinds import (
 SET_UP_METHODS = ("setup", "build")
 _BUILT = "is built"
 _CONTAINERS = ("Sequential", "ModuleList", "ModuleDict", "ParameterList", "ParameterDict")
+_BASES = ("Module", "Layer", "Operation")  # They compute nothing, and have no parameters.
 _REGISTERS = ("register_buffer", "register_parameter", "add_module", "register_module")
 _CONVERTS = ("to", "double", "half", "float", "bfloat16", "type")
 _KEEPS = ("cuda", "cpu", "eval", "train", "requires_grad_", "share_memory")
@@ -42,28 +43,23 @@ def _framework(cx: Interpreter, instance: Instance) -> str:
         return "torch"
     if "keras:Layer" in layout.labels:
         return "keras"
-    return (
-        "linen"
-        if "flax:Module" in layout.labels and any(each.module.startswith("flax.linen") for each in layout.mro)
-        else ""
-    )
+    if "flax:Module" in layout.labels and any(each.module.startswith("flax.linen") for each in layout.mro):
+        return "linen"
+    return ""
 
 
 def _own_method(cx: Interpreter, instance: Instance, name: str) -> Value | None:
-    member = classes.lookup(cx, instance.cls, name)
-    return members.bind(cx, member, instance) if member and member.owner.in_workspace else None
+    member = classes.users_member(cx, instance.cls, name)
+    return members.bind(cx, member, instance) if member else None
 
 
 def entry_point(cx: Interpreter, instance: Instance) -> Value | None:
     """The method that calling the object comes down to."""
     name = {"torch": "forward", "keras": "call"}.get(_framework(cx, instance))
-    member = (
-        classes.lookup(cx, instance.cls, name) if name and not _own_method(cx, instance, "__call__") else None
-    )
-    if member is not None and (
-        member.owner.in_workspace or member.owner.name not in ("Module", "Layer", "Operation")
-    ):
-        return members.bind(cx, member, instance)
+    if name and not _own_method(cx, instance, "__call__"):
+        member = classes.lookup(cx, instance.cls, name)
+        if member and (member.owner.in_workspace or member.owner.name not in _BASES):
+            return members.bind(cx, member, instance)
     return members.special_method(cx, instance, "__call__")
 
 
@@ -73,15 +69,11 @@ def call_module(cx: Interpreter, callee: Instance, passed: Arguments) -> Value |
     framework = _framework(cx, callee)
     if framework == "linen":
         return linen.call(cx, callee, passed)
-    if not callee.cls.in_workspace:
+    if not framework or not callee.cls.in_workspace or _own_method(cx, callee, "__call__"):
         return None
-    if framework == "keras" and not _own_method(cx, callee, "__call__"):
+    if framework == "keras":
         return _call_layer(cx, callee, passed)
-    elif (
-        framework == "torch"
-        and not _own_method(cx, callee, "forward")
-        and not _own_method(cx, callee, "__call__")
-    ):
+    if not _own_method(cx, callee, "forward"):
         return rehearsal.call(
             cx, callee, passed, lambda: calls.call(cx, entry_point(cx, callee) or UNKNOWN, passed)
         )
@@ -152,12 +144,9 @@ def _container(cx: Interpreter, callee: Value, passed: Arguments) -> Value | Non
         return heap.new_mapping(cx, pairs, exact=exact, cls=cls)
     if cls.name != "Sequential":
         items = iteration.exact_items(cx, first) if first else ()
-        return heap.new_sequence(
-            cx,
-            cls,
-            [iteration.some_element(cx, first or UNKNOWN)] if items is None else items,
-            exact=items is not None,
-        )
+        if items is None:
+            return heap.new_sequence(cx, cls, [iteration.some_element(cx, first or UNKNOWN)], exact=False)
+        return heap.new_sequence(cx, cls, items)
     if (entries := heap.entries_of(cx, first)) is None:
         return heap.new_sequence(
             cx, cls, [*passed.positional, *filter(None, [passed.star])], exact=passed.is_exact
@@ -244,12 +233,8 @@ def _convert_parts(cx: Interpreter, value: Value, name: str, passed: Arguments, 
         return value
     if state.cls.in_workspace and _framework(cx, state) == "torch":
         for field in heap.field_names(cx, state):
-            heap.set_field(
-                cx,
-                state,
-                field,
-                _convert_parts(cx, heap.field(cx, state, field) or UNKNOWN, name, passed, depth + 1),
-            )
+            part = heap.field(cx, state, field) or UNKNOWN
+            heap.set_field(cx, state, field, _convert_parts(cx, part, name, passed, depth + 1))
     elif is_container(state):
         for child in options(state.args[-1]):
             _convert_parts(cx, child, name, passed, depth + 1)
@@ -280,16 +265,14 @@ def parameter_count(cx: Interpreter, module: Instance) -> int | None:
 
 
 def _own_count(cx: Interpreter, state: Instance, parts: list[Value]) -> int | None:
+    """Those that are not in one of its parts, which it adds to `parts`."""
     fact, entries = fact_of(state), heap.entries_of(cx, state)
     if state.cls.in_workspace:
         if _framework(cx, state):
-            is_own_layer = (base := classes.library_base(cx, state.cls)) and base.cls.name not in (
-                "Module",
-                "Layer",
-                "Model",
-            )
+            base = classes.library_base(cx, state.cls)
+            inherits_parameters = base and base.cls.name not in (*_BASES, "Model")
             parts += [each for name in heap.field_names(cx, state) if (each := heap.field(cx, state, name))]
-            return None if is_own_layer or state.address is None else 0
+            return None if inherits_parameters or state.address is None else 0
     elif is_container(state) or (state.cls.is_builtin("list", "dict") and _holds_layers(cx, state)):
         children = (
             [each for _, each in entries.pairs] if entries and entries.complete else heap.items_of(cx, state)
@@ -300,12 +283,10 @@ def _own_count(cx: Interpreter, state: Instance, parts: list[Value]) -> int | No
         return fact.parameter_count if fact else None
     elif state.cls.name in ("Parameter", "Variable"):
         tensor = tensor_of(state)
-        sizes = [each for each in (tensor and tensor.dims) or () if isinstance(each, int)]
-        return (
-            math.prod(sizes)
-            if tensor and tensor.dims is not None and len(sizes) == len(tensor.dims)
-            else None
-        )
+        if tensor is None or tensor.dims is None:
+            return None
+        sizes = [each for each in tensor.dims if isinstance(each, int)]
+        return math.prod(sizes) if len(sizes) == len(tensor.dims) else None
     return 0
 
 

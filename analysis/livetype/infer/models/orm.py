@@ -14,7 +14,6 @@ from livetype.values.kinds import (
     ClassInfo,
     Instance,
     Special,
-    Unknown,
     Value,
     const_of,
     text_of,
@@ -78,10 +77,6 @@ def related(cx: Interpreter, relationship: Special, owner: ClassInfo, on_class: 
 def _refers_to(cx: Interpreter, owner: ClassInfo, target: Class) -> bool:
     """The side that holds the foreign key has one related row."""
     table = members.get(cx, target, "__tablename__")
-    spelt = "|".join(
-        re.escape(each)
-        for each in (target.cls.name, "" if isinstance(table, Unknown) else text_of(table))
-        if each
-    )
+    spelt = "|".join(re.escape(each) for each in (target.cls.name, text_of(table)) if each)
     pattern = re.compile(rf"ForeignKey\(\s*[\"']?(?:{spelt})\.")
     return any(pattern.search(chunk.text) for chunk in instance_attributes.member_chunks(cx, owner))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import gast
 
-from livetype.infer import calls, definitions, heap, iteration, members, type_expressions
+from livetype.infer import calls, declared, definitions, heap, iteration, members, type_expressions
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import containers, records
@@ -15,10 +15,8 @@ from livetype.values.joins import join
 from livetype.values.kinds import (
     UNKNOWN,
     Class,
-    Function,
     Instance,
     Items,
-    Overloaded,
     Special,
     Value,
     is_none,
@@ -38,10 +36,9 @@ def mark_if_record(cx: Interpreter, decorator: gast.AST | None, made: Class) -> 
             cx, decorator.func if isinstance(decorator, gast.Call) else decorator
         )
     name = calls.model_name(maker)
-    functions = (
-        maker.overloads if isinstance(maker, Overloaded) else [maker] if isinstance(maker, Function) else []
+    chosen = next(
+        filter(None, (records.transform_of(each.node) for each in declared.overloads_of(maker))), None
     )
-    chosen = next(filter(None, (records.transform_of(each.node) for each in functions)), None)
     if name in _STYLES or name in ("attr:attrs", "attr:define", "attr:frozen", "attr:mutable"):
         chosen = records.Options(_STYLES.get(name, "attrs"))
     if chosen is not None:
@@ -85,11 +82,9 @@ def _rows(cx: Interpreter, listing: Value | None) -> dict[str, tuple[Value, ...]
     items = iteration.exact_items(cx, listing) if listing else None
     rows = entries.pairs if entries else [heap.items_of(cx, each) or (each,) for each in items or ()]
     names = [text_of(row[0]) for row in rows]
-    return (
-        None
-        if items is None or None in names
-        else {name: tuple(row[1:]) for name, row in zip(names, rows, strict=True) if name}
-    )
+    if items is None or None in names:
+        return None
+    return {name: tuple(row[1:]) for name, row in zip(names, rows, strict=True) if name}
 
 
 def _record(

@@ -97,22 +97,16 @@ class Field:
         if (converter := self.given.get(None, "converter")) is not None:
             value = calls.probe(cx, converter, Arguments((value,))) or UNKNOWN
         expected = self.declared_type(cx)
-        may_convert = (
-            self.style == "model" and isinstance(value, Instance) and value.cls.is_builtin("list", "dict")
-        )
-        return (
-            expected
-            if may_convert and not isinstance(expected, Unknown)
-            else declared.refine(cx, expected, value)
-        )
+        is_container = isinstance(value, Instance) and value.cls.is_builtin("list", "dict")
+        if self.style == "model" and is_container and not isinstance(expected, Unknown):
+            return expected  # The library may have converted it.
+        return declared.refine(cx, expected, value)
 
     def any_value(self, cx: Interpreter) -> Value:
         expected = self.declared_type(cx)
-        return (
-            self.holding(cx, heap.detach(cx, without_constants(self.default(cx))))
-            if isinstance(expected, Unknown)
-            else expected
-        )
+        if not isinstance(expected, Unknown):
+            return expected
+        return self.holding(cx, heap.detach(cx, without_constants(self.default(cx))))
 
 
 def _is_true(value: Value | None, default: bool) -> bool:
@@ -176,6 +170,15 @@ def inherit_options(cx: Interpreter, made: Class, node: gast.ClassDef) -> None:
             return
 
 
+def _form(member: classes.Member) -> str:
+    """The outermost name in its annotation, such as `ClassVar`."""
+    return last_name(member.declared.node) if isinstance(member.declared, Annotation) else ""
+
+
+def _field_options(value: Value | None) -> Arguments:
+    return value.parts[0] if isinstance(value, Special) and value.kind == "field" else _NO_OPTIONS
+
+
 def fields(cx: Interpreter, cls: ClassInfo) -> list[Field]:
     found: dict[str, Field] = {}
     for owner in reversed(classes.layout(cx, cls).mro):
@@ -192,16 +195,10 @@ def fields(cx: Interpreter, cls: ClassInfo) -> list[Field]:
         keyword_only = chosen.keyword_only
         for name in names:
             member = classes.own_member(cx, owner, name)
-            form = (
-                last_name(member.declared.node) if member and isinstance(member.declared, Annotation) else ""
-            )
+            form = _form(member) if member else ""
             keyword_only |= form == "KW_ONLY"
             if member is not None and form not in ("ClassVar", "KW_ONLY"):
-                given = (
-                    member.value.parts[0]
-                    if isinstance(member.value, Special) and member.value.kind == "field"
-                    else _NO_OPTIONS
-                )
+                given = _field_options(member.value)
                 found[name] = Field(
                     name, member, chosen.style, _is_true(given.get(None, "kw_only"), keyword_only), given
                 )
@@ -241,16 +238,20 @@ def initialise(cx: Interpreter, instance: Instance, passed: Arguments, checked: 
     values = _values(cx, instance.cls, listed, passed, checked)
     for name, value in values.items():
         heap.set_field(cx, instance, name, value)
-    only_for_init = [
-        values[each.name]
-        for each in listed
-        if isinstance(each.member.declared, Annotation) and last_name(each.member.declared.node) == "InitVar"
-    ]
-    for name in ("__post_init__", "__attrs_post_init__"):
-        hook = classes.lookup(cx, instance.cls, name)
-        if hook and hook.owner.in_workspace:
-            calls.method(cx, instance, name, *only_for_init)
+    finish(cx, instance)
     return True
+
+
+def finish(cx: Interpreter, instance: Instance) -> None:
+    """Run what the generated `__init__` calls once the fields are set."""
+    for name in ("__post_init__", "__attrs_post_init__"):
+        if classes.users_member(cx, instance.cls, name):
+            only_for_init = [
+                each.name for each in fields(cx, instance.cls) if _form(each.member) == "InitVar"
+            ]
+            calls.method(
+                cx, instance, name, *(heap.field(cx, instance, each) or UNKNOWN for each in only_for_init)
+            )
 
 
 def construct_immutable(cx: Interpreter, made: Class, passed: Arguments, checked: bool) -> Value | None:
@@ -292,9 +293,8 @@ def tuple_types(cx: Interpreter, instance: Instance) -> list[Value]:
 
 def attribute(cx: Interpreter, instance: Instance, name: str) -> Value | None:
     if isinstance(instance.detail, Items) and is_named_tuple(cx, instance.cls):
-        return dict(
-            zip((each.name for each in fields(cx, instance.cls)), instance.detail.values, strict=False)
-        ).get(name)
+        pairs = zip(fields(cx, instance.cls), instance.detail.values, strict=False)
+        return next((value for each, value in pairs if each.name == name), None)
     member = classes.lookup(cx, instance.cls, name) if instance.cls.in_workspace else None
     if member and member.declared is None and is_special(member.value, "field"):
         return next((each.any_value(cx) for each in fields(cx, instance.cls) if each.name == name), None)

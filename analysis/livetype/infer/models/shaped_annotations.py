@@ -25,9 +25,9 @@ def _jaxtyping_name(cx: Interpreter, node: gast.expr) -> str | None:
     module = value.module if isinstance(value, Imported) else value
     if not isinstance(module, Module) or module.name != "jaxtyping":
         return None
-    return (
-        node.attr if isinstance(node, gast.Attribute) else value.name if isinstance(value, Imported) else None
-    )
+    if isinstance(node, gast.Attribute):
+        return node.attr
+    return value.name if isinstance(value, Imported) else None
 
 
 def read(cx: Interpreter, node: gast.Subscript, listed: Sequence[gast.expr]) -> Value | None:
@@ -52,10 +52,10 @@ def _dims(spelling: str) -> list[Dim] | None:
             if position:
                 return None
             dims.append(recipes.ANY_LEADING_SIZES)
+        elif word.isdecimal():
+            dims.append(int(word))
         else:
-            dims.append(
-                int(word) if word.isdigit() else word if word.isidentifier() and word[0] != "_" else None
-            )
+            dims.append(word if word.isidentifier() and not word.startswith("_") else None)
     return dims
 
 

@@ -9,6 +9,7 @@ from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models.registry import model
 from livetype.values.kinds import (
+    ANY,
     UNKNOWN,
     Annotation,
     Class,
@@ -61,7 +62,7 @@ def _cast(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
         and value.cls is wanted.cls
         and not wanted.args
     )
-    return value if is_same_class or (isinstance(wanted, Unknown) and wanted.why.name != "ANY") else wanted
+    return value if is_same_class or (isinstance(wanted, Unknown) and wanted is not ANY) else wanted
 
 
 @model(
