@@ -55,3 +55,12 @@ def test_wrong_expectations_fail_both_checks(reader_for, tmp_path):
     case = dataclasses.replace(CASES[0], text=WRONG)
     assert len(list(reader_for(case.version).problems(case))) == 3
     assert len(execute([case], python_for(case.version), tmp_path)[case]) == 4
+
+
+def test_a_long_display_keeps_the_class_of_a_late_item(reader_for):
+    numbers = ", ".join(["1"] * 300)
+    entries = ", ".join(f"{key}: 1" for key in range(300))
+    text = f"a = [{numbers}, None]  # is: list[int | None]\n"
+    text += f"b = {{{entries}, 300: 's'}}  # is: dict[int, int | str]\n"
+    case = dataclasses.replace(CASES[0], text=text)
+    assert list(reader_for(case.version).problems(case)) == []

@@ -28,6 +28,8 @@ _TENSOR_LAYOUT = ("shape", "dtype", "data")  # A tensor has no address, so a sto
 
 def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr | None = None) -> None:
     """`origin` is the expression that gave the value."""
+    if not isinstance(target, gast.Tuple | gast.List):
+        value = iteration.kept_for_later(value)
     match target:
         case gast.Name():
             frame, name = names.key_for(cx, target.id)
@@ -129,9 +131,7 @@ def delete(cx: Interpreter, target: gast.expr) -> None:
             for each in target.elts:
                 delete(cx, each)
         case gast.Attribute():
-            owner = expressions.evaluate(cx, target.value)
-            if isinstance(owner, Instance) and owner.address:
-                cx.write((owner.address, target.attr), None)
+            member_stores.delete(cx, expressions.evaluate(cx, target.value), target.attr)
         case gast.Subscript():
             owner = expressions.evaluate(cx, target.value)
             subscripts.delete(cx, owner, expressions.evaluate(cx, target.slice))

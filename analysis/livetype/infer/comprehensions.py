@@ -24,19 +24,23 @@ class _Collector:
         items = None if clause.is_async else iteration.exact_items(cx, iterable)
         room = loops.MAX_UNROLLED_ITEMS - len(self.rows) if cx.recorder.has_room() else 1
         if items is None or len(items) > room or (not items and self.node in cx.target):
-            self.exact = False
             read = protocols.async_element if clause.is_async else iteration.element
-            element = read(cx, iterable)
-            items = [UNKNOWN if element is NEVER else element]
+            self.visit_many(index, read(cx, iterable))
+            return
         began = cx.recorder.steps
         for position, item in enumerate(items):
             if cx.recorder.steps - began > loops.MAX_UNROLLED_STEPS:
-                self.exact = False
-                assignments.assign(cx, clause.target, join(items[position:]))
-                self.filter(index, 0)
+                self.visit_many(index, join(items[position:]))
                 break
-            assignments.assign(cx, clause.target, item)
-            self.filter(index, 0)
+            self.visit(index, item)
+
+    def visit(self, index: int, item: Value) -> None:
+        assignments.assign(self.cx, self.node.generators[index].target, item)
+        self.filter(index, 0)
+
+    def visit_many(self, index: int, item: Value) -> None:
+        self.exact = False
+        flow.any_number_of_times(self.cx, lambda: self.visit(index, UNKNOWN if item is NEVER else item))
 
     def filter(self, index: int, position: int) -> None:
         cx, clauses = self.cx, self.node.generators

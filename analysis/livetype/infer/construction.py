@@ -86,6 +86,8 @@ def build(cx: Interpreter, made: Class, passed: Arguments, *, checked: bool = Fa
 def allocate(cx: Interpreter, made: Class, args: tuple[Value, ...] = ()) -> Instance:
     cls = made.cls
     instance = Instance(cls, args or made.args, None, cx.allocate(cls) if cls.in_workspace else None)
+    if instance.address is not None:
+        cx.write((instance.address, cells.CLASS), Class(cls))
     base = next(each for each in classes.layout(cx, cls).mro if not each.in_workspace)
     is_container = instance.address is not None and classes.label_of(base) in _CONTAINERS
     if is_container and all(map(has_unknown, generics.arguments_as(cx, instance, base) or ())):

@@ -82,7 +82,7 @@ def _as_noted(cx: Interpreter, value: Value) -> Value:
 
 
 def read_target(cx: Interpreter, target: gast.expr) -> Value:
-    """The present value of something that is about to be assigned or deleted."""
+    """Evaluate it without noting its value, as for something that is about to be assigned or deleted."""
     rule = _RULES.get(type(target))
     return rule(cx, target) if rule else UNKNOWN
 
@@ -98,7 +98,8 @@ def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
     if isinstance(owner, Module):
         cx.node = node
         return imports.attribute(cx, owner, node.attr, certain=True) or members.NOT_FOUND
-    found = narrowing.recall(cx, node) or members.get(cx, owner, node.attr)
+    found = narrowing.recall(cx, node) or members.private(cx, owner, node.attr)
+    found = found or members.get(cx, owner, node.attr)
     if found is members.NOT_FOUND:
         return instance_attributes.of_subclasses(cx, owner, node.attr) or found
     return found
@@ -144,7 +145,8 @@ def call_arguments(cx: Interpreter, node: gast.Call) -> Arguments:
         elif entries is not None and entries.complete:
             keywords += [(text_of(key) or "", item) for key, item in entries.pairs]
         else:
-            double_star = iteration.mapping_types(cx, value)[1]
+            _, held = iteration.mapping_types(cx, value)
+            double_star = join((double_star or NEVER, held))
     return Arguments(tuple(positional), tuple(keywords), star, double_star)
 
 
@@ -212,10 +214,18 @@ def _walrus(cx: Interpreter, node: gast.NamedExpr) -> Value:
     return value
 
 
+def _sample(nodes: Sequence[gast.expr | None]) -> list[int]:
+    """The positions of the first items, and of the first one of each kind that comes later."""
+    firsts: dict[object, int] = {}
+    for index, node in enumerate(nodes):
+        firsts.setdefault(type(node.value) if type(node) is gast.Constant else type(node), index)
+    return sorted({*range(SAMPLED_ITEMS), *firsts.values()})
+
+
 def _items(cx: Interpreter, nodes: Sequence[gast.expr]) -> tuple[list[Value], bool]:
     values: list[Value] = []
     exact = len(nodes) <= heap.MAX_ITEMS
-    for each in nodes if exact else nodes[:SAMPLED_ITEMS]:
+    for each in nodes if exact else [nodes[index] for index in _sample(nodes)]:
         if not isinstance(each, gast.Starred):
             values.append(evaluate(cx, each))
             continue
@@ -236,11 +246,12 @@ def _display(cx: Interpreter, node: gast.Tuple | gast.List | gast.Set) -> Value:
 def _dict(cx: Interpreter, node: gast.Dict) -> Value:
     pairs: list[tuple[Value, Value]] = []
     exact = len(node.keys) <= heap.MAX_ITEMS
-    for key, item in list(zip(node.keys, node.values, strict=True))[: None if exact else SAMPLED_ITEMS]:
+    for index in range(len(node.keys)) if exact else sorted({*_sample(node.keys), *_sample(node.values)}):
+        key, item = node.keys[index], node.values[index]
         if key is not None:
             pairs.append((evaluate(cx, key), evaluate(cx, item)))
             continue
-        more, complete = iteration.mapping_pairs(cx, evaluate(cx, item))
+        more, complete = iteration.mapping_pairs(cx, evaluate(cx, item), pairs)
         pairs += more
         exact &= complete
     return heap.new_mapping(cx, pairs, exact=exact)
@@ -285,6 +296,7 @@ def _yield_from(cx: Interpreter, node: gast.YieldFrom) -> Value:
 
 
 _RULES: dict[type, Callable[[Interpreter, Any], Value]] = {
+    gast.Constant: lambda cx, node: cx.constant(node.value),
     gast.Name: _name,
     gast.Attribute: _attribute,
     gast.Subscript: _subscript,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from livetype.infer import classes, generics, heap, matching, members, type_expressions
+from livetype.infer import classes, declared, generics, heap, matching, members, type_expressions
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import enums, records
 from livetype.values.joins import union
@@ -12,6 +12,7 @@ from livetype.values.kinds import (
     NEVER,
     Bound,
     Class,
+    ClassInfo,
     Const,
     Entries,
     EnumMember,
@@ -34,6 +35,14 @@ from livetype.values.kinds import (
 
 Parts = tuple[Value, Value]
 _SCALARS = ("str", "int", "bytes", "bool")
+# A stub does not say which of these a library's function is.
+_KINDS_OF_FUNCTION = ("types:FunctionType", "types:BuiltinFunctionType")
+_UNDECLARED_BASES = {
+    "builtins:int": ("numbers", "Integral"),
+    "builtins:float": ("numbers", "Real"),
+    "builtins:complex": ("numbers", "Complex"),
+    "typing:_TypedDict": ("builtins", "dict"),
+}
 
 
 def _divide(value: Value, judge: Callable[[Value], Parts]) -> Parts:
@@ -216,27 +225,44 @@ def _is_instance(cx: Interpreter, option: Value, target: Value) -> bool | None:
     state = members.as_instance(cx, options(heap.current(cx, option))[0])
     if state is None:
         return None
-    if classes.is_instance(cx, state, target.cls):
+    if classes.label_of(target.cls) in _KINDS_OF_FUNCTION and _may_be_compiled(option):
+        return None
+    if classes.is_instance(cx, state, target.cls) or _is_instance_when_run(cx, state, target.cls):
         return True
     if classes.layout(cx, target.cls).is_protocol:
         if matching.has_members_of(cx, option, target.cls):
             return True
-        return False if is_none(state) or state.cls.is_builtin(*_SCALARS, "float") else None
-    is_exact = state.address is not None or state.detail is not None or not isinstance(option, Instance)
-    if (
-        is_uncertain(state)
-        or classes.layout(cx, state.cls).is_open
-        or classes.is_abstract_base(cx, target.cls)
-    ):
-        return None if not state.cls.is_builtin(*_SCALARS, "float") and not is_none(state) else False
+        return False if _is_plain(state) else None
+    has_detail = state.address is not None or state.detail is not None
+    is_exact = (has_detail and state.cls.module != "typing") or not isinstance(option, Instance)
+    is_open = is_uncertain(state) or classes.layout(cx, state.cls).is_open
+    if is_open or classes.is_abstract_base(cx, target.cls):
+        return False if _is_plain(state) else None
     if is_exact and not isinstance(state.detail, Observed):
         return False
     if state.cls.is_builtin("float", "complex") and target.cls.is_builtin("int", "float"):
         return None if state.detail is None else False
-    return (
-        None
-        if classes.is_subclass(cx, target.cls, state.cls) or classes.layout(cx, state.cls).is_protocol
-        else False
+    may_be = classes.is_subclass(cx, target.cls, state.cls) or classes.layout(cx, state.cls).is_protocol
+    return None if may_be else False
+
+
+def _is_plain(value: Instance) -> bool:
+    return is_none(value) or value.cls.is_builtin(*_SCALARS, "float")
+
+
+def _may_be_compiled(value: Value) -> bool:
+    if isinstance(value, Bound):
+        return _may_be_compiled(value.function)
+    return isinstance(value, Foreign) or any(each.frame.in_library for each in declared.overloads_of(value))
+
+
+def _is_instance_when_run(cx: Interpreter, value: Instance, target: ClassInfo) -> bool:
+    """Through a base class that the stubs leave out."""
+    if target.module != "numbers" and not records.is_typed_dict(cx, value.cls):
+        return False
+    return any(
+        classes.derives_from(cx, value.cls, label) and classes.is_subclass(cx, cx.class_named(*base), target)
+        for label, base in _UNDECLARED_BASES.items()
     )
 
 

@@ -8,10 +8,10 @@ from functools import partial
 from typing import Literal, TypeAlias, TypeVar
 
 from livetype.engine.store import Cells
-from livetype.infer import cells
+from livetype.infer import cells, members
 from livetype.infer.interpreter import Exit, Interpreter
 from livetype.values.joins import widen, without_constants
-from livetype.values.kinds import NEVER, Address, Value
+from livetype.values.kinds import NEVER, Address, Class, Frame, Instance, Value
 
 # Constants widen after one round and other details after three, so nearly all loops settle sooner.
 MAX_ROUNDS = 4
@@ -42,8 +42,19 @@ def merged(cx: Interpreter, outcomes: Sequence[Cells]) -> Cells:
     result: Cells = {}
     for key in {key: None for changes in outcomes for key in changes}:
         held = [changes[key] if key in changes else cx.read(key) for changes in outcomes]
+        if isinstance(key[0], Address) and None in held and cells.is_variable(key[1]):
+            pairs = zip(held, outcomes, strict=True)
+            held = [each or _class_default(cx, key[0], key[1], changes) for each, changes in pairs]
         result[key] = cells.merge(key[1], held)
     return result
+
+
+def _class_default(cx: Interpreter, address: Address, name: str, outcome: Cells) -> Value | None:
+    """What an object that lacks the field gives instead. None if it does not exist in that outcome."""
+    made = outcome.get((address, cells.CLASS)) or cx.read((address, cells.CLASS))
+    if not isinstance(made, Class):
+        return None
+    return members.default_of(cx, Instance(made.cls, (), None, address), name)
 
 
 def resume(cx: Interpreter, outcomes: Sequence[Cells]) -> None:
@@ -114,6 +125,19 @@ def maybe(cx: Interpreter, act: Callable[[], Result]) -> Result:
     results: list[Result] = []
     branch(cx, [({}, lambda: results.append(act())), ({}, lambda: None)])
     return results[0]
+
+
+def any_number_of_times(cx: Interpreter, act: Callable[[], Result]) -> Result:
+    """Do it once, but keep no count, length or constant that depends on how often it is done."""
+    cx.store.push()
+    result = act()
+    changes = cx.store.pop()
+    for key, value in changes.items():
+        is_local = isinstance(key[0], Frame) and key[0].kind == "comprehension"
+        if isinstance(value, Value) and not is_local and (before := cx.read(key)) not in (None, value):
+            changes[key] = without_constants(cells.merge(key[1], [before, value]))
+    cx.store.apply(changes)
+    return result
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from livetype.values.kinds import Instance, Value, const_of, is_none
 
 MAX_TEXT = 2_000
 MAX_BITS = 128
+MAX_NESTING = 2
 NOT_CONSTANT: Any = object()
 
 # None of these can make a result much larger than its arguments.
@@ -23,17 +24,20 @@ _TEXT_METHODS = frozenset({
     "rfind", "rpartition", "rsplit", "rstrip", "split", "splitlines", "startswith", "strip", "title", "upper",
     "format",
 })  # fmt: skip
+# Given that many arguments, these take any iterable as the last, and see only its items.
+_ITERATES_OVER_LAST: dict[object, int] = {sorted: 1, min: 1, max: 1, str.join: 2, bytes.join: 2}
 _WIDE_FORMAT = re.compile(r"\d{3}|\*|[.\[][A-Za-z_\"']|:[^}]*\{")
 
 
 def python_value(cx: Interpreter, value: Value, depth: int = 0) -> Any:
-    """The constant, or the tuple or list of constants; otherwise NOT_CONSTANT."""
+    """The constant, or the tuple, list or slice of constants; otherwise NOT_CONSTANT."""
     if constant := const_of(value):
         return constant.value
     if is_none(value):
         return None
-    items = heap.items_of(cx, value) if depth < 2 else None
-    if items is None or not isinstance(value, Instance):
+    if not isinstance(value, Instance) or not value.cls.is_builtin("tuple", "list", "slice"):
+        return NOT_CONSTANT
+    if depth >= MAX_NESTING or (items := heap.items_of(cx, value)) is None:
         return NOT_CONSTANT
     values = [python_value(cx, each, depth + 1) for each in items]
     if any(each is NOT_CONSTANT for each in values):
@@ -47,7 +51,7 @@ def result(cx: Interpreter, value: Any) -> Value:
     if isinstance(value, tuple):
         return heap.new_tuple(cx, [result(cx, each) for each in value])
     if isinstance(value, list):
-        return heap.new_list(cx, [result(cx, each) for each in value[: heap.MAX_ITEMS + 1]])
+        return heap.new_list(cx, [result(cx, each) for each in value])
     if isinstance(value, dict):
         return heap.new_mapping(cx, [(result(cx, key), result(cx, each)) for key, each in value.items()])
     if isinstance(value, set):
@@ -55,7 +59,9 @@ def result(cx: Interpreter, value: Any) -> Value:
             cx, cx.builtin("set").cls, [result(cx, each) for each in sorted(value, key=repr)]
         )
     too_long = isinstance(value, str | bytes) and len(value) > MAX_TEXT
-    if too_long or (isinstance(value, int) and value.bit_length() > MAX_BITS) or value != value:
+    too_large = isinstance(value, int) and value.bit_length() > MAX_BITS
+    # Constants are interned by equality, under which NaN is not itself and -0.0 is 0.0.
+    if too_long or too_large or value != value or repr(value) == "-0.0":
         return cx.builtin(type(value).__name__)
     return cx.constant(value)
 
@@ -90,7 +96,10 @@ def call(cx: Interpreter, function: Callable[..., Any], arguments: Arguments) ->
     if not arguments.is_exact:
         return None
     keywords = {name: python_value(cx, value) for name, value in arguments.keywords}
-    return apply(cx, function, *(python_value(cx, each) for each in arguments.positional), **keywords)
+    positional = list(arguments.positional)
+    if _ITERATES_OVER_LAST.get(function) == len(positional) and (items := heap.items_of(cx, positional[-1])):
+        positional[-1] = heap.new_tuple(cx, items)
+    return apply(cx, function, *(python_value(cx, each) for each in positional), **keywords)
 
 
 def text_method(cx: Interpreter, name: str, arguments: Arguments) -> Value | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from livetype.infer import cells, changes, classes, names
 from livetype.infer.interpreter import Interpreter
@@ -21,6 +21,7 @@ from livetype.values.kinds import (
     Observed,
     Union,
     Value,
+    const_of,
     is_none,
     options,
     text_of,
@@ -126,6 +127,21 @@ def is_key(value: Value) -> bool:
     return isinstance(value.detail, Const | EnumMember) or is_none(value)
 
 
+def held_key(cx: Interpreter, known: Collection[Value], key: Value) -> Value:
+    """The key among `known` that is equal to this one, as `1` is to `True`; otherwise the key itself."""
+    if key in known or (plain := _as_constant(cx, key)) is None:
+        return key
+    constants = ((each, _as_constant(cx, each)) for each in known)
+    return next((each for each, constant in constants if constant and constant.value == plain.value), key)
+
+
+def _as_constant(cx: Interpreter, key: Value) -> Const | None:
+    if isinstance(key, Instance) and isinstance(key.detail, EnumMember):
+        is_its_value = classes.derives_from(cx, key.cls, "builtins:str", "builtins:int")
+        return const_of(key.detail.value) if is_its_value else None
+    return const_of(key)
+
+
 def new_mapping(
     cx: Interpreter, pairs: Sequence[tuple[Value, Value]], *, exact: bool = True, cls: ClassInfo | None = None
 ) -> Instance:
@@ -151,11 +167,11 @@ def _overwritten(known: dict[Value, Value], key: Value, value: Value) -> dict[Va
 def set_entry(cx: Interpreter, state: Instance, key: Value, value: Value) -> None:
     detail = state.detail
     if isinstance(detail, Entries) and len(detail.pairs) < MAX_ITEMS:
-        known = (
-            {**dict(detail.pairs), key: value}
-            if is_key(key)
-            else _overwritten(dict(detail.pairs), key, value)
-        )
+        known = dict(detail.pairs)
+        if is_key(key):
+            known[held_key(cx, known, key)] = value
+        else:
+            known = _overwritten(known, key, value)
         detail = Entries(tuple(known.items()), detail.complete and is_key(key))
     else:
         detail = None

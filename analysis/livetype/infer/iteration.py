@@ -26,6 +26,9 @@ from livetype.values.kinds import (
     tensor_of,
 )
 
+Pairs = Sequence[tuple[Value, Value]]
+
+_FLEETING = ("Generator", "map", "zip", "enumerate", "reversed", "dict_keys", "dict_values", "dict_items")
 MAX_TEXT_ITEMS = 16
 MAX_UNPACKED_ROWS = 8  # Of a tensor. Each is a question to the worker.
 
@@ -46,6 +49,13 @@ def exact_items(cx: Interpreter, iterable: Value) -> Sequence[Value] | None:
     if isinstance(detail, Observed) and detail.fact.items is not None and not detail.guessed:
         return [observation.value_of(cx, each) for each in detail.fact.items]
     return rehearsal.rows(cx, state) if isinstance(detail, Observed) else None
+
+
+def kept_for_later(value: Value) -> Value:
+    """An iterator may be used up, and a view outdated, by the time that it is read from a variable."""
+    if isinstance(value, Instance) and isinstance(value.detail, Items) and value.cls.name in _FLEETING:
+        return value if value.cls.in_workspace else Instance(value.cls, value.args)
+    return value
 
 
 def element(cx: Interpreter, iterable: Value) -> Value:
@@ -105,11 +115,10 @@ def following(cx: Interpreter, iterator: Value) -> Value:
 def certain_length(cx: Interpreter, value: Value, *, is_display: bool = False) -> int | None:
     """A list is left out, unless just written: code that was not followed may have changed it."""
     state = heap.current(cx, value)
-    if not isinstance(state, Instance):
+    if not isinstance(state, Instance) or classes.users_member(cx, state.cls, "__iter__"):
         return None
-    if isinstance(state.detail, Items) and (
-        is_display or classes.is_subclass(cx, state.cls, cx.builtin("tuple").cls)
-    ):
+    is_fixed = is_display or classes.is_subclass(cx, state.cls, cx.builtin("tuple").cls)
+    if isinstance(state.detail, Items) and is_fixed:
         return len(state.detail.values)
     if isinstance(state.detail, Observed) and not state.detail.guessed and not state.detail.fact.others:
         fact = state.detail.fact
@@ -150,13 +159,18 @@ def mapping_types(cx: Interpreter, value: Value) -> tuple[Value, Value]:
     return join(keys for keys, _ in found), join(values for _, values in found)
 
 
-def mapping_pairs(cx: Interpreter, value: Value) -> tuple[list[tuple[Value, Value]], bool]:
-    """What `dict(value)` would hold, and whether that is exactly all of it."""
+def mapping_pairs(cx: Interpreter, value: Value, onto: Pairs = ()) -> tuple[list[tuple[Value, Value]], bool]:
+    """What `dict(value)` would hold, and whether that is exactly all of it.
+
+    A key that it only may have keeps, as an option, the value that it has in `onto`.
+    """
     entries = heap.entries_of(cx, value)
+    if entries is not None and entries.complete:
+        return [*entries.pairs], True
     if entries is not None:
-        return (
-            [*entries.pairs] if entries.complete else [mapping_types(cx, value), *entries.pairs]
-        ), entries.complete
+        before = dict(onto)
+        listed = [(key, join((before.get(key, NEVER), item))) for key, item in entries.pairs]
+        return [mapping_types(cx, value), *listed], False
     if isinstance(value, Instance) and not classes.lookup(cx, value.cls, "keys"):
         items = exact_items(cx, value)
         rows = [unpack(cx, each, 2, None) for each in ([element(cx, value)] if items is None else items)]

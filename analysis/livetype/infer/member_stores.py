@@ -5,7 +5,7 @@ from __future__ import annotations
 from livetype.infer import calls, classes, declared, flow, heap, imports, members, names, rehearsal
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
-from livetype.infer.models import wrappers
+from livetype.infer.models import networks, wrappers
 from livetype.values.kinds import Class, Function, Instance, Module, Special, TypeVar, Unknown, Value, options
 
 
@@ -38,6 +38,10 @@ def _store(cx: Interpreter, owner: Value, name: str, value: Value) -> Value:
 
 
 def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) -> Value:
+    state = heap.current(cx, owner)
+    if isinstance(state, Instance) and networks.is_child(cx, state, name, value):
+        networks.set_child(cx, state, name, value)
+        return value
     member = classes.lookup(cx, owner.cls, name)
     hook = classes.users_member(cx, owner.cls, "__setattr__")
     if hook and not cx.frame.name.endswith(".__setattr__"):
@@ -55,9 +59,14 @@ def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) 
         if members.is_descriptor(cx, expected):
             return value
         value = declared.refine(cx, expected, value)
-    for state in options(heap.current(cx, owner)):
-        is_live = rehearsal.is_live_operand(cx, state)
-        if is_live and rehearsal.change(cx, "setattr", (state, cx.constant(name), value)):
+    for each in options(heap.current(cx, owner)):
+        is_live = rehearsal.is_live_operand(cx, each)
+        if is_live and rehearsal.change(cx, "setattr", (each, cx.constant(name), value)):
             return value
     heap.set_field(cx, owner, name, value)
     return value
+
+
+def delete(cx: Interpreter, owner: Value, name: str) -> None:
+    if isinstance(owner, Instance) and owner.address:
+        cx.write((owner.address, name), None)

@@ -29,6 +29,7 @@ from livetype.values.kinds import (
     CallableType,
     Class,
     Foreign,
+    Frame,
     Function,
     Instance,
     Module,
@@ -38,6 +39,7 @@ from livetype.values.kinds import (
     Unknown,
     Value,
     Why,
+    has_unknown,
     is_none,
     is_special,
     options,
@@ -90,7 +92,7 @@ def find(cx: Interpreter, owner: Value, name: str) -> Value | None:
     if isinstance(owner, Foreign) and (live := rehearsal.attribute(cx, owner, name)):
         return live
     if isinstance(owner, Function) and name == "__name__":
-        return cx.constant(owner.name)
+        return cx.read((cx.home, (owner, name))) or cx.constant(owner.name)
     instance = as_instance(cx, owner)
     return cx.read((cx.home, (owner, name))) or (_of_library_object(cx, instance, name) if instance else None)
 
@@ -198,6 +200,33 @@ def takes_stores(cx: Interpreter, member: classes.Member | None) -> bool:
     return value is not None and is_descriptor(cx, value, "__set__")
 
 
+def default_of(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    """The method or plain value in its class that a user's object gives while it has no such field."""
+    member = classes.users_member(cx, owner.cls, name)
+    if member and isinstance(member.value, Function):
+        return Bound(member.value, owner)
+    if member is None or not isinstance(member.value, Instance) or is_descriptor(cx, member.value):
+        return None
+    is_column = member.declared is None and orm.column(cx, member.value, on_class=False)
+    return None if is_column else member.value
+
+
+def private(cx: Interpreter, owner: Value, name: str) -> Value | None:
+    """`self.__name` means the member of the class whose code says so, whatever its subclasses define."""
+    if not name.startswith("__") or name.endswith("__") or not isinstance(owner, Instance | Class):
+        return None
+    frame: Frame | None = cx.frame
+    while frame is not None and frame.kind != "class":
+        frame = frame.parent
+    cls = classes.of_frame(cx, frame) if frame else None
+    if cls is None or cls is owner.cls or not classes.is_subclass(cx, owner.cls, cls):
+        return None
+    own, nearest = classes.own_member(cx, cls, name), classes.lookup(cx, owner.cls, name)
+    is_hidden = nearest is not None and nearest.owner is not cls
+    has_field = isinstance(owner, Instance) and heap.field(cx, owner, name) is not None
+    return bind(cx, own, owner) if own and is_hidden and not has_field else None
+
+
 def of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
     member = classes.lookup(cx, owner.cls, name)
     held = heap.field(cx, owner, name)
@@ -216,6 +245,8 @@ def of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
         return learnt
     if member is not None:
         value = bind(cx, member, owner)
+        if wrappers.is_cached_property(member.value) and not has_unknown(value):
+            heap.set_field(cx, owner, name, value)
         if member.owner.in_workspace or isinstance(value, Bound) or not declared.is_vague(value):
             return value
         return rehearsal.attribute(cx, owner, name) or value

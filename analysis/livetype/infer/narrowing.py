@@ -163,6 +163,7 @@ def short_circuit(cx: Interpreter, node: gast.BoolOp) -> Outcome:
         value, yes, no = test(cx, operand)
         effects = {key: each for key, each in cx.store.pop().items() if held.get(key, held) is not each}
         cx.store.apply(flow.merged(cx, [effects, {}]) if stops else effects)
+        going = {key: effects.get(key, each) for key, each in going.items()}  # A change outdates a test.
         onward, stop = (yes, no) if is_and else (no, yes)
         if operand is node.values[-1]:
             values.append(value)
@@ -170,8 +171,8 @@ def short_circuit(cx: Interpreter, node: gast.BoolOp) -> Outcome:
             truthy, falsy = filters.by_truth(cx, value)
             values.append(falsy if is_and else truthy)
         if stop is not None:
-            stops.append({**(going or {}), **stop})
-        going = None if onward is None else {**(going or {}), **onward}
+            stops.append({**going, **stop})
+        going = None if onward is None else {**going, **onward}
     stopped = flow.merged(cx, stops) if stops else None
     return (join(values), going, stopped) if is_and else (join(values), stopped, going)
 
@@ -326,6 +327,11 @@ def narrow(cx: Interpreter, node: gast.expr, value: Value) -> Cells:
             return {}
         if isinstance(owner, Instance) and (held := heap.field(cx, owner, node.attr)) is not None:
             return {} if held is value else {(owner.address, node.attr): value}
+    elif isinstance(node, gast.Subscript):
+        # Kept in the container itself, it lasts only until that is changed, through whichever alias.
+        owner, index = expressions.read_target(cx, node.value), expressions.read_target(cx, node.slice)
+        if (state := subscripts.narrowed(cx, owner, index, value)) is not None:
+            return {} if state is heap.current(cx, owner) else {(state.address, cells.STATE): state}
     before, (root, steps) = expressions.read_target(cx, node), path
     # Under a variable index only the class is kept: the variable may move on to another item.
     if before is value or (_VARIABLE_INDEX.search(steps) and (is_none(value) or const_of(value))):

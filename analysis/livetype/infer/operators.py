@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from typing import TypeGuard
 
 import gast
 
 from livetype.infer import calls, classes, declared, flow, folding, heap, iteration, members, rehearsal
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
+from livetype.infer.models import networks
 from livetype.values import recipes
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
@@ -85,7 +87,8 @@ def _on_built_ins(cx: Interpreter, name: str, left: Value, right: Value) -> Valu
     if name in ("add", "mul") and left.cls.is_builtin("list", "tuple"):
         return _sequence(cx, name, left, right)
     if name == "or_" and left.cls.is_builtin("dict") and right.cls.is_builtin("dict"):
-        (first, exact), (second, also) = iteration.mapping_pairs(cx, left), iteration.mapping_pairs(cx, right)
+        first, exact = iteration.mapping_pairs(cx, left)
+        second, also = iteration.mapping_pairs(cx, right, first)
         return heap.new_mapping(cx, [*first, *second], exact=exact and also)
     return None
 
@@ -169,34 +172,39 @@ def _is_not_implemented(value: Value) -> bool:
 
 def in_place(cx: Interpreter, op: gast.AST, left: Value, right: Value) -> Value:
     name = NAMES[type(op)]
+    return _over_pairs(cx, left, right, lambda target, operand: _in_place(cx, name, target, operand))
 
-    def act(target: Value, operand: Value) -> Value | None:
-        if (
-            isinstance(target, Instance)
-            and target.cls.is_builtin("list")
-            and name == "add"
-            and target.address
-        ):
-            calls.method(cx, target, "extend", operand)
-            return heap.handle(target)
-        if (
-            isinstance(target, Instance)
-            and target.address
-            and name == "or_"
-            and target.cls.module == "builtins"
-        ):
-            calls.method(cx, target, "update", operand)
-            return heap.handle(target)
-        if tensor_of(target) and rehearsal.is_live_operand(cx, target):
-            return rehearsal.operate(cx, "i" + name.rstrip("_"), (target, operand), lambda: target)
-        if isinstance(target, Instance) and target.cls.in_workspace:
-            return _try_method(cx, target, f"__i{name.rstrip('_')}__", operand) or _binary(
-                cx, name, target, operand
-            )
-        result = _binary(cx, name, target, operand)
-        return result or _try_method(cx, target, f"__i{name.rstrip('_')}__", operand)
 
-    return _over_pairs(cx, left, right, act)
+def _in_place(cx: Interpreter, name: str, target: Value, operand: Value) -> Value | None:
+    own_name = "i" + name.rstrip("_")
+    method = f"__{own_name}__"
+    if tensor_of(target) and rehearsal.is_live_operand(cx, target):
+        return rehearsal.operate(cx, own_name, (target, operand), lambda: target)
+    member = classes.lookup(cx, target.cls, method) if isinstance(target, Instance) else None
+    container = heap.current(cx, heap.contents(cx, target))
+    if member and not member.owner.in_workspace and _is_modelled_container(container):
+        _change_container(cx, name, container, operand)
+        return heap.handle(target)
+    if isinstance(target, Instance) and target.cls.in_workspace:
+        return _try_method(cx, target, method, operand) or _binary(cx, name, target, operand)
+    return _binary(cx, name, target, operand) or _try_method(cx, target, method, operand)
+
+
+def _is_modelled_container(value: Value) -> TypeGuard[Instance]:
+    if not isinstance(value, Instance) or value.address is None or not value.args:
+        return False
+    return value.cls.package in ("builtins", "collections") or networks.is_container(value)
+
+
+def _change_container(cx: Interpreter, name: str, container: Instance, operand: Value) -> None:
+    """So that its aliases see the change."""
+    if container.cls.name == "Counter" or name in ("or_", "xor"):
+        calls.method(cx, container, "update", operand)
+    elif name == "add":
+        calls.method(cx, container, "extend", operand)
+    else:
+        repeated = _binary(cx, name, container, operand) if name == "mul" else None
+        heap.set_items(cx, container, (), heap.items_of(cx, repeated))
 
 
 def unary(cx: Interpreter, op: gast.AST, operand: Value) -> Value:

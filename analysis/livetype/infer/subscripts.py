@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from livetype.infer import (
     calls,
@@ -21,7 +21,7 @@ from livetype.infer import (
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import networks, records
-from livetype.values.joins import join
+from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
@@ -52,15 +52,12 @@ def load(cx: Interpreter, owner: Value, index: Value) -> Value:
 
 def is_missing(cx: Interpreter, owner: Value, key: Value) -> bool:
     """Whether the look-up certainly raises, as in a cache that is still empty."""
-    entries = heap.entries_of(cx, owner)
-    if (
-        not isinstance(owner, Instance)
-        or not owner.cls.is_builtin("dict")
-        or not entries
-        or not entries.complete
-    ):
+    is_plain_dict = isinstance(owner, Instance) and owner.cls.is_builtin("dict")
+    entries = heap.entries_of(cx, owner) if is_plain_dict else None
+    if entries is None or not entries.complete:
         return False
-    return not entries.pairs or (const_of(key) is not None and key not in dict(entries.pairs))
+    known = dict(entries.pairs)
+    return not known or (const_of(key) is not None and heap.held_key(cx, known, key) not in known)
 
 
 def _is_slice(index: Value) -> bool:
@@ -81,7 +78,20 @@ def _load(cx: Interpreter, owner: Value, index: Value) -> Value:
 
     if rehearsal.is_live_operand(cx, owner):
         return rehearsal.operate(cx, "getitem", (owner, index), declared) or UNKNOWN
-    return declared()
+    return _or_missing(cx, owner, index, declared)
+
+
+def _or_missing(cx: Interpreter, owner: Value, key: Value, look_up: Callable[[], Value]) -> Value:
+    """A dict's subclass may make up the values of the keys that it lacks."""
+    hook = classes.users_member(cx, owner.cls, "__missing__") if isinstance(owner, Instance) else None
+    if hook is None or (isinstance(owner, Instance) and classes.users_member(cx, owner.cls, "__getitem__")):
+        return look_up()
+    contents = heap.contents(cx, owner)
+    entries = heap.entries_of(cx, contents)
+    if entries and entries.complete and key in dict(entries.pairs):
+        return look_up()
+    held = NEVER if is_missing(cx, contents, key) else look_up()
+    return join((held, flow.maybe(cx, lambda: calls.special(cx, owner, "__missing__", key)) or UNKNOWN))
 
 
 def from_contents(cx: Interpreter, owner: Instance, index: Value) -> Value | None:
@@ -132,19 +142,23 @@ def _item_of(items: Sequence[Value], index: Value) -> Value | None:
 def _entry(cx: Interpreter, owner: Instance, key: Value) -> Value | None:
     entries = owner.detail if isinstance(owner.detail, Entries) else Entries((), False)
     known = dict(entries.pairs)
-    if all(each in known for each in options(key)):
-        return join(known[each] for each in options(key))
+    choices = [heap.held_key(cx, known, each) for each in options(key)]
+    factory = heap.field(cx, owner, FACTORY)
+    has_factory = factory is not None and not is_none(factory)
+    if all(each in known for each in choices):
+        listed = join(known[each] for each in choices)
+        return without_constants(listed) if has_factory and not entries.complete else listed
     scope = heap.field(cx, owner, cells.OWNER)
     if isinstance(scope, Special) and (name := text_of(key)):
         return imports.force(cx, names.in_frame(cx, scope.parts[0], name) or UNKNOWN)
     held = join(known.values()) if entries.complete else iteration.mapping_types(cx, owner)[1]
-    factory = heap.field(cx, owner, FACTORY)
-    if factory is None or is_none(factory):
+    if factory is None or not has_factory:
         return None if held is NEVER or owner.cls.name == "Counter" else held
     if (heap.is_key(key) and entries.complete) or held is NEVER:
-        held = calls.call(cx, factory, Arguments())
-        heap.set_entry(cx, owner, key, held)
-    return held
+        made = calls.call(cx, factory, Arguments())
+        heap.set_entry(cx, owner, key, made)
+        return made
+    return without_constants(held)  # The key may be a new one.
 
 
 def store(cx: Interpreter, owner: Value, index: Value, value: Value) -> None:
@@ -167,6 +181,7 @@ def _store(cx: Interpreter, owner: Value, index: Value, value: Value) -> Value |
         if _is_slice(index):
             heap.set_items(cx, owner, [iteration.element(cx, value)], None)
         elif items is not None and position is not None and -len(items) <= position < len(items):
+            networks.rename_child(cx, owner, items[position], value)
             changed = list(items)
             changed[position] = value
             heap.set_items(cx, owner, [value], changed)
@@ -176,11 +191,41 @@ def _store(cx: Interpreter, owner: Value, index: Value, value: Value) -> Value |
 
 
 def delete(cx: Interpreter, owner: Value, index: Value) -> None:
-    for state in options(heap.current(cx, owner)):
-        if isinstance(state, Instance) and isinstance(state.detail, Observed):
-            rehearsal.change(cx, "delitem", (state, index))
-        elif isinstance(state, Instance) and isinstance(state.detail, Entries) and heap.is_key(index):
-            pairs = tuple(pair for pair in state.detail.pairs if pair[0] is not index)
-            heap.update(cx, state, state.args, Entries(pairs, state.detail.complete))
-        else:
-            heap.forget_contents(cx, state)
+    flow.each_of(cx, options(heap.current(cx, owner)), lambda each: _delete(cx, each, index) or each)
+
+
+def _delete(cx: Interpreter, owner: Value, index: Value) -> Value | None:
+    if not isinstance(owner, Instance):
+        return None
+    if owner.cls.in_workspace:
+        return calls.special(cx, owner, "__delitem__", index)
+    if isinstance(owner.detail, Observed):
+        return rehearsal.change(cx, "delitem", (owner, index))
+    if isinstance(owner.detail, Entries) and heap.is_key(index):
+        known = dict(owner.detail.pairs)
+        known.pop(heap.held_key(cx, known, index), None)
+        heap.update(cx, owner, owner.args, Entries(tuple(known.items()), owner.detail.complete))
+    else:
+        heap.forget_contents(cx, owner)
+    return None
+
+
+def narrowed(cx: Interpreter, owner: Value, index: Value, value: Value) -> Instance | None:
+    """The state of a list or dict in which that item is `value`. None if the item is not known by itself."""
+    state = heap.current(cx, owner)
+    if not isinstance(state, Instance) or state.address is None:
+        return None
+    detail, position = state.detail, int_of(index)
+    if isinstance(detail, Entries) and index in (known := dict(detail.pairs)):
+        detail = Entries(tuple({**known, index: value}.items()), detail.complete)
+    elif (
+        isinstance(detail, Items)
+        and position is not None
+        and -len(detail.values) <= position < len(detail.values)
+    ):
+        items = list(detail.values)
+        items[position] = value
+        detail = Items(tuple(items))
+    else:
+        return None
+    return Instance(state.cls, state.args, detail, state.address)

@@ -71,6 +71,13 @@ def declares_a_type(annotation: gast.expr) -> bool:
     return not (is_bare and last_name(annotation) in ("TypeAlias", "Final", "ClassVar"))
 
 
+def outer_name(annotation: gast.expr) -> str:
+    """`ClassVar` for `typing.ClassVar[int]`, in quotes or not."""
+    if isinstance(annotation, gast.Constant) and isinstance(annotation.value, str):
+        return last_name(_parse(annotation.value) or annotation)
+    return last_name(annotation)
+
+
 def type_parameters(frame: Frame, node: gast.AST) -> tuple[TypeVar, ...]:
     listed = getattr(node, "type_params", None)
     if not listed:

@@ -8,7 +8,7 @@ from livetype.infer import heap, iteration, subscripts
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models.registry import model
-from livetype.values.joins import join
+from livetype.values.joins import join, union
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
@@ -60,17 +60,18 @@ def append(cx: Interpreter, state: Instance, passed: Arguments) -> Value | None:
     return cx.none
 
 
-@method("list.extend", "collections:deque.extend", "set.update")
+@method(
+    "list.extend",
+    "collections:deque.extend",
+    "collections:deque.extendleft",
+    "set.update",
+    "set.symmetric_difference_update",
+)
 def extend(cx: Interpreter, state: Instance, passed: Arguments) -> Value | None:
     for iterable in passed.positional:
         items, more = heap.items_of(cx, state), iteration.exact_items(cx, iterable)
-        is_known = items is not None and more is not None and not state.cls.is_builtin("set")
-        heap.set_items(
-            cx,
-            state,
-            more or [iteration.element(cx, iterable)],
-            [*(items or ()), *(more or ())] if is_known else None,
-        )
+        whole = None if items is None or more is None or state.cls.is_builtin("set") else [*items, *more]
+        heap.set_items(cx, state, more or [iteration.element(cx, iterable)], whole)
         state = _state(cx, state)
     return cx.none
 
@@ -110,6 +111,8 @@ def _pop(cx: Interpreter, state: Instance, passed: Arguments) -> Value | None:
     "list.remove",
     "list.clear",
     "set.remove",
+    "set.difference_update",
+    "set.intersection_update",
     "set.discard",
     "set.pop",
     "set.clear",
@@ -146,11 +149,17 @@ def _set_item(cx: Interpreter, state: Instance, passed: Arguments) -> Value | No
     return cx.none
 
 
+@method("list.__delitem__", "dict.__delitem__")
+def _delete_item(cx: Interpreter, state: Instance, passed: Arguments) -> Value | None:
+    subscripts.delete(cx, state, passed.get(0) or UNKNOWN)
+    return cx.none
+
+
 @model(*(f"{package}:{name}" for package in ("queue", "asyncio") for name in _QUEUES))
 def _queue(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    return (
-        heap.create(cx, callee.cls, (NEVER,), None) if isinstance(callee, Class) and not callee.args else None
-    )
+    if not isinstance(callee, Class) or callee.args:
+        return None
+    return heap.create(cx, callee.cls, (NEVER,), None)
 
 
 @method("queue:Queue.put", "queue:Queue.put_nowait", "asyncio:Queue.put", "asyncio:Queue.put_nowait")
@@ -196,19 +205,18 @@ def _new_mapping(cx: Interpreter, callee: Value, passed: Arguments) -> Value | N
     return made
 
 
-def _pairs(cx: Interpreter, passed: Arguments) -> tuple[list[tuple[Value, Value]], bool]:
-    pairs, exact = iteration.mapping_pairs(cx, passed.positional[0]) if passed.positional else ([], True)
+def _pairs(cx: Interpreter, passed: Arguments, onto: iteration.Pairs = ()) -> tuple[iteration.Pairs, bool]:
+    source = passed.get(0)
+    pairs, exact = iteration.mapping_pairs(cx, source, onto) if source else ([], True)
     if not passed.is_exact:
         pairs.append((cx.builtin("str"), passed.double_star) if passed.double_star else (UNKNOWN, UNKNOWN))
-    return [
-        *pairs,
-        *((cx.constant(name), value) for name, value in passed.keywords),
-    ], exact and passed.is_exact
+    pairs += [(cx.constant(name), value) for name, value in passed.keywords]
+    return pairs, exact and passed.is_exact
 
 
 @method("typing:MutableMapping.update", "dict.update")
 def update(cx: Interpreter, state: Instance, passed: Arguments) -> Value | None:
-    pairs, exact = _pairs(cx, passed)
+    pairs, exact = _pairs(cx, passed, state.detail.pairs if isinstance(state.detail, Entries) else ())
     for key, value in pairs:
         heap.set_entry(cx, _state(cx, state), key, value)
     state = _state(cx, state)
@@ -220,6 +228,7 @@ def update(cx: Interpreter, state: Instance, passed: Arguments) -> Value | None:
 def _look_up(cx: Interpreter, state: Instance, key: Value, default: Value) -> Value:
     entries = state.detail if isinstance(state.detail, Entries) else Entries((), False)
     known = dict(entries.pairs)
+    key = union(heap.held_key(cx, known, each) for each in options(key))
     # A class that is not listed may stand for a subclass that is.
     is_certain = all(each in known if isinstance(each, Class) else heap.is_key(each) for each in options(key))
     if is_certain and entries.complete:
@@ -272,22 +281,3 @@ CHANGES = {"append": append, "extend": extend, "insert": insert, "update": updat
 VIEWS = {name: _view(name) for name in ("keys", "values", "items")}
 for _name, _function in VIEWS.items():
     method(f"dict.{_name}", f"collections:OrderedDict.{_name}")(_function)
-
-
-@model("copy:copy", "copy:deepcopy")
-def _copy_object(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    state = heap.current(cx, passed.get(0) or UNKNOWN)
-    return duplicate(cx, state) if isinstance(state, Instance) else None
-
-
-def duplicate(cx: Interpreter, state: Instance) -> Instance:
-    if state.address is None:
-        return state
-    if state.cls.in_workspace or not (state.args or state.detail):
-        made = Instance(state.cls, state.args, None, cx.allocate(state.cls))
-    else:
-        made = heap.create(cx, state.cls, state.args, state.detail)
-    for name in heap.field_names(cx, state):
-        if (value := heap.field(cx, state, name)) is not None:
-            heap.set_field(cx, made, name, value)
-    return made

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from livetype.infer import calls, cells, filters, flow, folding, heap, iteration, rehearsal
@@ -97,13 +97,14 @@ def _map(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
         return None
     function, spreads = passed.positional[0], [_spread(cx, each) for each in passed.positional[1:]]
     exact = all(known and len(items) <= MAX_MAPPED_ITEMS for items, known in spreads)
-    rows = (
-        zip(*(items for items, _ in spreads), strict=False)
-        if exact
-        else [tuple(join(items) for items, _ in spreads)]
-    )
-    results = [calls.probe(cx, function, Arguments(row)) or UNKNOWN for row in rows if NEVER not in row]
-    return _iterator(cx, "map", results, exact=exact)
+
+    def apply(rows: Iterable[tuple[Value, ...]]) -> list[Value]:
+        return [calls.probe(cx, function, Arguments(row)) or UNKNOWN for row in rows if NEVER not in row]
+
+    if exact:
+        return _iterator(cx, "map", apply(zip(*(items for items, _ in spreads), strict=False)), exact=True)
+    any_row = tuple(join(items) for items, _ in spreads)
+    return _iterator(cx, "map", flow.any_number_of_times(cx, lambda: apply([any_row])), exact=False)
 
 
 @model("concurrent:Executor.map", "multiprocessing:Pool.map", "multiprocessing:Pool.imap")

@@ -6,8 +6,9 @@ from livetype.infer import calls, declared, heap
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models.registry import model
-from livetype.values.joins import join
+from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
+    NEVER,
     UNKNOWN,
     Class,
     Instance,
@@ -77,36 +78,58 @@ def _add_argument(cx: Interpreter, callee: Value, passed: Arguments) -> Value | 
     if shared is not None and flags:
         longest = next((each for each in flags if each.startswith("--")), flags[0])
         name = text_of(passed.get(None, "dest")) or longest.lstrip("-").replace("-", "_")
-        heap.set_field(cx, shared, name, _parsed_value(cx, passed, is_optional=longest.startswith("-")))
+        value = _parsed_value(cx, passed, is_optional=longest.startswith("-"))
+        heap.set_field(cx, shared, name, join((heap.field(cx, shared, name) or NEVER, value)))
     return cx.standard("argparse", "Action")
 
 
 def _parsed_value(cx: Interpreter, passed: Arguments, *, is_optional: bool) -> Value:
-    action, default, count = (passed.get(None, name) for name in ("action", "default", "nargs"))
-    kind = text_of(action) or (
-        action.cls.name if isinstance(action, Class) else "store" if action is None else ""
-    )
-    if kind in ("store_true", "store_false", "BooleanOptionalAction", "count"):
-        return cx.builtin("int" if kind == "count" else "bool")
-    if kind == "store_const":
-        return join((passed.get(None, "const") or UNKNOWN, default or cx.none))
-    if kind not in ("store", "append", "extend") or not passed.is_exact:
-        return UNKNOWN
-    convert = passed.get(None, "type")
-    value = (
-        (calls.probe(cx, convert, Arguments((cx.builtin("str"),))) or UNKNOWN)
-        if convert
-        else cx.builtin("str")
-    )
-    if kind != "store" or text_of(count) in ("*", "+") or int_of(count) is not None:
-        value = heap.new_list(cx, [value], exact=False)
+    action, default, count = _action(passed), passed.get(None, "default"), passed.get(None, "nargs")
+    given = _given_value(cx, action, passed)
+    if default is None and action in ("store_true", "store_false"):
+        return given
     if default is None or is_none(default):
         is_required = (constant := const_of(passed.get(None, "required"))) and constant.value
-        return join((value, cx.none)) if (is_optional and not is_required) or text_of(count) == "?" else value
+        may_be_absent = (is_optional and not is_required) or text_of(count) == "?"
+        return join((given, cx.none)) if may_be_absent else given
     # A size's default is kept, so that shapes show as they are when the program is run as it stands.
-    if int_of(default) is not None and isinstance(value, Instance) and value.cls.is_builtin("int"):
+    if action == "store" and int_of(default) is not None and given is cx.builtin("int"):
         return default
-    return value if text_of(default) is not None else join((value, heap.detach(cx, default)))
+    if action == "store" and text_of(default) is not None:  # It is converted as an argument would be.
+        return join((given, _converted(cx, passed)))
+    return join((given, heap.detach(cx, default)))
+
+
+def _action(passed: Arguments) -> str:
+    action = passed.get(None, "action")
+    if action is None:
+        return "store"
+    return action.cls.name if isinstance(action, Class) else text_of(action) or ""
+
+
+def _given_value(cx: Interpreter, action: str, passed: Arguments) -> Value:
+    """What the option holds if the command line has it."""
+    if action in ("store_true", "store_false", "BooleanOptionalAction"):
+        return cx.builtin("bool")
+    if action == "count":
+        return cx.builtin("int")
+    count, constant = passed.get(None, "nargs"), passed.get(None, "const")
+    if action == "store_const":
+        return constant or UNKNOWN
+    if action not in ("store", "append", "extend") or not passed.is_exact:
+        return UNKNOWN
+    value = _converted(cx, passed)
+    if text_of(count) == "?":
+        if constant is not None and text_of(constant) is None:  # Text is converted like an argument.
+            value = join((value, without_constants(constant)))
+    elif count is not None and not is_none(count) and action != "extend":
+        value = heap.new_list(cx, [value], exact=False)
+    return value if action == "store" else heap.new_list(cx, [value], exact=False)
+
+
+def _converted(cx: Interpreter, passed: Arguments) -> Value:
+    text, convert = cx.builtin("str"), passed.get(None, "type")
+    return (calls.probe(cx, convert, Arguments((text,))) or UNKNOWN) if convert else text
 
 
 @model("argparse:_ActionsContainer.set_defaults")

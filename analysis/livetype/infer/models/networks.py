@@ -190,10 +190,46 @@ def _container_method(cx: Interpreter, owner: Instance, name: str, passed: Argum
         items = heap.items_of(cx, state)
         return heap.new_list(cx, items or state.args[-1:], exact=bool(items))
     if name == "add_module":
-        _register(cx, owner, passed)
-        name, passed = "append", passed.without_first()
+        child = passed.get(1, "module") or UNKNOWN
+        if title := text_of(passed.get(0, "name")):
+            set_child(cx, state, title, child)
+            return cx.none
+        name, passed = "append", Arguments((child,))
     containers.CHANGES[name](cx, state, passed)
     return owner
+
+
+def is_child(cx: Interpreter, owner: Instance, name: str, value: Value) -> bool:
+    """Whether storing the value in that attribute changes a container's modules."""
+    if not is_container(owner):
+        return False
+    is_module = any(isinstance(each, Instance) and _framework(cx, each) for each in options(value))
+    return is_module or heap.field(cx, owner, name) in (heap.items_of(cx, owner) or ())
+
+
+def set_child(cx: Interpreter, container: Instance, name: str, child: Value) -> None:
+    """It takes the place of the module of that name, or else comes last."""
+    if container.cls.name.endswith("Dict"):
+        heap.set_entry(cx, container, cx.constant(name), child)
+        return
+    items, old = heap.items_of(cx, container), heap.field(cx, container, name)
+    if items is not None and old is None and name.isdecimal() and int(name) < len(items):
+        old = items[int(name)]
+    if items is None or (old is not None and items.count(old) != 1):
+        changed = None
+    elif old is None:
+        changed = [*items, child]
+    else:
+        changed = [child if each is old else each for each in items]
+    heap.set_items(cx, container, [child], changed)
+    heap.set_field(cx, container, name, child)
+
+
+def rename_child(cx: Interpreter, container: Instance, old: Value, new: Value) -> None:
+    """A module that is put in another's position takes over its name."""
+    for name in heap.field_names(cx, container) if is_container(container) else ():
+        if heap.field(cx, container, name) is old:
+            heap.set_field(cx, container, name, new)
 
 
 def attribute(cx: Interpreter, owner: Instance, name: str, member: classes.Member | None) -> Value | None:
@@ -218,7 +254,7 @@ def _register(cx: Interpreter, owner: Instance, passed: Arguments) -> Value:
 def _convert(cx: Interpreter, owner: Instance, name: str, passed: Arguments) -> Value:
     """Only a change of dtype matters; devices and modes are all alike here."""
     names_a_dtype = any(
-        isinstance(each, Instance) and each.cls.name == "dtype"
+        isinstance(each, Instance) and each.cls.name in ("dtype", "Tensor")
         for value in passed.values()
         for each in options(value)
     )

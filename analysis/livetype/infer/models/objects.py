@@ -9,6 +9,7 @@ from livetype.infer import (
     classes,
     construction,
     definitions,
+    flow,
     heap,
     imports,
     member_stores,
@@ -63,11 +64,21 @@ def _or_default(cx: Interpreter, owner: Value, name: str, default: Value) -> Val
 def _setattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if len(passed.positional) == 3:
         owner, name, value = passed.positional
-        for each in options(name):
-            if text := text_of(each):
-                member_stores.store(cx, owner, text, value)
-            else:
-                changes.store_under_unknown_name(cx, owner, value)
+        flow.each_of(cx, options(name), lambda each: _store(cx, owner, each, value))
+    return cx.none
+
+
+def _store(cx: Interpreter, owner: Value, name: Value, value: Value) -> Value:
+    if text := text_of(name):
+        return member_stores.store(cx, owner, text, value)
+    changes.store_under_unknown_name(cx, owner, value)
+    return value
+
+
+@model("delattr")
+def _delattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    if name := text_of(passed.get(1)):
+        member_stores.delete(cx, passed.positional[0], name)
     return cx.none
 
 

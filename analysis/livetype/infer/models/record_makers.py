@@ -6,10 +6,20 @@ from collections.abc import Mapping
 
 import gast
 
-from livetype.infer import calls, declared, definitions, heap, iteration, members, type_expressions
+from livetype.infer import (
+    calls,
+    declared,
+    definitions,
+    expressions,
+    generics,
+    heap,
+    iteration,
+    members,
+    type_expressions,
+)
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
-from livetype.infer.models import containers, records
+from livetype.infer.models import copies, records
 from livetype.infer.models.registry import model
 from livetype.values.joins import join
 from livetype.values.kinds import (
@@ -42,17 +52,15 @@ def mark_if_record(cx: Interpreter, decorator: gast.AST | None, made: Class) -> 
     if name in _STYLES or name in ("attr:attrs", "attr:define", "attr:frozen", "attr:mutable"):
         chosen = records.Options(_STYLES.get(name, "attrs"))
     if chosen is not None:
-        given = {each.arg: getattr(each.value, "value", None) for each in getattr(decorator, "keywords", ())}
-        records.mark(
-            cx,
-            made.cls,
-            records.Options(
-                chosen.style,
-                given.get("kw_only", chosen.keyword_only) is True,
-                given.get("init") is not False,
-            ),
-        )
+        given = expressions.call_arguments(cx, decorator) if isinstance(decorator, gast.Call) else Arguments()
+        records.mark(cx, made.cls, _with_switches(chosen, given))
     return chosen is not None
+
+
+def _with_switches(defaults: records.Options, given: Arguments) -> records.Options:
+    keyword_only = records.is_true(given.get(None, "kw_only"), defaults.keyword_only)
+    makes_init = records.is_true(given.get(None, "init"), True)
+    return records.Options(defaults.style, keyword_only, makes_init, records.are_switches_known(given))
 
 
 @model("dataclasses:dataclass")
@@ -74,7 +82,7 @@ def _factory(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
     return Special("factory", (passed.get(0, "factory") or UNKNOWN,))
 
 
-def _rows(cx: Interpreter, listing: Value | None) -> dict[str, tuple[Value, ...]] | None:
+def rows_of(cx: Interpreter, listing: Value | None) -> dict[str, tuple[Value, ...]] | None:
     """Field names with whatever follows each, from a string, a sequence or a dict."""
     if (text := text_of(listing)) is not None:
         return dict.fromkeys(text.replace(",", " ").split(), ())
@@ -114,8 +122,8 @@ def _bases(cx: Interpreter, given: Value | None) -> list[Value]:
 
 @model("collections:namedtuple", "typing:NamedTuple")
 def _named_tuple(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    rows = _rows(cx, passed.get(1, "field_names"))
-    if rows is None:
+    rows = rows_of(cx, passed.get(1, "field_names"))
+    if rows is None or passed.get(None, "rename") is not None:
         return _record(cx, passed, [Class(cx.builtin("tuple").cls), UNKNOWN], {}, {})
     defaults = heap.items_of(cx, passed.get(None, "defaults")) or ()
     values = dict(zip(reversed(rows), reversed(defaults), strict=False))
@@ -123,13 +131,13 @@ def _named_tuple(cx: Interpreter, callee: Value, passed: Arguments) -> Value | N
 
 
 def typed_dict(cx: Interpreter, passed: Arguments) -> Value:
-    rows = _rows(cx, passed.get(1)) or {}
+    rows = rows_of(cx, passed.get(1)) or {}
     return _record(cx, passed, [Class(cx.class_named("typing", "_TypedDict"))], _types(cx, rows), {})
 
 
 @model("dataclasses:make_dataclass")
 def _make_dataclass(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    rows = _rows(cx, passed.get(1, "fields"))
+    rows = rows_of(cx, passed.get(1, "fields"))
     if rows is None:
         return None
     values = {name: rest[1] for name, rest in rows.items() if len(rest) > 1}
@@ -138,7 +146,7 @@ def _make_dataclass(cx: Interpreter, callee: Value, passed: Arguments) -> Value 
 
 @model("attr:make_class")
 def _make_attrs_class(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    rows = _rows(cx, passed.get(1, "attrs"))
+    rows = rows_of(cx, passed.get(1, "attrs"))
     if rows is None:
         return None
     values = {name: rest[0] if rest else _PLAIN_FIELD for name, rest in rows.items()}
@@ -176,9 +184,10 @@ def _replace(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
             changes.get(each.name, old) for each, old in zip(listed, original.detail.values, strict=False)
         ]
         return Instance(original.cls, original.args, Items(tuple(items)))
-    made = containers.duplicate(cx, original)
+    made = copies.shallow(cx, original)
     for name, value in changes.items():
         heap.set_field(cx, made, name, value)
+    records.finish(cx, made)
     return made
 
 
@@ -188,16 +197,13 @@ def _as_dict(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if not isinstance(record, Instance) or not (listed := records.fields(cx, record.cls)):
         return None
     values = [members.get(cx, record, each.name) for each in listed]
-    is_flat = calls.model_name(callee).startswith("typing") or all(
-        isinstance(each, Instance) and not each.cls.in_workspace for each in values
-    )
-    return heap.new_mapping(
-        cx,
-        [
-            (cx.constant(each.name), value if is_flat else UNKNOWN)
-            for each, value in zip(listed, values, strict=True)
-        ],
-    )
+    if calls.model_name(callee).startswith("dataclasses"):  # It copies, and turns inner records into dicts.
+        values = [UNKNOWN if _may_hold_a_record(cx, each) else copies.deep(cx, each) for each in values]
+    return heap.new_mapping(cx, list(zip((cx.constant(each.name) for each in listed), values, strict=True)))
+
+
+def _may_hold_a_record(cx: Interpreter, value: Value) -> bool:
+    return generics.mentions_workspace(heap.detach(cx, value))
 
 
 @model("typing:Mapping.get", "typing:_TypedDict.pop", "typing:_TypedDict.setdefault")

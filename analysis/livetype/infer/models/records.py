@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import gast
 
@@ -46,6 +46,7 @@ class Options:
     style: str  # dataclass, attrs, or model: a library that may also convert what it is given.
     keyword_only: bool = False
     makes_init: bool = True
+    is_certain: bool = True  # Whether the two switches above are known.
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,9 +110,15 @@ class Field:
         return self.holding(cx, heap.detach(cx, without_constants(self.default(cx))))
 
 
-def _is_true(value: Value | None, default: bool) -> bool:
+def is_true(value: Value | None, default: bool) -> bool:
     constant = const_of(value)
     return bool(constant.value) if constant else default
+
+
+def are_switches_known(given: Arguments) -> bool:
+    """Of a `dataclass(...)` or a `field(...)`: those that decide which arguments the class takes."""
+    switches = (given.get(None, name) for name in ("kw_only", "init"))
+    return given.is_exact and all(each is None or const_of(each) for each in switches)
 
 
 def is_named_tuple(cx: Interpreter, cls: ClassInfo) -> bool:
@@ -172,11 +179,23 @@ def inherit_options(cx: Interpreter, made: Class, node: gast.ClassDef) -> None:
 
 def _form(member: classes.Member) -> str:
     """The outermost name in its annotation, such as `ClassVar`."""
-    return last_name(member.declared.node) if isinstance(member.declared, Annotation) else ""
+    return (
+        type_expressions.outer_name(member.declared.node) if isinstance(member.declared, Annotation) else ""
+    )
 
 
 def _field_options(value: Value | None) -> Arguments:
     return value.parts[0] if isinstance(value, Special) and value.kind == "field" else _NO_OPTIONS
+
+
+def _inherited_default(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
+    """A dataclass takes a field's default with `getattr`, so declaring it again does not remove that."""
+    for base in classes.layout(cx, cls).mro[1:]:
+        member = classes.own_member(cx, base, name) if base.in_workspace else None
+        if member and member.value:
+            is_field = is_special(member.value, "field")
+            return _field_options(member.value).get(None, "default") if is_field else member.value
+    return None
 
 
 def fields(cx: Interpreter, cls: ClassInfo) -> list[Field]:
@@ -198,9 +217,11 @@ def fields(cx: Interpreter, cls: ClassInfo) -> list[Field]:
             form = _form(member) if member else ""
             keyword_only |= form == "KW_ONLY"
             if member is not None and form not in ("ClassVar", "KW_ONLY"):
+                if member.value is None and chosen.style == "dataclass" and not is_immutable(cx, owner):
+                    member = replace(member, value=_inherited_default(cx, owner, name))
                 given = _field_options(member.value)
                 found[name] = Field(
-                    name, member, chosen.style, _is_true(given.get(None, "kw_only"), keyword_only), given
+                    name, member, chosen.style, is_true(given.get(None, "kw_only"), keyword_only), given
                 )
     return list(found.values())
 
@@ -210,17 +231,24 @@ def init_fields(cx: Interpreter, cls: ClassInfo) -> list[Field] | None:
     for owner in classes.layout(cx, cls).mro:
         own, chosen = classes.own_member(cx, owner, "__init__"), options_of(cx, owner)
         if chosen and chosen.makes_init and (own is None or not owner.in_workspace):
-            return [each for each in fields(cx, owner) if _is_true(each.given.get(None, "init"), True)]
+            return [each for each in fields(cx, owner) if is_true(each.given.get(None, "init"), True)]
         if own is not None:
             return None
     return None
+
+
+def _is_signature_certain(cx: Interpreter, cls: ClassInfo) -> bool:
+    chosen = filter(None, (options_of(cx, each) for each in classes.layout(cx, cls).mro))
+    if not all(each.style == "dataclass" and each.is_certain for each in chosen):
+        return False
+    return all(are_switches_known(each.given) for each in fields(cx, cls))
 
 
 def _values(
     cx: Interpreter, cls: ClassInfo, listed: list[Field], passed: Arguments, checked: bool
 ) -> dict[str, Value]:
     assigned = arguments.assign([each.formal for each in listed], passed)
-    if assigned.problem and checked and all(each.style == "dataclass" for each in listed):
+    if assigned.problem and checked and _is_signature_certain(cx, cls):
         cx.report("call-arguments", f"{cls.name}() {assigned.problem}")
     values = {}
     for each in fields(cx, cls):

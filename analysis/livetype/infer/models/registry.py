@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 Model: TypeAlias = "Callable[[Interpreter, Value, Arguments], Value | None]"
 
 _TOPICS = (
-    "accessors", "containers", "directives", "iterators", "namespaces", "networks", "numbers",
-    "objects", "orm", "record_makers", "texts", "typing_calls", "wrappers",
+    "accessors", "containers", "copies", "directives", "iterators", "namespaces", "networks",
+    "numbers", "objects", "orm", "record_makers", "texts", "typing_calls", "wrappers",
 )  # fmt: skip
 _models: dict[str, Model] = {}
 

@@ -9,6 +9,7 @@ import gast
 from livetype.infer import (
     calls,
     cells,
+    classes,
     construction,
     filters,
     heap,
@@ -301,10 +302,17 @@ def _register(cx: Interpreter, dispatcher: Special, wanted: Value | None, passed
     return function
 
 
+def _depth(cx: Interpreter, wanted: Value) -> int:
+    """Greater for a subclass than for its bases."""
+    named = [each.cls for each in options(wanted) if isinstance(each, Instance)]
+    return max((len(classes.layout(cx, cls).mro) for cls in named), default=0)
+
+
 def _dispatch(cx: Interpreter, dispatcher: Special, default: Value, passed: Arguments) -> Value:
     position = int(_is_method(dispatcher))
     rest, results = passed.get(position) or UNKNOWN, []
-    for wanted, function in (*(cx.read(_registrations(cx, dispatcher)) or ()), (None, default)):
+    registered = sorted(cx.read(_registrations(cx, dispatcher)) or (), key=lambda pair: -_depth(cx, pair[0]))
+    for wanted, function in (*registered, (None, default)):
         taken, rest = (rest, NEVER) if wanted is None else filters.by_type(cx, rest, wanted)
         if taken is not NEVER:
             positional = (*passed.positional[:position], taken, *passed.positional[position + 1 :])
