@@ -29,7 +29,7 @@ _TENSOR_LAYOUT = ("shape", "dtype", "data")  # A tensor has no address, so a sto
 def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr | None = None) -> None:
     """`origin` is the expression that gave the value."""
     if not isinstance(target, gast.Tuple | gast.List):
-        value = iteration.kept_for_later(value)
+        value = iteration.kept_for_later(value, in_variable=isinstance(target, gast.Name))
     match target:
         case gast.Name():
             frame, name = names.key_for(cx, target.id)

@@ -88,7 +88,12 @@ def read_target(cx: Interpreter, target: gast.expr) -> Value:
 
 
 def _name(cx: Interpreter, node: gast.Name) -> Value:
-    return UNKNOWN if node.id == MISSING else names.load(cx, node.id)
+    if node.id == MISSING:
+        return UNKNOWN
+    value = names.load(cx, node.id)
+    if (rest := iteration.once_used(value)) is not value:
+        cx.store.apply(narrowing.narrow(cx, node, rest))
+    return value
 
 
 def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:

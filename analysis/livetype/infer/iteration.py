@@ -28,7 +28,8 @@ from livetype.values.kinds import (
 
 Pairs = Sequence[tuple[Value, Value]]
 
-_FLEETING = ("Generator", "map", "zip", "enumerate", "reversed", "dict_keys", "dict_values", "dict_items")
+_ITERATORS = ("Generator", "map", "zip", "enumerate", "reversed")
+_VIEWS = ("dict_keys", "dict_values", "dict_items")
 MAX_TEXT_ITEMS = 16
 MAX_UNPACKED_ROWS = 8  # Of a tensor. Each is a question to the worker.
 
@@ -51,9 +52,18 @@ def exact_items(cx: Interpreter, iterable: Value) -> Sequence[Value] | None:
     return rehearsal.rows(cx, state) if isinstance(detail, Observed) else None
 
 
-def kept_for_later(value: Value) -> Value:
-    """An iterator may be used up, and a view outdated, by the time that it is read from a variable."""
-    if isinstance(value, Instance) and isinstance(value.detail, Items) and value.cls.name in _FLEETING:
+def once_used(value: Value) -> Value:
+    """An iterator that has been handed to something may have lost any number of its items."""
+    return _without_items(value, _ITERATORS)
+
+
+def kept_for_later(value: Value, *, in_variable: bool) -> Value:
+    """A view may be outdated by the time it is read. An iterator's uses are seen only in a variable."""
+    return _without_items(value, _VIEWS if in_variable else _VIEWS + _ITERATORS)
+
+
+def _without_items(value: Value, class_names: tuple[str, ...]) -> Value:
+    if type(value) is Instance and type(value.detail) is Items and value.cls.name in class_names:
         return value if value.cls.in_workspace else Instance(value.cls, value.args)
     return value
 
