@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from livetype.infer import arguments, calls, cells, classes, declared, generics, heap, members, rehearsal
+from livetype.infer import (
+    arguments,
+    calls,
+    cells,
+    classes,
+    declared,
+    declared_rehearsal,
+    generics,
+    heap,
+    members,
+    rehearsal,
+)
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import enums, records
@@ -16,7 +27,6 @@ from livetype.values.kinds import (
     ClassInfo,
     Function,
     Instance,
-    Overloaded,
     Special,
     Value,
     has_unknown,
@@ -37,10 +47,10 @@ def instantiate(cx: Interpreter, made: Class, passed: Arguments, *, checked: boo
         if cx.is_live and classes.is_third_party(cls) and not generics.mentions_workspace(made):
             return rehearsal.call(cx, made, passed, lambda: _as_declared(cx, made, passed), checked=checked)
         result = _as_declared(cx, made, passed)
-        return rehearsal.remember_making(cx, made, passed, result) if cx.is_live else result
+        return declared_rehearsal.remember_making(cx, made, passed, result) if cx.is_live else result
     metaclass = classes.layout(cx, cls).metaclass
-    hook = classes.lookup(cx, metaclass, "__call__") if metaclass else None
-    if hook and hook.owner.in_workspace and hook.value:
+    hook = classes.users_member(cx, metaclass, "__call__") if metaclass else None
+    if hook and hook.value:
         return calls.call(cx, hook.value, passed.with_first(made))
     return build(cx, made, passed, checked=checked and not _may_be_rewritten(cx, cls))
 
@@ -60,8 +70,8 @@ def build(cx: Interpreter, made: Class, passed: Arguments, *, checked: bool = Fa
     cls = made.cls
     if (immutable := records.construct_immutable(cx, made, passed, checked)) is not None:
         return immutable
-    creator = classes.lookup(cx, cls, "__new__")
-    if creator and creator.owner.in_workspace and creator.value:
+    creator = classes.users_member(cx, cls, "__new__")
+    if creator and creator.value:
         function = creator.value.parts[0] if isinstance(creator.value, Special) else creator.value
         created = calls.call(cx, function, passed.with_first(made), checked=checked)
     else:
@@ -76,6 +86,8 @@ def build(cx: Interpreter, made: Class, passed: Arguments, *, checked: bool = Fa
 def allocate(cx: Interpreter, made: Class, args: tuple[Value, ...] = ()) -> Instance:
     cls = made.cls
     instance = Instance(cls, args or made.args, None, cx.allocate(cls) if cls.in_workspace else None)
+    if instance.address is not None:
+        cx.write((instance.address, cells.CLASS), Class(cls))
     base = next(each for each in classes.layout(cx, cls).mro if not each.in_workspace)
     is_container = instance.address is not None and classes.label_of(base) in _CONTAINERS
     if is_container and all(map(has_unknown, generics.arguments_as(cx, instance, base) or ())):
@@ -86,8 +98,7 @@ def allocate(cx: Interpreter, made: Class, args: tuple[Value, ...] = ()) -> Inst
 def initialise(cx: Interpreter, instance: Instance, passed: Arguments, *, checked: bool = False) -> None:
     if records.initialise(cx, instance, passed, checked):
         return
-    member = classes.lookup(cx, instance.cls, "__init__")
-    if member and member.owner.in_workspace:
+    if member := classes.users_member(cx, instance.cls, "__init__"):
         calls.call(cx, members.bind(cx, member, instance), passed, checked=checked)
     else:
         note_base_arguments(cx, instance, passed)
@@ -105,9 +116,7 @@ def functions_of(member: classes.Member | None) -> Sequence[Function]:
     value = member.value if member else None
     if isinstance(value, Special) and value.kind == "staticmethod":
         value = value.parts[0]
-    return (
-        value.overloads if isinstance(value, Overloaded) else [value] if isinstance(value, Function) else []
-    )
+    return declared.overloads_of(value)
 
 
 def _solve(cx: Interpreter, made: Class, passed: Arguments) -> tuple[Value, ...]:
@@ -120,10 +129,7 @@ def _solve(cx: Interpreter, made: Class, passed: Arguments) -> tuple[Value, ...]
 
 def _as_declared(cx: Interpreter, made: Class, passed: Arguments) -> Value:
     cls, layout = made.cls, classes.layout(cx, made.cls)
-    if (
-        not cls.in_workspace
-        and (immutable := records.construct_immutable(cx, made, passed, False)) is not None
-    ):
+    if not cls.in_workspace and (immutable := records.construct_immutable(cx, made, passed, False)):
         return immutable
     creator, initialiser = (classes.lookup(cx, cls, name) for name in ("__new__", "__init__"))
     creators = functions_of(creator) if creator and not creator.owner.is_builtin("object") else []

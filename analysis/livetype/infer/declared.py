@@ -25,6 +25,7 @@ from livetype.values.kinds import (
     Function,
     Guessed,
     Instance,
+    Overloaded,
     Special,
     TypeVar,
     Union,
@@ -72,6 +73,13 @@ def parameter_type(cx: Interpreter, function: Function, formal: Formal) -> Value
 def return_type(cx: Interpreter, function: Function) -> Value:
     """What the annotation says, before `async` wraps it."""
     return _read(cx, function, getattr(function.node, "returns", None))
+
+
+def overloads_of(value: Value | None) -> Sequence[Function]:
+    """One for a plain function; none for what is no function."""
+    if isinstance(value, Overloaded):
+        return value.overloads
+    return [value] if isinstance(value, Function) else []
 
 
 def has_receiver(function: Function) -> bool:
@@ -129,9 +137,8 @@ def attempt(cx: Interpreter, function: Function, passed: Arguments, *, strict: b
     matcher = matching.Matcher(cx, forwarded)
     doubts = []
     # Callbacks go last, so that their parameters are solved by then.
-    for expected, actual in sorted(
-        pairs, key=lambda pair: any(isinstance(each, CallableType) for each in options(pair[0]))
-    ):
+    pairs.sort(key=lambda pair: any(isinstance(each, CallableType) for each in options(pair[0])))
+    for expected, actual in pairs:
         fit = matcher.match(generics.substitute(expected, fixed), actual)
         if fit is matching.Fit.NO and strict:
             return None

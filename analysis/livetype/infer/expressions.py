@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import gast
@@ -81,13 +82,18 @@ def _as_noted(cx: Interpreter, value: Value) -> Value:
 
 
 def read_target(cx: Interpreter, target: gast.expr) -> Value:
-    """The present value of something that is about to be assigned or deleted."""
+    """Evaluate it without noting its value, as for something that is about to be assigned or deleted."""
     rule = _RULES.get(type(target))
     return rule(cx, target) if rule else UNKNOWN
 
 
 def _name(cx: Interpreter, node: gast.Name) -> Value:
-    return UNKNOWN if node.id == MISSING else names.load(cx, node.id)
+    if node.id == MISSING:
+        return UNKNOWN
+    value = names.load(cx, node.id)
+    if (rest := iteration.once_used(value)) is not value:
+        cx.store.apply(narrowing.narrow(cx, node, rest))
+    return value
 
 
 def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
@@ -97,7 +103,8 @@ def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
     if isinstance(owner, Module):
         cx.node = node
         return imports.attribute(cx, owner, node.attr, certain=True) or members.NOT_FOUND
-    found = narrowing.recall(cx, node) or members.get(cx, owner, node.attr)
+    found = narrowing.recall(cx, node) or members.private(cx, owner, node.attr)
+    found = found or members.get(cx, owner, node.attr)
     if found is members.NOT_FOUND:
         return instance_attributes.of_subclasses(cx, owner, node.attr) or found
     return found
@@ -143,7 +150,8 @@ def call_arguments(cx: Interpreter, node: gast.Call) -> Arguments:
         elif entries is not None and entries.complete:
             keywords += [(text_of(key) or "", item) for key, item in entries.pairs]
         else:
-            double_star = iteration.mapping_types(cx, value)[1]
+            _, held = iteration.mapping_types(cx, value)
+            double_star = join((double_star or NEVER, held))
     return Arguments(tuple(positional), tuple(keywords), star, double_star)
 
 
@@ -156,10 +164,9 @@ def call_with(cx: Interpreter, node: gast.Call, callee: Value, arguments: Argume
     if NEVER in arguments.positional:
         return NEVER
     cx.node = node
-    spread = any(isinstance(each, gast.Starred) for each in node.args) or any(
-        not k.arg for k in node.keywords
-    )
-    return calls.call(cx, callee, arguments, checked=not spread and not node.chunk.is_repaired)
+    has_star = any(isinstance(each, gast.Starred) for each in node.args)
+    is_spread = has_star or any(each.arg is None for each in node.keywords)
+    return calls.call(cx, callee, arguments, checked=not is_spread and not node.chunk.is_repaired)
 
 
 def _binary(cx: Interpreter, node: gast.BinOp) -> Value:
@@ -191,8 +198,12 @@ def _unary(cx: Interpreter, node: gast.UnaryOp) -> Value:
 def _conditional(cx: Interpreter, node: gast.IfExp) -> Value:
     _, yes, no = narrowing.test(cx, node.test)
     results: list[Value] = []
+
+    def take(part: gast.expr) -> None:
+        results.append(evaluate(cx, part))
+
     arms: list[flow.Arm] = [
-        (narrowed or {}, lambda part=part: results.append(evaluate(cx, part)))  # type: ignore[misc]
+        (narrowed or {}, partial(take, part))
         for narrowed, part in ((yes, node.body), (no, node.orelse))
         if narrowed is not None or part in cx.target
     ]
@@ -208,10 +219,18 @@ def _walrus(cx: Interpreter, node: gast.NamedExpr) -> Value:
     return value
 
 
+def _sample(nodes: Sequence[gast.expr | None]) -> list[int]:
+    """The positions of the first items, and of the first one of each kind that comes later."""
+    firsts: dict[object, int] = {}
+    for index, node in enumerate(nodes):
+        firsts.setdefault(type(node.value) if type(node) is gast.Constant else type(node), index)
+    return sorted({*range(SAMPLED_ITEMS), *firsts.values()})
+
+
 def _items(cx: Interpreter, nodes: Sequence[gast.expr]) -> tuple[list[Value], bool]:
     values: list[Value] = []
     exact = len(nodes) <= heap.MAX_ITEMS
-    for each in nodes if exact else nodes[:SAMPLED_ITEMS]:
+    for each in nodes if exact else [nodes[index] for index in _sample(nodes)]:
         if not isinstance(each, gast.Starred):
             values.append(evaluate(cx, each))
             continue
@@ -232,11 +251,12 @@ def _display(cx: Interpreter, node: gast.Tuple | gast.List | gast.Set) -> Value:
 def _dict(cx: Interpreter, node: gast.Dict) -> Value:
     pairs: list[tuple[Value, Value]] = []
     exact = len(node.keys) <= heap.MAX_ITEMS
-    for key, item in list(zip(node.keys, node.values, strict=True))[: None if exact else SAMPLED_ITEMS]:
+    for index in range(len(node.keys)) if exact else sorted({*_sample(node.keys), *_sample(node.values)}):
+        key, item = node.keys[index], node.values[index]
         if key is not None:
             pairs.append((evaluate(cx, key), evaluate(cx, item)))
             continue
-        more, complete = iteration.mapping_pairs(cx, evaluate(cx, item))
+        more, complete = iteration.mapping_pairs(cx, evaluate(cx, item), pairs)
         pairs += more
         exact &= complete
     return heap.new_mapping(cx, pairs, exact=exact)
@@ -281,6 +301,7 @@ def _yield_from(cx: Interpreter, node: gast.YieldFrom) -> Value:
 
 
 _RULES: dict[type, Callable[[Interpreter, Any], Value]] = {
+    gast.Constant: lambda cx, node: cx.constant(node.value),
     gast.Name: _name,
     gast.Attribute: _attribute,
     gast.Subscript: _subscript,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from livetype.infer import classes, generics, heap, matching, members, type_expressions
+from livetype.infer import classes, declared, generics, heap, matching, members, type_expressions
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.models import enums, records
 from livetype.values.joins import union
@@ -12,6 +12,7 @@ from livetype.values.kinds import (
     NEVER,
     Bound,
     Class,
+    ClassInfo,
     Const,
     Entries,
     EnumMember,
@@ -34,6 +35,14 @@ from livetype.values.kinds import (
 
 Parts = tuple[Value, Value]
 _SCALARS = ("str", "int", "bytes", "bool")
+# A stub does not say which of these a library's function is.
+_KINDS_OF_FUNCTION = ("types:FunctionType", "types:BuiltinFunctionType")
+_UNDECLARED_BASES = {
+    "builtins:int": ("numbers", "Integral"),
+    "builtins:float": ("numbers", "Real"),
+    "builtins:complex": ("numbers", "Complex"),
+    "typing:_TypedDict": ("builtins", "dict"),
+}
 
 
 def _divide(value: Value, judge: Callable[[Value], Parts]) -> Parts:
@@ -87,21 +96,25 @@ def by_truth(cx: Interpreter, value: Value) -> Parts:
 
 
 def by_identity(cx: Interpreter, value: Value, other: Value) -> Parts:
-    is_single = is_none(other) or (isinstance(other, Instance) and (
-        isinstance(other.detail, EnumMember) or (isinstance(other.detail, Const) and other.cls.name == "bool")
-    ))  # fmt: skip
-    if is_single:
+    if _is_singleton(other):
         return by_equality(cx, value, other, identical=True)
     if isinstance(other, Instance) and other.address:
         return _divide(value, lambda each: _verdict(each, _is_that_object(each, other)))
     if isinstance(other, Class):
-        return _divide(
-            value,
-            lambda each: _verdict(
-                each, each.cls is other.cls if isinstance(each, Class) and each.recipe else None
-            ),
-        )
+        return _divide(value, lambda each: _verdict(each, _is_that_class(each, other)))
     return value, value
+
+
+def _is_singleton(value: Value) -> bool:
+    if not isinstance(value, Instance):
+        return False
+    is_truth_value = isinstance(value.detail, Const) and value.cls.name == "bool"
+    return is_truth_value or is_none(value) or isinstance(value.detail, EnumMember)
+
+
+def _is_that_class(value: Value, other: Class) -> bool | None:
+    """A class that was not observed may stand for any of its subclasses."""
+    return value.cls is other.cls if isinstance(value, Class) and value.recipe else None
 
 
 def _is_that_object(value: Value, other: Instance) -> bool | None:
@@ -150,9 +163,7 @@ def like(value: Value, other: Value) -> Value:
 
 
 def by_equality(cx: Interpreter, value: Value, other: Value, *, identical: bool = False) -> Parts:
-    if not isinstance(other, Instance) or not (
-        is_none(other) or isinstance(other.detail, Const | EnumMember)
-    ):
+    if not isinstance(other, Instance) or not (_is_singleton(other) or const_of(other)):
         return like(value, other), value
 
     def judge(option: Value) -> Parts:
@@ -169,9 +180,7 @@ def by_equality(cx: Interpreter, value: Value, other: Value, *, identical: bool 
         if isinstance(option.detail, Const | EnumMember):
             return NEVER, option
         if isinstance(other.detail, EnumMember):
-            return other, union(
-                each for each in enums.all_members(cx, other.cls) if each is not other
-            ) if identical else option
+            return other, enums.other_members(cx, other) if identical else option
         return (other if option.cls.is_builtin(*_SCALARS) else option), option
 
     return _divide(value, judge)
@@ -216,27 +225,44 @@ def _is_instance(cx: Interpreter, option: Value, target: Value) -> bool | None:
     state = members.as_instance(cx, options(heap.current(cx, option))[0])
     if state is None:
         return None
-    if classes.is_instance(cx, state, target.cls):
+    if classes.label_of(target.cls) in _KINDS_OF_FUNCTION and _may_be_compiled(option):
+        return None
+    if classes.is_instance(cx, state, target.cls) or _is_instance_when_run(cx, state, target.cls):
         return True
     if classes.layout(cx, target.cls).is_protocol:
         if matching.has_members_of(cx, option, target.cls):
             return True
-        return False if is_none(state) or state.cls.is_builtin(*_SCALARS, "float") else None
-    is_exact = state.address is not None or state.detail is not None or not isinstance(option, Instance)
-    if (
-        is_uncertain(state)
-        or classes.layout(cx, state.cls).is_open
-        or classes.is_abstract_base(cx, target.cls)
-    ):
-        return None if not state.cls.is_builtin(*_SCALARS, "float") and not is_none(state) else False
+        return False if _is_plain(state) else None
+    has_detail = state.address is not None or state.detail is not None
+    is_exact = (has_detail and state.cls.module != "typing") or not isinstance(option, Instance)
+    is_open = is_uncertain(state) or classes.layout(cx, state.cls).is_open
+    if is_open or classes.is_abstract_base(cx, target.cls):
+        return False if _is_plain(state) else None
     if is_exact and not isinstance(state.detail, Observed):
         return False
     if state.cls.is_builtin("float", "complex") and target.cls.is_builtin("int", "float"):
         return None if state.detail is None else False
-    return (
-        None
-        if classes.is_subclass(cx, target.cls, state.cls) or classes.layout(cx, state.cls).is_protocol
-        else False
+    may_be = classes.is_subclass(cx, target.cls, state.cls) or classes.layout(cx, state.cls).is_protocol
+    return None if may_be else False
+
+
+def _is_plain(value: Instance) -> bool:
+    return is_none(value) or value.cls.is_builtin(*_SCALARS, "float")
+
+
+def _may_be_compiled(value: Value) -> bool:
+    if isinstance(value, Bound):
+        return _may_be_compiled(value.function)
+    return isinstance(value, Foreign) or any(each.frame.in_library for each in declared.overloads_of(value))
+
+
+def _is_instance_when_run(cx: Interpreter, value: Instance, target: ClassInfo) -> bool:
+    """Through a base class that the stubs leave out."""
+    if target.module != "numbers" and not records.is_typed_dict(cx, value.cls):
+        return False
+    return any(
+        classes.derives_from(cx, value.cls, label) and classes.is_subclass(cx, cx.class_named(*base), target)
+        for label, base in _UNDECLARED_BASES.items()
     )
 
 

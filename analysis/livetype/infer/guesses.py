@@ -5,11 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from livetype.infer import classes, docstring_types, heap, imports, members, names, type_expressions
+from livetype.infer import (
+    classes,
+    docstring_types,
+    heap,
+    imports,
+    members,
+    names,
+    observation,
+    type_expressions,
+)
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.syntax.nodes import own_docstring
-from livetype.values.facts import Documentation
 from livetype.values.joins import join
 from livetype.values.kinds import (
     GUESSED,
@@ -55,11 +63,11 @@ def _read(cx: Interpreter, alternatives: Sequence[str], frame: Frame, package: s
             if isinstance(value, Unknown) and (name := _DOTTED.match(text)):
                 value = type_expressions.as_type(cx, _class_named(cx, name.group(), package))
             found += [_marked(each) for each in options(value)]
-    return (
-        join(found)
-        if found and not all(isinstance(each, Unknown) or is_none(each) for each in found)
-        else UNKNOWN
-    )
+    return join(found) if any(map(_says_something, found)) else UNKNOWN
+
+
+def _says_something(value: Value) -> bool:
+    return not isinstance(value, Unknown) and not is_none(value)
 
 
 def _marked(value: Value) -> Value:
@@ -73,13 +81,8 @@ def _returned(cx: Interpreter, text: str, frame: Frame, package: str, inferred: 
     if all(isinstance(each, Unknown) for each in listed):
         return inferred
     # Which of several values come back often depends on the arguments, so their number is no promise.
-    guess = (
-        listed[0]
-        if len(listed) == 1
-        else Instance(cx.builtin("tuple").cls, (heap.item_type(listed),), GUESSED)
-    )
-    known = [each for each in options(inferred) if not isinstance(each, Unknown) and not is_none(each)]
-    return join([guess, *known])
+    several = Instance(cx.builtin("tuple").cls, (heap.item_type(listed),), GUESSED)
+    return join([listed[0] if len(listed) == 1 else several, *filter(_says_something, options(inferred))])
 
 
 def from_docstring(cx: Interpreter, function: Function, passed: Arguments, inferred: Value) -> Value:
@@ -95,11 +98,9 @@ def from_live_docstring(cx: Interpreter, function: Foreign, inferred: Value) -> 
     frame = cx.world.library.standard_frame("builtins")
     if not isinstance(inferred, Unknown) or frame is None or cx.recorder.trace.pending:
         return inferred
-    found = cx.world.oracle.documentation(function.observed.recipe, cx.world.patience)
-    cx.heed(found)
-    if not isinstance(found, Documentation):
-        return inferred
-    return _returned(cx, found.docstring, frame, min(function.observed.recipe.packages, default=""), inferred)
+    recipe = function.observed.recipe
+    text = observation.documentation(cx, recipe).docstring
+    return _returned(cx, text, frame, min(recipe.packages, default=""), inferred) if text else inferred
 
 
 def parameter(cx: Interpreter, function: Function, name: str) -> Value | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from livetype.infer import calls, cells, classes, generics, heap, observation, rehearsal
 from livetype.infer.interpreter import Interpreter
@@ -25,7 +26,12 @@ from livetype.values.kinds import (
     tensor_of,
 )
 
+Pairs = Sequence[tuple[Value, Value]]
+
+_ITERATORS = ("Generator", "map", "zip", "enumerate", "reversed")
+_VIEWS = ("dict_keys", "dict_values", "dict_items")
 MAX_TEXT_ITEMS = 16
+MAX_UNPACKED_ROWS = 8  # Of a tensor. Each is a question to the worker.
 
 
 def exact_items(cx: Interpreter, iterable: Value) -> Sequence[Value] | None:
@@ -44,6 +50,22 @@ def exact_items(cx: Interpreter, iterable: Value) -> Sequence[Value] | None:
     if isinstance(detail, Observed) and detail.fact.items is not None and not detail.guessed:
         return [observation.value_of(cx, each) for each in detail.fact.items]
     return rehearsal.rows(cx, state) if isinstance(detail, Observed) else None
+
+
+def once_used(value: Value) -> Value:
+    """An iterator that has been handed to something may have lost any number of its items."""
+    return _without_items(value, _ITERATORS)
+
+
+def kept_for_later(value: Value, *, in_variable: bool) -> Value:
+    """A view may be outdated by the time it is read. An iterator's uses are seen only in a variable."""
+    return _without_items(value, _VIEWS if in_variable else _VIEWS + _ITERATORS)
+
+
+def _without_items(value: Value, class_names: tuple[str, ...]) -> Value:
+    if type(value) is Instance and type(value.detail) is Items and value.cls.name in class_names:
+        return value if value.cls.in_workspace else Instance(value.cls, value.args)
+    return value
 
 
 def element(cx: Interpreter, iterable: Value) -> Value:
@@ -71,9 +93,8 @@ def _element(cx: Interpreter, value: Value) -> Value:
 
 def _declared_element(cx: Interpreter, value: Value) -> Value:
     if isinstance(value, Instance):
-        if (
-            value.cls.is_builtin("list", "set", "tuple", "dict", "frozenset") and value.args
-        ) or networks.is_container(value):
+        is_built_in = value.cls.is_builtin("list", "set", "tuple", "dict", "frozenset")
+        if (is_built_in and value.args) or networks.is_container(value):
             return value.args[0]
         if value.cls.name == "NoneType":
             return NEVER
@@ -104,11 +125,10 @@ def following(cx: Interpreter, iterator: Value) -> Value:
 def certain_length(cx: Interpreter, value: Value, *, is_display: bool = False) -> int | None:
     """A list is left out, unless just written: code that was not followed may have changed it."""
     state = heap.current(cx, value)
-    if not isinstance(state, Instance):
+    if not isinstance(state, Instance) or classes.users_member(cx, state.cls, "__iter__"):
         return None
-    if isinstance(state.detail, Items) and (
-        is_display or classes.is_subclass(cx, state.cls, cx.builtin("tuple").cls)
-    ):
+    is_fixed = is_display or classes.is_subclass(cx, state.cls, cx.builtin("tuple").cls)
+    if isinstance(state.detail, Items) and is_fixed:
         return len(state.detail.values)
     if isinstance(state.detail, Observed) and not state.detail.guessed and not state.detail.fact.others:
         fact = state.detail.fact
@@ -133,38 +153,34 @@ def _unpack(cx: Interpreter, value: Value, count: int, star: int | None) -> list
             return list(items) if len(items) == count else None
         end = len(items) - (count - star - 1)
         return [*items[:star], heap.new_list(cx, items[star:end]), *items[end:]]
-    if star is None and rehearsal.is_live_iterable(cx, value) and not (tensor_of(value) and count > 8):
-
-        def fallback() -> Value:
-            return element(cx, value)
-
-        return [
-            rehearsal.derive(cx, value, lambda whole: recipes.nth(whole, index), fallback) or UNKNOWN  # noqa: B023
-            for index in range(count)
-        ]
+    are_alike = tensor_of(value) and count > MAX_UNPACKED_ROWS
+    if star is None and rehearsal.is_live_iterable(cx, value) and not are_alike:
+        pickers = (partial(recipes.nth, index=index) for index in range(count))
+        return [rehearsal.derive(cx, value, pick, lambda: element(cx, value)) or UNKNOWN for pick in pickers]
     item = element(cx, value)
     return [heap.new_list(cx, [item], exact=False) if index == star else item for index in range(count)]
 
 
 def mapping_types(cx: Interpreter, value: Value) -> tuple[Value, Value]:
-    found = []
+    found, mapping = [], cx.class_named("typing", "Mapping")
     for each in options(heap.current(cx, value)):
-        args = (
-            generics.arguments_as(cx, each, cx.class_named("typing", "Mapping"))
-            if isinstance(each, Instance)
-            else None
-        )
+        args = generics.arguments_as(cx, each, mapping) if isinstance(each, Instance) else None
         found.append(args if args and len(args) == 2 else (UNKNOWN, UNKNOWN))
     return join(keys for keys, _ in found), join(values for _, values in found)
 
 
-def mapping_pairs(cx: Interpreter, value: Value) -> tuple[list[tuple[Value, Value]], bool]:
-    """What `dict(value)` would hold, and whether that is exactly all of it."""
+def mapping_pairs(cx: Interpreter, value: Value, onto: Pairs = ()) -> tuple[list[tuple[Value, Value]], bool]:
+    """What `dict(value)` would hold, and whether that is exactly all of it.
+
+    A key that it only may have keeps, as an option, the value that it has in `onto`.
+    """
     entries = heap.entries_of(cx, value)
+    if entries is not None and entries.complete:
+        return [*entries.pairs], True
     if entries is not None:
-        return (
-            [*entries.pairs] if entries.complete else [mapping_types(cx, value), *entries.pairs]
-        ), entries.complete
+        before = dict(onto)
+        listed = [(key, join((before.get(key, NEVER), item))) for key, item in entries.pairs]
+        return [mapping_types(cx, value), *listed], False
     if isinstance(value, Instance) and not classes.lookup(cx, value.cls, "keys"):
         items = exact_items(cx, value)
         rows = [unpack(cx, each, 2, None) for each in ([element(cx, value)] if items is None else items)]

@@ -29,6 +29,7 @@ from livetype.values.kinds import (
     CallableType,
     Class,
     Foreign,
+    Frame,
     Function,
     Instance,
     Module,
@@ -38,6 +39,7 @@ from livetype.values.kinds import (
     Unknown,
     Value,
     Why,
+    has_unknown,
     is_none,
     is_special,
     options,
@@ -90,7 +92,7 @@ def find(cx: Interpreter, owner: Value, name: str) -> Value | None:
     if isinstance(owner, Foreign) and (live := rehearsal.attribute(cx, owner, name)):
         return live
     if isinstance(owner, Function) and name == "__name__":
-        return cx.constant(owner.name)
+        return cx.read((cx.home, (owner, name))) or cx.constant(owner.name)
     instance = as_instance(cx, owner)
     return cx.read((cx.home, (owner, name))) or (_of_library_object(cx, instance, name) if instance else None)
 
@@ -122,11 +124,8 @@ def special_method(cx: Interpreter, receiver: Value, name: str) -> Value | None:
     instance = as_instance(cx, receiver)
     member = classes.lookup(cx, instance.cls, name) if instance else None
     if member is None or instance is None:
-        return (
-            UNKNOWN
-            if instance and not isinstance(receiver, Class) and classes.layout(cx, instance.cls).is_open
-            else None
-        )
+        may_exist = instance and not isinstance(receiver, Class) and classes.layout(cx, instance.cls).is_open
+        return UNKNOWN if may_exist else None
     return bind(cx, member, receiver if isinstance(receiver, Instance | Class) else instance, as_object=True)
 
 
@@ -148,13 +147,11 @@ def bind(cx: Interpreter, member: classes.Member, receiver: Value, *, as_object:
     if member.declared is not None:
         expected = declared_type(cx, member, receiver)
         is_exact = isinstance(receiver, Class) or getattr(receiver, "address", None) is not None
-        plain = (
-            value is not None
-            and is_exact
-            and not is_special(value, "field")
-            and not is_descriptor(cx, expected)
-        )
-        value = declared.refine(cx, expected, value) if value and plain and not is_none(value) else expected
+        is_placeholder = is_none(value) or is_special(value, "field")
+        if value and is_exact and not is_placeholder and not is_descriptor(cx, expected):
+            value = declared.refine(cx, expected, value)
+        else:
+            value = expected
     elif value is not None and (enum_member := enums.member(cx, member)):
         return enum_member
     on_class = isinstance(receiver, Class) and not as_object
@@ -199,8 +196,35 @@ def takes_stores(cx: Interpreter, member: classes.Member | None) -> bool:
     """Whether it is a data descriptor, which comes before the object's own fields."""
     value = member.value if member else None
     if isinstance(value, Special):
-        return value.kind == "property" and value.parts[1] is not cells.SET
+        return value.kind == "property" and not wrappers.is_cached_property(value)
     return value is not None and is_descriptor(cx, value, "__set__")
+
+
+def default_of(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    """The method or plain value in its class that a user's object gives while it has no such field."""
+    member = classes.users_member(cx, owner.cls, name)
+    if member and isinstance(member.value, Function):
+        return Bound(member.value, owner)
+    if member is None or not isinstance(member.value, Instance) or is_descriptor(cx, member.value):
+        return None
+    is_column = member.declared is None and orm.column(cx, member.value, on_class=False)
+    return None if is_column else member.value
+
+
+def private(cx: Interpreter, owner: Value, name: str) -> Value | None:
+    """`self.__name` means the member of the class whose code says so, whatever its subclasses define."""
+    if not name.startswith("__") or name.endswith("__") or not isinstance(owner, Instance | Class):
+        return None
+    frame: Frame | None = cx.frame
+    while frame is not None and frame.kind != "class":
+        frame = frame.parent
+    cls = classes.of_frame(cx, frame) if frame else None
+    if cls is None or cls is owner.cls or not classes.is_subclass(cx, owner.cls, cls):
+        return None
+    own, nearest = classes.own_member(cx, cls, name), classes.lookup(cx, owner.cls, name)
+    is_hidden = nearest is not None and nearest.owner is not cls
+    has_field = isinstance(owner, Instance) and heap.field(cx, owner, name) is not None
+    return bind(cx, own, owner) if own and is_hidden and not has_field else None
 
 
 def of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
@@ -208,9 +232,7 @@ def of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
     held = heap.field(cx, owner, name)
     if held is not None and not takes_stores(cx, member):
         return held
-    if (
-        modelled := _built_in_attribute(cx, owner, name) or networks.attribute(cx, owner, name, member)
-    ) is not None:
+    if modelled := _built_in_attribute(cx, owner, name) or networks.attribute(cx, owner, name, member):
         return modelled
     is_plain_value = member is None or (
         member.declared is None and isinstance(member.value, Instance) and not is_descriptor(cx, member.value)
@@ -223,6 +245,8 @@ def of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
         return learnt
     if member is not None:
         value = bind(cx, member, owner)
+        if wrappers.is_cached_property(member.value) and not has_unknown(value):
+            heap.set_field(cx, owner, name, value)
         if member.owner.in_workspace or isinstance(value, Bound) or not declared.is_vague(value):
             return value
         return rehearsal.attribute(cx, owner, name) or value
@@ -290,12 +314,10 @@ def declaration_of(cx: Interpreter, function: Foreign) -> Value | None:
     with cx.inside(cx.frame, static=True):
         found = find(cx, function.owner, function.name) if function.owner else None
     if found is None or isinstance(found, Unknown):
-        found = observation.declaration_named(cx, *function.observed.fact.name.partition(":")[::2])
-        if (
-            isinstance(found, Function | Overloaded)
-            and isinstance(function.owner, Instance)
-            and "." in function.observed.fact.name.partition(":")[2]
-        ):
+        module, _, qualname = function.observed.fact.name.partition(":")
+        found = observation.declaration_named(cx, module, qualname)
+        is_method = isinstance(found, Function | Overloaded) and "." in qualname
+        if found and is_method and isinstance(function.owner, Instance):
             return Bound(found, function.owner)
     return found
 
@@ -332,12 +354,6 @@ def _through_super(cx: Interpreter, proxy: Special, name: str) -> Value | None:
     if member is None:
         return None
     if name == "__new__" and not member.owner.in_workspace:
-        member = (
-            classes.lookup(
-                cx,
-                cx.class_named("builtins", "type" if "type" in member.owner.name.lower() else "object"),
-                name,
-            )
-            or member
-        )
+        modelled = cx.class_named("builtins", "type" if "type" in member.owner.name.lower() else "object")
+        member = classes.lookup(cx, modelled, name) or member
     return bind(cx, member, receiver, as_object=is_metaclass and name != "__new__")

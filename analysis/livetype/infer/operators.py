@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from typing import TypeGuard
 
 import gast
 
 from livetype.infer import calls, classes, declared, flow, folding, heap, iteration, members, rehearsal
 from livetype.infer.arguments import Arguments
 from livetype.infer.interpreter import Interpreter
+from livetype.infer.models import networks
 from livetype.values import recipes
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
@@ -35,6 +37,7 @@ NAMES: dict[type, str] = {
     gast.GtE: "ge",
 }  # fmt: skip
 _MIRRORS = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+_OF_SIZES = ("add", "sub", "mul", "floordiv", "mod")
 MAX_PAIRS = 12
 MAX_SIZE_FORMULA_DEPTH = 5
 
@@ -71,17 +74,11 @@ def _binary(cx: Interpreter, name: str, left: Value, right: Value) -> Value | No
 def _on_built_ins(cx: Interpreter, name: str, left: Value, right: Value) -> Value | None:
     if not isinstance(left, Instance) or not isinstance(right, Instance):
         return None
-    if isinstance(left.detail, Const) or name in _MIRRORS:
+    if name in _MIRRORS or (const_of(left) and (const_of(right) or name == "mod")):
         operands = folding.python_value(cx, left), folding.python_value(cx, right)
-        if (const_of(right) or name in _MIRRORS or name == "mod") and (
-            folded := folding.apply(cx, getattr(operator, name), *operands)
-        ):
+        if folded := folding.apply(cx, getattr(operator, name), *operands):
             return folded
-    if (
-        left.cls.is_builtin("int")
-        and right.cls is left.cls
-        and name in ("add", "sub", "mul", "floordiv", "mod")
-    ):
+    if left.cls.is_builtin("int") and right.cls is left.cls and name in _OF_SIZES:
         return _size_formula(name, left, right)
     if name == "pow" and left.cls.is_builtin("int", "float") and right.cls.is_builtin("int", "float"):
         return _power(cx, left, right)
@@ -90,7 +87,8 @@ def _on_built_ins(cx: Interpreter, name: str, left: Value, right: Value) -> Valu
     if name in ("add", "mul") and left.cls.is_builtin("list", "tuple"):
         return _sequence(cx, name, left, right)
     if name == "or_" and left.cls.is_builtin("dict") and right.cls.is_builtin("dict"):
-        (first, exact), (second, also) = iteration.mapping_pairs(cx, left), iteration.mapping_pairs(cx, right)
+        first, exact = iteration.mapping_pairs(cx, left)
+        second, also = iteration.mapping_pairs(cx, right, first)
         return heap.new_mapping(cx, [*first, *second], exact=exact and also)
     return None
 
@@ -100,9 +98,9 @@ def _power(cx: Interpreter, base: Instance, exponent: Instance) -> Value:
     if "float" in (base.cls.name, exponent.cls.name):
         return cx.builtin("float")
     known = int_of(exponent)
-    return join(
-        cx.builtin(each) for each in ("int", "float") if known is None or (known < 0) == (each == "float")
-    )
+    if known is None:
+        return join((cx.builtin("int"), cx.builtin("float")))
+    return cx.builtin("float" if known < 0 else "int")
 
 
 def _size_formula(name: str, left: Instance, right: Instance) -> Value:
@@ -142,7 +140,8 @@ def _by_method(cx: Interpreter, name: str, left: Value, right: Value) -> Value |
         is_text = name == "add" and isinstance(right, Instance) and right.cls.is_builtin("str")
         return declared.guessed_text(cx) if is_text else left
     bare = name.rstrip("_")
-    attempts = [(left, f"__{bare}__", right), (right, f"__{_MIRRORS.get(name, 'r' + bare)}__", left)]
+    reflection = f"__{_MIRRORS.get(name, 'r' + bare)}__"
+    attempts = [(left, f"__{bare}__", right), (right, reflection, left)]
     if isinstance(left, Instance):
         if isinstance(right, Unknown) and left.cls.is_builtin("int", "float", "bool", "complex"):
             return right  # It may well be an array.
@@ -151,7 +150,7 @@ def _by_method(cx: Interpreter, name: str, left: Value, right: Value) -> Value |
             and right.cls is not left.cls
             and classes.is_subclass(cx, right.cls, left.cls)
         ):
-            mirrored = classes.lookup(cx, right.cls, attempts[1][1])
+            mirrored = classes.lookup(cx, right.cls, reflection)
             if mirrored and not classes.is_subclass(cx, left.cls, mirrored.owner):
                 attempts.reverse()
     for receiver, method, other in attempts:
@@ -173,43 +172,47 @@ def _is_not_implemented(value: Value) -> bool:
 
 def in_place(cx: Interpreter, op: gast.AST, left: Value, right: Value) -> Value:
     name = NAMES[type(op)]
+    return _over_pairs(cx, left, right, lambda target, operand: _in_place(cx, name, target, operand))
 
-    def act(target: Value, operand: Value) -> Value | None:
-        if (
-            isinstance(target, Instance)
-            and target.cls.is_builtin("list")
-            and name == "add"
-            and target.address
-        ):
-            calls.method(cx, target, "extend", operand)
-            return heap.handle(target)
-        if (
-            isinstance(target, Instance)
-            and target.address
-            and name == "or_"
-            and target.cls.module == "builtins"
-        ):
-            calls.method(cx, target, "update", operand)
-            return heap.handle(target)
-        if tensor_of(target) and rehearsal.is_live_operand(cx, target):
-            return rehearsal.operate(cx, "i" + name.rstrip("_"), (target, operand), lambda: target)
-        if isinstance(target, Instance) and target.cls.in_workspace:
-            return _try_method(cx, target, f"__i{name.rstrip('_')}__", operand) or _binary(
-                cx, name, target, operand
-            )
-        result = _binary(cx, name, target, operand)
-        return result or _try_method(cx, target, f"__i{name.rstrip('_')}__", operand)
 
-    return _over_pairs(cx, left, right, act)
+def _in_place(cx: Interpreter, name: str, target: Value, operand: Value) -> Value | None:
+    own_name = "i" + name.rstrip("_")
+    method = f"__{own_name}__"
+    if tensor_of(target) and rehearsal.is_live_operand(cx, target):
+        return rehearsal.operate(cx, own_name, (target, operand), lambda: target)
+    member = classes.lookup(cx, target.cls, method) if isinstance(target, Instance) else None
+    container = heap.current(cx, heap.contents(cx, target))
+    if member and not member.owner.in_workspace and _is_modelled_container(container):
+        _change_container(cx, name, container, operand)
+        return heap.handle(target)
+    if isinstance(target, Instance) and target.cls.in_workspace:
+        return _try_method(cx, target, method, operand) or _binary(cx, name, target, operand)
+    return _binary(cx, name, target, operand) or _try_method(cx, target, method, operand)
+
+
+def _is_modelled_container(value: Value) -> TypeGuard[Instance]:
+    if not isinstance(value, Instance) or value.address is None or not value.args:
+        return False
+    return value.cls.package in ("builtins", "collections") or networks.is_container(value)
+
+
+def _change_container(cx: Interpreter, name: str, container: Instance, operand: Value) -> None:
+    """So that its aliases see the change."""
+    if container.cls.name == "Counter" or name in ("or_", "xor"):
+        calls.method(cx, container, "update", operand)
+    elif name == "add":
+        calls.method(cx, container, "extend", operand)
+    else:
+        repeated = _binary(cx, name, container, operand) if name == "mul" else None
+        heap.set_items(cx, container, (), heap.items_of(cx, repeated))
 
 
 def unary(cx: Interpreter, op: gast.AST, operand: Value) -> Value:
     name = NAMES[type(op)]
 
     def act(value: Value) -> Value:
-        if (constant := const_of(value)) and (
-            folded := folding.apply(cx, getattr(operator, name), constant.value)
-        ):
+        constant = const_of(value)
+        if constant and (folded := folding.apply(cx, getattr(operator, name), constant.value)):
             return folded
 
         def by_method() -> Value:
@@ -232,12 +235,11 @@ def contains(cx: Interpreter, container: Value, item: Value) -> bool | None:
     if constant := const_of(state):
         found = const_of(folding.apply(cx, operator.contains, constant.value, wanted))
         return bool(found.value) if found else None
-    items = (
-        iteration.exact_items(cx, state)
-        if isinstance(state, Instance) and state.cls.module == "builtins"
-        else None
-    )
-    held = [folding.python_value(cx, each) for each in items or ()]
+    is_built_in = isinstance(state, Instance) and state.cls.module == "builtins"
+    items = iteration.exact_items(cx, state) if is_built_in else None
     if items is None:
         return None
-    return True if wanted in held else None if any(each is folding.NOT_CONSTANT for each in held) else False
+    held = [folding.python_value(cx, each) for each in items]
+    if wanted in held:
+        return True
+    return None if any(each is folding.NOT_CONSTANT for each in held) else False

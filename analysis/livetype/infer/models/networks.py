@@ -30,6 +30,7 @@ from livetype.values.kinds import (
 SET_UP_METHODS = ("setup", "build")
 _BUILT = "is built"
 _CONTAINERS = ("Sequential", "ModuleList", "ModuleDict", "ParameterList", "ParameterDict")
+_BASES = ("Module", "Layer", "Operation")  # They compute nothing, and have no parameters.
 _REGISTERS = ("register_buffer", "register_parameter", "add_module", "register_module")
 _CONVERTS = ("to", "double", "half", "float", "bfloat16", "type")
 _KEEPS = ("cuda", "cpu", "eval", "train", "requires_grad_", "share_memory")
@@ -42,28 +43,23 @@ def _framework(cx: Interpreter, instance: Instance) -> str:
         return "torch"
     if "keras:Layer" in layout.labels:
         return "keras"
-    return (
-        "linen"
-        if "flax:Module" in layout.labels and any(each.module.startswith("flax.linen") for each in layout.mro)
-        else ""
-    )
+    if "flax:Module" in layout.labels and any(each.module.startswith("flax.linen") for each in layout.mro):
+        return "linen"
+    return ""
 
 
 def _own_method(cx: Interpreter, instance: Instance, name: str) -> Value | None:
-    member = classes.lookup(cx, instance.cls, name)
-    return members.bind(cx, member, instance) if member and member.owner.in_workspace else None
+    member = classes.users_member(cx, instance.cls, name)
+    return members.bind(cx, member, instance) if member else None
 
 
 def entry_point(cx: Interpreter, instance: Instance) -> Value | None:
     """The method that calling the object comes down to."""
     name = {"torch": "forward", "keras": "call"}.get(_framework(cx, instance))
-    member = (
-        classes.lookup(cx, instance.cls, name) if name and not _own_method(cx, instance, "__call__") else None
-    )
-    if member is not None and (
-        member.owner.in_workspace or member.owner.name not in ("Module", "Layer", "Operation")
-    ):
-        return members.bind(cx, member, instance)
+    if name and not _own_method(cx, instance, "__call__"):
+        member = classes.lookup(cx, instance.cls, name)
+        if member and (member.owner.in_workspace or member.owner.name not in _BASES):
+            return members.bind(cx, member, instance)
     return members.special_method(cx, instance, "__call__")
 
 
@@ -73,15 +69,11 @@ def call_module(cx: Interpreter, callee: Instance, passed: Arguments) -> Value |
     framework = _framework(cx, callee)
     if framework == "linen":
         return linen.call(cx, callee, passed)
-    if not callee.cls.in_workspace:
+    if not framework or not callee.cls.in_workspace or _own_method(cx, callee, "__call__"):
         return None
-    if framework == "keras" and not _own_method(cx, callee, "__call__"):
+    if framework == "keras":
         return _call_layer(cx, callee, passed)
-    elif (
-        framework == "torch"
-        and not _own_method(cx, callee, "forward")
-        and not _own_method(cx, callee, "__call__")
-    ):
+    if not _own_method(cx, callee, "forward"):
         return rehearsal.call(
             cx, callee, passed, lambda: calls.call(cx, entry_point(cx, callee) or UNKNOWN, passed)
         )
@@ -152,12 +144,9 @@ def _container(cx: Interpreter, callee: Value, passed: Arguments) -> Value | Non
         return heap.new_mapping(cx, pairs, exact=exact, cls=cls)
     if cls.name != "Sequential":
         items = iteration.exact_items(cx, first) if first else ()
-        return heap.new_sequence(
-            cx,
-            cls,
-            [iteration.some_element(cx, first or UNKNOWN)] if items is None else items,
-            exact=items is not None,
-        )
+        if items is None:
+            return heap.new_sequence(cx, cls, [iteration.some_element(cx, first or UNKNOWN)], exact=False)
+        return heap.new_sequence(cx, cls, items)
     if (entries := heap.entries_of(cx, first)) is None:
         return heap.new_sequence(
             cx, cls, [*passed.positional, *filter(None, [passed.star])], exact=passed.is_exact
@@ -201,10 +190,46 @@ def _container_method(cx: Interpreter, owner: Instance, name: str, passed: Argum
         items = heap.items_of(cx, state)
         return heap.new_list(cx, items or state.args[-1:], exact=bool(items))
     if name == "add_module":
-        _register(cx, owner, passed)
-        name, passed = "append", passed.without_first()
+        child = passed.get(1, "module") or UNKNOWN
+        if title := text_of(passed.get(0, "name")):
+            set_child(cx, state, title, child)
+            return cx.none
+        name, passed = "append", Arguments((child,))
     containers.CHANGES[name](cx, state, passed)
     return owner
+
+
+def is_child(cx: Interpreter, owner: Instance, name: str, value: Value) -> bool:
+    """Whether storing the value in that attribute changes a container's modules."""
+    if not is_container(owner):
+        return False
+    is_module = any(isinstance(each, Instance) and _framework(cx, each) for each in options(value))
+    return is_module or heap.field(cx, owner, name) in (heap.items_of(cx, owner) or ())
+
+
+def set_child(cx: Interpreter, container: Instance, name: str, child: Value) -> None:
+    """It takes the place of the module of that name, or else comes last."""
+    if container.cls.name.endswith("Dict"):
+        heap.set_entry(cx, container, cx.constant(name), child)
+        return
+    items, old = heap.items_of(cx, container), heap.field(cx, container, name)
+    if items is not None and old is None and name.isdecimal() and int(name) < len(items):
+        old = items[int(name)]
+    if items is None or (old is not None and items.count(old) != 1):
+        changed = None
+    elif old is None:
+        changed = [*items, child]
+    else:
+        changed = [child if each is old else each for each in items]
+    heap.set_items(cx, container, [child], changed)
+    heap.set_field(cx, container, name, child)
+
+
+def rename_child(cx: Interpreter, container: Instance, old: Value, new: Value) -> None:
+    """A module that is put in another's position takes over its name."""
+    for name in heap.field_names(cx, container) if is_container(container) else ():
+        if heap.field(cx, container, name) is old:
+            heap.set_field(cx, container, name, new)
 
 
 def attribute(cx: Interpreter, owner: Instance, name: str, member: classes.Member | None) -> Value | None:
@@ -229,7 +254,7 @@ def _register(cx: Interpreter, owner: Instance, passed: Arguments) -> Value:
 def _convert(cx: Interpreter, owner: Instance, name: str, passed: Arguments) -> Value:
     """Only a change of dtype matters; devices and modes are all alike here."""
     names_a_dtype = any(
-        isinstance(each, Instance) and each.cls.name == "dtype"
+        isinstance(each, Instance) and each.cls.name in ("dtype", "Tensor")
         for value in passed.values()
         for each in options(value)
     )
@@ -244,12 +269,8 @@ def _convert_parts(cx: Interpreter, value: Value, name: str, passed: Arguments, 
         return value
     if state.cls.in_workspace and _framework(cx, state) == "torch":
         for field in heap.field_names(cx, state):
-            heap.set_field(
-                cx,
-                state,
-                field,
-                _convert_parts(cx, heap.field(cx, state, field) or UNKNOWN, name, passed, depth + 1),
-            )
+            part = heap.field(cx, state, field) or UNKNOWN
+            heap.set_field(cx, state, field, _convert_parts(cx, part, name, passed, depth + 1))
     elif is_container(state):
         for child in options(state.args[-1]):
             _convert_parts(cx, child, name, passed, depth + 1)
@@ -280,16 +301,14 @@ def parameter_count(cx: Interpreter, module: Instance) -> int | None:
 
 
 def _own_count(cx: Interpreter, state: Instance, parts: list[Value]) -> int | None:
+    """Those that are not in one of its parts, which it adds to `parts`."""
     fact, entries = fact_of(state), heap.entries_of(cx, state)
     if state.cls.in_workspace:
         if _framework(cx, state):
-            is_own_layer = (base := classes.library_base(cx, state.cls)) and base.cls.name not in (
-                "Module",
-                "Layer",
-                "Model",
-            )
+            base = classes.library_base(cx, state.cls)
+            inherits_parameters = base and base.cls.name not in (*_BASES, "Model")
             parts += [each for name in heap.field_names(cx, state) if (each := heap.field(cx, state, name))]
-            return None if is_own_layer or state.address is None else 0
+            return None if inherits_parameters or state.address is None else 0
     elif is_container(state) or (state.cls.is_builtin("list", "dict") and _holds_layers(cx, state)):
         children = (
             [each for _, each in entries.pairs] if entries and entries.complete else heap.items_of(cx, state)
@@ -300,12 +319,10 @@ def _own_count(cx: Interpreter, state: Instance, parts: list[Value]) -> int | No
         return fact.parameter_count if fact else None
     elif state.cls.name in ("Parameter", "Variable"):
         tensor = tensor_of(state)
-        sizes = [each for each in (tensor and tensor.dims) or () if isinstance(each, int)]
-        return (
-            math.prod(sizes)
-            if tensor and tensor.dims is not None and len(sizes) == len(tensor.dims)
-            else None
-        )
+        if tensor is None or tensor.dims is None:
+            return None
+        sizes = [each for each in tensor.dims if isinstance(each, int)]
+        return math.prod(sizes) if len(sizes) == len(tensor.dims) else None
     return 0
 
 
