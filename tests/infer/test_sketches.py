@@ -89,6 +89,14 @@ def test_a_sketch_runs_only_what_leads_to_the_cursor(editor, monkeypatch):
     assert not assigned & {"noise", "after"}
 
 
+@pytest.mark.parametrize(("lines", "is_sketch"), [("label.$0", True), ("shape.$0", False)])
+def test_only_a_plain_class_spares_the_attempt_at_a_full_answer(editor, monkeypatch, lines, is_sketch):
+    monkeypatch.setattr(analysis, "SECONDS_BEFORE_SKETCHING", 60)
+    type_in(editor, lines)
+    assert offered(editor) & {"upper", "side"}
+    assert editor.analysis.pending == is_sketch
+
+
 def test_a_patient_request_then_gets_what_the_callers_pass(editor):
     type_in(editor, "shape.$0")
     assert {"area", "side"} & offered(editor) == {"area"}

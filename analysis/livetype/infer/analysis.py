@@ -10,6 +10,7 @@ from livetype.engine.patience import Patience
 from livetype.infer import (
     classes,
     docstrings,
+    effort,
     findings,
     heap,
     imports,
@@ -19,6 +20,7 @@ from livetype.infer import (
     names,
     places,
     signatures,
+    sketches,
     summaries,
     type_expressions,
 )
@@ -141,10 +143,11 @@ class Analysis:
 
     def members_at(self, node: gast.AST) -> tuple[Value, Mapping[str, MemberKind]]:
         """An expression's value and its members. A hurried request may get a sketch, which is pending."""
-        world = self._world
+        world, tree = self._world, node.chunk.tree
         found: list[tuple[Value, Mapping[str, MemberKind]]] = []
 
         def in_full() -> None:
+            world.may_slice = world.patience.deadline is not None
             value = self.value_of(node)
             found.append((value, self.members(value)))
 
@@ -152,14 +155,21 @@ class Analysis:
             if (value := self._sketch(node)) is not None:
                 found.append((value, self.members(value)))
 
-        if world.patience.deadline is None or not world.modules.has_run(node.chunk.tree):
+        if world.patience.deadline is None or not world.modules.has_run(tree):
             in_full()
-        elif not world.within(SECONDS_BEFORE_SKETCHING, in_full):
+            return found[-1]
+        # With arrays, a sketch would ask the worker about operands of its own.
+        is_sketched_first = not effort.computes(tree)
+        if is_sketched_first:
             world.within(SECONDS_FOR_A_SKETCH, sketched)
-            world.may_slice = True
-            if found or not world.within(SECONDS_BEFORE_GIVING_UP, in_full):
-                world.pending = True
-        return found[0] if found else (Unknown(Why.PENDING), {})
+        is_enough = bool(found) and sketches.is_plain(self.interpreter(found[0][0]), found[0][0])
+        if not is_enough and world.within(SECONDS_BEFORE_SKETCHING, in_full):
+            return found[-1]
+        if not is_sketched_first:
+            world.within(SECONDS_FOR_A_SKETCH, sketched)
+        if found or not world.within(SECONDS_BEFORE_GIVING_UP, in_full):
+            world.pending = True
+        return found[-1] if found else (Unknown(Why.PENDING), {})
 
     def _sketch(self, node: gast.AST) -> Value | None:
         found = self._stages.sketch(node)
@@ -168,7 +178,7 @@ class Analysis:
         self._stage = found[1]
         cx = self._stage.interpreter()
         value = self._found(cx, self._settled(cx, found[0]))
-        return value if any(map(_has_members_to_speak_of, options(value))) else None
+        return value if sketches.says_something(value) else None
 
     def observed_only(self, value: Value, name: str) -> bool:
         cx = self.interpreter(value)
@@ -195,11 +205,6 @@ class Analysis:
 
     def findings(self, source: Source) -> Sequence[Finding]:
         return findings.collect(self._world, self._stages, source)
-
-
-def _has_members_to_speak_of(value: Value) -> bool:
-    is_bare = isinstance(value, Instance) and value.cls.name in ("object", "NoneType")
-    return not is_bare and not isinstance(value, Unknown)
 
 
 def _as_it_was(value: Value) -> Value:

@@ -63,7 +63,7 @@ def other_files(world: World, node: NamedFunction) -> Iterator[Tree]:
     if home.origin != "workspace":
         return
     name = _searched_name(node)
-    paths = sorted(world.searches.files_mentioning(name, home, world.patience.check))
+    paths = world.searches.files_mentioning(name, home, world.patience.check)
     nearest = sorted(paths, key=lambda path: -sum(map(path.is_relative_to, home.path.parents)))
     sources = map(world.project.source, nearest[:MAX_FILES_COMPARED])
     others = [each.tree for each in sources if each and each is not home and not each.is_stub]

@@ -60,7 +60,7 @@ class Modules:
         for run in self._runs.values():
             run.recent.clear()
 
-    def _run_of(self, tree: Tree) -> ModuleRun:
+    def run_of(self, tree: Tree) -> ModuleRun:
         run = self._runs.get(tree)
         if run is None:
             run = self._runs[tree] = ModuleRun(self._world, tree)
@@ -70,8 +70,11 @@ class Modules:
 
     def whole(self, tree: Tree) -> ModuleRun:
         """The module that a question is about, run to its end."""
-        run = self._run_of(tree)
-        self._notice_edits(apart_from=run)
+        run = self.run_of(tree)
+        edited, self._edited = self._edited, []
+        for other in edited:
+            if other is not run:
+                self._doubt_all_that_rests_on(other)
         if None not in run.stages or run.timeline.suspects:
             run.stages = {}
             run.complete()
@@ -82,23 +85,12 @@ class Modules:
         """Whether some text of the module has been run to its end."""
         return tree in self._runs and self._runs[tree].has_ended
 
-    def in_part(self, tree: Tree) -> ModuleRun:
-        """The module, to be run only as far as it is read."""
-        self._notice_edits()
-        return self._run_of(tree)
-
-    def _notice_edits(self, apart_from: ModuleRun | None = None) -> None:
-        edited, self._edited = self._edited, []
-        for run in edited:
-            if run is not apart_from:
-                self._doubt_all_that_rests_on(run)
-
     def variables(self, tree: Tree) -> dict[str, Value | Chunk]:
         """What each name ends up as. For a definition that is its chunk, which need not run."""
-        run = self._run_of(tree)
+        run = self.run_of(tree)
         self._world.if_time_allows(run.run_statements)
         timeline = run.timeline
-        found: dict[str, Any] = {}
+        found: dict[object, Any] = {}
         for chunk in timeline.steps:
             if chunk.defines:
                 found[chunk.defines] = chunk
@@ -115,7 +107,7 @@ class Modules:
             return cells.SET if world.searches.may_define(source_of_frame(key[0]), name[1]) else None
         if reader in self._runs:
             self._importers.setdefault(tree, set()).add(self._runs[reader])
-        run = self._run_of(tree)
+        run = self.run_of(tree)
         is_ready = run.next_needed(key, len(run.timeline.steps)) is None
         if not is_ready and not world.if_time_allows(lambda: run.own_cell(key)):
             self._unanswered.add(key)

@@ -1,6 +1,7 @@
 """A quick, provisional value for an expression in a function, for when the real one takes too long.
 
-Only the statements that lead to it run, on declared parameters and with no particular `self`.
+Only the statements that lead to it run, on declared parameters and with no particular `self`. The module
+is taken as it last ran, which may be some keystrokes ago.
 """
 
 from __future__ import annotations
@@ -11,14 +12,15 @@ from collections.abc import Mapping, Sequence
 
 import gast
 
-from livetype.infer import cells, classes, declared, effort, imports, standalone, stepping
+from livetype.infer import arguments, cells, classes, declared, effort, imports, standalone, stepping
 from livetype.infer.bindings import decorator_names
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.paths import NamedFunction
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import flatten, walk
 from livetype.syntax.scopes import scope_of, scope_of_body
-from livetype.values.kinds import Class, Frame, Function, Instance, Value
+from livetype.values.joins import join
+from livetype.values.kinds import GUESSED, UNKNOWN, Class, Frame, Function, Instance, Unknown, Value, options
 
 MAX_STEPS = 400  # For the calls on the way. It is some milliseconds' worth.
 _BLOCKS = ("body", "orelse", "finalbody")
@@ -47,6 +49,27 @@ def draw(cx: Interpreter, path: Sequence[gast.AST]) -> Value | None:
     return facts.get(path[0])
 
 
+def says_something(value: Value) -> bool:
+    def is_bare(each: Value) -> bool:
+        return isinstance(each, Unknown) or (
+            isinstance(each, Instance) and each.cls.name in ("object", "NoneType")
+        )
+
+    return not all(map(is_bare, options(value)))
+
+
+def is_plain(cx: Interpreter, value: Value) -> bool:
+    """Whether it is of the standard library's fixed classes, to which a full run seldom adds a member."""
+
+    def is_fixed(each: Value) -> bool:
+        if not isinstance(each, Instance) or each.cls.in_workspace or classes.is_third_party(each.cls):
+            return False
+        is_open = classes.lookup(cx, each.cls, "__getattr__") or each.cls.module == "typing"
+        return not is_open and not each.cls.is_builtin("object") and each.detail is not GUESSED
+
+    return all(map(is_fixed, options(value)))
+
+
 def _is_plainly_inside(path: Sequence[gast.AST]) -> bool:
     """Not in a lambda, a local class, or the header of a function."""
     return not any(
@@ -57,7 +80,15 @@ def _is_plainly_inside(path: Sequence[gast.AST]) -> bool:
 
 
 def _run(cx: Interpreter, function: Function) -> Mapping[gast.AST, Value]:
-    stepping.enter(cx, function, standalone.parameter_values(cx, function, _receiver(cx, function)))
+    receiver = _receiver(cx, function)
+    pairs = zip(
+        arguments.formals(function.node), standalone.parameter_values(cx, function, receiver), strict=True
+    )
+    # A default is all that is known of such a parameter, and callers may pass something else.
+    values = [
+        join((each, UNKNOWN)) if formal.default and not formal.annotation else each for formal, each in pairs
+    ]
+    stepping.enter(cx, function, tuple(values))
     runs = [each for each in cx.recorder.trace.children if each.subject is function.node]
     return runs[-1].facts if runs else {}
 
@@ -68,9 +99,8 @@ def _frame_of(cx: Interpreter, holders: Sequence[gast.AST]) -> Frame | None:
         if isinstance(holder, gast.ClassDef):
             made = cx.read((frame, holder.name))
             made = made and imports.force(cx, made)
-            if not isinstance(made, Class) or classes.node_of(cx, made.cls) is not holder:
+            if not isinstance(made, Class) or made.cls.frame is None or made.cls.frame.parent is not frame:
                 return None
-            assert made.cls.frame is not None
             frame = made.cls.frame
     return frame
 

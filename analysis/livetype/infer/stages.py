@@ -119,8 +119,7 @@ class Stages:
         return [(value, forced)] if value is not None and forced else []
 
     def sketch(self, node: gast.AST) -> tuple[Value, Stage] | None:
-        """Not even the module need have run to its end."""
-        module = Stage(self._world.modules.in_part(node.chunk.tree))
+        module = Stage(self._world.modules.run_of(node.chunk.tree))
         cx = module.interpreter()
         value = sketches.draw(cx, ancestors(node))
         return None if value is None else (value, module.extended(cx.store.since(0)))

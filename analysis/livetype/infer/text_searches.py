@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -46,6 +46,7 @@ class TextSearches:
         self._project = project
         self._outlines: dict[Source, _Outline] = {}
         self._scans: dict[object, tuple[list[Path], Iterator[Path]]] = {}
+        self._naming: dict[str, dict[Path, bool]] = {}
         self._notices = project.notices
 
     def may_define(self, source: Source, name: str) -> bool:
@@ -95,30 +96,22 @@ class TextSearches:
         """
         project = self._project
         if self._notices != project.notices or len(self._scans) > MAX_REMEMBERED_WORDS:
-            self._scans, self._notices = {}, project.notices
+            self._scans, self._naming, self._notices = {}, {}, project.notices
         package = home.name.partition(".")[0]
         folder = next((each for each in home.path.parents if each.name == package), home.path.parent)
         prefix = os.path.join(folder, "")
-
-        def outside() -> Iterator[Path]:
-            return (each for each in project.workspace_files() if not str(each).startswith(prefix))
-
-        def related() -> list[Path]:
-            inside = [each for each in project.workspace_files() if str(each).startswith(prefix)]
-            return inside + self._scan(package, (folder, package), outside, check)
-
-        found = self._scan(word, (word, folder, package), related, check)
-        edited = [each for each in project.open_workspace_files() if project.mentions(each, word)]
-        return list(dict.fromkeys([*found, *edited]))
-
-    def _scan(
-        self, word: str, key: object, among: Callable[[], Iterable[Path]], check: Callable[[], None]
-    ) -> list[Path]:
-        if key not in self._scans:
-            self._scans[key] = ([], iter(list(among())))
-        found, rest = self._scans[key]
+        if (word, prefix, package) not in self._scans:
+            self._scans[word, prefix, package] = ([], project.workspace_files())
+        found, rest = self._scans[word, prefix, package]
         for path in rest:
-            if self._project.mentions(path, word):
+            if (str(path).startswith(prefix) or self._names(path, package)) and project.mentions(path, word):
                 found.append(path)
             check()
-        return found
+        edited = [each for each in project.open_workspace_files() if project.mentions(each, word)]
+        return sorted({*found, *edited})
+
+    def _names(self, path: Path, package: str) -> bool:
+        known = self._naming.setdefault(package, {})
+        if path not in known:
+            known[path] = self._project.mentions(path, package)
+        return known[path]
