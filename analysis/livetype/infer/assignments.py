@@ -86,6 +86,8 @@ def annotated(cx: Interpreter, node: gast.AnnAssign) -> None:
         cx.write((cx.frame, cells.declared(target.id)), promise)
         if cx.frame.kind == "class":
             names.add_name(cx, cx.frame, target.id, cells.ANNOTATED)
+            if cx.is_guarded():
+                cx.write((cx.frame, cells.HAS_OPTIONAL_FIELDS), cells.SET)
     value = expressions.evaluate(cx, node.value) if node.value is not None else None
     value = UNKNOWN if value is NEVER else value
     if cx.frame.kind == "class" and isinstance(target, gast.Name):

@@ -28,6 +28,7 @@ from livetype.values.kinds import (
 STATE = "the state"  # Of a container or an observed object: an Instance with its present detail.
 NAMES = "the names"  # Of a class or an object, in order of binding.
 ANNOTATED = "the annotated names"
+HAS_OPTIONAL_FIELDS = "has an annotation under a guard"
 GUARDED = "under a guard"  # The code now running may never run, so its mistakes are not certain.
 CAPTURED = "captured by a closure"
 YIELDS = "the yields"

@@ -30,9 +30,7 @@ STEPS_TO_FINISH = 40  # For a remote function whose steps are spent. It is then 
 MAX_SHORT_BODY = 500  # Characters. Such a function often just builds a configuration or a container.
 MAX_SHORT_CALL_DEPTH = 5
 
-_COMPUTING = re.compile(
-    r"^\s*(?:import|from)\s+(?:torch|tensorflow|keras|jax|flax|numpy|pandas)\b", re.MULTILINE
-)
+_COMPUTING = re.compile(r"\n[ \t]*(?:import|from)\s+(?:torch|tensorflow|keras|jax|flax|numpy|pandas)\b")
 _HEADER_LENGTH = 20_000  # Imports come early, and this is asked after every keystroke.
 _computes: weakref.WeakKeyDictionary[Tree, tuple[object, bool]] = weakref.WeakKeyDictionary()
 
@@ -68,9 +66,8 @@ def computes(tree: Tree) -> bool:
     """Whether the file imports a library whose values have shapes or columns."""
     known = _computes.get(tree)
     if known is None or known[0] is not tree.body:
-        text = with_line_feeds(tree.text[: _HEADER_LENGTH + 80])
-        end = text.rfind("import ", 0, _HEADER_LENGTH) + 80
-        known = _computes[tree] = (tree.body, _COMPUTING.search(text, 0, end) is not None)
+        header = "\n" + with_line_feeds(tree.text[:_HEADER_LENGTH])
+        known = _computes[tree] = (tree.body, _COMPUTING.search(header) is not None)
     return known[1]
 
 

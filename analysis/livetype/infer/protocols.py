@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from livetype.infer import calls, generics, heap, rehearsal
+from livetype.infer import calls, classes, generics, heap, rehearsal
 from livetype.infer.interpreter import Interpreter
 from livetype.values import recipes
 from livetype.values.joins import join
@@ -23,6 +23,13 @@ def _enter(cx: Interpreter, manager: Value, is_async: bool) -> Value:
     if fact_of(manager):
         return rehearsal.derive(cx, manager, recipes.entered, by_method) or UNKNOWN
     return by_method()
+
+
+def leave(cx: Interpreter, manager: Value, *, is_async: bool = False) -> None:
+    """For what a user's manager does to itself when its block ends with no error."""
+    name = "__aexit__" if is_async else "__exit__"
+    if isinstance(manager, Instance) and manager.address and classes.users_member(cx, manager.cls, name):
+        calls.special(cx, manager, name, cx.none, cx.none, cx.none)
 
 
 def _last_argument(cx: Interpreter, value: Value, base: str) -> Value | None:

@@ -265,10 +265,11 @@ def _exception(cx: Interpreter, caught: Value) -> Value:
 
 def _with(cx: Interpreter, node: gast.With | gast.AsyncWith) -> None:
     with ExitStack() as stack:
-        catches = False
+        catches, is_async, managers = False, isinstance(node, gast.AsyncWith), []
         for item in node.items:
             manager = expressions.evaluate(cx, item.context_expr)
-            entered = protocols.enter(cx, manager, is_async=isinstance(node, gast.AsyncWith))
+            managers.append(manager)
+            entered = protocols.enter(cx, manager, is_async=is_async)
             if item.optional_vars is not None:
                 assignments.assign(cx, item.optional_vars, entered)
             catches |= any(word in last_name(item.context_expr).lower() for word in _CATCHING_MANAGERS)
@@ -279,6 +280,9 @@ def _with(cx: Interpreter, node: gast.With | gast.AsyncWith) -> None:
             flow.maybe(cx, partial(run_block, cx, node.body))
             return
         run_block(cx, node.body)
+        for manager in reversed(managers) if cx.alive else ():
+            cx.node = node
+            protocols.leave(cx, manager, is_async=is_async)
         if catches and all(each.kind == "raise" for each in cx.exits[exits:]):
             cx.alive = True
 

@@ -241,6 +241,9 @@ def _is_signature_certain(cx: Interpreter, cls: ClassInfo) -> bool:
     chosen = filter(None, (options_of(cx, each) for each in classes.layout(cx, cls).mro))
     if not all(each.style == "dataclass" and each.is_certain for each in chosen):
         return False
+    own = [each for each in classes.layout(cx, cls).mro if each.in_workspace]
+    if any(cx.read((each.frame, cells.HAS_OPTIONAL_FIELDS)) for each in own):
+        return False
     return all(are_switches_known(each.given) for each in fields(cx, cls))
 
 

@@ -33,6 +33,10 @@ _MAX_SECOND_TRIES = 30
 # A bound below the first lies within the usual stand-ins; the second keeps a scaled frame small.
 _MIN_SCALE, _MAX_SCALE = 8, 2000
 _CUTTING = words("getitem arange range split array_split chunk unfold narrow len")
+# A size of their result is the lesser or the greater of two.
+_COMPARING = words(
+    "qr svd svdvals lu lstsq orth null_space diag diagonal convolve correlate fftconvolve oaconvolve"
+)
 # An unknown argument of these is a size, so the other sizes still hold.
 _TAKE_SIZES = words("reshape view zeros ones empty full rand randn expand __call__")
 
@@ -116,7 +120,8 @@ class Question:
             if not self._shape.sizes:
                 raise
         is_elementwise = self._step.op == "operator" and self._step.parts[0] != "getitem"
-        if self._shape.sizes and not is_elementwise and _has_fixed_size(self._results[-1]):
+        may_mislead = _has_fixed_size(self._results[-1]) or self._compares()
+        if self._shape.sizes and not is_elementwise and may_mislead:
             self._probe(self._search.world(TINY, choices))
             if SIZES not in choices and (scale := self._telling_scale()):
                 self._probe(self._search.world(SECOND, {**choices, SIZES: ("scale", scale)}))
@@ -129,12 +134,17 @@ class Question:
         if self._cuts():
             bound = min(max(self._shape.numbers, default=0), _MAX_SCALE)
             return bound if bound >= _MIN_SCALE else 0
+        if self._compares():
+            return 1 + min(max(self._shape.numbers, default=0), _MAX_SCALE) // _MIN_SCALE
         view = self._results[0].view
         if self._step.op != "call" or view is None or not {0, 1} & {*(view.dims or ())}:
             return 0
         known = [shape for shape in map(outline, self._step.inputs()) if not shape.sizes]
         stride = min(max((number for shape in known for number in shape.numbers), default=0), _MAX_SCALE)
         return 1 + stride // _MIN_SCALE if stride >= _MIN_SCALE else 0
+
+    def _compares(self) -> bool:
+        return self._step.op == "call" and method_name(self._step) in _COMPARING
 
     def _cuts(self) -> bool:
         step = self._step

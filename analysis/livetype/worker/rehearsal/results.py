@@ -160,9 +160,17 @@ class Claims:
             return None
         size: int | None = _agreed(sizes)
         if size is not None:
-            return size if self._stated is None or size in self._stated else None
+            is_stated = self._stated is None or size in self._stated
+            return size if is_stated and not self._may_be_pinned(sketches[0].world, size) else None
         name = self._named(sketches, sizes)
         return None if name == UNNAMED else name
+
+    def _may_be_pinned(self, world: World, size: int) -> bool:
+        """Whether the size may come from an unknown int that was pinned only for another's sake."""
+        pinned, unknown = world.pinned_int, self._shape.sizes
+        if pinned is None or (len(unknown) == 1 and UNNAMED not in unknown):
+            return False
+        return size == pinned or (size % pinned == 0 and size not in self._shape.numbers)
 
     def _named(self, sketches: Sequence[Sketch], sizes: list[Any]) -> str | None:
         """The unknown size, or the product of some, that these numbers stand for."""

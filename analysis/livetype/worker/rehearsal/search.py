@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import math
 import re
@@ -149,7 +150,19 @@ class Search:
                 break
             if count:  # The first attempt may include the replay of a long recipe.
                 spent += clock.time_in_calls() - began
-        return Solutions(working, None if working else failures[0])
+        return Solutions(
+            [self._pinning_less(node, each) for each in working], None if working else failures[0]
+        )
+
+    def _pinning_less(self, node: Node, choices: Choices) -> Choices:
+        """In `Linear(n, m)(x)` only `n` must be the width of `x`."""
+        pinned, sizes = self.world(FIRST, choices).pinned_int, outline(node).sizes
+        for name in sorted(sizes - {UNNAMED}) if pinned and len(sizes) > 1 else ():
+            narrower = {**choices, SIZES: ("name", name, pinned)}
+            with contextlib.suppress(Raised):
+                self._evaluator.evaluate(node, self.world(FIRST, narrower))
+                return narrower
+        return choices
 
     def adjustments(self, node: Node, failures: Sequence[Raised]) -> Iterator[Choices]:
         """Other sizes and fillers to try, likeliest first."""

@@ -21,7 +21,7 @@ _NAMED_SIZES = ((8, 20), (16, 28), (20, 32), (28, 36), (32, 44), (36, 40), (44, 
 _TINY_SIZE = 2
 
 # Besides a candidate for each stand-in, the choices may hold these adjustments.
-SIZES = "sizes"  # ("equal",), ("scale", factor) or ("pin", axis or "int" or "all", size).
+SIZES = "sizes"  # ("equal",), ("scale", factor), ("pin", axis or "int" or "all", size), ("name", name, size).
 FILLER = "filler"  # "orderly", "labels", "zeros", or `DEFAULTS`.
 DEFAULTS = "defaults"  # Keyword arguments that hold stand-ins are left out.
 
@@ -60,8 +60,18 @@ class World:
             where, pinned = details
             if where in ("all", place) or (isinstance(place, int) and where == place - rank):
                 return int(pinned)
+        if kind == "name":
+            return factor * math.prod(
+                details[1] if name == details[0] else self._base(name) for name in names
+            )
         scale = int(details[0]) if kind == "scale" else 1
         return factor * math.prod(scale * self._base(UNNAMED if kind == "equal" else name) for name in names)
+
+    @property
+    def pinned_int(self) -> int | None:
+        """The number that every unknown int is given, since at least one of them must be that."""
+        kind, *details = self.choices.get(SIZES, ("",))
+        return int(details[1]) if kind == "pin" and details[0] == "int" else None
 
     def _base(self, name: str) -> int:
         if self.index == TINY:
