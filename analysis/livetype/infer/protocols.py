@@ -6,7 +6,7 @@ from livetype.infer import calls, classes, generics, heap, rehearsal
 from livetype.infer.interpreter import Interpreter
 from livetype.values import recipes
 from livetype.values.joins import join
-from livetype.values.kinds import NEVER, UNKNOWN, Instance, Value, fact_of, options
+from livetype.values.kinds import NEVER, UNKNOWN, Class, Instance, Value, fact_of, options
 
 
 def enter(cx: Interpreter, manager: Value, *, is_async: bool = False) -> Value:
@@ -26,10 +26,17 @@ def _enter(cx: Interpreter, manager: Value, is_async: bool) -> Value:
 
 
 def leave(cx: Interpreter, manager: Value, *, is_async: bool = False) -> None:
-    """For what a user's manager does to itself when its block ends with no error."""
+    """For what a user's manager does to itself when its block ends."""
     name = "__aexit__" if is_async else "__exit__"
     if isinstance(manager, Instance) and manager.address and classes.users_member(cx, manager.cls, name):
-        calls.special(cx, manager, name, cx.none, cx.none, cx.none)
+        calls.special(cx, manager, name, *exit_arguments(cx))
+
+
+def exit_arguments(cx: Interpreter) -> list[Value]:
+    error = cx.builtin("BaseException")
+    return [
+        join((each, cx.none)) for each in (Class(error.cls), error, cx.standard("types", "TracebackType"))
+    ]
 
 
 def _last_argument(cx: Interpreter, value: Value, base: str) -> Value | None:

@@ -85,7 +85,7 @@ class ModuleRun:
         self.take_text()
         timeline.suspects |= self._overlooked
         self._overlooked = set()
-        if not timeline.suspects and not timeline.changes:
+        if self.has_ended and not timeline.suspects and not timeline.changes:
             return
         try:
             self._run_in_order()
