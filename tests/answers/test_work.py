@@ -102,6 +102,20 @@ def test_an_edit_in_one_function_reruns_only_that_and_its_caller(live_editor):
     assert costs[0] == costs[1]
 
 
+def test_diagnostics_start_every_leading_library_before_waiting_for_one(live_editor, monkeypatch):
+    source = live_editor.load("import numpy\nfrom attrs import define\nif False:\n    import scipy\n")
+    asked, value = [], live_editor.oracle.value
+
+    def asking(recipe, patience):
+        asked.append((*recipe.packages, patience.deadline is None))
+        return value(recipe, patience)
+
+    monkeypatch.setattr(live_editor.oracle, "value", asking)
+    assert diagnostics(live_editor.analysis, source) == []
+    assert asked[:3] == [("numpy", False), ("attrs", False), ("numpy", True)]
+    assert "scipy" not in {package for package, _ in asked}
+
+
 def test_a_comment_or_a_repeated_question_runs_nothing(live_editor, monkeypatch):
     typist = Typist(live_editor, live_editor.oracle, program(8), monkeypatch)
     before = typist.shown("scores3"), typist.ask(diagnostics)

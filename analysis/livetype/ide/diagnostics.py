@@ -42,6 +42,7 @@ _NOQA_UNDEFINED = re.compile(r"#\s*noqa(?::[\w\s,]*\bF821\b|(?![:\w]))", re.IGNO
 
 def diagnostics(analysis: Analysis, source: Source, *, companion: bool = False) -> list[Diagnostic]:
     tree = source.tree
+    analysis.start_loading(source)
     read_in_steps(tree.body, analysis.patience.check)  # Parsing a long file takes seconds.
     found = [] if companion else syntactic_diagnostics(analysis.project, source)
     broken = _broken_spans(tree)

@@ -203,6 +203,10 @@ class Analysis:
     def member_definitions(self, value: Value, name: str) -> Sequence[Definition]:
         return places.member_definitions(self.interpreter(value), value, name)
 
+    def start_loading(self, source: Source) -> None:
+        if not source.is_stub:
+            imports.start_loading(self._world, source)
+
     def findings(self, source: Source) -> Sequence[Finding]:
         return findings.collect(self._world, self._stages, source)
 

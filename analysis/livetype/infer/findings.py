@@ -31,7 +31,6 @@ _MAKE_NAMES = (
 def collect(world: World, stages: Stages, source: Source) -> list[Finding]:
     if source.is_stub:
         return []
-    imports.start_loading(world, source)
     module = stages.of_module(source.tree)
     reached = frozenset().union(*(trace.reached for trace in module.roots))
     found = [finding for trace in module.roots for finding in trace.findings]

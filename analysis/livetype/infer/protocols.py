@@ -34,9 +34,8 @@ def leave(cx: Interpreter, manager: Value, *, is_async: bool = False) -> None:
 
 def exit_arguments(cx: Interpreter) -> list[Value]:
     error = cx.builtin("BaseException")
-    return [
-        join((each, cx.none)) for each in (Class(error.cls), error, cx.standard("types", "TracebackType"))
-    ]
+    passed = (Class(error.cls), error, cx.standard("types", "TracebackType"))
+    return [join((each, cx.none)) for each in passed]
 
 
 def _last_argument(cx: Interpreter, value: Value, base: str) -> Value | None:

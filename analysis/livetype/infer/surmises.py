@@ -19,14 +19,14 @@ from livetype.infer import (
     imports,
     iteration,
     names,
+    protocols,
     type_expressions,
 )
 from livetype.infer.bindings import decorator_names
 from livetype.infer.interpreter import Interpreter, module_frame, source_of_frame
 from livetype.infer.models import wrappers
 from livetype.syntax.scopes import scope_of
-from livetype.values.joins import join
-from livetype.values.kinds import NEVER, UNKNOWN, Class, Frame, Function, Instance, Unknown, Value
+from livetype.values.kinds import NEVER, UNKNOWN, Frame, Function, Instance, Unknown, Value
 
 _SIGNATURE_COMMENT = re.compile(r":\s*# type: \((.*)\) *->")
 _PYTEST_FIXTURES = {
@@ -91,9 +91,7 @@ def _from_protocol(cx: Interpreter, function: Function, name: str) -> Value | No
     if function.name in ("__getattr__", "__setattr__", "__delattr__", "__format__") and position == 1:
         return cx.builtin("str")
     if function.name in ("__exit__", "__aexit__") and 1 <= position <= 3:
-        error = cx.builtin("BaseException")
-        passed = (Class(error.cls), error, cx.standard("types", "TracebackType"))
-        return join((passed[position - 1], cx.none))
+        return protocols.exit_arguments(cx)[position - 1]
     return None
 
 
