@@ -38,6 +38,7 @@ def test_ways_of_writing_a_type(written, expected):
         (numpy_style("Returns", "a : int", "b : any old thing", "c : str"), [["int"], [], ["str"]]),
         (numpy_style("Returns", "DataFrame or None"), [["DataFrame", "None"]]),
         (numpy_style("Returns", "a : ndarray", "step : float, optional"), []),
+        (numpy_style("Returns", "root : float", "r : Results (present if full)"), []),
         (numpy_style("Yields", "a : int"), []),
         ("Sum.\n\nReturns:\n    list[int]: The sums.\n", [["list[int]"]]),
         ("Returns:\n    bool: Whether it worked.\n", [["bool"]]),

@@ -6,6 +6,7 @@ import pytest
 
 from livetype.engine.patience import Patience
 from livetype.ide.completion import completions
+from livetype.ide.signatures import signature_help
 from livetype.infer import analysis, statements
 from support.editor import Editor
 
@@ -95,6 +96,16 @@ def test_only_a_plain_class_spares_the_attempt_at_a_full_answer(editor, monkeypa
     type_in(editor, lines)
     assert offered(editor) & {"upper", "side"}
     assert editor.analysis.pending == is_sketch
+
+
+def test_a_callee_is_sketched_too(editor, monkeypatch):
+    monkeypatch.setattr(analysis, "SECONDS_BEFORE_SKETCHING", 60)
+    type_in(editor, "self.draw(shape, lab$0)")
+    assert "label=" in offered(editor)
+    editor.analysis.begin(Patience(time.monotonic() + 60))
+    (signature,) = signature_help(editor.analysis, editor.source, editor.offset).signatures
+    assert signature.label.startswith("draw(shape: Shape, label: str | None")
+    assert editor.analysis.pending
 
 
 def test_a_patient_request_then_gets_what_the_callers_pass(editor):

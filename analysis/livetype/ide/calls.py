@@ -65,8 +65,8 @@ def documented(analysis: Analysis, callee: Value, name: str) -> tuple[Sequence[S
     return (written if written and all(map(_says_nothing, signatures)) else signatures), prose
 
 
-def call_signatures(analysis: Analysis, call: gast.Call) -> Sequence[Signature]:
-    callee, name = analysis.value_of(call.func), last_name(call.func)
+def call_signatures(analysis: Analysis, call: gast.Call, callee: Value) -> Sequence[Signature]:
+    name = last_name(call.func)
     signatures = _signatures(analysis, callee, name)
     # Only if they say nothing is the docstring worth a question to the worker.
     return documented(analysis, callee, name)[0] if all(map(_says_nothing, signatures)) else signatures

@@ -81,7 +81,7 @@ def resolve_completion(
     description = None
     match site_at(source.tree, offset)[0]:
         case Member(receiver):
-            owner = analysis.value_of(receiver)
+            owner = analysis.value_while_typing(receiver)
             described = describe(analysis, label, analysis.attribute(owner, label))
             description = with_property_docstring(analysis, described, owner, label)
         case ImportedName(parent, level):
@@ -105,7 +105,7 @@ def _member_table(
     if isinstance(site, ModuleName):
         return _modules(analysis, source, site)
     if isinstance(site, Member):
-        owner, table = analysis.members_at(site.receiver)
+        owner, table = analysis.members_while_typing(site.receiver)
     else:
         owner = analysis.module(site.module, source, site.level)
         submodules = _submodules(analysis, source, site.module, site.level)

@@ -102,7 +102,7 @@ def _kind_of(name: str, binder: gast.AST) -> CompletionKind:
 
 
 def free_parameters(analysis: Analysis, call: OpenCall) -> list[Parameter]:
-    signatures = call_signatures(analysis, call.node)
+    signatures = call_signatures(analysis, call.node, analysis.value_while_typing(call.node.func))
     fitting = [each for each in signatures if accepts(each, call.positional, call.keywords)]
     return [
         parameter

@@ -136,9 +136,10 @@ def _result(analysis: Analysis, target: Target) -> Summary | None:
 
 def _describe_keyword(analysis: Analysis, target: Target, argument: Value) -> Description:
     given = analysis.summary(argument)
-    signatures = call_signatures(analysis, target.call) if target.call else ()
-    if target.call and signatures:
-        signature = signatures[best_overload(signatures, target.call)]
+    call = target.call
+    signatures = call_signatures(analysis, call, analysis.value_of(call.func)) if call else ()
+    if call and signatures:
+        signature = signatures[best_overload(signatures, call)]
         for parameter in signature.parameters:
             if parameter.name == target.name:
                 passed = "" if given.kind == "unknown" else f" · given {type_text(given)}"

@@ -24,7 +24,8 @@ def signature_help(analysis: Analysis, source: Source, offset: int) -> Signature
     call = next(filter(None, calls), None)
     if call is None or place.inside == "comment":
         return None
-    signatures, prose = documented(analysis, analysis.value_of(call.node.func), last_name(call.node.func))
+    callee = analysis.value_while_typing(call.node.func)
+    signatures, prose = documented(analysis, callee, last_name(call.node.func))
     if not signatures:
         return None
     active = min(range(len(signatures)), key=lambda index: _misfit(signatures[index], call))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 import gast
 
@@ -48,10 +49,12 @@ from livetype.values.kinds import (
     options,
 )
 
-# Of computing, before a list of members is sketched instead. Most lists take less.
+# Of computing, before an answer to a keystroke is sketched instead. Most take less.
 SECONDS_BEFORE_SKETCHING = 0.015
 SECONDS_FOR_A_SKETCH = 0.1
-SECONDS_BEFORE_GIVING_UP = 0.3  # If the sketch says nothing. The list then comes with a later key.
+SECONDS_BEFORE_GIVING_UP = 0.3  # If the sketch says nothing. The answer then comes with a later key.
+
+Answer = TypeVar("Answer")
 
 
 class Analysis:
@@ -141,35 +144,41 @@ class Analysis:
     def members(self, value: Value) -> Mapping[str, MemberKind]:
         return listing.members_of(self.interpreter(value), value)
 
-    def members_at(self, node: gast.AST) -> tuple[Value, Mapping[str, MemberKind]]:
-        """An expression's value and its members. A hurried request may get a sketch, which is pending."""
+    def value_while_typing(self, node: gast.AST) -> Value:
+        return self._while_typing(node, lambda value: value)
+
+    def members_while_typing(self, node: gast.AST) -> tuple[Value, Mapping[str, MemberKind]]:
+        return self._while_typing(node, lambda value: (value, self.members(value)))
+
+    def _while_typing(self, node: gast.AST, ask: Callable[[Value], Answer]) -> Answer:
+        """Ask about an expression's value. A hurried request may get a sketch, which is pending."""
         world, tree = self._world, node.chunk.tree
-        found: list[tuple[Value, Mapping[str, MemberKind]]] = []
+        found: list[tuple[Value, Answer]] = []
 
         def in_full() -> None:
             world.may_slice = world.patience.deadline is not None
             value = self.value_of(node)
-            found.append((value, self.members(value)))
+            found.append((value, ask(value)))
 
         def sketched() -> None:
             if (value := self._sketch(node)) is not None:
-                found.append((value, self.members(value)))
+                found.append((value, ask(value)))
 
         if world.patience.deadline is None or not world.modules.has_run(tree):
             in_full()
-            return found[-1]
+            return found[-1][1]
         # With arrays, a sketch would ask the worker about operands of its own.
         is_sketched_first = not effort.computes(tree)
         if is_sketched_first:
             world.within(SECONDS_FOR_A_SKETCH, sketched)
         is_enough = bool(found) and sketches.is_plain(self.interpreter(found[0][0]), found[0][0])
         if not is_enough and world.within(SECONDS_BEFORE_SKETCHING, in_full):
-            return found[-1]
+            return found[-1][1]
         if not is_sketched_first:
             world.within(SECONDS_FOR_A_SKETCH, sketched)
         if found or not world.within(SECONDS_BEFORE_GIVING_UP, in_full):
             world.pending = True
-        return found[-1] if found else (Unknown(Why.PENDING), {})
+        return found[-1][1] if found else ask(Unknown(Why.PENDING))
 
     def _sketch(self, node: gast.AST) -> Value | None:
         found = self._stages.sketch(node)

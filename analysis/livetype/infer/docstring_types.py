@@ -112,7 +112,7 @@ def _documented_returns(doc: str) -> list[list[str]]:
         description = (entry.description or "").strip()
         if entry.type_name:
             # A value that is only sometimes returned leaves the shape of the whole result open.
-            if values and re.search(r"\boptional\b", entry.type_name):
+            if values and re.search(r"\b(?:optional|if|when)\b", entry.type_name):
                 return [[]]
             # In Google's style, what stands before the colon is as often a name as a type.
             is_google = len(entry.args) > 1

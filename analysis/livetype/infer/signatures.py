@@ -40,8 +40,8 @@ from livetype.values.kinds import (
 def _text(node: gast.AST | None) -> str:
     if node is None:
         return ""
-    start, end = node.chunk.tree.span(node)
-    return re.sub(r"\s*\n\s*", " ", node.chunk.tree.text[start:end])
+    # From the chunk, since a sketch may name a function that has been edited since.
+    return re.sub(r"\s*[\r\n]\s*", " ", node.chunk.text[node.start : node.end])
 
 
 def _signature(cx: Interpreter, function: Function, receiver: Value | None) -> Signature:

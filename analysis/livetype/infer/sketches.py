@@ -20,7 +20,19 @@ from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import flatten, walk
 from livetype.syntax.scopes import scope_of, scope_of_body
 from livetype.values.joins import join
-from livetype.values.kinds import GUESSED, UNKNOWN, Class, Frame, Function, Instance, Unknown, Value, options
+from livetype.values.kinds import (
+    GUESSED,
+    UNKNOWN,
+    Bound,
+    Class,
+    Frame,
+    Function,
+    Instance,
+    Overloaded,
+    Unknown,
+    Value,
+    options,
+)
 
 MAX_STEPS = 400  # For the calls on the way. It is some milliseconds' worth.
 _BLOCKS = ("body", "orelse", "finalbody")
@@ -59,9 +71,13 @@ def says_something(value: Value) -> bool:
 
 
 def is_plain(cx: Interpreter, value: Value) -> bool:
-    """Whether it is of the standard library's fixed classes, to which a full run seldom adds a member."""
+    """Whether a full run would seldom say more: of a function, or of the standard library's fixed classes."""
 
     def is_fixed(each: Value) -> bool:
+        if isinstance(each, Bound):
+            return is_fixed(each.function)
+        if isinstance(each, Function | Overloaded):
+            return True
         if not isinstance(each, Instance) or each.cls.in_workspace or classes.is_third_party(each.cls):
             return False
         is_open = classes.lookup(cx, each.cls, "__getattr__") or each.cls.module == "typing"
