@@ -1,4 +1,4 @@
-"""Time servers in a large workspace of real code, where no key can reuse the last list."""
+"""Time servers in a large workspace of real code. README.md defines each column."""
 
 from __future__ import annotations
 
@@ -49,13 +49,32 @@ def dots(text: str, chance: random.Random) -> Iterator[tuple[str, int]]:
         yield f"{typed}\n{text[match.end() :]}", len(typed)
 
 
+def statement_keys(text: str) -> Iterator[tuple[str, int]]:
+    """The text and the cursor after each key of one statement, typed in the middle of the file."""
+    matches = list(ASSIGNMENT.finditer(text))
+    match = matches[len(matches) // 2]
+    statement = f"out = sorted({match[2]}.it, key=len"
+    for length in range(len("out = s"), len(statement) + 1):
+        typed = text[: match.end()] + match[1] + statement[:length]
+        closer = ")" * ("(" in statement[:length])
+        yield f"{typed}{closer}\n{text[match.end() :]}", len(typed)
+
+
+def timed_key(client: Client, uri: str, text: str, cursor: int) -> tuple[float, set[str]]:
+    began = client.change(uri, text)
+    offered = client.complete(uri, cursor)
+    milliseconds = 1000 * (time.perf_counter() - began)
+    time.sleep(0.08)
+    return milliseconds, offered
+
+
 def spread(name: str, times: list[float]) -> dict[str, float]:
     ordered = sorted(times)
     return {f"{name} p50": statistics.median(ordered), f"{name} p95": ordered[int(0.95 * len(ordered))]}
 
 
 def measure(server: str, seed: int = 0) -> dict[str, float]:
-    chance, settles, keys, answered = random.Random(seed), [], [], 0
+    chance, settles, keys, lists = random.Random(seed), [], [], []
     with tempfile.TemporaryDirectory(prefix="work") as folder, tempfile.TemporaryDirectory() as cache:
         root = Path(folder)
         copy_packages(root)
@@ -65,14 +84,11 @@ def measure(server: str, seed: int = 0) -> dict[str, float]:
                 uri = client.open(path, text)
                 client.diagnostics(uri)
                 settles.append(1000 * (time.perf_counter() - began))
-                for edited, cursor in dots(text, chance):
-                    began = client.change(uri, edited)
-                    offered = client.complete(uri, cursor)
-                    keys.append(1000 * (time.perf_counter() - began))
-                    answered += any(not each.startswith("_") for each in offered)
-                    time.sleep(0.08)
+                lists += [timed_key(client, uri, *each) for each in dots(text, chance)]
+                keys += [timed_key(client, uri, *each)[0] for each in statement_keys(text)]
                 client.change(uri, text)
                 client.close(uri)
             own, _ = memory(client.process.pid)
-    shares = {"answered %": 100 * answered / len(keys), "own MB": own}
-    return spread("settle", settles) | spread("dot", keys) | shares
+    answered = sum(any(not name.startswith("_") for name in offered) for _, offered in lists)
+    times = spread("settle", settles) | spread("key", keys) | spread("dot", [each for each, _ in lists])
+    return times | {"answered %": 100 * answered / len(lists), "own MB": own}
