@@ -73,3 +73,24 @@ def test_past_the_allowance_the_answer_is_pending_and_comes_later(editor, monkey
     assert editor.analysis.pending
     assert found(editor, Patience(time.monotonic() + 60)) == "float"
     assert not editor.analysis.pending
+
+
+def test_callers_are_sought_only_in_files_that_can_reach_the_function(tmp_path, ran):
+    editor = Editor(tmp_path)
+    source = editor.load(
+        """
+        #- pkg/tools.py
+        def scale(factor$0): pass
+        #- pkg/__init__.py
+        #- pkg/namesake.py
+        def scale(factor): pass
+        #- script.py
+        from pkg.tools import scale
+        scale(1.5)
+        #- other/unrelated.py
+        scale("text")
+        """
+    )
+    (factor,) = source.tree.body[0].statements[0].args.args
+    assert editor.analysis.summary(editor.analysis.value_of(factor)).type == "float"
+    assert {module for module, _ in ran} == {"pkg.tools", "script"}

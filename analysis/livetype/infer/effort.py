@@ -111,10 +111,8 @@ def _is_numerical(cx: Interpreter, value: Value) -> bool:
 
 
 def turns_numerical(cx: Interpreter, values: Sequence[Value]) -> bool:
-    return any(_is_numerical(cx, each) for each in values) and reach(cx) not in (
-        Reach.NUMERICAL,
-        Reach.SKETCHED,
-    )
+    has_shapes = any(_is_numerical(cx, each) for each in values)
+    return has_shapes and reach(cx) not in (Reach.NUMERICAL, Reach.SKETCHED)
 
 
 def is_needless(cx: Interpreter, function: Function, passed: Arguments, promised: Value | None) -> bool:

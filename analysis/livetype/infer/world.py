@@ -23,6 +23,9 @@ from livetype.syntax.tree import Tree
 from livetype.values.kinds import ClassInfo, Frame, Value
 from livetype.values.recipes import Recipe
 
+# A first request may spend all its time on reading stubs, and a hover is not asked for again.
+LEAST_SECONDS_TO_IMPROVE = 0.1
+
 
 class World:
     def __init__(self, project: Project, oracle: Oracle) -> None:
@@ -105,7 +108,8 @@ class World:
         if deadline is None:
             work()
         else:
-            self.pending |= not self.within(deadline - time.monotonic(), work)
+            finished = self.within(max(deadline - time.monotonic(), LEAST_SECONDS_TO_IMPROVE), work)
+            self.pending |= not finished
 
     def given(self, cx: Interpreter, name: str) -> Value | None:
         """A free name's value, for callers that supply a namespace."""
