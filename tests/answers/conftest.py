@@ -1,12 +1,8 @@
 import pytest
 
-from support.editor import Editor
+from support.editor import editor_with_workers
 
 
 @pytest.fixture(scope="session")
 def live_editor(tmp_path_factory):
-    root = tmp_path_factory.mktemp("answers") / "workspace"
-    root.mkdir()
-    editor = Editor(root, live=True)
-    yield editor
-    editor.oracle.close()
+    yield from editor_with_workers(tmp_path_factory.mktemp("answers"))

@@ -1,6 +1,6 @@
 import pytest
 
-from support.editor import Editor
+from support.editor import Editor, editor_with_workers
 
 
 @pytest.fixture(scope="session")
@@ -11,8 +11,4 @@ def editor(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def live_editor(tmp_path_factory):
-    root = tmp_path_factory.mktemp("live") / "workspace"
-    root.mkdir()
-    editor = Editor(root, live=True)
-    yield editor
-    editor.oracle.close()
+    yield from editor_with_workers(tmp_path_factory.mktemp("live"))

@@ -13,7 +13,7 @@ import pytest
 
 from livetype.ide.diagnostics import diagnostics
 from livetype.syntax.nodes import walk
-from support.editor import Editor
+from support.editor import editor_with_workers
 
 BLOCK = re.compile(r"^## (.+)\n(?:(?!^```|^## ).*\n)*```python\n((?:.*\n)*?)```", re.MULTILINE)
 MARK = re.compile(r"# (is|has|lacks|keys|parameters|error): (.*?)(?=  #|$)")
@@ -26,11 +26,7 @@ BLOCKS = [
 
 @pytest.fixture(scope="module")
 def editor(tmp_path_factory):
-    root = tmp_path_factory.mktemp("libraries") / "workspace"
-    root.mkdir()
-    editor = Editor(root, live=True)
-    yield editor
-    editor.oracle.close()
+    yield from editor_with_workers(tmp_path_factory.mktemp("libraries"))
 
 
 def line_of(source, offset):

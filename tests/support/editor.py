@@ -64,6 +64,15 @@ class Editor:
         return f"{location.path.name}: {before}«{text[location.start : location.end]}»{after}"
 
 
+def editor_with_workers(folder):
+    """The body of a fixture, which stops the workers afterwards."""
+    root = folder / "workspace"
+    root.mkdir()
+    editor = Editor(root, live=True)
+    yield editor
+    editor.oracle.close()
+
+
 def edited(text, edits):
     for edit in sorted(edits, key=lambda edit: edit.start, reverse=True):
         text = text[: edit.start] + edit.text + text[edit.end :]

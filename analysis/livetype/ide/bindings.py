@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import gast
 
-from livetype.ide.remembering import ChunkIndex, per_chunk
+from livetype.ide.remembering import ChunkIndex
 from livetype.syntax.chunks import Chunk
+from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import raw_children, walk
 from livetype.syntax.scopes import definition, scope_of
 from livetype.syntax.tree import Tree

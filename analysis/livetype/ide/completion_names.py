@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
@@ -14,9 +13,9 @@ from livetype.ide.calls import OpenCall, accepts, call_signatures
 from livetype.ide.completion_items import ARGUMENT, BUILT_IN, GLOBAL, KEYWORD, NEAR, best_matches, item_for
 from livetype.ide.completion_sites import Expression
 from livetype.ide.matching import loose_pattern
-from livetype.ide.remembering import per_chunk
 from livetype.ide.results import Completion, CompletionKind
 from livetype.syntax.chunks import Chunk
+from livetype.syntax.memos import per_chunk
 from livetype.text.buffer import line_start
 from livetype.values.facts import Parameter
 
@@ -88,8 +87,7 @@ def _top_level_items(chunk: Chunk) -> dict[str, Completion]:
 def _kind_of(name: str, binder: gast.AST) -> CompletionKind:
     """From the text, since even parsing a definition costs too much here."""
     if isinstance(binder, Chunk):
-        word = re.search(r"\b(def|class)\s", binder.text)
-        return "class" if word and word[1] == "class" else "function"
+        return "class" if binder.is_class else "function"
     if isinstance(binder, (*FUNCTIONS, gast.ClassDef)):
         return "class" if isinstance(binder, gast.ClassDef) else "function"
     if isinstance(binder, gast.alias):

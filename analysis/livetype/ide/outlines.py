@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from livetype.ide.results import SymbolKind
 from livetype.syntax.names import as_python_reads
+from livetype.text.buffer import with_line_feeds
 
 if TYPE_CHECKING:
     from livetype.infer.analysis import Analysis
@@ -31,7 +32,7 @@ _outlines: WeakKeyDictionary[Project, dict[Path, tuple[object, Outline]]] = Weak
 def outline_of(text: str) -> Outline:
     top_level: dict[str, SymbolKind] = {}
     names = []
-    for match in _DEFINITION.finditer("\n" + as_python_reads(text).replace("\r", "\n")):
+    for match in _DEFINITION.finditer("\n" + with_line_feeds(as_python_reads(text))):
         name = match["name"] or match["variable"]
         names.append(name)
         if match["variable"]:

@@ -1,10 +1,9 @@
-"""Keep what was derived from a chunk, or from a tree's list of chunks, for as long as that is unchanged."""
+"""Keep what was derived from a tree's list of chunks, for as long as that is unchanged."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import wraps
 from operator import attrgetter
 from typing import Generic, TypeVar
 
@@ -12,17 +11,6 @@ from livetype.syntax.chunks import Chunk
 from livetype.syntax.tree import Tree
 
 T = TypeVar("T")
-
-
-def per_chunk(derive: Callable[[Chunk], T]) -> Callable[[Chunk], T]:
-    @wraps(derive)
-    def remembered(chunk: Chunk) -> T:
-        if derive not in chunk.memo:
-            chunk.memo[derive] = derive(chunk)
-        result: T = chunk.memo[derive]
-        return result
-
-    return remembered
 
 
 @dataclass(slots=True)

@@ -17,10 +17,11 @@ from livetype.ide.bindings import (
     type_parameter_bindings,
 )
 from livetype.ide.builtin_names import NOTEBOOK_HISTORY, NOTEBOOK_NAMES, builtin_names
-from livetype.ide.remembering import ChunkIndex, per_chunk
+from livetype.ide.remembering import ChunkIndex
 from livetype.ide.targets import last_name
 from livetype.project.folders import list_entries
 from livetype.syntax.chunks import Chunk
+from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import MISSING, raw_children, walk
 from livetype.syntax.scopes import parameters, scope_of
 

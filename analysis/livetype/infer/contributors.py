@@ -14,6 +14,7 @@ import gast
 
 from livetype.infer import changes
 from livetype.syntax.chunks import Chunk
+from livetype.syntax.memos import per_chunk
 from livetype.syntax.scopes import scope_of
 from livetype.text.buffer import with_line_feeds
 
@@ -35,24 +36,16 @@ class Maker(NamedTuple):
         return cls(frozenset(scope_of(chunk).bound), bool(chunk.defines))
 
 
-def is_class(definition: Chunk) -> bool:
-    first = re.search(r"^(class|def|async)\b", with_line_feeds(definition.text), re.MULTILINE)
-    return first is not None and first[1] == "class"
-
-
+@per_chunk
 def _words(chunk: Chunk) -> frozenset[str]:
-    if _words not in chunk.memo:
-        chunk.memo[_words] = frozenset(_WORD.findall(chunk.text))
-    return chunk.memo[_words]  # type: ignore[no-any-return]
+    return frozenset(_WORD.findall(chunk.text))
 
 
+@per_chunk
 def _words_at_import(definition: Chunk) -> frozenset[str]:
     """Those of its decorators and bases, which are what runs when it is defined."""
-    if _words_at_import not in definition.memo:
-        text = with_line_feeds(definition.text)
-        parts = _DECORATOR.findall(text) + _CLASS_HEADER.findall(text)
-        definition.memo[_words_at_import] = frozenset(_WORD.findall(" ".join(parts)))
-    return definition.memo[_words_at_import]  # type: ignore[no-any-return]
+    text = with_line_feeds(definition.text)
+    return frozenset(_WORD.findall(" ".join(_DECORATOR.findall(text) + _CLASS_HEADER.findall(text))))
 
 
 def _only_binds(statement: Chunk) -> bool:

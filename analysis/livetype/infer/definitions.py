@@ -26,6 +26,7 @@ from livetype.infer.arguments import Arguments
 from livetype.infer.bindings import decorator_names
 from livetype.infer.interpreter import Interpreter, source_of_frame
 from livetype.infer.models import records, wrappers
+from livetype.infer.paths import NamedFunction
 from livetype.values.kinds import (
     Class,
     ClassInfo,
@@ -37,12 +38,11 @@ from livetype.values.kinds import (
     Value,
 )
 
-FunctionNode = gast.FunctionDef | gast.AsyncFunctionDef
 MAX_SUBCLASSES = 3  # That are remembered, for the attributes that a base leaves to them.
 _IMPLICIT_CLASS_METHODS = ("__init_subclass__", "__class_getitem__")
 
 
-def function_value(cx: Interpreter, node: FunctionNode | gast.Lambda) -> Function:
+def function_value(cx: Interpreter, node: NamedFunction | gast.Lambda) -> Function:
     _capture(cx)
     defaults = []
     for formal in arguments.formals(node):
@@ -61,7 +61,7 @@ def _capture(cx: Interpreter) -> None:
         cx.write((cx.frame.scope, cells.CAPTURED), cells.SET)
 
 
-def define_function(cx: Interpreter, node: FunctionNode) -> None:
+def define_function(cx: Interpreter, node: NamedFunction) -> None:
     function = function_value(cx, node)
     value: Value = function
     changes.note_changed_globals(cx, function)
@@ -82,7 +82,7 @@ def define_function(cx: Interpreter, node: FunctionNode) -> None:
     names.bind(cx, node.name, value)
 
 
-def _decorators(cx: Interpreter, node: FunctionNode | gast.ClassDef) -> list[Value]:
+def _decorators(cx: Interpreter, node: NamedFunction | gast.ClassDef) -> list[Value]:
     found = []
     for each in node.decorator_list:
         with effort.for_defining(cx, effort.STEPS_FOR_A_DECORATOR):
@@ -91,7 +91,7 @@ def _decorators(cx: Interpreter, node: FunctionNode | gast.ClassDef) -> list[Val
 
 
 def _decorated(
-    cx: Interpreter, node: FunctionNode | gast.ClassDef, decorators: Sequence[Value], value: Value
+    cx: Interpreter, node: NamedFunction | gast.ClassDef, decorators: Sequence[Value], value: Value
 ) -> Value:
     steps = effort.STEPS_FOR_CLASS_HOOKS if isinstance(node, gast.ClassDef) else effort.STEPS_FOR_A_DECORATOR
     for decorator, place in zip(reversed(decorators), reversed(node.decorator_list), strict=True):
@@ -101,7 +101,7 @@ def _decorated(
     return value
 
 
-def decorate_by_name(value: Value, node: FunctionNode) -> Value:
+def decorate_by_name(value: Value, node: NamedFunction) -> Value:
     """A library's decorators are not evaluated. Those that are not known here leave it as it is."""
     found = decorator_names(node)
     for name in reversed(found):

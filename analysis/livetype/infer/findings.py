@@ -7,12 +7,14 @@ from collections.abc import Iterator
 import gast
 
 from livetype.infer import cells, effort, excuses, imports
+from livetype.infer.paths import NamedFunction
 from livetype.infer.results import Definition, Finding
 from livetype.infer.stages import Stages
 from livetype.infer.world import World
 from livetype.project.project import Project
 from livetype.project.sources import Source, source_of
 from livetype.syntax.chunks import Chunk
+from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import raw_children
 
 _MAKE_NAMES = (
@@ -49,19 +51,15 @@ def collect(world: World, stages: Stages, source: Source) -> list[Finding]:
     return list({each.node: each for each in reversed(list(anchored)) if each}.values())[::-1]
 
 
-def _functions(chunk: Chunk) -> list[tuple[gast.FunctionDef | gast.AsyncFunctionDef, bool]]:
-    found: list[tuple[gast.FunctionDef | gast.AsyncFunctionDef, bool]] | None = chunk.memo.get(_functions)
-    if found is None:
-        found = chunk.memo[_functions] = list(_walk(chunk, True))
-    return found
+@per_chunk
+def _functions(chunk: Chunk) -> list[tuple[NamedFunction, bool]]:
+    return list(_walk(chunk, True))
 
 
-def _walk(
-    parent: gast.AST, is_certain: bool
-) -> Iterator[tuple[gast.FunctionDef | gast.AsyncFunctionDef, bool]]:
+def _walk(parent: gast.AST, is_certain: bool) -> Iterator[tuple[NamedFunction, bool]]:
     """Each def, and whether it is certainly made and may be called as it stands."""
     for node in raw_children(parent):
-        if isinstance(node, gast.FunctionDef | gast.AsyncFunctionDef):
+        if isinstance(node, NamedFunction):
             yield node, is_certain
             # An inner function is often made to be called under a guard, or to raise on purpose.
             yield from _walk(node, False)

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from livetype.infer import (
     cells,
     classes,
-    contributors,
     effort,
     generics,
     heap,
@@ -175,7 +174,7 @@ def _of_run(cx: Interpreter, frame: Frame) -> Members:
             )
     for name, held in cx.world.modules.variables(frame.tree).items():
         if isinstance(held, Chunk):
-            found[name] = "class" if contributors.is_class(held) else "function"
+            found[name] = "class" if held.is_class else "function"
         else:
             found[name] = _kind(name, held)
     return found

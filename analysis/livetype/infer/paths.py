@@ -5,6 +5,7 @@ from __future__ import annotations
 import gast
 
 from livetype.syntax.chunks import Chunk
+from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import raw_children
 
 NamedFunction = gast.FunctionDef | gast.AsyncFunctionDef
@@ -22,17 +23,16 @@ def ancestors(node: gast.AST) -> list[gast.AST]:
         path.append(node := parent)
 
 
+@per_chunk
 def _parents(chunk: Chunk) -> dict[gast.AST, gast.AST]:
-    found: dict[gast.AST, gast.AST] | None = chunk.memo.get(_parents)
-    if found is None:
-        found = chunk.memo[_parents] = {}
-        stack: list[gast.AST] = [chunk]
-        while stack:
-            parent = stack.pop()
-            for child in raw_children(parent):
-                found[child] = parent
-                if not isinstance(child, Chunk):
-                    stack.append(child)
+    found: dict[gast.AST, gast.AST] = {}
+    stack: list[gast.AST] = [chunk]
+    while stack:
+        parent = stack.pop()
+        for child in raw_children(parent):
+            found[child] = parent
+            if not isinstance(child, Chunk):
+                stack.append(child)
     return found
 
 

@@ -12,8 +12,7 @@ from collections.abc import Mapping, Sequence
 
 import gast
 
-from livetype.infer import arguments, cells, classes, declared, effort, imports, standalone, stepping
-from livetype.infer.bindings import decorator_names
+from livetype.infer import arguments, cells, classes, effort, imports, standalone, stepping
 from livetype.infer.interpreter import Interpreter
 from livetype.infer.paths import NamedFunction
 from livetype.syntax.chunks import Chunk
@@ -96,7 +95,7 @@ def _is_plainly_inside(path: Sequence[gast.AST]) -> bool:
 
 
 def _run(cx: Interpreter, function: Function) -> Mapping[gast.AST, Value]:
-    receiver = _receiver(cx, function)
+    receiver = standalone.any_receiver(cx, function)
     pairs = zip(
         arguments.formals(function.node), standalone.parameter_values(cx, function, receiver), strict=True
     )
@@ -119,15 +118,6 @@ def _frame_of(cx: Interpreter, holders: Sequence[gast.AST]) -> Frame | None:
                 return None
             frame = made.cls.frame
     return frame
-
-
-def _receiver(cx: Interpreter, function: Function) -> Value | None:
-    owner = classes.of_frame(cx, function.frame) if declared.has_receiver(function) else None
-    if owner is None:
-        return None
-    if function.name in standalone.TAKE_THE_CLASS or "classmethod" in decorator_names(function.node):
-        return Class(owner)
-    return Instance(owner, classes.layout(cx, owner).parameters)
 
 
 class _Cut:

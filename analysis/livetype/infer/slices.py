@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import gast
 
 from livetype.engine.traces import Trace
+from livetype.infer.paths import NamedFunction
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import walk
 from livetype.syntax.scopes import scope_of_body
@@ -26,7 +27,6 @@ from livetype.values.kinds import (
     options,
 )
 
-Definition = gast.FunctionDef | gast.AsyncFunctionDef
 _PLAIN = (
     gast.Call,
     gast.keyword,
@@ -40,7 +40,7 @@ _PLAIN = (
 _STEERING = (gast.Return, gast.Raise, gast.Assert, gast.Global, gast.Nonlocal, gast.Delete)
 
 
-def cut(function: Definition, path: Sequence[gast.AST]) -> Definition | None:
+def cut(function: NamedFunction, path: Sequence[gast.AST]) -> NamedFunction | None:
     """The function with only what `path[0]` needs; `path` leads out to one of its own statements."""
     statement = path[-1]
     if not isinstance(statement, gast.stmt) or isinstance(statement, Chunk):
@@ -66,7 +66,7 @@ def _reduced(statement: gast.stmt, path: Sequence[gast.AST]) -> gast.stmt:
     return alone
 
 
-def _cut(function: Definition, index: int, last: gast.stmt) -> Definition | None:
+def _cut(function: NamedFunction, index: int, last: gast.stmt) -> NamedFunction | None:
     kept = [last]
     needed = _names(kept[0])
     for earlier in reversed(function.body[:index]):

@@ -49,7 +49,7 @@ MAX_WARM_UP_STEPS = 3_000  # For the methods that may have changed `self` before
 # An invented object serves many functions, so each is charged only this share of its making.
 PROTOTYPE_DISCOUNT = 8
 _INITIALISERS = ("__init__", "__post_init__", "__attrs_post_init__")
-TAKE_THE_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
+_TAKE_THE_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
 def call(cx: Interpreter, function: Function, receiver: Instance | None = None) -> Value:
@@ -61,12 +61,21 @@ def call(cx: Interpreter, function: Function, receiver: Instance | None = None) 
         return stepping.enter(cx, function, parameter_values(cx, function, first))
 
 
-def _first_argument(cx: Interpreter, function: Function, receiver: Instance | None) -> Value | None:
+def any_receiver(cx: Interpreter, function: Function) -> Class | Instance | None:
+    """What a method is called on: its class, or no instance in particular."""
     owner = classes.of_frame(cx, function.frame) if declared.has_receiver(function) else None
     if owner is None:
         return None
-    if function.name in TAKE_THE_CLASS or "classmethod" in decorator_names(function.node):
+    if function.name in _TAKE_THE_CLASS or "classmethod" in decorator_names(function.node):
         return Class(owner)
+    return Instance(owner, classes.layout(cx, owner).parameters)
+
+
+def _first_argument(cx: Interpreter, function: Function, receiver: Instance | None) -> Value | None:
+    stated = any_receiver(cx, function)
+    if not isinstance(stated, Instance):
+        return stated
+    owner = stated.cls
     if function.name == "__init__":
         return _blank(cx, owner)
     if receiver is None:

@@ -106,6 +106,12 @@ class Chunk(gast.stmt):
         return self._defines
 
     @property
+    def is_class(self) -> bool:
+        """Found without parsing."""
+        line = self._first_line()
+        return line is not None and line.word == "class"
+
+    @property
     def statements(self) -> list[gast.stmt]:
         """Repaired if need be. Usually there is one."""
         return (self._parsed or self._parse()).statements
