@@ -8,7 +8,24 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 FOLDERS = (ROOT / "analysis", ROOT / "server")
-INTERNAL = ("text", "syntax", "values", "engine", "worker", "live", "project", "infer", "ide", "resolving")
+INTERNAL = (
+    "text",
+    "syntax",
+    "values",
+    "engine",
+    "worker",
+    "live",
+    "project",
+    "index",
+    "types",
+    "interp",
+    "plugins",
+    "program",
+    "checks",
+    "queries",
+    "ide",
+    "resolving",
+)
 LAYERS = (*INTERNAL, "public API", "livetype_server")
 PROTOCOL_PACKAGES = {"pygls", "lsprotocol"}
 # These work on the user's libraries, so they may import them once they are called upon.
@@ -86,10 +103,10 @@ def test_the_worker_is_written_for_python_3_9():
 @pytest.mark.parametrize(
     ("module", "code"),
     [
-        ("livetype.syntax.tree", "def f():\n    from livetype.infer import analysis"),
+        ("livetype.syntax.tree", "def f():\n    from livetype.queries import analysis"),
         ("livetype.syntax.tree", "from ..project import sources"),
-        ("livetype.infer.calls", "from livetype import resolve"),
-        ("livetype.ide.hover", "import lsprotocol.types"),
+        ("livetype.interp.calls", "from livetype import resolve"),
+        ("livetype.ide.display.hover", "import lsprotocol.types"),
         ("livetype.worker.wire", "from livetype.values import facts"),
         ("livetype.worker.describe", "def f():\n    import numpy"),
         ("livetype.worker.rehearsal.service", "import numpy"),

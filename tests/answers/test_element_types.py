@@ -2,7 +2,7 @@
 
 import pytest
 
-from livetype.ide.hover import hover
+from livetype.ide.display.hover import hover
 
 USES = "\nalias = items\nfirst = alias[0]\nfor each in items:\n    pass\n"
 

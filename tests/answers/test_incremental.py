@@ -8,15 +8,15 @@ from random import Random
 
 import pytest
 
-from livetype.engine.patience import Interrupted, Patience
-from livetype.ide.completion import completions
-from livetype.ide.diagnostics import diagnostics
-from livetype.ide.hover import hover
-from livetype.ide.variables import variable_types
-from livetype.infer.analysis import Analysis
+from livetype.engine.deadlines import Deadline, Interrupted
+from livetype.ide.completion.lists import completions
+from livetype.ide.diagnostics.reporting import diagnostics
+from livetype.ide.display.hover import hover
+from livetype.ide.display.variables import variable_types
 from livetype.live.oracle import NoOracle
 from livetype.project.environments import inspect_interpreter
 from livetype.project.project import Project
+from livetype.queries.analysis import Analysis
 from support.trees import mutate
 
 PLAIN = {
@@ -154,7 +154,7 @@ def edited(text, original, literals, random):
 
 def answers(analysis, source, seed):
     def asked(question, *arguments):
-        analysis.begin(Patience())
+        analysis.begin(Deadline())
         return question(analysis, source, *arguments)
 
     dots = [each.end() for each in re.finditer(r"[a-z)\]]\.", source.tree.text)]
@@ -171,7 +171,7 @@ def answers(analysis, source, seed):
 def disturb(analysis, source, random):
     """Ask something, as an editor does between keystrokes, and perhaps give up part of the way."""
     checks, limit = itertools.count(), random.choice([1, 3, 10, 30, sys.maxsize])
-    analysis.begin(Patience(None, lambda: next(checks) >= limit))
+    analysis.begin(Deadline(None, lambda: next(checks) >= limit))
     with contextlib.suppress(Interrupted):
         if random.random() < 0.3:
             diagnostics(analysis, source)

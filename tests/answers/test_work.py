@@ -8,19 +8,19 @@ from pathlib import Path
 import pytest
 
 from livetype.engine import traces
-from livetype.engine.patience import Interrupted, Patience
-from livetype.ide.completion import completions
-from livetype.ide.diagnostics import diagnostics
-from livetype.ide.fixes import quick_fixes
-from livetype.ide.hover import hover
-from livetype.ide.references import references
+from livetype.engine.deadlines import Deadline, Interrupted
+from livetype.ide.completion.lists import completions
+from livetype.ide.diagnostics.fixes import quick_fixes
+from livetype.ide.diagnostics.reporting import diagnostics
+from livetype.ide.display.hover import hover
+from livetype.ide.navigation.references import references
+from livetype.ide.navigation.symbols import document_symbols
 from livetype.ide.session import Session
-from livetype.ide.symbols import document_symbols
-from livetype.infer.analysis import Analysis
 from livetype.live.oracle import NoOracle
 from livetype.project import project as project_module
 from livetype.project.project import Project
 from livetype.project.settings import Settings
+from livetype.queries.analysis import Analysis
 from livetype.syntax.chunks import Chunk
 
 BLOCK = """
@@ -57,15 +57,15 @@ class Typist:
             self.ran += [subject] * (subject is not None)
             return record(recorder, key, subject, *rest)
 
-        def asking(recipe, patience):
+        def asking(recipe, deadline):
             self.asked.append(recipe)
-            return value(recipe, patience)
+            return value(recipe, deadline)
 
         monkeypatch.setattr(traces.Recorder, "_record", recording)
         monkeypatch.setattr(oracle, "value", asking)
 
     def ask(self, question, *marker):
-        self.analysis.begin(Patience())
+        self.analysis.begin(Deadline())
         return question(self.analysis, self.source, *(self.source.tree.text.index(each) for each in marker))
 
     def shown(self, marker):
@@ -106,9 +106,9 @@ def test_diagnostics_start_every_leading_library_before_waiting_for_one(live_edi
     source = live_editor.load("import numpy\nfrom attrs import define\nif False:\n    import scipy\n")
     asked, value = [], live_editor.oracle.value
 
-    def asking(recipe, patience):
-        asked.append((*recipe.packages, patience.deadline is None))
-        return value(recipe, patience)
+    def asking(recipe, deadline):
+        asked.append((*recipe.packages, deadline.until is None))
+        return value(recipe, deadline)
 
     monkeypatch.setattr(live_editor.oracle, "value", asking)
     assert diagnostics(live_editor.analysis, source) == []
@@ -152,7 +152,7 @@ def test_memoised_work_does_not_grow_over_thousands_of_edits(live_editor, has_di
     kept = []
     for edit in range(2000):
         live_editor.project.change(source.path, text.replace("0", str(edit)))
-        analysis.begin(Patience())
+        analysis.begin(Deadline())
         assert "list[int]" in hover(analysis, source, source.tree.text.index("pair")).markdown
         if has_diagnostics and edit % 10 == 0:
             diagnostics(analysis, source)
@@ -168,7 +168,7 @@ def test_a_question_about_a_whole_file_gives_way_between_chunks(tmp_path, questi
     project = Project([tmp_path], None)
     source = project.open(tmp_path / "main.py", "class A:\n" * bool(indent) + body)
     analysis, checks = Analysis(project, NoOracle()), itertools.count()
-    analysis.begin(Patience(None, lambda: next(checks) >= 20))
+    analysis.begin(Deadline(None, lambda: next(checks) >= 20))
     with pytest.raises(Interrupted):
         question(analysis, source)
     assert 0 < sum(chunk.is_parsed for chunk in source.tree.body[0].nested or source.tree.body) <= 20
@@ -180,7 +180,7 @@ def test_a_search_for_references_gives_way_between_files(tmp_path, monkeypatch):
     project, read = Project([tmp_path], None), []
     source, analysis = project.open(tmp_path / "main.py", "name = 1\n"), Analysis(project, NoOracle())
     monkeypatch.setattr(project, "text_of", read.append)
-    analysis.begin(Patience(None, lambda: len(read) >= 20))
+    analysis.begin(Deadline(None, lambda: len(read) >= 20))
     with pytest.raises(Interrupted):
         references(analysis, source, 0)
     assert len(read) == 20
@@ -197,7 +197,7 @@ def test_opening_a_folder_of_5000_files_reads_only_what_is_imported(tmp_path, mo
         text = "from package7.module7 import name\nword = name()\nword.upper()\n"
         source = session.set_text(tmp_path / "main.py", text)
         assert read == []
-        session.analysis.begin(Patience())
+        session.analysis.begin(Deadline())
         assert "word: str" in hover(session.analysis, source, text.index("word")).markdown
         assert "upper" in {
             each.label for each in completions(session.analysis, source, text.index("upper")).items

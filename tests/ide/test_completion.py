@@ -1,10 +1,10 @@
 import pytest
 
-from livetype.engine.patience import Patience
-from livetype.ide.auto_import import prepare
-from livetype.ide.completion import completions, resolve_completion
-from livetype.ide.completion_items import MOST_ITEMS
-from livetype.ide.fixes import quick_fixes
+from livetype.engine.deadlines import Deadline
+from livetype.ide.completion.items import MOST_ITEMS
+from livetype.ide.completion.lists import completions, resolve_completion
+from livetype.ide.diagnostics.fixes import quick_fixes
+from livetype.ide.imports.auto_import import prepare
 from livetype.ide.results import Edit
 from support.editor import edited
 
@@ -120,7 +120,7 @@ def type_on(editor, letters):
     text, cursor = editor.source.tree.text, editor.offset
     editor.project.change(editor.source.path, text[:cursor] + letters + text[cursor:])
     editor.offset += len(letters)
-    editor.analysis.begin(Patience())
+    editor.analysis.begin(Deadline())
     return {item.label for item in completions(editor.analysis, editor.source, editor.offset).items}
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from livetype.ide import undefined
-from livetype.ide.builtin_names import builtin_names
-from livetype.ide.diagnostics import CODES, diagnostics, syntactic_diagnostics
+from livetype.checks import undefined_name
+from livetype.checks.builtin_names import builtin_names
+from livetype.ide.diagnostics.reporting import CODES, diagnostics, syntactic_diagnostics
 
 
 def flagged(editor, fixture, check=None, **options):
@@ -119,8 +119,8 @@ def test_a_recheck_reads_only_what_changed(editor, monkeypatch):
     text = "".join(f"def f{n}(a):\n    return f{n}(a)\n" for n in range(200))
     assert flagged(editor, text) == []
     scanned = []
-    scan = undefined._scan
-    monkeypatch.setattr(undefined, "_scan", lambda nodes: scanned.append(nodes) or scan(nodes))
+    scan = undefined_name._scan
+    monkeypatch.setattr(undefined_name, "_scan", lambda nodes: scanned.append(nodes) or scan(nodes))
     source = editor.project.change(editor.source.path, text.replace("def f7(", "def g7("))
     assert [each.message for each in syntactic_diagnostics(editor.project, source)] == [
         "name 'f7' is not defined"

@@ -1,10 +1,10 @@
 import pytest
 
-from livetype.ide.hints import inlay_hints
-from livetype.ide.hover import hover
+from livetype.ide.display.hints import inlay_hints
+from livetype.ide.display.hover import hover
+from livetype.ide.display.signature_help import signature_help
+from livetype.ide.display.variables import variable_types
 from livetype.ide.results import Edit
-from livetype.ide.signatures import signature_help
-from livetype.ide.variables import variable_types
 from support.editor import edited
 
 BOX = '''

@@ -1,12 +1,12 @@
 """The editor's questions about installed libraries, answered by a real worker."""
 
-from livetype.ide.auto_import import prepare
-from livetype.ide.completion import completions, resolve_completion
-from livetype.ide.diagnostics import diagnostics
-from livetype.ide.hints import inlay_hints
-from livetype.ide.hover import hover
-from livetype.ide.signatures import signature_help
-from livetype.ide.variables import variable_types
+from livetype.ide.completion.lists import completions, resolve_completion
+from livetype.ide.diagnostics.reporting import diagnostics
+from livetype.ide.display.hints import inlay_hints
+from livetype.ide.display.hover import hover
+from livetype.ide.display.signature_help import signature_help
+from livetype.ide.display.variables import variable_types
+from livetype.ide.imports.auto_import import prepare
 from support.editor import edited
 
 NUMPY = "import numpy as np\n"

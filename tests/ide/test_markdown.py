@@ -3,10 +3,10 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
-from livetype.ide.docstring_signatures import split_signatures
-from livetype.ide.hover import Description
-from livetype.ide.markdown import LONGEST_DOCSTRING, render_docstring
-from livetype.ide.presentation import signature_text
+from livetype.ide.cursor.docstring_signatures import split_signatures
+from livetype.ide.display.hover import Description
+from livetype.ide.display.markdown import LONGEST_DOCSTRING, render_docstring
+from livetype.ide.display.presentation import signature_text
 
 RENDERER = MarkdownIt("commonmark").enable("table")
 

@@ -1,11 +1,11 @@
 import pytest
 
-from livetype.ide.completion import completions
-from livetype.ide.hints import inlay_hints
-from livetype.ide.navigation import definitions, type_definitions
-from livetype.ide.references import highlights, references
-from livetype.ide.symbols import document_symbols, workspace_symbols
-from livetype.ide.variables import variable_types
+from livetype.ide.completion.lists import completions
+from livetype.ide.display.hints import inlay_hints
+from livetype.ide.display.variables import variable_types
+from livetype.ide.navigation.definitions import definitions, type_definitions
+from livetype.ide.navigation.references import highlights, references
+from livetype.ide.navigation.symbols import document_symbols, workspace_symbols
 
 SHAPES = """
 #- shapes.py

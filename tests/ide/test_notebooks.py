@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from livetype.ide.notebooks import join_cells, read_cells
+from livetype.syntax.notebooks import join_cells, read_cells
 
 
 def code_of(cell):

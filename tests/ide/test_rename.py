@@ -2,8 +2,8 @@
 
 import pytest
 
-from livetype.ide.rename import prepare_rename, rename
-from livetype.ide.results import Refused
+from livetype.ide.navigation.rename import prepare_rename, rename
+from livetype.ide.results import RenameRefused
 from support.editor import edited
 
 RENAMED = [
@@ -71,7 +71,7 @@ def test_renames(editor, fixture):
 
 @pytest.mark.parametrize(("fixture", "reason"), REFUSED)
 def test_refuses(editor, fixture, reason):
-    with pytest.raises(Refused, match=reason):
+    with pytest.raises(RenameRefused, match=reason):
         editor.ask(rename, fixture, "new")
 
 
@@ -82,13 +82,13 @@ def test_the_spellings_of_a_name_are_one_name(editor, spellings):
     edits = editor.ask(rename, files.format(one, other), "new")
     after = [edited(text, edits.get(editor.root / name, ())) for name, text in editor.files.items()]
     assert after == ["new = 1\nprint(new, new)\n", "from main import new\n"]
-    with pytest.raises(Refused, match="already defined"):
+    with pytest.raises(RenameRefused, match="already defined"):
         editor.ask(rename, f"{other} = 1\n$0old = 2", one)
 
 
 @pytest.mark.parametrize("name", ["", "1a", "a b", "class"])
 def test_the_new_name_must_be_a_name(editor, name):
-    with pytest.raises(Refused, match="not a valid name"):
+    with pytest.raises(RenameRefused, match="not a valid name"):
         editor.ask(rename, "$0x = 1", name)
 
 
@@ -96,5 +96,5 @@ def test_prepare(editor):
     assert (
         editor.line_at(editor.ask(prepare_rename, "total = 1\nprint(to$0tal)")) == "main.py: print(«total»)"
     )
-    with pytest.raises(Refused):
+    with pytest.raises(RenameRefused):
         editor.ask(prepare_rename, "pri$0nt(1)")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from livetype.engine.patience import Patience
+from livetype.engine.deadlines import Deadline
 from livetype.values.kinds import Instance, has_unknown, options
 from support.pages import Case, Reader
 from support.programs import generate, real_classes
@@ -22,7 +22,7 @@ def compare(reader, seed):
     reader.load(Case(str(seed), text))
     statements = reader.statements("main.py")
     for line, real in real_classes(text, RUNS).items():
-        reader.analysis.begin(Patience())
+        reader.analysis.begin(Deadline())
         value = reader.analysis.value_of(statements[line].targets[0])
         inferred = {each.cls.name for each in options(value) if isinstance(each, Instance)}
         yield f"seed {seed}, line {line}", real, None if has_unknown(value) else inferred

@@ -6,8 +6,8 @@ import inspect
 import gast
 import pytest
 
-from livetype.engine.patience import Patience
-from livetype.infer import expressions
+from livetype.engine.deadlines import Deadline
+from livetype.interp import expressions
 from livetype.syntax.nodes import walk
 from support.pages import Case, Reader
 
@@ -23,7 +23,7 @@ def test_a_standard_module_as_workspace_code(module, tmp_path, monkeypatch):
     evaluated, evaluate = [], expressions.evaluate
     monkeypatch.setattr(expressions, "evaluate", lambda *given: evaluated.append(1) or evaluate(*given))
 
-    analysis.begin(Patience())
+    analysis.begin(Deadline())
     assert [each.message for each in analysis.findings(source) if each.code != "missing-import"] == []
     assert 0 < len(evaluated) < MOST_EXPRESSIONS_PER_LINE * text.count("\n")
 

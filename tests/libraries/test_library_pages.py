@@ -11,7 +11,7 @@ from pathlib import Path
 import gast
 import pytest
 
-from livetype.ide.diagnostics import diagnostics
+from livetype.ide.diagnostics.reporting import diagnostics
 from livetype.syntax.nodes import walk
 from support.editor import editor_with_workers
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from livetype.engine.patience import Patience
+from livetype.engine.deadlines import Deadline
+from livetype.ide.display.variables import variable_types
 from livetype.ide.session import Session
-from livetype.ide.variables import variable_types
 from livetype.project.settings import Settings
 from support.environments import make_environment
 
@@ -61,7 +61,7 @@ def variables(tmp_path_factory):
     root.mkdir()
     with Session(root, Settings(interpreter=str(python)), cache_folder=folder / "cache") as session:
         source = session.set_text(root / "main.py", PROGRAM)
-        session.analysis.begin(Patience())
+        session.analysis.begin(Deadline())
         return {each.name: each for each in variable_types(session.analysis, source)}
 
 

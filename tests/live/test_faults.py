@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from livetype.engine.patience import Interrupted, Patience
+from livetype.engine.deadlines import Deadline, Interrupted
 from livetype.live import process
 from livetype.live.sandbox import Limits
 from livetype.values.facts import PENDING, Fact, Failed
@@ -100,7 +100,7 @@ def impatient(python, tmp_path):
 
 
 def keystroke(seconds=0.0):
-    return Patience(time.monotonic() + seconds)
+    return Deadline(time.monotonic() + seconds)
 
 
 def at_gate(cache):
@@ -194,14 +194,14 @@ def test_a_keystroke_never_waits_for_an_import_and_goes_first_afterwards(oracle,
     gate = at_gate(tmp_path / "cache")
     polls = iter([False, True])
     with pytest.raises(Interrupted):
-        oracle.value(named("work.turn_background"), Patience(None, lambda: next(polls)))
+        oracle.value(named("work.turn_background"), Deadline(None, lambda: next(polls)))
     assert oracle.value(named("work.turn_keystroke"), keystroke(1000)) is PENDING
     wait_until(lambda: oracle.loads)
     assert oracle.arrivals == 0
     gate.touch()
     wait_until(lambda: oracle.arrivals == 2 and len(oracle.loads) == 2)
     assert oracle.loads == [("gated", True), ("gated", False)]
-    assert oracle.value(named("gated.ANSWER"), Patience(None, stop)).literal == (7,)
+    assert oracle.value(named("gated.ANSWER"), Deadline(None, stop)).literal == (7,)
     assert oracle.literal("work.turn_keystroke") < oracle.literal("work.turn_background")
     assert oracle.value(named("work.spin"), keystroke(1000)).kind == "function"
 

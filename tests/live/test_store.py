@@ -11,7 +11,7 @@ import pytest
 
 from livetype.live import cache, pool
 from livetype.live.doctor import examine
-from livetype.live.store import Store
+from livetype.live.store import ReplyStore
 from livetype.project.environments import inspect_interpreter
 from support.environments import (
     SETTLE,
@@ -106,7 +106,7 @@ def test_a_store_whose_backlog_is_full_recovers(tmp_path, monkeypatch):
     monkeypatch.setattr("livetype.live.store._MAX_UNWRITTEN", 1)
     obstacle, troubles = tmp_path / "facts", []
     obstacle.touch()
-    store = Store(obstacle, troubles.append)
+    store = ReplyStore(obstacle, troubles.append)
     store.put("first", "kept")
     wait_until(lambda: troubles)
     obstacle.unlink()
@@ -176,11 +176,11 @@ def test_answers_in_memory_are_bounded_and_the_ones_in_use_stay(python, tmp_path
 def test_a_full_store_drops_its_oldest_replies(tmp_path):
     noise = random.Random(2)
     for batch in range(20):
-        store = Store(tmp_path, pytest.fail, cap=100_000)
+        store = ReplyStore(tmp_path, pytest.fail, cap=100_000)
         for n in range(20):
             store.put(f"{batch}:{n}", noise.randbytes(1000).hex())
         store.close()
-    store = Store(tmp_path, pytest.fail)
+    store = ReplyStore(tmp_path, pytest.fail)
     assert (store.get("0:0"), len(store.get("19:19"))) == (None, 2000)
     store.close()
     assert (tmp_path / "replies.sqlite").stat().st_size < 150_000
@@ -189,8 +189,8 @@ def test_a_full_store_drops_its_oldest_replies(tmp_path):
 def test_pruning_keeps_what_was_used_last_and_what_is_running(tmp_path):
     units = ["facts/old", "bytecode/middle", "facts/new", "scratch/abandoned", "scratch/running"]
     write_files(tmp_path, {f"{unit}/file": "x" * 1000 for unit in units})
-    for unit, moment in (("facts/old", 1), ("bytecode/middle", 2), ("scratch/abandoned", 3)):
-        os.utime(tmp_path / unit, (moment, moment))
+    for unit, epoch in (("facts/old", 1), ("bytecode/middle", 2), ("scratch/abandoned", 3)):
+        os.utime(tmp_path / unit, (epoch, epoch))
     cache.prune(tmp_path, cap=2500)
     assert [unit for unit in units if (tmp_path / unit).exists()] == [*units[1:3], units[4]]
 

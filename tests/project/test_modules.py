@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from livetype.live.interpreter import Interpreter
+from livetype.live.environment import Environment
 from livetype.project.project import Project
 
 STDLIB = Path(sysconfig.get_path("stdlib"))
@@ -23,7 +23,7 @@ def build(tmp_path):
             path = tmp_path / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(contents.get(name, ""), encoding="utf-8")
-        interpreter = Interpreter(
+        interpreter = Environment(
             executable=Path(sys.executable),
             version=(*version, 0),
             platform="linux",

@@ -8,11 +8,11 @@ import sys
 import textwrap
 from pathlib import Path
 
-from livetype.engine.patience import Patience
-from livetype.infer.analysis import Analysis
+from livetype.engine.deadlines import Deadline
 from livetype.live.oracle import NoOracle
 from livetype.project.environments import inspect_interpreter
 from livetype.project.project import Project
+from livetype.queries.analysis import Analysis
 
 
 class Editor:
@@ -47,7 +47,7 @@ class Editor:
             (self.root / name).write_bytes(text.encode())
         self.project.notice(touched)
         self.source = self.project.open(self.root / current, self.files[current])
-        self.analysis.begin(Patience())
+        self.analysis.begin(Deadline())
         return self.source
 
     def ask(self, question, fixture, *arguments, **options):

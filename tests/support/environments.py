@@ -7,12 +7,12 @@ import textwrap
 import time
 from pathlib import Path
 
-from livetype.engine.patience import Patience
+from livetype.engine.deadlines import Deadline
 from livetype.live.pool import LiveOracle
 from livetype.project.environments import inspect_interpreter
 from livetype.values.recipes import attribute, module
 
-SETTLE = Patience()
+SETTLE = Deadline()
 
 
 def make_environment(prefix, files=None, python=sys.executable):

@@ -13,14 +13,14 @@ from pathlib import Path
 
 import gast
 
-from livetype.engine.patience import Patience
-from livetype.ide.completion import completions
-from livetype.ide.diagnostics import diagnostics
-from livetype.ide.presentation import type_text
-from livetype.infer.analysis import Analysis
+from livetype.engine.deadlines import Deadline
+from livetype.ide.completion.lists import completions
+from livetype.ide.diagnostics.reporting import diagnostics
+from livetype.ide.display.presentation import type_text
 from livetype.live.oracle import NoOracle
 from livetype.project.environments import inspect_interpreter
 from livetype.project.project import Project
+from livetype.queries.analysis import Analysis
 from livetype.syntax.nodes import walk
 from livetype.syntax.scopes import parameters
 from support import witness
@@ -130,7 +130,7 @@ class Reader:
 
     def type_of(self, node):
         analysis = self.analysis
-        analysis.begin(Patience())
+        analysis.begin(Deadline())
         if isinstance(node, gast.Tuple) and isinstance(node.ctx, gast.Store):
             return f"tuple[{', '.join(map(self.type_of, node.elts))}]"
         return type_text(analysis.summary(analysis.value_of(node)))
@@ -142,7 +142,7 @@ class Reader:
         text = f"({', '.join(f'{each.id}: {self.type_of(each)}' for each in listed)})"
         if "->" not in expected:
             return text
-        self.analysis.begin(Patience())
+        self.analysis.begin(Deadline())
         return f"{text} -> {type_text(self.analysis.summary(self.analysis.returned(statement)))}"
 
     def offered(self, file, text, line):
@@ -153,14 +153,14 @@ class Reader:
         offset = sum(len(each) + 1 for each in lines[: line - 1]) + cut
         lines[line - 1] = code[:cut] + re.sub(r"^\w*", "", code[cut:])
         source = self.project.open(self.root / file, "\n".join(lines))
-        self.analysis.begin(Patience())
+        self.analysis.begin(Deadline())
         found = completions(self.analysis, source, offset)
         self.project.close(self.root / file)
         return {each.label for each in found.items}
 
     def errors(self, file):
         source = self.project.source(self.root / file)
-        self.analysis.begin(Patience())
+        self.analysis.begin(Deadline())
         found = [each for each in diagnostics(self.analysis, source) if "reveal_type" not in each.message]
         return {source.tree.text.count("\n", 0, each.start) + 1: each for each in found}
 

@@ -15,7 +15,7 @@ import tempfile
 import textwrap
 from pathlib import Path
 
-from livetype.engine.patience import Patience
+from livetype.engine.deadlines import Deadline
 from livetype.live.pool import LiveOracle
 from livetype.project.environments import inspect_interpreter
 from livetype.values import recipes
@@ -59,7 +59,7 @@ class Rehearsal:
         self._folder.cleanup()
 
     def value(self, recipe):
-        return self.oracle.value(recipe, Patience())
+        return self.oracle.value(recipe, Deadline())
 
     def ask(self, source):
         self.program = Program(self.value)
@@ -69,7 +69,7 @@ class Rehearsal:
         return shown(self.ask(source))
 
     def members(self, source):
-        return self.oracle.members(self.ask(source).recipe, Patience())
+        return self.oracle.members(self.ask(source).recipe, Deadline())
 
 
 class Program:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from livetype.engine.patience import Patience
+from livetype.engine.deadlines import Deadline
 from livetype.project.environments import inspect_interpreter
 from livetype.values.recipes import module
 from support.environments import SETTLE, Recorder, make_environment, named
@@ -177,7 +177,7 @@ def test_numpy(tmp_path):
 @pytest.mark.skipif(find_spec("tensorflow") is None, reason="needs TensorFlow")
 def test_tensorflow_and_keras_go_by_their_official_names(tmp_path):
     with Recorder(sys.executable, tmp_path) as oracle:
-        oracle.index("tensorflow", Patience(deadline=0))  # It loads meanwhile, in a worker of its own.
+        oracle.index("tensorflow", Deadline(until=0))  # It loads meanwhile, in a worker of its own.
         for alias, public in [
             ("tensorflow.compat.v1.Tensor", "tensorflow.Tensor"),
             ("tensorflow.compat.v2.data.Dataset", "tensorflow.data.Dataset"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-from livetype.engine.patience import Patience
+from livetype.engine.deadlines import Deadline
 
 # Enough for the imports of an ordinary project. Once it has run out, the project is a large one: requests
 # then get only a share of the time that they would wait, and the rest is done along with the diagnostics.
@@ -19,11 +19,11 @@ class Allowance:
         self._is_spent = False
         self._seconds = USUAL_SECONDS
 
-    def renew(self, patience: Patience) -> None:
+    def renew(self, deadline: Deadline) -> None:
         self.shortfalls += self._is_spent
         self._seconds = USUAL_SECONDS
-        if self._is_spent and patience.deadline is not None:
-            self._seconds = (patience.deadline - time.monotonic()) * SHARE_WHEN_BEHIND
+        if self._is_spent and deadline.until is not None:
+            self._seconds = (deadline.until - time.monotonic()) * SHARE_WHEN_BEHIND
         self._is_spent = False
 
     def spend(self, work: Callable[[float], bool]) -> bool:

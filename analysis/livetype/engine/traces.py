@@ -20,12 +20,12 @@ class Trace:
     __slots__ = (
         "children",
         "cost",
+        "epoch",
         "facts",
         "findings",
         "has_own_budget",
         "height",
         "key",
-        "moment",
         "pending",
         "reached",
         "reads",
@@ -49,7 +49,7 @@ class Trace:
         self.has_own_budget = False  # Then it is the same however many steps its caller has left.
         self.height = 0
         self.reusable = True  # False once a limit shaped it: with more room it would differ.
-        self.moment: object = None  # If set, it holds only until the outside world next moves.
+        self.epoch: object = None  # If set, it holds only until the outside world next moves.
         self.pending = False
 
     def drop_idle_writes(self) -> None:
@@ -114,10 +114,10 @@ class Recorder:
     A replay is charged what the run cost, so an answer never depends on what happened to be memoised.
     """
 
-    def __init__(self, store: Store, memo: Memo, moment: object, max_steps: int, max_depth: int) -> None:
+    def __init__(self, store: Store, memo: Memo, epoch: object, max_steps: int, max_depth: int) -> None:
         self.store = store
         self.memo = memo
-        self.moment = moment
+        self.epoch = epoch
         self.max_steps = max_steps
         self.max_depth = max_depth
         self.steps = 0
@@ -141,7 +141,7 @@ class Recorder:
             self.max_steps, self.trace.reusable = saved
 
     def is_current(self, trace: Trace) -> bool:
-        if trace.moment is not None and trace.moment != self.moment:
+        if trace.epoch is not None and trace.epoch != self.epoch:
             return False
         read = self.store.read
         return all(read(key) == value for key, value in trace.reads.items())
@@ -161,8 +161,8 @@ class Recorder:
         parent.children[trace] = None
         parent.height = max(parent.height, trace.height + 1)
         parent.reusable &= trace.reusable
-        if trace.moment is not None:
-            parent.moment = trace.moment
+        if trace.epoch is not None:
+            parent.epoch = trace.epoch
             parent.pending |= trace.pending
         return trace
 

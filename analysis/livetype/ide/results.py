@@ -14,7 +14,7 @@ SymbolKind: TypeAlias = Literal[
 CompletionKind: TypeAlias = SymbolKind | Literal["keyword", "argument", "key"]
 
 
-class Refused(Exception):
+class RenameRefused(Exception):
     """A rename would not be safe. The message says why, in words for the user."""
 
 

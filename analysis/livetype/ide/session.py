@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from livetype.infer.analysis import Analysis
 from livetype.live.oracle import NoOracle
 from livetype.live.pool import LiveOracle
 from livetype.project import typeshed
@@ -19,10 +18,11 @@ from livetype.project.ignoring import read_patterns
 from livetype.project.project import Project
 from livetype.project.roots import is_installed
 from livetype.project.settings import Settings, find_pyproject, with_pyproject
+from livetype.queries.analysis import Analysis
 
 if TYPE_CHECKING:
     from livetype.ide.results import Diagnostic
-    from livetype.live.interpreter import Interpreter
+    from livetype.live.environment import Environment
     from livetype.project.sources import Source
 
 
@@ -35,7 +35,7 @@ class Events:
 
 class Session:
     settings: Settings  # Those given, narrowed by pyproject.toml.
-    interpreter: Interpreter | None
+    interpreter: Environment | None
     oracle: LiveOracle | NoOracle
     project: Project
     analysis: Analysis
@@ -105,7 +105,7 @@ class Session:
 
     def diagnostics(self, source: Source) -> list[Diagnostic]:
         """The mistakes that the settings let through. The caller has called `analysis.begin`."""
-        from livetype.ide.diagnostics import diagnostics
+        from livetype.ide.diagnostics.reporting import diagnostics
 
         if self.excludes(source.path):
             return []
@@ -121,14 +121,14 @@ class Session:
             self._events.notice(f"The exclude setting holds {line!r}, which is no pattern. It is left out.")
         return patterns.spec.match_file(path.relative_to(base))
 
-    def _discover(self) -> tuple[Settings, Interpreter | None]:
+    def _discover(self) -> tuple[Settings, Environment | None]:
         problems: list[str] = []
         settings = self._given
         self._pyproject = find_pyproject(self.root) if self.root else None
         if self._pyproject:
             settings = with_pyproject(settings, self._pyproject, problems)
         if settings.ignore:
-            from livetype.ide.diagnostics import CODES
+            from livetype.ide.diagnostics.reporting import CODES
 
             problems += (
                 f"The ignore setting names {code!r}, which is none of {', '.join(CODES)}."

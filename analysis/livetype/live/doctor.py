@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from livetype.live import cache
-from livetype.live.interpreter import Interpreter
+from livetype.live.environment import Environment
 from livetype.live.process import WorkerProcess
 from livetype.live.sandbox import GUARDS, Limits, Sandbox
 
@@ -27,7 +27,7 @@ class Checkup:
 
 
 def examine(
-    interpreter: Interpreter | None, workspace_roots: Iterable[Path] = (), cache_folder: Path | None = None
+    interpreter: Environment | None, workspace_roots: Iterable[Path] = (), cache_folder: Path | None = None
 ) -> Checkup:
     """Start one worker, which imports no library, and report on it."""
     folder = cache_folder or cache.default_cache_folder()

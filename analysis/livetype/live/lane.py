@@ -31,7 +31,7 @@ _MAX_DEATHS = 2
 
 
 @dataclass(eq=False, slots=True)
-class Question:
+class Inquiry:
     kind: Kind
     recipe: Recipe
     is_urgent: bool = False
@@ -44,9 +44,9 @@ class Question:
 class Listener(Protocol):
     """Called from the lane's threads, with no lock held."""
 
-    def replied(self, question: Question, reply: str) -> None: ...
+    def replied(self, question: Inquiry, reply: str) -> None: ...
 
-    def failed(self, question: Question, failure: Failed, loading: str) -> None:
+    def failed(self, question: Inquiry, failure: Failed, loading: str) -> None:
         """`loading` is the module whose import was under way, if any."""
 
     def started(self, guards: dict[str, str]) -> None: ...
@@ -63,7 +63,7 @@ class _Shift:
     is_ready: bool = False
     is_over: bool = False
     is_busy: bool = False  # It may still be at work on a question that has been given up.
-    question: Question | None = None
+    question: Inquiry | None = None
     loading: str | None = None
     loading_since: float = 0.0
     time_loading: float = 0.0  # What it would cost to replace this worker.
@@ -80,8 +80,8 @@ class Lane:
         self._listener = listener
         self._is_disposable = is_disposable
         self._changed = threading.Condition()
-        self._urgent: deque[Question] = deque()
-        self._background: deque[Question] = deque()
+        self._urgent: deque[Inquiry] = deque()
+        self._background: deque[Inquiry] = deque()
         self._supervisor: threading.Thread | None = None
         self._shift: _Shift | None = None
         self._is_parked = False
@@ -104,7 +104,7 @@ class Lane:
         )
         return not is_loading and not self._is_disposable
 
-    def submit(self, question: Question) -> None:
+    def submit(self, question: Inquiry) -> None:
         with self._changed:
             (self._urgent if question.is_urgent else self._background).append(question)
             if self._supervisor is None:
@@ -112,7 +112,7 @@ class Lane:
                 self._supervisor.start()
             self._dispatch()
 
-    def hurry(self, question: Question) -> None:
+    def hurry(self, question: Inquiry) -> None:
         """Move a queued question ahead of the background ones."""
         with self._changed:
             question.is_urgent = True

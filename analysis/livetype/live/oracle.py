@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from livetype.engine.patience import Patience
+from livetype.engine.deadlines import Deadline
 from livetype.values.facts import (
     CallbackNeeded,
     Documentation,
@@ -21,7 +21,7 @@ _UNAVAILABLE = Failed("unavailable")
 
 
 class Oracle(Protocol):
-    """Each question waits only as `patience` allows, and raises `Interrupted` when it says stop.
+    """Each question waits only as `deadline` allows, and raises `Interrupted` when it says stop.
 
     Asked again, a question that has been answered gives the same object, at the cost of a dict look-up.
     """
@@ -29,13 +29,13 @@ class Oracle(Protocol):
     # Grows whenever a `Pending` answer may have arrived.
     arrivals: int
 
-    def value(self, recipe: Recipe, patience: Patience) -> Fact | CallbackNeeded | Failed | Pending: ...
+    def value(self, recipe: Recipe, deadline: Deadline) -> Fact | CallbackNeeded | Failed | Pending: ...
 
-    def members(self, recipe: Recipe, patience: Patience) -> Mapping[str, MemberKind] | Failed | Pending: ...
+    def members(self, recipe: Recipe, deadline: Deadline) -> Mapping[str, MemberKind] | Failed | Pending: ...
 
-    def documentation(self, recipe: Recipe, patience: Patience) -> Documentation | Failed | Pending: ...
+    def documentation(self, recipe: Recipe, deadline: Deadline) -> Documentation | Failed | Pending: ...
 
-    def index(self, package: str, patience: Patience) -> Sequence[IndexEntry] | Failed | Pending: ...
+    def index(self, package: str, deadline: Deadline) -> Sequence[IndexEntry] | Failed | Pending: ...
 
     def version(self, package: str) -> str | None:
         """The installed version of a top-level package, found without importing it."""
@@ -46,16 +46,16 @@ class NoOracle:
 
     arrivals = 0
 
-    def value(self, recipe: Recipe, patience: Patience) -> Failed:
+    def value(self, recipe: Recipe, deadline: Deadline) -> Failed:
         return _UNAVAILABLE
 
-    def members(self, recipe: Recipe, patience: Patience) -> Failed:
+    def members(self, recipe: Recipe, deadline: Deadline) -> Failed:
         return _UNAVAILABLE
 
-    def documentation(self, recipe: Recipe, patience: Patience) -> Failed:
+    def documentation(self, recipe: Recipe, deadline: Deadline) -> Failed:
         return _UNAVAILABLE
 
-    def index(self, package: str, patience: Patience) -> Failed:
+    def index(self, package: str, deadline: Deadline) -> Failed:
         return _UNAVAILABLE
 
     def version(self, package: str) -> None:

@@ -10,13 +10,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
-from livetype.engine.patience import Patience
+from livetype.engine.deadlines import Deadline
 from livetype.live import cache, distributions
 from livetype.live.decoding import DAMAGE, Answer, Kind, read_answer
-from livetype.live.interpreter import Interpreter
-from livetype.live.lane import Lane, Question
+from livetype.live.environment import Environment
+from livetype.live.lane import Inquiry, Lane
 from livetype.live.sandbox import GUARDS, Limits, Sandbox
-from livetype.live.store import Store
+from livetype.live.store import ReplyStore
 from livetype.values import recipes
 from livetype.values.facts import (
     PENDING,
@@ -64,7 +64,7 @@ class LiveOracle:
 
     def __init__(
         self,
-        interpreter: Interpreter,
+        interpreter: Environment,
         *,
         workspace_roots: Iterable[Path],
         rehearsal: bool = True,
@@ -91,7 +91,7 @@ class LiveOracle:
         self._lock = threading.Lock()
         self._recent: dict[tuple[Kind, Recipe], Answer] = {}
         self._older: dict[tuple[Kind, Recipe], Answer] = {}
-        self._open: dict[tuple[Kind, Recipe], Question] = {}
+        self._open: dict[tuple[Kind, Recipe], Inquiry] = {}
         self._given_up: dict[str, Failed] = {}  # By store key. Each took a second, so they stay few.
         self._broken_packages: dict[str, Failed] = {}
         self._versions: dict[str, str | None] = {}
@@ -103,17 +103,17 @@ class LiveOracle:
         self.workers_started = 0
         self.guards_in_force: Mapping[str, str] | None = None  # Known once a worker has started.
 
-    def value(self, recipe: Recipe, patience: Patience) -> Fact | CallbackNeeded | Failed | Pending:
-        return cast("Fact | CallbackNeeded | Failed | Pending", self._ask("value", recipe, patience))
+    def value(self, recipe: Recipe, deadline: Deadline) -> Fact | CallbackNeeded | Failed | Pending:
+        return cast("Fact | CallbackNeeded | Failed | Pending", self._ask("value", recipe, deadline))
 
-    def members(self, recipe: Recipe, patience: Patience) -> Mapping[str, MemberKind] | Failed | Pending:
-        return cast("Mapping[str, MemberKind] | Failed | Pending", self._ask("members", recipe, patience))
+    def members(self, recipe: Recipe, deadline: Deadline) -> Mapping[str, MemberKind] | Failed | Pending:
+        return cast("Mapping[str, MemberKind] | Failed | Pending", self._ask("members", recipe, deadline))
 
-    def documentation(self, recipe: Recipe, patience: Patience) -> Documentation | Failed | Pending:
-        return cast("Documentation | Failed | Pending", self._ask("documentation", recipe, patience))
+    def documentation(self, recipe: Recipe, deadline: Deadline) -> Documentation | Failed | Pending:
+        return cast("Documentation | Failed | Pending", self._ask("documentation", recipe, deadline))
 
-    def index(self, package: str, patience: Patience) -> Sequence[IndexEntry] | Failed | Pending:
-        answer = self._ask("index", recipes.module(package), patience)
+    def index(self, package: str, deadline: Deadline) -> Sequence[IndexEntry] | Failed | Pending:
+        answer = self._ask("index", recipes.module(package), deadline)
         return cast("Sequence[IndexEntry] | Failed | Pending", answer)
 
     def version(self, package: str) -> str | None:
@@ -136,7 +136,7 @@ class LiveOracle:
             self._store.close()
 
     @cached_property
-    def _store(self) -> Store:
+    def _store(self) -> ReplyStore:
         folder = self._sandbox.cache_folder
 
         def on_trouble(reason: str) -> None:
@@ -144,9 +144,9 @@ class LiveOracle:
                 "cache", f"livetype cannot write its cache in {folder} ({reason}), so each start is slow."
             )
 
-        return Store(folder / cache.FACTS / self._sandbox.key, on_trouble)
+        return ReplyStore(folder / cache.FACTS / self._sandbox.key, on_trouble)
 
-    def _ask(self, kind: Kind, recipe: Recipe, patience: Patience) -> Any:
+    def _ask(self, kind: Kind, recipe: Recipe, deadline: Deadline) -> Any:
         key = (kind, recipe)
         answer = self._recent.get(key)
         if answer is not None:
@@ -156,16 +156,16 @@ class LiveOracle:
             answer = self._recall(kind, recipe)
             if answer is not None:
                 return answer
-            patience.check()
-            question = Question(kind, recipe, is_urgent=patience.deadline is not None)
+            deadline.check()
+            question = Inquiry(kind, recipe, is_urgent=deadline.until is not None)
             with self._lock:
                 if self._is_closed or time.monotonic() < self._retry_at:
                     return _UNAVAILABLE
                 self._open[key] = question
                 self._lane(question).submit(question)
-        elif patience.deadline is not None and not question.is_urgent:
+        elif deadline.until is not None and not question.is_urgent:
             self._lane(question).hurry(question)
-        return self._await(question, patience)
+        return self._await(question, deadline)
 
     def _recall(self, kind: Kind, recipe: Recipe) -> Answer | None:
         """An answer that needs no worker."""
@@ -191,7 +191,7 @@ class LiveOracle:
             self._older, self._recent = self._recent, {}
         self._recent[key] = answer
 
-    def _lane(self, question: Question) -> Lane:
+    def _lane(self, question: Inquiry) -> Lane:
         # Indexing takes seconds and loads all of a package, so it gets a worker that nobody else needs.
         name = _INDEXING
         if question.kind != "index":
@@ -201,17 +201,17 @@ class LiveOracle:
             self._lanes[name] = Lane(self._sandbox, self, is_disposable=name == _INDEXING)
         return self._lanes[name]
 
-    def _await(self, question: Question, patience: Patience) -> Answer | Pending:
-        lane, deadline = self._lane(question), patience.deadline
-        while deadline is None or (lane.is_warm and time.monotonic() < deadline):
+    def _await(self, question: Inquiry, deadline: Deadline) -> Answer | Pending:
+        lane, until = self._lane(question), deadline.until
+        while until is None or (lane.is_warm and time.monotonic() < until):
             if question.answered.wait(_POLL_SECONDS):
                 break
-            patience.check()
+            deadline.check()
         with self._lock:
             question.is_owed = question.is_owed or question.answer is None
             return PENDING if question.answer is None else question.answer
 
-    def _settle(self, question: Question, answer: Answer) -> None:
+    def _settle(self, question: Inquiry, answer: Answer) -> None:
         key = (question.kind, question.recipe)
         with self._lock:
             if not isinstance(answer, Failed) or answer.reason not in _PASSING:
@@ -235,7 +235,7 @@ class LiveOracle:
 
     # What the lanes report.
 
-    def replied(self, question: Question, reply: str) -> None:
+    def replied(self, question: Inquiry, reply: str) -> None:
         try:
             answer = read_answer(question.kind, reply, question.recipe)
         except DAMAGE as error:
@@ -246,7 +246,7 @@ class LiveOracle:
             _log.error("The worker failed on %r: %s", question.recipe, answer.message)
         self._settle(question, answer)
 
-    def failed(self, question: Question, failure: Failed, loading: str) -> None:
+    def failed(self, question: Inquiry, failure: Failed, loading: str) -> None:
         if failure.reason == "unavailable":
             self._retry_at = time.monotonic() + _RETRY_SECONDS
             executable = self._sandbox.interpreter.executable

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from livetype.live import cache, distributions
-from livetype.live.interpreter import Interpreter
+from livetype.live.environment import Environment
 
 WORKER_FOLDER = Path(__file__).resolve().parent.parent / "worker"
 GUARDS = ("imports", "audit", "landlock", "seccomp")
@@ -77,7 +77,7 @@ class Limits:
 
 @dataclass(frozen=True)
 class Sandbox:
-    interpreter: Interpreter
+    interpreter: Environment
     workspace_roots: tuple[Path, ...]
     cache_folder: Path
     rehearsal: bool = True

@@ -24,7 +24,7 @@ _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
-class Store:
+class ReplyStore:
     """`get` is for one thread at a time. `put` returns at once, and a thread of the store's writes."""
 
     def __init__(self, folder: Path, on_trouble: Callable[[str], None], cap: int = MAX_STORE_BYTES) -> None:

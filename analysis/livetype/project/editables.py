@@ -11,14 +11,14 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from livetype.project.folders import Listing
+from livetype.project.folders import FolderListing
 from livetype.syntax.drafts import TooComplex, parse_text
 from livetype.text.files import read_source
 
 _IMPORTED = re.compile(r"^import[ \t]+(\w+)", re.MULTILINE)
 
 
-def hooked_modules(site: Path, listing: Listing) -> dict[str, Path]:
+def hooked_modules(site: Path, listing: FolderListing) -> dict[str, Path]:
     """For each dotted name, where its folder or file is, without any suffix."""
     found: dict[str, Path] = {}
     for name in sorted(each for each in listing.files if each.endswith(".pth")):

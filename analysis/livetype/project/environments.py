@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from livetype.live.interpreter import Interpreter
+from livetype.live.environment import Environment
 from livetype.project.environments_managers import (
     executable_in,
     prefix_of,
@@ -27,7 +27,7 @@ _GIT_SECONDS = 10  # Listing one folder takes milliseconds, even in a huge repos
 _PLACEHOLDERS = (b".gitignore", b".gitkeep", b".keep")
 
 
-def find_interpreter(root: Path | None, chosen: str | None, *, trusted: bool = True) -> Interpreter | None:
+def find_interpreter(root: Path | None, chosen: str | None, *, trusted: bool = True) -> Environment | None:
     """The interpreter for a workspace folder, or for the folder of a lone file.
 
     `chosen` is an executable, an environment's folder or a command. If it does not work, nothing else

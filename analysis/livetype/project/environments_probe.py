@@ -16,7 +16,7 @@ from typing import Any
 
 from livetype.live import cache
 from livetype.live.distributions import is_install_folder
-from livetype.live.interpreter import Interpreter
+from livetype.live.environment import Environment
 from livetype.project.folders import Stamp, stamp_of
 
 OLDEST_VERSION = (3, 9)
@@ -41,10 +41,10 @@ print(json.dumps({
 # The one line of code in a `.pth` file whose meaning is plain. Layered environments use it.
 _ADDS_SITE = re.compile(r"""addsitedir\(r?(["'])(.+?)\1\)""")
 
-_described: dict[Path, tuple[Interpreter, list[Path], list[Stamp]]] = {}
+_described: dict[Path, tuple[Environment, list[Path], list[Stamp]]] = {}
 
 
-def inspect_interpreter(executable: str | Path) -> Interpreter | None:
+def inspect_interpreter(executable: str | Path) -> Environment | None:
     """None if it is not a Python that we support. The same object until its environment changes."""
     path = Path(os.path.abspath(executable))  # Not resolved: a link's own place makes it a venv.
     known, watched, stamps = _described.get(path, (None, [], []))
@@ -62,7 +62,7 @@ def inspect_interpreter(executable: str | Path) -> Interpreter | None:
     executable = Path(reply["executable"])
     watched = [*identity, executable, *folders, *filter(is_install_folder, site_paths)]
     stamps = list(map(stamp_of, watched))
-    interpreter = Interpreter(
+    interpreter = Environment(
         executable=executable,
         version=tuple(reply["version"]),
         platform=reply["platform"],

@@ -33,7 +33,7 @@ def settled_stamp(path: Path | str) -> Stamp:
     return stamp
 
 
-class Listing(NamedTuple):
+class FolderListing(NamedTuple):
     folders: frozenset[str]
     files: frozenset[str]  # Sources and path files.
     compiled: frozenset[str]  # Module names.
@@ -50,11 +50,11 @@ class Listing(NamedTuple):
 
 class Folders:
     def __init__(self) -> None:
-        self._listings: dict[Path, Listing] = {}
+        self._listings: dict[Path, FolderListing] = {}
         self._watched: dict[Path, Stamp] = {}
         self._unsaved: set[Path] = set()
 
-    def listing(self, folder: Path, *, watch: bool = False) -> Listing:
+    def listing(self, folder: Path, *, watch: bool = False) -> FolderListing:
         """With `watch`, `refresh` looks at this folder again."""
         if watch and folder not in self._watched:
             self._watched[folder] = settled_stamp(folder)
@@ -90,7 +90,7 @@ class Folders:
             changed |= old != self._listings[folder]
         return changed
 
-    def _list(self, folder: Path) -> Listing:
+    def _list(self, folder: Path) -> FolderListing:
         folders, files, compiled = set(), set(), set()
         for entry in list_entries(folder):
             name = entry.name
@@ -106,7 +106,7 @@ class Folders:
             real = Path(os.path.realpath(folder))
             for parts in (path.relative_to(real).parts for path in self._unsaved if real in path.parents):
                 (files if len(parts) == 1 else folders).add(parts[0])
-        return Listing(frozenset(folders), frozenset(files), frozenset(compiled))
+        return FolderListing(frozenset(folders), frozenset(files), frozenset(compiled))
 
 
 def list_entries(folder: Path | str) -> list[os.DirEntry[str]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from livetype.project import typeshed
-from livetype.project.search_paths import Place, SearchPaths
+from livetype.project.search_paths import SearchFolder, SearchPaths
 from livetype.project.sources import Origin, Source
 
 # Python has these before it looks beside the script, so no file there can shadow them.
@@ -33,7 +33,7 @@ class _Found(NamedTuple):
     origin: Origin
     code: Path | None = None
     stub: Path | None = None
-    places: tuple[Place, ...] = ()
+    places: tuple[SearchFolder, ...] = ()
     is_namespace: bool = False
 
 
@@ -121,47 +121,51 @@ class ModuleFinder:
             code = self._hooked(name)
         if not (code or stubs) and importer and importer.package.split(".")[0] == name.split(".")[0]:
             # A relative import, in a folder that has the name of some installed package.
-            code = self._look([Place(importer.anchor.joinpath(*parent.split(".")), importer.origin)], last)
+            code = self._look(
+                [SearchFolder(importer.anchor.joinpath(*parent.split(".")), importer.origin)], last
+            )
         return code, stubs
 
-    def _beside(self, importer: Source | None) -> list[Place]:
+    def _beside(self, importer: Source | None) -> list[SearchFolder]:
         """What Python puts first on its path: a script's folder, or the one that holds the package."""
         if importer is None:
             return []
-        folder = Place(importer.path.parent, importer.origin)
+        folder = SearchFolder(importer.path.parent, importer.origin)
         in_package = importer.origin != "workspace" or self._paths.listing(folder).is_package
-        return [Place(importer.anchor, importer.origin) if in_package else folder]
+        return [SearchFolder(importer.anchor, importer.origin) if in_package else folder]
 
-    def _after_stdlib(self, importer: Source | None) -> list[Place]:
-        anchor = [Place(importer.anchor, importer.origin)] if importer else []
+    def _after_stdlib(self, importer: Source | None) -> list[SearchFolder]:
+        anchor = [SearchFolder(importer.anchor, importer.origin)] if importer else []
         if importer and importer.origin == "library":  # What a library imports is never the user's file.
             return [*anchor, *self._paths.installed]
         return [*self._beside(importer), *anchor, *self._paths.workspace(), *self._paths.installed]
 
-    def _last_resorts(self, importer: Source | None) -> list[Place]:
+    def _last_resorts(self, importer: Source | None) -> list[SearchFolder]:
         """Folders that a script's launcher, or the script itself, is likely to add to the path."""
         if importer is None or importer.origin != "workspace":
             return []
         roots = self._paths.roots
         above = [each for each in importer.path.parents[1:] if any(root in each.parents for root in roots)]
-        places = [Place(each, "workspace") for each in (importer.path.parent, *above)]
+        places = [SearchFolder(each, "workspace") for each in (importer.path.parent, *above)]
         nested = [each for each in places if "src" in self._paths.listing(each).folders]
-        return [*places, *(Place(each.folder / "src", "workspace") for each in nested)]
+        return [*places, *(SearchFolder(each.folder / "src", "workspace") for each in nested)]
 
     def _hooked(self, name: str) -> _Found | None:
         hooked = self._paths.hooked
         if target := hooked.get(name):
-            return self._look([Place(target.parent, self._paths.origin_of(target.parent))], target.name)
+            return self._look(
+                [SearchFolder(target.parent, self._paths.origin_of(target.parent))], target.name
+            )
         is_parent = any(each.startswith(f"{name}.") for each in hooked)
         return _Found("workspace", is_namespace=True) if is_parent else None
 
-    def _look(self, places: Iterable[Place], name: str, avoid: Path | None = None) -> _Found | None:
+    def _look(self, places: Iterable[SearchFolder], name: str, avoid: Path | None = None) -> _Found | None:
         """The first regular package or module of that name, or else a namespace of all such folders."""
-        portions: list[Place] = []
+        portions: list[SearchFolder] = []
         for place in dict.fromkeys(places):
             listing = self._paths.listing(place)
             if name in listing.folders:
-                inner = Place(place.folder / name, place.origin)
+                inner = SearchFolder(place.folder / name, place.origin)
                 held = self._paths.listing(inner)
                 if held.is_package:
                     code, stub = _sources(inner.folder, "__init__", held.files)

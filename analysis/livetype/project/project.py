@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from livetype.live.interpreter import Interpreter
+from livetype.live.environment import Environment
 from livetype.project.folders import SOURCE_SUFFIXES, UNSETTLED, Folders, Stamp, settled_stamp, stamp_of
 from livetype.project.modules import ModuleFinder, ModuleSpec
 from livetype.project.search_paths import SearchPaths
@@ -24,7 +24,7 @@ FILES_PER_REFRESH = 250
 
 
 class Project:
-    def __init__(self, roots: Sequence[Path], interpreter: Interpreter | None) -> None:
+    def __init__(self, roots: Sequence[Path], interpreter: Environment | None) -> None:
         self.roots = tuple(Path(os.path.abspath(root)) for root in roots)
         self.interpreter = interpreter
         self.python_version: tuple[int, int] = (

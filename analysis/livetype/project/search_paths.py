@@ -9,36 +9,36 @@ from pathlib import Path
 from typing import NamedTuple
 
 from livetype.live.distributions import is_install_folder
-from livetype.live.interpreter import Interpreter
+from livetype.live.environment import Environment
 from livetype.project import typeshed
 from livetype.project.editables import hooked_modules
-from livetype.project.folders import SOURCE_SUFFIXES, Folders, Listing
+from livetype.project.folders import SOURCE_SUFFIXES, FolderListing, Folders
 from livetype.project.sources import Origin, Placement
 
 
-class Place(NamedTuple):
+class SearchFolder(NamedTuple):
     folder: Path
     origin: Origin
 
 
 class SearchPaths:
-    def __init__(self, roots: Sequence[Path], interpreter: Interpreter | None, folders: Folders) -> None:
+    def __init__(self, roots: Sequence[Path], interpreter: Environment | None, folders: Folders) -> None:
         self.roots = tuple(roots)
-        self.stubs = Place(typeshed.stubs_folder(), "stdlib")
+        self.stubs = SearchFolder(typeshed.stubs_folder(), "stdlib")
         self.stdlib = tuple(
-            Place(each, "stdlib") for each in (interpreter.stdlib_paths if interpreter else ())
+            SearchFolder(each, "stdlib") for each in (interpreter.stdlib_paths if interpreter else ())
         )
         self._site_paths = interpreter.site_paths if interpreter else ()
         self._folders = folders
 
-    def listing(self, place: Place) -> Listing:
+    def listing(self, place: SearchFolder) -> FolderListing:
         return self._folders.listing(place.folder, watch=place.origin == "workspace")
 
     @cached_property
-    def installed(self) -> tuple[Place, ...]:
+    def installed(self) -> tuple[SearchFolder, ...]:
         """The folders of installed packages, and those of editable installs, in Python's order."""
         return tuple(
-            Place(each, "library" if self._is_site(each) else "workspace") for each in self._site_paths
+            SearchFolder(each, "library" if self._is_site(each) else "workspace") for each in self._site_paths
         )
 
     @cached_property
@@ -49,14 +49,14 @@ class SearchPaths:
                 found |= hooked_modules(place.folder, self.listing(place))
         return found
 
-    def workspace(self) -> list[Place]:
+    def workspace(self) -> list[SearchFolder]:
         """The roots, each followed by its src/."""
         places = []
         for root in self.roots:
-            place = Place(root, self.origin_of(root))
+            place = SearchFolder(root, self.origin_of(root))
             places.append(place)
             if "src" in self.listing(place).folders:
-                places.append(Place(root / "src", place.origin))
+                places.append(SearchFolder(root / "src", place.origin))
         return places
 
     def origin_of(self, folder: Path) -> Origin:
@@ -93,12 +93,12 @@ class SearchPaths:
         folders = [*self.roots, *(root / "src" for root in self.roots), *editable]
         return frozenset(spelling for each in folders for spelling in (each, each.resolve()))
 
-    def _library_above(self, folder: Path) -> Place | None:
+    def _library_above(self, folder: Path) -> SearchFolder | None:
         for each in (folder, *folder.parents):
             if origin := self._libraries.get(each):
-                return Place(each, origin)
+                return SearchFolder(each, origin)
             if is_install_folder(each) and not is_install_folder(each.parent):  # Of some other environment.
-                return Place(each, "library")
+                return SearchFolder(each, "library")
         return None
 
     def _place_in_workspace(self, path: Path, watch: bool) -> Placement | None:
@@ -106,7 +106,7 @@ class SearchPaths:
             if target == path.with_suffix("") or target in path.parents:
                 below = path.relative_to(target).parts if target in path.parents else ()
                 relative = Path(*name.split("."), *below)
-                return _placement(relative.with_suffix(path.suffix), Place(target.parent, "workspace"))
+                return _placement(relative.with_suffix(path.suffix), SearchFolder(target.parent, "workspace"))
         base = next((each for each in path.parents if each in self._bases), None)
         return self._place_under(path, base, watch) if base else None
 
@@ -120,10 +120,10 @@ class SearchPaths:
             nameable = folder.parent
             anchor = nameable if is_package else anchor
         anchor = anchor or nameable
-        return _placement(path.relative_to(anchor), Place(anchor, "workspace"))
+        return _placement(path.relative_to(anchor), SearchFolder(anchor, "workspace"))
 
 
-def _placement(relative: Path, anchor: Place) -> Placement:
+def _placement(relative: Path, anchor: SearchFolder) -> Placement:
     folders = [each.removesuffix("-stubs") for each in relative.parts[:-1]]
     package = ".".join(folders) if all(each.isidentifier() for each in folders) else ""
     name = ""

@@ -6,16 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import gast
 
-from livetype.infer import arguments, heap, standalone, stepping
-from livetype.infer.analysis import Analysis
-from livetype.infer.arguments import Formal
-from livetype.infer.interpreter import Interpreter
-from livetype.infer.paths import FunctionNode
-from livetype.infer.stages import Stage, Stages
-from livetype.infer.type_expressions import as_type
+from livetype.interp import heap, stepping
+from livetype.interp.interpreter import Interpreter
+from livetype.program import declared_contexts
+from livetype.program.stages import Stage, Stages
+from livetype.queries.analysis import Analysis
 from livetype.resolving.world import LiveWorld
 from livetype.syntax.nodes import flatten
+from livetype.syntax.paths import FunctionNode
 from livetype.syntax.tree import Tree
+from livetype.types import arguments
+from livetype.types.arguments import Formal
+from livetype.types.type_expressions import as_type
 from livetype.values.kinds import UNKNOWN, Function, Instance, Value
 
 _CONTAINERS = {"list": 1, "set": 1, "dict": 2}  # With the number of their type arguments.
@@ -53,7 +55,7 @@ class _StatedStages(Stages):
 
     def _stated(self, function: Function, stage: Stage) -> Stage:
         def call(cx: Interpreter) -> Value:
-            usual = standalone.parameter_values(cx, function, None)
+            usual = declared_contexts.parameter_values(cx, function, None)
             pairs = zip(arguments.formals(function.node), usual, strict=True)
             return stepping.enter(
                 cx, function, tuple(self._parameter(cx, each) or value for each, value in pairs)

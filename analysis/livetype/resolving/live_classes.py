@@ -6,12 +6,12 @@ import types
 import typing
 from typing import Any
 
-from livetype.infer import classes, heap
-from livetype.infer.interpreter import Interpreter, source_of_frame
-from livetype.infer.models import records, wrappers
+from livetype.interp import heap, records, wrappers
+from livetype.interp.interpreter import Interpreter, source_of_frame
 from livetype.resolving.peeking import ABSENT, is_a, module_of, of_class
 from livetype.resolving.process import loaded_object
 from livetype.resolving.world import LiveWorld
+from livetype.types import classes
 from livetype.values.kinds import (
     Bound,
     Class,

@@ -8,7 +8,7 @@ import types
 from collections.abc import Callable, Mapping
 from typing import Any, cast
 
-from livetype.engine.patience import Patience
+from livetype.engine.deadlines import Deadline
 from livetype.live.decoding import Kind, to_answer, to_node
 from livetype.resolving.peeking import ABSENT, field, is_a, is_exactly, of_class
 from livetype.resolving.process import Process
@@ -37,7 +37,7 @@ class ProcessOracle:
         """Describe a library's object, under a new recipe."""
         recipe = recipes.given(str(next(_serials)))
         self._given[recipe] = value
-        return self.value(recipe, Patience())
+        return self.value(recipe, Deadline())
 
     def evaluate(self, recipe: Recipe) -> Any:
         """The object that a recipe reaches without running anything, or else `ABSENT`."""
@@ -78,23 +78,23 @@ class ProcessOracle:
         named = recipes.attribute(
             recipes.module(tensor.library), _TENSOR_CLASSES.get(tensor.library, "Tensor")
         )
-        found = self.value(named, Patience())
+        found = self.value(named, Deadline())
         return Fact("instance", recipe, found.cls, tensor=tensor) if isinstance(found, Fact) else found
 
-    def value(self, recipe: Recipe, patience: Patience) -> Fact | Failed:
+    def value(self, recipe: Recipe, deadline: Deadline) -> Fact | Failed:
         if recipe.op == "tensor":
             return self._tensor(recipe)
         answer = self._answer("value", recipe, lambda found: describe.describe(found, to_node(recipe)))
         return cast("Fact | Failed", answer)
 
-    def members(self, recipe: Recipe, patience: Patience) -> Mapping[str, MemberKind] | Failed:
+    def members(self, recipe: Recipe, deadline: Deadline) -> Mapping[str, MemberKind] | Failed:
         answer = self._answer("members", recipe, lambda found: describe.members(found, load=False))
         return cast("Mapping[str, MemberKind] | Failed", answer)
 
-    def documentation(self, recipe: Recipe, patience: Patience) -> Documentation | Failed:
+    def documentation(self, recipe: Recipe, deadline: Deadline) -> Documentation | Failed:
         return cast("Documentation | Failed", self._answer("documentation", recipe, describe.documentation))
 
-    def index(self, package: str, patience: Patience) -> Failed:
+    def index(self, package: str, deadline: Deadline) -> Failed:
         return _REFUSED
 
     def version(self, package: str) -> None:

@@ -10,7 +10,7 @@ import sysconfig
 import types
 from pathlib import Path
 
-from livetype.live.interpreter import Interpreter
+from livetype.live.environment import Environment
 from livetype.project.modules import ModuleSpec
 from livetype.project.project import Project
 from livetype.project.sources import Source
@@ -26,10 +26,10 @@ def search_path() -> tuple[str, ...]:
     return tuple(os.path.abspath(each) for each in sys.path if isinstance(each, str))
 
 
-def _this_interpreter(folders: tuple[str, ...]) -> Interpreter:
+def _this_interpreter(folders: tuple[str, ...]) -> Environment:
     home = Path(sysconfig.get_path("stdlib"))
     standard = (home, home / "lib-dynload", home.parent / "DLLs")
-    return Interpreter(
+    return Environment(
         executable=Path(sys.executable or ""),
         version=sys.version_info[:3],
         platform=sys.platform,

@@ -12,12 +12,12 @@ from typing import Any
 
 import gast
 
-from livetype.engine.patience import Patience
-from livetype.infer import cells, heap
-from livetype.infer.interpreter import Interpreter
-from livetype.infer.library import Library
-from livetype.infer.world import World
+from livetype.engine.deadlines import Deadline
+from livetype.interp import cells, heap
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.library import Library
 from livetype.live.oracle import NoOracle
+from livetype.program.world import World
 from livetype.resolving import subjects
 from livetype.resolving.entries import StatedAnalysis
 from livetype.resolving.live_classes import Named, class_of, live_object
@@ -81,7 +81,7 @@ class Resolution:
 
     def _fact(self, node: gast.AST) -> Fact:
         analysis = self._analysis
-        analysis.begin(Patience())
+        analysis.begin(Deadline())
         callees = options(analysis.value_of(node.func)) if isinstance(node, gast.Call) else ()
         value = analysis.value_of(node)
         cx = analysis.interpreter(value)

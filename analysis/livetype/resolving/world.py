@@ -18,11 +18,11 @@ from typing import Any
 
 from livetype.engine.store import Key
 from livetype.engine.traces import Memo
-from livetype.infer import cells, heap, members, observation
-from livetype.infer.arguments import Arguments
-from livetype.infer.interpreter import Interpreter, module_frame, source_of_frame
-from livetype.infer.library import Library
-from livetype.infer.world import World
+from livetype.interp import cells, heap, members
+from livetype.interp.interpreter import Interpreter, module_frame, source_of_frame
+from livetype.interp.library import Library
+from livetype.interp.rehearse import observation
+from livetype.program.world import World
 from livetype.project.sources import Placement, Source
 from livetype.resolving import transcripts
 from livetype.resolving.class_transcripts import ClassTranscript, enum_name
@@ -39,6 +39,7 @@ from livetype.resolving.peeking import (
 )
 from livetype.resolving.process import Process
 from livetype.syntax.tree import Tree
+from livetype.types.arguments import Arguments
 from livetype.values.facts import Fact
 from livetype.values.joins import join
 from livetype.values.kinds import (

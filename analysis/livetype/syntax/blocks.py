@@ -15,7 +15,7 @@ Definition = gast.FunctionDef | gast.AsyncFunctionDef | gast.ClassDef
 
 
 @dataclass(slots=True)
-class Part:
+class Clause:
     """A logical line, and its block if that is already split into chunks."""
 
     line: Line
@@ -36,7 +36,7 @@ class _Block:
     decorators: list[gast.expr] = field(default_factory=list)
 
 
-def assemble(parsing: Parsing, parts: Sequence[Part]) -> list[gast.stmt]:
+def assemble(parsing: Parsing, parts: Sequence[Clause]) -> list[gast.stmt]:
     return _Assembler(parsing).run(parts)
 
 
@@ -49,7 +49,7 @@ class _Assembler:
         self.parsing = parsing
         self.blocks: list[_Block] = []
 
-    def run(self, parts: Sequence[Part]) -> list[gast.stmt]:
+    def run(self, parts: Sequence[Clause]) -> list[gast.stmt]:
         for part in parts:
             if part.line.is_merge_mark:
                 self._report_line(part.line, "merge conflict marker")
@@ -128,7 +128,7 @@ class _Assembler:
         block.clause = self.parsing.place(gast.match_case(anything, None, statements), start, end)
         block.match.cases.append(block.clause)
 
-    def _take(self, part: Part, next_indent: int) -> None:
+    def _take(self, part: Clause, next_indent: int) -> None:
         block, line = self.blocks[-1], part.line
         has_body = bool(part.chunks) or next_indent > line.indent
         parsed = parse_line(self.parsing, line, has_body=has_body, in_match=block.match is not None)
@@ -147,7 +147,7 @@ class _Assembler:
             self._drop_decorators(block)
             block.body += part.chunks
 
-    def _take_header(self, header: Header, part: Part, next_indent: int) -> None:
+    def _take_header(self, header: Header, part: Clause, next_indent: int) -> None:
         block, node = self.blocks[-1], header.node
         if isinstance(node, Definition):
             node.decorator_list, block.decorators = block.decorators, []

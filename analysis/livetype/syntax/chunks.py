@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gast
 
-from livetype.syntax.blocks import Part, assemble, indentation_message
+from livetype.syntax.blocks import Clause, assemble, indentation_message
 from livetype.syntax.convert import convert
 from livetype.syntax.drafts import Draft, TooComplex, parse_text
 from livetype.syntax.fstrings import fill_strings
@@ -204,7 +204,7 @@ def _parse_whole(parsing: Parsing, code_start: int) -> list[gast.stmt] | None:
 
 
 def _parse_by_line(parsing: Parsing) -> list[gast.stmt]:
-    return assemble(parsing, [Part(line) for line in logical_lines(parsing.text)])
+    return assemble(parsing, [Clause(line) for line in logical_lines(parsing.text)])
 
 
 class Block:
@@ -293,7 +293,7 @@ class _Layout:
     __slots__ = ("_clauses", "blocks", "parts")
 
     def __init__(self) -> None:
-        self.parts: list[Part] = []
+        self.parts: list[Clause] = []
         self.blocks: list[Block] = []
         self._clauses = Split(by_clause=True)
 
@@ -313,13 +313,13 @@ class _Layout:
         earlier = self._match_blocks([body for body in bodies if body])
         self.parts, self.blocks = [], []
         for (line, end), body in zip(headers, bodies, strict=True):
-            part = Part(line)
+            part = Clause(line)
             if body:
                 block = next(earlier)
                 block.update(chunk.tree, chunk, line.end, body)
                 self.blocks.append(block)
                 if block.chunks:
-                    part = Part(line, block.chunks, end - len(body) + len(body.rstrip("\r\n")))
+                    part = Clause(line, block.chunks, end - len(body) + len(body.rstrip("\r\n")))
             self.parts.append(part)
 
     def _match_blocks(self, bodies: list[str]) -> Iterator[Block]:

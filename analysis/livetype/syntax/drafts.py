@@ -29,7 +29,7 @@ class TooComplex(Exception):
     """The code may be valid, but it is beyond the parser's limits."""
 
 
-class Edit(NamedTuple):
+class Patch(NamedTuple):
     start: int
     end: int
     new: str
@@ -58,7 +58,7 @@ class Draft:
     """`text[start:end]` with `edits` made, between `before` and `after`."""
 
     def __init__(
-        self, text: str, start: int, end: int, edits: Iterable[Edit] = (), before: str = "", after: str = ""
+        self, text: str, start: int, end: int, edits: Iterable[Patch] = (), before: str = "", after: str = ""
     ) -> None:
         parts = [before]
         self._origins = [(start, start, False)]  # For each part: its real span, and whether it is a copy.

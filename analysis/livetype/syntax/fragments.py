@@ -10,7 +10,7 @@ from typing import NamedTuple
 import gast
 
 from livetype.syntax.convert import convert
-from livetype.syntax.drafts import Draft, Edit, TooComplex, parse_text
+from livetype.syntax.drafts import Draft, Patch, TooComplex, parse_text
 from livetype.syntax.parsing import MISSING, PLACEHOLDER, Parsing, SyntaxProblem
 from livetype.syntax.repair import mend
 from livetype.syntax.strings import has_fields, opening_of
@@ -20,7 +20,7 @@ from livetype.syntax.tokens import Kind, Token, tokenize
 MAX_DELETIONS = 4
 
 
-class Frame(NamedTuple):
+class Wrapping(NamedTuple):
     """The code around a fragment that makes it a whole statement."""
 
     before: str = ""
@@ -28,12 +28,12 @@ class Frame(NamedTuple):
     is_header: bool = False
 
 
-_EXPRESSION = Frame("_[", "\n]")  # A subscript takes `*rest` and `a := b`, and adds nothing to a span.
-_PARENTHESISED = Frame("(", "\n)")
+_EXPRESSION = Wrapping("_[", "\n]")  # A subscript takes `*rest` and `a := b`, and adds nothing to a span.
+_PARENTHESISED = Wrapping("(", "\n)")
 
 
 def parse_fragment(
-    parsing: Parsing, tokens: list[Token], end: int, frame: Frame, edits: Sequence[Edit] = ()
+    parsing: Parsing, tokens: list[Token], end: int, frame: Wrapping, edits: Sequence[Patch] = ()
 ) -> list[gast.stmt] | None:
     """The statements that `frame` makes of `tokens`, or None if mending does not help.
 
@@ -88,14 +88,14 @@ def parse_expression(parsing: Parsing, start: int, end: int) -> gast.expr:
     return parsing.missing(start, end)
 
 
-def _blank_field_strings(tokens: list[Token]) -> tuple[list[Token], list[Edit]]:
+def _blank_field_strings(tokens: list[Token]) -> tuple[list[Token], list[Patch]]:
     """Stand an empty f-string in for each real one: the server's Python may be too old to read it."""
     kept: list[Token] = []
-    edits: list[Edit] = []
+    edits: list[Patch] = []
     for is_string, group in groupby(tokens, lambda token: token.kind in (Kind.STRING, Kind.OPEN_STRING)):
         run = list(group)
         if is_string and any(has_fields(opening_of(token.text)[0]) for token in run):
-            edits.append(Edit(run[0].start, run[-1].end, 'f""'))
+            edits.append(Patch(run[0].start, run[-1].end, 'f""'))
             run = [Token(Kind.STRING, 'f""', run[0].start, run[-1].end)]
         kept += run
     return kept, edits
@@ -109,7 +109,7 @@ def _visible(problem: SyntaxProblem, tokens: list[Token]) -> SyntaxProblem:
     return SyntaxProblem(token.start, token.end, problem.message)
 
 
-def _repairs(tokens: list[Token], end: int, frame: Frame, error_at: int) -> Iterator[list[Edit]]:
+def _repairs(tokens: list[Token], end: int, frame: Wrapping, error_at: int) -> Iterator[list[Patch]]:
     yield []  # It may be only too new for the user's Python.
     yield mend(tokens, end, is_header=frame.is_header)
     nearest = sorted(
@@ -121,7 +121,10 @@ def _repairs(tokens: list[Token], end: int, frame: Frame, error_at: int) -> Iter
     ]
     for index in suspects[:MAX_DELETIONS]:
         rest = [*tokens[:index], *tokens[index + 1 :]]
-        yield [Edit(tokens[index].start, tokens[index].end, " "), *mend(rest, end, is_header=frame.is_header)]
+        yield [
+            Patch(tokens[index].start, tokens[index].end, " "),
+            *mend(rest, end, is_header=frame.is_header),
+        ]
 
 
 def _restore_positionals(call: ast.Call) -> None:

@@ -10,7 +10,7 @@ import gast
 from livetype.syntax.drafts import Draft, parse_text
 from livetype.syntax.fragments import parse_expression
 from livetype.syntax.parsing import Parsing
-from livetype.syntax.strings import Field, has_fields, opening_of, scan_fields
+from livetype.syntax.strings import ReplacementField, has_fields, opening_of, scan_fields
 from livetype.syntax.tokens import Kind, Token, tokenize
 
 # A chunk with more problems than this is not Python, and each broken field may hold another.
@@ -51,13 +51,13 @@ class _Literal:
         if "t" in self.prefix:
             parsing.require((3, 14), token.start, token.end, "a template string")
             object.__setattr__(node, "__class__", gast.TemplateStr)
-        fields: list[Field] = []
+        fields: list[ReplacementField] = []
         if has_fields(self.prefix):
             _, fields = scan_fields(parsing.text, self.start, self.end, self.quote, "r" in self.prefix)
         self._add_parts(node.values, self.start, self.end, fields, in_spec=False)
 
     def _add_parts(
-        self, values: list[gast.expr], start: int, end: int, fields: list[Field], in_spec: bool
+        self, values: list[gast.expr], start: int, end: int, fields: list[ReplacementField], in_spec: bool
     ) -> None:
         for field in fields:
             self._add_text(values, self._decode(start, field.start, in_spec), start, field.start)
@@ -72,7 +72,7 @@ class _Literal:
         elif text:
             values.append(self.parsing.place(gast.Constant(text, None), start, end))
 
-    def _add_field(self, values: list[gast.expr], field: Field, in_spec: bool) -> None:
+    def _add_field(self, values: list[gast.expr], field: ReplacementField, in_spec: bool) -> None:
         parsing, start = self.parsing, field.start + 1
         written = parsing.text[start : field.expression_end]
         conversion = ord(field.conversion) if field.conversion in ("r", "s", "a") else -1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gast
 
-from livetype.syntax.drafts import Edit
+from livetype.syntax.drafts import Patch
 from livetype.syntax.fragments import parse_expression
 from livetype.syntax.names import as_name
 from livetype.syntax.parsing import Parsing
@@ -13,7 +13,7 @@ from livetype.syntax.tokens import Token, outermost, split_at
 
 def take_type_parameters(
     parsing: Parsing, tokens: list[Token], opener: int
-) -> tuple[list[Token], list[Edit], list[gast.type_param]]:
+) -> tuple[list[Token], list[Patch], list[gast.type_param]]:
     """If `tokens[opener]` is `[`: the other tokens, the edit that removes the list, and its parameters."""
     if opener >= len(tokens) or tokens[opener].text != "[":
         return tokens, [], []
@@ -27,7 +27,7 @@ def take_type_parameters(
     parsing.require((3, 12), start, end, "a type parameter list")
     parameters = [parameter for item in items if item and (parameter := _parameter(parsing, item))]
     rest = [] if closer is None else tokens[closer + 1 :]
-    return [*tokens[:opener], *rest], [Edit(start, end, " ")], parameters
+    return [*tokens[:opener], *rest], [Patch(start, end, " ")], parameters
 
 
 def _parameter(parsing: Parsing, tokens: list[Token]) -> gast.type_param | None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from keyword import iskeyword
 
-from livetype.syntax.drafts import Edit
+from livetype.syntax.drafts import Patch
 from livetype.syntax.lines import STATEMENT_WORDS
 from livetype.syntax.parsing import PLACEHOLDER
 from livetype.syntax.strings import CLOSERS, opening_of
@@ -40,18 +40,18 @@ class _Level:
     any_paired: bool = False
 
 
-def mend(tokens: list[Token], end: int, *, is_header: bool) -> list[Edit]:
+def mend(tokens: list[Token], end: int, *, is_header: bool) -> list[Patch]:
     """The edits for a line, or for a header without its colon. What is owed at last is added at `end`."""
     if tokens and tokens[0].text in ("import", "from") and not is_header:
         return _mend_import(tokens, end)
     return _Mender(is_header).run(tokens, end)
 
 
-def _close_string(token: Token) -> Edit:
+def _close_string(token: Token) -> Patch:
     _, quote = opening_of(token.text)
     dangling = (len(token.text) - len(token.text.rstrip("\\"))) % 2
     padding = " " if dangling or (len(quote) == 3 and token.text.endswith(quote[0])) else ""
-    return Edit(token.end, token.end, padding + quote)
+    return Patch(token.end, token.end, padding + quote)
 
 
 def _is_half_typed_attribute(last: Token, token: Token, following: str) -> bool:
@@ -65,13 +65,13 @@ def _is_half_typed_attribute(last: Token, token: Token, following: str) -> bool:
 class _Mender:
     def __init__(self, is_header: bool) -> None:
         self.is_header = is_header
-        self.edits: list[Edit] = []
+        self.edits: list[Patch] = []
         self.levels = [_Level()]
         self.last = Token(Kind.OPERATOR, "", 0, 0)
         self.has_operand = False
         self.parameters_due = False
 
-    def run(self, tokens: list[Token], end: int) -> list[Edit]:
+    def run(self, tokens: list[Token], end: int) -> list[Patch]:
         opening = self._opening_words(tokens)
         for index, token in enumerate(tokens):
             following = tokens[index + 1].text if index + 1 < len(tokens) else ""
@@ -81,10 +81,10 @@ class _Mender:
                 if token.text == "for":
                     self.levels[0].owed.append("for")
             elif _is_half_typed_attribute(self.last, token, following):
-                self.edits.append(Edit(token.start, token.end, PLACEHOLDER))
+                self.edits.append(Patch(token.start, token.end, PLACEHOLDER))
                 self.last, self.has_operand = token._replace(kind=Kind.NAME, text=PLACEHOLDER), True
             elif self._is_stray(token):
-                self.edits.append(Edit(token.start, token.end, " "))
+                self.edits.append(Patch(token.start, token.end, " "))
             else:
                 self._take(token, following)
                 self.last = token
@@ -101,7 +101,7 @@ class _Mender:
         return 2 if [each.text for each in tokens[:1]] == ["async"] else 1
 
     def _insert(self, at: int, new: str) -> None:
-        self.edits.append(Edit(at, at, new))
+        self.edits.append(Patch(at, at, new))
 
     def _is_stray(self, token: Token) -> bool:
         if token.text in CLOSING:
@@ -141,7 +141,7 @@ class _Mender:
             self._open(text)
         elif text in STATEMENT_WORDS:
             if level.opener or self.is_header or self.last.text not in ("", ";"):
-                self.edits.append(Edit(token.start, token.end, _OPERAND))  # The start of a longer name.
+                self.edits.append(Patch(token.start, token.end, _OPERAND))  # The start of a longer name.
                 self.has_operand = True
         else:
             self._take_operator(token, following)
@@ -179,7 +179,7 @@ class _Mender:
         if is_infix and (last, text) not in (("not", "in"), ("async", "for"), ("yield", "from")):
             self._supply_operand(token.start, text)
         if text == "not" and self.has_operand and following != "in":
-            self.edits.append(Edit(token.start, token.end, " not in "))
+            self.edits.append(Patch(token.start, token.end, " not in "))
         elif text == "for":
             if last != "async":
                 self._pay(token.start)
@@ -252,8 +252,8 @@ class _Mender:
         level.item_start, level.item_is_paired, level.has_items = None, False, True
 
 
-def _mend_import(tokens: list[Token], end: int) -> list[Edit]:
-    edits: list[Edit] = []
+def _mend_import(tokens: list[Token], end: int) -> list[Patch]:
+    edits: list[Patch] = []
     in_module = tokens[0].text == "from"
     is_bracketed = False
     last = tokens[0]
@@ -264,20 +264,20 @@ def _mend_import(tokens: list[Token], end: int) -> list[Edit]:
         if text == "(" and last.text == "import" and tokens[0].text == "from":
             is_bracketed = True
         elif not is_name and text not in ("", ".", "...", ",", "as", "import", ")" if is_bracketed else ""):
-            edits.append(Edit(token.start, token.end, " "))
+            edits.append(Patch(token.start, token.end, " "))
             continue
         elif is_name and last.kind is Kind.NAME:
-            edits.append(Edit(token.start, token.start, " import " if in_module else ","))
+            edits.append(Patch(token.start, token.start, " import " if in_module else ","))
             in_module = False
         elif not is_name and last.text == "." and after_name:
-            edits.append(Edit(last.end, last.end, f"{PLACEHOLDER} "))
+            edits.append(Patch(last.end, last.end, f"{PLACEHOLDER} "))
         elif (not is_name and last.text in ("import", "as", "(", ",")) or (
             last.text == "from" and text in ("", "import")
         ):
-            edits.append(Edit(token.start, token.start, _OPERAND))
+            edits.append(Patch(token.start, token.start, _OPERAND))
         in_module &= text != "import"
         is_bracketed &= text != ")"
         after_name, last = last.kind is Kind.NAME, token
     if in_module:
-        edits.append(Edit(end, end, f" import{_OPERAND}"))
-    return [*edits, Edit(end, end, ")")] if is_bracketed else edits
+        edits.append(Patch(end, end, f" import{_OPERAND}"))
+    return [*edits, Patch(end, end, ")")] if is_bracketed else edits

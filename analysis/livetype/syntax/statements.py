@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import gast
 
-from livetype.syntax.drafts import Draft, Edit, TooComplex
-from livetype.syntax.fragments import Frame, parse_expression, parse_fragment, parse_mended
+from livetype.syntax.drafts import Draft, Patch, TooComplex
+from livetype.syntax.fragments import Wrapping, parse_expression, parse_fragment, parse_mended
 from livetype.syntax.generics import take_type_parameters
 from livetype.syntax.lines import HEADER_WORDS, Line
 from livetype.syntax.names import as_name
@@ -21,7 +21,7 @@ MAX_COMMAS = 20_000
 # How much of a line that cannot be mended is searched for expressions to keep.
 MAX_SALVAGED = 20
 
-_BLOCK = Frame("", ":pass", is_header=True)
+_BLOCK = Wrapping("", ":pass", is_header=True)
 _FRAMES = {
     "elif": _BLOCK._replace(before="if 1:pass\n"),
     "except": _BLOCK._replace(before="try:pass\n"),
@@ -86,7 +86,7 @@ def _parse_simple(parsing: Parsing, tokens: list[Token], end: int) -> list[gast.
             if part[0].text == "type" and len(part) > 1 and part[1].kind is Kind.NAME:
                 parsed = _parse_alias(parsing, part, part_end)
             else:
-                parsed = parse_fragment(parsing, part, part_end, Frame())
+                parsed = parse_fragment(parsing, part, part_end, Wrapping())
         except TooComplex:
             parsed = _pass_over(parsing, part[0].start, part_end)
         if parsed is None:
@@ -104,7 +104,7 @@ def _parse_alias(parsing: Parsing, tokens: list[Token], end: int) -> list[gast.s
     start = tokens[0].start
     parsing.require((3, 12), start, tokens[0].end, "the type statement")
     rest, edits, parameters = take_type_parameters(parsing, tokens[1:], 1)
-    match parse_fragment(parsing, rest, end, Frame(), edits):
+    match parse_fragment(parsing, rest, end, Wrapping(), edits):
         case [gast.Assign(targets=[gast.Name() as name], value=value) as assignment]:
             end = assignment.end
         case [gast.Expr(value=gast.Name() as name)]:
@@ -189,7 +189,7 @@ def _parse_header(parsing: Parsing, tokens: list[Token], end: int) -> Header:
 
 def _parse_head(parsing: Parsing, header: Header, tokens: list[Token], words: int, end: int) -> None:
     word, frame = header.word, _FRAMES.get(header.word, _BLOCK)
-    edits: list[Edit] = []
+    edits: list[Patch] = []
     parameters: list[gast.type_param] = []
     if word in ("def", "class"):
         tokens, edits, parameters = take_type_parameters(parsing, tokens, words + 1)
@@ -218,16 +218,16 @@ def _parse_head(parsing: Parsing, header: Header, tokens: list[Token], words: in
             header.node = other
 
 
-def _bracket_exceptions(parsing: Parsing, tokens: list[Token]) -> list[Edit]:
+def _bracket_exceptions(parsing: Parsing, tokens: list[Token]) -> list[Patch]:
     """`except A, B:` (PEP 758)."""
     if outermost(tokens, ",") is None or outermost(tokens, "as") is not None:
         return []
     start, end = tokens[0].start, tokens[-1].end
     parsing.require((3, 14), start, end, "listing exceptions without parentheses")
-    return [Edit(start, start, "("), Edit(end, end, ")")]
+    return [Patch(start, start, "("), Patch(end, end, ")")]
 
 
-def _parse_bare_head(parsing: Parsing, tokens: list[Token], words: int, frame: Frame) -> list[gast.stmt]:
+def _parse_bare_head(parsing: Parsing, tokens: list[Token], words: int, frame: Wrapping) -> list[gast.stmt]:
     """The header with nothing in it but its keyword and, for a definition, its name."""
     word, first, name = tokens[words - 1].text, tokens[0], PLACEHOLDER
     if word in ("def", "class") and len(tokens) > words:

@@ -41,7 +41,7 @@ class StringEnd(NamedTuple):
 
 
 @dataclass(slots=True)
-class Field:
+class ReplacementField:
     """`{expression!conversion:spec}` in an f-string or a t-string."""
 
     start: int
@@ -50,7 +50,7 @@ class Field:
     closed: bool = False
     conversion: str | None = None
     spec_start: int | None = None
-    spec_fields: list[Field] = field(default_factory=list)
+    spec_fields: list[ReplacementField] = field(default_factory=list)
 
 
 def _prefix_at(text: str, quote_at: int) -> str:
@@ -111,9 +111,9 @@ def _is_prose(text: str, start: int) -> bool:
 
 def scan_fields(
     text: str, start: int, limit: int, quote: str, raw: bool, depth: int = 0, *, in_spec: bool = False
-) -> tuple[int, list[Field]]:
+) -> tuple[int, list[ReplacementField]]:
     """The fields from `start` on, and where the literal text stops. An unclosed field is the last."""
-    fields: list[Field] = []
+    fields: list[ReplacementField] = []
     position = start
     while match := _IN_LITERAL.search(text, position, limit):
         at, mark = match.start(), match.group()
@@ -139,7 +139,7 @@ def scan_fields(
     return limit, fields
 
 
-def _scan_field(text: str, start: int, limit: int, quote: str, raw: bool, depth: int) -> Field:
+def _scan_field(text: str, start: int, limit: int, quote: str, raw: bool, depth: int) -> ReplacementField:
     position = start + 1
     awaited: list[str] = []
     while depth < MAX_FIELD_DEPTH and (match := _IN_FIELD.search(text, position, limit)):
@@ -148,7 +148,7 @@ def _scan_field(text: str, start: int, limit: int, quote: str, raw: bool, depth:
         if mark in "'\"":
             position, closed, _ = string_end(text, at, depth + 1)
             if not closed or position > limit:
-                return Field(start, at, at)
+                return ReplacementField(start, at, at)
         elif mark == "#":
             position = skip(REST_OF_LINE, text, at)
         elif mark in CLOSERS:
@@ -156,15 +156,17 @@ def _scan_field(text: str, start: int, limit: int, quote: str, raw: bool, depth:
         elif mark in awaited[-1:]:
             awaited.pop()
         elif mark == "}" and awaited:
-            return Field(start, at, position, closed=True)  # Its expression is left to repair.
+            return ReplacementField(start, at, position, closed=True)  # Its expression is left to repair.
         elif mark in ")]":
-            return Field(start, at, at)
+            return ReplacementField(start, at, at)
         elif not awaited:
-            return _finish_field(Field(start, at, at), text, limit, quote, raw, depth)
-    return Field(start, limit, limit)
+            return _finish_field(ReplacementField(start, at, at), text, limit, quote, raw, depth)
+    return ReplacementField(start, limit, limit)
 
 
-def _finish_field(found: Field, text: str, limit: int, quote: str, raw: bool, depth: int) -> Field:
+def _finish_field(
+    found: ReplacementField, text: str, limit: int, quote: str, raw: bool, depth: int
+) -> ReplacementField:
     position = found.expression_end
     if conversion := _CONVERSION.match(text, position, limit):
         found.conversion = conversion.group()[1:].strip()

@@ -12,21 +12,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from livetype.worker.guards import audit, imports
-from livetype.worker.guards.paths import Places
+from livetype.worker.guards.paths import AllowedPaths
 
 
 def confine(settings: Mapping[str, Any]) -> dict[str, str]:
     """Returns the guards that are in force, each with a word on its reach."""
     wanted, private = settings["guards"], settings["workspace"]
     writable_paths = [os.getcwd(), os.devnull, *filter(None, [settings["bytecode"]])]
-    writable = Places(writable_paths)
-    readable = Places([*settings["libraries"], *settings["system"], *writable_paths], private)
+    writable = AllowedPaths(writable_paths)
+    readable = AllowedPaths([*settings["libraries"], *settings["system"], *writable_paths], private)
     in_force: dict[str, str] = {}
     if sys.platform == "linux":
         in_force.update(_ask_kernel(wanted, readable, writable))
     checks: dict[str, audit.Check] = {}
     if "imports" in wanted:
-        checks.update(imports.install(Places(settings["libraries"], private)))
+        checks.update(imports.install(AllowedPaths(settings["libraries"], private)))
         in_force["imports"] = "workspace code is not imported"
     if "audit" in wanted:
         checks.update(audit.checks(readable, writable))
@@ -36,7 +36,7 @@ def confine(settings: Mapping[str, Any]) -> dict[str, str]:
     return in_force
 
 
-def _ask_kernel(wanted: list[str], readable: Places, writable: Places) -> dict[str, str]:
+def _ask_kernel(wanted: list[str], readable: AllowedPaths, writable: AllowedPaths) -> dict[str, str]:
     try:
         from livetype.worker.guards import kernel
     except ImportError:  # This interpreter was built without ctypes.

@@ -6,7 +6,7 @@ import argparse
 import json
 from pathlib import Path
 
-from livetype.engine.patience import Patience
+from livetype.engine.deadlines import Deadline
 from livetype.project.roots import root_for
 from livetype.values.facts import Failed, Pending
 from livetype_server.cli import CannotRun
@@ -23,9 +23,9 @@ def run(arguments: argparse.Namespace) -> int:
         if not session.is_live:
             raise CannotRun("The index needs live inspection, which is off here.")
         console.working_on(f"Indexing {module}")
-        index = session.oracle.index(module.partition(".")[0], Patience())
+        index = session.oracle.index(module.partition(".")[0], Deadline())
         if not isinstance(index, Failed | Pending) and not any(_is_in(each.path, module) for each in index):
-            index = session.oracle.index(module, Patience())  # Its package does not import it.
+            index = session.oracle.index(module, Deadline())  # Its package does not import it.
         console.working_on("")
     if isinstance(index, Failed | Pending):
         detail = (index.message or index.reason) if isinstance(index, Failed) else "no answer came"

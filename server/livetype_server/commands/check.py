@@ -8,7 +8,7 @@ import os.path
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from livetype.engine.patience import Patience
+from livetype.engine.deadlines import Deadline
 from livetype.ide.results import Location
 from livetype.ide.session import Session
 from livetype.project.workspace import python_files
@@ -16,7 +16,7 @@ from livetype.text.files import SourceTooLarge
 from livetype_server.cli import CannotRun
 from livetype_server.commands import reports
 from livetype_server.commands.listings import Listing
-from livetype_server.commands.reports import Mistake, Note
+from livetype_server.commands.reports import Note, Report
 from livetype_server.commands.sessions import open_session, project_of
 from livetype_server.commands.terminal import Console, counted, reason, shown
 
@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     console = Console()
     projects = _by_project(arguments.paths or [Path()])
     total = sum(map(len, projects.values()))
-    mistakes: list[Mistake] = []
+    mistakes: list[Report] = []
     seen = checked = failed = 0
     for root, paths in projects.items():
         with open_session(root, arguments, console) as session:
@@ -96,7 +96,7 @@ def _files_under(folder: Path, root: Path | None) -> list[Path]:
     return sorted(path for path in found if path.is_relative_to(folder))
 
 
-def _check(session: Session, path: Path) -> Iterator[Mistake]:
+def _check(session: Session, path: Path) -> Iterator[Report]:
     try:
         listing = Listing.read(path)
     except SourceTooLarge:
@@ -107,7 +107,7 @@ def _check(session: Session, path: Path) -> Iterator[Mistake]:
         # Opening a file would outdate what other files learnt from it, so only notebooks are opened.
         on_disk = session.project.source(path) if path.suffix == ".py" else None
         source = on_disk or session.set_text(path, listing.text)
-        session.analysis.begin(Patience(only_mistakes=True))
+        session.analysis.begin(Deadline(only_mistakes=True))
         diagnostics = session.diagnostics(source)
     except Exception as error:
         logger.exception("Checking %s failed", path)
@@ -123,7 +123,7 @@ def _check(session: Session, path: Path) -> Iterator[Mistake]:
             end = listing.spot(each.end)
             notes = filter(None, (note(related.location, related.message) for related in each.related))
             end = end if end and end.cell == start.cell else start
-            yield Mistake(shown(path), start, end, each.code, each.message, tuple(notes))
+            yield Report(shown(path), start, end, each.code, each.message, tuple(notes))
 
 
 def _listing_of(session: Session, path: Path) -> Listing | None:

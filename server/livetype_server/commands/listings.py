@@ -7,7 +7,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from pathlib import Path
 
-from livetype.ide.notebooks import join_cells, read_cells
+from livetype.syntax.notebooks import join_cells, read_cells
 from livetype.text.buffer import Buffer
 from livetype.text.files import MAX_SOURCE_SIZE, SourceTooLarge, read_source
 

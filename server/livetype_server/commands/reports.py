@@ -24,7 +24,7 @@ class Note:
 
 
 @dataclass(frozen=True, slots=True)
-class Mistake:
+class Report:
     path: str
     start: Spot
     end: Spot
@@ -33,7 +33,7 @@ class Mistake:
     notes: tuple[Note, ...]
 
 
-def as_text(mistake: Mistake) -> str:
+def as_text(mistake: Report) -> str:
     """One line for the mistake and one for each note, with an excerpt between them on a terminal."""
     place = styled(_place(mistake.path, mistake.start), "bold")
     heading = f"{place}: {styled(f'error[{mistake.code}]', 'red')}: {printable(mistake.message)}"
@@ -46,7 +46,7 @@ def as_text(mistake: Mistake) -> str:
     return "\n".join([heading, *notes])
 
 
-def as_github(mistake: Mistake) -> str:
+def as_github(mistake: Report) -> str:
     """A workflow command, which GitHub Actions shows on the line."""
     start, end = mistake.start, mistake.end
     properties: dict[str, object] = {"title": f"livetype ({mistake.code})", "file": mistake.path}
@@ -61,7 +61,7 @@ def as_github(mistake: Mistake) -> str:
     return f"::error {listed}::" + _escaped("\n".join(lines))
 
 
-def as_json(mistakes: Iterable[Mistake]) -> str:
+def as_json(mistakes: Iterable[Report]) -> str:
     def place(path: str, spot: Spot) -> dict[str, object]:
         return {"path": path, "cell": spot.cell, "line": spot.line, "column": spot.column}
 

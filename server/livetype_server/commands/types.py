@@ -6,8 +6,8 @@ import argparse
 import os.path
 from pathlib import Path
 
-from livetype.engine.patience import Patience
-from livetype.ide.variables import variable_types
+from livetype.engine.deadlines import Deadline
+from livetype.ide.display.variables import variable_types
 from livetype_server.cli import CannotRun
 from livetype_server.commands.listings import Listing
 from livetype_server.commands.sessions import open_session, project_of
@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
     with open_session(project_of(path), arguments, console) as session:
         console.working_on(str(arguments.file))
         source = session.set_text(path, listing.text)
-        session.analysis.begin(Patience())
+        session.analysis.begin(Deadline())
         variables = variable_types(session.analysis, source)
         console.working_on("")
     rows = [

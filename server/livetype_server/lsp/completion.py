@@ -6,7 +6,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from livetype.ide.completion import completions, resolve_completion
+from livetype.ide.completion.lists import completions, resolve_completion
 from livetype_server.lsp.questions import Feature
 from livetype_server.lsp.view import View
 

@@ -6,12 +6,12 @@ from functools import partial
 
 from lsprotocol import types
 
-from livetype.engine.patience import Interrupted, Patience
+from livetype.engine.deadlines import Deadline, Interrupted
 from livetype.ide.results import Diagnostic
 from livetype_server.lsp.connection import Request
 from livetype_server.lsp.documents import Document, Part
 from livetype_server.lsp.questions import Questions
-from livetype_server.lsp.scheduler import Lane, Scheduler
+from livetype_server.lsp.scheduler import Priority, Scheduler
 from livetype_server.lsp.view import View
 from livetype_server.lsp.workspace import Workspace
 
@@ -33,7 +33,7 @@ class Diagnostics:
     def pull(self, request: Request, params: types.DocumentDiagnosticParams) -> None:
         """Called on the I/O thread."""
         self._questions.run(
-            Lane.DIAGNOSTICS, request, partial(self._report, request, params.text_document.uri)
+            Priority.DIAGNOSTICS, request, partial(self._report, request, params.text_document.uri)
         )
 
     def edited(self, document: Document) -> None:
@@ -45,7 +45,9 @@ class Diagnostics:
             ]
             self._push_soon()
         elif document.is_notebook:  # The editor pulls only for the cell that changed.
-            self._scheduler.debounce("pull", _DEBOUNCE_SECONDS, Lane.IDLE, self._editor.refresh_diagnostics)
+            self._scheduler.debounce(
+                "pull", _DEBOUNCE_SECONDS, Priority.IDLE, self._editor.refresh_diagnostics
+            )
 
     def closed(self, part: Part) -> None:
         self._last = None, []
@@ -61,10 +63,10 @@ class Diagnostics:
 
     def _report(self, request: Request, uri: str) -> types.FullDocumentDiagnosticReport:
         self._workspace.catch_up()
-        return types.FullDocumentDiagnosticReport(self._of(uri, self._questions.patience(request)))
+        return types.FullDocumentDiagnosticReport(self._of(uri, self._questions.deadline(request)))
 
     def _push_soon(self, delay: float = _DEBOUNCE_SECONDS) -> None:
-        self._scheduler.debounce("push", delay, Lane.DIAGNOSTICS, self._push_next)
+        self._scheduler.debounce("push", delay, Priority.DIAGNOSTICS, self._push_next)
 
     def _push_next(self) -> None:
         self._workspace.catch_up()
@@ -74,7 +76,7 @@ class Diagnostics:
         self._push_soon(0)
         try:
             for part in document.parts:
-                report = part.version, self._of(part.uri, self._questions.patience())
+                report = part.version, self._of(part.uri, self._questions.deadline())
                 if report != self._published.get(part.uri):
                     self._published[part.uri] = report
                     self._publish(types.PublishDiagnosticsParams(part.uri, report[1], part.version))
@@ -84,14 +86,14 @@ class Diagnostics:
     def _publish(self, params: types.PublishDiagnosticsParams) -> None:
         self._editor.connection.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
-    def _of(self, uri: str, patience: Patience) -> list[types.Diagnostic]:
+    def _of(self, uri: str, deadline: Deadline) -> list[types.Diagnostic]:
         view = self._questions.view(uri, "diagnostics")
         if view is None or view.source.origin != "workspace":
             return []
         session = view.session
         state = view.source, view.settings, session.project.revision, session.oracle.arrivals
         if state != self._last[0]:
-            view.analysis.begin(patience)
+            view.analysis.begin(deadline)
             self._last = state, session.diagnostics(view.source)
         return [as_lsp(view, each) for each in self._last[1] if view.part.holds(each.start)]
 

@@ -72,7 +72,7 @@ class Document:
         if not self.is_notebook:
             self.text = self.parts[0].buffer.text
             return
-        from livetype.ide.notebooks import join_cells
+        from livetype.syntax.notebooks import join_cells
 
         self.text, starts = join_cells(part.buffer.text for part in self.parts)
         for part, start in zip(self.parts, starts, strict=True):

@@ -7,7 +7,7 @@ from lsprotocol import types
 from livetype.text.buffer import width
 from livetype_server.lsp.diagnostics import as_lsp
 from livetype_server.lsp.questions import Feature
-from livetype_server.lsp.scheduler import Lane
+from livetype_server.lsp.scheduler import Priority
 from livetype_server.lsp.symbols import document_symbols
 from livetype_server.lsp.view import View
 
@@ -20,7 +20,7 @@ _HINT_SECONDS = 1.0
 
 
 def hover(view: View, params: types.HoverParams) -> types.Hover | None:
-    from livetype.ide.hover import hover
+    from livetype.ide.display.hover import hover
 
     offset = view.part.offset(params.position)
     found = hover(view.analysis, view.source, offset, companion=view.settings.companion)
@@ -31,7 +31,7 @@ def hover(view: View, params: types.HoverParams) -> types.Hover | None:
 
 
 def signature_help(view: View, params: types.SignatureHelpParams) -> types.SignatureHelp | None:
-    from livetype.ide.signatures import signature_help
+    from livetype.ide.display.signature_help import signature_help
 
     found = signature_help(view.analysis, view.source, view.part.offset(params.position))
     if found is None:
@@ -59,19 +59,19 @@ def signature_help(view: View, params: types.SignatureHelpParams) -> types.Signa
 
 
 def definition(view: View, params: types.DefinitionParams) -> list[types.Location]:
-    from livetype.ide.navigation import definitions
+    from livetype.ide.navigation.definitions import definitions
 
     return view.locations(definitions(view.analysis, view.source, view.part.offset(params.position)))
 
 
 def type_definition(view: View, params: types.TypeDefinitionParams) -> list[types.Location]:
-    from livetype.ide.navigation import type_definitions
+    from livetype.ide.navigation.definitions import type_definitions
 
     return view.locations(type_definitions(view.analysis, view.source, view.part.offset(params.position)))
 
 
 def inlay_hints(view: View, params: types.InlayHintParams) -> list[types.InlayHint]:
-    from livetype.ide.hints import inlay_hints
+    from livetype.ide.display.hints import inlay_hints
 
     part, settings = view.part, view.settings
     found = inlay_hints(
@@ -91,14 +91,14 @@ def inlay_hints(view: View, params: types.InlayHintParams) -> list[types.InlayHi
 
 
 def references(view: View, params: types.ReferenceParams) -> list[types.Location]:
-    from livetype.ide.references import references
+    from livetype.ide.navigation.references import references
 
     offset, declaration = view.part.offset(params.position), params.context.include_declaration
     return view.locations(references(view.analysis, view.source, offset, include_declaration=declaration))
 
 
 def highlights(view: View, params: types.DocumentHighlightParams) -> list[types.DocumentHighlight]:
-    from livetype.ide.references import highlights
+    from livetype.ide.navigation.references import highlights
 
     part, kinds = view.part, types.DocumentHighlightKind
     return [
@@ -109,21 +109,21 @@ def highlights(view: View, params: types.DocumentHighlightParams) -> list[types.
 
 
 def prepare_rename(view: View, params: types.PrepareRenameParams) -> types.Range:
-    from livetype.ide.rename import prepare_rename
+    from livetype.ide.navigation.rename import prepare_rename
 
     name = prepare_rename(view.analysis, view.source, view.part.offset(params.position))
     return view.part.range(name.start, name.end)
 
 
 def rename(view: View, params: types.RenameParams) -> types.WorkspaceEdit:
-    from livetype.ide.rename import rename
+    from livetype.ide.navigation.rename import rename
 
     offset = view.part.offset(params.position)
     return view.workspace_edit(rename(view.analysis, view.source, offset, params.new_name))
 
 
 def code_actions(view: View, params: types.CodeActionParams) -> list[types.CodeAction]:
-    from livetype.ide.fixes import quick_fixes
+    from livetype.ide.diagnostics.fixes import quick_fixes
 
     context, part, kind = params.context, view.part, types.CodeActionKind.QuickFix
     # Editors ask at every move of the cursor. There is nothing to fix where they show no diagnostic.
@@ -151,13 +151,15 @@ FEATURES = {
     types.TEXT_DOCUMENT_DEFINITION: Feature("definition", definition, _POINTING_SECONDS),
     types.TEXT_DOCUMENT_TYPE_DEFINITION: Feature("definition", type_definition, _POINTING_SECONDS),
     types.TEXT_DOCUMENT_INLAY_HINT: Feature(
-        None, inlay_hints, _HINT_SECONDS, Lane.REQUESTED, stays_drawn=True
+        None, inlay_hints, _HINT_SECONDS, Priority.REQUESTED, stays_drawn=True
     ),
-    types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: Feature("symbols", document_symbols, 0, Lane.REQUESTED),
-    types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT: Feature("references", highlights, 0, Lane.REQUESTED),
-    types.TEXT_DOCUMENT_CODE_ACTION: Feature("quickFixes", code_actions, _POINTING_SECONDS, Lane.REQUESTED),
+    types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: Feature("symbols", document_symbols, 0, Priority.REQUESTED),
+    types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT: Feature("references", highlights, 0, Priority.REQUESTED),
+    types.TEXT_DOCUMENT_CODE_ACTION: Feature(
+        "quickFixes", code_actions, _POINTING_SECONDS, Priority.REQUESTED
+    ),
     # These must be complete, so they wait for every library.
-    types.TEXT_DOCUMENT_REFERENCES: Feature("references", references, None, Lane.REQUESTED),
-    types.TEXT_DOCUMENT_PREPARE_RENAME: Feature("rename", prepare_rename, None, Lane.REQUESTED),
-    types.TEXT_DOCUMENT_RENAME: Feature("rename", rename, None, Lane.REQUESTED),
+    types.TEXT_DOCUMENT_REFERENCES: Feature("references", references, None, Priority.REQUESTED),
+    types.TEXT_DOCUMENT_PREPARE_RENAME: Feature("rename", prepare_rename, None, Priority.REQUESTED),
+    types.TEXT_DOCUMENT_RENAME: Feature("rename", rename, None, Priority.REQUESTED),
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import sys
 
-from livetype_server.lsp.scheduler import Lane, Scheduler
+from livetype_server.lsp.scheduler import Priority, Scheduler
 
 # Young collections stay automatic, to bound memory within a long job, and take a millisecond or two.
 # The last figure is never reached, which leaves full collections to us.
@@ -37,8 +37,8 @@ class Collector:
         self._jobs += 1
         if self._jobs >= _MOST_JOBS_WITHOUT_PAUSE:
             self._collect_all()
-        self._scheduler.debounce("young garbage", _BREATH_SECONDS, Lane.IDLE, self._collect_young)
-        self._scheduler.debounce("all garbage", _PAUSE_SECONDS, Lane.IDLE, self._collect_all)
+        self._scheduler.debounce("young garbage", _BREATH_SECONDS, Priority.IDLE, self._collect_young)
+        self._scheduler.debounce("all garbage", _PAUSE_SECONDS, Priority.IDLE, self._collect_all)
 
     def _collect_young(self) -> None:
         gc.collect(1)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from livetype.engine.patience import Interrupted, Patience
-from livetype.ide.auto_import import prepare
+from livetype.engine.deadlines import Deadline, Interrupted
+from livetype.ide.imports.auto_import import prepare
 from livetype_server.lsp.documents import Document
-from livetype_server.lsp.scheduler import Lane, Scheduler
+from livetype_server.lsp.scheduler import Priority, Scheduler
 from livetype_server.lsp.workspace import Workspace
 
 # It reads whole files between checks, and may start a worker, so it keeps clear of any typing.
@@ -24,7 +24,7 @@ class Importables:
 
     def postpone(self) -> None:
         if self._stale:
-            self._scheduler.debounce("importables", _PAUSE_SECONDS, Lane.SPARE, self._gather)
+            self._scheduler.debounce("importables", _PAUSE_SECONDS, Priority.SPARE, self._gather)
 
     def _gather(self) -> None:
         while self._stale:
@@ -33,7 +33,7 @@ class Importables:
             if found and found[0].settings.offers("autoImport") and found[1].origin == "workspace":
                 session, source = found
                 # A package's index is not awaited: its arrival outdates the documents again.
-                session.analysis.begin(Patience(0.0, self._scheduler.has_other_work))
+                session.analysis.begin(Deadline(0.0, self._scheduler.has_other_work))
                 try:
                     prepare(session.analysis, source)
                 except Interrupted:

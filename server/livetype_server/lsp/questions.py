@@ -1,4 +1,4 @@
-"""Run the editor's questions on the analysis thread, each with the patience that it deserves."""
+"""Run the editor's questions on the analysis thread, each with the deadline that it deserves."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from typing import Any
 
 from pygls import exceptions
 
-from livetype.engine.patience import Interrupted, Patience
-from livetype.ide.results import Refused
+from livetype.engine.deadlines import Deadline, Interrupted
+from livetype.ide.results import RenameRefused
 from livetype_server.lsp.connection import Request
-from livetype_server.lsp.scheduler import Lane, Scheduler
+from livetype_server.lsp.scheduler import Priority, Scheduler
 from livetype_server.lsp.view import View
 from livetype_server.lsp.workspace import Workspace
 
@@ -32,7 +32,7 @@ class Feature:
     switch: str | None  # The setting that turns it off.
     answer: Callable[[View, Any], object]
     wait: float | None  # Seconds for which a warm worker is awaited. None waits for imports too.
-    lane: Lane = Lane.KEYSTROKE
+    lane: Priority = Priority.KEYSTROKE
     is_typing: bool = False  # It comes with every key.
     stays_drawn: bool = False  # The editor shows the answer until it is told to refresh.
     uri: Callable[[Any], str] = lambda params: params.text_document.uri
@@ -53,12 +53,12 @@ class Questions:
 
     def ask(self, feature: Feature, request: Request, params: Any) -> None:
         """Called on the I/O thread."""
-        if feature.lane is Lane.KEYSTROKE:
-            self.run(Lane.KEYSTROKE, request, partial(self._answer_now, feature, request, params))
+        if feature.lane is Priority.KEYSTROKE:
+            self.run(Priority.KEYSTROKE, request, partial(self._answer_now, feature, request, params))
         else:
-            self._scheduler.submit(Lane.KEYSTROKE, partial(self._defer, feature, request, params))
+            self._scheduler.submit(Priority.KEYSTROKE, partial(self._defer, feature, request, params))
 
-    def run(self, lane: Lane, request: Request, answer: Callable[[], object]) -> None:
+    def run(self, lane: Priority, request: Request, answer: Callable[[], object]) -> None:
         """Reply with what `answer` gives, whatever happens. It is called again if it has to give way."""
 
         def job() -> None:
@@ -66,7 +66,7 @@ class Questions:
                 return
             try:
                 request.reply(answer())
-            except Refused as refusal:
+            except RenameRefused as refusal:
                 request.fail(exceptions.JsonRpcException(str(refusal), _REQUEST_FAILED))
             except exceptions.JsonRpcException as error:
                 request.fail(error)
@@ -77,13 +77,13 @@ class Questions:
 
         self._scheduler.submit(lane, job)
 
-    def patience(self, request: Request | None = None, wait: float | None = None) -> Patience:
+    def deadline(self, request: Request | None = None, wait: float | None = None) -> Deadline:
         """For work that gives way to anything more urgent."""
         scheduler = self._scheduler
-        deadline = None if wait is None else time.monotonic() + wait
+        until = None if wait is None else time.monotonic() + wait
         if request is None:
-            return Patience(deadline, lambda: scheduler.overtaken)
-        return Patience(deadline, lambda: scheduler.overtaken or request.is_over)
+            return Deadline(until, lambda: scheduler.overtaken)
+        return Deadline(until, lambda: scheduler.overtaken or request.is_over)
 
     def view(self, uri: str, switch: str | None) -> View | None:
         """None if the document is not open or too large, or the feature is off."""
@@ -101,19 +101,19 @@ class Questions:
         view = self.view(feature.uri(params), feature.switch)
         if view is None:
             return feature.otherwise(params)
-        deadline = time.monotonic() + (feature.wait or 0)
+        until = time.monotonic() + (feature.wait or 0)
         try:
             view.analysis.begin(
-                Patience(deadline, lambda: request.is_over or self.edits_received != self.edits_applied)
+                Deadline(until, lambda: request.is_over or self.edits_received != self.edits_applied)
             )
             result = feature.answer(view, params)
         except Interrupted:
             # The user has typed on. Answer from what is known, without waiting for any worker.
-            view.analysis.begin(Patience(0.0, lambda: request.is_over))
+            view.analysis.begin(Deadline(0.0, lambda: request.is_over))
             result = feature.answer(view, params)
         if view.analysis.pending:
             if self._follow_up is None:
-                self._scheduler.submit(Lane.FOLLOW_UP, self._fetch_the_rest)
+                self._scheduler.submit(Priority.FOLLOW_UP, self._fetch_the_rest)
             self._follow_up = feature, params
         return result
 
@@ -123,7 +123,7 @@ class Questions:
         feature, params = self._follow_up
         try:
             if view := self.view(feature.uri(params), feature.switch):
-                view.analysis.begin(self.patience())
+                view.analysis.begin(self.deadline())
                 feature.answer(view, params)
         except Exception:
             logger.exception("A follow-up failed")
@@ -143,7 +143,7 @@ class Questions:
                 return feature.otherwise(params)
             # An editor that cannot be told to ask again is better served late than partly.
             must_settle = feature.stays_drawn and not view.editor.refreshes_hints
-            view.analysis.begin(self.patience(request, None if must_settle else feature.wait))
+            view.analysis.begin(self.deadline(request, None if must_settle else feature.wait))
             result = feature.answer(view, params)
             self.hints_are_partial |= feature.stays_drawn and view.analysis.pending
             return result

@@ -10,12 +10,12 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
-from livetype.engine.patience import Interrupted
+from livetype.engine.deadlines import Interrupted
 
 logger = logging.getLogger(__name__)
 
 
-class Lane(enum.IntEnum):
+class Priority(enum.IntEnum):
     """Most urgent first. Within a lane, jobs run in the order in which they came."""
 
     KEYSTROKE = 0  # Edits and the requests that a user waits for. Sharing a lane keeps them in order.
@@ -29,7 +29,7 @@ class Lane(enum.IntEnum):
 @dataclass(slots=True)
 class _Timer:
     due: float
-    lane: Lane
+    lane: Priority
     job: Callable[[], None]
 
 
@@ -37,20 +37,20 @@ class Scheduler:
     """A job that raises `Interrupted` runs again, once the more urgent lanes are empty."""
 
     def __init__(self) -> None:
-        self._lanes: list[deque[Callable[[], None]]] = [deque() for _ in Lane]
+        self._lanes: list[deque[Callable[[], None]]] = [deque() for _ in Priority]
         self._timers: dict[Hashable, _Timer] = {}
         self._changed = threading.Condition()
-        self._running = Lane.KEYSTROKE
+        self._running = Priority.KEYSTROKE
         # A more urgent job is waiting. A plain attribute, since the analysis reads it at every step.
         self.overtaken = False
 
-    def submit(self, lane: Lane, job: Callable[[], None]) -> None:
+    def submit(self, lane: Priority, job: Callable[[], None]) -> None:
         with self._changed:
             self._lanes[lane].append(job)
             self.overtaken |= lane < self._running
             self._changed.notify()
 
-    def debounce(self, key: Hashable, delay: float, lane: Lane, job: Callable[[], None]) -> None:
+    def debounce(self, key: Hashable, delay: float, lane: Priority, job: Callable[[], None]) -> None:
         """Submit `job` after `delay` seconds, unless another with this key takes its place."""
         with self._changed:
             self._timers[key] = _Timer(time.monotonic() + delay, lane, job)
@@ -77,7 +77,7 @@ class Scheduler:
         with self._changed:
             while True:
                 now = time.monotonic()
-                for lane, jobs in zip(Lane, self._lanes, strict=True):
+                for lane, jobs in zip(Priority, self._lanes, strict=True):
                     job = jobs.popleft() if jobs else self._pop_due(lane, now)
                     if job:
                         self._running, self.overtaken = lane, False
@@ -85,7 +85,7 @@ class Scheduler:
                 # With no timer left this sleeps for good, so an idle server uses no CPU.
                 self._changed.wait(min((timer.due - now for timer in self._timers.values()), default=None))
 
-    def _pop_due(self, lane: Lane, now: float) -> Callable[[], None] | None:
+    def _pop_due(self, lane: Priority, now: float) -> Callable[[], None] | None:
         for key, timer in self._timers.items():
             if timer.lane is lane and timer.due <= now:
                 return self._timers.pop(key).job

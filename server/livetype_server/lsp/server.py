@@ -27,7 +27,7 @@ from livetype_server.lsp.editor import Editor
 from livetype_server.lsp.garbage import Collector
 from livetype_server.lsp.importables import Importables
 from livetype_server.lsp.questions import Questions
-from livetype_server.lsp.scheduler import Lane, Scheduler
+from livetype_server.lsp.scheduler import Priority, Scheduler
 from livetype_server.lsp.workspace import Workspace, path_of
 
 CLEAR_CACHE = "livetype/clearCache"
@@ -82,7 +82,9 @@ class Server:
         connection.requests |= {
             types.TEXT_DOCUMENT_DIAGNOSTIC: self._diagnostics.pull,
             types.WORKSPACE_SYMBOL: self.workspace_symbols,
-            CLEAR_CACHE: lambda request, _: self._questions.run(Lane.KEYSTROKE, request, self._clear_cache),
+            CLEAR_CACHE: lambda request, _: self._questions.run(
+                Priority.KEYSTROKE, request, self._clear_cache
+            ),
             INTERPRETERS: self.interpreters,
             types.SHUTDOWN: self.shut_down,
         }
@@ -107,13 +109,15 @@ class Server:
         self._now(job)
 
     def workspace_symbols(self, request: Request, params: types.WorkspaceSymbolParams) -> None:
-        patience = self._questions.patience(request, wait=0)
-        answer = partial(symbols.workspace_symbols, self._workspace, params.query, patience)
-        self._questions.run(Lane.REQUESTED, request, answer)
+        deadline = self._questions.deadline(request, wait=0)
+        answer = partial(symbols.workspace_symbols, self._workspace, params.query, deadline)
+        self._questions.run(Priority.REQUESTED, request, answer)
 
     def interpreters(self, request: Request, params: Any) -> None:
         root = path_of(params["folder"]) if params and params.get("folder") else None
-        self._questions.run(Lane.REQUESTED, request, lambda: [str(each) for each in list_interpreters(root)])
+        self._questions.run(
+            Priority.REQUESTED, request, lambda: [str(each) for each in list_interpreters(root)]
+        )
 
     def shut_down(self, request: Request, _: object) -> None:
         connection = self._editor.connection
@@ -123,7 +127,7 @@ class Server:
             self._workspace.close_all()
             connection.cancel_all(but=request)
 
-        self._questions.run(Lane.KEYSTROKE, request, close)
+        self._questions.run(Priority.KEYSTROKE, request, close)
 
     def leave(self) -> None:
         """Stop the workers, also when the editor went without a word."""
@@ -135,7 +139,7 @@ class Server:
         done.wait(_FAREWELL_SECONDS)
 
     def _now(self, job: Callable[[], None]) -> None:
-        self._scheduler.submit(Lane.KEYSTROKE, job)
+        self._scheduler.submit(Priority.KEYSTROKE, job)
 
     def _after_job(self) -> None:
         self._collector.after_job()
@@ -146,11 +150,11 @@ class Server:
         self._diagnostics.edited(document)
         # The editor asks again only for the text that changed, yet hints in others may depend on it.
         if document.is_notebook or len(self._workspace.documents) > 1:
-            self._scheduler.debounce("hints", _OTHER_HINTS_SECONDS, Lane.IDLE, self._editor.refresh_hints)
+            self._scheduler.debounce("hints", _OTHER_HINTS_SECONDS, Priority.IDLE, self._editor.refresh_hints)
 
     def _arrived(self) -> None:
         """Called on one of the oracle's threads."""
-        self._scheduler.debounce("arrival", _REFRESH_SECONDS, Lane.IDLE, self._use_arrivals)
+        self._scheduler.debounce("arrival", _REFRESH_SECONDS, Priority.IDLE, self._use_arrivals)
 
     def _use_arrivals(self) -> None:
         self._importables.outdate(*self._workspace.documents.values())
@@ -159,7 +163,7 @@ class Server:
             self._refresh()
 
     def _refresh_soon(self) -> None:
-        self._scheduler.debounce("refresh", _REFRESH_SECONDS, Lane.IDLE, self._refresh)
+        self._scheduler.debounce("refresh", _REFRESH_SECONDS, Priority.IDLE, self._refresh)
 
     def _refresh(self) -> None:
         self._importables.outdate(*self._workspace.documents.values())

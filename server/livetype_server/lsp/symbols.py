@@ -10,19 +10,19 @@ from collections.abc import Iterable, Iterator
 
 from lsprotocol import types
 
-from livetype.engine.patience import Patience
+from livetype.engine.deadlines import Deadline
 from livetype.ide.results import Symbol, SymbolKind
 from livetype_server.lsp.view import Places, View
 from livetype_server.lsp.workspace import Workspace
 
 
 def document_symbols(view: View, params: types.DocumentSymbolParams) -> list[dict[str, object]]:
-    from livetype.ide.symbols import document_symbols
+    from livetype.ide.navigation.symbols import document_symbols
 
-    part, patience = view.part, view.analysis.patience
+    part, deadline = view.part, view.analysis.deadline
 
     def nested(symbol: Symbol) -> dict[str, object]:
-        patience.check()
+        deadline.check()
         return {
             "name": symbol.name,
             "kind": _symbol_kind(symbol.kind).value,
@@ -33,7 +33,7 @@ def document_symbols(view: View, params: types.DocumentSymbolParams) -> list[dic
 
     def flat(symbols: Iterable[Symbol], container: dict[str, str]) -> Iterator[dict[str, object]]:
         for symbol in symbols:
-            patience.check()
+            deadline.check()
             place = {"uri": part.uri, "range": part.plain_range(symbol.start, symbol.end)}
             yield {
                 "name": symbol.name,
@@ -49,14 +49,14 @@ def document_symbols(view: View, params: types.DocumentSymbolParams) -> list[dic
     return list(flat(found, {}))
 
 
-def workspace_symbols(workspace: Workspace, query: str, patience: Patience) -> list[types.SymbolInformation]:
-    from livetype.ide.symbols import workspace_symbols
+def workspace_symbols(workspace: Workspace, query: str, deadline: Deadline) -> list[types.SymbolInformation]:
+    from livetype.ide.navigation.symbols import workspace_symbols
 
     workspace.catch_up()
     found = []
     for session in workspace.folder_sessions():
         if session.settings.offers("symbols"):
-            session.analysis.begin(patience)
+            session.analysis.begin(deadline)
             places = Places(workspace, session)
             found += [
                 types.SymbolInformation(

@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 from urllib.parse import unquote
 
-from livetype.worker.guards.paths import Places
+from livetype.worker.guards.paths import AllowedPaths
 
 Check = Callable[..., None]
 
@@ -69,7 +69,7 @@ def _refusal(action: str) -> Check:
 
 
 class _Files:
-    def __init__(self, readable: Places, writable: Places) -> None:
+    def __init__(self, readable: AllowedPaths, writable: AllowedPaths) -> None:
         self._readable, self._writable = readable, writable
 
     def read(self, path: Any) -> None:
@@ -108,7 +108,7 @@ def _signal_only_self(process: int, _signal: int) -> None:
         _refuse("signal another process")
 
 
-def checks(readable: Places, writable: Places) -> dict[str, Check]:
+def checks(readable: AllowedPaths, writable: AllowedPaths) -> dict[str, Check]:
     """The check for each audit event."""
     files = _Files(readable, writable)
     return {

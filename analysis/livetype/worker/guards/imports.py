@@ -8,7 +8,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from livetype.worker.guards.paths import Places
+from livetype.worker.guards.paths import AllowedPaths
 
 # Importing one of these is running a program. The last two are jokes that print or open a browser.
 _PROGRAM = "__main__"
@@ -21,7 +21,7 @@ class RefusedImport(ModuleNotFoundError):
     refused = True
 
 
-def install(runnable: Places) -> dict[str, Callable[..., None]]:
+def install(runnable: AllowedPaths) -> dict[str, Callable[..., None]]:
     """Refuse modules that lie where `runnable` says no. Returns the audit checks that complete it."""
     bootstrap: Any = importlib._bootstrap
     find_spec = bootstrap._find_spec

@@ -9,7 +9,7 @@ import signal
 import struct
 import sys
 
-from livetype.worker.guards.paths import Places
+from livetype.worker.guards.paths import AllowedPaths
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _ASK_VERSION, _PATH_BENEATH = 1, 1
@@ -44,7 +44,7 @@ def die_with_parent() -> None:
     _call("prctl", _SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
 
 
-def restrict_files(readable: Places, writable: Places) -> int:
+def restrict_files(readable: AllowedPaths, writable: AllowedPaths) -> int:
     """Apply Landlock, and return its version. Raises OSError where the kernel lacks it."""
     version = _call("syscall", _CREATE_RULESET, 0, 0, _ASK_VERSION)
     handled = (1 << _FILE_RIGHT_COUNTS[min(version, len(_FILE_RIGHT_COUNTS)) - 1]) - 1

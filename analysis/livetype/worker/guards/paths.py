@@ -24,7 +24,7 @@ def _as_prefix(path: str) -> str:
     return path.rstrip(os.sep) + os.sep
 
 
-class Places:
+class AllowedPaths:
     """Folders and files that are in, less those that are out. The most specific one decides.
 
     So an environment inside the workspace is in, and a workspace inside `/usr/share` is out.

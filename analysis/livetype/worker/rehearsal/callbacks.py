@@ -17,7 +17,7 @@ from livetype.worker.rehearsal.policy import Refused
 from livetype.worker.rehearsal.policy_arguments import defuse
 from livetype.worker.rehearsal.results import describe_arguments
 from livetype.worker.rehearsal.steps import tensor_adapter
-from livetype.worker.rehearsal.worlds import World
+from livetype.worker.rehearsal.worlds import Scenario
 from livetype.worker.tensors.adapter import PROXY_MARK, Adapter, Declined, Step, adapters_for
 from livetype.worker.wire import Node, Reply
 
@@ -107,11 +107,11 @@ def _respond(evaluator: Evaluator, name: str, args: Sequence[Any], kwargs: dict[
     return held.value
 
 
-def _callback(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _callback(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     return Held(_proxy(evaluator, node), VARIES)
 
 
-def _shell(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _shell(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     name, construction, fields, methods = node.parts
     base = evaluator.evaluate(construction.parts[0], world)
     given, doubts = evaluator.arguments(construction, world)
@@ -144,7 +144,7 @@ def _shell(evaluator: Evaluator, node: Node, world: World) -> Held:
 
 
 def _argument_of(
-    stopped_by: Callable[[Node], CallbackStop], evaluator: Evaluator, node: Node, world: World
+    stopped_by: Callable[[Node], CallbackStop], evaluator: Evaluator, node: Node, world: Scenario
 ) -> Held:
     """What the library passed to a proxy, when that is more than a stand-in can say."""
     question, slot = node.parts

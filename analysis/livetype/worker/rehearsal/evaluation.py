@@ -19,11 +19,11 @@ from livetype.worker.rehearsal.identity import Identity, module_of
 from livetype.worker.rehearsal.outline import arguments, is_open, outline, slot_key
 from livetype.worker.rehearsal.policy import Policy
 from livetype.worker.rehearsal.steps import Stage
-from livetype.worker.rehearsal.worlds import DEFAULTS, World
+from livetype.worker.rehearsal.worlds import DEFAULTS, Scenario
 from livetype.worker.tensors.adapter import Declined, Step, adapters_for
 from livetype.worker.wire import Node, make
 
-Operation = Callable[["Evaluator", Node, World], Held]
+Operation = Callable[["Evaluator", Node, Scenario], Held]
 
 DISPLAYS: dict[str, Callable[[list[Any]], Any]] = {
     "tuple": tuple,
@@ -53,7 +53,7 @@ class Running:
     """A step in progress, as a proxy that it calls sees it."""
 
     node: Node
-    world: World
+    world: Scenario
     doubts: int
     answer_doubts: int = 0  # Those of what the proxies have returned.
     stop: BaseException | None = None  # What a proxy raised, for want of an answer.
@@ -68,7 +68,7 @@ class Evaluator:
         self._operations = {**operations, **dict.fromkeys(DISPLAYS, _display)}
         self._cache = ObjectCache()
 
-    def evaluate(self, node: Node, world: World) -> Held:
+    def evaluate(self, node: Node, world: Scenario) -> Held:
         op = node.op
         if op in _CONSTANTS:
             return Held(_CONSTANTS[op](*node.parts))
@@ -85,7 +85,7 @@ class Evaluator:
             raise held.value.with_traceback(None)
         return held
 
-    def _evaluate_and_keep(self, node: Node, world: World, key: Hashable) -> Held:
+    def _evaluate_and_keep(self, node: Node, world: Scenario, key: Hashable) -> Held:
         try:
             held = self.evaluate_afresh(node, world)
         except Raised as failure:
@@ -97,7 +97,7 @@ class Evaluator:
             self._cache.put(node if is_exact else key, held)
         return held
 
-    def evaluate_afresh(self, node: Node, world: World) -> Held:
+    def evaluate_afresh(self, node: Node, world: Scenario) -> Held:
         """Make a new object, which the cache does not hold. Its inputs may come from the cache."""
         try:
             return self._operations.get(node.op, _decline)(self, node, world)
@@ -106,7 +106,7 @@ class Evaluator:
         except (Exception, SystemExit) as error:  # Library code.
             raise Raised(node, error) from None
 
-    def argument(self, node: Node, world: World) -> Held:
+    def argument(self, node: Node, world: Scenario) -> Held:
         """Evaluate something that the library may keep, or change."""
         held = self.evaluate(node, world)
         value = held.value
@@ -119,7 +119,7 @@ class Evaluator:
             self._cache.discard((node, world.key(outline(node))))
         return held
 
-    def arguments(self, node: Node, world: World, first: int = 0) -> tuple[dict[int | str, Held], int]:
+    def arguments(self, node: Node, world: Scenario, first: int = 0) -> tuple[dict[int | str, Held], int]:
         """The arguments by position or keyword, and the doubts raised by those left out."""
         given: dict[int | str, Held] = {}
         doubts = 0
@@ -137,7 +137,13 @@ class Evaluator:
         return given, doubts
 
     def run(
-        self, node: Node, world: World, step: Step, who: Identity, receiver: Held | None, inputs: list[Held]
+        self,
+        node: Node,
+        world: Scenario,
+        step: Step,
+        who: Identity,
+        receiver: Held | None,
+        inputs: list[Held],
     ) -> Held:
         """Run a step that the policy has allowed. `inputs` are all the values involved."""
         shape = outline(node)
@@ -162,13 +168,13 @@ class Evaluator:
         return held
 
 
-def _display(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _display(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     items = [evaluator.argument(each, world) for each in node.parts]
     value = DISPLAYS[node.op]([each.value for each in items])
     return Held(value, doubts_of(items), (Lease(), *inherited_leases(items)))
 
 
-def _decline(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _decline(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     raise Declined(f"{node.op} is not known to the worker")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.rehearsal.outline import outline
-from livetype.worker.rehearsal.worlds import SECOND, World
+from livetype.worker.rehearsal.worlds import SECOND, Scenario
 from livetype.worker.wire import Node, make
 
 # Every made-up name and string contains this, so that none is ever offered to the user. It is one word
@@ -26,7 +26,7 @@ _KINDS = {"f": "number", "i": "number", "u": "number", "b": "bool", "M": "date",
 _QUERY_WORD = re.compile(r"(?<![\w@.])[^\W\d]\w*")
 
 
-def word(world: World) -> str:
+def word(world: Scenario) -> str:
     return MARK + "_too" * (world.index == SECOND)
 
 
@@ -73,7 +73,7 @@ def _created_columns(question: Node) -> set[str]:
     return {each.parts[0] for each in named if each.op == "literal"}
 
 
-def build(candidate: tuple[str, ...], known: tuple[tuple[str, str], ...], world: World) -> Any:
+def build(candidate: tuple[str, ...], known: tuple[tuple[str, str], ...], world: Scenario) -> Any:
     pandas = importlib.import_module("pandas")
 
     op, contents, index_kind = candidate
@@ -97,7 +97,7 @@ def build(candidate: tuple[str, ...], known: tuple[tuple[str, str], ...], world:
     return pandas.DataFrame(columns, index)
 
 
-def _index(pandas: Any, kind: str, rows: int, world: World) -> Any:
+def _index(pandas: Any, kind: str, rows: int, world: Scenario) -> Any:
     if kind == "dates":
         return pandas.date_range("2020-01-01", periods=rows, name=MARK + "_index")
     if kind == "named":
@@ -108,7 +108,7 @@ def _index(pandas: Any, kind: str, rows: int, world: World) -> Any:
     return pandas.Index([*range(rows - 1), rows], name=MARK + "_index")  # Not a range: that is another class.
 
 
-def _column(pandas: Any, kind: str, rows: int, world: World, place: int) -> Any:
+def _column(pandas: Any, kind: str, rows: int, world: Scenario, place: int) -> Any:
     import numpy
 
     labels = (numpy.arange(rows) + place) % (2 + world.index)

@@ -16,7 +16,7 @@ from livetype.worker.rehearsal.identity import identify, identify_method, module
 from livetype.worker.rehearsal.outline import outline, slot_key
 from livetype.worker.rehearsal.policy import Refused, is_mutator
 from livetype.worker.rehearsal.policy_arguments import defuse
-from livetype.worker.rehearsal.worlds import World
+from livetype.worker.rehearsal.worlds import Scenario
 from livetype.worker.tensors.adapter import Adapter, Declined, Step, adapters_for
 from livetype.worker.wire import Node, make
 from livetype.worker.words import words
@@ -27,17 +27,17 @@ _ASSIGNING = words("""
 """)
 
 
-def _import(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _import(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     held = Held(modules.load(node.parts[0]))
     held.shared = True
     return held
 
 
-def _attr(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _attr(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     return _attribute_of(evaluator, evaluator.evaluate(node.parts[0], world), node, world)
 
 
-def _attribute_of(evaluator: Evaluator, owner: Held, node: Node, world: World) -> Held:
+def _attribute_of(evaluator: Evaluator, owner: Held, node: Node, world: Scenario) -> Held:
     name, kind = node.parts[1], kind_of(owner.value)
     if kind in ("module", "class"):
         value = modules.attribute(owner.value, name) if kind == "module" else getattr(owner.value, name)
@@ -55,7 +55,7 @@ def _attribute_of(evaluator: Evaluator, owner: Held, node: Node, world: World) -
     return held
 
 
-def _call(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _call(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     target = node.parts[0]
     path = outline(target).path
     if path == "builtins.next" and len(node.parts[1]) == 1:
@@ -86,7 +86,7 @@ def _call(evaluator: Evaluator, node: Node, world: World) -> Held:
     return held
 
 
-def _operator(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _operator(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     name, first = node.parts[:2]
     given, _ = evaluator.arguments(node, world, first=1)
     receiver = evaluator.evaluate(first, world.choosing(first, world.choices.get(slot_key(node, 0))))
@@ -110,7 +110,7 @@ def _operator(evaluator: Evaluator, node: Node, world: World) -> Held:
 
 
 def _protocol(
-    evaluator: Evaluator, node: Node, world: World, name: str, use: Callable[[Any, list[Adapter]], Any]
+    evaluator: Evaluator, node: Node, world: Scenario, name: str, use: Callable[[Any, list[Adapter]], Any]
 ) -> Held:
     """Run `use` on the node's first part as a step of its own."""
     subject = evaluator.evaluate(node.parts[0], world)
@@ -124,11 +124,11 @@ def _protocol(
     return held
 
 
-def _items(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _items(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     return _protocol(evaluator, node, world, "items", iteration.representatives)
 
 
-def _element(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _element(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     found = evaluator.evaluate(make("items", node.parts[0]), world)
     items, doubts = found.value
     place = world.choices.get(node.key, 0)
@@ -139,7 +139,7 @@ def _element(evaluator: Evaluator, node: Node, world: World) -> Held:
     return held
 
 
-def _nth(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _nth(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     is_counted = not evaluator.evaluate(node.parts[0], world).doubts & UNCOUNTED
 
     def take(iterable: Any, adapters: list[Adapter]) -> Any:
@@ -148,31 +148,31 @@ def _nth(evaluator: Evaluator, node: Node, world: World) -> Held:
     return _protocol(evaluator, node, world, "getitem", take)
 
 
-def _enter(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _enter(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     held = _protocol(evaluator, node, world, "enter", rules.enter_and_leave)
     evaluator.evaluate(node.parts[0], world).withdraw(alone=True)  # Some can be entered only once.
     held.leases = (Lease(), *inherited_leases([held]))
     return held
 
 
-def _after(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _after(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     change = evaluator.evaluate(node.parts[0], world)
     if change.receiver is None:
         raise Declined("the call has no receiver")
     return Held(change.receiver, change.doubts, change.leases or (Lease(),))
 
 
-def _answered(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _answered(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     return evaluator.evaluate(node.parts[0], world)
 
 
-def _other(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _other(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     """One of the values that a rule says the user's run may give instead."""
     held = evaluator.evaluate(node.parts[0], world)
     return Held(held.others[node.parts[1]], held.doubts, held.leases)
 
 
-def _as(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _as(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     """The value, in just the worlds where it has the named class."""
     held = evaluator.evaluate(node.parts[0], world)
     if type(held.value).__name__ != node.parts[1]:
@@ -180,15 +180,15 @@ def _as(evaluator: Evaluator, node: Node, world: World) -> Held:
     return held
 
 
-def _distinct(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _distinct(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     return evaluator.evaluate_afresh(node.parts[0], world)
 
 
-def _size(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _size(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     return Held(world.size(node.parts[0]), VARIES)
 
 
-def _many(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _many(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     item = evaluator.argument(node.parts[1], world)
     is_small = world.choices.get(node.key) == ("length", "small")
     count = stand_ins.scalar(("int", "small" if is_small else "size"), world)
@@ -197,7 +197,7 @@ def _many(evaluator: Evaluator, node: Node, world: World) -> Held:
     return Held(value, doubts, (Lease(), *item.leases))
 
 
-def _stand_in(evaluator: Evaluator, node: Node, world: World) -> Held:
+def _stand_in(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     packages = outline(node).packages
     candidate = world.choices.get(node.key) or stand_ins.candidates(node, packages)[0]
     if candidate == ("sample",):

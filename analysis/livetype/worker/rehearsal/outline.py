@@ -26,10 +26,10 @@ def split_dim(dim: str | None) -> tuple[int, list[str]]:
     return (int(terms[0]), terms[1:]) if terms[0].isdigit() and terms[1:] else (1, terms)
 
 
-class Outline:
+class ValueOutline:
     """Summarises a node and all beneath it. It holds no reference to the node itself."""
 
-    def __init__(self, node: Node, inputs: list[Outline]) -> None:
+    def __init__(self, node: Node, inputs: list[ValueOutline]) -> None:
         def union(field: str) -> frozenset[Any]:
             sets = [found for each in inputs if (found := getattr(each, field))]
             return sets[0] if len(sets) == 1 else _NOTHING.union(*sets)
@@ -46,7 +46,7 @@ class Outline:
         self.path = ""  # The dotted name, if it is nothing but an import and attributes.
         self._add_own(node, inputs)
 
-    def _add_own(self, node: Node, inputs: list[Outline]) -> None:
+    def _add_own(self, node: Node, inputs: list[ValueOutline]) -> None:
         op, parts = node.op, node.parts
         if op == "import":
             self.path = parts[0]
@@ -132,10 +132,10 @@ def slot_key(call: Node, slot: int | str) -> str:
     return f"{call.key}.{slot}"
 
 
-_outlines: weakref.WeakKeyDictionary[Node, Outline] = weakref.WeakKeyDictionary()
+_outlines: weakref.WeakKeyDictionary[Node, ValueOutline] = weakref.WeakKeyDictionary()
 
 
-def outline(node: Node) -> Outline:
+def outline(node: Node) -> ValueOutline:
     found = _outlines.get(node)
     if found is not None:
         return found
@@ -147,5 +147,5 @@ def outline(node: Node) -> Outline:
         if missing:
             stack += missing
         elif stack.pop() not in _outlines:
-            _outlines[top] = Outline(top, [_outlines[each] for each in inputs])
+            _outlines[top] = ValueOutline(top, [_outlines[each] for each in inputs])
     return _outlines[node]

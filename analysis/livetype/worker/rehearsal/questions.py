@@ -24,7 +24,7 @@ from livetype.worker.rehearsal.results import Claims, family
 from livetype.worker.rehearsal.search import ENOUGH, Search
 from livetype.worker.rehearsal.simplification import is_call_of
 from livetype.worker.rehearsal.sketches import Sketch
-from livetype.worker.rehearsal.worlds import FIRST, SECOND, SIZES, TINY, Choices, World
+from livetype.worker.rehearsal.worlds import FIRST, SECOND, SIZES, TINY, Choices, Scenario
 from livetype.worker.tensors.adapter import adapters_for
 from livetype.worker.wire import Node, Reply, make
 from livetype.worker.words import words
@@ -95,7 +95,7 @@ class Question:
             self._doubts |= SHAPELESS
         return self._reply()
 
-    def _observe(self, world: World) -> None:
+    def _observe(self, world: Scenario) -> None:
         held = self._evaluator.evaluate(self.node, world)
         adapters = adapters_for(self._shape.packages)
         self._first = self._first or held
@@ -153,13 +153,13 @@ class Question:
             outline(each).numbers for _, each in arguments(step)[name == "getitem" :]
         )
 
-    def _probe(self, world: World) -> None:
+    def _probe(self, world: Scenario) -> None:
         """A world of extreme sizes can take back a size, but cannot add a class or a rank."""
         results, receivers = len(self._results), len(self._receivers)
         if self._observes(world) and not _is_alike(*self._results[-2:]):
             del self._results[results:], self._receivers[receivers:]
 
-    def _observes(self, world: World) -> bool:
+    def _observes(self, world: Scenario) -> bool:
         try:
             self._observe(world)
         except (Raised, CallbackStop):

@@ -29,7 +29,7 @@ from livetype.worker.rehearsal.outline import (
     stated_numbers,
 )
 from livetype.worker.rehearsal.sketches import SCALARS, Sketch
-from livetype.worker.rehearsal.worlds import World
+from livetype.worker.rehearsal.worlds import Scenario
 from livetype.worker.tensors.adapter import Dim, adapters_for
 from livetype.worker.wire import Node, Reply, make
 
@@ -165,7 +165,7 @@ class Claims:
         name = self._named(sketches, sizes)
         return None if name == UNNAMED else name
 
-    def _may_be_pinned(self, world: World, size: int) -> bool:
+    def _may_be_pinned(self, world: Scenario, size: int) -> bool:
         """Whether the size may come from an unknown int that was pinned only for another's sake."""
         pinned, unknown = world.pinned_int, self._shape.sizes
         if pinned is None or (len(unknown) == 1 and UNNAMED not in unknown):
@@ -317,7 +317,7 @@ class _ArgumentClaims(Claims):
 
 
 def describe_arguments(
-    name: str, given: dict[int | str, Any], question: Node, step: Node, world: World, doubts: int
+    name: str, given: dict[int | str, Any], question: Node, step: Node, world: Scenario, doubts: int
 ) -> tuple[str, dict[int | str, Reply]]:
     """The key for a call of a proxy, which depends on no data, and the facts of its arguments."""
     claims = _ArgumentClaims(step, doubts, world.columns)

@@ -17,7 +17,7 @@ from livetype.worker.rehearsal.failures import suspected_mistake
 from livetype.worker.rehearsal.iteration import MAX_DISTINCT
 from livetype.worker.rehearsal.outline import UNNAMED, arguments, is_open, outline, slot_key, stated_numbers
 from livetype.worker.rehearsal.policy import Refused
-from livetype.worker.rehearsal.worlds import DEFAULTS, FILLER, FIRST, SIZES, Choices, World
+from livetype.worker.rehearsal.worlds import DEFAULTS, FILLER, FIRST, SIZES, Choices, Scenario
 from livetype.worker.wire import Node
 
 # This many working candidates show which claims depend on the choice.
@@ -50,8 +50,8 @@ class Search:
         self.columns = frames.column_clues(question)
         self._names = tuple(sorted(self._shape.sizes - {UNNAMED}))
 
-    def world(self, index: int, choices: Choices) -> World:
-        return World(index, choices, self._shape.answers, self.columns, self._names)
+    def world(self, index: int, choices: Choices) -> Scenario:
+        return Scenario(index, choices, self._shape.answers, self.columns, self._names)
 
     def solve(self, node: Node) -> Solutions:
         shape = outline(node)

@@ -11,7 +11,7 @@ from livetype.worker.describe import kind_of
 from livetype.worker.nest import classify
 from livetype.worker.rehearsal import frames
 from livetype.worker.rehearsal.identity import module_of
-from livetype.worker.rehearsal.worlds import World
+from livetype.worker.rehearsal.worlds import Scenario
 from livetype.worker.tensors.adapter import Adapter, TensorView, is_proxy
 
 # Longer containers are described by the classes of their contents.
@@ -26,7 +26,9 @@ _MAPPING_PACKAGES = frozenset({"builtins", "collections", "flax", "h5py", "netwo
 
 
 class Sketch:
-    def __init__(self, value: Any, world: World, adapters: Sequence[Adapter], room: list[int] | None = None):
+    def __init__(
+        self, value: Any, world: Scenario, adapters: Sequence[Adapter], room: list[int] | None = None
+    ):
         """`room` is given to an item of a container: it holds how many more items may be sketched."""
         self.value, self.world = value, world
         self.is_inner = room is not None

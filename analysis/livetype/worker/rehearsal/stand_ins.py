@@ -11,7 +11,7 @@ from livetype.worker.rehearsal import frames
 from livetype.worker.rehearsal.exactness import DATA_DEPENDENT, GUESSED, MADE_UP, OPAQUE, UNCOUNTED
 from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.rehearsal.outline import ANY_RANK, outline
-from livetype.worker.rehearsal.worlds import SECOND, World
+from livetype.worker.rehearsal.worlds import SECOND, Scenario
 from livetype.worker.tensors.adapter import Declined, StandInRequest, adapter_for
 from livetype.worker.wire import Node
 from livetype.worker.words import words
@@ -98,7 +98,7 @@ def _tensors(library: str, dtype: str | None, rank: int | None) -> list[Candidat
     return list(dict.fromkeys(found))
 
 
-def build(node: Node, candidate: Candidate, world: World) -> tuple[Any, int]:
+def build(node: Node, candidate: Candidate, world: Scenario) -> tuple[Any, int]:
     """The value for any candidate but `sample`, `length` and `omitted`, and its doubts."""
     kind = candidate[0]
     doubts = MADE_UP | (GUESSED | UNCOUNTED if node.op == "unknown" else 0)
@@ -115,7 +115,7 @@ def build(node: Node, candidate: Candidate, world: World) -> tuple[Any, int]:
     return scalar(candidate, world), doubts | (UNCOUNTED if kind == "text" else 0)
 
 
-def scalar(candidate: Candidate, world: World) -> Any:
+def scalar(candidate: Candidate, world: Scenario) -> Any:
     kind, second = candidate[0], world.index == SECOND
     if kind == "int":
         return world.size(None) if candidate[1] == "size" else second + (0 if candidate[1] == "axis" else 2)
@@ -131,7 +131,7 @@ def scalar(candidate: Candidate, world: World) -> Any:
     return candidate[1] if kind == "bool" else 0.25 + 0.125 * world.index
 
 
-def _tensor(node: Node, candidate: Candidate, world: World) -> Any:
+def _tensor(node: Node, candidate: Candidate, world: Scenario) -> Any:
     _, library, dtype, rank = candidate
     dims, flavour = node.parts[2:] if node.op == "tensor" else (None, "")
     dims = (ANY_RANK,) if dims is None else dims
@@ -147,7 +147,7 @@ def _tensor(node: Node, candidate: Candidate, world: World) -> Any:
     return adapter_for(library).stand_in(request)
 
 
-def _array(world: World, *sizes: int, dtype: str = "float64") -> Any:
+def _array(world: Scenario, *sizes: int, dtype: str = "float64") -> Any:
     request = StandInRequest(dtype, sizes, sizes, "", world.index)
     return adapter_for("numpy").stand_in(request)
 
@@ -161,7 +161,7 @@ _VALUE_MODULES = frozenset({"builtins", "datetime", "decimal", "fractions", "pat
 _MARKUP = f"<{frames.MARK}><{frames.MARK}>{frames.MARK}</{frames.MARK}></{frames.MARK}>"
 
 # How to make an instance of a class that needs arguments, by package and name of the class or a base.
-_SAMPLES: dict[tuple[str, str], Callable[[Any, World], Any]] = {
+_SAMPLES: dict[tuple[str, str], Callable[[Any, Scenario], Any]] = {
     ("builtins", "bytes"): lambda cls, world: frames.word(world).encode(),
     ("builtins", "complex"): lambda cls, world: complex(1, 1 + world.index),
     ("builtins", "range"): lambda cls, world: range(world.size(None)),
@@ -186,7 +186,7 @@ _SAMPLES: dict[tuple[str, str], Callable[[Any, World], Any]] = {
 }
 
 
-def sample(cls: type, world: World, construct: Callable[[], Any]) -> tuple[Any, int]:
+def sample(cls: type, world: Scenario, construct: Callable[[], Any]) -> tuple[Any, int]:
     """Some instance of a class, and its doubts. `construct` calls the class with no arguments."""
     if cls is float:
         return scalar(("float",), world), MADE_UP

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from livetype.worker.rehearsal.outline import UNNAMED, Outline, split_dim
+from livetype.worker.rehearsal.outline import UNNAMED, ValueOutline, split_dim
 from livetype.worker.wire import Node
 
 FIRST, SECOND, TINY = range(3)
@@ -29,14 +29,14 @@ Choices = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class World:
+class Scenario:
     index: int
     choices: Choices
     answers: frozenset[tuple[str, Node]]  # What the proxies return.
     columns: tuple[str, ...]  # The names that an open frame is given.
     names: tuple[str, ...]  # The named sizes of the question.
 
-    def key(self, shape: Outline) -> Hashable:
+    def key(self, shape: ValueOutline) -> Hashable:
         """All of this world that a node with this outline can observe."""
         calls_back = "callback" in shape.traits
         chosen = frozenset(
@@ -85,7 +85,7 @@ class World:
     def filler(self) -> str:
         return str(self.choices.get(FILLER, ""))
 
-    def choosing(self, stand_in: Node, candidate: Any) -> World:
+    def choosing(self, stand_in: Node, candidate: Any) -> Scenario:
         """This world, with a candidate for one stand-in."""
         if candidate is None:
             return self

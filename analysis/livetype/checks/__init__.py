@@ -1,0 +1,1 @@
+"""Internal. One module for each diagnostic, reading what a run noted."""

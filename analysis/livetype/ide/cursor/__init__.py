@@ -1,0 +1,1 @@
+"""Internal. What stands at the cursor."""

@@ -1,0 +1,1 @@
+"""Internal. Diagnostics as the user sees them, and their fixes."""

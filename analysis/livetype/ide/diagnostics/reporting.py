@@ -1,0 +1,109 @@
+"""Everything that is certainly wrong in a file, less what its comments silence."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import gast
+
+from livetype.checks.undefined_name import read_in_steps, undefined_names
+from livetype.ide.cursor.lexing import place_at
+from livetype.ide.cursor.targets import last_name
+from livetype.ide.results import Diagnostic, Location, Related
+from livetype.index.bindings import DEFINITIONS
+from livetype.queries.results import Definition
+from livetype.syntax.names import as_python_reads
+from livetype.syntax.tree import Tree
+from livetype.text.buffer import line_end, line_start
+
+if TYPE_CHECKING:
+    from livetype.project.project import Project
+    from livetype.project.sources import Source
+    from livetype.queries.analysis import Analysis
+
+CODES = {
+    "syntax-error": "The code is not valid in the environment's version of Python.",
+    "undefined-name": "Nothing defines this name.",
+    "call-arguments": "The signature cannot take these arguments.",
+    "missing-import": "The environment has no such module.",
+    "missing-attribute": "The module has no such attribute.",
+    "shape-mismatch": "The shapes of these tensors do not fit together.",
+    "dtype-mismatch": "The operation cannot take these dtypes.",
+    "structure-mismatch": "Two nests or pytrees differ in structure.",
+    "unpack-count": "There are more or fewer values than targets.",
+}
+# Any other language server reports these too.
+_COMMON_CODES = frozenset({"syntax-error", "undefined-name", "call-arguments", "missing-import"})
+_IGNORE = re.compile(r"#\s*livetype:\s*ignore\b(?:\s*\[([^\]]*)\])?|#\s*type:\s*ignore\b")
+_NOQA_UNDEFINED = re.compile(r"#\s*noqa(?::[\w\s,]*\bF821\b|(?![:\w]))", re.IGNORECASE)
+
+
+def diagnostics(analysis: Analysis, source: Source, *, companion: bool = False) -> list[Diagnostic]:
+    tree = source.tree
+    analysis.start_loading(source)
+    read_in_steps(tree.body, analysis.deadline.check)  # Parsing a long file takes seconds.
+    found = [] if companion else syntactic_diagnostics(analysis.project, source)
+    broken = _broken_spans(tree)
+    for finding in analysis.findings(source):
+        start, end = tree.span(finding.node)
+        # What repair made of a half-typed line is not what the user means.
+        is_repaired = any(start <= last and first <= end for first, last in broken)
+        if not is_repaired and not (companion and finding.code in _COMMON_CODES):
+            related = tuple(map(_related, finding.calls))
+            diagnostic = Diagnostic(finding.code, finding.message, start, end, related)
+            if not _is_silenced(tree, diagnostic):
+                found.append(diagnostic)
+    distinct = {(each.start, each.end, each.code, each.message): each for each in reversed(found)}
+    return [distinct[key] for key in sorted(distinct)]
+
+
+def syntactic_diagnostics(project: Project, source: Source) -> list[Diagnostic]:
+    """Syntax errors and undefined names. After an edit, only the changed chunks are read again."""
+    tree = source.tree
+    found = [Diagnostic("syntax-error", error.message, error.start, error.end) for error in tree.errors()]
+    for node in undefined_names(project, source, set(_words_lost_to_repair(tree))):
+        found.append(Diagnostic("undefined-name", f"name '{node.id}' is not defined", *tree.span(node)))
+    return [each for each in found if not _is_silenced(tree, each)]
+
+
+def _broken_spans(tree: Tree) -> list[tuple[int, int]]:
+    text = tree.text
+    return [(line_start(text, error.start), line_end(text, error.end)) for error in tree.errors()]
+
+
+def _words_lost_to_repair(tree: Tree) -> Iterator[str]:
+    """Repair may have dropped a line that binds any word of a broken chunk."""
+    for error in tree.errors():
+        chunk = tree.chunk_at(error.start)
+        yield from re.findall(r"\w+", as_python_reads(tree.text if chunk is None else chunk.text))
+
+
+def _related(call: Definition) -> Related:
+    tree, node = call.source.tree, call.node
+    if node is None:
+        return Related(Location(call.source.path, 0, 0), "reached from here")
+    span = tree.name_span(node) if isinstance(node, DEFINITIONS) else tree.span(node)
+    name = last_name(node) if isinstance(node, gast.Call) else ""
+    message = f"reached through this call of {name}" if name else "reached from here"
+    return Related(Location(call.source.path, *span), message)
+
+
+def _is_silenced(tree: Tree, diagnostic: Diagnostic) -> bool:
+    """By a comment on its own first or last line, or its statement's, where a formatter may move one."""
+    statement = [node for node in tree.path_at(diagnostic.start) if isinstance(node, gast.stmt)][-1:]
+    simple = [tree.span(node) for node in statement if not {"body", "cases"} & set(node._fields)]
+    for end in {
+        line_end(tree.text, edge) for span in (*simple, (diagnostic.start, diagnostic.end)) for edge in span
+    }:
+        if "#" not in tree.text[line_start(tree.text, end) : end]:
+            continue
+        place = place_at(tree, end)
+        comment = tree.text[place.since : end] if place.inside == "comment" else ""
+        for ignore in _IGNORE.finditer(comment):
+            if ignore[1] is None or diagnostic.code in re.split(r"[\s,]+", ignore[1]):
+                return True
+        if diagnostic.code == "undefined-name" and _NOQA_UNDEFINED.search(comment):
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""Internal. Hover, hints and signature help."""

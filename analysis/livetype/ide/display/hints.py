@@ -1,0 +1,121 @@
+"""Inlay hints: a variable's shape, or else its type, wherever the line does not already say it."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import gast
+
+from livetype.ide.cursor.targets import last_name
+from livetype.ide.display.presentation import is_news, shapes_text, shorten
+from livetype.ide.results import InlayHint
+from livetype.queries.results import Summary
+from livetype.syntax.chunks import Chunk
+from livetype.syntax.nodes import raw_children, walk
+from livetype.syntax.scopes import parameters
+from livetype.syntax.tree import Tree
+
+if TYPE_CHECKING:
+    from livetype.project.sources import Source
+    from livetype.queries.analysis import Analysis
+
+# A longer hint pushes the code itself off the screen.
+LONGEST_HINT = 48
+
+_LITERALS = (gast.Constant, gast.JoinedStr, gast.Lambda)
+_DISPLAYS = (gast.List, gast.Tuple, gast.Set, gast.Dict)
+_PLAIN_RESULTS = frozenset({"len", "repr", "isinstance", "range"})
+
+# A target, and the expression that it is given whole, if there is one.
+_Site = tuple[gast.AST, gast.AST | None]
+
+
+def inlay_hints(
+    analysis: Analysis,
+    source: Source,
+    start: int,
+    end: int,
+    *,
+    types: bool = True,
+    shapes: bool = True,
+    companion: bool = False,
+) -> list[InlayHint]:
+    tree = source.tree
+    hints = []
+    for node in _nodes_between(tree, tree.body, start, end):
+        for target, given, wants_type in _sites(node):
+            offset = tree.name_span(target)[1]
+            wants_type = wants_type and types
+            if not start <= offset <= end or _is_literal(given) or not (wants_type or shapes):
+                continue
+            summary = analysis.summary(analysis.value_of(target))
+            if shapes and (known := [shape for shape in summary.shapes if shape != "[...]"]):
+                hints.append(InlayHint(offset, shorten(f": {shapes_text(known)}", LONGEST_HINT)))
+            elif wants_type and _is_worth_saying(summary, given) and (is_news(summary) or not companion):
+                hints.append(InlayHint(offset, shorten(f": {_unqualified(summary)}", LONGEST_HINT)))
+    return sorted(hints, key=lambda hint: hint.offset)
+
+
+def _nodes_between(tree: Tree, body: Sequence[gast.AST], start: int, end: int) -> Iterator[gast.AST]:
+    """Opens only the chunks that reach into the range."""
+    first = max(0, bisect_right(body, start, key=lambda chunk: tree.span(chunk)[0]) - 1)
+    stack = list(body[first : bisect_right(body, end, key=lambda chunk: tree.span(chunk)[0])])
+    while stack:
+        node = stack.pop()
+        if isinstance(node, Chunk):
+            begins, ends = tree.span(node)
+            stack += node.statements if begins <= end and start <= ends else ()
+        else:
+            yield node
+            stack += (child for child in raw_children(node) if not isinstance(child, gast.expr))
+
+
+def _sites(node: gast.AST) -> Iterator[tuple[gast.AST, gast.AST | None, bool]]:
+    """Each target, the expression that it is given, and whether its type may be shown or only a shape."""
+    match node:
+        case gast.Assign(targets=[target, *_], value=value):
+            yield from ((each, given, True) for each, given in _unpack(target, value))
+        case gast.For(target=target, iter=source) | gast.AsyncFor(target=target, iter=source):
+            if not (isinstance(source, gast.Call) and last_name(source) == "range"):
+                yield from ((each, None, True) for each, _ in _unpack(target, None))
+        case gast.withitem(optional_vars=gast.AST() as target, context_expr=manager):
+            yield from ((each, given, True) for each, given in _unpack(target, manager))
+        case gast.AnnAssign(target=gast.Name() as target, value=gast.AST() as value):
+            yield target, value, False
+        case gast.arguments():
+            yield from ((each, None, False) for each in parameters(node) if each.id not in ("self", "cls"))
+
+
+def _unpack(target: gast.AST, given: gast.AST | None) -> Iterator[_Site]:
+    if isinstance(target, gast.Tuple | gast.List):
+        items = given.elts if isinstance(given, gast.Tuple | gast.List) else []
+        for index, each in enumerate(target.elts):
+            yield from _unpack(each, items[index] if len(items) == len(target.elts) else None)
+    elif isinstance(target, gast.Starred):
+        yield from _unpack(target.value, None)
+    elif last_name(target).isidentifier() and last_name(target) != "_":
+        yield target, given
+
+
+def _is_literal(node: gast.AST | None) -> bool:
+    if node is None or isinstance(node, _LITERALS):
+        return node is not None
+    is_arithmetic = isinstance(node, (*_DISPLAYS, gast.UnaryOp, gast.BinOp))
+    return is_arithmetic and not any(isinstance(each, gast.Name) for each in walk(node))
+
+
+def _is_worth_saying(summary: Summary, given: gast.AST | None) -> bool:
+    if summary.kind != "instance" or summary.origin == "guessed" or summary.type in ("None", "Never"):
+        return False
+    if isinstance(given, gast.Compare) and summary.type == "bool":
+        return False
+    if isinstance(given, gast.Call):
+        return last_name(given) not in (*_PLAIN_RESULTS, _unqualified(summary).partition("[")[0])
+    return True
+
+
+def _unqualified(summary: Summary) -> str:
+    return re.sub(r"\b(?:[A-Za-z_]\w*\.)+(?=\w)", "", summary.type)

@@ -1,0 +1,1 @@
+"""Internal. Importing a name for the user."""

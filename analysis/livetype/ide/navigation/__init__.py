@@ -1,0 +1,1 @@
+"""Internal. Definitions, references, symbols and rename."""

@@ -1,0 +1,1 @@
+"""Internal. What each file defines, calls and stores, from its syntax tree alone. Knows no values."""

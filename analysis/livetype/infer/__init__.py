@@ -1,1 +1,0 @@
-"""Internal. The abstract interpreter. Sees live libraries only through the oracle."""

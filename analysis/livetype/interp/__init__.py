@@ -1,0 +1,1 @@
+"""Internal. Runs one body under one context. Names no third-party library."""

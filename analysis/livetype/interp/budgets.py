@@ -1,0 +1,218 @@
+"""How much work a piece of code deserves. Following calls pays where declarations leave things open."""
+
+from __future__ import annotations
+
+import enum
+import re
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+import gast
+
+from livetype.interp import cells
+from livetype.interp.interpreter import Interpreter
+from livetype.syntax.tree import Tree
+from livetype.text.buffer import with_line_feeds
+from livetype.types import arguments, classes
+from livetype.types.arguments import Arguments
+from livetype.types.declarations import last_name
+from livetype.values.kinds import Function, Instance, Value, has_unknown, options, tensor_of
+
+# For one top-level statement or entry point. A 32-layer transformer takes about a third of the larger.
+STEPS_WITH_TENSORS = 60_000
+STEPS_OTHERWISE = 12_000
+STEPS_FOR_AN_ENTRY = 2_500  # With no tensors, and no caller to give it anything but declarations.
+# A package may apply one elaborate decorator or metaclass to thousands of definitions.
+STEPS_FOR_A_DECORATOR = 200
+STEPS_FOR_CLASS_HOOKS = 600
+OVERDRAFT = 3_000  # For the calls of an outer function whose steps are spent. A module gets more.
+STEPS_TO_FINISH = 40  # For a remote function whose steps are spent. It is then cut off.
+MAX_SHORT_BODY = 500  # Characters. Such a function often just builds a configuration or a container.
+MAX_SHORT_CALL_DEPTH = 5
+
+_COMPUTING = re.compile(r"\n[ \t]*(?:import|from)\s+(?:torch|tensorflow|keras|jax|flax|numpy|pandas)\b")
+_HEADER_LENGTH = 20_000  # Imports come early, and this is asked after every keystroke.
+_computes: weakref.WeakKeyDictionary[Tree, tuple[object, bool]] = weakref.WeakKeyDictionary()
+
+
+class Reach(enum.Enum):
+    """Where the running code stands. The store holds it; at a module's top level there is none."""
+
+    NEAR = "called by the module"
+    FAR = "called by a function that is near"
+    NUMERICAL = "working on shapes"
+    ABOUT_TO_SURMISE = "about to run a function that nothing calls"
+    SURMISED = "a function that nothing calls"
+    FAR_SURMISED = "called by a function that nothing calls"
+    SKETCHED = "in a sketch"
+    DEFINING = "called by a decorator or a metaclass"
+
+
+# The steps that a call from each place may take, and where that call stands. Calls from any other place
+# share their caller's steps. A step costs 15 to 50 microseconds, and made-up arguments repay few of them.
+_ALLOWANCES: dict[Reach | None, tuple[int, Reach]] = {
+    None: (STEPS_OTHERWISE, Reach.NEAR),
+    Reach.NEAR: (3_000, Reach.FAR),
+    Reach.ABOUT_TO_SURMISE: (STEPS_FOR_AN_ENTRY, Reach.SURMISED),
+    Reach.SURMISED: (300, Reach.FAR_SURMISED),
+}
+ROOM_FOR_COMPUTING = 5  # Times as much, in a file that works with arrays.
+# Shapes are worth following far, so their caller is charged only this share of the steps.
+NUMERICAL_DISCOUNT = 16
+_NETWORKS = ("torch:Module", "keras:Layer", "flax:Module", "tensorflow:Module")
+
+
+def computes(tree: Tree) -> bool:
+    """Whether the file imports a library whose values have shapes or columns."""
+    known = _computes.get(tree)
+    if known is None or known[0] is not tree.body:
+        header = "\n" + with_line_feeds(tree.text[:_HEADER_LENGTH])
+        known = _computes[tree] = (tree.body, _COMPUTING.search(header) is not None)
+    return known[1]
+
+
+def limit(cx: Interpreter, *, is_entry: bool = False) -> None:
+    plain = STEPS_FOR_AN_ENTRY if is_entry else STEPS_OTHERWISE
+    cx.recorder.max_steps = STEPS_WITH_TENSORS if computes(cx.home.tree) else plain
+
+
+def _is_worth_following(cx: Interpreter, function: Function, passed: Arguments) -> bool:
+    """A fully annotated function says what it returns, unless sizes or library values flow through it."""
+    node = function.node
+    if isinstance(node, gast.Lambda) or node.returns is None or function.frame.kind == "function":
+        return True
+    formals = arguments.formals(node)[function.frame.kind == "class" :]
+    if any(each.annotation is None for each in formals) or computes(function.frame.tree):
+        return True
+    if any(_says_more_than_a_type(each) for value in passed.values() for each in options(value)):
+        return True
+    if is_far(cx):
+        return function.name.endswith("init__")
+    is_short = node.end - node.start < MAX_SHORT_BODY or function.name.endswith("init__")
+    return is_short and cx.recorder.depth < MAX_SHORT_CALL_DEPTH
+
+
+def _says_more_than_a_type(value: Value) -> bool:
+    return classes.is_third_party(value.cls) if isinstance(value, Instance) else isinstance(value, Function)
+
+
+def reach(cx: Interpreter) -> Reach | None:
+    found: Reach | None = cx.read((cx.home, cells.REACH))
+    return found
+
+
+def _is_numerical(cx: Interpreter, value: Value) -> bool:
+    if not isinstance(value, Instance):
+        return False
+    if value.cls.in_workspace:
+        return classes.derives_from(cx, value.cls, *_NETWORKS)
+    inside = [each for argument in value.args for each in options(argument)]
+    return any((tensor := tensor_of(each)) and tensor.dims is not None for each in (value, *inside))
+
+
+def turns_numerical(cx: Interpreter, values: Sequence[Value]) -> bool:
+    has_shapes = any(_is_numerical(cx, each) for each in values)
+    return has_shapes and reach(cx) not in (Reach.NUMERICAL, Reach.SKETCHED)
+
+
+def is_needless(cx: Interpreter, function: Function, passed: Arguments, promised: Value | None) -> bool:
+    if promised is not None and not has_unknown(promised):
+        return not _is_worth_following(cx, function, passed)
+    # Far from any real call, the few steps go to the results that are used.
+    is_spare = is_dropped(cx, function) and not function.name.endswith("init__")
+    return is_spare and is_far(cx) and not turns_numerical(cx, passed.values())
+
+
+def is_dropped(cx: Interpreter, function: Function) -> bool:
+    """Whether this very call is a statement, and not one that the statement makes on its way."""
+    return cx.node is cx.unused and isinstance(cx.node, gast.Call) and last_name(cx.node) == function.name
+
+
+def room(cx: Interpreter, values: Sequence[Value]) -> AbstractContextManager[None] | None:
+    """None if a call cannot be followed. An outer function's last calls get a few steps on credit."""
+    recorder = cx.recorder
+    if recorder.has_room():
+        return nullcontext()
+    if recorder.depth >= recorder.max_depth or cx.frame.in_library:
+        return None
+    if turns_numerical(cx, values):
+        return nullcontext()
+    place = reach(cx)
+    credit = STEPS_OTHERWISE if place is None else OVERDRAFT
+    has_credit = place in _ALLOWANCES and recorder.steps < recorder.max_steps + credit
+    return standing(cx, Reach.SURMISED) if has_credit else None
+
+
+def is_far(cx: Interpreter) -> bool:
+    """From any real call, so that few steps are worth taking."""
+    return reach(cx) in (Reach.FAR_SURMISED, Reach.SKETCHED)
+
+
+@contextmanager
+def standing(cx: Interpreter, place: Reach | None) -> Iterator[None]:
+    key = (cx.home, cells.REACH)
+    before = cx.read(key)
+    cx.write(key, place)
+    yield
+    cx.write(key, before)
+
+
+@contextmanager
+def own_allowance(cx: Interpreter, steps: int, place: Reach, discount: int = 1) -> Iterator[None]:
+    """For the whole of the running trace."""
+    recorder, key = cx.recorder, (cx.home, cells.REACH)
+    outer, began = recorder.max_steps, recorder.steps
+    recorder.max_steps = began + steps
+    cx.write(key, place)
+    try:
+        yield
+    finally:
+        recorder.max_steps = outer
+    del recorder.trace.writes[key]
+    recorder.steps = began + (recorder.steps - began) // discount
+    recorder.trace.reusable = recorder.trace.has_own_budget = True
+
+
+@contextmanager
+def for_defining(cx: Interpreter, steps: int) -> Iterator[None]:
+    """For decorators and class hooks. The limit is the same on every run, so the trace can be reused."""
+    recorder = cx.recorder
+    if reach(cx) is not None:
+        yield
+        return
+    saved = recorder.max_steps, recorder.trace.reusable
+    recorder.max_steps = recorder.steps + steps
+    try:
+        with standing(cx, Reach.DEFINING):
+            yield
+    finally:
+        recorder.max_steps, recorder.trace.reusable = saved
+
+
+def for_callback(cx: Interpreter) -> AbstractContextManager[None]:
+    """A decorator that is declared to take a callable seldom calls it there and then."""
+    return cx.recorder.without_room() if reach(cx) is Reach.DEFINING else nullcontext()
+
+
+def must_stop(cx: Interpreter) -> bool:
+    """Other bodies run to their end, with their calls left out, since the user may hover over any of it."""
+    recorder, frame = cx.recorder, cx.frame
+    if frame.in_library:
+        return not recorder.has_room()
+    if recorder.steps < recorder.max_steps + STEPS_TO_FINISH or frame.kind != "function":
+        return False
+    is_remote = reach(cx) in (Reach.DEFINING, Reach.FAR_SURMISED) and not frame.name.endswith("init__")
+    return is_remote and not recorder.has_room()
+
+
+def for_call(cx: Interpreter, function: Function, values: Sequence[Value]) -> AbstractContextManager[None]:
+    if function.frame.in_library:
+        return nullcontext()
+    if turns_numerical(cx, values):
+        return own_allowance(cx, STEPS_WITH_TENSORS, Reach.NUMERICAL, NUMERICAL_DISCOUNT)
+    allowance = _ALLOWANCES.get(reach(cx))
+    if allowance is None:
+        return nullcontext()
+    steps, place = allowance
+    return own_allowance(cx, steps * ROOM_FOR_COMPUTING if computes(function.frame.tree) else steps, place)

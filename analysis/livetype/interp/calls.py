@@ -1,0 +1,233 @@
+"""Calling a value: to a model, a rehearsal, a declaration or a body, whichever knows best."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from livetype.interp import (
+    budgets,
+    construction,
+    flow,
+    folding,
+    guesses,
+    heap,
+    library_calls,
+    members,
+    stepping,
+    wrappers,
+)
+from livetype.interp.interpreter import Interpreter, source_of_frame
+from livetype.interp.rehearse import declared_calls, rehearsal
+from livetype.plugins import networks, registry
+from livetype.program import declared_contexts
+from livetype.types import arguments, classes, declared, generics
+from livetype.types.arguments import Arguments
+from livetype.values.joins import join
+from livetype.values.kinds import (
+    NEVER,
+    UNKNOWN,
+    Bound,
+    CallableType,
+    Class,
+    Foreign,
+    Function,
+    Instance,
+    Overloaded,
+    Special,
+    TypeVar,
+    Unknown,
+    Value,
+    is_none,
+    is_special,
+    options,
+)
+
+
+def call(cx: Interpreter, callee: Value, passed: Arguments, *, checked: bool = False) -> Value:
+    """With `checked`, the arguments are as the user wrote them, and a misfit is their mistake."""
+    choices = [each for each in options(heap.current(cx, callee)) if not is_none(each)]
+    if len(choices) == 1:
+        return _call(cx, choices[0], passed, checked)
+    if not choices:
+        return NEVER if callee is NEVER else UNKNOWN
+    return join(flow.each_of(cx, choices, lambda each: _call(cx, each, passed, False)))
+
+
+def model_name(callee: Value) -> str:
+    """`package:qualname` for a library's function or class."""
+    if isinstance(callee, Bound):
+        return model_name(callee.function)
+    if isinstance(callee, Overloaded):
+        callee = callee.overloads[0]
+    if isinstance(callee, Function):
+        frame = callee.frame
+        source = source_of_frame(frame)
+        if frame.in_library or source.name.startswith("livetype."):
+            return classes.label(source.name, f"{frame.name}.{callee.name}" if frame.name else callee.name)
+    elif isinstance(callee, Class):
+        return classes.label_of(callee.cls)
+    elif isinstance(callee, Foreign):
+        return classes.label(*callee.observed.fact.name.partition(":")[::2])
+    return ""
+
+
+def _call(cx: Interpreter, callee: Value, passed: Arguments, checked: bool) -> Value:
+    if isinstance(callee, Bound):
+        return call(cx, callee.function, passed.with_first(callee.receiver), checked=checked)
+    name = model_name(callee)
+    if name and (modelled := registry.apply(cx, name, callee, passed)) is not None:
+        return modelled
+    if isinstance(callee, Function | Overloaded):
+        return _function(cx, callee, passed, checked)
+    if isinstance(callee, Class):
+        return construction.instantiate(cx, callee, passed, checked=checked)
+    if isinstance(callee, Foreign):
+        return rehearsal.call(cx, callee, passed, lambda: _as_declared(cx, callee, passed), checked=checked)
+    if isinstance(callee, Instance):
+        return _instance(cx, callee, passed, checked)
+    if isinstance(callee, CallableType):
+        return declared.call_type(cx, callee, passed)
+    if isinstance(callee, Special):
+        return wrappers.call(cx, callee, passed)
+    if isinstance(callee, TypeVar):
+        return call(cx, generics.upper_bound(cx, callee), passed)
+    for value in passed.values():
+        heap.forget_contents(cx, value)
+    return callee if isinstance(callee, Unknown) else UNKNOWN
+
+
+def _as_declared(cx: Interpreter, callee: Foreign, passed: Arguments) -> Value:
+    found = members.declaration_of(cx, callee)
+    with cx.inside(cx.frame, static=True):
+        result = call(cx, found, passed) if found else UNKNOWN
+    return guesses.from_live_docstring(cx, callee, result)
+
+
+def _instance(cx: Interpreter, callee: Instance, passed: Arguments, checked: bool) -> Value:
+    if (modelled := networks.call_module(cx, callee, passed)) is not None:
+        return modelled
+
+    def by_method() -> Value:
+        return call(
+            cx,
+            networks.entry_point(cx, callee) or UNKNOWN,
+            passed,
+            checked=checked and callee.cls.in_workspace,
+        )
+
+    return (
+        rehearsal.call(cx, callee, passed, by_method)
+        if rehearsal.is_live_operand(cx, callee)
+        else by_method()
+    )
+
+
+def _function(cx: Interpreter, callee: Function | Overloaded, passed: Arguments, checked: bool) -> Value:
+    overloads = callee.overloads if isinstance(callee, Overloaded) else (callee,)
+    first = overloads[0]
+    if not first.frame.in_library:
+        if isinstance(callee, Function):
+            return stepping.call(cx, callee, passed, checked=checked)
+        promised = declared.call(cx, overloads, passed) or UNKNOWN
+        inferred = probe(cx, callee.implementation, passed) if callee.implementation else None
+        return declared.refine(cx, promised, inferred or UNKNOWN)
+    if first.frame.name in ("str", "bytes") and (folded := folding.text_method(cx, first.name, passed)):
+        return folded
+    if checked and isinstance(callee, Function):
+        stepping.check_library_call(cx, callee, passed)
+    result = _from_library(cx, overloads, passed)
+    return declared_calls.improve(cx, first, passed, result) if cx.is_live else result
+
+
+def _from_library(cx: Interpreter, overloads: Sequence[Function], passed: Arguments) -> Value:
+    first = overloads[0]
+    is_annotated = getattr(first.node, "returns", None) is not None
+    result = (declared.call(cx, overloads, passed) or UNKNOWN) if is_annotated else UNKNOWN
+    if isinstance(result, Unknown) and len(overloads) == 1 and not source_of_frame(first.frame).is_stub:
+        result = library_calls.call(cx, first, passed)
+        return guesses.from_docstring(cx, first, passed, result)
+    return result
+
+
+def probe(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    """A call that the program may not really make. None if it never returns."""
+    node = cx.node
+    with flow.guarded(cx):
+        result = call(cx, callee, passed)
+    cx.node = node
+    return None if result is NEVER else result
+
+
+def any_result(cx: Interpreter, callee: Value) -> Value:
+    """What it returns for arguments that are not known. This is not one of its call sites."""
+    if isinstance(callee, Function) and not callee.frame.in_library and budgets.room(cx, ()):
+        trace = cx.recorder.run(("any call", callee), None, lambda: declared_contexts.call(cx, callee))
+        return UNKNOWN if trace.result is NEVER else trace.result
+    with cx.inside(cx.frame, static=True):
+        return probe(cx, callee, Arguments((), (), UNKNOWN, UNKNOWN)) or UNKNOWN
+
+
+def special(cx: Interpreter, receiver: Value, name: str, *passed: Value) -> Value | None:
+    """Call a special method, as the language does. None if there is no such method."""
+    found = members.special_method(cx, receiver, name)
+    return None if found is None else call(cx, found, Arguments(passed))
+
+
+def method(cx: Interpreter, receiver: Value, name: str, *passed: Value) -> Value | None:
+    found = members.find(cx, receiver, name)
+    return None if found is None else call(cx, found, Arguments(passed))
+
+
+def _declarations(callee: Value, passed: Arguments) -> tuple[Sequence[Function], Arguments]:
+    if isinstance(callee, Bound):
+        return _declarations(callee.function, passed.with_first(callee.receiver))
+    if isinstance(callee, Overloaded):
+        return callee.overloads, passed
+    return [callee] if isinstance(callee, Function) else [], passed
+
+
+def if_accepted(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    """None if the callee's annotations reject the arguments."""
+    overloads, full = _declarations(callee, passed)
+    if overloads and (
+        overloads[0].frame.in_library or any(each.annotation for each in arguments.formals(overloads[0].node))
+    ):
+        result = declared.call(cx, overloads, full, strict=True)
+        if result is None or (overloads[0].frame.in_library and not isinstance(result, Unknown)):
+            return result
+    return call(cx, callee, passed)
+
+
+def declared_guard(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    """The `TypeGuard` or `TypeIs` that it returns, if any."""
+    if isinstance(callee, Foreign):
+        callee = members.declaration_of(cx, callee) or UNKNOWN
+    if isinstance(callee, CallableType):
+        return callee.returns if is_special(callee.returns, "guard") else None
+    overloads, full = _declarations(callee, passed)
+    if not any(is_special(declared.return_type(cx, each), "guard") for each in overloads):
+        return None
+    chosen = declared.choose(cx, overloads, full)
+    guard = (
+        declared.complete(cx, declared.return_type(cx, chosen[0].function), chosen[0].solution)
+        if chosen
+        else None
+    )
+    return guard if is_special(guard, "guard") else None
+
+
+def parameter_types(cx: Interpreter, callee: Value) -> Sequence[Value]:
+    """The annotations of its leading parameters, if it has just one signature."""
+    if isinstance(callee, CallableType):
+        return callee.parameters
+    overloads, receivers = _declarations(callee, Arguments())
+    if len(overloads) != 1:
+        return ()
+    formals = [each for each in arguments.formals(overloads[0].node) if each.kind in ("positional", "either")]
+    return [declared.parameter_type(cx, overloads[0], each) for each in formals[len(receivers.positional) :]]
+
+
+def is_callable(cx: Interpreter, value: Value) -> bool:
+    if isinstance(value, Instance):
+        return classes.lookup(cx, value.cls, "__call__") is not None or classes.layout(cx, value.cls).is_open
+    return any(not isinstance(each, Instance) or is_callable(cx, each) for each in options(value))

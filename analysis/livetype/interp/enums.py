@@ -1,0 +1,119 @@
+"""Enumerations."""
+
+from __future__ import annotations
+
+from livetype.interp import cells, construction, definitions, heap, instance_attributes
+from livetype.interp.interpreter import Interpreter
+from livetype.plugins.stdlib import record_makers
+from livetype.types import classes
+from livetype.types.arguments import Arguments
+from livetype.values.joins import join, union, without_constants
+from livetype.values.kinds import (
+    UNKNOWN,
+    Class,
+    ClassInfo,
+    EnumMember,
+    Instance,
+    Unknown,
+    Value,
+    const_of,
+    text_of,
+)
+
+MAX_INITIALISED = 4  # Further members seldom give a field another class.
+
+
+def is_enum(cx: Interpreter, cls: ClassInfo) -> bool:
+    return classes.derives_from(cx, cls, "enum:Enum")
+
+
+def member(cx: Interpreter, found: classes.Member) -> Instance | None:
+    """The enum member that an assignment in the class's body makes, or is another name for."""
+    made, frame = _made_by(cx, found), found.owner.frame
+    if made is None or not const_of(_value_of(made)) or not found.owner.in_workspace:
+        return made
+    public = (name for name in cx.read((frame, cells.NAMES)) or () if not name.startswith("_"))
+    first = next((name for name in public if cx.read((frame, name)) is found.value), found.name)
+    return Instance(made.cls, (), EnumMember(first, _value_of(made)))
+
+
+def _made_by(cx: Interpreter, found: classes.Member) -> Instance | None:
+    owner, value = found.owner, found.value
+    if found.name.startswith("_") or not isinstance(value, Instance | Unknown) or not is_enum(cx, owner):
+        return None
+    if isinstance(value, Instance) and classes.label_of(value.cls) == "enum:auto":
+        value = UNKNOWN if classes.users_member(cx, owner, "_generate_next_value_") else _automatic(cx, owner)
+    elif (constant := const_of(value)) and constant.value is ...:
+        value = UNKNOWN
+    return Instance(owner, (), EnumMember(found.name, heap.detach(cx, value)))
+
+
+def _automatic(cx: Interpreter, cls: ClassInfo) -> Value:
+    return cx.builtin("str" if classes.derives_from(cx, cls, "builtins:str") else "int")
+
+
+def _value_of(made: Instance) -> Value:
+    """As the class's body spells it."""
+    return made.detail.value if isinstance(made.detail, EnumMember) else UNKNOWN
+
+
+def all_members(cx: Interpreter, cls: ClassInfo) -> list[Instance]:
+    kinds = classes.own_kinds(cx, cls) if is_enum(cx, cls) else {}
+    distinct: dict[Value, Instance] = {}
+    for name, kind in kinds.items():
+        own = classes.own_member(cx, cls, name) if kind in ("constant", "variable") else None
+        if own and (made := _made_by(cx, own)):
+            is_comparable = const_of(_value_of(made)) and cls.in_workspace  # A stub's values may be made up.
+            distinct.setdefault(_value_of(made) if is_comparable else made, made)
+    return list(distinct.values())
+
+
+def other_members(cx: Interpreter, excluded: Instance) -> Value:
+    if classes.derives_from(cx, excluded.cls, "enum:Flag"):
+        return Instance(excluded.cls)  # It may be any combination of them.
+    return union(each for each in all_members(cx, excluded.cls) if each is not excluded)
+
+
+def attribute(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    if not is_enum(cx, owner.cls):
+        return None
+    if name in ("name", "_name_"):
+        return cx.constant(owner.detail.name) if isinstance(owner.detail, EnumMember) else cx.builtin("str")
+    if name not in ("value", "_value_"):
+        return _set_by_initialiser(cx, owner, name)
+    if classes.users_member(cx, owner.cls, "__new__"):
+        return UNKNOWN  # It chooses the value itself.
+    if isinstance(owner.detail, EnumMember):
+        return _value_of(owner)
+    values = [_value_of(each) for each in all_members(cx, owner.cls)]
+    return without_constants(join(values)) if values else None
+
+
+def _set_by_initialiser(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    """An enum's `__init__` gets each member's value."""
+    if not owner.cls.in_workspace or name not in instance_attributes.assigned_names(cx, owner.cls):
+        return None
+    if owner.address is not None:
+        return None
+    found = []
+    for each in [owner] if owner.detail else all_members(cx, owner.cls)[:MAX_INITIALISED]:
+        if isinstance(each.detail, EnumMember):
+            blank, value = construction.allocate(cx, Class(owner.cls)), each.detail.value
+            construction.initialise(cx, blank, Arguments(heap.items_of(cx, value) or (value,)))
+            found.append(heap.field(cx, blank, name) or UNKNOWN)
+    return (found[0] if owner.detail else without_constants(join(found))) if found else None
+
+
+def call(cx: Interpreter, made: Class, passed: Arguments) -> Value:
+    """`Colour(1)` looks a member up; `Enum("Colour", "RED GREEN")` makes a class."""
+    first, listing = passed.get(0), passed.get(1, "names")
+    if listing is not None and made.cls.module == "enum":
+        values = _listed(cx, listing, _automatic(cx, made.cls))
+        return definitions.synthesize_class(cx, text_of(first) or "Enum", [made], values)
+    known = all_members(cx, made.cls) if const_of(first) else []
+    return next((each for each in known if _value_of(each) is first), Instance(made.cls))
+
+
+def _listed(cx: Interpreter, listing: Value, automatic: Value) -> dict[str, Value]:
+    rows = record_makers.rows_of(cx, listing) or {}
+    return {name: rest[-1] if rest else automatic for name, rest in rows.items()}

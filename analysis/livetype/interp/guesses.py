@@ -1,0 +1,113 @@
+"""Types from docstrings: the last resort, marked as guesses so that they never cause a diagnostic."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from livetype.interp import heap, imports, members, names
+from livetype.interp.interpreter import Interpreter, source_of_frame
+from livetype.interp.rehearse import observation
+from livetype.syntax.nodes import own_docstring
+from livetype.types import classes, docstring_types, type_expressions
+from livetype.types.arguments import Arguments
+from livetype.values.joins import join
+from livetype.values.kinds import (
+    GUESSED,
+    UNKNOWN,
+    Class,
+    ClassInfo,
+    Foreign,
+    Frame,
+    Function,
+    Instance,
+    Unknown,
+    Value,
+    has_unknown,
+    is_none,
+    options,
+)
+from livetype.values.rendering import USUAL_ALIASES
+
+_PACKAGES = {alias: package for package, alias in USUAL_ALIASES.items()}
+_WELL_KNOWN = {"ndarray": "numpy", "DataFrame": "pandas", "Series": "pandas"}
+_DOTTED = re.compile(r"[A-Za-z_][\w.]*")
+
+
+def _class_named(cx: Interpreter, dotted: str, package: str) -> Value:
+    head, *rest = dotted.split(".")
+    found: Value | None = names.load(cx, head)
+    if isinstance(found, Unknown) or (not rest and not isinstance(found, Class)):
+        if rest:
+            found = imports.find_static(cx, _PACKAGES.get(head, head))
+        else:
+            found, rest = imports.find_static(cx, _WELL_KNOWN.get(head, package)), [head]
+    for name in rest:
+        found = found and members.find(cx, found, name)
+    return found or UNKNOWN
+
+
+def _read(cx: Interpreter, alternatives: Sequence[str], frame: Frame, package: str = "") -> Value:
+    package = package or source_of_frame(frame).name.partition(".")[0]
+    found: list[Value] = []
+    with cx.inside(frame, static=True):
+        for text in alternatives:
+            value = type_expressions.as_type(cx, cx.constant(text))
+            if isinstance(value, Unknown) and (name := _DOTTED.match(text)):
+                value = type_expressions.as_type(cx, _class_named(cx, name.group(), package))
+            found += [_marked(each) for each in options(value)]
+    return join(found) if any(map(_says_something, found)) else UNKNOWN
+
+
+def _says_something(value: Value) -> bool:
+    return not isinstance(value, Unknown) and not is_none(value)
+
+
+def _marked(value: Value) -> Value:
+    if not isinstance(value, Instance) or value.cls.is_builtin("object"):
+        return UNKNOWN
+    return value if is_none(value) or value.detail else Instance(value.cls, value.args, GUESSED)
+
+
+def _returned(cx: Interpreter, text: str, frame: Frame, package: str, inferred: Value) -> Value:
+    listed = [_read(cx, each, frame, package) for each in docstring_types.returned_types(text)]
+    if all(isinstance(each, Unknown) for each in listed):
+        return inferred
+    # Which of several values come back often depends on the arguments, so their number is no promise.
+    several = Instance(cx.builtin("tuple").cls, (heap.item_type(listed),), GUESSED)
+    return join([listed[0] if len(listed) == 1 else several, *filter(_says_something, options(inferred))])
+
+
+def from_docstring(cx: Interpreter, function: Function, passed: Arguments, inferred: Value) -> Value:
+    if not has_unknown(inferred) or not (text := own_docstring(function.node)):
+        return inferred
+    if passed.positional and re.search(r"Returns\s*\n\s*-+\s*\n\s*self\b", text):
+        return passed.positional[0]
+    return _returned(cx, text, function.frame, "", inferred)
+
+
+def from_live_docstring(cx: Interpreter, function: Foreign, inferred: Value) -> Value:
+    """Compiled functions have no source, and often give their result in the docstring's first line."""
+    frame = cx.world.library.standard_frame("builtins")
+    if not isinstance(inferred, Unknown) or frame is None or cx.recorder.trace.pending:
+        return inferred
+    recipe = function.observed.recipe
+    text = observation.documentation(cx, recipe).docstring
+    return _returned(cx, text, frame, min(recipe.packages, default=""), inferred) if text else inferred
+
+
+def parameter(cx: Interpreter, function: Function, name: str) -> Value | None:
+    text = own_docstring(function.node)
+    if name not in text and function.name == "__init__" and (owner := classes.of_frame(cx, function.frame)):
+        text = own_docstring(classes.node_of(cx, owner))
+    value = (
+        _read(cx, docstring_types.parameter_types(text, name), function.frame) if name in text else UNKNOWN
+    )
+    return None if isinstance(value, Unknown) else value
+
+
+def attribute(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
+    text = own_docstring(classes.node_of(cx, cls))
+    listed = docstring_types.attribute_types(text).get(name, []) if name in text else []
+    value = _read(cx, listed, cls.frame) if cls.frame else UNKNOWN
+    return None if isinstance(value, Unknown) else value

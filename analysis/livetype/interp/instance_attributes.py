@@ -1,0 +1,222 @@
+"""Attributes that methods assign to `self`, for an object whose making was not seen."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import gast
+
+from livetype.interp import budgets, cells, escapes, expressions, guesses, heap, members
+from livetype.interp.interpreter import Interpreter, source_of_frame
+from livetype.program import declared_contexts
+from livetype.syntax.chunks import Chunk
+from livetype.syntax.nodes import flatten, walk
+from livetype.text.buffer import with_line_feeds
+from livetype.types import arguments, classes, generics, type_expressions
+from livetype.values.joins import join, without_constants
+from livetype.values.kinds import (
+    NEVER,
+    UNKNOWN,
+    Annotation,
+    ClassInfo,
+    Frame,
+    Function,
+    Instance,
+    Unknown,
+    Value,
+    Why,
+    has_unknown,
+    is_none,
+    options,
+)
+
+_ASSIGNED = re.compile(r"\bself\.(\w+)(?=\s*(?::[^=\n]+)?=(?!=)|(?:\s*,\s*[\w.]+)+\s*=(?!=)|\s*:\s*[\w\"])")
+_STORED = re.compile(r"\b(?:self|cls)\.(\w+)(?=\s*(?::|=(?!=)|[,)].*\s=\s))")
+_BY_NAME = re.compile(r"setattr|__dict__|\bvars\(|self\.(?:register|add)_\w+\(")
+MAX_SITES = 3  # Later assignments seldom add a class.
+MAX_NESTED_SITES = 3  # Attributes that are made from each other would be tried in every order.
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    method: gast.FunctionDef | gast.AsyncFunctionDef
+    target: gast.Attribute
+    value: gast.expr | None
+    annotation: gast.expr | None
+
+
+def member_chunks(cx: Interpreter, cls: ClassInfo) -> list[Chunk]:
+    node = classes.node_of(cx, cls)
+    if node is None:
+        return []
+    return [each for each in node.body if isinstance(each, Chunk)] or [node.chunk]
+
+
+def note_members(cx: Interpreter, cls: ClassInfo) -> None:
+    """Index a workspace class, so that an edit to one method disturbs only those who asked about it."""
+    assert cls.frame is not None
+    chunks = member_chunks(cx, cls)
+    assigners: dict[str, list[Chunk]] = {}
+    for chunk in chunks:
+        if _STORED not in chunk.memo:
+            chunk.memo[_STORED] = (
+                dict.fromkeys(_STORED.findall(with_line_feeds(chunk.text))),
+                bool(_BY_NAME.search(chunk.text)),
+            )
+        stored, sets_by_name = chunk.memo[_STORED]
+        for name in stored:
+            assigners.setdefault(name, []).append(chunk)
+        if sets_by_name:
+            cx.write((cls.frame, cells.SETS_BY_NAME), cells.SET)
+    for name, listed in assigners.items():
+        cx.write((cls.frame, cells.assigners(name)), tuple(listed))
+    escapes.note_changing_methods(cx, cls.frame, chunks)
+
+
+def _assigners(cx: Interpreter, cls: ClassInfo, name: str) -> Sequence[Chunk]:
+    if cls.frame is None or source_of_frame(cls.frame).is_stub:
+        return ()
+    if cls.frame.home is not None:
+        return cx.read((cls.frame, cells.assigners(name))) or ()
+    return [each for each in member_chunks(cx, cls) if f".{name}" in each.text]
+
+
+def assigned_names(cx: Interpreter, cls: ClassInfo) -> list[str]:
+    """Found in the text, since parsing every method of a large class would be slow."""
+    if cls.frame is None or source_of_frame(cls.frame).is_stub:
+        return []
+    found: list[str] = []
+    for chunk in member_chunks(cx, cls):
+        if _ASSIGNED not in chunk.memo:
+            chunk.memo[_ASSIGNED] = _ASSIGNED.findall(with_line_feeds(chunk.text))
+        found += chunk.memo[_ASSIGNED]
+    return found
+
+
+def sites(cx: Interpreter, cls: ClassInfo, name: str) -> Iterator[Site]:
+    for chunk in _assigners(cx, cls, name):
+        if (sites, name) not in chunk.memo:
+            chunk.memo[sites, name] = list(_sites_in_chunk(chunk, name))
+        yield from chunk.memo[sites, name]
+
+
+def _sites_in_chunk(chunk: Chunk, name: str) -> Iterator[Site]:
+    if not re.search(rf"\.{re.escape(name)}\s*(?:[:,)]|=(?!=))", chunk.text):
+        return
+    for method in flatten([chunk]):
+        if isinstance(method, gast.FunctionDef | gast.AsyncFunctionDef) and arguments.formals(method):
+            for node in walk(method):
+                if isinstance(node, gast.Assign | gast.AnnAssign):
+                    yield from _sites_in(method, node, arguments.formals(method)[0].name, name)
+
+
+def _sites_in(
+    method: gast.FunctionDef | gast.AsyncFunctionDef,
+    node: gast.Assign | gast.AnnAssign,
+    receiver: str,
+    name: str,
+) -> Iterator[Site]:
+    for target in node.targets if isinstance(node, gast.Assign) else [node.target]:
+        for each in target.elts if isinstance(target, gast.Tuple) else [target]:
+            if (
+                isinstance(each, gast.Attribute)
+                and each.attr == name
+                and getattr(each.value, "id", "") == receiver
+            ):
+                yield Site(
+                    method, each, node.value if each is target else None, getattr(node, "annotation", None)
+                )
+
+
+def declared_type(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
+    """From `self.name: Type`."""
+    for site in sites(cx, cls, name):
+        if site.annotation is not None and cls.frame and type_expressions.declares_a_type(site.annotation):
+            return type_expressions.resolve(cx, Annotation(site.annotation, cls.frame))
+    return None
+
+
+def of_any_instance(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    """For a workspace class: the attribute of an instance that is made up for the purpose."""
+    mro = [each for each in classes.layout(cx, owner.cls).mro if each.in_workspace]
+    holder = next((each for each in mro if next(sites(cx, each, name), None)), None)
+    if holder is None and not any(cx.read((each.frame, cells.SETS_BY_NAME)) for each in mro):
+        return None
+    value = declared_type(cx, holder, name) if holder else None
+    if (value is None or has_unknown(value)) and not budgets.is_far(cx):
+        value = heap.field(cx, declared_contexts.prototype(cx, owner.cls), name) or value
+    if holder is None:
+        return value
+    value = value or _from_sites(cx, holder, name)
+    if has_unknown(value) and (example := cx.read((cx.home, cells.example(owner.cls)))):
+        known = [each for each in options(value) if not isinstance(each, Unknown)]
+        value = join([*known, heap.detach(cx, heap.field(cx, example, name) or UNKNOWN)])
+    return generics.substitute(without_constants(value), generics.solution_for(cx, owner, holder))
+
+
+def of_subclasses(cx: Interpreter, owner: Value, name: str) -> Value | None:
+    """A mixin or an abstract base uses attributes that only its subclasses have."""
+    if not isinstance(owner, Instance) or not owner.cls.in_workspace:
+        return None
+    subclasses = cx.read((cx.home, cells.subclasses(owner.cls))) or ()
+    found = [value for each in subclasses if (value := members.find(cx, Instance(each), name))]
+    return without_constants(join(found)) if found else None
+
+
+def in_library(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    for cls in classes.layout(cx, owner.cls).mro:
+        if cls.frame is not None and cls.frame.home is None and not source_of_frame(cls.frame).is_stub:
+            found = cx.world.library.cached(("attribute", cls, name), lambda: _in_class(cx, cls, name), None)  # noqa: B023
+            if found is not None:
+                return generics.substitute(found, generics.solution_for(cx, owner, cls))
+    return None
+
+
+def _in_class(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
+    assert cls.frame is not None
+    scratch = cx.world.scratch(cls.frame)
+    value = declared_type(scratch, cls, name)
+    if value is None and next(sites(scratch, cls, name), None):
+        value = heap.detach(scratch, _from_sites(scratch, cls, name))
+    if value is None or has_unknown(value):
+        return guesses.attribute(scratch, cls, name) or value
+    return value
+
+
+def _from_sites(cx: Interpreter, cls: ClassInfo, name: str) -> Value:
+    """Evaluate only the assigned expressions, with the methods' parameters as declared."""
+    assert cls.frame is not None
+    if not cx.recorder.has_room() or sum(isinstance(each, Site) for each in cx.under_way) >= MAX_NESTED_SITES:
+        return Unknown(Why.BUDGET)
+    values = []
+    for site in list(sites(cx, cls, name))[:MAX_SITES]:
+        if site.value is None or site in cx.under_way:
+            continue
+        method = Function(site.method, cls.frame)
+        frame = Frame(
+            cls.frame.tree, cx.home.tree, "function", cls.frame, f"{cls.frame.name}.{method.name}", -1
+        )
+        key = None if cx.under_way else (site, cls)  # Inside another, a cycle may cut it short.
+        cx.under_way.add(site)
+        try:
+            trace = cx.recorder.run(key, None, partial(_evaluate, cx, method, frame, site.value, cls))
+        finally:
+            cx.under_way.discard(site)
+        values.append(without_constants(trace.result))
+    known = [each for value in values for each in options(value) if not isinstance(each, Unknown)]
+    is_complete = len(known) == sum(len(options(value)) for value in values) and not all(map(is_none, known))
+    return join([*known, NEVER if is_complete else UNKNOWN])
+
+
+def _evaluate(cx: Interpreter, method: Function, frame: Frame, value: gast.expr, cls: ClassInfo) -> Value:
+    receiver, *others = arguments.formals(method.node)
+    mentioned = {each.id for each in walk(value) if isinstance(each, gast.Name)}
+    cx.write((frame, receiver.name), Instance(cls, classes.layout(cx, cls).parameters))
+    for formal in others:
+        if formal.name in mentioned:
+            cx.write((frame, formal.name), declared_contexts.parameter(cx, method, formal))
+    with cx.inside(frame):
+        return expressions.evaluate(cx, value)

@@ -1,0 +1,122 @@
+"""Loops. A short, known sequence is followed item by item; any other loop runs to a fixed point."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import gast
+
+from livetype.engine.store import Cells
+from livetype.interp import assignments, expressions, flow, heap, iteration, narrowing, protocols, statements
+from livetype.interp.interpreter import Interpreter
+from livetype.syntax.nodes import walk
+from livetype.types.declarations import last_name
+from livetype.values.joins import join
+from livetype.values.kinds import NEVER, UNKNOWN, Instance, Value
+
+MAX_UNROLLED_ITEMS = 64  # Enough for the layers of a large network.
+MAX_UNROLLED_COUNTING = 3  # A longer `range` is followed only if its loop builds something.
+MAX_UNROLLED_STEPS = 20_000
+_BUILDERS = frozenset({"append", "extend", "insert", "add", "add_module", "setattr"})
+
+
+def run_for(cx: Interpreter, node: gast.For | gast.AsyncFor) -> None:
+    iterable = expressions.evaluate(cx, node.iter)
+    cx.node = node.iter
+    if isinstance(node, gast.AsyncFor):
+        items, element = None, protocols.async_element(cx, iterable)
+    else:
+        items = iteration.exact_items(cx, iterable)
+        element = iteration.element(cx, iterable) if items is None else join(items)
+
+    def visit(item: Value) -> None:
+        assignments.assign(cx, node.target, item)
+        statements.run_block(cx, node.body)
+
+    if element is NEVER and (items is None or statements.holds_target(cx, [node.target, *node.body])):
+        state = heap.current(cx, iterable)
+        declared = state.args[0] if isinstance(state, Instance) and state.args else NEVER
+        items, element = None, UNKNOWN if declared is NEVER else declared
+    if items is not None and _is_worth_unrolling(node, iterable, items):
+        breaks = unroll(cx, items, visit)
+    else:
+        breaks = repeat(cx, lambda: visit(element), at_least_once=bool(items))
+    _finish(cx, node.orelse, breaks)
+
+
+def _is_worth_unrolling(node: gast.For | gast.AsyncFor, iterable: Value, items: Sequence[Value]) -> bool:
+    if len(items) <= 1:
+        return True
+    if not (isinstance(iterable, Instance) and iterable.cls.is_builtin("range")):
+        return len(items) <= MAX_UNROLLED_ITEMS
+    inside = [each for statement in node.body for each in walk(statement)]
+    called = {last_name(each) for each in inside if isinstance(each, gast.Call)}
+    if "backward" in called or any(isinstance(each, gast.For | gast.While) for each in inside):
+        return False  # A training loop: every turn is alike, and dear.
+    return len(items) <= (MAX_UNROLLED_ITEMS if called & _BUILDERS else MAX_UNROLLED_COUNTING)
+
+
+def unroll(cx: Interpreter, items: Sequence[Value], visit: Callable[[Value], None]) -> list[Cells]:
+    """Leaves the state at the loop's normal end, and returns those at its breaks."""
+    began, floor = cx.recorder.steps, cx.store.push()
+    breaks: list[Cells] = []
+    for index, item in enumerate(items):
+        if cx.recorder.steps - began > MAX_UNROLLED_STEPS or not cx.recorder.has_room():
+            visit_rest, before = partial(visit, join(items[index:])), cx.store.since(floor)
+            breaks += [before | each for each in repeat(cx, visit_rest, at_least_once=True)]
+            break
+        again, broke = flow.one_pass(cx, partial(visit, item))
+        breaks += [cx.store.since(floor) | each for each in broke]
+        flow.resume(cx, again)
+        if not cx.alive:
+            break
+    return _conclude(cx, breaks)
+
+
+def _conclude(cx: Interpreter, breaks: list[Cells]) -> list[Cells]:
+    """Apply the top overlay, and restate the breaks so that they undo what they did not see."""
+    changes = cx.store.pop()
+    if breaks:
+        undo = {key: cx.read(key) for key in changes}
+        breaks = [undo | each for each in breaks]
+    cx.store.apply(changes)
+    return breaks
+
+
+def repeat(cx: Interpreter, body: Callable[[], None], *, at_least_once: bool = False) -> list[Cells]:
+    """Like `unroll`, for an unknown number of turns."""
+    head, again, breaks = flow.fixed_point(cx, body)
+    cx.store.push()
+    flow.resume(cx, again if at_least_once else [head])
+    return _conclude(cx, breaks)
+
+
+def run_while(cx: Interpreter, node: gast.While) -> None:
+    is_entered: list[bool] = []  # For each round, whether its test cannot fail.
+
+    def turn() -> None:
+        _, yes, no = narrowing.test(cx, node.test)
+        is_entered.append(no is None)
+        flow.branch(cx, statements.arm(cx, yes, node.body))
+
+    head, again, breaks = flow.fixed_point(cx, turn)
+    cx.store.push()
+    flow.resume(cx, again if is_entered[0] and again else [head])
+    breaks = _conclude(cx, breaks)
+    _, _, no = narrowing.test(cx, node.test)
+    if no is None and (breaks or isinstance(node.test, gast.Constant)):
+        cx.alive = False
+    cx.store.push(no)
+    _finish(cx, node.orelse, _conclude(cx, breaks))
+
+
+def _finish(cx: Interpreter, orelse: Sequence[gast.stmt], breaks: list[Cells]) -> None:
+    cx.store.push()
+    if breaks and orelse:
+        with flow.guarded(cx):
+            statements.run_block(cx, orelse)
+    else:
+        statements.run_block(cx, orelse)
+    changes = cx.store.pop()
+    flow.resume(cx, [changes, *breaks] if cx.alive else breaks)

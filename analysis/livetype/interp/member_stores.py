@@ -1,0 +1,74 @@
+"""Writing attributes, through descriptors and `__setattr__`."""
+
+from __future__ import annotations
+
+from livetype.interp import calls, flow, heap, imports, members, names, wrappers
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import rehearsal
+from livetype.plugins import networks
+from livetype.types import classes, declared
+from livetype.types.arguments import Arguments
+from livetype.values.kinds import Class, Function, Instance, Module, Special, TypeVar, Unknown, Value, options
+
+
+def loses_stores(cx: Interpreter, owner: Value, name: str) -> bool:
+    """Whether a value stored in the attribute has nowhere to go, and would be read back unchanged."""
+    if isinstance(owner, Instance):
+        return owner.address is None and not members.takes_stores(cx, classes.lookup(cx, owner.cls, name))
+    return isinstance(owner, Unknown | TypeVar) or len(options(owner)) > 1
+
+
+def store(cx: Interpreter, owner: Value, name: str, value: Value) -> Value:
+    """Returns the value as the attribute's declaration, if any, refines it."""
+    stored = flow.each_of(cx, options(owner), lambda each: _store(cx, each, name, value))
+    return stored[0] if len(stored) == 1 else value
+
+
+def _store(cx: Interpreter, owner: Value, name: str, value: Value) -> Value:
+    if isinstance(owner, Instance):
+        return _store_in_object(cx, owner, name, value)
+    frame = owner.cls.frame if isinstance(owner, Class) else None
+    if isinstance(owner, Module):
+        frame = imports.frame_of(cx, owner)
+    if frame is not None and frame.home is not None:
+        cx.write((frame, name), value)
+        if frame.kind == "class":
+            names.add_name(cx, frame, name)
+    elif isinstance(owner, Module | Function | Special):
+        cx.write((cx.home, (owner.name if isinstance(owner, Module) else owner, name)), value)
+    return value
+
+
+def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) -> Value:
+    state = heap.current(cx, owner)
+    if isinstance(state, Instance) and networks.is_child(cx, state, name, value):
+        networks.set_child(cx, state, name, value)
+        return value
+    member = classes.lookup(cx, owner.cls, name)
+    hook = classes.users_member(cx, owner.cls, "__setattr__")
+    if hook and not cx.frame.name.endswith(".__setattr__"):
+        calls.call(cx, members.bind(cx, hook, owner), Arguments((cx.constant(name), value)))
+        return value
+    if member and member.value and members.takes_stores(cx, member):
+        if not isinstance(member.value, Special):
+            calls.special(cx, member.value, "__set__", owner, value)
+        elif (setter := wrappers.setter_of(member.value)) is not None:
+            calls.call(cx, setter, Arguments((owner, value)))
+        if not rehearsal.is_live_operand(cx, owner):
+            return value
+    if member and member.declared:
+        expected = members.declared_type(cx, member, owner)
+        if members.is_descriptor(cx, expected):
+            return value
+        value = declared.refine(cx, expected, value)
+    for each in options(heap.current(cx, owner)):
+        is_live = rehearsal.is_live_operand(cx, each)
+        if is_live and rehearsal.change(cx, "setattr", (each, cx.constant(name), value)):
+            return value
+    heap.set_field(cx, owner, name, value)
+    return value
+
+
+def delete(cx: Interpreter, owner: Value, name: str) -> None:
+    if isinstance(owner, Instance) and owner.address:
+        cx.write((owner.address, name), None)

@@ -1,0 +1,357 @@
+"""Reading attributes, descriptors included."""
+
+from __future__ import annotations
+
+from livetype.interp import (
+    calls,
+    cells,
+    enums,
+    flow,
+    heap,
+    imports,
+    instance_attributes,
+    names,
+    records,
+    wrappers,
+)
+from livetype.interp.interpreter import Interpreter, source_of_frame
+from livetype.interp.rehearse import observation, rehearsal
+from livetype.plugins import accessors, networks, orm
+from livetype.types import arguments, classes, declared, generics, type_expressions
+from livetype.values.joins import join, widen
+from livetype.values.kinds import (
+    NEVER,
+    SELF,
+    UNKNOWN,
+    Bound,
+    CallableType,
+    Class,
+    Foreign,
+    Frame,
+    Function,
+    Instance,
+    Module,
+    Overloaded,
+    Special,
+    TypeVar,
+    Unknown,
+    Value,
+    Why,
+    has_unknown,
+    is_none,
+    is_special,
+    options,
+)
+
+NOT_FOUND = Unknown(Why.ATTRIBUTE)
+_CLASSES_OF_SPECIALS = {
+    "property": ("builtins", "property"),
+    "partial": ("functools", "partial"),
+    "staticmethod": ("builtins", "staticmethod"),
+    "classmethod": ("builtins", "classmethod"),
+    "type": ("builtins", "type"),
+    "manager": ("builtins", "function"),
+    "wrapper": ("builtins", "function"),
+}
+
+
+def get(cx: Interpreter, owner: Value, name: str) -> Value:
+    """Options of a union that lack the attribute are left out: the program cannot go on with them."""
+    state = heap.current(cx, owner)
+    found = [value for each in options(state) if (value := find(cx, each, name)) is not None]
+    if len(found) == 1:
+        return found[0]
+    return join(found) if found or state is NEVER else NOT_FOUND
+
+
+def find(cx: Interpreter, owner: Value, name: str) -> Value | None:
+    owner = heap.current(cx, owner)
+    if isinstance(owner, Instance):
+        if not owner.cls.in_workspace:
+            return _of_library_object(cx, owner, name)
+        return _from_hook(cx, owner, name, "__getattribute__") or of_user_object(cx, owner, name)
+    if isinstance(owner, Module):
+        return imports.attribute(cx, owner, name)
+    if isinstance(owner, Class):
+        return _of_class(cx, owner, name)
+    if isinstance(owner, Unknown):
+        return owner
+    if isinstance(owner, TypeVar):
+        return get(cx, generics.upper_bound(cx, owner), name)
+    if isinstance(owner, Special):
+        if owner.kind == "super":
+            return _through_super(cx, owner, name)
+        if owner.kind == "type" and not isinstance(owner.parts[0], Unknown):
+            return get(cx, generics.class_object(generics.upper_bound(cx, owner.parts[0])), name)
+        if (modelled := wrappers.attribute(cx, owner, name)) is not None:
+            return modelled
+    if len(options(owner)) != 1:
+        return get(cx, owner, name)
+    if isinstance(owner, Foreign) and (live := rehearsal.attribute(cx, owner, name)):
+        return live
+    if isinstance(owner, Function) and name == "__name__":
+        return cx.read((cx.home, (owner, name))) or cx.constant(owner.name)
+    instance = as_instance(cx, owner)
+    return cx.read((cx.home, (owner, name))) or (_of_library_object(cx, instance, name) if instance else None)
+
+
+def as_instance(cx: Interpreter, value: Value) -> Instance | None:
+    """Any value as an instance of its own class."""
+    if isinstance(value, Instance):
+        return value
+    if isinstance(value, Class):
+        return Instance(classes.layout(cx, value.cls).metaclass or cx.class_named("builtins", "type"))
+    if isinstance(value, Function | Overloaded | Foreign | CallableType):
+        return cx.standard("types", "FunctionType")
+    if isinstance(value, Bound | Module):
+        return cx.standard("types", "MethodType" if isinstance(value, Bound) else "ModuleType")
+    if isinstance(value, Special) and value.kind in _CLASSES_OF_SPECIALS:
+        return cx.standard(*_CLASSES_OF_SPECIALS[value.kind])
+    return None
+
+
+def special_method(cx: Interpreter, receiver: Value, name: str) -> Value | None:
+    """Looked up on the class, as the language does."""
+    if isinstance(receiver, TypeVar):
+        receiver = generics.upper_bound(cx, receiver)
+    if isinstance(receiver, Unknown):
+        return receiver
+    if len(options(receiver)) != 1:
+        found = [method for each in options(receiver) if (method := special_method(cx, each, name))]
+        return join(found) if found else None
+    instance = as_instance(cx, receiver)
+    member = classes.lookup(cx, instance.cls, name) if instance else None
+    if member is None or instance is None:
+        may_exist = instance and not isinstance(receiver, Class) and classes.layout(cx, instance.cls).is_open
+        return UNKNOWN if may_exist else None
+    return bind(cx, member, receiver if isinstance(receiver, Instance | Class) else instance, as_object=True)
+
+
+def declared_type(cx: Interpreter, member: classes.Member, receiver: Value) -> Value:
+    expected = type_expressions.resolve(cx, member.declared or UNKNOWN)
+    instance = Instance(receiver.cls, receiver.args) if isinstance(receiver, Class) else receiver
+    if not isinstance(instance, Instance):
+        return expected
+    return generics.substitute(
+        expected, {SELF: widen(instance), **generics.solution_for(cx, instance, member.owner)}
+    )
+
+
+def bind(cx: Interpreter, member: classes.Member, receiver: Value, *, as_object: bool = False) -> Value:
+    """A class's member as seen from an instance, or from the class unless `as_object`."""
+    value = member.value
+    if not member.owner.in_workspace and not member.owner.is_builtin("object"):
+        receiver = heap.contents(cx, receiver)
+    if member.declared is not None:
+        expected = declared_type(cx, member, receiver)
+        is_exact = isinstance(receiver, Class) or getattr(receiver, "address", None) is not None
+        is_placeholder = is_none(value) or is_special(value, "field")
+        if value and is_exact and not is_placeholder and not is_descriptor(cx, expected):
+            value = declared.refine(cx, expected, value)
+        else:
+            value = expected
+    elif value is not None and (enum_member := enums.member(cx, member)):
+        return enum_member
+    on_class = isinstance(receiver, Class) and not as_object
+    return join(_bind(cx, each, member, receiver, on_class) for each in options(value or UNKNOWN))
+
+
+def is_descriptor(cx: Interpreter, value: Value, method: str = "__get__") -> bool:
+    return (
+        isinstance(value, Instance)
+        and value.cls.module != "builtins"
+        and classes.lookup(cx, value.cls, method) is not None
+    )
+
+
+def _is_compiled(value: Value) -> bool:
+    """Such a function does not become a method. A stub does not say, so its first parameter is the hint."""
+    if not isinstance(value, Function) or value.frame.kind != "module":
+        return False
+    leading = [each.name for each in arguments.formals(value.node)[:1]]
+    return source_of_frame(value.frame).is_stub and leading != ["self"]
+
+
+def _bind(cx: Interpreter, value: Value, member: classes.Member, receiver: Value, on_class: bool) -> Value:
+    if isinstance(value, Function | Overloaded) or is_special(value, "wrapper", "manager"):
+        return value if on_class or _is_compiled(value) else Bound(value, receiver)
+    owner = receiver if on_class or not isinstance(receiver, Instance) else Class(receiver.cls, receiver.args)
+    if isinstance(value, Special):
+        if value.kind == "relationship":
+            return orm.related(cx, value, member.owner, on_class)
+        return wrappers.bind(cx, value, None if on_class else receiver, owner)
+    if isinstance(value, CallableType) and member.declared is None and not on_class:
+        return Bound(value, receiver)
+    if member.owner.in_workspace and member.declared is None and (column := orm.column(cx, value, on_class)):
+        return column
+    if is_descriptor(cx, value):
+        with flow.guarded(cx):
+            return calls.special(cx, value, "__get__", cx.none if on_class else receiver, owner) or UNKNOWN
+    return value
+
+
+def takes_stores(cx: Interpreter, member: classes.Member | None) -> bool:
+    """Whether it is a data descriptor, which comes before the object's own fields."""
+    value = member.value if member else None
+    if isinstance(value, Special):
+        return value.kind == "property" and not wrappers.is_cached_property(value)
+    return value is not None and is_descriptor(cx, value, "__set__")
+
+
+def default_of(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    """The method or plain value in its class that a user's object gives while it has no such field."""
+    member = classes.users_member(cx, owner.cls, name)
+    if member and isinstance(member.value, Function):
+        return Bound(member.value, owner)
+    if member is None or not isinstance(member.value, Instance) or is_descriptor(cx, member.value):
+        return None
+    is_column = member.declared is None and orm.column(cx, member.value, on_class=False)
+    return None if is_column else member.value
+
+
+def private(cx: Interpreter, owner: Value, name: str) -> Value | None:
+    """`self.__name` means the member of the class whose code says so, whatever its subclasses define."""
+    if not name.startswith("__") or name.endswith("__") or not isinstance(owner, Instance | Class):
+        return None
+    frame: Frame | None = cx.frame
+    while frame is not None and frame.kind != "class":
+        frame = frame.parent
+    cls = classes.of_frame(cx, frame) if frame else None
+    if cls is None or cls is owner.cls or not classes.is_subclass(cx, owner.cls, cls):
+        return None
+    own, nearest = classes.own_member(cx, cls, name), classes.lookup(cx, owner.cls, name)
+    is_hidden = nearest is not None and nearest.owner is not cls
+    has_field = isinstance(owner, Instance) and heap.field(cx, owner, name) is not None
+    return bind(cx, own, owner) if own and is_hidden and not has_field else None
+
+
+def of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    member = classes.lookup(cx, owner.cls, name)
+    held = heap.field(cx, owner, name)
+    if held is not None and not takes_stores(cx, member):
+        return held
+    if modelled := _built_in_attribute(cx, owner, name) or networks.attribute(cx, owner, name, member):
+        return modelled
+    is_plain_value = member is None or (
+        member.declared is None and isinstance(member.value, Instance) and not is_descriptor(cx, member.value)
+    )
+    if (
+        owner.address is None
+        and is_plain_value
+        and (learnt := instance_attributes.of_any_instance(cx, owner, name))
+    ):
+        return learnt
+    if member is not None:
+        value = bind(cx, member, owner)
+        if wrappers.is_cached_property(member.value) and not has_unknown(value):
+            heap.set_field(cx, owner, name, value)
+        if member.owner.in_workspace or isinstance(value, Bound) or not declared.is_vague(value):
+            return value
+        return rehearsal.attribute(cx, owner, name) or value
+    return (
+        instance_attributes.of_any_instance(cx, owner, name)
+        or _from_hook(cx, owner, name)
+        or rehearsal.attribute(cx, owner, name)
+        or instance_attributes.in_library(cx, owner, name)
+        or _from_hook(cx, owner, name, in_workspace=False)
+    )
+
+
+def _built_in_attribute(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    if name == "__class__":
+        return Class(owner.cls, owner.args)
+    if name == "__dict__" and owner.address is not None:
+        return own_dictionary(cx, owner)
+    return enums.attribute(cx, owner, name) or records.attribute(cx, owner, name)
+
+
+def own_dictionary(cx: Interpreter, owner: Instance) -> Value:
+    pairs = [
+        (cx.constant(name), value)
+        for name in heap.field_names(cx, owner)
+        if (value := heap.field(cx, owner, name))
+    ]
+    view = heap.new_mapping(cx, pairs, exact=not owner.cls.in_workspace)
+    cx.write((view.address, cells.OWNER), owner)
+    return view
+
+
+def _from_hook(
+    cx: Interpreter, owner: Instance, name: str, method: str = "__getattr__", *, in_workspace: bool = True
+) -> Value | None:
+    hook = classes.lookup(cx, owner.cls, method)
+    if hook is None or hook.owner.in_workspace != in_workspace or name.startswith("__"):
+        return None
+    found = names.call_hook(cx, bind(cx, hook, owner), name)
+    return None if found is NOT_FOUND else found
+
+
+def _of_library_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    found = heap.field(cx, owner, name) or networks.container_attribute(cx, owner, name)
+    if found is None and rehearsal.is_live_operand(cx, owner):
+        found = accessors.find(cx, owner, name) or rehearsal.attribute(cx, owner, name)
+        if found is not None and not rehearsal.is_guess(cx, found):
+            return found
+        stated = _as_declared(cx, owner, name)
+        return stated if found is None else rehearsal.reconcile(cx, found, stated or UNKNOWN)
+    return found or _as_declared(cx, owner, name)
+
+
+def _as_declared(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    if (modelled := _built_in_attribute(cx, owner, name)) is not None:
+        return modelled
+    member = classes.lookup(cx, owner.cls, name)
+    value = bind(cx, member, owner) if member else None
+    if value is None or isinstance(value, Unknown):
+        value = instance_attributes.in_library(cx, owner, name) or value
+    return value or _from_hook(cx, owner, name, in_workspace=False)
+
+
+def declaration_of(cx: Interpreter, function: Foreign) -> Value | None:
+    """The stub or source behind a live function."""
+    with cx.inside(cx.frame, static=True):
+        found = find(cx, function.owner, function.name) if function.owner else None
+    if found is None or isinstance(found, Unknown):
+        module, _, qualname = function.observed.fact.name.partition(":")
+        found = observation.declaration_named(cx, module, qualname)
+        is_method = isinstance(found, Function | Overloaded) and "." in qualname
+        if found and is_method and isinstance(function.owner, Instance):
+            return Bound(found, function.owner)
+    return found
+
+
+def _of_class(cx: Interpreter, owner: Class, name: str) -> Value | None:
+    cls = owner.cls
+    if name == "__name__":
+        return cx.constant(cls.name)
+    if (
+        cx.is_live
+        and classes.is_third_party(cls)
+        and not owner.args
+        and (live := rehearsal.attribute(cx, owner, name))
+    ):
+        return live
+    member = classes.lookup(cx, cls, name)
+    if member is not None:
+        return bind(cx, member, owner)
+    instance = as_instance(cx, owner)
+    if instance and (inherited := classes.lookup(cx, instance.cls, name)):
+        return bind(cx, inherited, owner, as_object=True)
+    base = classes.library_base(cx, cls) if cls.in_workspace else None
+    return rehearsal.attribute(cx, base, name) if base else None
+
+
+def _through_super(cx: Interpreter, proxy: Special, name: str) -> Value | None:
+    after, receiver = proxy.parts
+    if not isinstance(receiver, Instance | Class):
+        receiver = Instance(after)
+    is_metaclass = isinstance(receiver, Class) and not classes.is_subclass(cx, receiver.cls, after)
+    member = classes.lookup(cx, after if is_metaclass else receiver.cls, name, after)
+    if name == "__init__" and isinstance(receiver, Instance) and not (member and member.owner.in_workspace):
+        return Special("base-init", (receiver,))
+    if member is None:
+        return None
+    if name == "__new__" and not member.owner.in_workspace:
+        modelled = cx.class_named("builtins", "type" if "type" in member.owner.name.lower() else "object")
+        member = classes.lookup(cx, modelled, name) or member
+    return bind(cx, member, receiver, as_object=is_metaclass and name != "__new__")

@@ -1,0 +1,247 @@
+"""Arithmetic and comparison: constants fold, library values are rehearsed, the rest use their methods."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import TypeGuard
+
+import gast
+
+from livetype.interp import calls, flow, folding, heap, iteration, members
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import rehearsal
+from livetype.plugins import networks
+from livetype.types import classes, declared
+from livetype.types.arguments import Arguments
+from livetype.values import recipes
+from livetype.values.joins import join, without_constants
+from livetype.values.kinds import (
+    NEVER,
+    UNKNOWN,
+    Const,
+    Instance,
+    Made,
+    Observed,
+    Unknown,
+    Value,
+    const_of,
+    int_of,
+    options,
+    tensor_of,
+)
+
+NAMES: dict[type, str] = {
+    gast.Add: "add", gast.Sub: "sub", gast.Mult: "mul", gast.MatMult: "matmul", gast.Div: "truediv",
+    gast.FloorDiv: "floordiv", gast.Mod: "mod", gast.Pow: "pow", gast.LShift: "lshift", gast.RShift: "rshift",
+    gast.BitOr: "or_", gast.BitXor: "xor", gast.BitAnd: "and_", gast.USub: "neg", gast.UAdd: "pos",
+    gast.Invert: "invert", gast.Eq: "eq", gast.NotEq: "ne", gast.Lt: "lt", gast.LtE: "le", gast.Gt: "gt",
+    gast.GtE: "ge",
+}  # fmt: skip
+_MIRRORS = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+_OF_SIZES = ("add", "sub", "mul", "floordiv", "mod")
+MAX_PAIRS = 12
+MAX_SIZE_FORMULA_DEPTH = 5
+
+
+def _over_pairs(
+    cx: Interpreter, left: Value, right: Value, act: Callable[[Value, Value], Value | None]
+) -> Value:
+    left, right = heap.current(cx, left), heap.current(cx, right)
+    if len(options(left)) * len(options(right)) > MAX_PAIRS:
+        left, right = without_constants(left), without_constants(right)
+    pairs = [(a, b) for a in options(left) for b in options(right)][:MAX_PAIRS]
+    results = [
+        each for each in flow.each_of(cx, pairs, lambda pair: act(*pair) or NEVER) if each is not NEVER
+    ]
+    return join(results) if results or not pairs else UNKNOWN
+
+
+def binary(cx: Interpreter, op: gast.AST, left: Value, right: Value) -> Value:
+    return apply(cx, NAMES[type(op)], left, right)
+
+
+def apply(cx: Interpreter, name: str, left: Value, right: Value) -> Value:
+    return _over_pairs(cx, left, right, lambda a, b: _binary(cx, name, a, b))
+
+
+def _binary(cx: Interpreter, name: str, left: Value, right: Value) -> Value | None:
+    if (quick := _on_built_ins(cx, name, left, right)) is not None:
+        return quick
+    if rehearsal.is_live_operand(cx, left) or rehearsal.is_live_operand(cx, right):
+        return rehearsal.operate(cx, name, (left, right), lambda: _by_method(cx, name, left, right))
+    return _by_method(cx, name, left, right)
+
+
+def _on_built_ins(cx: Interpreter, name: str, left: Value, right: Value) -> Value | None:
+    if not isinstance(left, Instance) or not isinstance(right, Instance):
+        return None
+    if name in _MIRRORS or (const_of(left) and (const_of(right) or name == "mod")):
+        operands = folding.python_value(cx, left), folding.python_value(cx, right)
+        if folded := folding.apply(cx, getattr(operator, name), *operands):
+            return folded
+    if left.cls.is_builtin("int") and right.cls is left.cls and name in _OF_SIZES:
+        return _size_formula(name, left, right)
+    if name == "pow" and left.cls.is_builtin("int", "float") and right.cls.is_builtin("int", "float"):
+        return _power(cx, left, right)
+    if name == "mul" and right.cls.is_builtin("list", "tuple"):
+        left, right = right, left
+    if name in ("add", "mul") and left.cls.is_builtin("list", "tuple"):
+        return _sequence(cx, name, left, right)
+    if name == "or_" and left.cls.is_builtin("dict") and right.cls.is_builtin("dict"):
+        first, exact = iteration.mapping_pairs(cx, left)
+        second, also = iteration.mapping_pairs(cx, right, first)
+        return heap.new_mapping(cx, [*first, *second], exact=exact and also)
+    return None
+
+
+def _power(cx: Interpreter, base: Instance, exponent: Instance) -> Value:
+    """Typeshed says Any. A root of a negative number is too rare to mention."""
+    if "float" in (base.cls.name, exponent.cls.name):
+        return cx.builtin("float")
+    known = int_of(exponent)
+    if known is None:
+        return join((cx.builtin("int"), cx.builtin("float")))
+    return cx.builtin("float" if known < 0 else "int")
+
+
+def _size_formula(name: str, left: Instance, right: Instance) -> Value:
+    """Keep `b * t` tied to the sizes `b` and `t`, so that a reshape by it works out."""
+    parts = []
+    for each in (left, right):
+        if isinstance(each.detail, Const):
+            parts.append(recipes.literal(each.detail.value))
+        elif isinstance(each.detail, Made | Observed) and each.detail.recipe.depth < MAX_SIZE_FORMULA_DEPTH:
+            parts.append(each.detail.recipe)
+        else:
+            return Instance(left.cls)
+    return Instance(left.cls, (), Made(recipes.operation(name, *parts)))
+
+
+def _sequence(cx: Interpreter, name: str, left: Instance, right: Instance) -> Value | None:
+    items = iteration.exact_items(cx, left)
+    if name == "mul":
+        if not right.cls.is_builtin("int", "bool"):
+            return None
+        count = int_of(right)
+        if items is not None and count is not None and count * len(items) <= heap.MAX_ITEMS:
+            return heap.new_sequence(cx, left.cls, list(items) * count if items else [])
+        return heap.new_sequence(cx, left.cls, [iteration.element(cx, left)], exact=False)
+    if not classes.is_subclass(cx, right.cls, left.cls):
+        return None
+    more = iteration.exact_items(cx, right)
+    if items is not None and more is not None:
+        return heap.new_sequence(cx, left.cls, [*items, *more])
+    return heap.new_sequence(
+        cx, left.cls, [iteration.element(cx, each) for each in (left, right)], exact=False
+    )
+
+
+def _by_method(cx: Interpreter, name: str, left: Value, right: Value) -> Value | None:
+    if isinstance(left, Unknown):
+        is_text = name == "add" and isinstance(right, Instance) and right.cls.is_builtin("str")
+        return declared.guessed_text(cx) if is_text else left
+    bare = name.rstrip("_")
+    reflection = f"__{_MIRRORS.get(name, 'r' + bare)}__"
+    attempts = [(left, f"__{bare}__", right), (right, reflection, left)]
+    if isinstance(left, Instance):
+        if isinstance(right, Unknown) and left.cls.is_builtin("int", "float", "bool", "complex"):
+            return right  # It may well be an array.
+        if (
+            isinstance(right, Instance)
+            and right.cls is not left.cls
+            and classes.is_subclass(cx, right.cls, left.cls)
+        ):
+            mirrored = classes.lookup(cx, right.cls, reflection)
+            if mirrored and not classes.is_subclass(cx, left.cls, mirrored.owner):
+                attempts.reverse()
+    for receiver, method, other in attempts:
+        if (result := _try_method(cx, receiver, method, other)) is not None:
+            return result
+    return cx.builtin("bool") if name in _MIRRORS else None
+
+
+def _try_method(cx: Interpreter, receiver: Value, name: str, other: Value) -> Value | None:
+    method = members.special_method(cx, receiver, name)
+    result = calls.if_accepted(cx, method, Arguments((other,))) if method else None
+    kept = [each for each in options(result or NEVER) if not _is_not_implemented(each)]
+    return join(kept) if kept else None
+
+
+def _is_not_implemented(value: Value) -> bool:
+    return isinstance(value, Instance) and value.cls.name.endswith("NotImplementedType")
+
+
+def in_place(cx: Interpreter, op: gast.AST, left: Value, right: Value) -> Value:
+    name = NAMES[type(op)]
+    return _over_pairs(cx, left, right, lambda target, operand: _in_place(cx, name, target, operand))
+
+
+def _in_place(cx: Interpreter, name: str, target: Value, operand: Value) -> Value | None:
+    own_name = "i" + name.rstrip("_")
+    method = f"__{own_name}__"
+    if tensor_of(target) and rehearsal.is_live_operand(cx, target):
+        return rehearsal.operate(cx, own_name, (target, operand), lambda: target)
+    member = classes.lookup(cx, target.cls, method) if isinstance(target, Instance) else None
+    container = heap.current(cx, heap.contents(cx, target))
+    if member and not member.owner.in_workspace and _is_modelled_container(container):
+        _change_container(cx, name, container, operand)
+        return heap.handle(target)
+    if isinstance(target, Instance) and target.cls.in_workspace:
+        return _try_method(cx, target, method, operand) or _binary(cx, name, target, operand)
+    return _binary(cx, name, target, operand) or _try_method(cx, target, method, operand)
+
+
+def _is_modelled_container(value: Value) -> TypeGuard[Instance]:
+    if not isinstance(value, Instance) or value.address is None or not value.args:
+        return False
+    return value.cls.package in ("builtins", "collections") or networks.is_container(value)
+
+
+def _change_container(cx: Interpreter, name: str, container: Instance, operand: Value) -> None:
+    """So that its aliases see the change."""
+    if container.cls.name == "Counter" or name in ("or_", "xor"):
+        calls.method(cx, container, "update", operand)
+    elif name == "add":
+        calls.method(cx, container, "extend", operand)
+    else:
+        repeated = _binary(cx, name, container, operand) if name == "mul" else None
+        heap.set_items(cx, container, (), heap.items_of(cx, repeated))
+
+
+def unary(cx: Interpreter, op: gast.AST, operand: Value) -> Value:
+    name = NAMES[type(op)]
+
+    def act(value: Value) -> Value:
+        constant = const_of(value)
+        if constant and (folded := folding.apply(cx, getattr(operator, name), constant.value)):
+            return folded
+
+        def by_method() -> Value:
+            return calls.special(cx, value, f"__{name}__") or UNKNOWN
+
+        live = rehearsal.is_live_operand(cx, value)
+        return (rehearsal.operate(cx, name, (value,), by_method) if live else by_method()) or UNKNOWN
+
+    return join(flow.each_of(cx, options(heap.current(cx, operand)), act))
+
+
+def contains(cx: Interpreter, container: Value, item: Value) -> bool | None:
+    wanted = folding.python_value(cx, item)
+    state = heap.current(cx, container)
+    if isinstance(state, Instance) and state.cls.in_workspace:
+        calls.special(cx, state, "__contains__", item)
+        return None
+    if wanted is folding.NOT_CONSTANT:
+        return None
+    if constant := const_of(state):
+        found = const_of(folding.apply(cx, operator.contains, constant.value, wanted))
+        return bool(found.value) if found else None
+    is_built_in = isinstance(state, Instance) and state.cls.module == "builtins"
+    items = iteration.exact_items(cx, state) if is_built_in else None
+    if items is None:
+        return None
+    held = [folding.python_value(cx, each) for each in items]
+    if wanted in held:
+        return True
+    return None if any(each is folding.NOT_CONSTANT for each in held) else False

@@ -1,0 +1,357 @@
+"""Ask the worker what a library operation gives. If it cannot say, the static answer stands."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import gast
+
+from livetype.interp import calls, filters, flow, heap, names
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import failures, modes, observation, recipe_builder
+from livetype.plugins import networks
+from livetype.types import classes, declared, generics
+from livetype.types.arguments import Arguments
+from livetype.values import recipes
+from livetype.values.facts import CallbackNeeded, Fact, Failed
+from livetype.values.joins import join, without_constants
+from livetype.values.kinds import (
+    NEVER,
+    UNKNOWN,
+    Class,
+    Entries,
+    Foreign,
+    Instance,
+    Items,
+    Observed,
+    Unknown,
+    Value,
+    Why,
+    fact_of,
+    is_none,
+    observed,
+    options,
+    tensor_of,
+)
+from livetype.values.recipes import Recipe
+
+MAX_CALLBACK_ROUNDS = 12  # One for each leaf of a small pytree, or each layer of a model.
+# The worker's search multiplies with each operand that could be anything, and ends in no shape. From this
+# many on, a precise declaration is taken instead; torch declares nearly everything.
+DEAR_OPEN_OPERANDS = 3
+DEAR_OPEN_TORCH_OPERANDS = 2
+MAX_OPEN_OPERANDS = 5
+MAX_ROWS = 32
+MAX_DISTINCT_ROWS = 6  # Enough for a shape, or a few random keys.
+MAX_COMBINATIONS = 4  # Of the options of union arguments.
+# If one of these cannot be rehearsed, the object is no longer what its recipe says.
+_RESHAPING_METHODS = (
+    "add", "append", "extend", "insert", "update", "pop", "remove", "resize", "register_", "set_",
+)  # fmt: skip
+
+Fallback = Callable[[], Value | None]
+
+
+@dataclass(slots=True)
+class Operation:
+    operands: Sequence[Value]
+    build: Callable[[recipe_builder.RecipeBuilder, Sequence[Value]], Recipe]
+    fallback: Fallback
+    title: str = ""  # For messages: an operator's name, or a callee's.
+    receiver: Value | None = None  # What it may change.
+    on_failure: Callable[[Failed], None] | None = None
+
+
+def is_live_operand(cx: Interpreter, value: Value) -> bool:
+    """Whether the worker may know more of the value than its declarations do."""
+    if not isinstance(value, Instance) or not cx.is_live or value.cls.in_workspace:
+        return False
+    if isinstance(value.detail, Observed):
+        return not value.cls.is_builtin(*observation.SCALARS)
+    if value.detail is None and networks.is_container(value):
+        return False
+    return classes.is_third_party(value.cls) and not any(map(generics.mentions_workspace, value.args))
+
+
+def is_live_iterable(cx: Interpreter, value: Value) -> bool:
+    return is_live_operand(cx, value) and not isinstance(getattr(value, "detail", None), Items | Entries)
+
+
+def is_guess(cx: Interpreter, value: Value) -> bool:
+    details = [getattr(each, "detail", None) for each in options(heap.current(cx, value))]
+    return any(isinstance(each, Observed) and each.guessed for each in details)
+
+
+def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
+    """Ask, stepping into each user function that the library calls on the way."""
+    answers: list[tuple[str, Recipe]] = []
+    for _ in range(MAX_CALLBACK_ROUNDS):
+        answer = observation.ask(cx, recipes.answered(recipe, answers) if answers else recipe)
+        if not isinstance(answer, CallbackNeeded):
+            return answer
+        function = cx.read(recipe_builder.callback_key(cx, answer.name)) or UNKNOWN
+        positional = tuple(observation.value_of(cx, each) for each in answer.arguments)
+        keywords = tuple((name, observation.value_of(cx, each)) for name, each in answer.keywords)
+        node = cx.node
+        result = calls.call(cx, function, Arguments(positional, keywords))
+        cx.node = node
+        answers.append((answer.key, recipe_builder.RecipeBuilder(cx).to_recipe(result)))
+    return Failed("refused")
+
+
+def perform(cx: Interpreter, operation: Operation) -> Value | None:
+    choices = [options(heap.current(cx, each)) for each in operation.operands]
+    if not 1 < math.prod(map(len, choices)) <= MAX_COMBINATIONS:
+        return _perform(cx, operation, operation.operands) or _fall_back(cx, operation)
+    combinations = [each for each in itertools.product(*choices) if not _adds_nothing(each, choices)]
+    with flow.guarded(cx):
+        found = flow.each_of(cx, combinations, lambda each: _perform(cx, operation, each) or NEVER)
+    if len(combinations) < math.prod(map(len, choices)):
+        found = [_as_guess(cx, each) for each in found]
+    return value if (value := join(found)) is not NEVER else _fall_back(cx, operation)
+
+
+def _adds_nothing(combination: Sequence[Value], choices: Sequence[Sequence[Value]]) -> bool:
+    """An unknown option is most likely of a kind with the known ones beside it."""
+    return any(
+        isinstance(value, Unknown)
+        and any(not isinstance(other, Unknown) and not is_none(other) for other in among)
+        for value, among in zip(combination, choices, strict=True)
+    )
+
+
+def _as_guess(cx: Interpreter, value: Value) -> Value:
+    """What one option gave, where another was unknown: its class may stand, but none of its sizes."""
+    observation.doubt(cx, value)
+    return join(
+        Instance(each.cls) if isinstance(each, Instance) and tensor_of(each) else without_constants(each)
+        for each in options(value)
+    )
+
+
+def _fall_back(cx: Interpreter, operation: Operation) -> Value | None:
+    value = operation.fallback()
+    if not isinstance(value, Instance) or value.address is not None or not is_live_iterable(cx, value):
+        return value
+    is_tensor = (
+        value.cls.name in recipe_builder.TENSOR_CLASSES or tensor_of(value) or value.cls.package == "numpy"
+    )
+    # With an address, a frame that was only declared can still gain columns.
+    return value if is_tensor else observation.with_identity(cx, value)
+
+
+def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -> Value | None:
+    builder = recipe_builder.RecipeBuilder(cx)
+    recipe = operation.build(builder, operands)
+    if _is_beside_the_point(cx, builder):
+        return UNKNOWN
+    if builder.open_count >= (DEAR_OPEN_TORCH_OPERANDS if "torch" in recipe.packages else DEAR_OPEN_OPERANDS):
+        stated = _declaration(cx, operation)
+        if not declared.is_vague(stated) and not any(map(filters.is_uncertain, options(stated))):
+            return stated
+    is_all_guesswork = builder.open_count > MAX_OPEN_OPERANDS or (
+        builder.is_vague and recipe.packages <= {"builtins"}
+    )
+    answer = ask(cx, recipe) if builder.is_possible and not is_all_guesswork else Failed("refused")
+    if isinstance(answer, Failed):
+        if not builder.is_guess and answer.mistake:
+            failures.report(cx, answer, operation.title, operands)
+        elif operation.on_failure:
+            operation.on_failure(answer)
+    if not isinstance(answer, Fact):
+        return None
+    receiver = operation.receiver
+    changed = None if modes.is_ignored(operation.title, recipe) else answer.changed
+    if changed and isinstance(receiver, Instance) and not receiver.cls.in_workspace:
+        _change(cx, receiver, observation.state_of(cx, changed, builder.is_guess or is_guess(cx, receiver)))
+    if answer.is_receiver and isinstance(receiver, Instance) and receiver.address is not None:
+        return heap.handle(receiver)
+    value = observation.value_of(cx, answer, guessed=builder.is_guess)
+    if (builder.is_vague or answer.guessed) and answer.tensor is None and not answer.others:
+        return reconcile(cx, value, _declaration(cx, operation))
+    return value
+
+
+def _is_beside_the_point(cx: Interpreter, builder: recipe_builder.RecipeBuilder) -> bool:
+    """With nothing to fix a size, a guess at unknown operands can name a class but never show a mistake."""
+    return cx.world.deadline.only_mistakes and builder.open_count > 0 and not builder.fixes_a_size
+
+
+def _declaration(cx: Interpreter, operation: Operation) -> Value:
+    """The static answer, without stepping into any source."""
+    with cx.recorder.without_room():
+        return operation.fallback() or UNKNOWN
+
+
+def _change(cx: Interpreter, before: Instance, after: Instance) -> None:
+    heap.become(cx, before, after)
+    is_reshaped = tensor_of(before) != tensor_of(after)
+    match cx.node:
+        case gast.Call(func=gast.Attribute(value=gast.Name(id=name))) if is_reshaped:
+            names.bind(cx, name, after)  # Tensors have no address, and `x.unsqueeze_(0)` reshapes one.
+
+
+def reconcile(cx: Interpreter, seen: Value, stated: Value) -> Value:
+    """What was seen on stand-ins is kept unless a precise declaration says otherwise."""
+    choices = options(stated)
+    if (
+        declared.is_vague(stated)
+        or not choices
+        or not all(isinstance(each, Instance) and each.detail is None for each in choices)
+    ):
+        return seen
+    if any(generics.mentions_workspace(each) for each in choices):
+        return stated
+    states = [each for each in options(heap.current(cx, seen)) if isinstance(each, Instance)]
+    agrees = any(
+        isinstance(choice, Instance)
+        and (classes.is_instance(cx, state, choice.cls) or choice.cls.module == "typing")
+        for state in states
+        for choice in choices
+    )
+    return seen if agrees or not states else stated
+
+
+def operate(cx: Interpreter, name: str, operands: Sequence[Value], fallback: Fallback) -> Value | None:
+    def build(builder: recipe_builder.RecipeBuilder, values: Sequence[Value]) -> Recipe:
+        return recipes.operation(name, *map(builder.to_recipe, values))
+
+    def loosely() -> Value | None:
+        """The real object may have what ours lacks, such as a column that code out of sight added."""
+        owner = heap.current(cx, operands[0])
+        fact = fact_of(owner)
+        if name == "getitem" and isinstance(owner, Instance) and fact and fact.keys:
+            return perform(cx, Operation((Instance(owner.cls), *operands[1:]), build, fallback))
+        return fallback()
+
+    return perform(cx, Operation(operands, build, loosely, name))
+
+
+def change(cx: Interpreter, name: str, operands: Sequence[Value]) -> Value | None:
+    """`setitem`, `delitem` or `setattr`. None if the worker could not follow it."""
+    owner = operands[0]
+    if not isinstance(owner, Instance) or owner.address is None:
+        return None
+    builder = recipe_builder.RecipeBuilder(cx)
+    answer = ask(cx, recipes.operation(name, *map(builder.to_recipe, operands)))
+    if isinstance(answer, Fact) and answer.changed is not None:
+        heap.become(cx, owner, observation.state_of(cx, answer.changed, is_guess(cx, owner)))
+        return None if builder.is_vague else owner
+    if isinstance(answer, Failed) and name != "setattr":
+        observation.forget(cx, owner)
+    return None
+
+
+def derive(
+    cx: Interpreter, value: Value, make: Callable[[Recipe], Recipe], fallback: Fallback
+) -> Value | None:
+    operation = Operation(
+        [value], lambda builder, values: make(builder.to_recipe(values[0])), fallback, receiver=value
+    )
+    return perform(cx, operation)
+
+
+def rows(cx: Interpreter, value: Instance) -> list[Value] | None:
+    """The items of a tensor whose first size is known and small."""
+    tensor = tensor_of(value)
+    count = tensor.dims[0] if tensor and tensor.dims else None
+    if not isinstance(count, int) or count > MAX_ROWS or is_guess(cx, value) or not cx.is_live:
+        return None
+    if count > MAX_DISTINCT_ROWS:
+        row = derive(cx, value, recipes.element, lambda: None)
+        return [row] * count if row else None
+    found = [derive(cx, value, partial(recipes.nth, index=index), lambda: None) for index in range(count)]
+    return None if None in found else [each for each in found if each]
+
+
+def _lacks(cx: Interpreter, recipe: Recipe, name: str) -> bool:
+    listed = observation.live_members(cx, recipe)
+    return listed is not None and name not in listed
+
+
+def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
+    is_plain_user_object = (
+        isinstance(owner, Instance) and owner.cls.in_workspace and not classes.library_base(cx, owner.cls)
+    )
+    if not cx.is_live or is_plain_user_object:
+        return None
+    builder = recipe_builder.RecipeBuilder(cx)
+    recipe = builder.to_recipe(owner)
+    if _is_beside_the_point(cx, builder):
+        return UNKNOWN
+    answer = ask(cx, recipes.attribute(recipe, name))
+    if isinstance(answer, Failed) and tensor_of(owner) and _lacks(cx, recipe, name):
+        return Unknown(Why.ATTRIBUTE)  # Most likely half typed, and not worth reading a huge stub for.
+    if not isinstance(answer, Fact) or not builder.is_possible:
+        return None
+    if answer.kind == "function" and builder.is_guess:
+        return Foreign(observed(answer, guessed=True), owner, name)
+    return observation.value_of(cx, answer, owner, name, guessed=builder.is_guess)
+
+
+def call(
+    cx: Interpreter, callee: Value, passed: Arguments, fallback: Fallback, *, checked: bool = False
+) -> Value:
+    if not cx.is_live:
+        return fallback() or UNKNOWN
+    receiver = callee.owner if isinstance(callee, Foreign) else callee
+    title = _title(callee)
+    is_method = isinstance(callee, Foreign) and isinstance(receiver, Instance)
+
+    def build(builder: recipe_builder.RecipeBuilder, values: Sequence[Value]) -> Recipe:
+        builder.is_guess |= isinstance(callee, Foreign) and callee.observed.guessed
+        recipe = builder.call(
+            builder.to_recipe(callee), passed.with_values(values[1:] if is_method else values)
+        )
+        if _makes_a_graph_node(callee):
+            return recipes.distinct(recipe, cx.count(recipe))
+        return recipe
+
+    reasons: list[str] = []
+
+    def statically() -> Value | None:
+        """Where the real function ran and failed, its source is too involved to do better."""
+        if isinstance(callee, Foreign) and "raised" in reasons:
+            with cx.recorder.without_room():
+                return fallback()
+        return fallback()
+
+    def on_failure(failure: Failed) -> None:
+        reasons.append(failure.reason)
+        if checked:
+            failures.check_arguments(cx, failure, callee, passed, title)
+        is_reshaping = title.startswith(_RESHAPING_METHODS) or passed.get(None, "inplace") is not None
+        if is_method and is_reshaping and isinstance(receiver, Instance) and not receiver.cls.in_workspace:
+            observation.forget(cx, receiver)
+
+    operands = [*([receiver] if receiver and is_method else []), *passed.values()]
+    result = perform(cx, Operation(operands, build, statically, title, receiver, on_failure)) or UNKNOWN
+    if is_none(result) and not is_method and passed.positional:
+        observation.doubt(cx, passed.positional[0])  # It has probably been changed, as by `nx.add_path`.
+    return result
+
+
+def _title(callee: Value) -> str:
+    if isinstance(callee, Foreign):
+        return callee.name
+    return callee.cls.name if isinstance(callee, Instance | Class) else ""
+
+
+def _makes_a_graph_node(callee: Value) -> bool:
+    name = calls.model_name(callee)
+    return name == "keras:Input" or (isinstance(callee, Class) and name.startswith("keras:"))
+
+
+def call_built_in(
+    cx: Interpreter, name: str, passed: Arguments, fallback: Fallback = lambda: None
+) -> Value | None:
+    """`len`, `list` and their like, on a library's object."""
+
+    def build(builder: recipe_builder.RecipeBuilder, values: Sequence[Value]) -> Recipe:
+        return builder.call(recipes.attribute(recipes.module("builtins"), name), passed.with_values(values))
+
+    return perform(cx, Operation(passed.values(), build, fallback, name))

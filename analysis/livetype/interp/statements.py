@@ -1,0 +1,331 @@
+"""Run statements. Loops, patterns, assignments and definitions have modules of their own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import gast
+
+from livetype.engine.faults import contain
+from livetype.engine.store import Cells
+from livetype.engine.traces import Trace
+from livetype.interp import (
+    assignments,
+    budgets,
+    cells,
+    definitions,
+    expressions,
+    flow,
+    heap,
+    imports,
+    loops,
+    names,
+    narrowing,
+    operators,
+    patterns,
+    protocols,
+)
+from livetype.interp.interpreter import Interpreter
+from livetype.syntax.chunks import Chunk
+from livetype.syntax.scopes import scope_of_body
+from livetype.types import declared, type_expressions
+from livetype.types.declarations import last_name
+from livetype.values.joins import join
+from livetype.values.kinds import NEVER, UNKNOWN, Class, Instance, Unknown, Value, Why, options
+
+# Handlers of these alone leave a mistake in shapes, arguments or imports uncaught.
+_UNRELATED_ERRORS = frozenset(
+    {"KeyboardInterrupt", "SystemExit", "StopIteration", "FileNotFoundError", "OSError"}
+)
+_ATOMIC = (gast.Assign, gast.AnnAssign, gast.AugAssign, gast.Import, gast.ImportFrom, gast.Return)
+_CATCHING_MANAGERS = ("raise", "suppress", "error", "fail", "except", "ignore", "catch")
+
+
+def run_block(cx: Interpreter, body: Sequence[gast.stmt]) -> None:
+    for index, statement in enumerate(body):
+        if not cx.alive:
+            if not holds_target(cx, body[index:]):
+                return
+            cx.alive = True  # Dead code still deserves hover and completion.
+        run(cx, statement)
+
+
+def holds_target(cx: Interpreter, nodes: Sequence[gast.AST]) -> bool:
+    return bool(cx.target) and any(node in cx.target for node in nodes)
+
+
+def run_chunk(cx: Interpreter, chunk: Chunk) -> Trace:
+    def compute() -> None:
+        exits, saved = len(cx.exits), cx.site
+        cx.site = hash(chunk.text) if not chunk.defines else 0
+        run_block(cx, chunk.statements)
+        cx.site = saved
+        if cx.recorder.depth > 1 and (len(cx.exits) > exits or not cx.alive):
+            cx.recorder.trace.key = None  # A jump cannot be replayed.
+        elif not cx.alive and "raise" in chunk.text:
+            cx.write((cx.frame, cells.GUARDED), cells.SET)  # The rest is for another platform, say.
+
+    trace = cx.recorder.run(None if chunk in cx.target else (chunk, cx.frame), chunk, compute)
+    cx.recorder.trace.findings += trace.findings
+    return trace
+
+
+def run(cx: Interpreter, statement: gast.stmt) -> None:
+    if isinstance(statement, Chunk):
+        run_chunk(cx, statement)
+        return
+    cx.recorder.steps += 1
+    if budgets.must_stop(cx):
+        flow.jump(cx, "return", Unknown(Why.BUDGET))
+        return
+    saved = len(cx.store.layers), cx.frame, cx.floors, cx.static
+    try:
+        rule = _RULES.get(type(statement))
+        if rule is not None:
+            rule(cx, statement)
+        if statement in cx.target:
+            _reach_target(cx)
+    except Exception as error:
+        contain(error, f"a statement in {cx.frame.name or 'a module'}")
+        del cx.store.layers[saved[0] :]
+        cx.frame, cx.floors, cx.static = saved[1:]
+        cx.alive = True
+        for name in scope_of_body([statement]).bound:
+            names.bind(cx, name, Unknown(Why.BUDGET))
+
+
+def _reach_target(cx: Interpreter) -> None:
+    """Running a statement leaves some of it unevaluated: annotations, defaults, what `or` skips."""
+    node = list(cx.target)[-1]
+    if isinstance(node, gast.expr) and not any(node in each.facts for each in _traces_here(cx)):
+        alive, cx.alive = cx.alive, True
+        if isinstance(getattr(node, "ctx", None), gast.Load | None):
+            expressions.evaluate(cx, node)
+        cx.alive = alive
+
+
+def _traces_here(cx: Interpreter) -> list[Trace]:
+    return [cx.recorder.trace, *cx.recorder.trace.children]
+
+
+def _expression(cx: Interpreter, node: gast.Expr) -> None:
+    cx.unused = node.value
+    if expressions.evaluate(cx, node.value) is NEVER:
+        flow.jump(cx, "raise")
+
+
+def _return(cx: Interpreter, node: gast.Return) -> None:
+    value = expressions.evaluate(cx, node.value) if node.value else cx.none
+    flow.jump(cx, "raise" if value is NEVER else "return", value)
+
+
+def _raise(cx: Interpreter, node: gast.Raise) -> None:
+    for part in (node.exc, node.cause):
+        if part is not None:
+            expressions.evaluate(cx, part)
+    flow.jump(cx, "raise")
+
+
+def _assign(cx: Interpreter, node: gast.Assign) -> None:
+    value = expressions.evaluate(cx, node.value)
+    if value is NEVER and cx.frame.kind == "function" and not cx.target:
+        flow.jump(cx, "raise")  # Nothing is noted, since in a recursion the value comes in a later round.
+        return
+    if "# type:" in node.chunk.text:
+        value = declared.refine(cx, type_expressions.from_comment(cx, node), value)
+    for target in node.targets:
+        assignments.assign(cx, target, UNKNOWN if value is NEVER else value, node.value)
+    if value is NEVER:
+        flow.jump(cx, "raise")
+
+
+def _augmented(cx: Interpreter, node: gast.AugAssign) -> None:
+    left = expressions.read_target(cx, node.target)
+    right = expressions.evaluate(cx, node.value)
+    cx.node = node
+    assignments.assign(cx, node.target, operators.in_place(cx, node.op, left, right))
+
+
+def arm(cx: Interpreter, narrowed: Cells | None, body: Sequence[gast.stmt]) -> list[flow.Arm]:
+    """A block as an arm of a branch; no arm if it cannot run."""
+    if narrowed is None and not holds_target(cx, body):
+        return []
+    return [(narrowed or {}, lambda: run_block(cx, body))]
+
+
+def _if(cx: Interpreter, node: gast.If) -> None:
+    _, yes, no = narrowing.test(cx, node.test)
+    if _is_main_check(node.test):
+        # The file in question is analysed as the program, so mistakes in its main block are certain.
+        yes, no = (None, {}) if cx.read((cx.home, cells.IMPORTED)) else ({}, None)
+    if yes is None and holds_target(cx, node.body):
+        yes = narrowing.suppose(cx, node.test, True)
+    elif no is None and holds_target(cx, node.orelse):
+        no = narrowing.suppose(cx, node.test, False)
+    arms = [*arm(cx, yes, node.body), *arm(cx, no, node.orelse)]
+    flow.branch(cx, arms)
+
+
+def _is_main_check(test: gast.expr) -> bool:
+    return (
+        isinstance(test, gast.Compare)
+        and isinstance(test.ops[0], gast.Eq)
+        and last_name(test.left) == "__name__"
+        and getattr(test.comparators[0], "value", None) == "__main__"
+    )
+
+
+def _assert(cx: Interpreter, node: gast.Assert) -> None:
+    _, yes, _ = narrowing.test(cx, node.test)
+    if yes is not None:
+        cx.store.apply(yes)
+    elif isinstance(node.test, gast.Constant):
+        flow.jump(cx, "raise")
+
+
+def _try(cx: Interpreter, node: gast.Try | gast.TryStar) -> None:
+    saved, start, guard = cx.floors, len(cx.exits), (cx.frame.scope, cells.GUARDED)
+    floor = cx.store.push({guard: cells.SET} if any(map(_may_catch, node.handlers)) else None)
+    if node.handlers:
+        cx.floors = {**saved, "raise": floor}
+    interruptions: list[Cells] = [{}]
+    for index, statement in enumerate(node.body):
+        if not cx.alive and not holds_target(cx, node.body[index:]):
+            break
+        cx.alive = True
+        run(cx, statement)
+        if index + 1 < len(node.body) or not isinstance(statement, _ATOMIC):
+            interruptions.append(cx.store.since(floor))
+    cx.floors = saved
+    completed, finished = cx.store.pop(), cx.alive
+    if node.handlers:
+        interruptions += [each.changes for each in flow.take_exits(cx, start, "raise")]
+    for changes in (completed, *interruptions):
+        changes.pop(guard, None)
+
+    def succeed() -> None:
+        cx.store.apply(completed)
+        cx.alive = finished
+        run_block(cx, node.orelse)
+
+    broken = flow.merged(cx, interruptions)
+    arms: list[flow.Arm] = [({}, succeed)]
+    if node.finalbody:  # As it runs when an error is on its way out.
+        cx.store.push({**broken, guard: cells.SET})
+        cx.alive, end = True, len(cx.exits)
+        run_block(cx, node.finalbody)
+        flow.keep_allocations(cx, cx.store.pop())
+        del cx.exits[end:]
+    is_grouped = isinstance(node, gast.TryStar)
+    arms += [({}, partial(_handle, cx, each, broken, is_grouped)) for each in node.handlers]
+    flow.branch(cx, arms)
+    if node.finalbody:
+        if not cx.alive:
+            cx.store.apply(completed)
+        _finally(cx, node.finalbody, start)
+
+
+def _finally(cx: Interpreter, body: Sequence[gast.stmt], start: int) -> None:
+    """It also runs on the way out of each jump since `start`, unless it makes a jump of its own."""
+    alive, cx.alive, end = cx.alive, True, len(cx.exits)
+    cx.store.push()
+    run_block(cx, body)
+    done = cx.store.pop()
+    cx.store.apply(done)
+    for jump in cx.exits[start:end]:
+        jump.changes.update(done)
+    if not cx.alive:
+        del cx.exits[start:end]
+    cx.alive &= alive
+
+
+def _may_catch(handler: gast.ExceptHandler) -> bool:
+    listed = handler.type.elts if isinstance(handler.type, gast.Tuple) else [handler.type]
+    return any(each is None or last_name(each) not in _UNRELATED_ERRORS for each in listed)
+
+
+def _handle(cx: Interpreter, handler: gast.ExceptHandler, state: Cells, is_grouped: bool) -> None:
+    cx.store.apply(state)
+    if handler.type is not None:
+        caught = expressions.evaluate(cx, handler.type)
+        if handler.name is not None:
+            error = _exception(cx, caught)
+            assignments.assign(cx, handler.name, cx.builtin("ExceptionGroup", error) if is_grouped else error)
+    run_block(cx, handler.body)
+
+
+def _exception(cx: Interpreter, caught: Value) -> Value:
+    listed = heap.items_of(cx, caught) or options(caught)
+    return join(Instance(each.cls) if isinstance(each, Class) else UNKNOWN for each in listed)
+
+
+def _with(cx: Interpreter, node: gast.With | gast.AsyncWith) -> None:
+    with ExitStack() as stack:
+        catches, is_async, managers = False, isinstance(node, gast.AsyncWith), []
+        for item in node.items:
+            manager = expressions.evaluate(cx, item.context_expr)
+            managers.append(manager)
+            entered = protocols.enter(cx, manager, is_async=is_async)
+            if item.optional_vars is not None:
+                assignments.assign(cx, item.optional_vars, entered)
+            catches |= any(word in last_name(item.context_expr).lower() for word in _CATCHING_MANAGERS)
+        if catches:
+            stack.enter_context(flow.guarded(cx))
+        exits = len(cx.exits)
+        if any(last_name(item.context_expr) == "suppress" for item in node.items):
+            flow.maybe(cx, partial(run_block, cx, node.body))
+            return
+        run_block(cx, node.body)
+        for manager in reversed(managers) if cx.alive else ():
+            cx.node = node
+            protocols.leave(cx, manager, is_async=is_async)
+        if catches and all(each.kind == "raise" for each in cx.exits[exits:]):
+            cx.alive = True
+
+
+def _delete(cx: Interpreter, node: gast.Delete) -> None:
+    for target in node.targets:
+        assignments.delete(cx, target)
+
+
+def _scope_declaration(cx: Interpreter, node: gast.Global | gast.Nonlocal) -> None:
+    for name in node.names:
+        names.redirect(cx, name, to_module=isinstance(node, gast.Global))
+
+
+def _type_alias(cx: Interpreter, node: gast.TypeAlias) -> None:
+    assignments.assign(cx, node.name, type_expressions.type_statement(cx, node))
+
+
+_RULES: dict[type, Callable[[Interpreter, Any], None]] = {
+    gast.Expr: _expression,
+    gast.Return: _return,
+    gast.Raise: _raise,
+    gast.Assign: _assign,
+    gast.AugAssign: _augmented,
+    gast.AnnAssign: lambda cx, node: assignments.annotated(cx, node),
+    gast.If: _if,
+    gast.Assert: _assert,
+    gast.Try: _try,
+    gast.TryStar: _try,
+    gast.With: _with,
+    gast.AsyncWith: _with,
+    gast.Delete: _delete,
+    gast.Global: _scope_declaration,
+    gast.Nonlocal: _scope_declaration,
+    gast.TypeAlias: _type_alias,
+    gast.Break: lambda cx, node: flow.jump(cx, "break"),
+    gast.Continue: lambda cx, node: flow.jump(cx, "continue"),
+    gast.For: lambda cx, node: loops.run_for(cx, node),
+    gast.AsyncFor: lambda cx, node: loops.run_for(cx, node),
+    gast.While: lambda cx, node: loops.run_while(cx, node),
+    gast.Match: lambda cx, node: patterns.run_match(cx, node),
+    gast.Import: lambda cx, node: imports.execute(cx, node),
+    gast.ImportFrom: lambda cx, node: imports.execute(cx, node),
+    gast.FunctionDef: lambda cx, node: definitions.define_function(cx, node),
+    gast.AsyncFunctionDef: lambda cx, node: definitions.define_function(cx, node),
+    gast.ClassDef: lambda cx, node: definitions.define_class(cx, node),
+}

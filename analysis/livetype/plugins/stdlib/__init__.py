@@ -1,0 +1,1 @@
+"""Internal. The standard library's plugin."""

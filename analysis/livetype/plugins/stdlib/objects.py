@@ -1,0 +1,193 @@
+"""Built-ins that reach into objects and classes."""
+
+from __future__ import annotations
+
+from livetype.interp import (
+    calls,
+    cells,
+    construction,
+    definitions,
+    escapes,
+    flow,
+    heap,
+    imports,
+    member_stores,
+    members,
+)
+from livetype.interp.interpreter import Interpreter, module_frame
+from livetype.plugins.registry import model
+from livetype.types import classes, type_expressions
+from livetype.types.arguments import Arguments
+from livetype.values.joins import join
+from livetype.values.kinds import (
+    UNKNOWN,
+    Class,
+    Frame,
+    Instance,
+    Special,
+    Unknown,
+    Value,
+    is_none,
+    options,
+    text_of,
+)
+
+# Asking `__getattr__` for this name reveals which object it forwards to.
+ANY_NAME = "any name"
+
+
+@model("getattr")
+def _getattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    if len(passed.positional) < 2:
+        return None
+    owner, name, *default = passed.positional
+    spelt = [text_of(each) for each in options(name)]
+    if spelt == [ANY_NAME]:
+        return Special("forward", (owner,))
+    if not spelt or None in spelt:
+        return UNKNOWN
+    if not default:
+        return join(members.get(cx, owner, each) for each in spelt if each)
+    return join(_or_default(cx, each, text, default[0]) for each in options(owner) for text in spelt if text)
+
+
+def _or_default(cx: Interpreter, owner: Value, name: str, default: Value) -> Value:
+    found = members.find(cx, owner, name)
+    if found is not None:
+        return join((found, default)) if isinstance(found, Unknown) else found
+    is_closed = isinstance(owner, Instance) and (owner.address or owner.detail or is_none(owner))
+    return default if is_closed else join((default, UNKNOWN))
+
+
+@model("setattr")
+def _setattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    if len(passed.positional) == 3:
+        owner, name, value = passed.positional
+        flow.each_of(cx, options(name), lambda each: _store(cx, owner, each, value))
+    return cx.none
+
+
+def _store(cx: Interpreter, owner: Value, name: Value, value: Value) -> Value:
+    if text := text_of(name):
+        return member_stores.store(cx, owner, text, value)
+    escapes.store_under_unknown_name(cx, owner, value)
+    return value
+
+
+@model("delattr")
+def _delattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    if name := text_of(passed.get(1)):
+        member_stores.delete(cx, passed.positional[0], name)
+    return cx.none
+
+
+@model("object.__setattr__")
+def _plain_setattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    owner, name, value = passed.get(0), text_of(passed.get(1)), passed.get(2)
+    if isinstance(owner, Instance) and name and value:
+        heap.set_field(cx, owner, name, value)
+    return cx.none
+
+
+@model("object.__getattribute__")
+def _plain_getattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    owner, name = passed.get(0), text_of(passed.get(1))
+    if not isinstance(owner, Instance) or name is None:
+        return UNKNOWN
+    return members.of_user_object(cx, owner, name) or members.NOT_FOUND
+
+
+@model("vars")
+def _vars(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    owner = passed.get(0)
+    return (
+        members.own_dictionary(cx, owner)
+        if isinstance(owner, Instance) and heap.field_names(cx, owner)
+        else None
+    )
+
+
+@model("super")
+def _super(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    if len(passed.positional) == 2:
+        after, receiver = passed.positional
+        return Special("super", (after.cls, receiver)) if isinstance(after, Class) else UNKNOWN
+    frame: Frame | None = cx.frame
+    while frame is not None and frame.parent is not None:
+        if frame.kind == "function" and (owner := classes.of_frame(cx, frame.parent)):
+            return Special("super", (owner, cx.read((frame, cells.RECEIVER)) or Instance(owner)))
+        frame = frame.parent
+    return UNKNOWN
+
+
+@model("type")
+def _type(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    if len(passed.positional) == 1:
+        instances = [members.as_instance(cx, each) for each in options(passed.positional[0])]
+        return join(Class(each.cls) if each else Special("type", (UNKNOWN,)) for each in instances)
+    return _make_class(cx, passed)
+
+
+def _make_class(cx: Interpreter, passed: Arguments) -> Value | None:
+    bases, entries = heap.items_of(cx, passed.get(1)), heap.entries_of(cx, passed.get(2))
+    if bases is None:
+        return None
+    header = [each if isinstance(each, Class) else UNKNOWN for each in bases]
+    values = {name: value for key, value in (entries.pairs if entries else ()) if (name := text_of(key))}
+    is_complete = entries is not None and entries.complete
+    return definitions.synthesize_class(
+        cx, text_of(passed.get(0)) or "type", header if is_complete else [*header, UNKNOWN], values
+    )
+
+
+@model("type.__new__")
+def _new_class(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    made = cx.read((cx.home, cells.CLASS))
+    if not isinstance(made, Class):
+        return _make_class(cx, passed.without_first())
+    entries = heap.entries_of(cx, passed.get(3))
+    for key, value in entries.pairs if entries else ():
+        if name := text_of(key):
+            member_stores.store(cx, made, name, value)
+    return made
+
+
+@model("object")
+def _sentinel(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    cls = cx.class_named("builtins", "object")
+    return Instance(cls, (), None, cx.allocate(cls))
+
+
+@model("globals")
+def _globals(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    if cx.frame.in_library:
+        return None
+    view = heap.new_mapping(cx, [(cx.builtin("str"), UNKNOWN)])
+    cx.write((view.address, cells.OWNER), Special("globals", (module_frame(cx.frame.tree),)))
+    return view
+
+
+@model("type.__call__")
+def _call_class(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    made = passed.get(0)
+    return (
+        construction.build(cx, made, passed.without_first())
+        if isinstance(made, Class) and made.cls.in_workspace
+        else UNKNOWN
+    )
+
+
+@model("object.__new__")
+def _new_object(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    made = passed.get(0) or UNKNOWN
+    return construction.allocate(cx, made) if isinstance(made, Class) else type_expressions.as_type(cx, made)
+
+
+@model("importlib:import_module", "__import__")
+def _import_module(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    name = text_of(passed.get(0))
+    if name and len(passed.values()) == 1 and calls.model_name(callee).endswith("__"):
+        name = name.partition(".")[0]
+    found = imports.find_static(cx, name) if name and not name.startswith(".") else None
+    # Only import statements load a library, so this one is not observed.
+    return found if found and found.origin != "library" else None

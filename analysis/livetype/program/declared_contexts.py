@@ -1,0 +1,220 @@
+"""Run a function that nothing is seen to call. Its parameters come from what it says of them."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from livetype.interp import (
+    budgets,
+    cells,
+    construction,
+    escapes,
+    flow,
+    heap,
+    instance_attributes,
+    records,
+    stepping,
+)
+from livetype.interp.interpreter import Interpreter
+from livetype.plugins import networks, shaped_annotations
+from livetype.program import assumptions
+from livetype.types import arguments, classes, declared, generics, type_expressions
+from livetype.types.arguments import Formal
+from livetype.types.declarations import decorator_names
+from livetype.values import recipes
+from livetype.values.joins import join, without_constants
+from livetype.values.kinds import (
+    SELF,
+    UNKNOWN,
+    CallableType,
+    Class,
+    ClassInfo,
+    Function,
+    Instance,
+    Made,
+    Special,
+    Union,
+    Unknown,
+    Value,
+    Why,
+    const_of,
+    has_unknown,
+    is_none,
+)
+
+MAX_WARM_UP_STEPS = 3_000  # For the methods that may have changed `self` before the one at hand.
+# An invented object serves many functions, so each is charged only this share of its making.
+PROTOTYPE_DISCOUNT = 8
+_INITIALISERS = ("__init__", "__post_init__", "__attrs_post_init__")
+_TAKE_THE_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
+
+
+def call(cx: Interpreter, function: Function, receiver: Instance | None = None) -> Value:
+    """`receiver` is an object that the program makes, to be used in place of an invented one."""
+    if (place := budgets.reach(cx)) is None:
+        _warm_up_globals(cx, function)
+    with budgets.standing(cx, place or budgets.Reach.ABOUT_TO_SURMISE):
+        first = _first_argument(cx, function, receiver)
+        return stepping.enter(cx, function, parameter_values(cx, function, first))
+
+
+def any_receiver(cx: Interpreter, function: Function) -> Class | Instance | None:
+    """What a method is called on: its class, or no instance in particular."""
+    owner = classes.of_frame(cx, function.frame) if declared.has_receiver(function) else None
+    if owner is None:
+        return None
+    if function.name in _TAKE_THE_CLASS or "classmethod" in decorator_names(function.node):
+        return Class(owner)
+    return Instance(owner, classes.layout(cx, owner).parameters)
+
+
+def _first_argument(cx: Interpreter, function: Function, receiver: Instance | None) -> Value | None:
+    stated = any_receiver(cx, function)
+    if not isinstance(stated, Instance):
+        return stated
+    owner = stated.cls
+    if function.name == "__init__":
+        return _blank(cx, owner)
+    if receiver is None:
+        return prototype(cx, owner)
+
+    def compute() -> None:
+        with budgets.own_allowance(cx, MAX_WARM_UP_STEPS, budgets.Reach.SURMISED):
+            _warm_up(cx, receiver)
+
+    cx.recorder.run(("warm up", receiver), None, compute)
+    return receiver
+
+
+def _warm_up_globals(cx: Interpreter, function: Function) -> None:
+    """Let each function that changes a global of this one have its effect, or not."""
+    for name, changers in escapes.changed_globals(cx, function).items():
+        for changer in changers:
+            with budgets.standing(cx, budgets.Reach.SURMISED):
+                act = partial(flow.maybe, cx, partial(call, cx, changer))
+                cx.recorder.run(("warm up", changer), None, act)
+        escapes.loosen(cx, (cx.home, name), may_be_filled=True)
+
+
+def parameter_values(cx: Interpreter, function: Function, receiver: Value | None) -> tuple[Value, ...]:
+    formals = arguments.formals(function.node)
+    takes_receiver = receiver is not None and bool(formals) and formals[0].kind in ("positional", "either")
+    values = [parameter(cx, function, each) for each in formals[takes_receiver:]]
+    if isinstance(expected := cx.read((cx.home, cells.expected(function.node))), CallableType):
+        values[: len(expected.parameters)] = expected.parameters
+    if receiver is not None and takes_receiver:
+        itself = Instance(receiver.cls) if isinstance(receiver, Instance | Class) else receiver
+        values = [receiver, *(generics.substitute(each, {SELF: itself}) for each in values)]
+    specified = shaped_annotations.input_signature(cx, function)
+    values[takes_receiver : takes_receiver + len(specified)] = specified
+    return tuple(values[: len(formals)])
+
+
+def parameter(cx: Interpreter, function: Function, formal: Formal) -> Value:
+    expected = declared.parameter_type(cx, function, formal)
+    if isinstance(expected, Special) and expected.kind == "unpack":
+        return expected.parts[0] if isinstance(expected.parts[0], Instance) else cx.builtin("tuple", UNKNOWN)
+    if formal.kind == "star":
+        return cx.builtin("tuple", expected)
+    if formal.kind == "double-star":
+        return cx.builtin("dict", cx.builtin("str"), expected)
+    default = stepping.default_value(cx, function, formal) if formal.default is not None else None
+    if formal.annotation is not None:
+        value = (
+            join((expected, default))
+            if default and is_none(default) and not has_unknown(expected)
+            else expected
+        )
+    elif default is not None and const_of(default):
+        value = without_constants(default)
+    else:
+        guess = assumptions.parameter(cx, function, formal.name) or Unknown(Why.PARAMETER)
+        value = join((heap.detach(cx, without_constants(default)), guess)) if default else guess
+    return named_size(value, formal.name)
+
+
+def named_size(value: Value, name: str) -> Value:
+    """An int of unknown value shows in a shape under its own name."""
+    if isinstance(value, Instance) and value.cls.is_builtin("int") and value.detail is None:
+        return Instance(value.cls, (), Made(recipes.size(name)))
+    return value
+
+
+def _blank(cx: Interpreter, cls: ClassInfo) -> Instance:
+    return construction.allocate(cx, Class(cls), classes.layout(cx, cls).parameters)
+
+
+def prototype(cx: Interpreter, cls: ClassInfo) -> Instance:
+    """An instance as it might be at any point in its life."""
+    key = (cx.home, ("prototype", cls))
+    if cx.read(key) is None:
+        if records.is_immutable(cx, cls):
+            return Instance(cls, classes.layout(cx, cls).parameters)
+
+        def compute() -> None:
+            saved, cx.site = cx.site, 0
+            limit = (MAX_WARM_UP_STEPS, budgets.Reach.SURMISED, PROTOTYPE_DISCOUNT)
+            with cx.inside(cx.home), budgets.own_allowance(cx, *limit):
+                cx.write(key, instance := _blank(cx, cls))
+                _construct(cx, instance)
+                _warm_up(cx, instance)
+            cx.site = saved
+
+        cx.recorder.run(key, None, compute)
+    return cx.read(key)  # type: ignore[no-any-return]
+
+
+def _method(cx: Interpreter, cls: ClassInfo, name: str) -> Function | None:
+    member = classes.lookup(cx, cls, name)
+    value = member.value if member and member.owner.in_workspace else None
+    while isinstance(value, Special) and value.kind in ("wrapper", "property"):
+        value = value.parts[1] if isinstance(value.parts[1], Function) else value.parts[0]
+    return value if isinstance(value, Function) else None
+
+
+def _run_method(cx: Interpreter, function: Function, instance: Instance) -> None:
+    if cx.recorder.has_room():
+        stepping.enter(cx, function, parameter_values(cx, function, instance))
+
+
+def _construct(cx: Interpreter, instance: Instance) -> None:
+    for each in records.fields(cx, instance.cls):
+        heap.set_field(cx, instance, each.name, named_size(each.any_value(cx), each.name))
+    for name in (*_INITIALISERS, *networks.SET_UP_METHODS):
+        if (function := _method(cx, instance.cls, name)) is not None:
+            with budgets.standing(cx, budgets.Reach.ABOUT_TO_SURMISE):
+                _run_method(cx, function, instance)
+
+
+def _warm_up(cx: Interpreter, instance: Instance) -> None:
+    """Let each method that changes the object have its effect, or not."""
+    for name, fields in escapes.changing_methods(cx, instance.cls):
+        if (function := _method(cx, instance.cls, name)) is not None:
+            flow.maybe(cx, partial(_run_method, cx, function, instance))
+            for field in fields:
+                escapes.loosen(cx, (instance.address, field), may_be_filled=False)
+    owners = [each for each in classes.layout(cx, instance.cls).mro if each.in_workspace]
+    for field in heap.field_names(cx, instance):
+        _open_field(cx, instance, owners, field)
+
+
+def _open_field(cx: Interpreter, instance: Instance, owners: list[ClassInfo], name: str) -> None:
+    """Code outside the class may set a field too: to anything that its declaration allows."""
+    value = heap.field(cx, instance, name)
+    if value is None or not (is_none(value) or isinstance(value, Union) or const_of(value)):
+        return
+    member = classes.lookup(cx, instance.cls, name)
+    promised = type_expressions.resolve(cx, member.declared) if member and member.declared else None
+    promised = promised or next(
+        filter(None, (instance_attributes.declared_type(cx, each, name) for each in owners)), None
+    )
+    if (
+        promised is not None
+        and not has_unknown(promised)
+        and (isinstance(promised, Union) or not const_of(value))
+    ):
+        heap.set_field(cx, instance, name, promised)
+    elif is_none(value):
+        heap.set_field(cx, instance, name, join((value, UNKNOWN)))
+    elif isinstance(value, Instance) and value.cls.name == "bool":
+        heap.set_field(cx, instance, name, without_constants(value))

@@ -1,0 +1,164 @@
+"""A value in brief: its type as text, its shapes, and where that knowledge came from."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from livetype.interp import cells, filters, heap, records
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import observation
+from livetype.plugins import networks
+from livetype.queries.results import Summary
+from livetype.types import classes, type_expressions
+from livetype.values.facts import Fact
+from livetype.values.kinds import (
+    Bound,
+    Class,
+    ClassInfo,
+    Const,
+    Entries,
+    EnumMember,
+    Foreign,
+    Function,
+    Instance,
+    Items,
+    Module,
+    Observed,
+    Overloaded,
+    Special,
+    Unknown,
+    Value,
+    is_special,
+    options,
+    tensor_of,
+)
+from livetype.values.rendering import Renderer, with_usual_alias
+
+MAX_LITERAL = 60
+MAX_NEST_DEPTH = 6
+
+
+def class_name(cx: Interpreter, cls: ClassInfo) -> str:
+    if cls.live is not None:
+        return with_usual_alias(cls.live.public.removeprefix("builtins."))
+    if not classes.is_third_party(cls):
+        return cls.name
+    recipe = classes.recipe_of(Class(cls))
+    answer = observation.ask(cx, recipe) if recipe else None
+    if isinstance(answer, Fact) and answer.kind == "class":
+        return with_usual_alias(answer.cls.public)
+    exported = observation.declaration_named(cx, cls.package, cls.name)
+    is_exported = isinstance(exported, Class) and exported.cls is cls
+    return with_usual_alias(f"{cls.package}.{cls.name}") if is_exported else cls.name
+
+
+def render(cx: Interpreter, value: Value) -> str:
+    return Renderer(lambda cls: class_name(cx, cls)).render(heap.detach(cx, value))
+
+
+def summarise(cx: Interpreter, value: Value, *, is_declared: bool = False) -> Summary:
+    if isinstance(value, Unknown):
+        return Summary("unknown", render(cx, value), "inferred", value.why.value)
+    if isinstance(value, Module):
+        return Summary("module", value.name, "inferred")
+    if isinstance(value, Class):
+        return Summary("class", render(cx, Instance(value.cls, value.args)), "declared")
+    if isinstance(value, Special) and value.kind == "form":
+        return Summary("class", value.parts[0], "declared")
+    if is_special(value, "alias", "newtype"):
+        return Summary("class", render(cx, type_expressions.as_type(cx, value)), "declared")
+    is_modelled_function = is_special(value, "wrapper", "manager", "native", "dispatcher")
+    if is_modelled_function or isinstance(value, Function | Overloaded | Bound | Foreign):
+        return _function(cx, value)
+    return _instance(cx, value, is_declared)
+
+
+def _instance(cx: Interpreter, value: Value, is_declared: bool) -> Summary:
+    states = [each for each in options(heap.current(cx, value)) if isinstance(each, Instance)]
+    seen = [each.detail for each in states if isinstance(each.detail, Observed)]
+    tensors = [tensor for each in states if (tensor := tensor_of(each))]
+    shapes = tuple({str(each): None for each in tensors if each.dims is not None or each.dtype})
+    summary = Summary("instance", render(cx, value), "declared" if is_declared else "inferred", shapes=shapes)
+    if seen:
+        summary = replace(summary, origin="observed", detail=_library(cx, seen[0]))
+    if any(map(filters.is_uncertain, states)):
+        summary = replace(summary, origin="guessed")
+    if not len(options(value)) == len(states) == 1:
+        return summary
+    (only,) = states
+    return replace(
+        summary,
+        literal=_literal(only),
+        nest=seen[0].fact.nest if seen else _nest(cx, only),
+        parameter_count=_parameter_count(cx, only),
+        element=_element(cx, only),
+    )
+
+
+def _function(cx: Interpreter, value: Value) -> Summary:
+    if isinstance(value, Foreign):
+        cls = value.observed.fact.cls
+        is_routine = cls.module == "builtins" or "func" in cls.qualname.lower().replace("ufunc", "")
+        kind = "Callable" if is_routine else with_usual_alias(cls.public)  # A ufunc, say, has members too.
+        return Summary("function", kind, "observed", _library(cx, value.observed))
+    return Summary("function", "Callable", "declared")
+
+
+def _library(cx: Interpreter, seen: Observed) -> str:
+    packages = [seen.fact.cls.public.partition(".")[0], *sorted(seen.recipe.packages)]
+    versions = ((name, cx.world.oracle.version(name)) for name in packages)
+    return next((f"{name} {version}" for name, version in versions if version), "")
+
+
+def _literal(value: Instance) -> str:
+    if isinstance(value.detail, EnumMember):
+        return f"{value.cls.name}.{value.detail.name}"
+    text = repr(value.detail.value) if isinstance(value.detail, Const) else ""
+    return text if len(text) <= MAX_LITERAL else ""
+
+
+def _nest(cx: Interpreter, value: Instance) -> str:
+    """The nest predicates' words, for a value that never reaches the worker."""
+    if records.is_named_tuple(cx, value.cls):
+        count = _leaves(cx, value, 0)
+        return "namedtuple" if count is None else f"namedtuple · {count} {'leaf' if count == 1 else 'leaves'}"
+    if classes.derives_from(cx, value.cls, "typing:Mapping"):
+        return "mapping"
+    if any(
+        (chosen := records.options_of(cx, each)) and chosen.style == "attrs"
+        for each in classes.layout(cx, value.cls).mro
+    ):
+        return "attrs instance"
+    has_next = value.cls.module == "builtins" and classes.lookup(cx, value.cls, "__next__")
+    return "iterator" if has_next or classes.derives_from(cx, value.cls, "typing:Iterator") else ""
+
+
+def _leaves(cx: Interpreter, value: Value, depth: int) -> int | None:
+    state = heap.current(cx, value)
+    if not isinstance(state, Instance) or depth > MAX_NEST_DEPTH:
+        return None
+    if isinstance(state.detail, Entries) and state.detail.complete:
+        parts = [each for _, each in state.detail.pairs]
+    elif isinstance(state.detail, Items) and not state.cls.is_builtin("set", "frozenset"):
+        parts = list(state.detail.values)
+    elif not (parts := records.tuple_types(cx, state)):
+        is_nested = classes.derives_from(cx, state.cls, "typing:Sequence", "typing:Mapping")
+        return None if is_nested and not state.cls.is_builtin("str", "bytes") else 1
+    counts = [_leaves(cx, each, depth + 1) for each in parts]
+    return None if None in counts else sum(filter(None, counts))
+
+
+def _parameter_count(cx: Interpreter, value: Instance) -> int | None:
+    if isinstance(value.detail, Observed):
+        return value.detail.fact.parameter_count
+    return networks.parameter_count(cx, value)
+
+
+def _element(cx: Interpreter, value: Instance) -> str:
+    stated = cx.read((value.address, cells.ELEMENT)) if value.address else None
+    if not isinstance(stated, Special) or stated.kind != "element":
+        return ""
+    _, dims, element = stated.parts
+    tensor = tensor_of(element)
+    sizes = "" if dims is None else f"[{', '.join('?' if each is None else str(each) for each in dims)}]"
+    return str(tensor) if tensor else render(cx, element) + sizes

@@ -1,0 +1,1 @@
+"""Internal. Declarations: annotations, generics, overloads and class layout. Knows no heap or oracle."""

@@ -1,0 +1,323 @@
+"""Does a value fit a declared type? Matching also solves the type's variables."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Sequence
+
+from livetype.interp import budgets, calls, heap, iteration, members
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import rehearsal
+from livetype.types import arguments, classes, declared, generics, type_expressions
+from livetype.types.arguments import Arguments
+from livetype.values.joins import join, widen, without_constants
+from livetype.values.kinds import (
+    NEVER,
+    UNKNOWN,
+    CallableType,
+    Class,
+    ClassInfo,
+    Const,
+    EnumMember,
+    Function,
+    Instance,
+    Items,
+    Special,
+    TypeVar,
+    Union,
+    Unknown,
+    Value,
+    is_special,
+    options,
+)
+
+STEPS_PER_SIGNATURE = 2  # Matching one costs about as much as this many expressions.
+MAX_PROTOCOL_DEPTH = 2  # NumPy's nested sequences would otherwise unfold for ever.
+_PROMOTIONS = {
+    "float": ("int", "bool"),
+    "complex": ("int", "float", "bool"),
+    "bytes": ("bytearray", "memoryview"),
+}
+_ITERABLES = ("Iterable", "Iterator", "Sequence", "Collection", "Reversible")
+_NOT_PROTOCOL_MEMBERS = frozenset({"__slots__", "__init__", "__class_getitem__", "__doc__", "__hash__"})
+
+
+class Fit(enum.IntEnum):
+    NO = 0
+    MAYBE = 1
+    YES = 2
+
+
+class Matcher:
+    def __init__(self, cx: Interpreter, forwarded: Arguments | None = None) -> None:
+        self.cx = cx
+        self.solution: generics.Solution = {}
+        self.forwarded = forwarded  # What a callee passes on to its callback as `*args, **kwargs`.
+        self._protocol_depth = 0
+
+    def match(self, expected: Value, actual: Value) -> Fit:
+        if (
+            isinstance(expected, Unknown)
+            or actual is NEVER
+            or (expected is actual and not generics.variables([actual]))
+        ):
+            return Fit.YES
+        if isinstance(expected, TypeVar):
+            return self._variable(expected, actual)
+        if isinstance(actual, Union):
+            fits = [self.match(expected, each) for each in actual.options]
+            return fits[0] if len(set(fits)) == 1 else Fit.MAYBE
+        if isinstance(actual, Unknown):
+            for variable in generics.variables([expected]):
+                self.solution.setdefault(variable, actual)
+            return (
+                Fit.YES if isinstance(expected, Instance) and expected.cls.is_builtin("object") else Fit.MAYBE
+            )
+        if isinstance(expected, Union):
+            return self._any_of(expected.options, actual)
+        if isinstance(actual, TypeVar):
+            return self.match(expected, generics.upper_bound(self.cx, actual))
+        if isinstance(expected, Instance):
+            return self._instance(expected, actual)
+        if isinstance(expected, CallableType):
+            return self._callable(expected, actual)
+        if isinstance(expected, Class) or is_special(expected, "type"):
+            if not (isinstance(actual, Class) or is_special(actual, "type", "alias", "newtype", "form")):
+                return Fit.NO
+            return self.match(
+                type_expressions.as_type(self.cx, expected), type_expressions.as_type(self.cx, actual)
+            )
+        return Fit.NO if expected is NEVER else Fit.YES
+
+    def _any_of(self, choices: Sequence[Value], actual: Value) -> Fit:
+        best, kept, before = Fit.NO, self.solution, self.solution
+        for choice in sorted(choices, key=lambda each: isinstance(each, TypeVar | Unknown)):
+            self.solution = dict(before)
+            fit = self.match(choice, actual)
+            if fit > best:
+                best, kept = fit, self.solution
+            if fit is Fit.YES:
+                break
+        self.solution = kept
+        return best
+
+    def _variable(self, variable: TypeVar, actual: Value) -> Fit:
+        cx, fit = self.cx, Fit.YES
+        # The callee may compute a new value of the type, so a constant does not carry over.
+        actual = without_constants(actual)
+        if variable.constraints:
+            choices = [type_expressions.resolve(cx, each) for each in variable.constraints]
+            fitting = [each for each in choices if Matcher(cx).match(each, actual)]
+            if not fitting:
+                return Fit.NO
+            if not isinstance(actual, Unknown | TypeVar):
+                actual = join(fitting) if isinstance(actual, Union) else fitting[0]
+        elif variable.bound is not None:
+            inner = Matcher(cx)
+            inner._protocol_depth = self._protocol_depth + 1
+            bound = type_expressions.resolve(cx, variable.bound)
+            fit = (
+                Fit.YES
+                if isinstance(bound, CallableType) and calls.is_callable(cx, actual)
+                else inner.match(bound, actual)
+            )
+            if not fit:
+                return fit
+        known = self.solution.get(variable)
+        if known is None or isinstance(known, Unknown):
+            self.solution[variable] = actual
+        elif not isinstance(actual, Unknown):
+            self.solution[variable] = join((known, actual))
+        return fit
+
+    def _instance(self, expected: Instance, actual: Value) -> Fit:
+        cx, cls = self.cx, expected.cls
+        if cls.is_builtin("object"):
+            return Fit.YES
+        state = members.as_instance(cx, options(heap.current(cx, actual))[0])
+        if state is None:
+            return Fit.MAYBE
+        if isinstance(expected.detail, Const | EnumMember):
+            if state.cls is cls and state.detail is None and (cls.name == "bool" or cls.module != "builtins"):
+                return Fit.MAYBE
+            return Fit.YES if state.cls is cls and state.detail is expected.detail else Fit.NO
+        if cls.module == "builtins" and state.cls.is_builtin(*_PROMOTIONS.get(cls.name, ())):
+            return Fit.YES
+        if (
+            cls.module == "typing"
+            and cls.name in _ITERABLES
+            and expected.args
+            and self._is_dynamic_iterable(state, actual)
+        ):
+            return self._argument(expected.args[0], iteration.element(cx, actual))
+        if classes.is_instance(cx, state, cls):
+            return self._type_arguments(expected, state)
+        layout = classes.layout(cx, cls)
+        if "typing:_TypedDict" in layout.labels and state.cls.is_builtin("dict"):
+            return Fit.YES
+        if layout.is_protocol and (fit := self._protocol(expected, actual)):
+            return fit
+        return Fit.MAYBE if classes.layout(cx, state.cls).is_open else Fit.NO
+
+    def _is_dynamic_iterable(self, state: Instance, actual: Value) -> bool:
+        if isinstance(actual, Class):
+            return bool(iteration.exact_items(self.cx, actual))
+        if not rehearsal.is_live_iterable(self.cx, state):
+            return False
+        return (
+            any(classes.lookup(self.cx, state.cls, name) for name in ("__iter__", "__getitem__"))
+            or state.cls.frame is None
+        )
+
+    def _argument(self, expected: Value, actual: Value) -> Fit:
+        fit = self.match(expected, actual)
+        return Fit.YES if fit and isinstance(actual, Unknown) else fit
+
+    def _type_arguments(self, expected: Instance, state: Instance) -> Fit:
+        if isinstance(expected.detail, Items) and isinstance(state.detail, Items):
+            wanted, held = expected.detail.values, state.detail.values
+            for index, each in enumerate(wanted):
+                if isinstance(each, Special) and each.kind == "unpack":
+                    end = len(held) - (len(wanted) - index - 1)
+                    self.solution[each.parts[0]] = Special(
+                        "pack", tuple(map(without_constants, held[index:end]))
+                    )
+                    wanted, held = (*wanted[:index], *wanted[index + 1 :]), (*held[:index], *held[end:])
+                    break
+            if len(wanted) != len(held):
+                return Fit.NO
+            return min((self._argument(*pair) for pair in zip(wanted, held, strict=True)), default=Fit.YES)
+        args = generics.arguments_as(self.cx, state, expected.cls) or ()
+        if isinstance(expected.detail, Items) and args:
+            return min(
+                [
+                    Fit.MAYBE,
+                    *(max(self._argument(each, args[0]), Fit.MAYBE) for each in expected.detail.values),
+                ]
+            )
+        return min(
+            (self._argument(*pair) for pair in zip(expected.args, args, strict=False)), default=Fit.YES
+        )
+
+    def _protocol(self, expected: Instance, actual: Value) -> Fit:
+        cx = self.cx
+        if not has_members_of(cx, actual, expected.cls):
+            return Fit.NO
+        if self._protocol_depth >= MAX_PROTOCOL_DEPTH or all(
+            isinstance(each, Unknown) for each in expected.args
+        ):
+            return Fit.YES
+        self._protocol_depth += 1
+        try:
+            return min(
+                (self._protocol_member(expected, actual, name) for name in _required(cx, expected.cls)),
+                default=Fit.YES,
+            )
+        finally:
+            self._protocol_depth -= 1
+
+    def _protocol_member(self, expected: Instance, actual: Value, name: str) -> Fit:
+        cx = self.cx
+        cx.recorder.steps += STEPS_PER_SIGNATURE
+        member = classes.lookup(cx, expected.cls, name)
+        if member is None:
+            return Fit.YES
+        given = generics.solution_for(cx, expected, member.owner)
+        function = member.value.parts[0] if isinstance(member.value, Special) else member.value
+        if not isinstance(function, Function):
+            wanted = type_expressions.resolve(cx, member.declared) if member.declared else UNKNOWN
+            return self._argument(generics.substitute(wanted, given), members.get(cx, actual, name))
+        wanted = generics.substitute(declared.return_type(cx, function), given)
+        if isinstance(member.value, Special):
+            return self._argument(wanted, members.get(cx, actual, name))
+        required = [each for each in arguments.formals(function.node)[1:] if not each.optional]
+        types = [generics.substitute(declared.parameter_type(cx, function, each), given) for each in required]
+        method = members.special_method(cx, actual, name) or members.find(cx, actual, name) or UNKNOWN
+        self._learn_parameters(types, method)
+        result = calls.if_accepted(cx, method, Arguments(tuple(map(self._solved, types))))
+        return Fit.NO if result is None else self._argument(wanted, result)
+
+    def _learn_parameters(self, types: Sequence[Value], method: Value) -> None:
+        """A variable that stands only for what a callee accepts is solved from its declaration."""
+        for wanted, offered in zip(types, calls.parameter_types(self.cx, method), strict=False):
+            if (
+                isinstance(wanted, TypeVar)
+                and wanted not in self.solution
+                and not generics.variables([offered])
+            ):
+                self.solution[wanted] = offered
+
+    def _solved(self, value: Value) -> Value:
+        return generics.substitute(
+            value, {each: self.solution.get(each, UNKNOWN) for each in generics.variables([value])}
+        )
+
+    def _callable(self, expected: CallableType, actual: Value) -> Fit:
+        cx = self.cx
+        if not calls.is_callable(cx, actual):
+            return Fit.NO
+        self._learn_parameters(expected.parameters, actual)
+        passed = Arguments(
+            tuple(self._solved(each) for each in expected.parameters if not is_special(each, "unpack"))
+        )
+        is_open = expected.rest is not None or len(passed.positional) < len(expected.parameters)
+        if isinstance(expected.rest, TypeVar):
+            self.solution[expected.rest] = Special("signature", (actual, len(expected.parameters)))
+        if is_open and self.forwarded is None and _takes_anything(expected.returns):
+            return Fit.YES  # Nothing would be learnt from running it.
+        with budgets.for_callback(cx):
+            result = self._result_of(actual, passed, is_open)
+        if isinstance(expected.returns, Special) and expected.returns.kind == "guard":
+            guard = calls.declared_guard(cx, actual, passed)
+            return (
+                self.match(expected.returns.parts[0], guard.parts[0])
+                if isinstance(guard, Special)
+                else Fit.NO
+            )
+        fit = self._argument(expected.returns, result)
+        return fit or (Fit.MAYBE if widen(expected.returns) is cx.none else Fit.NO)
+
+    def _result_of(self, callback: Value, passed: Arguments, is_open: bool) -> Value:
+        if is_open and self.forwarded is None:
+            return calls.any_result(self.cx, callback)
+        extra = self.forwarded if is_open and self.forwarded else Arguments()
+        full = Arguments((*passed.positional, *extra.positional), extra.keywords)
+        return calls.probe(self.cx, callback, full) or UNKNOWN
+
+
+def _takes_anything(expected: Value) -> bool:
+    return isinstance(expected, Unknown) or (
+        isinstance(expected, Instance) and expected.cls.is_builtin("object")
+    )
+
+
+def fits(cx: Interpreter, expected: Value, actual: Value) -> bool:
+    if isinstance(expected, CallableType):
+        return calls.is_callable(cx, actual)
+    return Matcher(cx).match(expected, actual) is not Fit.NO
+
+
+def _required(cx: Interpreter, protocol: ClassInfo) -> list[str]:
+    owners = [each for each in classes.layout(cx, protocol).mro if classes.layout(cx, each).is_protocol]
+    return list(
+        {
+            name: None
+            for owner in owners
+            for name in classes.own_kinds(cx, owner)
+            if name not in _NOT_PROTOCOL_MEMBERS
+        }
+    )
+
+
+def has_members_of(cx: Interpreter, value: Value, protocol: ClassInfo) -> bool:
+    state = members.as_instance(cx, value)
+    if state is None:
+        return False
+    for name in _required(cx, protocol):
+        if name == "__call__" and calls.is_callable(cx, value):
+            continue
+        if classes.lookup(cx, state.cls, name) is None:
+            is_own = not name.startswith("__") and (value is not state or state.cls.in_workspace)
+            if not is_own or members.find(cx, value, name) is None:
+                return False
+    return True

@@ -1,0 +1,206 @@
+"""Type variables: finding them, replacing them, and carrying arguments between a class and its bases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeGuard
+
+from livetype.interp import calls, heap, iteration, members
+from livetype.interp.interpreter import Interpreter
+from livetype.types import classes, type_expressions
+from livetype.types.arguments import Arguments
+from livetype.values.joins import join, union, without_constants
+from livetype.values.kinds import (
+    ANY,
+    NEVER,
+    SELF,
+    UNKNOWN,
+    CallableType,
+    Class,
+    ClassInfo,
+    Instance,
+    Items,
+    Special,
+    TypeVar,
+    Union,
+    Unknown,
+    Value,
+    options,
+)
+
+Solution = dict[TypeVar, Value]
+
+
+def _parts(value: Value) -> Sequence[Value]:
+    if isinstance(value, Instance):
+        return value.detail.values if isinstance(value.detail, Items) else value.args
+    if isinstance(value, Class):
+        return value.args
+    if isinstance(value, Union):
+        return value.options
+    if isinstance(value, CallableType):
+        return [*value.parameters, *([value.rest] if value.rest else []), value.returns]
+    if isinstance(value, Special) and value.kind in ("type", "guard", "unpack"):
+        return value.parts[:1]
+    return ()
+
+
+def parts_of(value: Value) -> Iterator[Value]:
+    """The value, and all that is nested in it."""
+    yield value
+    for part in _parts(value):
+        yield from parts_of(part)
+
+
+def variables(values: Iterable[Value]) -> tuple[TypeVar, ...]:
+    found = {each: None for value in values for each in parts_of(value) if isinstance(each, TypeVar)}
+    return tuple(each for each in found if each is not SELF)
+
+
+def is_generic(value: Value) -> bool:
+    return any(isinstance(each, TypeVar) for each in parts_of(value))
+
+
+def mentions_unknown(value: Value) -> bool:
+    return any(isinstance(each, Unknown) and each is not ANY for each in parts_of(value))
+
+
+def mentions_workspace(value: Value) -> bool:
+    return any(isinstance(each, Instance | Class) and each.cls.in_workspace for each in parts_of(value))
+
+
+def fallback(cx: Interpreter, variable: TypeVar, known: Mapping[TypeVar, Value]) -> Value:
+    """What a variable stands for when nothing has solved it."""
+    if variable.default is None:
+        return UNKNOWN
+    default = type_expressions.resolve(cx, variable.default)
+    return substitute(default, {each: known.get(each, UNKNOWN) for each in variables([default])})
+
+
+def mapping(cx: Interpreter, parameters: Sequence[TypeVar], args: Sequence[Value]) -> Solution:
+    spread = next((i for i, each in enumerate(parameters) if each.kind == "TypeVarTuple"), None)
+    if (
+        spread is not None
+        and args
+        and not any(isinstance(each, Special) and each.kind == "pack" for each in args)
+    ):
+        end = len(args) - (len(parameters) - spread - 1)
+        args = [*args[:spread], Special("pack", tuple(args[spread:end])), *args[end:]]
+    given: Solution = dict(zip(parameters, args, strict=False))
+    for parameter in parameters[len(args) :]:
+        given[parameter] = fallback(cx, parameter, given)
+    return given
+
+
+def substitute(value: Value, solution: Mapping[TypeVar, Value]) -> Value:
+    if not solution:
+        return value
+    if isinstance(value, TypeVar):
+        return solution.get(value, value)
+    if isinstance(value, Instance):
+        if not value.args or value.address is not None:
+            return value
+        if isinstance(value.detail, Items) and value.cls.is_builtin("tuple"):
+            items = substitute_all(value.detail.values, solution)
+            if any(
+                isinstance(each, Unknown) and before is not each and _is_spread(before)
+                for before, each in zip(value.detail.values, items, strict=False)
+            ):
+                return Instance(value.cls, (UNKNOWN,))
+            return Instance(value.cls, (heap.item_type(items),), Items(items))
+        return Instance(value.cls, substitute_all(value.args, solution), value.detail)
+    if isinstance(value, Union):
+        return union(substitute(each, solution) for each in value.options)
+    if isinstance(value, Class):
+        return Class(value.cls, substitute_all(value.args, solution), value.recipe)
+    if isinstance(value, CallableType):
+        rest = value.rest and substitute(value.rest, solution)
+        return CallableType(
+            substitute_all(value.parameters, solution), rest, substitute(value.returns, solution)
+        )
+    if isinstance(value, Special) and value.kind == "type":
+        return class_object(substitute(value.parts[0], solution))
+    if isinstance(value, Special) and value.kind == "guard":
+        promised, is_strict = value.parts
+        return Special("guard", (substitute(promised, solution), is_strict))
+    return value
+
+
+def _is_spread(value: Value) -> TypeGuard[Special]:
+    return isinstance(value, Special) and value.kind == "unpack"
+
+
+def substitute_all(values: Sequence[Value], solution: Mapping[TypeVar, Value]) -> tuple[Value, ...]:
+    result: list[Value] = []
+    for value in values:
+        solved = solution.get(value.parts[0], value) if _is_spread(value) else substitute(value, solution)
+        result += solved.parts if isinstance(solved, Special) and solved.kind == "pack" else [solved]
+    return tuple(result)
+
+
+def class_object(instance_type: Value) -> Value:
+    """`type[X]`."""
+    return union(
+        Class(each.cls, each.args) if isinstance(each, Instance) else Special("type", (each,))
+        for each in options(instance_type)
+    )
+
+
+def solution_for(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> Solution:
+    """What the ancestor's own type parameters are, in this instance."""
+    parameters = classes.layout(cx, ancestor).parameters
+    return mapping(cx, parameters, arguments_as(cx, value, ancestor) or ()) if parameters else {}
+
+
+def arguments_as(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> tuple[Value, ...] | None:
+    """None if the value is no instance of the ancestor."""
+    state = options(heap.current(cx, value if ancestor.in_workspace else heap.contents(cx, value)))[0]
+    assert isinstance(state, Instance)
+    layout = classes.layout(cx, state.cls)
+    args = layout.arguments.get(ancestor)
+    if not args:
+        return args
+    args = substitute_all(args, mapping(cx, layout.parameters, state.args))
+    is_open = state.cls.in_workspace and ancestor.module == "typing" and all(each is UNKNOWN for each in args)
+    return (_from_own_methods(cx, state, ancestor) or args) if is_open else args
+
+
+def _from_own_methods(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> tuple[Value, ...] | None:
+    """A user's bare `Mapping` or `Sequence` holds what its own methods give."""
+    key = (_from_own_methods, value.cls)
+    if key in cx.under_way or ancestor.name.removeprefix("Mutable") not in ("Mapping", "Sequence"):
+        return None
+    cx.under_way.add(key)
+    try:
+        is_mapping = ancestor.name.endswith("Mapping")
+        index = without_constants(iteration.some_element(cx, value)) if is_mapping else cx.builtin("int")
+        item = calls.probe(
+            cx, members.special_method(cx, value, "__getitem__") or UNKNOWN, Arguments((index,))
+        )
+    finally:
+        cx.under_way.discard(key)
+    item = without_constants(item or UNKNOWN)
+    return (index, item) if is_mapping else (item,)
+
+
+def downcast(cx: Interpreter, known: Instance, target: Instance) -> Instance:
+    """`target`, with the type arguments that follow from its also being `known`."""
+    layout = classes.layout(cx, target.cls)
+    if target.args or not layout.parameters:
+        return target
+    through = layout.arguments.get(known.cls, ())
+    solved = {
+        mine: theirs for mine, theirs in zip(through, known.args, strict=False) if isinstance(mine, TypeVar)
+    }
+    args = tuple(solved.get(each, UNKNOWN) for each in layout.parameters)
+    return Instance(target.cls, args) if solved else target
+
+
+def upper_bound(cx: Interpreter, variable: TypeVar) -> Value:
+    if variable.kind == "ParamSpec":
+        return cx.standard("typing", "ParamSpec")
+    limits = [
+        type_expressions.resolve(cx, each)
+        for each in ([variable.bound] if variable.bound else variable.constraints)
+    ]
+    return UNKNOWN if (bound := join(limits)) is NEVER else bound

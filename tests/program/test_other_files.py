@@ -1,0 +1,96 @@
+"""Other workspace files run only when they are needed, and never hold a hurried request for long."""
+
+import time
+
+import pytest
+
+from livetype.engine import allowance
+from livetype.engine.deadlines import Deadline
+from livetype.program.runs import ModuleRun
+from support.editor import Editor
+
+FILES = """
+import pkg
+found = pkg.wanted
+#- pkg/__init__.py
+from pkg.first import *
+from pkg.second import *
+#- pkg/first.py
+wanted = 1.5
+#- pkg/second.py
+def mention(): return wanted
+"""
+
+
+@pytest.fixture
+def editor(tmp_path):
+    editor = Editor(tmp_path)
+    editor.load(FILES)
+    return editor
+
+
+@pytest.fixture
+def ran(monkeypatch):
+    """The module and the first line of each top-level chunk that is checked."""
+    chunks, check = [], ModuleRun._check
+
+    def counted(self, chunk, **options):
+        chunks.append((self.tree.owner.name, chunk.defines or chunk.text.splitlines()[0]))
+        return check(self, chunk, **options)
+
+    monkeypatch.setattr(ModuleRun, "_check", counted)
+    return chunks
+
+
+def found(editor, deadline=None):
+    editor.analysis.begin(deadline or Deadline())
+    target = editor.source.tree.body[1].statements[0].targets[0]
+    return editor.analysis.summary(editor.analysis.value_of(target)).type
+
+
+def test_a_star_import_runs_only_the_module_that_binds_the_name(editor, ran):
+    assert found(editor) == "float"
+    assert {module for module, _ in ran} == {"main", "pkg", "pkg.first"}
+
+
+def test_an_edit_leaves_the_modules_that_never_read_it_alone(editor, ran):
+    found(editor)
+    ran.clear()
+    editor.project.change(editor.source.path, editor.source.tree.text + "more = 1\n")
+    assert found(editor, Deadline(time.monotonic() + 60)) == "float"
+    assert ran == [("main", "more = 1")]
+
+
+def test_a_module_that_comes_to_bind_the_name_is_noticed(editor):
+    found(editor)
+    editor.project.open(editor.root / "pkg/second.py", "wanted = 'text'\n")
+    assert found(editor) == "str"
+
+
+def test_past_the_allowance_the_answer_is_pending_and_comes_later(editor, monkeypatch):
+    monkeypatch.setattr(allowance, "USUAL_SECONDS", 0)
+    assert found(editor, Deadline(time.monotonic() + 60)) == "Unknown"
+    assert editor.analysis.pending
+    assert found(editor, Deadline(time.monotonic() + 60)) == "float"
+    assert not editor.analysis.pending
+
+
+def test_callers_are_sought_only_in_files_that_can_reach_the_function(tmp_path, ran):
+    editor = Editor(tmp_path)
+    source = editor.load(
+        """
+        #- pkg/tools.py
+        def scale(factor$0): pass
+        #- pkg/__init__.py
+        #- pkg/namesake.py
+        def scale(factor): pass
+        #- script.py
+        from pkg.tools import scale
+        scale(1.5)
+        #- other/unrelated.py
+        scale("text")
+        """
+    )
+    (factor,) = source.tree.body[0].statements[0].args.args
+    assert editor.analysis.summary(editor.analysis.value_of(factor)).type == "float"
+    assert {module for module, _ in ran} == {"pkg.tools", "script"}
