@@ -29,7 +29,7 @@ INTERNAL = (
 LAYERS = (*INTERNAL, "public API", "livetype_server")
 PROTOCOL_PACKAGES = {"pygls", "lsprotocol"}
 # These work on the user's libraries, so they may import them once they are called upon.
-LIBRARY_USERS = ("livetype.worker.tensors.", "livetype.worker.rehearsal.")
+LIBRARY_USERS = "livetype.worker.libraries."
 
 MODULES = {
     ".".join(path.relative_to(folder).with_suffix("").parts): path
@@ -42,7 +42,7 @@ def layer_of(module):
     top, second, *_ = *module.split("."), ""
     if top == "livetype":
         return second if second in INTERNAL else "public API"
-    return top if top in LAYERS else None
+    return top if top == "livetype_server" else None
 
 
 def imports(module, code):
@@ -63,11 +63,13 @@ def imports(module, code):
 def is_allowed(module, name, is_eager):
     own, other, top = layer_of(module), layer_of(name), name.partition(".")[0]
     if own == "worker" and other is None:
-        # An adapter is itself loaded only once its library is.
-        is_deferred = not is_eager or module.startswith("livetype.worker.tensors.")
+        # A library's declaration is always loaded; the rest of its folder, only once the library is.
+        is_declaration = module.count(".") == 3 or module.endswith(".__init__")
+        is_deferred = not is_eager or not is_declaration
         return top in sys.stdlib_module_names or (module.startswith(LIBRARY_USERS) and is_deferred)
     if own == "worker":
-        return other == "worker"
+        # The mechanism finds the libraries, and names none.
+        return other == "worker" and (module.startswith(LIBRARY_USERS) or not name.startswith(LIBRARY_USERS))
     if other is None:
         return top not in PROTOCOL_PACKAGES or own == "livetype_server"
     return LAYERS.index(other) <= LAYERS.index(own)
@@ -109,7 +111,10 @@ def test_the_worker_is_written_for_python_3_9():
         ("livetype.ide.display.hover", "import lsprotocol.types"),
         ("livetype.worker.wire", "from livetype.values import facts"),
         ("livetype.worker.describe", "def f():\n    import numpy"),
-        ("livetype.worker.rehearsal.service", "import numpy"),
+        ("livetype.worker.rehearsal.service", "def f():\n    import numpy"),
+        ("livetype.worker.rehearsal.steps", "from livetype.worker.libraries.pandas import frames"),
+        ("livetype.worker.libraries.scipy", "import scipy"),
+        ("livetype.worker.libraries.torch.__init__", "import torch"),
     ],
 )
 def test_the_rules_catch_a_wrong_import(module, code):

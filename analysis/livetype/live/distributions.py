@@ -45,7 +45,7 @@ def installed_version(package: str, folders: Iterable[Path]) -> str | None:
             if parts[0].lower() == package.lower():
                 return parts[1]
         if (folder / package).is_dir() or any(folder.glob(f"{package}.*")):
-            # `tensorflow_cpu` is a likelier source of `tensorflow` than the rest, whose lists are long.
+            # `name_cpu` is a likelier source of `name` than the rest, whose lists are long.
             for record in sorted(found, key=lambda record: package.lower() not in record.name.lower()):
                 if _provides(record, package):
                     return found[record][1]

@@ -29,6 +29,7 @@ from livetype.values.facts import (
     Pending,
 )
 from livetype.values.recipes import Recipe
+from livetype.worker.rehearsal.support import all_libraries
 
 _log = logging.getLogger(__name__)
 
@@ -38,14 +39,6 @@ REMEMBERED_ANSWERS = 4096
 _POLL_SECONDS = 0.001
 # An interpreter that did not start is left alone this long, rather than tried on every question.
 _RETRY_SECONDS = 10.0
-# A heavy framework has a worker of its own, so that its import holds up nothing else. The first match wins.
-_FRAMEWORKS = {
-    "tensorflow": frozenset({"tensorflow", "keras", "tf_keras", "keras_hub", "tensorflow_probability"}),
-    "torch": frozenset(
-        {"torch", "torchvision", "torchaudio", "lightning", "pytorch_lightning", "transformers"}
-    ),
-    "jax": frozenset({"jax", "jaxlib", "flax", "optax", "equinox", "chex"}),
-}
 _GENERAL, _INDEXING = "general", "indexing"
 # These may not happen next time, so they never reach the disk.
 _PASSING = ("timeout", "crashed", "unavailable")
@@ -196,7 +189,8 @@ class LiveOracle:
         name = _INDEXING
         if question.kind != "index":
             packages = question.recipe.packages
-            name = next((name for name, family in _FRAMEWORKS.items() if packages & family), _GENERAL)
+            heavy = (name for name, support in all_libraries().items() if packages & support.own_worker)
+            name = next(heavy, _GENERAL)
         if name not in self._lanes:
             self._lanes[name] = Lane(self._sandbox, self, is_disposable=name == _INDEXING)
         return self._lanes[name]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import json
 import os
 import sys
 from dataclasses import asdict, dataclass, field
@@ -13,13 +11,14 @@ from typing import Any
 
 from livetype.live import cache, distributions
 from livetype.live.environment import Environment
+from livetype.worker.rehearsal.support import all_libraries, combined
 
 WORKER_FOLDER = Path(__file__).resolve().parent.parent / "worker"
 GUARDS = ("imports", "audit", "landlock", "seccomp")
 
 # These say where compiled libraries are, or how text is encoded. None of them holds a secret.
 _INHERITED = (
-    *("LANG", "LC_ALL", "LC_CTYPE", "TZ", "TF_USE_LEGACY_KERAS"),
+    *("LANG", "LC_ALL", "LC_CTYPE", "TZ"),
     *("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"),
     *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS"),
 )
@@ -29,25 +28,14 @@ _PRIVATE_FOLDERS = (
 )
 _ONE_THREAD = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
-    *("NUMEXPR_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "POLARS_MAX_THREADS"),
-    *("RAYON_NUM_THREADS", "LOKY_MAX_CPU_COUNT", "OPENCV_FOR_THREADS_NUM"),
+    "RAYON_NUM_THREADS",
 )
 _FIXED = {
     **dict.fromkeys(_ONE_THREAD, "1"),
     **dict.fromkeys(("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"), "-1"),
     **dict.fromkeys(("USER", "LOGNAME", "USERNAME"), "livetype"),
-    "JAX_PLATFORMS": "cpu",
-    "JOBLIB_MULTIPROCESSING": "0",
-    "MPLBACKEND": "agg",
     "QT_QPA_PLATFORM": "offscreen",
     "PYTHONHASHSEED": "0",  # The order of a set must not change an answer from one worker to the next.
-    "TF_CPP_MIN_LOG_LEVEL": "3",
-    "HF_HUB_OFFLINE": "1",
-    # With these, boto3 makes a client without looking for credentials anywhere.
-    "AWS_EC2_METADATA_DISABLED": "true",
-    "AWS_ACCESS_KEY_ID": "livetype",
-    "AWS_SECRET_ACCESS_KEY": "livetype",
-    "AWS_DEFAULT_REGION": "us-east-1",
 }
 # Shared libraries, fonts, time zones and facts about the machine. No user keeps data in these.
 _SYSTEM_PATHS = (
@@ -57,12 +45,11 @@ _SYSTEM_PATHS = (
     *("/usr/local/Cellar", "/System/Library", "/Library/Fonts", "/var/db/timezone"),
     *("/etc/ld.so.cache", "/etc/localtime", "/etc/timezone", "/etc/fonts", "/etc/mime.types"),
     *("/etc/os-release", "/etc/lsb-release", "/etc/debian_version", "/etc/passwd", "/etc/nsswitch.conf"),
-    *("/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/matplotlibrc"),
+    *("/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs"),
     *("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/version", "/proc/sys/vm"),
     *("/sys/devices/system", "/sys/fs/cgroup", "/sys/kernel/mm", "/dev/urandom", "/dev/random", "/dev/zero"),
 )
 _PREFIX_PARTS = ("lib", "lib64", "share", "include", "Library", "DLLs", "conda-meta", "ssl", "pyvenv.cfg")
-_KERAS_BACKENDS = ("tensorflow", "jax", "torch")
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +80,7 @@ class Sandbox:
             self.interpreter.fingerprint,
             self._policy(),
             self.guards,
-            [os.environ.get("TF_USE_LEGACY_KERAS"), self._keras_backend],
+            self._chosen_environment,
             [path.read_bytes() for path in sorted(WORKER_FOLDER.rglob("*.py"))],
             [_stamps(Path(path)) for path in self._listed_packages.values()],
             # The workspace matters only where it hides something that could be imported.
@@ -115,14 +102,10 @@ class Sandbox:
         }
 
     @cached_property
-    def _keras_backend(self) -> str:
-        """The user's choice, which the worker's private home would hide."""
-        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, RuntimeError):
-            chosen = os.environ.get("KERAS_BACKEND")
-            return chosen or str(json.loads((Path.home() / ".keras/keras.json").read_bytes())["backend"])
-        paths = self.interpreter.site_paths
-        installed = [name for name in _KERAS_BACKENDS if any((path / name).is_dir() for path in paths)]
-        return (installed or _KERAS_BACKENDS)[0]
+    def _chosen_environment(self) -> dict[str, str]:
+        """The user's choices for each library, which the worker's private home would hide."""
+        choosers = [each.chosen_environment for each in all_libraries().values() if each.chosen_environment]
+        return dict(item for choose in choosers for item in choose(self.interpreter.site_paths).items())
 
     @cached_property
     def _listed_packages(self) -> dict[str, str]:
@@ -149,7 +132,8 @@ class Sandbox:
             **{name: os.environ[name] for name in _INHERITED if name in os.environ},
             **dict.fromkeys(_PRIVATE_FOLDERS, str(scratch)),
             **_FIXED,
-            "KERAS_BACKEND": self._keras_backend,
+            **combined().environment,
+            **self._chosen_environment,
             "PATH": os.pathsep.join(map(str, folders)),
         }
 
@@ -174,7 +158,11 @@ class Sandbox:
             (record / "METADATA").resolve().parent.parent for record in distributions.records(installed)
         }
         libraries = [*interpreter.stdlib_paths, *installed, *filter(is_apart, stores), WORKER_FOLDER]
-        system = [str(_windows_folder())] if sys.platform == "win32" else list(_SYSTEM_PATHS)
+        system = (
+            [str(_windows_folder())]
+            if sys.platform == "win32"
+            else [*_SYSTEM_PATHS, *combined().system_paths]
+        )
         searched = map(Path, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))
         system += [str(path) for path in searched if path.is_absolute() and is_apart(path)]
         for prefix in {interpreter.prefix, interpreter.base_prefix}:

@@ -17,11 +17,11 @@ from livetype.values.facts import Documentation, Fact, Failed, MemberKind, Tenso
 from livetype.values.recipes import Recipe
 from livetype.worker import describe
 from livetype.worker.public_names import static_attribute
+from livetype.worker.rehearsal.support import support_for
 
 # Never "missing": what a static look does not find, a lazy module or a property may still supply.
 _REFUSED = Failed("refused")
 _TYPE = recipes.attribute(recipes.module("builtins"), "type")
-_TENSOR_CLASSES = {"numpy": "ndarray", "jax": "Array"}
 _serials = itertools.count()  # Recipes are interned for the whole process, so a name is never used twice.
 
 
@@ -75,9 +75,7 @@ class ProcessOracle:
         """A stand-in needs no rehearsal to tell its class: `set_element_type` asks this of a dtype."""
         parts: Any = recipe.parts
         tensor = Tensor(*parts[:3])
-        named = recipes.attribute(
-            recipes.module(tensor.library), _TENSOR_CLASSES.get(tensor.library, "Tensor")
-        )
+        named = recipes.attribute(recipes.module(tensor.library), support_for(tensor.library).tensor_class)
         found = self.value(named, Deadline())
         return Fact("instance", recipe, found.cls, tensor=tensor) if isinstance(found, Fact) else found
 

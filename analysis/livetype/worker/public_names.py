@@ -13,10 +13,10 @@ import types
 from collections import deque
 from typing import Any
 
+from livetype.worker.rehearsal.support import support_for
+
 # Path components that hold implementation, or a second name for something that has a better one.
 _UNOFFICIAL = frozenset({"src", "compat", "experimental", "legacy", "raw_ops", "externals", "vendored"})
-# A compiled core's classes may know their public base only through its metaclass.
-_VIRTUAL_BASES = {"jaxlib": ("jax", "Array")}
 # Official names are short, and each further level multiplies the modules to be searched.
 _MAX_DEPTH = 4
 
@@ -66,7 +66,7 @@ def public_name(cls: type) -> str:
 
 
 def _virtual_bases(cls: type, package: str) -> list[type]:
-    module, name = _VIRTUAL_BASES.get(package, ("", ""))
+    module, name = support_for(package).virtual_base or ("", "")
     base = static_attribute(sys.modules.get(module), name)
     return [base] if isinstance(base, type) and issubclass(cls, base) else []
 

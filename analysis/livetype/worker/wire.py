@@ -23,7 +23,7 @@ _NEARBY_LEVELS = 3
 _NODE, _SHARED, _BYTES = "$", "$$", "$bytes"
 
 
-class Expression(Protocol):
+class RecipeLike(Protocol):
     """A `Node`, or the server's `Recipe`."""
 
     op: str
@@ -85,7 +85,7 @@ def _inputs(parts: tuple[Any, ...]) -> Iterator[Any]:
             yield part
 
 
-def nearby(question: Expression) -> dict[str, Any]:
+def nearby(question: RecipeLike) -> dict[str, Any]:
     """The nodes, by key, that a reply to `question` need not spell out."""
     found, level = {question.key: question}, [question]
     for _ in range(_NEARBY_LEVELS):

@@ -15,8 +15,9 @@ from typing import Any
 
 from livetype.worker.describe import kind_of
 from livetype.worker.public_names import static_attribute
-from livetype.worker.rehearsal.identity import module_of
-from livetype.worker.tensors.adapter import Adapter
+from livetype.worker.rehearsal.adapter import Adapter
+from livetype.worker.rehearsal.identity import covers, module_of
+from livetype.worker.rehearsal.support import combined, support_for
 
 # Several open files' worth of values, and of array data a small share of the worker's memory cap.
 MAX_ENTRIES = 4000
@@ -38,11 +39,11 @@ class Lease:
 class Held:
     """A live value, with how far to trust it."""
 
-    __slots__ = ("changed", "doubts", "leases", "others", "receiver", "shared", "value", "was_called")
+    __slots__ = ("changed", "leases", "others", "receiver", "shared", "uncertainty", "value", "was_called")
 
-    def __init__(self, value: Any, doubts: int = 0, leases: tuple[Lease, ...] = ()) -> None:
+    def __init__(self, value: Any, uncertainty: int = 0, leases: tuple[Lease, ...] = ()) -> None:
         self.value = value
-        self.doubts = doubts
+        self.uncertainty = uncertainty
         self.leases = leases  # Its own first, then those of the objects that it may share state with.
         self.shared = False  # It belongs to a module, so it cannot be rebuilt and must never change.
         self.receiver: Any = None  # Of the call or operator that gave it.
@@ -63,11 +64,11 @@ def is_immutable(value: Any) -> bool:
     return type(value) in _SCALARS or isinstance(value, (types.ModuleType, types.FunctionType, enum.Enum))
 
 
-def doubts_of(inputs: Iterable[Held]) -> int:
-    doubts = 0
+def uncertainty_of(inputs: Iterable[Held]) -> int:
+    uncertainty = 0
     for each in inputs:
-        doubts |= each.doubts
-    return doubts
+        uncertainty |= each.uncertainty
+    return uncertainty
 
 
 def inherited_leases(inputs: Iterable[Held]) -> tuple[Lease, ...]:
@@ -108,13 +109,10 @@ class ObjectCache:
 
 def _weight(value: Any) -> int:
     cls = type(value)
-    if cls.__name__ == "ndarray" and module_of(cls) == "numpy":
-        return 0 if 0 in value.strides else int(value.nbytes)
-    if cls.__name__ == "Figure":  # About what an empty pair of axes takes.
-        return 2**20
     if cls is tuple:
         return sum(map(_weight, value[:4]))
-    return 0
+    weigh = support_for(module_of(cls).partition(".")[0]).weight
+    return 0 if weigh is None else weigh(value)
 
 
 def fingerprint(value: Any, adapters: Sequence[Adapter]) -> list[Any]:
@@ -138,7 +136,7 @@ def fingerprint(value: Any, adapters: Sequence[Adapter]) -> list[Any]:
             queue += [item for item, _ in zip(each.values(), range(room))]
         elif (state := _library_state(each, adapters)) is not None:
             marks.append(state)
-        elif kind_of(each) != "instance" or module_of(cls).startswith(("pandas", "numpy.random")):
+        elif kind_of(each) != "instance" or covers(combined().state_is_hidden, module_of(cls)):
             marks.append(id(each))
         else:
             attributes = _attributes(each)

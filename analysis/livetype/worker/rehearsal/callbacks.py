@@ -8,17 +8,17 @@ import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from livetype.worker.rehearsal.adapter import PROXY_MARK, Adapter, Declined, Step, adapters_for
 from livetype.worker.rehearsal.cache import Held, Lease
 from livetype.worker.rehearsal.evaluation import Evaluator, Operation, Raised, spread
 from livetype.worker.rehearsal.exactness import MADE_UP, OF_THIS_PROCESS, VARIES
-from livetype.worker.rehearsal.identity import identify, module_of
+from livetype.worker.rehearsal.identity import identify
 from livetype.worker.rehearsal.outline import outline
 from livetype.worker.rehearsal.policy import Refused
 from livetype.worker.rehearsal.policy_arguments import defuse
 from livetype.worker.rehearsal.results import describe_arguments
+from livetype.worker.rehearsal.scenarios import Scenario
 from livetype.worker.rehearsal.steps import tensor_adapter
-from livetype.worker.rehearsal.worlds import Scenario
-from livetype.worker.tensors.adapter import PROXY_MARK, Adapter, Declined, Step, adapters_for
 from livetype.worker.wire import Node, Reply
 
 
@@ -40,18 +40,18 @@ class CallbackStop(BaseException):
         }
 
 
-def _signature(spellings: Sequence[str]) -> inspect.Signature:
+def _signature(texts: Sequence[str]) -> inspect.Signature:
     parameters = []
     kind: Any = inspect.Parameter.POSITIONAL_OR_KEYWORD
-    for spelling in spellings:
-        name = spelling.strip("*=")
-        if spelling.startswith("**"):
+    for text in texts:
+        name = text.strip("*=")
+        if text.startswith("**"):
             parameters.append(inspect.Parameter(name, inspect.Parameter.VAR_KEYWORD))
-        elif spelling.startswith("*"):
+        elif text.startswith("*"):
             kind = inspect.Parameter.KEYWORD_ONLY
             parameters += [inspect.Parameter(name, inspect.Parameter.VAR_POSITIONAL)] if name else []
         else:
-            has_default = spelling.endswith("=")
+            has_default = text.endswith("=")
             if not has_default and parameters and parameters[-1].default is None:
                 kind = inspect.Parameter.KEYWORD_ONLY
             default = None if has_default else inspect.Parameter.empty
@@ -93,28 +93,28 @@ def _respond(evaluator: Evaluator, name: str, args: Sequence[Any], kwargs: dict[
     running = evaluator.running[-1]
     given: dict[int | str, Any] = {**dict(enumerate(args)), **kwargs}  # type: ignore[dict-item]
     key, facts = describe_arguments(
-        name, given, evaluator.question, running.node, running.world, running.doubts
+        name, given, evaluator.question, running.node, running.scenario, running.uncertainty
     )
-    answer = next((recipe for known, recipe in running.world.answers if known == key), None)
+    answer = next((recipe for known, recipe in running.scenario.answers if known == key), None)
     if answer is None:
         running.stop = CallbackStop(name, key, given, facts)
         raise running.stop
     try:
-        held = evaluator.evaluate(answer, running.world)
+        held = evaluator.evaluate(answer, running.scenario)
     except Raised:
         raise Declined("a proxy's answer cannot be evaluated") from None
-    running.answer_doubts |= held.doubts | MADE_UP
+    running.answer_uncertainty |= held.uncertainty | MADE_UP
     return held.value
 
 
-def _callback(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
+def _callback(evaluator: Evaluator, node: Node, scenario: Scenario) -> Held:
     return Held(_proxy(evaluator, node), VARIES)
 
 
-def _shell(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
+def _shell(evaluator: Evaluator, node: Node, scenario: Scenario) -> Held:
     name, construction, fields, methods = node.parts
-    base = evaluator.evaluate(construction.parts[0], world)
-    given, doubts = evaluator.arguments(construction, world)
+    base = evaluator.evaluate(construction.parts[0], scenario)
+    given, uncertainty = evaluator.arguments(construction, scenario)
     args, kwargs = spread(given)
     args = defuse(identify(base.value), args, kwargs)
     evaluator.policy.check_call(base.value, outline(construction.parts[0]).path, args, kwargs)
@@ -123,7 +123,7 @@ def _shell(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
     for field, each in fields:
         try:
             if each.op != "unknown":
-                values[field] = evaluator.argument(each, world)
+                values[field] = evaluator.argument(each, scenario)
                 evaluator.policy.check_given([values[field].value], identify(base.value))
         except (Raised, Refused):
             values.pop(field, None)
@@ -139,18 +139,19 @@ def _shell(evaluator: Evaluator, node: Node, world: Scenario) -> Held:
         return instance
 
     step = Step("protocol", "shell", construct, (), {})
-    inputs = [*given.values(), *values.values(), Held(None, doubts | (VARIES if methods else 0))]
-    return evaluator.run(node, world, step, identify(base.value), None, inputs)
+    inputs = [*given.values(), *values.values(), Held(None, uncertainty | (VARIES if methods else 0))]
+    return evaluator.run(node, scenario, step, identify(base.value), None, inputs)
 
 
 def _argument_of(
-    stopped_by: Callable[[Node], CallbackStop], evaluator: Evaluator, node: Node, world: Scenario
+    stopped_by: Callable[[Node], CallbackStop], evaluator: Evaluator, node: Node, scenario: Scenario
 ) -> Held:
     """What the library passed to a proxy, when that is more than a stand-in can say."""
     question, slot = node.parts
     value = stopped_by(question).given[slot]
     adapters = adapters_for(outline(node).packages)
-    if tensor_adapter(value, adapters) is not None and "numpy" not in module_of(type(value)):
+    adapter = tensor_adapter(value, adapters)
+    if adapter is not None and adapter.is_dataless:
         raise Declined("a traced tensor cannot leave its trace")
     return Held(value, OF_THIS_PROCESS, (Lease(),))
 

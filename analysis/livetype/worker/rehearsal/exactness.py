@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from livetype.worker.rehearsal.adapter import Step
 from livetype.worker.rehearsal.identity import Identity, covers
-from livetype.worker.tensors.adapter import Step
+from livetype.worker.rehearsal.support import combined, support_for
 from livetype.worker.words import matcher, words
 
-# A value's doubts are a set of these bits. None set: the source determines the value.
-VARIES = 1  # It must be evaluated in each world, and only what they agree on is claimed.
+# A value's uncertainty is a set of these bits. None set: the source determines the value.
+VARIES = 1  # It must be evaluated in each scenario, and only what they agree on is claimed.
 INVENTED = 2  # Its numbers and strings are not the user's.
 UNCOUNTED = 4  # Nor are the lengths and keys of its containers.
 SHAPELESS = 8  # Nor are the sizes of its tensors.
@@ -29,7 +30,7 @@ STRUCTURAL = words("""
     is_floating_point is_complex requires_grad n_features_in_ width height
 """)
 
-# The sizes of these functions' results depend on the data, often in ways that two worlds do not show.
+# The sizes of these functions' results depend on the data, often in ways that two scenarios do not show.
 _is_data_dependent = matcher(
     words("""
     unique* nonzero flatnonzero argwhere extract compress compressed bincount trim_zeros setdiff1d
@@ -42,17 +43,10 @@ _is_data_dependent = matcher(
     *indices_ categories_ levels categories arange
 """)
 )
-_DATA_DEPENDENT_MODULES = words("""
-    sklearn.feature_selection sklearn.feature_extraction sklearn.preprocessing._encoders
-""")
-# These share a name with a function above, but their sizes follow from their arguments' sizes.
-_NOT_DATA_DEPENDENT = words("scipy.signal scipy.stats scipy.spatial sklearn.neighbors PIL")
 # These turn data into the names of columns.
 names_columns_by_data = matcher(words("get_dummies pivot* crosstab unstack T transpose json_normalize"))
 # What these return for a made-up text says nothing about the real one.
 PARSERS = words("loads literal_eval sympify parse_expr getattr hasattr eval")
-# An attribute of their objects holds an option as it was given, unless its name ends in an underscore.
-CONFIGURED = frozenset({"sklearn", "torch", "keras", "tensorflow", "flax"})
 
 # Real or complex according to the data, or of whatever dtype the labels have.
 DTYPE_DEPENDS_ON_DATA = words("""
@@ -70,36 +64,25 @@ _ASKS_THE_PROCESS = matcher(
     is_cuda is_cpu
 """)
 )
-_PROCESS_MODULES = words("""
-    sys os posix nt time platform tempfile site sysconfig locale torch.backends torch.version
-""")
 _PROCESS_ATTRIBUTES = words("""
     __version__ __file__ __path__ version VERSION rcParams options config
 """)
 
-# Their objects change in ways that recipes do not record: a figure through its axes, a database
-# through any session. So only the classes of their results are claimed.
-DRIFTING = frozenset({"matplotlib", "mpl_toolkits", "sqlalchemy"})
-
 
 def depends_on_data(step: Step, who: Identity) -> bool:
     """Whether the sizes of the result would differ with other data in the inputs."""
-    name = step.name
+    name, own_rule = step.name, support_for(who.package).depends_on_data
+    if own_rule is not None and (verdict := own_rule(step, who)) is not None:
+        return verdict
     if name == "where":
         return len(step.args) == 1 and not who.is_method
-    if name == "getitem":  # A mask for an array is a stand-in, whose count differs between worlds anyway.
+    if name == "getitem":
         index = step.args[1] if len(step.args) == 2 else ()
         parts = index if type(index) is tuple else (index,)
-        return who.package != "numpy" and any(str(getattr(each, "dtype", "")) == "bool" for each in parts)
+        return any(str(getattr(each, "dtype", "")) == "bool" for each in parts)
     if name in ("histogram", "hist"):
         return any(type(each) is str for each in (*step.args[1:2], step.kwargs.get("bins")))
-    if who.package == "sklearn" and type(getattr(step.receiver, "n_components", 1)) in (float, str):
-        return True
-    if name in ("resample", "mode", "filter", "query") and covers(_NOT_DATA_DEPENDENT, who.module):
-        return False
-    if name in ("data", "indices", "row", "col") and who.module.startswith("scipy.sparse"):
-        return True
-    return bool(_is_data_dependent(name)) or covers(_DATA_DEPENDENT_MODULES, who.module)
+    return bool(_is_data_dependent(name))
 
 
 def asks_the_process(name: str, args: tuple[Any, ...], result: Any) -> bool:
@@ -112,4 +95,4 @@ def asks_the_process(name: str, args: tuple[Any, ...], result: Any) -> bool:
 
 def belongs_to_the_process(path: str) -> bool:
     """Whether a module's variable, given by its dotted name, may differ in the user's run."""
-    return covers(_PROCESS_MODULES, path) or path.rpartition(".")[2] in _PROCESS_ATTRIBUTES
+    return covers(combined().process_modules, path) or path.rpartition(".")[2] in _PROCESS_ATTRIBUTES

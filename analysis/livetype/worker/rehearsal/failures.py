@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 
+from livetype.worker.rehearsal.adapter import Declined, Mistake, adapters_for
 from livetype.worker.rehearsal.evaluation import Raised
 from livetype.worker.rehearsal.exactness import GUESSED, INVENTED, SHAPELESS, UNTYPED
+from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.rehearsal.modules import Missing
 from livetype.worker.rehearsal.outline import outline
 from livetype.worker.rehearsal.policy import Refused
-from livetype.worker.tensors.adapter import Declined, Mistake, adapters_for
+from livetype.worker.rehearsal.support import support_for
 from livetype.worker.wire import Reply, failure
 
 _MAX_MESSAGE_LENGTH = 400
@@ -42,7 +44,7 @@ def suspected_mistake(raised: Raised) -> str | None:
     shape, step, error = outline(raised.node), raised.step, raised.error
     if step is None or not isinstance(error, Exception) or isinstance(error, (Declined, Refused)):
         return None
-    if shape.choices or "inner size" in shape.traits or raised.doubts & (SHAPELESS | UNTYPED | GUESSED):
+    if shape.choices or "inner size" in shape.traits or raised.uncertainty & (SHAPELESS | UNTYPED | GUESSED):
         return None
     if _REARRANGING.search(step.name) and step.op == "call" and (shape.sizes or _has_made_up_numbers(raised)):
         return None
@@ -50,6 +52,8 @@ def suspected_mistake(raised: Raised) -> str | None:
         return None
     if isinstance(error, Mistake):
         return error.kind
+    if (classify := support_for(module_of(type(error)).partition(".")[0]).mistake) is not None:
+        return classify(error)
     kinds = (adapter.mistake(error, step) for adapter in adapters_for(shape.packages))
     return next((kind for kind in kinds if kind), None)
 
@@ -59,11 +63,11 @@ def _has_made_up_numbers(raised: Raised) -> bool:
     node = raised.node
     has_receiver = raised.step is not None and raised.step.receiver is not None
     rest = [*node.parts[1][0 if has_receiver else 1 :], *(each for _, each in node.parts[2])]
-    return bool(raised.doubts & INVENTED) and any("stand-in" in outline(each).traits for each in rest)
+    return bool(raised.uncertainty & INVENTED) and any("stand-in" in outline(each).traits for each in rest)
 
 
 def common_message(first: Raised, second: Raised) -> str | None:
-    """The message of two worlds' errors, with `?` for a stand-in's numbers; None if they differ otherwise."""
+    """The message of two errors, with `?` for a stand-in's numbers; None if they differ otherwise."""
     pieces = [_NUMBER.split(first_line(each.error)) for each in (first, second)]
     if first.node is not second.node or pieces[0][::2] != pieces[1][::2]:
         return None

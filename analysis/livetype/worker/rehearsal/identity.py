@@ -7,7 +7,7 @@ import types
 from typing import Any, NamedTuple
 
 from livetype.worker.describe import kind_of, text_attribute
-from livetype.worker.tensors.adapter import is_proxy
+from livetype.worker.rehearsal.adapter import is_proxy
 
 
 class Identity(NamedTuple):

@@ -6,10 +6,10 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from livetype.worker.rehearsal import frames
+from livetype.worker.rehearsal.adapter import Adapter, Declined
 from livetype.worker.rehearsal.exactness import DATA_DEPENDENT, MADE_UP, UNLABELLED
-from livetype.worker.rehearsal.sketches import SCALARS
-from livetype.worker.tensors.adapter import Adapter, Declined
+from livetype.worker.rehearsal.observations import SCALARS
+from livetype.worker.rehearsal.tables import tables_of
 
 # Each distinct item is a candidate that later questions must try.
 MAX_DISTINCT = 4
@@ -23,7 +23,7 @@ def _offered(iterable: Any, adapters: Sequence[Adapter]) -> Sequence[Any] | None
 
 
 def representatives(iterable: Any, adapters: Sequence[Adapter]) -> tuple[list[Any], int]:
-    """An item of each description, and the doubts that apply to any item."""
+    """An item of each description, and the uncertainty that applies to any item."""
     items, is_complete = _offered(iterable, adapters), True
     if items is None:
         limit = _MAX_LISTED_ITEMS if isinstance(iterable, (list, tuple, set, dict)) else _MAX_LAZY_ITEMS
@@ -46,8 +46,8 @@ def _likeness(item: Any, adapters: Sequence[Adapter]) -> object:
         return type(item), *(_likeness(each, adapters) for each in item)
     if type(item) is dict:
         return tuple((key, _likeness(each, adapters)) for key, each in item.items())
-    if frames.table_kind(item):
-        return item.shape, *frames.contents(item).items()
+    if (tables := tables_of(item)) is not None:
+        return item.shape, *tables.contents(item).items()
     views = (adapter.view(item) for adapter in adapters)
     return next((view for view in views if view is not None), id(item))
 

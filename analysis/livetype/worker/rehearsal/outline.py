@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
+from livetype.worker.rehearsal.support import support_for
 from livetype.worker.wire import Node
 
 # Strings and numbers are only clues for stand-ins, so the newest few are enough.
@@ -76,7 +77,9 @@ class ValueOutline:
         elif op == "instance" and inputs[0].path == "builtins.float":
             self._note("stand-in")
         elif op in ("unknown", "instance", "many", "frame", "series"):
-            is_frame = op in ("frame", "series") or (op == "instance" and "pandas" in self.packages)
+            is_frame = op in ("frame", "series") or (
+                op == "instance" and any(support_for(each).tables for each in self.packages)
+            )
             self._note("frame" if is_frame else "unknown" if op == "unknown" else "scalar", sizes=[UNNAMED])
             self.choices |= {node.key}
         elif op in ("call", "operator"):

@@ -1,4 +1,4 @@
-"""Decides whether a step may run, from the lists in policy_data.py. Runs nothing itself."""
+"""Decides whether a step may run, from policy_data.py and each library's lists. Runs nothing itself."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Any
 from livetype.worker.describe import kind_of
 from livetype.worker.public_names import static_attribute
 from livetype.worker.rehearsal import policy_data as data
+from livetype.worker.rehearsal.adapter import is_proxy
 from livetype.worker.rehearsal.identity import Identity, covers, identify, identify_method, module_of
 from livetype.worker.rehearsal.policy_arguments import (
     Refused,
@@ -19,7 +20,7 @@ from livetype.worker.rehearsal.policy_arguments import (
     is_file_function,
     may_take_a_path,
 )
-from livetype.worker.tensors.adapter import is_proxy
+from livetype.worker.rehearsal.support import combined
 from livetype.worker.words import matcher
 
 __all__ = ["Policy", "Refused", "is_mutator"]
@@ -48,7 +49,7 @@ def _values_within(values: Iterable[Any]) -> Iterator[Any]:
 
 class Policy:
     def __init__(self, extra_packages: Iterable[str] = ()) -> None:
-        self._allowed = data.PACKAGES | data.STANDARD_LIBRARY | frozenset(extra_packages)
+        self._allowed = combined().packages | combined().standard | frozenset(extra_packages)
         self._verdict = functools.lru_cache(_CACHED_VERDICTS)(self._judge)
 
     def check_call(self, function: Any, path: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
@@ -91,10 +92,14 @@ class Policy:
         """A property of an instance is code too."""
         if name in data.REFUSED_ATTRIBUTES:
             raise Refused(f"{name} is not rehearsed")
-        if name in data.SERIAL and covers(data.PACKAGES, identify_method(owner, name).module):
+        if name in data.SERIAL and covers(combined().packages, identify_method(owner, name).module):
             raise Refused(f"{name} may have been replaced")
         cls = type(owner)
-        if kind_of(owner) != "instance" or self._allows_class(cls) or covers(data.READABLE, module_of(cls)):
+        if (
+            kind_of(owner) != "instance"
+            or self._allows_class(cls)
+            or covers(combined().readable, module_of(cls))
+        ):
             return
         found = static_attribute(owner, name)
         is_stored = isinstance(found, _STORED) or type(found).__name__ == "_tuplegetter"
@@ -106,25 +111,25 @@ class Policy:
         dotted = f"{module_of(cls)}.{cls.__qualname__}"
         if is_proxy(cls) or dotted.startswith("_cython_"):  # Its functions and generators name no package.
             return True
-        return covers(self._allowed, dotted) and not covers(data.REFUSED, dotted)
+        return covers(self._allowed, dotted) and not covers(combined().refused, dotted)
 
     def _judge(self, who: Identity, path: str) -> str:
         """`allowed`, `refused`, or `file` for one that may be given only a file in memory."""
-        if who.package in data.ONLY:
+        if who.package in combined().only:
             # Not by `__name__`, which a generated operation takes from its service.
-            return "allowed" if who.dotted.rpartition(".")[2] in data.ONLY[who.package] else "refused"
+            return "allowed" if who.dotted.rpartition(".")[2] in combined().only[who.package] else "refused"
         # Generated messages often name no module of their package.
         is_nameless = who.module.endswith("_pb2") and covers(self._allowed, path)
         if not (covers(self._allowed, who.dotted) or is_nameless):
             return "refused"
-        is_listed = covers(data.REFUSED, who.dotted) or covers(data.REFUSED, path)
-        if is_listed and not covers(data.NOT_REFUSED, who.dotted):
+        is_listed = covers(combined().refused, who.dotted) or covers(combined().refused, path)
+        if is_listed and not covers(combined().not_refused, who.dotted):
             return "refused"
-        names = {who.name, path.rpartition(".")[2]} - data.HARMLESS
+        names = {who.name, path.rpartition(".")[2]} - combined().harmless
         if any(map(_is_refused_name, names)):
             return "refused"
         # `numpy.random.seed` and `random.seed` are methods of a hidden instance.
         if (not who.is_method or (path and who.name == "seed")) and any(map(_is_global_function, names)):
             return "refused"
-        takes_file = who.package in data.MARKUP and who.name in data.MARKUP_FILE_FUNCTIONS
+        takes_file = who.package in combined().markup and who.name in data.MARKUP_FILE_FUNCTIONS
         return "file" if takes_file or any(map(is_file_function, names)) else "allowed"

@@ -12,12 +12,11 @@ from typing import Any
 
 from livetype.worker.rehearsal import policy_data as data
 from livetype.worker.rehearsal.identity import Identity, covers
+from livetype.worker.rehearsal.support import combined, support_for
 from livetype.worker.words import matcher
 
 _CACHED_SIGNATURES = 4096
-_IDENTIFIER = re.compile(r"[^\W\d]\w*")
-_LOOKS_LIKE_A_PATH = re.compile(r"[/\\]|\.[A-Za-z]\w{1,9}$")
-_STRING_OR_ATTRIBUTE = re.compile(r"""['"\\]|\.\s*[^\W\d]""")
+IDENTIFIER = re.compile(r"[^\W\d]\w*")
 _NAMES_A_FILE = (str, bytes, int, os.PathLike)  # An int is a descriptor.
 
 is_file_function = matcher(data.FILE_FUNCTIONS)
@@ -29,22 +28,11 @@ class Refused(Exception):
 
 def defuse(who: Identity, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
     """Replace the arguments that would reach outside the process. Changes `kwargs`, and returns `args`."""
-    if who.package not in data.ONLY and not covers(data.PACKAGES, who.module):
+    if who.package not in combined().only and not covers(combined().packages, who.module):
         return args
     kwargs.update({name: data.SERIAL[name] for name in kwargs.keys() & data.SERIAL.keys()})
-    if covers(data.PRETRAINED, who.module) and who.name != "preprocess_input":
-        kwargs["weights"] = None
-    elif who.package == "sqlalchemy" and who.name == "create_engine":
-        kwargs.clear()
-        return (data.DATABASE_IN_MEMORY,)
-    elif who.package in ("boto3", "botocore") and who.name in data.TAKE_AN_ACCOUNT:
-        service = () if who.name == "Session" else args[:1] or (kwargs.get("service_name"),)
-        region = kwargs.get("region_name")
-        kwargs.clear()
-        if who.dotted != "botocore.session.Session":
-            kwargs.update(data.DUMMY_ACCOUNT, **({"region_name": region} if type(region) is str else {}))
-        return service
-    return args
+    replace = support_for(who.package).defuse
+    return args if replace is None else replace(who, args, kwargs)
 
 
 def check_paths(function: Any, who: Identity, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
@@ -57,7 +45,7 @@ def check_paths(function: Any, who: Identity, args: tuple[Any, ...], kwargs: dic
         is_given = isinstance(value, _NAMES_A_FILE) and value and value != data.DATABASE_IN_MEMORY
         if _is_outside(name, who) and (is_given or name == "external"):
             raise Refused(f"{who.dotted} was given a {name}")
-    is_library = covers(data.PACKAGES, who.module) and who.package not in ("pydantic", "attr")
+    is_library = covers(combined().packages, who.module) and not support_for(who.package).keeps_paths
     if is_library and any(isinstance(each, os.PathLike) for each in (*args, *kwargs.values())):
         raise Refused(f"{who.dotted} was given a path")
 
@@ -69,11 +57,9 @@ def may_take_a_path(function: Any, who: Identity) -> bool:
 
 
 def _is_outside(parameter: str, who: Identity) -> bool:
-    if parameter == "weights":
-        return who.package == "keras"
-    if parameter == "path":
-        return who.package not in data.PATH_IS_NOT_A_FILE
-    return parameter in data.OUTSIDE_PARAMETERS
+    if parameter == "path" and who.package in combined().path_is_not_a_file:
+        return False
+    return parameter in data.OUTSIDE_PARAMETERS or parameter in support_for(who.package).outside_parameters
 
 
 def _parameter_names(function: Any) -> list[str]:
@@ -96,26 +82,23 @@ def _positional_names(function: Any) -> list[str]:
 
 def check_text(text: str, who: Identity) -> None:
     """Refuse a string that this function would take as a path, or run as more than a formula."""
-    evaluating = data.EVALUATE_STRINGS.get(who.package)
+    evaluating = combined().evaluate_strings.get(who.package)
     if evaluating is not None and (not evaluating or who.name in evaluating):
         _check_code(unicodedata.normalize("NFKC", text), who)  # Python folds lookalike letters in names.
-    elif who.package == "cv2" and _LOOKS_LIKE_A_PATH.search(text) and who.name != "imencode":
-        raise Refused("this text may name a file")
-    if who.package == "sqlalchemy" and data.OUTSIDE_SQL & {*_IDENTIFIER.findall(text.lower())}:
-        raise Refused("this SQL may open a file")
-    if who.package == "lxml" and "<!ENTITY" in text:
-        raise Refused("this markup may open a file")
+    if (check := support_for(who.package).check_text) is not None:
+        check(text, who)
 
 
 def _check_code(text: str, who: Identity) -> None:
     is_call = "(" in text
-    # SymPy runs any string inside the text in turn, and an attribute could lead to a module.
-    if "__" in text or (is_call and who.package in ("sympy", "mpmath") and _STRING_OR_ATTRIBUTE.search(text)):
+    if "__" in text:
         raise Refused("this text may be run as code")
-    for word in _IDENTIFIER.findall(text):
-        is_writer = word.startswith("to_") and word not in data.HARMLESS  # pandas calls a method by its name.
+    for word in IDENTIFIER.findall(text):
+        is_writer = (
+            word.startswith("to_") and word not in combined().harmless
+        )  # A text may name a method to call.
         is_outside = (
-            is_file_function(word) or word in data.OUTSIDE_WORDS or f"builtins.{word}" in data.REFUSED
+            is_file_function(word) or word in data.OUTSIDE_WORDS or f"builtins.{word}" in combined().refused
         )
         if (is_writer and (is_call or word == text)) or (is_call and is_outside):
             raise Refused("this text may be run as code")

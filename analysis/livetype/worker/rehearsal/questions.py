@@ -1,4 +1,4 @@
-"""One question about a recipe: the worlds in which to look at it, and what they leave in doubt."""
+"""One question about a recipe: the scenarios in which to look at it, and what they leave in doubt."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import itertools
 from typing import Any
 
 from livetype.worker import describe
-from livetype.worker.rehearsal import failures, frames
+from livetype.worker.rehearsal import failures, tables
+from livetype.worker.rehearsal.adapter import adapters_for
 from livetype.worker.rehearsal.cache import Held
 from livetype.worker.rehearsal.callbacks import CallbackStop
 from livetype.worker.rehearsal.evaluation import Evaluator, Raised
@@ -19,13 +20,14 @@ from livetype.worker.rehearsal.exactness import (
     UNTYPED,
     VARIES,
 )
+from livetype.worker.rehearsal.identity import module_of
+from livetype.worker.rehearsal.observations import Observation
 from livetype.worker.rehearsal.outline import arguments, method_name, outline
 from livetype.worker.rehearsal.results import Claims, family
+from livetype.worker.rehearsal.scenarios import FIRST, SECOND, SIZES, TINY, Choices, Scenario
 from livetype.worker.rehearsal.search import ENOUGH, Search
 from livetype.worker.rehearsal.simplification import is_call_of
-from livetype.worker.rehearsal.sketches import Sketch
-from livetype.worker.rehearsal.worlds import FIRST, SECOND, SIZES, TINY, Choices, Scenario
-from livetype.worker.tensors.adapter import adapters_for
+from livetype.worker.rehearsal.support import support_for, supports_for
 from livetype.worker.wire import Node, Reply, make
 from livetype.worker.words import words
 
@@ -48,9 +50,9 @@ class Question:
         self._shape = outline(node)
         self._evaluator = evaluator
         self._search = search
-        self._doubts = 0
-        self._results: list[Sketch] = []
-        self._receivers: list[Sketch] = []
+        self._uncertainty = 0
+        self._results: list[Observation] = []
+        self._receivers: list[Observation] = []
         self._first: Held | None = None
 
     def only_describes(self, node: Node) -> bool:
@@ -58,7 +60,7 @@ class Question:
         if node.op in ("import", "literal"):
             return True
         if node.op == "attr" and self.only_describes(node.parts[0]):
-            owner = self._evaluator.evaluate(node.parts[0], self._search.world(FIRST, {}))
+            owner = self._evaluator.evaluate(node.parts[0], self._search.scenario(FIRST, {}))
             return describe.kind_of(owner.value) in ("module", "class")
         if node.op == "operator" and node.parts[0] == "getitem":
             return node.parts[1].parts[-1:] == ("__mro__",) and all(map(self.only_describes, node.parts[1:]))
@@ -69,7 +71,7 @@ class Question:
         if found.failure is not None:
             raise found.failure
         if not found.is_complete:
-            self._doubts |= SHAPELESS | UNRANKED | UNTYPED | GUESSED
+            self._uncertainty |= SHAPELESS | UNRANKED | UNTYPED | GUESSED
         return found.choices
 
     def fact(self) -> Reply:
@@ -77,44 +79,46 @@ class Question:
         confirmed: set[Any] = set()
         for choices in solutions:
             try:
-                self._observe(self._search.world(FIRST, choices))
+                self._observe(self._search.scenario(FIRST, choices))
             except Raised:
                 if choices is solutions[-1] and not self._results:
                     raise
                 continue
-            if self._doubts & VARIES and family(self._results[-1]) not in confirmed:
+            if self._uncertainty & VARIES and family(self._results[-1]) not in confirmed:
                 self._confirm(choices)
-                confirmed = {family(each) for each in self._results if each.world.index == SECOND}
+                confirmed = {family(each) for each in self._results if each.scenario.index == SECOND}
         if "unknown" in self._shape.traits and not self._trusts_sizes(solutions):
-            self._doubts |= SHAPELESS | UNRANKED | UNTYPED
-        if self._shape.traits & {"dtype", "unknown"} and "sklearn" in self._shape.packages:
-            self._doubts |= UNTYPED  # Labels may be anything.
+            self._uncertainty |= SHAPELESS | UNRANKED | UNTYPED
+        if self._shape.traits & {"dtype", "unknown"} and any(
+            each.takes_any_labels for each in supports_for(self._shape.packages)
+        ):
+            self._uncertainty |= UNTYPED  # Labels may be anything.
         if "rank" in self._shape.traits and len({family(each) for each in self._results}) > 1:
-            self._doubts |= SHAPELESS | UNRANKED
+            self._uncertainty |= SHAPELESS | UNRANKED
         if any(choices.get(SIZES) == ("pin", "all", 1) for choices in solutions):
-            self._doubts |= SHAPELESS
+            self._uncertainty |= SHAPELESS
         return self._reply()
 
-    def _observe(self, world: Scenario) -> None:
-        held = self._evaluator.evaluate(self.node, world)
+    def _observe(self, scenario: Scenario) -> None:
+        held = self._evaluator.evaluate(self.node, scenario)
         adapters = adapters_for(self._shape.packages)
         self._first = self._first or held
-        self._doubts |= held.doubts
+        self._uncertainty |= held.uncertainty
         try:
-            self._results.append(Sketch(held.value, world, adapters))
+            self._results.append(Observation(held.value, scenario, adapters))
             if held.changed and self._step.op in ("call", "operator"):
-                self._receivers.append(Sketch(held.receiver, world, adapters))
+                self._receivers.append(Observation(held.receiver, scenario, adapters))
         except Exception as error:  # Library code: lengths, keys and shapes are properties.
             raise Raised(self.node, error) from None
 
     def _confirm(self, choices: Choices) -> None:
-        """Look again with other sizes and data. A result seen in one world only is claimed as a class."""
+        """Look again with other sizes and data. A result seen in one scenario only is claimed as a class."""
         try:
-            self._observe(self._search.world(SECOND, choices))
+            self._observe(self._search.scenario(SECOND, choices))
         except Raised as raised:
             adjustments = self._search.adjustments(self._step, [raised])
             for adjustment in itertools.islice(adjustments, _MAX_SECOND_TRIES):
-                if self._observes(self._search.world(SECOND, {**choices, **adjustment})):
+                if self._observes(self._search.scenario(SECOND, {**choices, **adjustment})):
                     break
         except CallbackStop:
             if not self._shape.sizes:
@@ -122,9 +126,9 @@ class Question:
         is_elementwise = self._step.op == "operator" and self._step.parts[0] != "getitem"
         may_mislead = _has_fixed_size(self._results[-1]) or self._compares()
         if self._shape.sizes and not is_elementwise and may_mislead:
-            self._probe(self._search.world(TINY, choices))
+            self._probe(self._search.scenario(TINY, choices))
             if SIZES not in choices and (scale := self._telling_scale()):
-                self._probe(self._search.world(SECOND, {**choices, SIZES: ("scale", scale)}))
+                self._probe(self._search.scenario(SECOND, {**choices, SIZES: ("scale", scale)}))
 
     def _telling_scale(self) -> int:
         """A factor for the stand-ins' sizes that takes them past the numbers in the call, or else 0.
@@ -153,15 +157,15 @@ class Question:
             outline(each).numbers for _, each in arguments(step)[name == "getitem" :]
         )
 
-    def _probe(self, world: Scenario) -> None:
-        """A world of extreme sizes can take back a size, but cannot add a class or a rank."""
+    def _probe(self, scenario: Scenario) -> None:
+        """A scenario of extreme sizes can take back a size, but cannot add a class or a rank."""
         results, receivers = len(self._results), len(self._receivers)
-        if self._observes(world) and not _is_alike(*self._results[-2:]):
+        if self._observes(scenario) and not _is_alike(*self._results[-2:]):
             del self._results[results:], self._receivers[receivers:]
 
-    def _observes(self, world: Scenario) -> bool:
+    def _observes(self, scenario: Scenario) -> bool:
         try:
-            self._observe(world)
+            self._observe(scenario)
         except (Raised, CallbackStop):
             return False
         return True
@@ -180,8 +184,8 @@ class Question:
     def _reply(self) -> Reply:
         first = self._first
         assert first is not None
-        is_adjusted = any(SIZES in each.world.choices for each in self._results)
-        claims = Claims(self._step, self._doubts, self._search.columns, is_adjusted=is_adjusted)
+        is_adjusted = any(SIZES in each.scenario.choices for each in self._results)
+        claims = Claims(self._step, self._uncertainty, self._search.columns, is_adjusted=is_adjusted)
         receiver = _receiver_of(self._step)
         if first.was_called and self._step.op == "call" and self._step.parts[0].op == "attr":
             receiver = None  # In `graph.degree(1)` it is the view that is called, and not the graph.
@@ -198,9 +202,9 @@ class Question:
             if changed["recipe"] is not receiver:
                 fact["changed"] = changed
         if first.others:
-            adapters, world = adapters_for(self._shape.packages), self._results[0].world
+            adapters, scenario = adapters_for(self._shape.packages), self._results[0].scenario
             fact["others"] = [
-                claims.fact([Sketch(each, world, adapters)], make("other", self.node, place))
+                claims.fact([Observation(each, scenario, adapters)], make("other", self.node, place))
                 for place, each in enumerate(first.others)
             ]
         return fact
@@ -210,9 +214,9 @@ class Question:
 
     def _repeats(self, receiver: Node) -> bool:
         """Whether the receiver has had this very change, and having it again would tell nothing new."""
-        if not self._doubts & VARIES and self._step.op == "call":
+        if not self._uncertainty & VARIES and self._step.op == "call":
             return False
-        is_loose = self._doubts & UNCOUNTED and self._doubts & SHAPELESS
+        is_loose = self._uncertainty & UNCOUNTED and self._uncertainty & SHAPELESS
         action = _action_of(self._step)
         if not is_loose and action[0] not in ("fit", "partial_fit", "setitem", "setattr"):
             return False
@@ -225,8 +229,8 @@ class Question:
         return False
 
     def specimen(self, index: int) -> Any:
-        held = self._evaluator.evaluate(self.node, self._search.world(index, self._solutions()[0]))
-        self._doubts |= held.doubts
+        held = self._evaluator.evaluate(self.node, self._search.scenario(index, self._solutions()[0]))
+        self._uncertainty |= held.uncertainty
         value = held.value
         for adapter in adapters_for(self._shape.packages) if not self._shape.path else ():
             value = adapter.specimen(value)
@@ -235,18 +239,20 @@ class Question:
     def members(self) -> Reply:
         value = self.specimen(FIRST)
         reply = describe.members(value)
-        if type(value).__name__ in ("recarray", "record") and "numpy" in self._shape.packages:
-            reply["own"].update(dict.fromkeys(value.dtype.names or (), "variable"))  # `dir` leaves them out.
+        unlisted = support_for(module_of(type(value)).partition(".")[0]).unlisted_members
+        if unlisted is not None and (fields := dict.fromkeys(unlisted(value), "variable")):
+            reply["own"].update(fields)
             return reply
-        names = {name for name in reply["own"] if frames.MARK not in name}
-        if self._doubts & UNLABELLED and "pandas" in self._shape.packages:
+        has_tables = tables.tables_among(self._shape.packages) is not None
+        names = {name for name in reply["own"] if tables.MARK not in name}
+        if self._uncertainty & UNLABELLED and has_tables:
             names = {name for name in names if name.startswith("_")}
-        elif self._doubts & VARIES and names:
+        elif self._uncertainty & VARIES and names:
             try:
                 names &= describe.members(self.specimen(SECOND))["own"].keys()
             except Raised:
-                names = names if "pandas" not in self._shape.packages else set()
-            names -= {*self._search.columns} - frames.known_columns(self.node)
+                names = names if not has_tables else set()
+            names -= {*self._search.columns} - tables.known_columns(self.node)
         reply["own"] = {name: kind for name, kind in reply["own"].items() if name in names}
         return reply
 
@@ -259,9 +265,9 @@ class Question:
         if kind is None or not self._search.solve(self.node).is_complete:
             return reply
         again = raised
-        if raised.doubts & VARIES:
+        if raised.uncertainty & VARIES:
             try:
-                self._evaluator.evaluate(self.node, self._search.world(SECOND, {}))
+                self._evaluator.evaluate(self.node, self._search.scenario(SECOND, {}))
                 return reply
             except Raised as second:
                 again = second
@@ -298,13 +304,20 @@ def _action_of(step: Node) -> tuple[Any, ...]:
     return callee.parts[1] if callee.op == "attr" else "__call__", *step.parts[1:]
 
 
-def _has_fixed_size(sketch: Sketch) -> bool:
-    if sketch.view is not None:
-        return any(size is not None and size != sketch.world.size(None) for size in sketch.view.dims or ())
-    return sketch.length is not None or sketch.cls is int or (bool(sketch.table) and not sketch.world.columns)
+def _has_fixed_size(observation: Observation) -> bool:
+    if observation.view is not None:
+        return any(
+            size is not None and size != observation.scenario.size(None)
+            for size in observation.view.dims or ()
+        )
+    return (
+        observation.length is not None
+        or observation.cls is int
+        or (bool(observation.table) and not observation.scenario.columns)
+    )
 
 
-def _is_alike(one: Sketch, other: Sketch) -> bool:
+def _is_alike(one: Observation, other: Observation) -> bool:
     """Whether two results differ in no more than their sizes."""
     views = [each.view and (each.view.dtype, len(each.view.dims or ())) for each in (one, other)]
     return one.cls is other.cls and views[0] == views[1]

@@ -1,4 +1,4 @@
-"""Turns the sketches of a value in several worlds into a fact, which claims only what they agree on."""
+"""Turns what was observed of a value in several scenarios into a fact, which claims what they agree on."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from livetype.worker.describe import class_recipe, describe, describe_class
-from livetype.worker.rehearsal import frames
+from livetype.worker.rehearsal import tables
+from livetype.worker.rehearsal.adapter import ARRAYS, Dim, adapters_for
 from livetype.worker.rehearsal.exactness import (
     GUESSED,
     INVENTED,
@@ -21,6 +22,7 @@ from livetype.worker.rehearsal.exactness import (
     VARIES,
 )
 from livetype.worker.rehearsal.identity import module_of
+from livetype.worker.rehearsal.observations import SCALARS, Observation
 from livetype.worker.rehearsal.outline import (
     ANY_RANK,
     UNNAMED,
@@ -28,9 +30,8 @@ from livetype.worker.rehearsal.outline import (
     outline,
     stated_numbers,
 )
-from livetype.worker.rehearsal.sketches import SCALARS, Sketch
-from livetype.worker.rehearsal.worlds import Scenario
-from livetype.worker.tensors.adapter import Dim, adapters_for
+from livetype.worker.rehearsal.scenarios import Scenario
+from livetype.worker.rehearsal.support import support_for
 from livetype.worker.wire import Node, Reply, make
 
 # More classes than this say nothing useful about a value or a container's contents.
@@ -38,8 +39,6 @@ _MAX_CLASSES = 4
 # Batch, height and width.
 _MAX_FACTORS = 3
 _RESHAPES = frozenset({"reshape", "view"})
-# Classes that differ only by a dtype or a layout; their common base is the honest answer.
-_FAMILIES = frozenset({"generic", "dtype", "Index"})
 
 
 def _agreed(values: Iterable[Any]) -> Any:
@@ -51,128 +50,136 @@ class Claims:
     """Describes the result of one question."""
 
     def __init__(
-        self, question: Node, doubts: int, clues: Sequence[str] = (), *, is_adjusted: bool = False
+        self, question: Node, uncertainty: int, clues: Sequence[str] = (), *, is_adjusted: bool = False
     ) -> None:
         self._question = question
         self._shape = outline(question)
-        self._doubts = doubts
+        self._uncertainty = uncertainty
         self._clues = clues
         # A size worked out from stand-ins that were bent to fit says nothing; one that is stated does.
         self._stated: list[int] | None = None
         if is_adjusted and method_name(question) in _RESHAPES:
             self._stated = stated_numbers(question)
 
-    def fact(self, sketches: Sequence[Sketch], recipe: Node) -> Reply:
+    def fact(self, observations: Sequence[Observation], recipe: Node) -> Reply:
         """The first class that the value has, with any others."""
-        groups: dict[Any, list[Sketch]] = {}
-        for sketch in sketches:
-            groups.setdefault(family(sketch), []).append(sketch)
+        groups: dict[Any, list[Observation]] = {}
+        for observation in observations:
+            groups.setdefault(family(observation), []).append(observation)
         if len(groups) == 1:
-            return self._fact(sketches, recipe)
+            return self._fact(observations, recipe)
         first, *others = (
             self._fact(group, make("as", recipe, type(group[0].value).__name__))
             for group in list(groups.values())[:_MAX_CLASSES]
         )
         return {**first, "others": others, "guessed": first.get("guessed") or "frame" in self._shape.traits}
 
-    def _fact(self, sketches: Sequence[Sketch], recipe: Node) -> Reply:
-        first = sketches[0]
-        doubts = self._doubts_given(sketches)
+    def _fact(self, observations: Sequence[Observation], recipe: Node) -> Reply:
+        first = observations[0]
+        uncertainty = self._uncertainty_given(observations)
         fact = describe(first.value, recipe)
         if first.kind != "instance":
             return fact
-        cls = next(base for base in first.cls.__mro__ if all(issubclass(each.cls, base) for each in sketches))
+        cls = next(
+            base for base in first.cls.__mro__ if all(issubclass(each.cls, base) for each in observations)
+        )
         if cls is not type(first.value):
             fact["cls"] = describe_class(cls, recipe)
-        if doubts & GUESSED:
+        if uncertainty & GUESSED:
             fact["guessed"] = True
         if cls in SCALARS:
-            self._add_scalar(fact, sketches, doubts)
+            self._add_scalar(fact, observations, uncertainty)
             return fact
         if first.view is not None:
-            self._add_tensor(fact, sketches, doubts)
+            self._add_tensor(fact, observations, uncertainty)
         elif first.length is not None:
-            self._add_contents(fact, sketches, doubts)
-        self._add_keys(fact, sketches, doubts)
-        nest = _agreed(each.loose_nest if doubts & UNCOUNTED else each.nest for each in sketches)
+            self._add_contents(fact, observations, uncertainty)
+        self._add_keys(fact, observations, uncertainty)
+        nest = _agreed(each.loose_nest if uncertainty & UNCOUNTED else each.nest for each in observations)
         if nest:
             fact["nest"] = nest
         if (
-            not doubts & SHAPELESS
-            and (count := _agreed(each.parameter_count for each in sketches)) is not None
+            not uncertainty & SHAPELESS
+            and (count := _agreed(each.parameter_count for each in observations)) is not None
         ):
             fact["parameter_count"] = count
         return fact
 
-    def _doubts_given(self, sketches: Sequence[Sketch]) -> int:
-        is_unconfirmed = self._doubts & VARIES and len({each.world.index for each in sketches}) == 1
-        return self._doubts | (INVENTED | UNCOUNTED | SHAPELESS if is_unconfirmed else 0)
+    def _uncertainty_given(self, observations: Sequence[Observation]) -> int:
+        is_unconfirmed = (
+            self._uncertainty & VARIES and len({each.scenario.index for each in observations}) == 1
+        )
+        return self._uncertainty | (INVENTED | UNCOUNTED | SHAPELESS if is_unconfirmed else 0)
 
-    def _add_scalar(self, fact: Reply, sketches: Sequence[Sketch], doubts: int) -> None:
-        value, cls = sketches[0].value, sketches[0].cls
-        if value is None or (not doubts & INVENTED and all(each.value == value for each in sketches[1:])):
+    def _add_scalar(self, fact: Reply, observations: Sequence[Observation], uncertainty: int) -> None:
+        value, cls = observations[0].value, observations[0].cls
+        if value is None or (
+            not uncertainty & INVENTED and all(each.value == value for each in observations[1:])
+        ):
             if "literal" in fact and cls is not bytes:
                 fact["recipe"] = make("literal", value)
             return
         fact.pop("literal", None)
-        size = self._named(sketches, [each.value for each in sketches]) if cls is int else None
-        if size is not None and not doubts & INVENTED:
+        size = self._named(observations, [each.value for each in observations]) if cls is int else None
+        if size is not None and not uncertainty & INVENTED:
             fact["recipe"] = make("size", None if size == UNNAMED else size)
         else:
             fact["recipe"] = make("instance", class_recipe(cls))
 
-    def _add_tensor(self, fact: Reply, sketches: Sequence[Sketch], doubts: int) -> None:
-        first = sketches[0]
-        views = [each.view for each in sketches if each.view is not None]
-        dtype = None if doubts & UNTYPED else _agreed(view.dtype for view in views)
-        dims = self._dims(sketches, [view.dims for view in views], doubts)
-        is_scalar = first.library == "numpy" and views[0].flavour != ""
+    def _add_tensor(self, fact: Reply, observations: Sequence[Observation], uncertainty: int) -> None:
+        first = observations[0]
+        views = [each.view for each in observations if each.view is not None]
+        dtype = None if uncertainty & UNTYPED else _agreed(view.dtype for view in views)
+        dims = self._dims(observations, [view.dims for view in views], uncertainty)
+        is_scalar = first.library == ARRAYS and views[0].flavour != ""
         if not is_scalar:
             shown = dims and [None if isinstance(dim, str) and UNNAMED in dim else dim for dim in dims]
             fact["tensor"] = {"library": first.library, "dtype": dtype, "dims": shown}
-        if first.can_stand_in and not self._keeps_data(sketches, doubts):
+        if first.can_stand_in and not self._keeps_data(observations, uncertainty):
             fact["recipe"] = make(
                 "tensor", first.library, dtype, dims, _agreed(v.flavour for v in views) or ""
             )
 
-    def _keeps_data(self, sketches: Sequence[Sketch], doubts: int) -> bool:
+    def _keeps_data(self, observations: Sequence[Observation], uncertainty: int) -> bool:
         # The other adapters know for themselves which data follows from the source.
-        if (sketches[0].library == "numpy" and doubts & MADE_UP) or outline(self._question).choices:
+        if (observations[0].library == ARRAYS and uncertainty & MADE_UP) or outline(self._question).choices:
             return False
-        return all(each.has_data for each in sketches)
+        return all(each.has_data for each in observations)
 
-    def _dims(self, sketches: Sequence[Sketch], shapes: list[Any], doubts: int) -> tuple[Dim, ...] | None:
+    def _dims(
+        self, observations: Sequence[Observation], shapes: list[Any], uncertainty: int
+    ) -> tuple[Dim, ...] | None:
         if any(shape is None for shape in shapes):
             return None
         rank = min(map(len, shapes))
         dims = tuple(
-            None if doubts & SHAPELESS else self._dim(sketches, [shape[axis] for shape in shapes])
+            None if uncertainty & SHAPELESS else self._dim(observations, [shape[axis] for shape in shapes])
             for axis in range(-rank, 0)
         )
         if all(len(shape) == rank for shape in shapes):
-            is_scalar = sketches[0].library == "numpy" and not rank
-            return None if doubts & UNRANKED and not is_scalar else dims
+            is_scalar = observations[0].library == ARRAYS and not rank
+            return None if uncertainty & UNRANKED and not is_scalar else dims
         fixed = [axis for axis, dim in enumerate(dims) if isinstance(dim, int)]
         return (ANY_RANK, *dims[fixed[0] :]) if fixed else None
 
-    def _dim(self, sketches: Sequence[Sketch], sizes: list[int | None]) -> Dim:
+    def _dim(self, observations: Sequence[Observation], sizes: list[int | None]) -> Dim:
         if None in sizes:
             return None
         size: int | None = _agreed(sizes)
         if size is not None:
             is_stated = self._stated is None or size in self._stated
-            return size if is_stated and not self._may_be_pinned(sketches[0].world, size) else None
-        name = self._named(sketches, sizes)
+            return size if is_stated and not self._may_be_pinned(observations[0].scenario, size) else None
+        name = self._named(observations, sizes)
         return None if name == UNNAMED else name
 
-    def _may_be_pinned(self, world: Scenario, size: int) -> bool:
+    def _may_be_pinned(self, scenario: Scenario, size: int) -> bool:
         """Whether the size may come from an unknown int that was pinned only for another's sake."""
-        pinned, unknown = world.pinned_int, self._shape.sizes
+        pinned, unknown = scenario.pinned_int, self._shape.sizes
         if pinned is None or (len(unknown) == 1 and UNNAMED not in unknown):
             return False
         return size == pinned or (size % pinned == 0 and size not in self._shape.numbers)
 
-    def _named(self, sketches: Sequence[Sketch], sizes: list[Any]) -> str | None:
+    def _named(self, observations: Sequence[Observation], sizes: list[Any]) -> str | None:
         """The unknown size, or the product of some, that these numbers stand for."""
         question = self._question
         # A slice longer than any stand-in leaves a size as it was, though the real one may be cut.
@@ -186,7 +193,7 @@ class Claims:
             found = []
             for names in itertools.combinations_with_replacement(sorted(self._shape.sizes), count):
                 product = "*".join(names)
-                units = (each.world.size(product, "") for each in sketches)
+                units = (each.scenario.size(product, "") for each in observations)
                 ratio = _agreed(map(divmod, sizes, units))
                 if ratio is not None and ratio[0] > 0 and not ratio[1]:
                     found.append(product if ratio[0] == 1 else f"{ratio[0]}*{product}")
@@ -194,19 +201,19 @@ class Claims:
                 return found[0] if len(found) == 1 else None
         return None
 
-    def _add_contents(self, fact: Reply, sketches: Sequence[Sketch], doubts: int) -> None:
-        first, recipe = sketches[0], fact["recipe"]
-        length = _agreed(each.length for each in sketches)
-        if doubts & UNCOUNTED and not self._is_record(first):
+    def _add_contents(self, fact: Reply, observations: Sequence[Observation], uncertainty: int) -> None:
+        first, recipe = observations[0], fact["recipe"]
+        length = _agreed(each.length for each in observations)
+        if uncertainty & UNCOUNTED and not self._is_record(first):
             length = None
         if length is not None:
             fact["length"] = length
-            self._add_items(fact, sketches, doubts)
+            self._add_items(fact, observations, uncertainty)
         samples = [make("element", recipe)]
         if len(first.arguments) == 2:
             samples.append(make("element", make("call", make("attr", recipe, "values"), (), ())))
         classes = [
-            list(dict.fromkeys(cls for each in sketches for cls in each.arguments[place]))
+            list(dict.fromkeys(cls for each in observations for cls in each.arguments[place]))
             for place in range(len(first.arguments))
         ]
         if all(0 < len(group) <= _MAX_CLASSES for group in classes):
@@ -214,62 +221,67 @@ class Claims:
                 [describe_class(cls, sample) for cls in group] for group, sample in zip(classes, samples)
             ]
 
-    def _is_record(self, sketch: Sketch) -> bool:
+    def _is_record(self, observation: Observation) -> bool:
         """Whether it is a tuple whose length is part of a function's contract, whatever the data."""
-        if sketch.cls is not tuple:
-            return hasattr(sketch.cls, "_fields")
+        if observation.cls is not tuple:
+            return hasattr(observation.cls, "_fields")
         question = self._question
-        if sketch.is_inner:
+        if observation.is_inner:
             return False
         if question.op == "attr":
-            return bool(question.parts[1] == "shape" and "pandas" in self._shape.packages)
+            return bool(question.parts[1] == "shape" and tables.tables_among(self._shape.packages))
         if question.op == "call":
             return outline(question.parts[0]).path != "builtins.tuple"
         return question.op in ("element", "nth", "tuple")
 
-    def _add_items(self, fact: Reply, sketches: Sequence[Sketch], doubts: int) -> None:
-        first, recipe = sketches[0], fact["recipe"]
+    def _add_items(self, fact: Reply, observations: Sequence[Observation], uncertainty: int) -> None:
+        first, recipe = observations[0], fact["recipe"]
         parts: list[Node] = []
-        if all(each.items is not None for each in sketches):
-            columns = zip(*(each.items or () for each in sketches))
+        if all(each.items is not None for each in observations):
+            columns = zip(*(each.items or () for each in observations))
             fact["items"] = [
                 self.fact(group, make("nth", recipe, place)) for place, group in enumerate(columns)
             ]
             parts, inner = [each["recipe"] for each in fact["items"]], fact["items"]
-        elif first.entries is not None and _agreed(list(each.entries or ()) for each in sketches) is not None:
+        elif (
+            first.entries is not None
+            and _agreed(list(each.entries or ()) for each in observations) is not None
+        ):
             fact["entries"], inner = [], []
             for key in first.entries:
-                group = [(each.entries or {})[key] for each in sketches]
+                group = [(each.entries or {})[key] for each in observations]
                 inner.append(self.fact(group, make("operator", "getitem", recipe, make("literal", key))))
                 fact["entries"].append([key, inner[-1]])
                 parts += [make("literal", key), inner[-1]["recipe"]]
         else:
             return
         if (
-            doubts & VARIES
+            uncertainty & VARIES
             and first.cls in (tuple, list, dict)
             and not any("others" in each for each in inner)
         ):
             fact["recipe"] = make(first.cls.__name__, *parts)
 
-    def _add_keys(self, fact: Reply, sketches: Sequence[Sketch], doubts: int) -> None:
-        first = sketches[0]
-        keys = [key for key in first.keys if all(key in each.keys for each in sketches[1:])]
+    def _add_keys(self, fact: Reply, observations: Sequence[Observation], uncertainty: int) -> None:
+        first = observations[0]
+        keys = [key for key in first.keys if all(key in each.keys for each in observations[1:])]
         is_open = "frame" in self._shape.traits
-        if is_open and not all(each.is_selection for each in sketches):
-            known = frames.known_columns(self._question)
+        if is_open and not all(each.is_selection for each in observations):
+            known = tables.known_columns(self._question)
             keys = [key for key in keys if key in known or not _comes_from_clue(key, self._clues)]
-        if doubts & UNLABELLED or (
-            doubts & UNCOUNTED and first.table != "frame" and first.length is not None
+        if uncertainty & UNLABELLED or (
+            uncertainty & UNCOUNTED and first.table != "frame" and first.length is not None
         ):
             keys = []
         if keys:
             fact["keys"] = keys
-        if first.table and (is_open or doubts & GUESSED):
+        if first.table and (is_open or uncertainty & GUESSED):
             names = keys if first.table == "frame" else [""]
-            kinds = {name: _agreed(each.columns.get(name) for each in sketches) or "" for name in names}
-            fact["recipe"] = frames.recipe(
-                first.table, dict.fromkeys(kinds, "") if doubts & GUESSED else kinds
+            kinds = {name: _agreed(each.columns.get(name) for each in observations) or "" for name in names}
+            fact["recipe"] = tables.recipe(
+                module_of(first.cls).partition(".")[0],
+                first.table,
+                dict.fromkeys(kinds, "") if uncertainty & GUESSED else kinds,
             )
 
 
@@ -278,38 +290,40 @@ def _comes_from_clue(column: str, clues: Sequence[str]) -> bool:
     return any(column == clue + suffix for clue in clues for suffix in ("", "_x", "_y", *clues))
 
 
-def family(sketch: Sketch) -> Any:
-    """Sketches of one family are merged into one fact."""
-    if sketch.kind != "instance":
-        return sketch.kind
-    for base in sketch.cls.__mro__:
-        if base.__name__ in _FAMILIES and module_of(base).startswith(("numpy", "pandas")):
+def family(observation: Observation) -> Any:
+    """Observations of one family are merged into one fact."""
+    if observation.kind != "instance":
+        return observation.kind
+    for base in observation.cls.__mro__:
+        if base.__name__ in support_for(module_of(base).partition(".")[0]).families:
             return base
-    return sketch.cls
+    return observation.cls
 
 
 class _ArgumentClaims(Claims):
-    """Describes what a proxy was given, from the one world in which the library has called it."""
+    """Describes what a proxy was given, from the one scenario in which the library has called it."""
 
-    def _doubts_given(self, sketches: Sequence[Sketch]) -> int:
-        is_flag = sketches[0].cls is bool and not self._doubts & INVENTED
+    def _uncertainty_given(self, observations: Sequence[Observation]) -> int:
+        is_flag = observations[0].cls is bool and not self._uncertainty & INVENTED
         loose = UNTYPED if self._shape.traits & {"dtype", "frame", "unknown"} else 0
-        is_guess = self._shape.traits & {"frame", "unknown"} and sketches[0].view is None
-        return 0 if is_flag else self._doubts | MADE_UP | loose | (GUESSED if is_guess else 0)
+        is_guess = self._shape.traits & {"frame", "unknown"} and observations[0].view is None
+        return 0 if is_flag else self._uncertainty | MADE_UP | loose | (GUESSED if is_guess else 0)
 
-    def _keeps_data(self, sketches: Sequence[Sketch], doubts: int) -> bool:
+    def _keeps_data(self, observations: Sequence[Observation], uncertainty: int) -> bool:
         return False
 
-    def _dims(self, sketches: Sequence[Sketch], shapes: list[Any], doubts: int) -> tuple[Dim, ...] | None:
+    def _dims(
+        self, observations: Sequence[Observation], shapes: list[Any], uncertainty: int
+    ) -> tuple[Dim, ...] | None:
         if shapes[0] and self._shape.traits & {"rank", "unknown"}:
             return None
-        return super()._dims(sketches, shapes, doubts)
+        return super()._dims(observations, shapes, uncertainty)
 
-    def _dim(self, sketches: Sequence[Sketch], sizes: list[int | None]) -> Dim:
-        size, world = sizes[0], sketches[0].world
+    def _dim(self, observations: Sequence[Observation], sizes: list[int | None]) -> Dim:
+        size, scenario = sizes[0], observations[0].scenario
         if size is None or not self._shape.sizes:
             return size
-        names = [name for name in self._shape.sizes if world.size(name, "") == size]
+        names = [name for name in self._shape.sizes if scenario.size(name, "") == size]
         if not names:
             return size if size == 1 or size in self._shape.numbers else None
         is_certain = len(names) == 1 and size not in self._shape.numbers and names[0] != UNNAMED
@@ -317,21 +331,21 @@ class _ArgumentClaims(Claims):
 
 
 def describe_arguments(
-    name: str, given: dict[int | str, Any], question: Node, step: Node, world: Scenario, doubts: int
+    name: str, given: dict[int | str, Any], question: Node, step: Node, scenario: Scenario, uncertainty: int
 ) -> tuple[str, dict[int | str, Reply]]:
     """The key for a call of a proxy, which depends on no data, and the facts of its arguments."""
-    claims = _ArgumentClaims(step, doubts, world.columns)
+    claims = _ArgumentClaims(step, uncertainty, scenario.columns)
     adapters = adapters_for(outline(step).packages)
     facts = {
-        slot: claims.fact([Sketch(value, world, adapters)], make("argument_of", question, slot))
+        slot: claims.fact([Observation(value, scenario, adapters)], make("argument_of", question, slot))
         for slot, value in given.items()
     }
-    spelling = repr([(slot, _spelling(fact)) for slot, fact in facts.items()])
-    return f"{name}:{hashlib.blake2b(spelling.encode(), digest_size=8).hexdigest()}", facts
+    text = repr([(slot, _summary(fact)) for slot, fact in facts.items()])
+    return f"{name}:{hashlib.blake2b(text.encode(), digest_size=8).hexdigest()}", facts
 
 
-def _spelling(fact: Reply) -> Any:
+def _summary(fact: Reply) -> Any:
     if fact["recipe"].op in ("tensor", "literal"):
         return fact["recipe"].key
     inner = [*fact.get("items", ()), *(each for _, each in fact.get("entries", ()))]
-    return fact["cls"]["qualname"], fact.get("tensor"), [_spelling(each) for each in inner]
+    return fact["cls"]["qualname"], fact.get("tensor"), [_summary(each) for each in inner]

@@ -11,13 +11,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from livetype.worker import clock
-from livetype.worker.rehearsal import frames, stand_ins
+from livetype.worker.rehearsal import stand_ins, tables
 from livetype.worker.rehearsal.evaluation import Evaluator, Raised
 from livetype.worker.rehearsal.failures import suspected_mistake
 from livetype.worker.rehearsal.iteration import MAX_DISTINCT
 from livetype.worker.rehearsal.outline import UNNAMED, arguments, is_open, outline, slot_key, stated_numbers
 from livetype.worker.rehearsal.policy import Refused
-from livetype.worker.rehearsal.worlds import DEFAULTS, FILLER, FIRST, SIZES, Choices, Scenario
+from livetype.worker.rehearsal.scenarios import DEFAULTS, FILLER, FIRST, SIZES, Choices, Scenario
 from livetype.worker.wire import Node
 
 # This many working candidates show which claims depend on the choice.
@@ -47,10 +47,10 @@ class Search:
         self._evaluator = evaluator
         self._remembered = remembered
         self._shape = outline(question)
-        self.columns = frames.column_clues(question)
+        self.columns = tables.column_clues(question)
         self._names = tuple(sorted(self._shape.sizes - {UNNAMED}))
 
-    def world(self, index: int, choices: Choices) -> Scenario:
+    def scenario(self, index: int, choices: Choices) -> Scenario:
         return Scenario(index, choices, self._shape.answers, self.columns, self._names)
 
     def solve(self, node: Node) -> Solutions:
@@ -142,7 +142,7 @@ class Search:
                 return Solutions(working, None if working else failures[0], is_complete=False)
             began = clock.time_in_calls()
             try:
-                self._evaluator.evaluate(node, self.world(FIRST, choices))
+                self._evaluator.evaluate(node, self.scenario(FIRST, choices))
                 working.append(choices)
             except Raised as failure:
                 failures.append(failure)
@@ -156,11 +156,11 @@ class Search:
 
     def _pinning_less(self, node: Node, choices: Choices) -> Choices:
         """In `Linear(n, m)(x)` only `n` must be the width of `x`."""
-        pinned, sizes = self.world(FIRST, choices).pinned_int, outline(node).sizes
+        pinned, sizes = self.scenario(FIRST, choices).pinned_int, outline(node).sizes
         for name in sorted(sizes - {UNNAMED}) if pinned and len(sizes) > 1 else ():
             narrower = {**choices, SIZES: ("name", name, pinned)}
             with contextlib.suppress(Raised):
-                self._evaluator.evaluate(node, self.world(FIRST, narrower))
+                self._evaluator.evaluate(node, self.scenario(FIRST, narrower))
                 return narrower
         return choices
 
@@ -174,7 +174,7 @@ class Search:
                 yield {SIZES: ("equal",)}
             # An error message usually names the size that was expected.
             told = [int(each) for failure in failures[:3] for each in re.findall(r"\d+", str(failure.error))]
-            ours = {self.world(index, {}).size(name) for name in shape.sizes for index in (0, 1)}
+            ours = {self.scenario(index, {}).size(name) for name in shape.sizes for index in (0, 1)}
             likely = [each for each in told if each in shape.numbers or each not in ours]
             pins = [each for each in dict.fromkeys([*likely, *reversed(shape.numbers)]) if 1 < each < 2**20]
             pins = pins[:_MAX_PINS]

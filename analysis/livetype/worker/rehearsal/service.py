@@ -10,16 +10,16 @@ from typing import Any
 
 from livetype.worker import describe
 from livetype.worker.rehearsal import callbacks, readers
+from livetype.worker.rehearsal.adapter import Declined
 from livetype.worker.rehearsal.callbacks import CallbackStop
 from livetype.worker.rehearsal.evaluation import Evaluator, Raised
 from livetype.worker.rehearsal.operations import OPERATIONS
 from livetype.worker.rehearsal.outline import outline
 from livetype.worker.rehearsal.policy import Policy, Refused
 from livetype.worker.rehearsal.questions import Question
+from livetype.worker.rehearsal.scenarios import FIRST
 from livetype.worker.rehearsal.search import Search, Solutions
 from livetype.worker.rehearsal.simplification import simplified
-from livetype.worker.rehearsal.worlds import FIRST
-from livetype.worker.tensors.adapter import Declined
 from livetype.worker.wire import Node, Reply, failure
 
 # Evaluation recurses, a few frames for each level. This allows some 200 changes to one object.

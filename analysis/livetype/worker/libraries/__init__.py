@@ -1,0 +1,1 @@
+"""One module or folder for each library: its policy, stand-ins, adapter and error texts."""

@@ -1,0 +1,32 @@
+"""Pillow."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from importlib import import_module
+
+from livetype.worker.rehearsal.readers import instance_recipe
+from livetype.worker.rehearsal.support import Support
+from livetype.worker.wire import Node
+from livetype.worker.words import words
+
+
+def _read(path: str, args: Sequence[Node], keywords: dict[str, Node]) -> Node | None:
+    return instance_recipe("PIL.Image", "Image") if path == "PIL.Image.open" else None
+
+
+SUPPORT = Support(
+    packages=words("PIL"),
+    refused=words("""
+        PIL.ImageGrab PIL.ImageShow PIL.ImageTk PIL.ImageQt PIL.ImageFont.truetype PIL.ImageCms
+    """),
+    takes_tensors_of="numpy",
+    harmless=words("load_default"),
+    samples={
+        ("PIL", "Image"): lambda cls, scenario: import_module("PIL.Image").new(
+            "RGB", (scenario.size(None),) * 2
+        )
+    },
+    reader=_read,
+    depends_on_data=lambda step, who: False if step.name in ("resample", "mode", "filter") else None,
+)

@@ -1,0 +1,10 @@
+"""Protocol Buffers."""
+
+from __future__ import annotations
+
+from livetype.worker.rehearsal.support import Support
+from livetype.worker.words import words
+
+SUPPORT = Support(
+    packages=words("google.protobuf google._upb"),
+)

@@ -1,1 +1,0 @@
-"""Internal. What rehearsal needs to know about each tensor library."""
