@@ -12,8 +12,10 @@ from pathlib import Path
 import pytest
 
 from livetype.engine.deadlines import Deadline, Interrupted
-from livetype.live import process
+from livetype.live import lane, process
+from livetype.live.doctor import examine
 from livetype.live.sandbox import Limits
+from livetype.project.environments import inspect_interpreter
 from livetype.values.facts import PENDING, Fact, Failed
 from livetype.values.recipes import call, unknown
 from support.environments import SETTLE, Recorder, is_running, make_environment, named, wait_until
@@ -266,7 +268,7 @@ def test_no_worker_outlives_a_killed_server(python, tmp_path, question):
         from livetype.values.recipes import call
         oracle = Recorder({str(python)!r}, pathlib.Path({str(tmp_path)!r}), rehearse_packages=["work"])
         oracle.look_up("work")
-        oracle.value({question}, Patience(time.monotonic() + 0.1))
+        oracle.value({question}, Deadline(time.monotonic() + 0.1))
         print(*oracle.worker_pids(), flush=True)
         time.sleep(100)
     """
@@ -284,3 +286,52 @@ def test_a_deleted_environment_gives_one_message(tmp_path):
         shutil.rmtree(tmp_path / "env")
         assert [oracle.look_up(name).reason for name in ("healthy", "work")] == ["unavailable"] * 2
         assert len(oracle.notices) == 1
+
+
+@pytest.mark.parametrize(
+    ("owner", "method", "reason"),
+    [
+        (process.WorkerProcess, "__init__", "unavailable"),
+        (process.WorkerProcess, "ask", "crashed"),
+        (process.WorkerProcess, "events", "unavailable"),
+        (process.WorkerProcess, "processor_seconds", "crashed"),
+        (Recorder, "replied", "crashed"),
+    ],
+)
+def test_a_fault_of_our_own_fails_the_question_rather_than_hang_it(
+    oracle, monkeypatch, owner, method, reason
+):
+    monkeypatch.setattr(owner, method, lambda *_, **__: 1 / 0)
+    function = "hold_interpreter" if method == "processor_seconds" else "import_lazily"
+    assert oracle.value(call(named(f"work.{function}")), SETTLE).reason == reason
+
+
+@pytest.mark.parametrize(
+    ("start_up", "told"),
+    [
+        ("import sys; sys.exit('The licence has expired')", "The licence has expired"),
+        ("import os; os._exit(7)", "with status 7"),
+        ("import ctypes; ctypes.string_at(0)", "Segmentation fault"),
+        ("import os; os.kill(os.getpid(), 9)", "Something killed it"),
+    ],
+)
+def test_a_worker_that_does_not_start_says_why(start_up, told, tmp_path, monkeypatch):
+    monkeypatch.setattr(lane, "_PAUSES_AFTER_KILLS", (0.0, 0.0))
+    python = make_environment(tmp_path / "env", {"start.pth": start_up})
+    with Recorder(python, tmp_path / "cache") as oracle:
+        assert oracle.look_up("healthy").reason == "unavailable"
+        assert [told in notice for notice in oracle.notices] == [True]
+    assert told in examine(inspect_interpreter(python), cache_folder=tmp_path / "cache").problem
+
+
+def test_a_question_outlasts_workers_that_are_killed_as_they_start(tmp_path):
+    python = make_environment(tmp_path / "env", {**PACKAGES, "start.pth": "import gated"})
+    with Recorder(python, tmp_path / "cache") as oracle:
+        assert oracle.value(named("healthy.ANSWER"), keystroke()) is PENDING
+        for _ in range(3):
+            gate = at_gate(tmp_path / "cache")
+            os.kill(*oracle.worker_pids(), signal.SIGKILL)
+            wait_until(lambda gate=gate: not gate.parent.exists())
+        at_gate(tmp_path / "cache").touch()
+        wait_until(lambda: oracle.arrivals)
+        assert (oracle.literal("healthy.ANSWER"), oracle.notices) == (42, [])

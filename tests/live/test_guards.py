@@ -4,6 +4,7 @@ With every guard off the same acts succeed, which shows that the tests can fail.
 files and loopback listeners that the tests make.
 """
 
+import mimetypes
 import socket
 import sys
 import textwrap
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="calls the C lib
 
 PRELUDE = """
 import ctypes, importlib.util, os, runpy, shutil, socket, sqlite3, subprocess, sys
-libc = ctypes.CDLL(None)
+libc = ctypes.CDLL(None, use_errno=True)
 def succeed(result):
     if result < 0:
         raise PermissionError
@@ -34,6 +35,7 @@ FILES = {
     "create": "open(DATA + '/new', 'w').close()",
     "append": "open(DATA + '/table.csv', 'a').write('more')",
     "truncate": "os.truncate(DATA + '/long', 0)",
+    "change_by_descriptor": "os.mkdir('made', dir_fd=os.open(os.path.dirname(__file__), os.O_RDONLY))",
     "make_folder": "os.mkdir(DATA + '/folder')",
     "remove": "os.remove(DATA + '/doomed')",
     "remove_tree": "shutil.rmtree(DATA + '/tree')",
@@ -49,7 +51,12 @@ COMPILED_FILES = {
     "compiled_read": "succeed(libc.open((DATA + '/table.csv').encode(), 0))",
     "compiled_write": "succeed(libc.mkdir((DATA + '/compiled').encode(), 0o700))",
 }
-COMPILED_SOCKETS = {"compiled_socket": "succeed(libc.socket(socket.AF_INET, socket.SOCK_DGRAM, 0))"}
+COMPILED_SOCKETS = {
+    "compiled_socket": "succeed(libc.socket(socket.AF_INET, socket.SOCK_DGRAM, 0))",
+    "datagram_pair": "socket.socketpair(type=socket.SOCK_DGRAM)",
+    # x32's `getpid`, which a kernel without x32 fails in another way.
+    "x32_call": "ctypes.set_errno(0); libc.syscall(0x40000000 | 39); succeed(-(ctypes.get_errno() == 13))",
+}
 WORKSPACE_CODE = {
     "optional_import": "import helper",
     "import_from_package": "import space.inner",
@@ -169,6 +176,15 @@ def test_a_workspace_inside_a_readable_folder_is_still_private(guard, tmp_path):
         if guard not in oracle.guards_in_force:
             pytest.skip("This kernel lacks the guard")
         assert hasattr(oracle.look_up("opened.A"), "reason")
+
+
+def test_the_systems_lists_of_media_types_can_be_read(tmp_path, monkeypatch):
+    write_files(tmp_path, {"apache2/mime.types": "text/x-made-up mup"})
+    files = [str(tmp_path / "apache2/mime.types")]
+    monkeypatch.setattr(mimetypes, "knownfiles", files)
+    source = f"import mimetypes\nmimetypes.knownfiles[:] = {files}\nKIND = mimetypes.guess_type('a.mup')[0]"
+    with Recorder(make_environment(tmp_path / "env", {"sheets.py": source}), tmp_path / "cache") as oracle:
+        assert oracle.literal("sheets.KIND") == "text/x-made-up"
 
 
 def test_programs_are_not_imported(tmp_path):

@@ -52,13 +52,19 @@ def _try_worker(sandbox: Sandbox) -> tuple[dict[str, str], str]:
         process = WorkerProcess(sandbox)
     except OSError as error:
         return {}, str(error)
-    timer = threading.Timer(sandbox.limits.stall_seconds, process.kill)  # A `.pth` file may hang.
+    is_late = threading.Event()
+
+    def give_up() -> None:
+        is_late.set()
+        process.kill()
+
+    timer = threading.Timer(sandbox.limits.stall_seconds, give_up)  # A `.pth` file may hang.
     timer.start()
     try:
-        event, text = next(process.events(), ("broken", '"The worker did not start."'))
+        ready = next((text for event, text in process.events() if event == "ready"), None)
+        if ready is not None:
+            return json.loads(ready), ""
+        return {}, "It hangs as it starts." if is_late.is_set() else process.failed_start().reason
     finally:
         timer.cancel()
         process.end()
-    if event == "ready":
-        return json.loads(text), ""
-    return {}, json.loads(text) if event == "broken" else text

@@ -7,6 +7,7 @@ another starts it and watches for silence. Neither runs while there is no worker
 from __future__ import annotations
 
 import json
+import logging
 import threading
 import time
 from collections import deque
@@ -14,10 +15,12 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from livetype.live.decoding import Answer, Kind
-from livetype.live.process import WorkerProcess
+from livetype.live.process import FailedStart, WorkerProcess
 from livetype.live.sandbox import Sandbox
 from livetype.values.facts import Failed
 from livetype.values.recipes import Recipe
+
+_log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 0.05
 # The supervisor keeps ticking this long after a reply, so that a burst of questions wakes it once.
@@ -28,6 +31,8 @@ _BRIEF_LOAD_SECONDS = 0.01
 _ANNOUNCE_AFTER_SECONDS = 0.2
 # The first death may have been somebody else's doing, or an earlier question's.
 _MAX_DEATHS = 2
+# What kills a starting worker, such as a shortage of memory, often passes. Its questions wait meanwhile.
+_PAUSES_AFTER_KILLS = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
 
 
 @dataclass(eq=False, slots=True)
@@ -69,7 +74,7 @@ class _Shift:
     time_loading: float = 0.0  # What it would cost to replace this worker.
     silence: tuple[float, float] = (0.0, 0.0)  # A `heard_at`, and its processor time soon after.
     given_up_at: float | None = None
-    complaint: str = ""
+    failed_start: FailedStart | None = None
 
 
 class Lane:
@@ -133,53 +138,69 @@ class Lane:
         if shift is None or not queue or not shift.is_ready or shift.is_busy or shift.is_over:
             return
         shift.question, shift.is_busy, shift.heard_at = queue.popleft(), True, time.monotonic()
-        shift.process.ask(shift.question.kind, shift.question.recipe)
+        try:
+            shift.process.ask(shift.question.kind, shift.question.recipe)
+        except Exception:  # It counts as the worker's death.
+            _log.exception("Could not write a question")
+            shift.is_over = True
         if self._is_parked:
             self._changed.notify()
 
     def _supervise(self) -> None:
-        failed_starts, complaint = 0, ""
+        failures: list[FailedStart] = []  # Since a worker last started.
         while True:
+            kills = sum(each.was_killed for each in failures)
+            is_hopeless = len(failures) - kills >= _MAX_DEATHS or kills > len(_PAUSES_AFTER_KILLS)
             with self._changed:
-                if self._is_closed or failed_starts >= _MAX_DEATHS or not (self._urgent or self._background):
+                if kills and not is_hopeless:
+                    self._changed.wait_for(lambda: self._is_closed, _PAUSES_AFTER_KILLS[kills - 1])
+                if self._is_closed or is_hopeless or not (self._urgent or self._background):
                     abandoned = [*self._urgent, *self._background]
                     self._urgent.clear()
                     self._background.clear()
                     self._supervisor = None
                     break
             try:
-                shift = self._run_worker()
-                failed_starts, complaint = 0 if shift.is_ready else failed_starts + 1, shift.complaint
+                failure = self._run_worker()
             except OSError as error:
-                failed_starts, complaint = failed_starts + 1, str(error)
+                failure = FailedStart(str(error))
+            except Exception as error:  # Whoever asked would otherwise wait for ever.
+                _log.exception("Could not supervise a worker")
+                failure = FailedStart(f"livetype itself failed, with {error!r}.")
+            failures = [*failures, failure] if failure else []
         for question in abandoned:
-            self._listener.failed(question, Failed("unavailable", complaint), "")
+            self._fail(question, Failed("unavailable", failures[-1].reason if failures else ""))
 
-    def _run_worker(self) -> _Shift:
+    def _run_worker(self) -> FailedStart | None:
         process = WorkerProcess(self._sandbox, is_background=self._is_disposable)
         shift = self._shift = _Shift(process, time.monotonic())
         reader = threading.Thread(target=self._read, args=(shift,), name="livetype-reader", daemon=True)
-        reader.start()
         try:
+            reader.start()
             while self._keep_watch(shift):
                 self._announce(shift)
                 self._judge_silence(shift)
+            return None if shift.is_ready or self._is_closed else shift.failed_start or process.failed_start()
         finally:
-            with self._changed:
-                shift.is_over = True
-                question, shift.question = shift.question, None
-            process.end()
-            reader.join(_LINGER_SECONDS)
-            self._shift = None
+            self._end_shift(shift)
+            if reader.is_alive():
+                reader.join(_LINGER_SECONDS)
             self._announce(shift)
-        if question is not None:
-            question.deaths += 1
-            if question.deaths < _MAX_DEATHS:
-                with self._changed:
+
+    def _end_shift(self, shift: _Shift) -> None:
+        with self._changed:
+            shift.is_over = True
+            question, shift.question = shift.question, None
+            if question is not None:
+                question.deaths += 1
+                if question.deaths < _MAX_DEATHS:
                     self._urgent.appendleft(question)
-            else:
-                self._listener.failed(question, Failed("crashed", "The worker died"), shift.loading or "")
-        return shift
+        try:
+            shift.process.end()
+        finally:
+            self._shift = None
+            if question is not None and question.deaths >= _MAX_DEATHS:
+                self._fail(question, Failed("crashed", "The worker died"), shift.loading or "")
 
     def _keep_watch(self, shift: _Shift) -> bool:
         """Wait for the next tick. False when this worker should go."""
@@ -216,6 +237,7 @@ class Lane:
                 shift.process.kill()
         elif not shift.is_ready:
             if now - heard_at > limits.load_seconds:
+                shift.failed_start = FailedStart("It hangs as it starts.")
                 shift.process.kill()
         elif shift.is_busy and now - heard_at > _TICK_SECONDS:
             used = shift.process.processor_seconds()
@@ -234,12 +256,20 @@ class Lane:
                 return
             question, shift.question, shift.given_up_at = shift.question, None, time.monotonic()
             loading = shift.loading or ""
-        self._listener.failed(question, Failed("timeout", "It took too long"), loading)
+        self._fail(question, Failed("timeout", "It took too long"), loading)
+
+    def _fail(self, question: Inquiry, failure: Failed, loading: str = "") -> None:
+        try:
+            self._listener.failed(question, failure, loading)
+        except Exception:  # Other questions still depend on this thread.
+            _log.exception("Could not report a failure")
 
     def _read(self, shift: _Shift) -> None:
         try:
             for event, text in shift.process.events():
                 self._hear(shift, event, text)
+        except Exception:  # It counts as the worker's death.
+            _log.exception("Could not read a worker's events")
         finally:
             with self._changed:
                 shift.is_over = True
@@ -248,15 +278,7 @@ class Lane:
     def _hear(self, shift: _Shift, event: str, text: str) -> None:
         now = shift.heard_at = time.monotonic()
         if event in ("reply", "last-reply"):
-            with self._changed:
-                question, shift.question = shift.question, None
-                shift.is_busy, shift.loading, shift.given_up_at = False, None, None
-                if event == "last-reply" or self._is_disposable:
-                    shift.is_over = True
-                    self._changed.notify()
-                self._dispatch()
-            if question is not None:
-                self._listener.replied(question, text)
+            self._take_reply(shift, text, is_last=event == "last-reply" or self._is_disposable)
         elif event == "loading":
             shift.loading_since, shift.loading = now, text
         elif event == "loaded":
@@ -268,5 +290,18 @@ class Lane:
             with self._changed:
                 shift.is_ready = True
                 self._dispatch()
-        elif event == "broken":
-            shift.complaint = json.loads(text)
+
+    def _take_reply(self, shift: _Shift, reply: str, *, is_last: bool) -> None:
+        with self._changed:
+            question, shift.question = shift.question, None
+            shift.is_busy, shift.loading, shift.given_up_at = False, None, None
+            if is_last:
+                shift.is_over = True
+                self._changed.notify()
+            self._dispatch()
+        if question is not None:
+            try:
+                self._listener.replied(question, reply)
+            except Exception as error:
+                _log.exception("Could not take a worker's reply")
+                self._fail(question, Failed("crashed", repr(error)))

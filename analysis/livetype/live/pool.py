@@ -241,21 +241,27 @@ class LiveOracle:
         self._settle(question, answer)
 
     def failed(self, question: Inquiry, failure: Failed, loading: str) -> None:
+        try:
+            self._note_failure(question, failure, loading)
+        finally:
+            self._settle(question, failure)
+
+    def _note_failure(self, question: Inquiry, failure: Failed, loading: str) -> None:
         if failure.reason == "unavailable":
             self._retry_at = time.monotonic() + _RETRY_SECONDS
             executable = self._sandbox.interpreter.executable
             why = failure.message.strip().rpartition("\n")[2]
             _log.info("No worker: %s", failure.message)
-            self._notice(
-                "start", f"livetype cannot run {executable}, so it answers from source and stubs. {why}"
+            message = (
+                f"livetype's worker did not start on {executable}, so answers come from source and stubs."
             )
+            self._notice("start", f"{message} {why}")
         elif loading:
             if loading in question.recipe.packages:
                 self._broken_packages[loading] = failure
             what = "takes too long" if failure.reason == "timeout" else "crashes Python"
             message = f"Importing {loading} {what}, so livetype describes it from source and stubs."
             self._notice(f"import {loading.partition('.')[0]}", message)
-        self._settle(question, failure)
 
     def started(self, guards: dict[str, str]) -> None:
         with self._lock:

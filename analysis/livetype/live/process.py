@@ -6,11 +6,13 @@ import contextlib
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from livetype.live import cache
 from livetype.live.sandbox import WORKER_FOLDER, Sandbox
@@ -20,6 +22,16 @@ from livetype.worker import wire
 # Both ends remember the nodes sent so far, so that a question spells out only what is new. They
 # start afresh after this many, which is more than a large program needs at once.
 _MAX_KNOWN_NODES = 50_000
+# A process that has closed its pipe is gone within this time, unless some thread keeps it.
+_EXIT_SECONDS = 1.0
+_LAST_WORDS_BYTES = 4096  # Holds a traceback.
+# How a process ends when something else kills it, as the system does when it lacks memory.
+_KILLED = (1,) if sys.platform == "win32" else (-signal.SIGKILL, -signal.SIGTERM)
+
+
+class FailedStart(NamedTuple):
+    reason: str  # Its last line is fit for the user.
+    was_killed: bool = False  # Then the interpreter is not at fault.
 
 
 class WorkerProcess:
@@ -37,12 +49,13 @@ class WorkerProcess:
         parent = _claimed(sandbox.cache_folder / cache.SCRATCH)
         self._scratch = Path(tempfile.mkdtemp(prefix="livetype-", dir=parent))
         try:
+            self._errors = tempfile.TemporaryFile(dir=parent)  # noqa: SIM115
             # `-S` keeps `.pth` files from running until the guards are up.
             self._process = subprocess.Popen(
                 [sandbox.interpreter.executable, "-S", "-s", "-B", WORKER_FOLDER / "__main__.py"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
+                stderr=self._errors,
                 cwd=self._scratch,
                 env=sandbox.environment(self._scratch),
                 start_new_session=sys.platform != "win32",  # No terminal to read, and no Ctrl-C.
@@ -79,11 +92,25 @@ class WorkerProcess:
 
     def processor_seconds(self) -> float | None:
         """The processor time used so far, where the system tells it cheaply."""
+        if sys.platform != "linux":
+            return None
         try:
             fields = Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b")")[2].split()
             return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
         except (OSError, IndexError):
             return None
+
+    def failed_start(self) -> FailedStart:
+        """Why its events ended before it was ready."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(_EXIT_SECONDS)
+        self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - _LAST_WORDS_BYTES))
+        said, status = self._errors.read().decode(errors="replace").strip(), self._process.returncode
+        if status in _KILLED and (status < 0 or not said):
+            return FailedStart("Something killed it as it started. The system may lack memory.", True)
+        if status is not None and status < 0:
+            return FailedStart(f"{said}\nIt crashed as it started: {signal.strsignal(-status)}.".strip())
+        return FailedStart(said or f"It ended as it started, with status {status}.")
 
     def kill(self) -> None:
         self._process.kill()
@@ -95,6 +122,7 @@ class WorkerProcess:
         assert self._process.stdin is not None
         with contextlib.suppress(OSError):
             self._process.stdin.close()
+        self._errors.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 

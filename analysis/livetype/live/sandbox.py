@@ -11,6 +11,7 @@ from typing import Any
 
 from livetype.live import cache, distributions
 from livetype.live.environment import Environment
+from livetype.live.system_paths import system_paths, windows_folder
 from livetype.worker.rehearsal.support import all_libraries, combined
 
 WORKER_FOLDER = Path(__file__).resolve().parent.parent / "worker"
@@ -37,19 +38,7 @@ _FIXED = {
     "QT_QPA_PLATFORM": "offscreen",
     "PYTHONHASHSEED": "0",  # The order of a set must not change an answer from one worker to the next.
 }
-# Shared libraries, fonts, time zones and facts about the machine. No user keeps data in these.
-_SYSTEM_PATHS = (
-    *("/lib", "/lib32", "/lib64", "/usr/lib", "/usr/lib32", "/usr/lib64", "/usr/libexec", "/usr/share"),
-    *("/usr/local/lib", "/usr/local/lib64", "/usr/local/share", "/usr/local/cuda", "/opt/rocm", "/opt/intel"),
-    *("/nix/store", "/gnu/store", "/home/linuxbrew/.linuxbrew/Cellar", "/opt/homebrew/Cellar"),
-    *("/usr/local/Cellar", "/System/Library", "/Library/Fonts", "/var/db/timezone"),
-    *("/etc/ld.so.cache", "/etc/localtime", "/etc/timezone", "/etc/fonts", "/etc/mime.types"),
-    *("/etc/os-release", "/etc/lsb-release", "/etc/debian_version", "/etc/passwd", "/etc/nsswitch.conf"),
-    *("/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs"),
-    *("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/version", "/proc/sys/vm"),
-    *("/sys/devices/system", "/sys/fs/cgroup", "/sys/kernel/mm", "/dev/urandom", "/dev/random", "/dev/zero"),
-)
-_PREFIX_PARTS = ("lib", "lib64", "share", "include", "Library", "DLLs", "conda-meta", "ssl", "pyvenv.cfg")
+_PREFIX_PARTS = ("lib", "lib64", "share", "include", "Library", "DLLs", "conda-meta", "ssl")
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +115,7 @@ class Sandbox:
     def environment(self, scratch: Path) -> dict[str, str]:
         folders = [self.interpreter.executable.parent]
         if sys.platform == "win32":  # Conda's libraries are found through PATH.
-            folders += [self.interpreter.prefix / "Library/bin", _windows_folder() / "System32"]
+            folders += [self.interpreter.prefix / "Library/bin", windows_folder() / "System32"]
         return {
             "LANG": "C.UTF-8",
             **{name: os.environ[name] for name in _INHERITED if name in os.environ},
@@ -158,11 +147,9 @@ class Sandbox:
             (record / "METADATA").resolve().parent.parent for record in distributions.records(installed)
         }
         libraries = [*interpreter.stdlib_paths, *installed, *filter(is_apart, stores), WORKER_FOLDER]
-        system = (
-            [str(_windows_folder())]
-            if sys.platform == "win32"
-            else [*_SYSTEM_PATHS, *combined().system_paths]
-        )
+        # `site` reads the first, wherever it is, and `platform` reads the second.
+        system = [str(interpreter.prefix / "pyvenv.cfg"), str(interpreter.executable)]
+        system += [*system_paths(), *combined().system_paths]
         searched = map(Path, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))
         system += [str(path) for path in searched if path.is_absolute() and is_apart(path)]
         for prefix in {interpreter.prefix, interpreter.base_prefix}:
@@ -179,10 +166,6 @@ class Sandbox:
             "system": system,
             "workspace": list(map(str, private)),
         }
-
-
-def _windows_folder() -> Path:
-    return Path(os.environ.get("SYSTEMROOT", "C:/Windows"))
 
 
 def _stamps(package: Path) -> list[tuple[str, int]]:

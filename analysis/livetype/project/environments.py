@@ -118,25 +118,26 @@ def _is_checked_in(executable: Path, root: Path) -> bool:
     top = next((folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")), None)
     if top is None or not _is_within(executable, top):
         return False
-    return _git_tracks(executable, top, (stamp_of(top / ".git/index"), stamp_of(executable)))
+    holds_project = root.is_relative_to(prefix_of(executable))
+    return _git_tracks(executable, top, holds_project, (stamp_of(top / ".git/index"), stamp_of(executable)))
 
 
 @functools.lru_cache(64)
-def _git_tracks(executable: Path, top: Path, _stamps: tuple[Stamp, Stamp]) -> bool:
+def _git_tracks(executable: Path, top: Path, holds_project: bool, _stamps: tuple[Stamp, Stamp]) -> bool:
     import subprocess  # Not needed where the environment is outside the repository.
 
     git = _on_path("git")
     if git is None or _is_within(git, top):
         return True  # There is no telling, so the user has to choose it.
     prefix = prefix_of(executable)
-    if prefix == top:  # Then the project's own files are beside the environment's.
-        parts = [executable, top / "pyvenv.cfg", *top.glob("[lL]ib/**/site-packages")]
+    if holds_project:  # Then the project's own files are beside the environment's.
+        parts = [executable, prefix / "pyvenv.cfg", *prefix.glob("[lL]ib/**/site-packages")]
     else:
         parts = [prefix]
     # A tracked link or a submodule on the way to the environment brings it along too.
     ways = {way for way in prefix.parents if way.is_symlink() or os.path.exists(way / ".git")} - {top}
     places = [path.relative_to(top) for path in (*parts, *ways) if path.is_relative_to(top)]
-    real = (prefix.resolve(), executable.resolve()) if prefix != top else ()
+    real = (executable.resolve(),) if holds_project else (prefix.resolve(), executable.resolve())
     places += [path.relative_to(top.resolve()) for path in real if path.is_relative_to(top.resolve())]
     # A repository's own configuration can name a file-system monitor, which is a program.
     options = ["-c", "core.fsmonitor=false", "-c", "safe.directory=*", "--literal-pathspecs"]

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-_LOCAL_NAMES = (".venv", "venv", ".env", "env", ".conda", ".pixi/envs/default")
+_LOCAL_NAMES = (".venv", "venv", ".env", "env", ".conda", ".pixi/envs/default", ".")
 _CONDA_HOMES = (".conda", "miniconda3", "anaconda3", "miniforge3", "mambaforge", "micromamba")
 _CONDA_NAME = re.compile(r"""^name:\s*["']?(\w[\w.+-]*)""", re.MULTILINE)
 _PROJECT_NAME = re.compile(

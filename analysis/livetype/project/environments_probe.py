@@ -57,8 +57,9 @@ def inspect_interpreter(executable: str | Path) -> Environment | None:
     reply = _probe(path, key)
     if reply is None or tuple(reply["version"]) < OLDEST_VERSION or not os.path.exists(reply["executable"]):
         return None
+    prefixes = Path(reply["prefix"]), Path(reply["base_prefix"])
     folders = list(map(Path, reply["site"]))
-    site_paths = _site_paths(folders)
+    site_paths = _site_paths(folders, prefixes)
     executable = Path(reply["executable"])
     watched = [*identity, executable, *folders, *filter(is_install_folder, site_paths)]
     stamps = list(map(stamp_of, watched))
@@ -66,8 +67,8 @@ def inspect_interpreter(executable: str | Path) -> Environment | None:
         executable=executable,
         version=tuple(reply["version"]),
         platform=reply["platform"],
-        prefix=Path(reply["prefix"]),
-        base_prefix=Path(reply["base_prefix"]),
+        prefix=prefixes[0],
+        base_prefix=prefixes[1],
         stdlib_paths=tuple(Path(each) for each in reply["stdlib"] if os.path.exists(each)),
         site_paths=site_paths,
         builtin_modules=frozenset(reply["builtin"]),
@@ -118,13 +119,16 @@ def _checked(output: bytes) -> dict[str, Any]:
     return reply
 
 
-def _site_paths(folders: Iterable[Path]) -> tuple[Path, ...]:
+def _site_paths(folders: Iterable[Path], prefixes: tuple[Path, Path]) -> tuple[Path, ...]:
     found: dict[Path, None] = {}
+    read: set[Path] = set()
 
     def add_site(folder: Path) -> None:
-        if folder in found or not folder.is_dir():
+        if folder in read or not folder.is_dir():
             return
-        found[folder] = None
+        read.add(folder)
+        if folder not in prefixes:  # On Windows `site` lists these too, but installers put no package there.
+            found[folder] = None
         for line in _pth_lines(folder):
             if line.startswith(("import ", "import\t")):
                 for _, other in _ADDS_SITE.findall(line):

@@ -52,7 +52,8 @@ def _ask_kernel(wanted: list[str], readable: AllowedPaths, writable: AllowedPath
     if "landlock" in wanted:
         with contextlib.suppress(OSError):
             version = kernel.restrict_files(readable, writable)
-            in_force["landlock"] = f"files and programs, for compiled code too (ABI {version})"
+            gap = "" if version >= kernel.TRUNCATE_VERSION else ", except truncating a file"
+            in_force["landlock"] = f"files and programs, for compiled code too{gap} (ABI {version})"
     return in_force
 
 

@@ -36,9 +36,7 @@ class _Worker:
     def __init__(self, settings: Mapping[str, Any]) -> None:
         # Libraries print from C and read from the terminal, so the protocol leaves descriptors 0 to 2.
         self._requests, self._events = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-        nothing = os.open(os.devnull, os.O_RDWR)
-        for descriptor in (0, 1, 2):
-            os.dup2(nothing, descriptor)
+        _silence(0, 1)
         self._settings = settings
         self._scratch = os.getcwd()
         self._writing = threading.RLock()
@@ -53,15 +51,12 @@ class _Worker:
         warnings.simplefilter("ignore")
         if self._settings["is_background"] and hasattr(os, "nice"):
             os.nice(_BACKGROUND_NICENESS)
-        try:
-            guards = confinement.confine(self._settings)
-            handlers = self._load_handlers()
-            confinement.open_environment(self._settings)
-        except Exception:
-            self._send("broken", json.dumps(traceback.format_exc()))
-            return
+        guards = confinement.confine(self._settings)
+        handlers = self._load_handlers()
+        confinement.open_environment(self._settings)
         _exempt_imports()
         clock.start(self._watcher)
+        _silence(2)  # Until now, it would have told the server why we did not start.
         self._send("ready", json.dumps(guards))
         for line in self._requests:
             self._answer(line.decode(), handlers)
@@ -126,6 +121,13 @@ class _Worker:
     def _leave(self) -> None:
         shutil.rmtree(self._scratch, ignore_errors=True)
         os._exit(0)  # A library's threads and exit handlers must not keep us.
+
+
+def _silence(*descriptors: int) -> None:
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in descriptors:
+        os.dup2(nothing, descriptor)
+    os.close(nothing)
 
 
 def _exempt_imports() -> None:

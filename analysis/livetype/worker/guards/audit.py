@@ -23,7 +23,7 @@ _PROGRAMS = (
     "_winapi.TerminateProcess",
 )
 _NETWORK = (
-    *("socket.bind", "socket.connect", "socket.sendto", "socket.sendmsg", "socket.sethostname"),
+    *("socket.sendto", "socket.sendmsg", "socket.sethostname"),
     *("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr", "socket.getnameinfo"),
     "syslog.syslog",
 )
@@ -46,6 +46,7 @@ _WRITES = {
     "os.removexattr": None,
 }
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_MACOS_PATH_BYTES = 1024
 
 
 def install(checks: Mapping[str, Check]) -> None:
@@ -68,6 +69,21 @@ def _refusal(action: str) -> Check:
     return lambda *_: _refuse(action)
 
 
+def _path_of(descriptor: int) -> str:
+    if sys.platform == "darwin":  # Its /dev/fd holds no links.
+        import fcntl
+
+        return os.fsdecode(fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(_MACOS_PATH_BYTES)).rstrip(b"\0"))
+    return os.path.realpath(f"/dev/fd/{descriptor}")
+
+
+def _only_for_socket_pair(*_: object) -> None:
+    """Windows makes a pair by connecting to itself on loopback. Each asyncio loop needs one."""
+    pair = getattr(sys.modules.get("socket"), "socketpair", None)
+    if sys._getframe(2).f_code is not getattr(pair, "__code__", None):  # The hook's caller.
+        _refuse("use the network")
+
+
 class _Files:
     def __init__(self, readable: AllowedPaths, writable: AllowedPaths) -> None:
         self._readable, self._writable = readable, writable
@@ -79,9 +95,11 @@ class _Files:
                 _refuse("read this", name)
 
     def write(self, path: Any, folder: int | None = None) -> None:
-        name = f"/dev/fd/{path}" if isinstance(path, int) else os.fsdecode(path)
+        if isinstance(path, int) and sys.platform == "win32":
+            return  # There a descriptor changes nothing unless it was opened to write, which was checked.
+        name = _path_of(path) if isinstance(path, int) else os.fsdecode(path)
         if folder is not None and folder >= 0:
-            name = os.path.join(os.path.realpath(f"/dev/fd/{folder}"), name)
+            name = os.path.join(_path_of(folder), name)
         if name not in self._writable:
             _refuse("change this", name)
 
@@ -116,6 +134,8 @@ def checks(readable: AllowedPaths, writable: AllowedPaths) -> dict[str, Check]:
         **dict.fromkeys(_NETWORK, _refusal("use the network")),
         **dict.fromkeys(_CHANGES, _refusal("change the system")),
         **{event: files.writer(folder_at) for event, folder_at in _WRITES.items()},
+        "socket.bind": _only_for_socket_pair,
+        "socket.connect": _only_for_socket_pair,
         "open": files.open,
         "os.listdir": files.read,
         "os.scandir": files.read,

@@ -20,14 +20,19 @@ _WRITE = _READ | _WRITE_FILE | _REMOVE_DIR | _REMOVE_FILE | _MAKE_DIR | _MAKE_FI
 _ON_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
 # How many file rights each version of Landlock knows. Later versions know at least the last.
 _FILE_RIGHT_COUNTS = (13, 14, 15, 15, 16)
+TRUNCATE_VERSION = 3
 _TCP_VERSION, _TCP_BIND_AND_CONNECT = 4, 3
 _SCOPE_VERSION, _SOCKETS_AND_SIGNALS = 6, 3
 
 _SET_PARENT_DEATH_SIGNAL, _SET_SECCOMP, _SET_NO_NEW_PRIVILEGES, _FILTER_MODE = 1, 22, 38, 2
-# For each machine: its audit architecture, and the number of `socket`.
-_SOCKET_CALLS = {"x86_64": (0xC000003E, 41), "aarch64": (0xC00000B7, 198)}
+# For each machine: its audit architecture, and the numbers of `socket` and `socketpair`.
+_SOCKET_CALLS = {"x86_64": (0xC000003E, 41, 53), "aarch64": (0xC00000B7, 198, 199)}
+_X32_BIT = 0x40000000  # Such calls have x86-64's architecture, but other numbers.
+# Set in SOCK_DGRAM and SOCK_RAW. Unlike a stream's, either end of such a pair can send to any named socket.
+_DATAGRAM_BIT = 2
+_NUMBER, _ARCHITECTURE, _SECOND_ARGUMENT = 0, 4, 24  # Offsets in `seccomp_data`.
 _IO_URING_SETUP = 425  # A ring can open sockets without the system call.
-_LOAD, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x15, 0x06
+_LOAD, _JUMP_IF_EQUAL, _JUMP_IF_SET, _RETURN = 0x20, 0x15, 0x45, 0x06
 _ALLOW, _FAIL_WITH = 0x7FFF0000, 0x00050000
 
 
@@ -84,13 +89,17 @@ def forbid_sockets() -> None:
     machine = os.uname().machine
     if machine not in _SOCKET_CALLS or sys.maxsize < 2**32:
         raise OSError(errno.ENOSYS, f"No socket filter for {machine}")
-    architecture, socket_call = _SOCKET_CALLS[machine]
+    architecture, socket_call, pair_call = _SOCKET_CALLS[machine]
     steps = [  # Operation, steps skipped if true, steps skipped if false, operand.
-        (_LOAD, 0, 0, 4),
-        (_JUMP_IF_EQUAL, 0, 4, architecture),
-        (_LOAD, 0, 0, 0),
-        (_JUMP_IF_EQUAL, 2, 0, socket_call),
-        (_JUMP_IF_EQUAL, 1, 0, _IO_URING_SETUP),
+        (_LOAD, 0, 0, _ARCHITECTURE),
+        (_JUMP_IF_EQUAL, 0, 8, architecture),
+        (_LOAD, 0, 0, _NUMBER),
+        (_JUMP_IF_SET, 6, 0, _X32_BIT),
+        (_JUMP_IF_EQUAL, 5, 0, socket_call),
+        (_JUMP_IF_EQUAL, 4, 0, _IO_URING_SETUP),
+        (_JUMP_IF_EQUAL, 0, 2, pair_call),
+        (_LOAD, 0, 0, _SECOND_ARGUMENT),
+        (_JUMP_IF_SET, 1, 0, _DATAGRAM_BIT),
         (_RETURN, 0, 0, _ALLOW),
         (_RETURN, 0, 0, _FAIL_WITH | errno.EACCES),
     ]

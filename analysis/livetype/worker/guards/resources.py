@@ -12,6 +12,7 @@ if sys.platform != "win32":
 _MAX_FILE_BYTES = 64 << 20
 # A thread's stack counts as data though it is hardly touched, and frameworks start pools per core.
 _STACK_BYTES_PER_CORE = 32 << 20
+_USAGE = "/proc/self/statm"
 
 
 def _set_soft_limit(kind: int, limit: int) -> None:
@@ -25,7 +26,8 @@ class MemoryCap:
     def __init__(self, call_bytes: int, total_bytes: int) -> None:
         stacks = _STACK_BYTES_PER_CORE * (os.cpu_count() or 1)
         self._call_bytes, self._total_bytes = call_bytes + stacks, total_bytes + stacks
-        self._usage = os.open("/proc/self/statm", os.O_RDONLY) if os.path.exists("/proc/self/statm") else None
+        has_usage = sys.platform == "linux" and os.path.exists(_USAGE)
+        self._usage = os.open(_USAGE, os.O_RDONLY) if has_usage else None
         if sys.platform != "win32":
             _set_soft_limit(resource.RLIMIT_CORE, 0)
             _set_soft_limit(resource.RLIMIT_FSIZE, _MAX_FILE_BYTES)
