@@ -21,7 +21,7 @@ def repository(tmp_path_factory, pytestconfig):
         shutil.copytree(
             pytestconfig.rootpath / name, copy / name, ignore=shutil.ignore_patterns("__pycache__")
         )
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(pytestconfig.rootpath / name, copy)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for arguments in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Package"]):
