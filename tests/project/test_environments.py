@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="lays out enviro
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("VIRTUAL_ENV", "CONDA", "MAMBA", "PYENV", "POETRY", "UV_", "WORKON")):
+        if name.startswith(("VIRTUAL_ENV", "CONDA", "MAMBA", "PYENV", "POETRY", "UV_", "WORKON", "XDG")):
             monkeypatch.delenv(name)
     (tmp_path / "tools").mkdir()
     (tmp_path / "tools/git").symlink_to(shutil.which("git"))
@@ -70,6 +70,7 @@ def test_the_order_of_preference(root, tmp_path, monkeypatch):
     ("place", "files"),
     [
         ("my project/venv", {}),
+        ("my project", {}),
         ("my project/.pixi/envs/default", {}),
         ("home/miniforge3/envs/science", {"environment.yml": "name: science\ndependencies: []\n"}),
         ("home/.pyenv/versions/3.11.10", {".python-version": "3.11\n"}),
@@ -107,6 +108,36 @@ def test_poetry(root, home, monkeypatch):
     assert found(root) == new
     write_files(home, {"virtualenvs/envs.toml": f'[my-app-{digest}]\nminor = "3.9"\npatch = "3.9.1"\n'})
     assert found(root) == old
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "place"),
+    [
+        ("my project/poetry.toml", "", "home/.cache/pypoetry/virtualenvs"),
+        ("my project/poetry.toml", "[broken", "home/.cache/pypoetry/virtualenvs"),
+        ("my project/poetry.toml", "virtualenvs.path = 3", "home/.cache/pypoetry/virtualenvs"),
+        ("my project/poetry.toml", 'virtualenvs.path = "../envs"', "envs"),
+        ("my project/poetry.toml", 'virtualenvs.path = "{cache-dir}/envs"', "home/.cache/pypoetry/envs"),
+        ("home/.config/pypoetry/config.toml", '[virtualenvs]\npath = "~/envs"', "home/envs"),
+        ("home/.config/pypoetry/config.toml", 'cache-dir = "~/fast"', "home/fast/virtualenvs"),
+    ],
+)
+def test_poetrys_settings_and_a_project_with_no_name(root, tmp_path, file, text, place):
+    write_files(tmp_path, {"my project/pyproject.toml": "[tool.poetry]\npackage-mode = false\n", file: text})
+    digest = base64.urlsafe_b64encode(hashlib.sha256(bytes(root.resolve())).digest()).decode()[:8]
+    make_environment(prefix := tmp_path / place / f"non-package-mode-{digest}-py3.11")
+    assert found(root) == prefix
+
+
+@pytest.mark.parametrize("folder", [".", "service"])
+def test_a_project_that_is_its_own_venv_is_used_unless_the_venv_is_checked_in(root, folder):
+    make_environment(project := root / folder)
+    write_files(project, {"main.py": ""})
+    git(root, "init")
+    git(project, "add", "-f", "main.py")
+    assert found(project) == project
+    git(project, "add", "-f", "pyvenv.cfg")
+    assert found(project) is None
 
 
 def test_a_lone_file_uses_the_environment_above_it(root):

@@ -14,6 +14,7 @@ from livetype.live.oracle import NoOracle
 from livetype.live.pool import LiveOracle
 from livetype.project import typeshed
 from livetype.project.environments import find_interpreter
+from livetype.project.extra_paths import extra_paths
 from livetype.project.ignoring import read_patterns
 from livetype.project.project import Project
 from livetype.project.roots import is_installed
@@ -95,7 +96,12 @@ class Session:
         self._given = settings or self._given
         old_settings, old_interpreter = self.settings, self.interpreter
         self.settings, self.interpreter = self._discover()
-        if self.interpreter != old_interpreter or _what_runs(self.settings) != _what_runs(old_settings):
+        is_moved = extra_paths(self.root, self.settings.extra_paths) != self.project.extra_paths
+        if (
+            is_moved
+            or self.interpreter != old_interpreter
+            or _what_runs(self.settings) != _what_runs(old_settings)
+        ):
             self.close()
             self._build()
             return True
@@ -149,11 +155,12 @@ class Session:
 
     def _build(self) -> None:
         roots = [self.root] if self.root else []
+        extra = extra_paths(self.root, self.settings.extra_paths)
         self.oracle = NoOracle()
         if self.interpreter and self.trusted and self.settings.live:
             self.oracle = LiveOracle(
                 self.interpreter,
-                workspace_roots=roots,
+                workspace_roots=[*roots, *(each for each in extra if not is_installed(each))],
                 rehearsal=self.settings.rehearsal,
                 rehearse_packages=self.settings.rehearse_packages,
                 import_packages=self.settings.import_packages,
@@ -162,7 +169,7 @@ class Session:
                 on_loading=self._events.loading,
                 on_notice=self._events.notice,
             )
-        self.project = Project(roots, self.interpreter)
+        self.project = Project(roots, self.interpreter, extra)
         self.analysis = Analysis(self.project, self.oracle)
         for path, text in self._open_texts.items():
             self.project.open(path, text)

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import base64
 import contextlib
-import hashlib
 import os
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from livetype.project.poetry import poetry_environments, version_order
+
 _LOCAL_NAMES = (".venv", "venv", ".env", "env", ".conda", ".pixi/envs/default", ".")
 _CONDA_HOMES = (".conda", "miniconda3", "anaconda3", "miniforge3", "mambaforge", "micromamba")
 _CONDA_NAME = re.compile(r"""^name:\s*["']?(\w[\w.+-]*)""", re.MULTILINE)
-_PROJECT_NAME = re.compile(
-    r"""^\[(?:project|tool\.poetry)\]\s*$(?:\n(?!\[).*)*?\nname\s*=\s*["'](.+?)["']""", re.M
-)
 # A plain name only: a path in a file from the workspace could point at any program.
 _PYENV_NAME = re.compile(r"^\w[\w.+-]*$", re.MULTILINE)
-_POETRY_NAME_LENGTH = 42
 # As in `python3.8`, `python38.dll` and `version = 3.8.18`.
 _VERSION = re.compile(r"(?:python|version(?:_info)? *= *)(\d)\.?(\d+)")
 
@@ -57,18 +53,18 @@ def project_environments(folder: Path) -> Iterator[Path]:
         if any(os.path.exists(folder / name / marker) for marker in ("pyvenv.cfg", "conda-meta")):
             yield folder / name
     yield from sorted(folder.glob(".pixi/envs/*"))
-    yield from _poetry(folder)
+    yield from poetry_environments(folder)
     if named := _CONDA_NAME.search(_text(folder / "environment.yml") or _text(folder / "environment.yaml")):
         yield from (prefix for prefix in _conda_environments() if prefix.name == named[1])
     for name in _PYENV_NAME.findall(_text(folder / ".python-version")):
         yield _pyenv_versions() / name
-        yield from sorted(_pyenv_versions().glob(f"{name}.*"), key=_version_order, reverse=True)
+        yield from sorted(_pyenv_versions().glob(f"{name}.*"), key=version_order, reverse=True)
 
 
 def shared_environments() -> Iterator[Path]:
     """The prefixes that belong to no one project, for the user to choose from."""
     yield from _conda_environments()
-    yield from sorted(_pyenv_versions().glob("*"), key=_version_order, reverse=True)
+    yield from sorted(_pyenv_versions().glob("*"), key=version_order, reverse=True)
     yield from sorted(_setting("WORKON_HOME", _home() / ".virtualenvs").glob("*"))
 
 
@@ -86,10 +82,6 @@ def _text(path: Path) -> str:
     return ""
 
 
-def _version_order(prefix: Path) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", prefix.name)]
-
-
 def _pyenv_versions() -> Path:
     default = _home() / (".pyenv/pyenv-win" if sys.platform == "win32" else ".pyenv")
     return _setting("PYENV_ROOT", default) / "versions"
@@ -101,23 +93,3 @@ def _conda_environments() -> Iterator[Path]:
     homes.append(_setting("MAMBA_ROOT_PREFIX", _home() / ".local/share/mamba"))
     for home in homes:
         yield from sorted(home.glob("envs/*"))
-
-
-def _poetry(folder: Path) -> list[Path]:
-    """Poetry names an environment after the project, a digest of its folder, and the Python version."""
-    project = _PROJECT_NAME.search(_text(folder / "pyproject.toml"))
-    if project is None:
-        return []
-    if sys.platform == "win32":
-        default = _setting("LOCALAPPDATA", _home() / "AppData/Local") / "pypoetry/Cache"
-    elif sys.platform == "darwin":
-        default = _home() / "Library/Caches/pypoetry"
-    else:
-        default = _setting("XDG_CACHE_HOME", _home() / ".cache") / "pypoetry"
-    home = _setting("POETRY_VIRTUALENVS_PATH", _setting("POETRY_CACHE_DIR", default) / "virtualenvs")
-    name = re.sub(r"[^a-z0-9]+", "-", project[1].lower())[:_POETRY_NAME_LENGTH]
-    digest = hashlib.sha256(os.fsencode(os.path.normcase(os.path.realpath(folder)))).digest()
-    stem = f"{name}-{base64.urlsafe_b64encode(digest).decode()[:8]}"
-    found = sorted(home.glob(f"{stem}-py*"), key=_version_order, reverse=True)
-    active = re.search(rf'^\[{re.escape(stem)}\]\s*minor = "(.+?)"', _text(home / "envs.toml"), re.MULTILINE)
-    return sorted(found, key=lambda prefix: active is None or not prefix.name.endswith(f"-py{active[1]}"))

@@ -135,10 +135,11 @@ class ModuleFinder:
         return [SearchFolder(importer.anchor, importer.origin) if in_package else folder]
 
     def _after_stdlib(self, importer: Source | None) -> list[SearchFolder]:
+        paths = self._paths
         anchor = [SearchFolder(importer.anchor, importer.origin)] if importer else []
         if importer and importer.origin == "library":  # What a library imports is never the user's file.
-            return [*anchor, *self._paths.installed]
-        return [*self._beside(importer), *anchor, *self._paths.workspace(), *self._paths.installed]
+            return [*anchor, *(each for each in paths.extra if each.origin == "library"), *paths.installed]
+        return [*self._beside(importer), *anchor, *paths.extra, *paths.workspace(), *paths.installed]
 
     def _last_resorts(self, importer: Source | None) -> list[SearchFolder]:
         """Folders that a script's launcher, or the script itself, is likely to add to the path."""

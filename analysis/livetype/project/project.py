@@ -24,9 +24,12 @@ FILES_PER_REFRESH = 250
 
 
 class Project:
-    def __init__(self, roots: Sequence[Path], interpreter: Environment | None) -> None:
+    def __init__(
+        self, roots: Sequence[Path], interpreter: Environment | None, extra_paths: Sequence[Path] = ()
+    ) -> None:
         self.roots = tuple(Path(os.path.abspath(root)) for root in roots)
         self.interpreter = interpreter
+        self.extra_paths = tuple(extra_paths)
         self.python_version: tuple[int, int] = (
             interpreter.version[:2] if interpreter else sys.version_info[:2]
         )
@@ -35,7 +38,7 @@ class Project:
         self.layout_revision = 0  # Grows when files appear or vanish, which may change what imports mean.
         self.notices = 0  # Grows whenever some file is said to have changed on disk.
         self._folders = Folders()
-        self._paths = SearchPaths(self.roots, interpreter, self._folders)
+        self._paths = SearchPaths(self.roots, interpreter, self._folders, self.extra_paths)
         built_in = interpreter.builtin_modules if interpreter else frozenset()
         self._finder = ModuleFinder(self._paths, self.python_version, built_in)
         self._files = WorkspaceFiles(self.roots)

@@ -16,7 +16,7 @@ def root_for(path: Path) -> Path | None:
         return None
     start = path if isdir(path) else path.parent
     for folder in (start, *start.parents):
-        if str(folder) == expanduser("~"):  # A repository of dotfiles is no project.
+        if folder == Path(expanduser("~")):  # A repository of dotfiles is no project.
             break
         if any(exists(folder / marker) for marker in _ROOT_MARKERS):
             return folder

@@ -22,8 +22,15 @@ class SearchFolder(NamedTuple):
 
 
 class SearchPaths:
-    def __init__(self, roots: Sequence[Path], interpreter: Environment | None, folders: Folders) -> None:
+    def __init__(
+        self,
+        roots: Sequence[Path],
+        interpreter: Environment | None,
+        folders: Folders,
+        extra_paths: Sequence[Path] = (),
+    ) -> None:
         self.roots = tuple(roots)
+        self._extra_paths = extra_paths
         self.stubs = SearchFolder(typeshed.stubs_folder(), "stdlib")
         self.stdlib = tuple(
             SearchFolder(each, "stdlib") for each in (interpreter.stdlib_paths if interpreter else ())
@@ -48,6 +55,11 @@ class SearchPaths:
             if place.origin == "library":
                 found |= hooked_modules(place.folder, self.listing(place))
         return found
+
+    @cached_property
+    def extra(self) -> tuple[SearchFolder, ...]:
+        """What the project adds to the path. A folder of installed packages is still a library's."""
+        return tuple(SearchFolder(each, self.origin_of(each)) for each in self._extra_paths)
 
     def workspace(self) -> list[SearchFolder]:
         """The roots, each followed by its src/."""
@@ -89,8 +101,8 @@ class SearchPaths:
     @cached_property
     def _bases(self) -> frozenset[Path]:
         """The folders from which the names of workspace modules may count."""
-        editable = [each.folder for each in self.installed if each.origin == "workspace"]
-        folders = [*self.roots, *(root / "src" for root in self.roots), *editable]
+        added = [each.folder for each in (*self.extra, *self.installed) if each.origin == "workspace"]
+        folders = [*self.roots, *(root / "src" for root in self.roots), *added]
         return frozenset(spelling for each in folders for spelling in (each, each.resolve()))
 
     def _library_above(self, folder: Path) -> SearchFolder | None:

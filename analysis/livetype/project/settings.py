@@ -36,6 +36,7 @@ class Settings:
     rehearsal: bool = True
     rehearse_packages: tuple[str, ...] = ()
     import_packages: tuple[str, ...] = ()
+    extra_paths: tuple[str, ...] = ()
     companion: bool = False
     ignore: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()  # In .gitignore's syntax.
@@ -52,11 +53,13 @@ FIELDS = {
     "rehearsal": "rehearsal",
     "rehearsePackages": "rehearse_packages",
     "importPackages": "import_packages",
+    "extraPaths": "extra_paths",
     "companion": "companion",
     "ignore": "ignore",
     "exclude": "exclude",
 }
-_PROJECT_SETTINGS = ("exclude", "ignore", "live", "rehearsal")
+_PROJECT_SETTINGS = ("exclude", "extraPaths", "ignore", "live", "rehearsal")
+_EDITOR_ONLY = {"features", *(field for name, field in FIELDS.items() if name not in _PROJECT_SETTINGS)}
 # These belong to the VS Code extension, which sends them along with the rest.
 _CLIENT_SETTINGS = frozenset({"serverPython", "trace"})
 _DEFAULTS = Settings()
@@ -95,10 +98,13 @@ def with_pyproject(settings: Settings, pyproject: Path, problems: list[str]) -> 
     for name, value in _entries(_table(pyproject, problems), f"{pyproject}: tool.livetype", problems):
         label = f"{pyproject}: tool.livetype.{name}"
         if name in _PROJECT_SETTINGS:
-            held = getattr(settings, name)
-            if _fits(value, getattr(_DEFAULTS, name), label, problems):
-                changes[name] = (*held, *value) if isinstance(value, list) else held and value
-        elif name in FIELDS or name.replace("-", "_") in FIELDS.values() or name == "features":
+            field = FIELDS[name]
+            held = getattr(settings, field)
+            if _fits(value, getattr(_DEFAULTS, field), label, problems):
+                if name == "extraPaths":
+                    value = [os.path.join(pyproject.parent, os.path.expanduser(each)) for each in value]
+                changes[field] = (*held, *value) if isinstance(value, list) else held and value
+        elif name in FIELDS or name.replace("-", "_") in _EDITOR_ONLY:
             problems.append(f"{label} is ignored: only the editor or the command line can set it.")
         else:
             problems.append(_unknown(label, name, _PROJECT_SETTINGS))

@@ -8,6 +8,7 @@ from typing import Literal
 
 import gast
 
+from livetype.syntax.notebooks import is_notebook_file
 from livetype.syntax.tree import Tree
 
 Origin = Literal["workspace", "library", "stdlib"]
@@ -33,6 +34,10 @@ class Source:
 
     def __repr__(self) -> str:
         return f"<Source {self.path}>"
+
+    @property
+    def is_notebook(self) -> bool:
+        return is_notebook_file(self.path)
 
     def move_to(self, placement: Placement) -> None:
         self.name = placement.name

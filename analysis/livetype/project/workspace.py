@@ -26,7 +26,7 @@ _Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]  # Each .gitignore with its fol
 
 def python_files(
     folder: Path,
-    suffixes: tuple[str, ...] = SOURCE_SUFFIXES,
+    is_wanted: Callable[[str], bool] = lambda name: name.endswith(SOURCE_SUFFIXES),
     *,
     may_read: Callable[[str], bool] = lambda path: True,
 ) -> Iterator[Path]:
@@ -53,7 +53,7 @@ def python_files(
             if entry.name.startswith(".") or entry.name in _NEVER_ENTERED:
                 continue
             if not is_folder(entry):
-                if entry.name.endswith(suffixes) and not _is_ignored(entry.path, rules):
+                if is_wanted(entry.name) and not _is_ignored(entry.path, rules):
                     yield Path(entry.path)
             elif not is_install_folder(Path(entry.name)) and not _is_ignored(f"{entry.path}/", rules):
                 (linked if entry.is_symlink() else inner).append((entry.path, rules))

@@ -6,9 +6,11 @@ in a header before it, which belongs to no cell.
 
 from __future__ import annotations
 
+import os.path
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from pathlib import PurePath
 
 # `_`, IPython's last result, is a value of which nothing is known.
 _PRELUDE = "_ = get_ipython().user_ns['_']\n"
@@ -55,6 +57,10 @@ def join_cells(cells: Iterable[str]) -> tuple[str, list[int]]:
         starts.append(length + len(header))
         length += len(header) + len(code) + 2
     return "".join(pieces), starts
+
+
+def is_notebook_file(path: str | PurePath) -> bool:
+    return os.path.splitext(path)[1].lower() == ".ipynb"
 
 
 def read_cells(notebook: str) -> list[tuple[int, str]]:

@@ -12,6 +12,7 @@ from livetype.engine.deadlines import Deadline
 from livetype.ide.results import Location
 from livetype.ide.session import Session
 from livetype.project.workspace import python_files
+from livetype.syntax.notebooks import is_notebook_file
 from livetype.text.files import SourceTooLarge
 from livetype_server.cli import CannotRun
 from livetype_server.commands import reports
@@ -21,8 +22,6 @@ from livetype_server.commands.sessions import open_session, project_of
 from livetype_server.commands.terminal import Console, counted, reason, shown
 
 logger = logging.getLogger(__name__)
-
-_SUFFIXES = (".py", ".ipynb")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -79,6 +78,10 @@ def _by_project(given: Iterable[Path]) -> dict[Path | None, list[Path]]:
     return {root: list(files) for root, files in projects.items() if files}
 
 
+def _is_checked(name: str) -> bool:
+    return name.endswith(".py") or is_notebook_file(name)
+
+
 def _files_under(folder: Path, root: Path | None) -> list[Path]:
     """Walks down from the project's root, so that the .gitignore files on the way count."""
     way = set(folder.parents)
@@ -90,9 +93,9 @@ def _files_under(folder: Path, root: Path | None) -> list[Path]:
         is_reached |= path == folder
         return path.is_relative_to(folder) or (path.parent if path.name == ".gitignore" else path) in way
 
-    found = list(python_files(root or folder, _SUFFIXES, may_read=may_read))
+    found = list(python_files(root or folder, _is_checked, may_read=may_read))
     if not is_reached:  # It is ignored itself, but was asked for by name.
-        found = list(python_files(folder, _SUFFIXES))
+        found = list(python_files(folder, _is_checked))
     return sorted(path for path in found if path.is_relative_to(folder))
 
 

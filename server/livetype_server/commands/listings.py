@@ -7,7 +7,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from pathlib import Path
 
-from livetype.syntax.notebooks import join_cells, read_cells
+from livetype.syntax.notebooks import is_notebook_file, join_cells, read_cells
 from livetype.text.buffer import Buffer
 from livetype.text.files import MAX_SOURCE_SIZE, SourceTooLarge, read_source
 
@@ -34,7 +34,7 @@ class Listing:
     @classmethod
     def read(cls, path: Path) -> Listing:
         """Raises OSError, or ValueError with a reason."""
-        if path.suffix != ".ipynb":
+        if not is_notebook_file(path):
             return cls(read_source(path))
         listing = cls("", read_cells(path.read_text("utf-8-sig")))
         if len(listing.text) > MAX_SOURCE_SIZE:  # Its outputs do not count.

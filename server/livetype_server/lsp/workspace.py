@@ -16,6 +16,7 @@ from livetype.live.distributions import is_install_folder
 from livetype.project.roots import root_for
 from livetype.project.settings import Settings, from_editor
 from livetype.project.sources import Source
+from livetype.syntax.notebooks import is_notebook_file
 from livetype.text.files import MAX_SOURCE_SIZE, SourceTooLarge
 from livetype_server.lsp.documents import Document, Part
 from livetype_server.lsp.editor import Editor
@@ -45,7 +46,7 @@ class Workspace:
     def open(self, uri: str, parts: list[Part], *, is_notebook: bool = False) -> None:
         self.close(uri)
         path = path_of(uri)
-        if path is None or (is_notebook and path.suffix != ".ipynb"):
+        if path is None or (is_notebook and not is_notebook_file(path)):
             # A text with no file is put in the first folder, under a name that no import reaches.
             name = f"unsaved-{zlib.crc32(uri.encode(errors='replace'))}{'.ipynb' if is_notebook else '.py'}"
             path = (path.parent if path else next(iter(self._folders), Path(os.path.abspath(os.sep)))) / name

@@ -71,7 +71,7 @@ def names_in_scope(
         items |= {name: item_for(name, table[name], GLOBAL) for name in best(table) if name[0] != "_"}
     for name in best(STATEMENT_KEYWORDS if site.starts_statement else EXPRESSION_KEYWORDS):
         items[name] = item_for(name, "keyword", KEYWORD)
-    is_notebook = source.path.suffix == ".ipynb"
+    is_notebook = source.is_notebook
     for table in (builtin_names(analysis.project.python_version), NOTEBOOK_NAMES if is_notebook else {}):
         found = filter(loose_pattern(typed).search, table)
         items |= {name: item_for(name, table[name], BUILT_IN) for name in found if name not in items}

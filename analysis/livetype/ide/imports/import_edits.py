@@ -40,7 +40,7 @@ class ImportSite:
         self._lists: dict[str, int] = {}  # Where each `from` import's list of names ends.
         last = None
         # An edit to a notebook must stay within the cell that is being edited.
-        is_notebook = source.path.suffix == ".ipynb"
+        is_notebook = source.is_notebook
         for index, chunk in enumerate(() if is_notebook else tree.body):
             if chunk.defines or tree.span(chunk)[1] >= offset or chunk.is_repaired:
                 break
