@@ -26,6 +26,20 @@ PACKAGE = {
         def __dir__():
             return [*globals(), "late", "listed_but_absent"]
     """,
+    "lazy/__init__.py": """
+        import importlib, sys, types
+        class HubMixin:
+            pass
+        class Lazy(types.ModuleType):
+            def __getattr__(self, name):
+                if name != "Model":
+                    raise AttributeError(name)
+                return importlib.import_module("lazy._models").Model
+            def __dir__(self):
+                return ["Model"]
+        sys.modules[__name__].__class__ = Lazy
+    """,
+    "lazy/_models.py": "from lazy import HubMixin\nclass Model(HubMixin): pass",
     "frame/aliases.py": "from frame.src.parts import DenseV2 as A",
     "frame/compat.py": "from frame.src.parts import DenseV2",
     "frame/layers/__init__.py": "from frame.src.parts import DenseV2 as Dense, relu",
@@ -96,6 +110,10 @@ def oracle(python, tmp_path_factory):
 def test_kinds_and_public_names(oracle, name, kind, public):
     fact = oracle.look_up(name)
     assert (fact.kind, fact.cls.public) == (kind, public)
+
+
+def test_a_lazy_package_names_its_class_and_not_a_mixin(oracle):
+    assert oracle.look_up("lazy.Model").cls.public == "lazy.Model"
 
 
 def test_a_public_name_does_not_depend_on_earlier_imports(python, tmp_path):

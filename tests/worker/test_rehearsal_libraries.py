@@ -126,7 +126,7 @@ def test_nothing_is_claimed_that_depends_on_data_or_on_the_process(ask, source, 
 @table(
     ("T('float32', ['batch', 4]).T", "ndarray float32[4, batch]"),
     ("T('float32', ['batch', 4]).ravel()", "ndarray float32[4*batch]"),
-    ("x = T('int8', [None, 4]); x.reshape(-1, 2).reshape(x.shape[0], -1)", "ndarray int8[?, 4]"),
+    ("x = T('int8', ['n', 4]); x.reshape(-1, 2).reshape(x.shape[0], -1)", "ndarray int8[n, 4]"),
     ("x = T('int8', ['b', 't', 8]); x.reshape(-1, 8)", "ndarray int8[b*t, 8]"),
     (
         "b, t, c = T('int8', ['b', 't', 8]).shape; np.ones((b * t, c)).reshape(b, t, -1)",

@@ -17,6 +17,7 @@ from livetype.values.facts import (
     LiveClass,
     MemberKind,
     Parameter,
+    Requirement,
     Signature,
     Tensor,
 )
@@ -38,7 +39,8 @@ def read_answer(kind: Kind, line: str, question: Recipe) -> Answer:
     """The answer that an encoded reply to `question` stands for. May raise one of `DAMAGE`."""
     reply = wire.decode(line, wire.nearby(question), recipes.make, _shared)
     if "reason" in reply:
-        return Failed(reply["reason"], reply.get("message", ""), reply.get("mistake"))
+        clash = reply.pop("clash", None)
+        return Failed(**reply, clash=clash and Requirement(**clash))
     if kind == "members":
         table, own = reply["members"], reply["own"]
         return ChainMap(own, table) if own and table else own or table
@@ -107,6 +109,7 @@ _FACT_FIELDS: dict[str, Any] = {
     "keys": tuple,
     "changed": _fact,
     "others": _facts,
+    "requirements": lambda many: tuple(Requirement(**each) for each in many),
 }
 
 

@@ -33,6 +33,16 @@ class Tensor:
         return f"{self.dtype or ''}[{', '.join(sizes)}]"
 
 
+@dataclass(frozen=True, slots=True)
+class Requirement:
+    """Two sizes that an operation needs to be equal. Each is a number or a formula."""
+
+    given: int | str
+    wanted: int | str
+    axis: int | None = None  # Of the tensor that has the given size, counted from the end.
+    may_broadcast: bool = False  # A size of 1 would do as well.
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Fact:
     """A live value. It claims only what would hold for the user's real data too."""
@@ -56,6 +66,7 @@ class Fact:
     is_receiver: bool = False  # The call returned its own receiver.
     others: tuple[Fact, ...] = ()  # Values of other classes that other data would give.
     guessed: bool = False  # Its class rests on a guess at an `unknown` or at a stand-in's contents.
+    requirements: tuple[Requirement, ...] = ()  # The operation works only if its sizes meet these.
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +111,8 @@ class Failed:
     message: str = ""
     # Set only when the real program would certainly fail in the same way.
     mistake: Literal["shape-mismatch", "dtype-mismatch", "structure-mismatch"] | None = None
+    clash: Requirement | None = None  # The sizes behind a `shape-mismatch`.
+    may_be_mistake: str | None = None  # Its kind, if other stand-ins might not have failed.
 
 
 @dataclass(frozen=True, slots=True)

@@ -57,7 +57,7 @@ def public_name(cls: type) -> str:
     # Of `Functional(Function, Model)`, the base with the longer lineage says more.
     for each in sorted(lineage, key=lambda each: (each is not cls, -len(each.__mro__))):
         # `TtestResult` says more than `tuple`, so a foreign base stands only for a hidden class.
-        is_kin = package.startswith(_module_of(each).partition(".")[0]) and each is not object
+        is_kin = package.startswith(_module_of(each).partition(".")[0]) and _is_telling(each)
         if each is cls or is_kin or (is_hidden and _is_telling(each)):
             name = _exported_name(each)
             if name is not None:
@@ -72,7 +72,11 @@ def _virtual_bases(cls: type, package: str) -> list[type]:
 
 
 def _is_telling(base: type) -> bool:
-    return base is not object and _module_of(base) not in ("abc", "typing", "pybind11_builtins")
+    return (
+        base is not object
+        and _module_of(base) not in ("abc", "typing", "pybind11_builtins")
+        and not base.__name__.endswith("Mixin")
+    )
 
 
 def _module_of(cls: type) -> str:
@@ -95,11 +99,16 @@ def _exported_name(cls: type) -> str | None:
         if depth == len(parts) or not is_official(parts[depth]):
             break
         # A package hides a subpackage by deleting the attribute. A function may also shadow it.
-        if static_attribute(owner, parts[depth]) is None:
+        if static_attribute(owner, parts[depth]) is None and not _is_lazy(owner):
             break
         owner = sys.modules.get(".".join(parts[: depth + 1]))
     found = _exports(parts[0]).get(id(cls))
     return None if found is None else found[0]
+
+
+def _is_lazy(module: object) -> bool:
+    """Whether it loads its names on demand, by a function of its own or of its class."""
+    return static_attribute(module, "__getattr__") is not None
 
 
 def _accelerated_name(cls: type, module: str) -> str | None:
@@ -120,7 +129,7 @@ def _name_in(module: object, cls: type) -> str | None:
     first, *rest = cls.__qualname__.split(".")
     namespace = vars(module)
     found = namespace.get(first)
-    if found is None and "__getattr__" in namespace:
+    if found is None and _is_lazy(module):
         try:
             found = getattr(module, first) if first in dir(module) else None
         except Exception:  # Library code: a lazy name may fail to load.

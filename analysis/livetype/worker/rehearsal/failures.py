@@ -19,6 +19,12 @@ _ANSI = re.compile(r"\x1b\[[0-9;]*m")
 _NUMBER = re.compile(r"(\d+)")
 # Whether these work depends on arithmetic between sizes, which a few trials cannot rule out.
 _REARRANGING = re.compile(r"reshape|view|split|chunk|unflatten|rearrange|squeeze|item")
+_DIVISION = re.compile(r"divi|reshape|invalid for input|split|multipl(e|y up)|Shape mismatch")
+# These hold whatever the sizes are.
+_RANK = re.compile(
+    r"xpected \dD|Dimension out of range|too many indices|[Nn]umber of dimensions|expected \d+ dims"
+    r"|out of bounds for array of dimension|axes don't match"
+)
 
 
 def reply_for(raised: Raised) -> Reply:
@@ -39,28 +45,57 @@ def first_line(error: BaseException) -> str:
     return (told or lines or [""])[0][:_MAX_MESSAGE_LENGTH]
 
 
-def suspected_mistake(raised: Raised) -> str | None:
-    """The kind of mistake, if nothing that a stand-in leaves open could have caused the error."""
-    shape, step, error = outline(raised.node), raised.step, raised.error
+def kind_of_mistake(raised: Raised) -> str | None:
+    """What the error would be, were the stand-ins the user's own values."""
+    step, error = raised.step, raised.error
     if step is None or not isinstance(error, Exception) or isinstance(error, (Declined, Refused)):
-        return None
-    if shape.choices or "inner size" in shape.traits or raised.uncertainty & (SHAPELESS | UNTYPED | GUESSED):
-        return None
-    if _REARRANGING.search(step.name) and step.op == "call" and (shape.sizes or _has_made_up_numbers(raised)):
-        return None
-    if "callback" in shape.traits and shape.sizes:
         return None
     if isinstance(error, Mistake):
         return error.kind
     if (classify := support_for(module_of(type(error)).partition(".")[0]).mistake) is not None:
         return classify(error)
-    kinds = (adapter.mistake(error, step) for adapter in adapters_for(shape.packages))
+    kinds = (adapter.mistake(error, step) for adapter in adapters_for(outline(raised.node).packages))
     return next((kind for kind in kinds if kind), None)
+
+
+def rearranges(raised: Raised) -> bool:
+    step = raised.step
+    return step is not None and step.op == "call" and bool(_REARRANGING.search(step.name))
+
+
+def is_about_division(raised: Raised) -> bool:
+    return bool(_DIVISION.search(str(raised.error)))
+
+
+def is_about_rank(raised: Raised) -> bool:
+    return bool(_RANK.search(str(raised.error)))
+
+
+def has_real_sizes(raised: Raised) -> bool:
+    """Whether each size that the step met is the user's, or stands for one by name."""
+    is_made_up = raised.uncertainty & (SHAPELESS | GUESSED) or (
+        rearranges(raised) and _has_made_up_numbers(raised)
+    )
+    return not is_made_up
+
+
+def suspected_mistake(raised: Raised) -> str | None:
+    """The kind of mistake, if nothing that a stand-in leaves open could have caused the error."""
+    shape = outline(raised.node)
+    if shape.choices or raised.uncertainty & (SHAPELESS | UNTYPED | GUESSED):
+        return None
+    if not shape.traits & {"callback", "rank"} and is_about_rank(raised):
+        return kind_of_mistake(raised)
+    if "inner size" in shape.traits or (rearranges(raised) and (shape.sizes or _has_made_up_numbers(raised))):
+        return None
+    return None if "callback" in shape.traits and shape.sizes else kind_of_mistake(raised)
 
 
 def _has_made_up_numbers(raised: Raised) -> bool:
     """Whether an argument after the tensor, such as the new shape, may hold a stand-in's data."""
     node = raised.node
+    if node.op != "call":
+        return False
     has_receiver = raised.step is not None and raised.step.receiver is not None
     rest = [*node.parts[1][0 if has_receiver else 1 :], *(each for _, each in node.parts[2])]
     return bool(raised.uncertainty & INVENTED) and any("stand-in" in outline(each).traits for each in rest)

@@ -111,3 +111,9 @@ def real_class(value: Any, adapters: Sequence[Adapter]) -> type:
         if real is not None:
             return real
     return cls.__mro__[1] if kind_of(value) == "instance" and is_proxy(value) else cls
+
+
+def is_alike(one: Observation, other: Observation) -> bool:
+    """Whether two results differ in no more than their sizes."""
+    views = [each.view and (each.view.dtype, len(each.view.dims or ())) for each in (one, other)]
+    return one.cls is other.cls and views[0] == views[1]

@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
+from livetype.worker.formulas import formula
 from livetype.worker.rehearsal.support import support_for
 from livetype.worker.wire import Node
 
@@ -19,14 +20,6 @@ _NOTHING: frozenset[Any] = frozenset()
 _PLAIN_OPS = frozenset({"import", "literal", "bytes", "complex", "ellipsis"})
 
 
-def split_dim(dim: str | None) -> tuple[int, list[str]]:
-    """An unknown size as a number times some names: `2*batch*time`."""
-    terms = (dim or UNNAMED).split("*")
-    if not all(terms):  # Not a product of ours, but a name such as `*batch`.
-        return 1, [dim or UNNAMED]
-    return (int(terms[0]), terms[1:]) if terms[0].isdigit() and terms[1:] else (1, terms)
-
-
 class ValueOutline:
     """Summarises a node and all beneath it. It holds no reference to the node itself."""
 
@@ -38,7 +31,8 @@ class ValueOutline:
         self.depth: int = 1 + max((each.depth for each in inputs), default=0)
         self.packages: frozenset[str] = union("packages")
         self.choices: frozenset[str] = union("choices")  # Keys of the stand-ins with several candidates.
-        self.sizes: frozenset[str] = union("sizes")  # Names of the unknown sizes.
+        self.sizes: frozenset[str] = union("sizes")  # The symbols in the unknown sizes.
+        self.terms: frozenset[str] = union("terms")  # Those sizes, each a formula.
         # What it holds: `callback`, `unknown`, `frame`, `rank`, `dtype`, `inner size`, `scalar`, `stand-in`.
         self.traits: frozenset[str] = union("traits")
         self.answers: frozenset[tuple[str, Node]] = union("answers")
@@ -64,7 +58,7 @@ class ValueOutline:
         elif op == "tensor":
             self._add_tensor(node)
         elif op == "size":
-            self._note("inner size", sizes=split_dim(parts[0])[1])
+            self._note("inner size", sizes=[parts[0] or UNNAMED])
         elif op == "callback":
             self._note("callback")
         elif op == "answered":
@@ -72,7 +66,7 @@ class ValueOutline:
         elif op == "element":
             self.choices |= {node.key}
         elif op == "argument_of":  # Its question is evaluated apart, under its own answers.
-            self.choices = self.sizes = self.answers = self.traits = _NOTHING
+            self.choices = self.sizes = self.terms = self.answers = self.traits = _NOTHING
             self._note("stand-in")
         elif op == "instance" and inputs[0].path == "builtins.float":
             self._note("stand-in")
@@ -97,12 +91,13 @@ class ValueOutline:
             self.choices = frozenset({node.key})
         for axis, dim in enumerate(dims or ()):
             if not isinstance(dim, int) and dim != ANY_RANK:
-                self._note("inner size" if axis else "stand-in", sizes=split_dim(dim)[1])
+                self._note("inner size" if axis else "stand-in", sizes=[dim or UNNAMED])
         self.numbers = tuple(dim for dim in dims or () if isinstance(dim, int) and dim > 1)
 
     def _note(self, trait: str, sizes: Sequence[str] = ()) -> None:
         self.traits |= {trait}
-        self.sizes |= {*sizes}
+        self.terms |= {*sizes}
+        self.sizes = self.sizes.union(*(formula(each).symbols for each in sizes))
 
 
 def _newest(groups: Any) -> tuple[Any, ...]:
@@ -114,16 +109,31 @@ def arguments(node: Node) -> list[tuple[int | str, Node]]:
     return [*enumerate(node.parts[1]), *node.parts[2]] if node.op == "call" else [*enumerate(node.parts[1:])]
 
 
+def step_of(node: Node) -> Node:
+    """The operation that a question is about."""
+    while node.op in ("answered", "distinct"):
+        node = node.parts[0]
+    return node
+
+
 def method_name(node: Node) -> str:
     """The attribute that a call calls, if any."""
     return node.parts[0].parts[1] if node.op == "call" and node.parts[0].op == "attr" else ""
 
 
+def flat_arguments(call: Node) -> list[Node]:
+    """A call's arguments, with the items of a tuple or a list in its place."""
+    return [
+        each
+        for _, part in arguments(call)
+        for each in (part.parts if part.op in ("tuple", "list") else [part])
+    ]
+
+
 def stated_numbers(call: Node) -> list[int]:
-    """The literal ints among a call's arguments, and in tuples and lists there."""
-    given = [each for _, each in arguments(call)]
-    flat = [each for part in given for each in (part.parts if part.op in ("tuple", "list") else [part])]
-    return [each.parts[0] for each in flat if each.op == "literal" and type(each.parts[0]) is int]
+    return [
+        each.parts[0] for each in flat_arguments(call) if each.op == "literal" and type(each.parts[0]) is int
+    ]
 
 
 def is_open(node: Node) -> bool:

@@ -6,7 +6,7 @@ import itertools
 from typing import Any
 
 from livetype.worker import describe
-from livetype.worker.rehearsal import failures, tables
+from livetype.worker.rehearsal import failures, sizing, tables
 from livetype.worker.rehearsal.adapter import adapters_for
 from livetype.worker.rehearsal.cache import Held
 from livetype.worker.rehearsal.callbacks import CallbackStop
@@ -21,8 +21,8 @@ from livetype.worker.rehearsal.exactness import (
     VARIES,
 )
 from livetype.worker.rehearsal.identity import module_of
-from livetype.worker.rehearsal.observations import Observation
-from livetype.worker.rehearsal.outline import arguments, method_name, outline
+from livetype.worker.rehearsal.observations import Observation, is_alike
+from livetype.worker.rehearsal.outline import UNNAMED, arguments, method_name, outline, step_of
 from livetype.worker.rehearsal.results import Claims, family
 from livetype.worker.rehearsal.scenarios import FIRST, SECOND, SIZES, TINY, Choices, Scenario
 from livetype.worker.rehearsal.search import ENOUGH, Search
@@ -46,7 +46,7 @@ _TAKE_SIZES = words("reshape view zeros ones empty full rand randn expand __call
 class Question:
     def __init__(self, node: Node, evaluator: Evaluator, search: Search) -> None:
         self.node = node
-        self._step = _step_of(node)
+        self._step = step_of(node)
         self._shape = outline(node)
         self._evaluator = evaluator
         self._search = search
@@ -54,6 +54,8 @@ class Question:
         self._results: list[Observation] = []
         self._receivers: list[Observation] = []
         self._first: Held | None = None
+        self._names_sizes = True
+        self._was_refined = self._is_refined = False
 
     def only_describes(self, node: Node) -> bool:
         """Whether it is made of imports and of attributes of modules and classes, or names a class."""
@@ -123,12 +125,36 @@ class Question:
         except CallbackStop:
             if not self._shape.sizes:
                 raise
+        else:
+            if self._search.samples.symbols and SIZES not in choices and not self._was_refined:
+                self._refine(choices)
         is_elementwise = self._step.op == "operator" and self._step.parts[0] != "getitem"
-        may_mislead = _has_fixed_size(self._results[-1]) or self._compares()
+        may_mislead = _has_fixed_size(self._results[-1]) or self._compares() or self._cuts()
         if self._shape.sizes and not is_elementwise and may_mislead:
             self._probe(self._search.scenario(TINY, choices))
-            if SIZES not in choices and (scale := self._telling_scale()):
-                self._probe(self._search.scenario(SECOND, {**choices, SIZES: ("scale", scale)}))
+            if scale := self._telling_scale():
+                scaled = self._search.scenario(SECOND, {**choices, SIZES: ("scale", scale)})
+                is_past = SIZES not in choices and self._probe(scaled) and scale < _MAX_SCALE
+                # A slice longer than any stand-in leaves a size as it was, though the real one may be cut.
+                self._names_sizes &= is_past or not self._cuts()
+            if SIZES not in choices and UNNAMED in self._shape.sizes and self._has_unstated_size():
+                for kind in ("int", "axes"):
+                    self._probe(self._search.scenario(SECOND, {**choices, SIZES: ("apart", kind)}))
+
+    def _has_unstated_size(self) -> bool:
+        """One that may be fixed only because all unnamed sizes are given one number, as their ratio is."""
+        return (
+            self._step.op in ("call", "operator")
+            and self._results[-1].view is not None
+            and (_counts_the_unnamed(self._step) or bool({*(self._results[-1].view.dims or ())} & {0, 1}))
+        )
+
+    def _refine(self, choices: Choices) -> None:
+        def observe(place: int) -> bool:
+            return self._probe(self._search.scenario(SECOND, choices, place), keeps_length=True)
+
+        self._was_refined = True
+        self._is_refined = sizing.refine(self._results, observe, self._search.samples, self._shape)
 
     def _telling_scale(self) -> int:
         """A factor for the stand-ins' sizes that takes them past the numbers in the call, or else 0.
@@ -157,11 +183,16 @@ class Question:
             outline(each).numbers for _, each in arguments(step)[name == "getitem" :]
         )
 
-    def _probe(self, scenario: Scenario) -> None:
+    def _probe(self, scenario: Scenario, *, keeps_length: bool = False) -> bool:
         """A scenario of extreme sizes can take back a size, but cannot add a class or a rank."""
         results, receivers = len(self._results), len(self._receivers)
-        if self._observes(scenario) and not _is_alike(*self._results[-2:]):
-            del self._results[results:], self._receivers[receivers:]
+        if not self._observes(scenario):
+            return False
+        earlier, latest = self._results[-2:]
+        if is_alike(earlier, latest) and not (keeps_length and earlier.length != latest.length):
+            return True
+        del self._results[results:], self._receivers[receivers:]
+        return False
 
     def _observes(self, scenario: Scenario) -> bool:
         try:
@@ -184,8 +215,12 @@ class Question:
     def _reply(self) -> Reply:
         first = self._first
         assert first is not None
-        is_adjusted = any(SIZES in each.scenario.choices for each in self._results)
+        is_adjusted = any(
+            each.scenario.choices.get(SIZES, ("apart",))[0] != "apart" for each in self._results
+        )
         claims = Claims(self._step, self._uncertainty, self._search.columns, is_adjusted=is_adjusted)
+        claims.names_sizes, claims.is_refined = self._names_sizes, self._is_refined
+        claims.cuts = self._cuts() or self._compares()
         receiver = _receiver_of(self._step)
         if first.was_called and self._step.op == "call" and self._step.parts[0].op == "attr":
             receiver = None  # In `graph.degree(1)` it is the view that is called, and not the graph.
@@ -222,7 +257,7 @@ class Question:
             return False
         earlier: Node | None = receiver
         while earlier is not None and earlier.op == "after":
-            change = _step_of(earlier.parts[0])
+            change = step_of(earlier.parts[0])
             if _action_of(change) == action:
                 return True
             earlier = _receiver_of(change) if is_loose else None
@@ -263,7 +298,7 @@ class Question:
             return {**reply, "reason": "raised"} if is_an_input_missing else reply
         kind = failures.suspected_mistake(raised)
         if kind is None or not self._search.solve(self.node).is_complete:
-            return reply
+            return {**reply, "may_be_mistake": failures.kind_of_mistake(raised)}
         again = raised
         if raised.uncertainty & VARIES:
             try:
@@ -275,12 +310,6 @@ class Question:
                 return reply
         message = failures.common_message(raised, again)
         return reply if message is None else {**reply, "message": message, "mistake": kind}
-
-
-def _step_of(node: Node) -> Node:
-    while node.op in ("answered", "distinct"):
-        node = node.parts[0]
-    return node
 
 
 def _is_tensor_candidate(candidate: Any) -> bool:
@@ -304,6 +333,12 @@ def _action_of(step: Node) -> tuple[Any, ...]:
     return callee.parts[1] if callee.op == "attr" else "__call__", *step.parts[1:]
 
 
+def _counts_the_unnamed(step: Node) -> bool:
+    """Whether a number that is not known is among the arguments."""
+    shapes = [outline(each) for _, each in arguments(step) if each.op != "tensor"]
+    return any(UNNAMED in each.sizes and each.traits & {"scalar", "inner size", "unknown"} for each in shapes)
+
+
 def _has_fixed_size(observation: Observation) -> bool:
     if observation.view is not None:
         return any(
@@ -315,9 +350,3 @@ def _has_fixed_size(observation: Observation) -> bool:
         or observation.cls is int
         or (bool(observation.table) and not observation.scenario.columns)
     )
-
-
-def _is_alike(one: Observation, other: Observation) -> bool:
-    """Whether two results differ in no more than their sizes."""
-    views = [each.view and (each.view.dtype, len(each.view.dims or ())) for each in (one, other)]
-    return one.cls is other.cls and views[0] == views[1]

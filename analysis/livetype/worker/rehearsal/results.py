@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from livetype.worker.describe import class_recipe, describe, describe_class
-from livetype.worker.rehearsal import tables
+from livetype.worker.rehearsal import sizing, tables
 from livetype.worker.rehearsal.adapter import ARRAYS, Dim, adapters_for
 from livetype.worker.rehearsal.exactness import (
     GUESSED,
@@ -26,18 +25,17 @@ from livetype.worker.rehearsal.observations import SCALARS, Observation
 from livetype.worker.rehearsal.outline import (
     ANY_RANK,
     UNNAMED,
+    flat_arguments,
     method_name,
     outline,
     stated_numbers,
 )
-from livetype.worker.rehearsal.scenarios import Scenario
+from livetype.worker.rehearsal.scenarios import SIZES, Scenario
 from livetype.worker.rehearsal.support import support_for
 from livetype.worker.wire import Node, Reply, make
 
 # More classes than this say nothing useful about a value or a container's contents.
 _MAX_CLASSES = 4
-# Batch, height and width.
-_MAX_FACTORS = 3
 _RESHAPES = frozenset({"reshape", "view"})
 
 
@@ -56,6 +54,9 @@ class Claims:
         self._shape = outline(question)
         self._uncertainty = uncertainty
         self._clues = clues
+        self.names_sizes = True
+        self.is_refined = False  # Irregular sizes were tried.
+        self.cuts = False  # The operation may cut a size short.
         # A size worked out from stand-ins that were bent to fit says nothing; one that is stated does.
         self._stated: list[int] | None = None
         if is_adjusted and method_name(question) in _RESHAPES:
@@ -168,9 +169,20 @@ class Claims:
         size: int | None = _agreed(sizes)
         if size is not None:
             is_stated = self._stated is None or size in self._stated
+            if self._may_come_of_equal_stand_ins(observations[0].scenario, size):
+                return None
             return size if is_stated and not self._may_be_pinned(observations[0].scenario, size) else None
         name = self._named(observations, sizes)
         return None if name == UNNAMED else name
+
+    def _may_come_of_equal_stand_ins(self, scenario: Scenario, size: int) -> bool:
+        """The difference or the ratio of two unknown sizes is fixed if they were given one number."""
+        if size == 0:
+            return UNNAMED in self._shape.sizes and not self._shape.numbers
+        is_counted = self._question.op == "call" and any(
+            each.op == "size" for each in flat_arguments(self._question)
+        )
+        return is_counted and scenario.choices.get(SIZES) == ("equal",) and size not in self._shape.numbers
 
     def _may_be_pinned(self, scenario: Scenario, size: int) -> bool:
         """Whether the size may come from an unknown int that was pinned only for another's sake."""
@@ -180,26 +192,12 @@ class Claims:
         return size == pinned or (size % pinned == 0 and size not in self._shape.numbers)
 
     def _named(self, observations: Sequence[Observation], sizes: list[Any]) -> str | None:
-        """The unknown size, or the product of some, that these numbers stand for."""
-        question = self._question
-        # A slice longer than any stand-in leaves a size as it was, though the real one may be cut.
-        if (
-            question.op == "operator"
-            and question.parts[0] == "getitem"
-            and outline(question.parts[2]).numbers
-        ):
+        """The formula that these numbers stand for."""
+        if not self.names_sizes or not self._shape.sizes:
             return None
-        for count in range(1, _MAX_FACTORS + 1):
-            found = []
-            for names in itertools.combinations_with_replacement(sorted(self._shape.sizes), count):
-                product = "*".join(names)
-                units = (each.scenario.size(product, "") for each in observations)
-                ratio = _agreed(map(divmod, sizes, units))
-                if ratio is not None and ratio[0] > 0 and not ratio[1]:
-                    found.append(product if ratio[0] == 1 else f"{ratio[0]}*{product}")
-            if found:
-                return found[0] if len(found) == 1 else None
-        return None
+        found = sizing.rivals(observations, sizes, self._shape, cuts=self.cuts)
+        # Irregular sizes have told apart those that can differ.
+        return sizing.text_of(found[0]) if len(found) == 1 or (found and self.is_refined) else None
 
     def _add_contents(self, fact: Reply, observations: Sequence[Observation], uncertainty: int) -> None:
         first, recipe = observations[0], fact["recipe"]
@@ -323,10 +321,10 @@ class _ArgumentClaims(Claims):
         size, scenario = sizes[0], observations[0].scenario
         if size is None or not self._shape.sizes:
             return size
-        names = [name for name in self._shape.sizes if scenario.size(name, "") == size]
+        names = [name for name in self._shape.terms if scenario.size(name, "") == size]
         if not names:
             return size if size == 1 or size in self._shape.numbers else None
-        is_certain = len(names) == 1 and size not in self._shape.numbers and names[0] != UNNAMED
+        is_certain = len(names) == 1 and size not in self._shape.numbers and UNNAMED not in names[0]
         return names[0] if is_certain else None
 
 

@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-import math
 import zlib
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from livetype.worker.rehearsal.outline import UNNAMED, ValueOutline, split_dim
+from livetype.worker.formulas import formula
+from livetype.worker.rehearsal.outline import UNNAMED, ValueOutline
+from livetype.worker.rehearsal.samples import Numbers, Samples, value_of
 from livetype.worker.wire import Node
 
 FIRST, SECOND, TINY = range(3)
 
-# Sizes in the first two scenarios. They divide well, and each pair has a ratio of its own, so that a
-# multiple of one is never taken for a multiple of another.
-_UNNAMED_SIZES = (12, 24)
-_NAMED_SIZES = ((8, 20), (16, 28), (20, 32), (28, 36), (32, 44), (36, 40), (44, 52))
+_UNNAMED_SIZES = (12, 24)  # In the first two scenarios.
 # In the third scenario a slice such as `x[:5]` comes up short, which shows that its size is not fixed.
 _TINY_SIZE = 2
 
 # Besides a candidate for each stand-in, the choices may hold these adjustments.
-SIZES = "sizes"  # ("equal",), ("scale", factor), ("pin", axis or "int" or "all", size), ("name", name, size).
+# ("equal",), ("scale", factor), ("pin", axis or "int" or "all", size), ("name", name, size), or
+# ("apart", "int" or "axes"), in which unnamed sizes differ from each other.
+SIZES = "sizes"
 FILLER = "filler"  # "orderly", "labels", "zeros", or `DEFAULTS`.
 DEFAULTS = "defaults"  # Keyword arguments that hold stand-ins are left out.
 
@@ -34,7 +34,8 @@ class Scenario:
     choices: Choices
     answers: frozenset[tuple[str, Node]]  # What the proxies return.
     columns: tuple[str, ...]  # The names that an open frame is given.
-    names: tuple[str, ...]  # The named sizes of the question.
+    samples: Samples  # For the named sizes of the question.
+    irregular: int | None = None  # Which of the irregular samples to use, if not the usual ones.
 
     def key(self, shape: ValueOutline) -> Hashable:
         """All of this scenario that a node with this outline can observe."""
@@ -49,23 +50,30 @@ class Scenario:
             chosen,
             self.answers if calls_back else None,
             self.columns if calls_back or "frame" in shape.traits else None,
-            self.names if calls_back or shape.sizes else None,
+            (self.samples, self.irregular) if calls_back else tuple(self.numbers(shape.sizes).items()),
         )
 
     def size(self, dim: str | None, place: int | str = "int", rank: int = 0) -> int:
         """The number for an unknown size at an axis of a tensor, or on its own as an `int`."""
-        factor, names = split_dim(dim)
         kind, *details = self.choices.get(SIZES, ("",))
         if kind == "pin":
             where, pinned = details
             if where in ("all", place) or (isinstance(place, int) and where == place - rank):
                 return int(pinned)
-        if kind == "name":
-            return factor * math.prod(
-                details[1] if name == details[0] else self._base(name) for name in names
-            )
+        size = formula(dim or UNNAMED)
+        numbers = self.numbers(size.symbols)
+        if kind == "apart" and UNNAMED in numbers and (place == "int") == (details[0] == "int"):
+            is_axis = isinstance(place, int)
+            numbers[UNNAMED] = numbers[UNNAMED] * (rank - int(place) + 1) if is_axis else _TINY_SIZE
+        return value_of(size, numbers)
+
+    def numbers(self, symbols: Iterable[str]) -> Numbers:
+        kind, *details = self.choices.get(SIZES, ("",))
         scale = int(details[0]) if kind == "scale" else 1
-        return factor * math.prod(scale * self._base(UNNAMED if kind == "equal" else name) for name in names)
+        found = {name: scale * self._base(UNNAMED if kind == "equal" else name) for name in sorted(symbols)}
+        if kind == "name" and details[0] in found:
+            found[details[0]] = details[1]
+        return found
 
     @property
     def pinned_int(self) -> int | None:
@@ -78,8 +86,13 @@ class Scenario:
             return _TINY_SIZE
         if name == UNNAMED:
             return _UNNAMED_SIZES[self.index]
-        place = self.names.index(name) if name in self.names else zlib.crc32(name.encode())
-        return _NAMED_SIZES[place % len(_NAMED_SIZES)][self.index]
+        known = (
+            self.samples.usual(self.index)
+            if self.irregular is None
+            else self.samples.irregular()[self.irregular]
+        )
+        # A proxy's answer may name a size that the question does not.
+        return known.get(name) or _UNNAMED_SIZES[self.index] + 4 * (1 + zlib.crc32(name.encode()) % 16)
 
     @property
     def filler(self) -> str:

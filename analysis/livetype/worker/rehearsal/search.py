@@ -17,6 +17,7 @@ from livetype.worker.rehearsal.failures import suspected_mistake
 from livetype.worker.rehearsal.iteration import MAX_DISTINCT
 from livetype.worker.rehearsal.outline import UNNAMED, arguments, is_open, outline, slot_key, stated_numbers
 from livetype.worker.rehearsal.policy import Refused
+from livetype.worker.rehearsal.samples import Samples, samples_for
 from livetype.worker.rehearsal.scenarios import DEFAULTS, FILLER, FIRST, SIZES, Choices, Scenario
 from livetype.worker.wire import Node
 
@@ -43,15 +44,24 @@ class Solutions(NamedTuple):
 class Search:
     """The search for one question. `remembered` is shared between questions."""
 
-    def __init__(self, question: Node, evaluator: Evaluator, remembered: OrderedDict[Hashable, Solutions]):
+    def __init__(
+        self,
+        question: Node,
+        evaluator: Evaluator,
+        remembered: OrderedDict[Hashable, Solutions],
+        samples: Samples | None = None,
+        *,
+        adjusts: bool = True,
+    ):
         self._evaluator = evaluator
         self._remembered = remembered
         self._shape = outline(question)
         self.columns = tables.column_clues(question)
-        self._names = tuple(sorted(self._shape.sizes - {UNNAMED}))
+        self.samples = samples or samples_for(self._shape.terms)
+        self._adjusts = adjusts
 
-    def scenario(self, index: int, choices: Choices) -> Scenario:
-        return Scenario(index, choices, self._shape.answers, self.columns, self._names)
+    def scenario(self, index: int, choices: Choices, irregular: int | None = None) -> Scenario:
+        return Scenario(index, choices, self._shape.answers, self.columns, self.samples, irregular)
 
     def solve(self, node: Node) -> Solutions:
         shape = outline(node)
@@ -61,6 +71,8 @@ class Search:
             node,
             self._shape.answers if "callback" in shape.traits else None,
             self._shape.packages if "unknown" in shape.traits else None,
+            tuple(self.scenario(FIRST, {}).numbers(shape.sizes).values()),
+            self._adjusts,
         )
         found = self._remembered.get(key)
         if found is None:
@@ -132,7 +144,7 @@ class Search:
 
         def attempts() -> Iterator[Choices]:
             yield from combinations
-            for adjustment in () if working else self.adjustments(node, failures):
+            for adjustment in () if working or not self._adjusts else self.adjustments(node, failures):
                 yield from ({**each, **adjustment} for each in combinations[:_MAX_ADJUSTED_COMBINATIONS])
                 if working:
                     return

@@ -5,22 +5,24 @@ from __future__ import annotations
 import sys
 import warnings
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from livetype.worker import describe
-from livetype.worker.rehearsal import callbacks, readers
+from livetype.worker.rehearsal import callbacks, constraints, failures, readers
 from livetype.worker.rehearsal.adapter import Declined
 from livetype.worker.rehearsal.callbacks import CallbackStop
 from livetype.worker.rehearsal.evaluation import Evaluator, Raised
+from livetype.worker.rehearsal.exactness import VARIES
 from livetype.worker.rehearsal.operations import OPERATIONS
 from livetype.worker.rehearsal.outline import outline
 from livetype.worker.rehearsal.policy import Policy, Refused
 from livetype.worker.rehearsal.questions import Question
-from livetype.worker.rehearsal.scenarios import FIRST
+from livetype.worker.rehearsal.samples import Samples
+from livetype.worker.rehearsal.scenarios import FIRST, SECOND
 from livetype.worker.rehearsal.search import Search, Solutions
 from livetype.worker.rehearsal.simplification import simplified
-from livetype.worker.wire import Node, Reply, failure
+from livetype.worker.wire import Node, Reply, failure, make
 
 # Evaluation recurses, a few frames for each level. This allows some 200 changes to one object.
 _MAX_DEPTH = 600
@@ -36,7 +38,7 @@ class Rehearser:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _MAX_DEPTH * _FRAMES_PER_LEVEL))
 
     def value(self, node: Node) -> Reply:
-        return self._answer(node, Question.fact)
+        return self._answer(node, self._fact)
 
     def members(self, node: Node) -> Reply:
         return self._answer(node, Question.members)
@@ -60,9 +62,50 @@ class Rehearser:
             stand_in = readers.result_of(question.node) if isinstance(raised.error, Refused) else None
             return question.failure(raised) if stand_in is None else self._answer(stand_in, ask)
 
-    def _question(self, node: Node) -> Question:
+    def _fact(self, question: Question) -> Reply:
+        found = constraints.resolve(question.node, self._attempt, self._stand_in)
+        if found is None:
+            return question.fact()
+        if found.clash is not None:
+            return self._clash(found)
+        return {**self._question(found.node, found.samples).fact(), "requirements": found.requirements}
+
+    def _clash(self, found: constraints.Resolution) -> Reply:
+        first, second = (self._attempt(found.node, found.samples, [index]) for index in (FIRST, SECOND))
+        words = failures.common_message(first, second) if first and second else None
+        return {**failure("raised", words or ""), "mistake": "shape-mismatch", "clash": found.clash}
+
+    def _stand_in(self, node: Node) -> Node:
+        if node.op not in ("call", "operator", "attr", "nth") or outline(node).path or outline(node).choices:
+            return node
+        outer = self._evaluator.question
+        try:
+            tensor = self._question(node).fact().get("tensor")
+        except Raised:
+            return node
+        finally:
+            self._evaluator.question = outer
+        if tensor is None or tensor["dims"] is None:
+            return node
+        return make("tensor", tensor["library"], tensor["dtype"], tuple(tensor["dims"]), "")
+
+    def _attempt(
+        self, node: Node, samples: Samples, indices: Sequence[int] = (FIRST, SECOND)
+    ) -> Raised | None:
+        """The error that the question meets with just these sizes."""
+        search = Search(node, self._evaluator, self._searches, samples, adjusts=False)
+        choices = next(iter(search.solve(node).choices), {})
+        try:
+            for index in indices:
+                if not self._evaluator.evaluate(node, search.scenario(index, choices)).uncertainty & VARIES:
+                    break
+        except Raised as raised:
+            return raised
+        return None
+
+    def _question(self, node: Node, samples: Samples | None = None) -> Question:
         self._evaluator.question = node
-        return Question(node, self._evaluator, Search(node, self._evaluator, self._searches))
+        return Question(node, self._evaluator, Search(node, self._evaluator, self._searches, samples))
 
     def _stopped_by(self, node: Node) -> CallbackStop:
         outer = self._evaluator.question

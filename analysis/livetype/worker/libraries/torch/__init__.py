@@ -18,12 +18,14 @@ def _on_the_cpu(call: Node) -> Node:
     if (moves or outline(callee).path == "torch.device") and args and _is_unknown_device(args[0]):
         args = (_CPU, *args[1:]) if moves else (_CPU,)
     keywords = tuple(
-        (name, _CPU if name == "device" and _is_unknown_device(each) else each) for name, each in keywords
+        (name, _CPU if name == "device" and each.op != "literal" else each) for name, each in keywords
     )
     return make("call", callee, args, keywords)
 
 
 def _is_unknown_device(node: Node) -> bool:
+    if node.op == "attr":
+        return bool(node.parts[1] == "device")
     return node.op == "unknown" or (node.op == "instance" and outline(node.parts[0]).path in _DEVICE_CLASSES)
 
 

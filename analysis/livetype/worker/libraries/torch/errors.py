@@ -61,6 +61,7 @@ ERRORS = {
         einsum\(\): (subscript . has size|the number of subscripts|operands do not broadcast)
         split_with_sizes expects split_sizes to sum
         embed_dim must be divisible by num_heads
+        _channels must be divisible by (num_)?groups
         was expecting embedding dimension of
         (must be|expected) a (matrix|3D tensor)
         must be batches of square matrices
