@@ -40,7 +40,9 @@ def test_later_sections_override_earlier_ones():
     second = from_editor(
         {"interpreter": "py", "companion": None, "features": {"hover": True}}, problems, first
     )
-    assert second == Settings(interpreter="py", companion=True, switched_off=frozenset({"rename"}))
+    assert second == Settings(
+        interpreter="py", companion=True, switched_off=Settings().switched_off | {"rename"}
+    )
     assert problems == []
 
 

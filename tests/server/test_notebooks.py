@@ -131,3 +131,11 @@ def test_an_import_is_added_to_the_cell_in_hand(client):
     }
     (edit,) = client.request("textDocument/codeAction", params)[0]["edit"]["changes"][cell]
     assert (edit["newText"], edit["range"]["end"]) == ("import numpy as np\n", position)
+
+
+def test_a_cell_whose_kind_changes_leaves_the_code_and_comes_back(client):
+    notebook = Notebook(client, "item = 1", "print(item)")
+    notebook._change(data=[{"kind": 1, "document": notebook.cells[0]}])
+    assert notebook.codes() == [[], ["undefined-name"]]
+    notebook._change(data=[{"kind": 2, "document": notebook.cells[0]}])
+    assert notebook.codes() == [[], []]

@@ -11,7 +11,12 @@ COMMAND = [sys.executable, "-m", "livetype_server"]
 # Only a failing test waits this long. A cold import of a framework on a busy machine must fit.
 PATIENCE_SECONDS = 120
 
-PULLING = {"textDocument": {"diagnostic": {}}}
+PULLING = {
+    "textDocument": {
+        "diagnostic": {},
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}},
+    }
+}
 
 
 def place(text, marker, encoding="utf-16"):
@@ -28,6 +33,7 @@ class WireClient:
         self.texts = {}
         self.received = []
         self.settings = None  # What `workspace/configuration` is answered with, or a function of the scope.
+        self.refuses = set()  # The server's requests that are answered with an error.
         self.encoding = "utf-16"
         self._count = 0
         self._changed = threading.Condition()
@@ -76,7 +82,10 @@ class WireClient:
                 result = [
                     self.settings(scope) if callable(self.settings) else self.settings for scope in scopes
                 ]
-            self.send({"id": message["id"], "result": result})
+            refusal = (
+                {"error": {"code": -32603, "message": "no"}} if message["method"] in self.refuses else {}
+            )
+            self.send({"id": message["id"], **(refusal or {"result": result})})
         with self._changed:
             self.received.append(message)
             self._changed.notify_all()
@@ -147,6 +156,16 @@ class WireClient:
             "contentChanges": [{"range": span, "text": new}],
         }
         self.notify("textDocument/didChange", change)
+
+    def append(self, uri, text):
+        end = place(self.texts[uri] + "$", "$", self.encoding)
+        self.texts[uri] += text
+        self._count += 1
+        change = {"range": {"start": end, "end": end}, "text": text}
+        self.notify(
+            "textDocument/didChange",
+            {"textDocument": {"uri": uri, "version": self._count}, "contentChanges": [change]},
+        )
 
     def at(self, uri, marker):
         return {"textDocument": {"uri": uri}, "position": place(self.texts[uri], marker, self.encoding)}

@@ -105,13 +105,14 @@ class Related(NamedTuple):
 
 
 class Diagnostic(NamedTuple):
-    """A certain mistake, so always an error."""
+    """A certain mistake or, with a `tag`, only a hint to draw some code differently."""
 
     code: str
     message: str
     start: int
     end: int
     related: tuple[Related, ...] = ()
+    tag: Literal["unnecessary", "deprecated"] | None = None
 
 
 class QuickFix(NamedTuple):

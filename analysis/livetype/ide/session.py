@@ -5,6 +5,7 @@ A session belongs to one thread. Its `Events` may be called from any.
 
 from __future__ import annotations
 
+import os.path
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +33,7 @@ class Events:
     arrival: Callable[[], None] = lambda: None  # An answer that was pending has come.
     loading: Callable[[str, bool], None] = lambda package, started: None
     notice: Callable[[str], None] = lambda message: None  # For the user. The same one may come again.
+    tells_of_interpreter: bool = True  # False if the caller shows `interpreter_problem` in its own way.
 
 
 class Session:
@@ -56,6 +58,7 @@ class Session:
         self._events = events or Events()
         self._cache_folder = cache_folder
         self._open_texts: dict[Path, str] = {}
+        self.interpreter_problem = ""  # Why there is none, for the user.
         self.settings, self.interpreter = self._discover()
         self._build()
 
@@ -80,6 +83,17 @@ class Session:
         folders = (*self.interpreter.stdlib_paths, *self.interpreter.site_paths) if self.interpreter else ()
         return any(path.is_relative_to(each) for each in folders) and is_installed(path)
 
+    def reaches(self, path: Path) -> bool:
+        """It is the user's code, and lies in this session's folder or can be imported from there."""
+        if self.root and Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.root)):
+            return not self.has_library_file(path)
+        name = self.project.module_name(path)
+        spec = self.project.find_module(name) if name else None
+        found = (
+            [each for each in (spec.code, spec.stub) if each] if spec and spec.origin == "workspace" else []
+        )
+        return os.path.realpath(path) in map(os.path.realpath, found)
+
     def set_text(self, path: Path, text: str) -> Source:
         """Open a file or change it; until it is closed, this wins over the disk. Raises SourceTooLarge."""
         update = self.project.change if path in self._open_texts else self.project.open
@@ -94,7 +108,7 @@ class Session:
     def refresh(self, settings: Settings | None = None) -> bool:
         """Catch up with the settings, the environment and the disk. True if any answer may have changed."""
         self._given = settings or self._given
-        old_settings, old_interpreter = self.settings, self.interpreter
+        old_settings, old_interpreter, old_problem = self.settings, self.interpreter, self.interpreter_problem
         self.settings, self.interpreter = self._discover()
         is_moved = extra_paths(self.root, self.settings.extra_paths) != self.project.extra_paths
         if (
@@ -107,15 +121,25 @@ class Session:
             return True
         old_revision = self.project.revision
         self.project.refresh()
-        return self.settings != old_settings or self.project.revision != old_revision
+        is_told_otherwise = self.settings != old_settings or self.interpreter_problem != old_problem
+        return is_told_otherwise or self.project.revision != old_revision
 
     def diagnostics(self, source: Source) -> list[Diagnostic]:
         """The mistakes that the settings let through. The caller has called `analysis.begin`."""
         from livetype.ide.diagnostics.reporting import diagnostics
 
+        return self._reported(diagnostics, source)
+
+    def early_diagnostics(self, source: Source) -> list[Diagnostic]:
+        """Those of them that wait for no library and no inference."""
+        from livetype.ide.diagnostics.reporting import early_diagnostics
+
+        return self._reported(early_diagnostics, source)
+
+    def _reported(self, find: Callable[..., list[Diagnostic]], source: Source) -> list[Diagnostic]:
         if self.excludes(source.path):
             return []
-        found = diagnostics(self.analysis, source, companion=self.settings.companion)
+        found = find(self.analysis, source, companion=self.settings.companion)
         return [each for each in found if each.code not in self.settings.ignore]
 
     def excludes(self, path: Path) -> bool:
@@ -142,13 +166,10 @@ class Session:
                 if code not in CODES
             )
         interpreter = find_interpreter(self.root, settings.interpreter or None, trusted=self.trusted)
-        if interpreter is None and self.trusted:
-            cause = (
-                f"The chosen interpreter, {settings.interpreter}, is not a working Python 3.9 or newer."
-                if settings.interpreter
-                else "No Python 3.9 or newer was found; choose one with the interpreter setting."
-            )
-            problems.append(f"{cause} Installed libraries cannot be seen without one.")
+        is_lacking = interpreter is None and self.trusted
+        self.interpreter_problem = _why_unusable(settings.interpreter, self.root) if is_lacking else ""
+        if is_lacking and self._events.tells_of_interpreter:
+            problems.append(self.interpreter_problem)
         for problem in problems:
             self._events.notice(problem)
         return settings, interpreter
@@ -173,6 +194,17 @@ class Session:
         self.analysis = Analysis(self.project, self.oracle)
         for path, text in self._open_texts.items():
             self.project.open(path, text)
+
+
+def _why_unusable(chosen: str, root: Path | None) -> str:
+    """The reason comes before the path, since an editor may show only the start of a message."""
+    if not chosen:
+        reason = "No Python 3.9 or newer was found; choose one with the interpreter setting"
+    elif os.path.basename(chosen) == chosen or os.path.exists((root or Path()) / os.path.expanduser(chosen)):
+        reason = f"The interpreter is not a working Python 3.9 or newer: {chosen}"
+    else:
+        reason = f"The interpreter does not exist, so is not a working Python: {chosen}"
+    return f"{reason}. Installed libraries cannot be seen without one."
 
 
 def _what_runs(settings: Settings) -> tuple[object, ...]:

@@ -24,9 +24,28 @@ FEATURES = (
     "rename",
     "diagnostics",
     "quickFixes",
+    "semanticTokens",
+    "folding",
+    "selectionRanges",
+    "implementation",
+    "callHierarchy",
+    "typeHierarchy",
+    "updateImports",
+    "fadeUnused",
+    "strikeDeprecated",
+    "overrideCompletion",
+    "valueCompletion",
+    "removeUnusedImports",
+    "writeAnnotations",
+    "workspaceDiagnostics",
+    "kernelEnvironment",
+    "scriptEnvironment",
 )
 # Beside another server, these still have something to add. Each keeps to what livetype alone knows.
-_COMPANION_FEATURES = frozenset({"hover", "completion", "typeHints", "shapeHints", "diagnostics"})
+_COMPANION_FEATURES = frozenset(
+    {"hover", "completion", "typeHints", "shapeHints", "diagnostics"}
+    | {"workspaceDiagnostics", "kernelEnvironment", "scriptEnvironment"}
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +59,7 @@ class Settings:
     companion: bool = False
     ignore: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()  # In .gitignore's syntax.
-    switched_off: frozenset[str] = frozenset()
+    switched_off: frozenset[str] = frozenset({"workspaceDiagnostics"})
 
     def offers(self, feature: str) -> bool:
         return feature not in self.switched_off and (not self.companion or feature in _COMPANION_FEATURES)

@@ -10,12 +10,14 @@ let server: Server | undefined;
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const log = vscode.window.createOutputChannel("livetype", { log: true });
   const status = new Status();
-  const interpreters = await Interpreters.create(log);
+  const interpreters = new Interpreters(log);
   const running = (server = new Server(context.extensionPath, interpreters, status, log));
+
+  const findExtensions = async () => (await interpreters.findExtensions()) && running.settingsChanged();
 
   const commands: Record<string, () => unknown> = {
     restart: () => running.restart(),
-    chooseInterpreter: () => interpreters.choose((folder) => running.listInterpreters(folder)),
+    chooseInterpreter: () => interpreters.choose((folder) => running.listInterpreters(folder), status.interpreterInUse()),
     showLog: () => log.show(),
     clearCache: async () => {
       if (await running.clearCache()) {
@@ -27,8 +29,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   context.subscriptions.push(
     log,
     status,
+    interpreters,
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`livetype.${name}`, run)),
     interpreters.onDidChange(() => running.settingsChanged()),
+    interpreters.onDidChangeKernel((notebook) => running.kernelChanged(notebook)),
+    vscode.extensions.onDidChange(findExtensions),
+    vscode.workspace.onDidOpenNotebookDocument(findExtensions),
     vscode.workspace.onDidGrantWorkspaceTrust(() => running.restart()),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("livetype.serverPython")) {

@@ -10,21 +10,61 @@ interface Environments {
   onDidChangeActiveEnvironmentPath: vscode.Event<unknown>;
 }
 
-export class Interpreters {
-  private constructor(private readonly python: Environments | undefined) {}
+/** The part of the Jupyter extension's API that is used here. Older versions have neither. */
+interface Kernels {
+  getPythonEnvironment?(notebook: vscode.Uri): { path: string } | undefined;
+  onDidChangePythonEnvironment?: vscode.Event<vscode.Uri>;
+}
 
-  static async create(log: vscode.LogOutputChannel): Promise<Interpreters> {
-    try {
-      const extension = vscode.extensions.getExtension<{ environments: Environments }>("ms-python.python");
-      return new Interpreters((await extension?.activate())?.environments);
-    } catch (error) {
-      log.warn(`The Python extension is not followed, since it did not start: ${error}`);
-      return new Interpreters(undefined);
-    }
+export class Interpreters implements vscode.Disposable {
+  private python: Environments | undefined;
+  private jupyter: Kernels | undefined;
+  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly kernelChanged = new vscode.EventEmitter<vscode.Uri>();
+  private readonly listeners: (vscode.Disposable | undefined)[] = [this.changed, this.kernelChanged];
+  readonly onDidChange = this.changed.event;
+  readonly onDidChangeKernel = this.kernelChanged.event;
+
+  constructor(private readonly log: vscode.LogOutputChannel) {}
+
+  dispose(): void {
+    this.listeners.forEach((each) => each?.dispose());
   }
 
-  onDidChange(listener: () => unknown): vscode.Disposable {
-    return this.python?.onDidChangeActiveEnvironmentPath(listener) ?? vscode.Disposable.from();
+  /** Call again when extensions or trust change: both of these are disabled in an untrusted workspace. */
+  async findExtensions(): Promise<boolean> {
+    if (vscode.workspace.notebookDocuments.length) {
+      void this.findJupyter();
+    }
+    const python = this.python ?? (await this.activate<{ environments: Environments }>("ms-python.python"))?.environments;
+    if (!python || this.python) {
+      return false;
+    }
+    this.python = python;
+    this.listeners.push(python.onDidChangeActiveEnvironmentPath(() => this.changed.fire()));
+    return true;
+  }
+
+  kernelOf(notebook: vscode.Uri): string | undefined {
+    return this.jupyter?.getPythonEnvironment?.(notebook)?.path;
+  }
+
+  private async findJupyter(): Promise<void> {
+    const jupyter = this.jupyter ?? (await this.activate<Kernels>("ms-toolsai.jupyter"));
+    if (jupyter && !this.jupyter) {
+      this.jupyter = jupyter;
+      this.listeners.push(jupyter.onDidChangePythonEnvironment?.((uri) => this.kernelChanged.fire(uri)));
+    }
+    vscode.workspace.notebookDocuments.forEach((each) => this.kernelChanged.fire(each.uri));
+  }
+
+  private async activate<Api>(id: string): Promise<Api | undefined> {
+    try {
+      return await vscode.extensions.getExtension<Api>(id)?.activate();
+    } catch (error) {
+      this.log.warn(`${id} is not followed, since it did not start: ${error}`);
+      return undefined;
+    }
   }
 
   /** Empty if the server is to find one itself. */
@@ -41,7 +81,7 @@ export class Interpreters {
     return [chosen, ...(this.python?.known ?? []).map((each) => each.path)].filter(path.isAbsolute);
   }
 
-  async choose(list: (folder: vscode.Uri | undefined) => Promise<string[]>): Promise<void> {
+  async choose(list: (folder: vscode.Uri | undefined) => Promise<string[]>, inUse: string | undefined): Promise<void> {
     const folder = activeFolder()?.uri;
     if (this.python && !setting(folder)) {
       await vscode.commands.executeCommand("python.setInterpreter");
@@ -49,7 +89,11 @@ export class Interpreters {
     }
     const automatic = { label: this.python ? "Follow the Python extension" : "Find one automatically", path: "" };
     const browse = { label: "Browse…", path: "" };
-    const found = (await list(folder)).map((each) => ({ label: environmentName(each), description: each, path: each }));
+    const found = [...new Set([...(inUse ? [inUse] : []), ...(await list(folder))])].map((each) => ({
+      label: environmentName(each) + (each === inUse ? " (in use)" : ""),
+      description: each,
+      path: each,
+    }));
     const picked = await vscode.window.showQuickPick([automatic, ...found, browse], {
       title: "The project's Python interpreter",
       matchOnDescription: true,
@@ -58,7 +102,12 @@ export class Interpreters {
       picked === browse ? (await vscode.window.showOpenDialog({ openLabel: "Use" }))?.[0]?.fsPath : picked?.path;
     if (choice !== undefined) {
       const target = folder ? vscode.ConfigurationTarget.WorkspaceFolder : vscode.ConfigurationTarget.Global;
-      await vscode.workspace.getConfiguration("livetype", folder).update("interpreter", choice || undefined, target);
+      const update = (value?: string) =>
+        vscode.workspace.getConfiguration("livetype", folder).update("interpreter", value, target);
+      await update(choice || undefined);
+      if (!choice && setting(folder)) {
+        await update(""); // Or else a wider setting, such as the user's, would show through.
+      }
     }
   }
 }

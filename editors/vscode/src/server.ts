@@ -4,6 +4,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { LanguageClient, type LanguageClientOptions, State } from "vscode-languageclient/node";
 import { findHostPython } from "./hostPython";
+import { shieldImports } from "./completion";
 import type { Interpreters } from "./interpreters";
 import type { Report, Status } from "./status";
 
@@ -44,6 +45,13 @@ export class Server {
     }
   }
 
+  async kernelChanged(notebook: vscode.Uri): Promise<void> {
+    if (this.client?.isRunning()) {
+      const params = { notebook: notebook.toString(), interpreter: this.interpreters.kernelOf(notebook) };
+      await this.client.sendNotification("livetype/kernel", params);
+    }
+  }
+
   async listInterpreters(folder: vscode.Uri | undefined): Promise<string[]> {
     const params = { folder: folder?.toString() };
     return this.client?.isRunning() ? this.client.sendRequest<string[]>("livetype/interpreters", params) : [];
@@ -60,6 +68,7 @@ export class Server {
 
   private async start(): Promise<void> {
     this.status.start();
+    await this.interpreters.findExtensions();
     const python = await findHostPython(this.home, this.interpreters.known());
     if (!python) {
       this.log.error("No Python 3.11 or newer was found to run livetype on.");
@@ -86,6 +95,8 @@ export class Server {
     client.onDidChangeState(({ newState }) => {
       if (newState === State.Starting) {
         this.status.start();
+      } else if (newState === State.Running) {
+        setTimeout(() => vscode.workspace.notebookDocuments.forEach((each) => this.kernelChanged(each.uri)));
       } else if (newState === State.Stopped && client === this.client) {
         this.status.fail("It has stopped. See the log.");
       }
@@ -99,8 +110,8 @@ export class Server {
       initializationOptions: { trusted: vscode.workspace.isTrusted },
       outputChannel: this.log,
       middleware: {
-        // The status item says what is loading.
-        handleWorkDoneProgress: () => {},
+        provideCompletionItem: async (document, position, context, token, next) =>
+          shieldImports(await next(document, position, context, token), document, position),
         workspace: {
           configuration: ({ items }) =>
             items.map(({ scopeUri }) => {

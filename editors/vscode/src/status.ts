@@ -2,9 +2,12 @@
 
 import * as path from "node:path";
 import * as vscode from "vscode";
+import { Problems } from "./problems";
 
 interface Environment {
   folder: string;
+  own: string | null; // Set if this is the environment of a notebook or a script, and not its folder's.
+  problem: string;
   interpreter: string | null;
   version: string | null;
   prefix: string | null;
@@ -12,12 +15,18 @@ interface Environment {
 }
 
 /** The parameters of `livetype/status`. */
-export type Report = Environment | { loading: string[] };
+export type Report =
+  | Environment
+  | { loading: string[] }
+  | { file: string; own: string | null }
+  | { folder: string; own: string | null; gone: true };
 
 export class Status implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem("livetype", vscode.StatusBarAlignment.Right, 100);
   private readonly listener = vscode.window.onDidChangeActiveTextEditor(() => this.draw());
   private readonly environments = new Map<string, Environment>();
+  private readonly ownInterpreters = new Map<string, string | null>();
+  private readonly problems = new Problems();
   private loading: string[] = [];
   private failure = "";
 
@@ -29,6 +38,7 @@ export class Status implements vscode.Disposable {
   dispose(): void {
     this.item.dispose();
     this.listener.dispose();
+    this.problems.set([]);
   }
 
   start(): void {
@@ -45,19 +55,31 @@ export class Status implements vscode.Disposable {
   update(report: Report): void {
     if ("loading" in report) {
       this.loading = report.loading;
+    } else if ("file" in report) {
+      this.ownInterpreters.set(report.file, report.own);
+    } else if ("gone" in report) {
+      this.environments.delete(`${report.folder}\0${report.own}`);
     } else {
-      this.environments.set(report.folder, report);
+      this.environments.set(`${report.folder}\0${report.own}`, report);
     }
     this.draw();
   }
 
+  /** That of the active file's folder. */
+  interpreterInUse(): string | undefined {
+    return this.environmentOf(vscode.window.activeTextEditor?.document.uri.fsPath ?? "", null)?.interpreter ?? undefined;
+  }
+
   private draw(): void {
+    this.problems.set([...this.environments.values()].map((each) => each.problem).filter(Boolean));
     const document = vscode.window.activeTextEditor?.document;
     if (document && document.languageId !== "python") {
       this.item.hide();
       return;
     }
-    [this.item.text, this.item.tooltip] = this.describe(this.environmentOf(document?.uri.fsPath ?? ""));
+    const isCell = document?.uri.scheme === "vscode-notebook-cell";
+    const file = (isCell ? vscode.window.activeNotebookEditor?.notebook : document)?.uri.fsPath ?? "";
+    [this.item.text, this.item.tooltip] = this.describe(this.environmentOf(file, this.ownInterpreters.get(file) ?? null));
     this.item.show();
   }
 
@@ -75,15 +97,16 @@ export class Status implements vscode.Disposable {
       return ["$(shield) livetype: restricted", "Trust this workspace to get shapes and live types."];
     }
     if (!environment.interpreter) {
-      return ["$(warning) livetype: no interpreter", "Click to choose one."];
+      return ["$(warning) livetype: no interpreter", `${environment.problem}\nClick to choose one.`];
     }
     const name = path.basename(environment.prefix ?? "");
     const text = `livetype: ${environment.version}${name === environment.version ? "" : ` (${name})`}`;
     return [text, environment.interpreter + (environment.live ? "" : "\nLive inspection is off.")];
   }
 
-  private environmentOf(file: string): Environment | undefined {
-    const deepestFirst = [...this.environments.values()].sort((a, b) => b.folder.length - a.folder.length);
+  private environmentOf(file: string, own: string | null): Environment | undefined {
+    const candidates = [...this.environments.values()].filter((each) => each.own === own);
+    const deepestFirst = candidates.sort((a, b) => b.folder.length - a.folder.length);
     return deepestFirst.find((each) => file.startsWith(each.folder + path.sep)) ?? deepestFirst[0];
   }
 }

@@ -8,6 +8,7 @@ from lsprotocol import types
 
 from livetype.ide.completion.lists import completions, resolve_completion
 from livetype_server.lsp.questions import Feature
+from livetype_server.lsp.scheduler import Priority
 from livetype_server.lsp.view import View
 
 # Long enough for a warm worker's chain of answers, short enough for the list to feel prompt.
@@ -39,14 +40,21 @@ class Completer:
 
     def features(self) -> dict[str, Feature]:
         return {
-            types.TEXT_DOCUMENT_COMPLETION: Feature("completion", self._list, _WAIT_SECONDS, is_typing=True),
+            types.TEXT_DOCUMENT_COMPLETION: Feature(
+                "completion",
+                self._list,
+                _WAIT_SECONDS,
+                Priority.KEYSTROKE,
+                when_overtaken=lambda params: {"isIncomplete": True, "items": []},
+            ),
             types.COMPLETION_ITEM_RESOLVE: Feature(
                 "completion",
                 self._resolve,
                 _RESOLVE_WAIT_SECONDS,
-                is_typing=True,
+                Priority.KEYSTROKE,
                 uri=lambda item: self._uri,
                 otherwise=lambda item: item,
+                when_overtaken=lambda item: item,
             ),
         }
 
@@ -60,12 +68,15 @@ class Completer:
             auto_import=view.settings.offers("autoImport"),
         )
         self._uri, self._start = part.uri, found.start - part.start
+        has_details = view.editor.capability("textDocument.completion.completionItem.labelDetailsSupport")
         items = []
-        for each in found.items:
+        for index, each in enumerate(found.items):
             item: dict[str, Any] = {
                 "label": each.label,
                 "kind": _KINDS[each.kind],
-                "sortText": f"{each.rank}{each.label}",
+                "sortText": f"{each.rank}{index:04}"
+                if each.module
+                else f"{each.rank}{each.label}",  # Imports come by use.
             }
             if each.kind == "key":  # It may hold spaces, where an editor's idea of a word ends.
                 item["textEdit"] = types.TextEdit(
@@ -74,7 +85,9 @@ class Completer:
             elif each.insert is not None:
                 item["insertText"] = each.insert
             if each.module:
-                item["labelDetails"] = {"description": each.module}
+                item |= (
+                    {"labelDetails": {"description": each.module}} if has_details else {"detail": each.module}
+                )
                 item["data"] = each.module
             if each.edits:
                 item["additionalTextEdits"] = view.local_edits(each.edits)

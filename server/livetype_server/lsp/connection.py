@@ -26,6 +26,8 @@ _UNTYPED = frozenset({types.INITIALIZE, types.INITIALIZED, types.WORKSPACE_DID_C
 # Nine digits allow a gigabyte. More is no length that a client means, and could not be allocated.
 _LENGTH_HEADER = re.compile(rb"content-length: *(\d{1,9}) *\r?\n\Z", re.IGNORECASE)
 _LARGEST_UINTEGER = 2**31 - 1
+# Stands for the result of a request of ours that the editor answered with an error.
+REFUSED = object()
 
 
 class Request:
@@ -34,6 +36,7 @@ class Request:
     def __init__(self, connection: Connection, ident: int | str) -> None:
         self.ident = ident
         self.is_over = False
+        self.on_over: Callable[[], None] = lambda: None  # Called before the reply goes out.
         self._connection = connection
 
     def reply(self, result: object) -> None:
@@ -120,7 +123,7 @@ class Connection(JsonRPCProtocol):
             if "error" not in message:
                 self._send({"id": None, "error": exceptions.JsonRpcInvalidRequest().to_response_error()})
         elif method is None and ("result" in message or "error" in message):
-            self._handle_response(ident, message.get("result"))  # A refusal counts as an empty answer.
+            self._handle_response(ident, REFUSED if "error" in message else message["result"])
         else:
             request = self._open[ident] = Request(self, ident)
             try:
@@ -137,6 +140,7 @@ class Connection(JsonRPCProtocol):
                 return
             request.is_over = True
             self._open.pop(request.ident, None)
+        request.on_over()
         try:
             self._send({"id": request.ident, **outcome})
         except (AttributeError, TypeError, ValueError, RecursionError) as error:
@@ -169,21 +173,21 @@ class Connection(JsonRPCProtocol):
             raise exceptions.JsonRpcServerNotInitialized
         if method not in self.requests:
             raise exceptions.JsonRpcMethodNotFound.of(method)
-        self.requests[method](request, self._typed(method, params))
+        self.requests[method](request, self.typed(method, params))
 
     def _notified(self, method: str, params: Any) -> None:
         try:
             if method == types.EXIT:
                 self._stopped.set()
             elif method == types.CANCEL_REQUEST:
-                if request := self._open.get(self._typed(method, params).id):
+                if request := self._open.get(self.typed(method, params).id):
                     request.fail(exceptions.JsonRpcRequestCancelled())
             elif method in self.notifications and self.is_initialized and not self.is_shut_down:
-                self.notifications[method](self._typed(method, params))
+                self.notifications[method](self.typed(method, params))
         except Exception as error:
             logger.warning("Ignored %s: %r", method, error)
 
-    def _typed(self, method: str, params: object) -> Any:
+    def typed(self, method: str, params: object) -> Any:
         params_type: Any = types.METHOD_TO_TYPES.get(method, (None, None, None))[2]
         if params_type is None or method in _UNTYPED:
             return params

@@ -11,6 +11,9 @@ from lsprotocol import types
 
 from livetype.text.buffer import Buffer
 
+# One key may accept a completion with its import, or delete a word. More than this is a cut or a paste.
+_LONGEST_TYPED = 100
+
 
 @dataclass(slots=True, eq=False)
 class Part:
@@ -44,14 +47,20 @@ class Part:
     def holds(self, offset: int) -> bool:
         return self.start <= offset <= self.end
 
-    def apply(self, changes: Iterable[types.TextDocumentContentChangeEvent], version: int) -> None:
+    def apply(self, changes: Iterable[types.TextDocumentContentChangeEvent], version: int) -> bool:
+        """True if this looks like typing: the text's length changed, and by no more than a line of code."""
         self.version = version
+        before = self.buffer.text
+        added = []
         for change in changes:
             if isinstance(change, types.TextDocumentContentChangePartial):
                 start, end = sorted((self.offset(change.range.start), self.offset(change.range.end)))
                 self.buffer.replace(start - self.start, end - self.start, change.text)
+                added.append(change.text)
             else:
                 self.buffer = Buffer(change.text)
+        growth = len(self.buffer.text) - len(before)
+        return 0 < abs(growth) < _LONGEST_TYPED and not any("\n" in each.strip() for each in added)
 
 
 @dataclass(slots=True, eq=False)
@@ -66,6 +75,8 @@ class Document:
     revision: int = 0  # Grows with each edit.
     cell_uris: list[str] = field(default_factory=list)  # Of every cell that the editor syncs, in order.
     known_cells: dict[str, Part] = field(default_factory=dict)  # The Python cells that it has not closed.
+    prose_cells: set[str] = field(default_factory=set)  # Those whose kind is markup.
+    kernel_name: str = ""  # As the notebook's metadata has it.
 
     def assemble(self) -> None:
         """Bring `text`, and each part's place in it, up to date."""

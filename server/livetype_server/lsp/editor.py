@@ -7,13 +7,13 @@ import logging
 import threading
 from collections import Counter
 from collections.abc import Iterable
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
 
 from livetype_server.lsp.connection import Connection
+from livetype_server.lsp.progress import Progress
 
 logger = logging.getLogger(__name__)
 
@@ -33,10 +33,11 @@ class Editor:
         self.encoding: str = next((each for each in offered if each in _ENCODINGS), "utf-16")
         self.pulls_diagnostics = self.capability("textDocument.diagnostic") is not None
         self.refreshes_hints = bool(self.capability("workspace.inlayHint.refreshSupport"))
+        self.has_status = bool(self.capability("experimental.livetypeStatus"))
         self._lock = threading.Lock()
         self._said: set[str] = set()
         self._loading: Counter[str] = Counter()
-        self._progress: dict[str, tuple[str, Future[Any]]] = {}
+        self._progress: dict[str, Progress] = {}
         self._tokens = itertools.count()
         self._watched: set[Path | None] = set()
 
@@ -72,17 +73,29 @@ class Editor:
         )
         self.connection.notify(types.WINDOW_SHOW_MESSAGE, shown)
 
-    def refresh_hints(self) -> None:
+    def withdraw(self, message: str) -> None:
+        """What a warning said is no longer so, and is to be said again if it comes back."""
+        with self._lock:
+            self._said.discard(message)
+
+    def redraw(self) -> None:
+        """Have hints and colours asked for again."""
         if self.refreshes_hints:
             self.connection.send_request(types.WORKSPACE_INLAY_HINT_REFRESH)
+        if self.capability("workspace.semanticTokens.refreshSupport"):
+            self.connection.send_request(types.WORKSPACE_SEMANTIC_TOKENS_REFRESH)
 
     def refresh_diagnostics(self) -> None:
         # Neovim and the specification's meta-model spell this capability differently.
         if any(self.capability(f"workspace.{name}.refreshSupport") for name in ("diagnostics", "diagnostic")):
             self.connection.send_request(types.WORKSPACE_DIAGNOSTIC_REFRESH)
 
+    def publish(self, uri: str, diagnostics: list[types.Diagnostic], version: int | None = None) -> None:
+        params = types.PublishDiagnosticsParams(uri, diagnostics, version)
+        self.connection.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+
     def status(self, **fields: object) -> None:
-        if self.capability("experimental.livetypeStatus"):
+        if self.has_status:
             self.connection.send_plain(STATUS, fields)
 
     def loading(self, package: str, started: bool) -> None:
@@ -90,11 +103,19 @@ class Editor:
         with self._lock:
             self._loading.update({package: 1 if started else -1})
             self._loading = +self._loading
-            self.status(loading=sorted(self._loading))
-            if package not in self._loading:
-                self._end_progress(package)
-            elif package not in self._progress and self.capability("window.workDoneProgress"):
-                self._begin_progress(package)
+            if self.has_status:
+                self.status(loading=sorted(self._loading))
+            elif package not in self._loading:
+                if progress := self._progress.pop(package, None):
+                    progress.end()
+            elif package not in self._progress:
+                self._progress[package] = self.progress(f"Loading {package}")
+                self._progress[package].begin()
+
+    def progress(self, title: str, token: int | str | None = None) -> Progress:
+        """`token` is the one that came with the request, if any did."""
+        own_token = self._new_token() if self.capability("window.workDoneProgress") else None
+        return Progress(self.connection, title, token, own_token)
 
     def watch(self, site_folders: Iterable[Path] = ()) -> None:
         """Ask to hear of changes to the workspace's code and settings, and to what is installed."""
@@ -107,31 +128,13 @@ class Editor:
         self._watched |= wanted
         patterns: list[object] = [{"baseUri": each.as_uri(), "pattern": "*"} for each in wanted if each]
         if None in wanted:
-            patterns += ("**/*.{py,pyi}", "**/{pyproject.toml,pyvenv.cfg,.python-version}")
+            patterns += ("**/*.{py,pyi,ipynb}", "**/{pyproject.toml,pyvenv.cfg,.python-version}")
         options = {"watchers": [{"globPattern": pattern} for pattern in patterns]}
         watchers = types.Registration(self._new_token(), types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         self.connection.send_request(types.CLIENT_REGISTER_CAPABILITY, types.RegistrationParams([watchers]))
 
     def _new_token(self) -> str:
         return f"livetype-{next(self._tokens)}"
-
-    def _begin_progress(self, package: str) -> None:
-        token = self._new_token()
-        created = self.connection.send_request(
-            types.WINDOW_WORK_DONE_PROGRESS_CREATE, types.WorkDoneProgressCreateParams(token)
-        )
-        self._progress[package] = token, created
-        self._report(token, created, {"kind": "begin", "title": f"Loading {package}"})
-
-    def _end_progress(self, package: str) -> None:
-        if package in self._progress:
-            self._report(*self._progress.pop(package), {"kind": "end"})
-
-    def _report(self, token: str, created: Future[Any], value: dict[str, str]) -> None:
-        # A token may be used only once the editor has accepted it. Callbacks run in order.
-        created.add_done_callback(
-            lambda _: self.connection.send_plain(types.PROGRESS, {"token": token, "value": value})
-        )
 
 
 def _look_up(table: Any, dotted: str) -> Any:

@@ -5,14 +5,11 @@ from __future__ import annotations
 from lsprotocol import types
 
 from livetype.text.buffer import width
-from livetype_server.lsp.diagnostics import as_lsp
-from livetype_server.lsp.questions import Feature
+from livetype_server.lsp.questions import POINTING_SECONDS, Feature
 from livetype_server.lsp.scheduler import Priority
 from livetype_server.lsp.symbols import document_symbols
 from livetype_server.lsp.view import View
 
-# Someone who points at a name would rather wait a moment than be told less. Imports are never awaited.
-_POINTING_SECONDS = 2.0
 # Signature help follows the keys, so it may not hold up the next one for long.
 _TYPING_SECONDS = 0.3
 # What is not known by then is drawn when it arrives.
@@ -30,7 +27,7 @@ def hover(view: View, params: types.HoverParams) -> types.Hover | None:
     return types.Hover(contents, view.part.range(found.start, found.end))
 
 
-def signature_help(view: View, params: types.SignatureHelpParams) -> types.SignatureHelp | None:
+def signature_help(view: View, params: types.SignatureHelpParams) -> dict[str, object] | None:
     from livetype.ide.display.signature_help import signature_help
 
     found = signature_help(view.analysis, view.source, view.part.offset(params.position))
@@ -45,17 +42,19 @@ def signature_help(view: View, params: types.SignatureHelpParams) -> types.Signa
         # These offsets count UTF-16 units, whichever encoding positions have.
         return types.ParameterInformation((width(label[:start], "utf-16"), width(label[:end], "utf-16")))
 
-    signatures = [
-        types.SignatureInformation(
-            each.label,
-            view.markup(each.markdown, f"{abilities}.documentationFormat") if each.markdown else None,
-            [parameter(each.label, *span) for span in each.parameters],
-            # Leaving it out would mean the first parameter. One past the last means none.
-            len(each.parameters) if each.active_parameter is None else each.active_parameter,
-        )
-        for each in found.signatures
-    ]
-    return types.SignatureHelp(signatures, found.active, signatures[found.active].active_parameter)
+    takes_null = view.editor.capability(f"{abilities}.noActiveParameterSupport")
+    signatures = []
+    for each in found.signatures:
+        signature: dict[str, object] = {"label": each.label}
+        if each.markdown:
+            signature["documentation"] = view.markup(each.markdown, f"{abilities}.documentationFormat")
+        # Before LSP 3.18 some parameter is always marked, so the only way to mark none is to list none.
+        if each.active_parameter is not None or takes_null:
+            signature["parameters"] = [parameter(each.label, *span) for span in each.parameters]
+            signature["activeParameter"] = each.active_parameter
+        signatures.append(signature)
+    active = {name: value for name, value in signatures[found.active].items() if name == "activeParameter"}
+    return {"signatures": signatures, "activeSignature": found.active, **active}
 
 
 def definition(view: View, params: types.DefinitionParams) -> list[types.Location]:
@@ -122,44 +121,20 @@ def rename(view: View, params: types.RenameParams) -> types.WorkspaceEdit:
     return view.workspace_edit(rename(view.analysis, view.source, offset, params.new_name))
 
 
-def code_actions(view: View, params: types.CodeActionParams) -> list[types.CodeAction]:
-    from livetype.ide.diagnostics.fixes import quick_fixes
-
-    context, part, kind = params.context, view.part, types.CodeActionKind.QuickFix
-    # Editors ask at every move of the cursor. There is nothing to fix where they show no diagnostic.
-    is_idle = context.trigger_kind == types.CodeActionTriggerKind.Automatic and not context.diagnostics
-    if is_idle or (context.only and kind not in context.only):
-        return []
-    start, end = part.offset(params.range.start), part.offset(params.range.end)
-    return [
-        types.CodeAction(
-            fix.title,
-            kind,
-            [as_lsp(view, fix.diagnostic)],
-            fix.preferred,
-            edit=types.WorkspaceEdit(changes={part.uri: view.local_edits(fix.edits)}),
-        )
-        for fix in quick_fixes(view.analysis, view.source, start, end)
-    ]
-
-
 FEATURES = {
-    types.TEXT_DOCUMENT_HOVER: Feature("hover", hover, _POINTING_SECONDS),
+    types.TEXT_DOCUMENT_HOVER: Feature("hover", hover, POINTING_SECONDS, Priority.POINTING),
     types.TEXT_DOCUMENT_SIGNATURE_HELP: Feature(
-        "signatureHelp", signature_help, _TYPING_SECONDS, is_typing=True
+        "signatureHelp", signature_help, _TYPING_SECONDS, Priority.KEYSTROKE
     ),
-    types.TEXT_DOCUMENT_DEFINITION: Feature("definition", definition, _POINTING_SECONDS),
-    types.TEXT_DOCUMENT_TYPE_DEFINITION: Feature("definition", type_definition, _POINTING_SECONDS),
-    types.TEXT_DOCUMENT_INLAY_HINT: Feature(
-        None, inlay_hints, _HINT_SECONDS, Priority.REQUESTED, stays_drawn=True
+    types.TEXT_DOCUMENT_DEFINITION: Feature("definition", definition, POINTING_SECONDS, Priority.POINTING),
+    types.TEXT_DOCUMENT_TYPE_DEFINITION: Feature(
+        "definition", type_definition, POINTING_SECONDS, Priority.POINTING
     ),
-    types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: Feature("symbols", document_symbols, 0, Priority.REQUESTED),
-    types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT: Feature("references", highlights, 0, Priority.REQUESTED),
-    types.TEXT_DOCUMENT_CODE_ACTION: Feature(
-        "quickFixes", code_actions, _POINTING_SECONDS, Priority.REQUESTED
-    ),
+    types.TEXT_DOCUMENT_INLAY_HINT: Feature(None, inlay_hints, _HINT_SECONDS, stays_drawn=True),
+    types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: Feature("symbols", document_symbols, 0),
+    types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT: Feature("references", highlights, 0),
     # These must be complete, so they wait for every library.
-    types.TEXT_DOCUMENT_REFERENCES: Feature("references", references, None, Priority.REQUESTED),
-    types.TEXT_DOCUMENT_PREPARE_RENAME: Feature("rename", prepare_rename, None, Priority.REQUESTED),
-    types.TEXT_DOCUMENT_RENAME: Feature("rename", rename, None, Priority.REQUESTED),
+    types.TEXT_DOCUMENT_REFERENCES: Feature("references", references, None, progress="Finding references"),
+    types.TEXT_DOCUMENT_PREPARE_RENAME: Feature("rename", prepare_rename, None),
+    types.TEXT_DOCUMENT_RENAME: Feature("rename", rename, None, progress="Renaming"),
 }

@@ -33,7 +33,7 @@ class Importables:
             if found and found[0].settings.offers("autoImport") and found[1].origin == "workspace":
                 session, source = found
                 # A package's index is not awaited: its arrival outdates the documents again.
-                session.analysis.begin(Deadline(0.0, self._scheduler.has_other_work))
+                session.analysis.begin(Deadline(0.0, self._scheduler.is_overtaken))
                 try:
                     prepare(session.analysis, source)
                 except Interrupted:

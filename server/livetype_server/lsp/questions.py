@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -21,8 +22,14 @@ from livetype_server.lsp.workspace import Workspace
 logger = logging.getLogger(__name__)
 
 _REQUEST_FAILED = -32803
+# Someone who points at a name would rather wait a moment than be told less. Imports are never awaited.
+POINTING_SECONDS = 2.0
 # Keys that follow each other this closely are one burst of typing, in which the disk is left alone.
 _BURST_SECONDS = 1.0
+# Overtaken by a key, a request still gets this long: most need less, and no typist notices it.
+_GRACE_SECONDS = 0.01
+# Editors filter the list that they asked for as the user types on. So the latest one is worth finishing.
+_LATEST_SECONDS = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,58 +39,47 @@ class Feature:
     switch: str | None  # The setting that turns it off.
     answer: Callable[[View, Any], object]
     wait: float | None  # Seconds for which a warm worker is awaited. None waits for imports too.
-    lane: Priority = Priority.KEYSTROKE
-    is_typing: bool = False  # It comes with every key.
+    lane: Priority = Priority.REQUESTED  # KEYSTROKE for those that come with every key.
     stays_drawn: bool = False  # The editor shows the answer until it is told to refresh.
+    progress: str = ""  # The title to show, if it may read the whole workspace.
     uri: Callable[[Any], str] = lambda params: params.text_document.uri
     otherwise: Callable[[Any], object] = lambda params: None  # The reply when there is nothing to ask.
+    when_overtaken: Callable[[Any], object] | None = None  # The reply, in place of `ContentModified`.
 
 
 class Questions:
     def __init__(self, workspace: Workspace, scheduler: Scheduler, after_job: Callable[[], None]) -> None:
         self._workspace = workspace
         self._scheduler = scheduler
-        self._after_job = after_job
+        self.after_job = after_job
         self._last_asked = 0.0
         self._follow_up: tuple[Feature, Any] | None = None
+        self._latest: dict[Feature, Request] = {}
         # Each is written by one thread alone: the I/O thread, and the analysis thread.
         self.edits_received = 0
         self.edits_applied = 0
-        self.hints_are_partial = False
+        self.drawing_is_partial = False
 
     def ask(self, feature: Feature, request: Request, params: Any) -> None:
         """Called on the I/O thread."""
         if feature.lane is Priority.KEYSTROKE:
-            self.run(Priority.KEYSTROKE, request, partial(self._answer_now, feature, request, params))
+            self._latest[feature] = request
+            self.run(Priority.KEYSTROKE, request, partial(self._answer_typing, feature, request, params))
         else:
-            self._scheduler.submit(Priority.KEYSTROKE, partial(self._defer, feature, request, params))
+            start = self._answer_or_defer if feature.lane is Priority.POINTING else self._defer
+            self._scheduler.submit(Priority.KEYSTROKE, partial(start, feature, request, params))
 
     def run(self, lane: Priority, request: Request, answer: Callable[[], object]) -> None:
         """Reply with what `answer` gives, whatever happens. It is called again if it has to give way."""
-
-        def job() -> None:
-            if request.is_over:
-                return
-            try:
-                request.reply(answer())
-            except RenameRefused as refusal:
-                request.fail(exceptions.JsonRpcException(str(refusal), _REQUEST_FAILED))
-            except exceptions.JsonRpcException as error:
-                request.fail(error)
-            except Exception as error:
-                logger.exception("Request %s failed", request.ident)
-                request.fail(exceptions.JsonRpcInternalError(repr(error)))
-            self._after_job()
-
-        self._scheduler.submit(lane, job)
+        self._scheduler.submit(lane, partial(self._reply, request, answer))
 
     def deadline(self, request: Request | None = None, wait: float | None = None) -> Deadline:
         """For work that gives way to anything more urgent."""
-        scheduler = self._scheduler
+        is_overtaken = self._scheduler.is_overtaken
         until = None if wait is None else time.monotonic() + wait
         if request is None:
-            return Deadline(until, lambda: scheduler.overtaken)
-        return Deadline(until, lambda: scheduler.overtaken or request.is_over)
+            return Deadline(until, is_overtaken)
+        return Deadline(until, lambda: request.is_over or is_overtaken())
 
     def view(self, uri: str, switch: str | None) -> View | None:
         """None if the document is not open or too large, or the feature is off."""
@@ -93,28 +89,74 @@ class Questions:
             return None
         return View(self._workspace, *found, part)
 
-    def _answer_now(self, feature: Feature, request: Request, params: Any) -> object:
-        now = time.monotonic()
-        if not feature.is_typing or now - self._last_asked > _BURST_SECONDS:
+    def _reply(self, request: Request, answer: Callable[[], object]) -> None:
+        if request.is_over:
+            return
+        try:
+            request.reply(answer())
+        except RenameRefused as refusal:
+            request.fail(exceptions.JsonRpcException(str(refusal), _REQUEST_FAILED))
+        except exceptions.JsonRpcException as error:
+            request.fail(error)
+        except Exception as error:
+            logger.exception("Request %s failed", request.ident)
+            request.fail(exceptions.JsonRpcInternalError(repr(error)))
+        self.after_job()
+
+    def _answer_typing(self, feature: Feature, request: Request, params: Any) -> object:
+        began = time.monotonic()
+        if began - self._last_asked > _BURST_SECONDS:
             self._workspace.catch_up()
-        self._last_asked = now
+        self._last_asked = began
         view = self.view(feature.uri(params), feature.switch)
         if view is None:
             return feature.otherwise(params)
-        until = time.monotonic() + (feature.wait or 0)
+
+        def has_typed_on() -> bool:
+            return request.is_over or self.edits_received != self.edits_applied
+
+        def is_too_late() -> bool:
+            allowed = _LATEST_SECONDS if self._latest[feature] is request else _GRACE_SECONDS
+            return request.is_over or time.monotonic() > overtaken + allowed
+
+        if not has_typed_on():
+            with suppress(Interrupted):
+                return self._attempt(feature, view, params, Deadline(_until(feature), has_typed_on))
+        overtaken = time.monotonic()
+        with suppress(Interrupted):  # From what is known, without waiting for any worker.
+            return self._attempt(feature, view, params, Deadline(0.0, is_too_late))
+        if feature.when_overtaken is None:
+            raise exceptions.JsonRpcContentModified
+        return feature.when_overtaken(params)
+
+    def _answer_or_defer(self, feature: Feature, request: Request, params: Any) -> None:
+        """Answer in order with the edits, unless that would hold one up."""
+        grace_ends = time.monotonic() + _GRACE_SECONDS
+
+        def is_in_the_way() -> bool:
+            is_awaited = self._scheduler.has_waiting(Priority.KEYSTROKE)
+            return request.is_over or (is_awaited and time.monotonic() > grace_ends)
+
+        def answer() -> object:
+            self._workspace.catch_up()
+            view = self.view(feature.uri(params), feature.switch)
+            if view is None:
+                return feature.otherwise(params)
+            return self._attempt(feature, view, params, Deadline(_until(feature), is_in_the_way))
+
         try:
-            view.analysis.begin(
-                Deadline(until, lambda: request.is_over or self.edits_received != self.edits_applied)
-            )
-            result = feature.answer(view, params)
+            self._reply(request, answer)
         except Interrupted:
-            # The user has typed on. Answer from what is known, without waiting for any worker.
-            view.analysis.begin(Deadline(0.0, lambda: request.is_over))
-            result = feature.answer(view, params)
-        if view.analysis.pending:
+            self._defer(feature, request, params)
+
+    def _attempt(self, feature: Feature, view: View, params: Any, deadline: Deadline) -> object:
+        view.analysis.begin(deadline)
+        result = feature.answer(view, params)
+        if view.analysis.pending and feature.lane <= Priority.POINTING:
             if self._follow_up is None:
                 self._scheduler.submit(Priority.FOLLOW_UP, self._fetch_the_rest)
             self._follow_up = feature, params
+        self.drawing_is_partial |= feature.stays_drawn and view.analysis.pending
         return result
 
     def _fetch_the_rest(self) -> None:
@@ -133,6 +175,11 @@ class Questions:
         """Note, in order with the edits, which text the request's positions refer to."""
         document, _ = self._workspace.parts.get(feature.uri(params), (None, None))
         revision = document and document.revision
+        editor = self._workspace.editor
+        progress = None
+        if feature.progress:
+            progress = editor.progress(feature.progress, getattr(params, "work_done_token", None))
+            request.on_over = progress.end
 
         def answer() -> object:
             if document and document.revision != revision:
@@ -141,11 +188,15 @@ class Questions:
             view = self.view(feature.uri(params), feature.switch)
             if view is None:
                 return feature.otherwise(params)
+            if progress:
+                view.on_progress = progress.advance
             # An editor that cannot be told to ask again is better served late than partly.
-            must_settle = feature.stays_drawn and not view.editor.refreshes_hints
-            view.analysis.begin(self.deadline(request, None if must_settle else feature.wait))
-            result = feature.answer(view, params)
-            self.hints_are_partial |= feature.stays_drawn and view.analysis.pending
-            return result
+            must_settle = feature.stays_drawn and not editor.refreshes_hints
+            deadline = self.deadline(request, None if must_settle else feature.wait)
+            return self._attempt(feature, view, params, deadline)
 
         self.run(feature.lane, request, answer)
+
+
+def _until(feature: Feature) -> float:
+    return time.monotonic() + (feature.wait or 0)

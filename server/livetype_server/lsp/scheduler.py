@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -19,11 +20,13 @@ class Priority(enum.IntEnum):
     """Most urgent first. Within a lane, jobs run in the order in which they came."""
 
     KEYSTROKE = 0  # Edits and the requests that a user waits for. Sharing a lane keeps them in order.
-    REQUESTED = 1  # Hints, symbols, references.
-    FOLLOW_UP = 2  # Fetching what an earlier answer had to go without.
-    DIAGNOSTICS = 3
-    IDLE = 4  # Brief chores.
-    SPARE = 5  # Long work that no one is waiting for.
+    POINTING = 1  # A hover or a jump that had to step aside for a keystroke.
+    SYNTAX = 2  # The diagnostics that need no inference.
+    REQUESTED = 3  # Hints, colours, symbols, references.
+    FOLLOW_UP = 4  # Fetching what an earlier answer had to go without.
+    DIAGNOSTICS = 5
+    IDLE = 6  # Brief chores.
+    SPARE = 7  # Long work that no one is waiting for.
 
 
 @dataclass(slots=True)
@@ -41,26 +44,30 @@ class Scheduler:
         self._timers: dict[Hashable, _Timer] = {}
         self._changed = threading.Condition()
         self._running = Priority.KEYSTROKE
-        # A more urgent job is waiting. A plain attribute, since the analysis reads it at every step.
-        self.overtaken = False
+        # When a more urgent job is due. Kept ready, since the analysis asks at every step.
+        self._overtaken_at = math.inf
 
     def submit(self, lane: Priority, job: Callable[[], None]) -> None:
         with self._changed:
             self._lanes[lane].append(job)
-            self.overtaken |= lane < self._running
+            if lane < self._running:
+                self._overtaken_at = 0.0
             self._changed.notify()
 
     def debounce(self, key: Hashable, delay: float, lane: Priority, job: Callable[[], None]) -> None:
         """Submit `job` after `delay` seconds, unless another with this key takes its place."""
         with self._changed:
             self._timers[key] = _Timer(time.monotonic() + delay, lane, job)
+            if lane < self._running:
+                self._overtaken_at = min(self._overtaken_at, self._timers[key].due)
             self._changed.notify()
 
-    def has_other_work(self) -> bool:
-        """Like `overtaken`, but a timer that is due counts too."""
-        with self._changed:
-            now = time.monotonic()
-            return self.overtaken or any(timer.due <= now for timer in self._timers.values())
+    def is_overtaken(self) -> bool:
+        """Whether a job that is more urgent than the running one is waiting."""
+        return self._overtaken_at != math.inf and self._overtaken_at <= time.monotonic()
+
+    def has_waiting(self, lane: Priority) -> bool:
+        return bool(self._lanes[lane])
 
     def run_forever(self) -> None:
         while True:
@@ -80,7 +87,9 @@ class Scheduler:
                 for lane, jobs in zip(Priority, self._lanes, strict=True):
                     job = jobs.popleft() if jobs else self._pop_due(lane, now)
                     if job:
-                        self._running, self.overtaken = lane, False
+                        self._running = lane
+                        urgent = (timer.due for timer in self._timers.values() if timer.lane < lane)
+                        self._overtaken_at = min(urgent, default=math.inf)
                         return job
                 # With no timer left this sleeps for good, so an idle server uses no CPU.
                 self._changed.wait(min((timer.due - now for timer in self._timers.values()), default=None))

@@ -18,7 +18,8 @@ from livetype.live.cache import clear_cache
 from livetype.project.environments import list_interpreters
 from livetype_server import __version__
 from livetype_server.deep_stack import start_deep_thread
-from livetype_server.lsp import features, symbols, sync
+from livetype_server.lsp import actions, features, symbols, sync
+from livetype_server.lsp.closed_files import ClosedFiles
 from livetype_server.lsp.completion import Completer
 from livetype_server.lsp.connection import Connection, Request
 from livetype_server.lsp.diagnostics import Diagnostics
@@ -54,7 +55,6 @@ _CAPABILITIES = {
     "referencesProvider": True,
     "documentHighlightProvider": True,
     "renameProvider": {"prepareProvider": True},
-    "codeActionProvider": {"codeActionKinds": [types.CodeActionKind.QuickFix]},
     "workspace": {"workspaceFolders": {"supported": True, "changeNotifications": True}},
 }
 
@@ -70,18 +70,22 @@ class Server:
         self._importables = Importables(self._workspace, self._scheduler)
         self._questions = Questions(self._workspace, self._scheduler, self._after_job)
         self._diagnostics = Diagnostics(self._workspace, self._scheduler, self._questions)
+        self._closed_files = ClosedFiles(self._workspace, self._scheduler)
+        self._workspace.on_save = self._closed_files.start_round
         self._workspace.on_edit = self._edited
+        self._workspace.on_typing = self._diagnostics.typed
         self._workspace.on_close = self._diagnostics.closed
         self._workspace.on_outside_change = self._refresh_soon
 
-        for method, feature in (features.FEATURES | Completer().features()).items():
+        for method, feature in (features.FEATURES | actions.FEATURES | Completer().features()).items():
             connection.requests[method] = partial(self._questions.ask, feature)
         for method, apply in sync.HANDLERS.items():
             connection.notifications[method] = partial(self.notified, apply)
-        connection.notifications[types.INITIALIZED] = lambda _: self._now(self._editor.watch)
+        connection.notifications[types.INITIALIZED] = lambda _: self._now(self._initialized)
         connection.requests |= {
             types.TEXT_DOCUMENT_DIAGNOSTIC: self._diagnostics.pull,
             types.WORKSPACE_SYMBOL: self.workspace_symbols,
+            types.WORKSPACE_EXECUTE_COMMAND: partial(actions.execute_command, self._editor),
             CLEAR_CACHE: lambda request, _: self._questions.run(
                 Priority.KEYSTROKE, request, self._clear_cache
             ),
@@ -92,7 +96,11 @@ class Server:
         start_deep_thread(self._scheduler.run_forever)
 
     def greeting(self) -> dict[str, object]:
-        capabilities = {"positionEncoding": self._editor.encoding, **_CAPABILITIES}
+        capabilities = {
+            "positionEncoding": self._editor.encoding,
+            **_CAPABILITIES,
+            **actions.capabilities(self._editor),
+        }
         if self._editor.pulls_diagnostics:
             capabilities["diagnosticProvider"] = types.DiagnosticOptions(True, False, "livetype")
         if not self._editor.capability("textDocument.rename.prepareSupport"):
@@ -141,16 +149,21 @@ class Server:
     def _now(self, job: Callable[[], None]) -> None:
         self._scheduler.submit(Priority.KEYSTROKE, job)
 
+    def _initialized(self) -> None:
+        self._editor.watch()
+        self._closed_files.start_round()
+
     def _after_job(self) -> None:
         self._collector.after_job()
         self._importables.postpone()
 
     def _edited(self, document: Document) -> None:
         self._importables.outdate(document)
+        self._closed_files.opened(document)
         self._diagnostics.edited(document)
         # The editor asks again only for the text that changed, yet hints in others may depend on it.
         if document.is_notebook or len(self._workspace.documents) > 1:
-            self._scheduler.debounce("hints", _OTHER_HINTS_SECONDS, Priority.IDLE, self._editor.refresh_hints)
+            self._scheduler.debounce("hints", _OTHER_HINTS_SECONDS, Priority.IDLE, self._editor.redraw)
 
     def _arrived(self) -> None:
         """Called on one of the oracle's threads."""
@@ -158,9 +171,10 @@ class Server:
 
     def _use_arrivals(self) -> None:
         self._importables.outdate(*self._workspace.documents.values())
-        if self._questions.hints_are_partial:
-            self._questions.hints_are_partial = False
-            self._refresh()
+        if self._questions.drawing_is_partial:
+            self._questions.drawing_is_partial = False
+            self._editor.redraw()
+            self._diagnostics.refresh_all()
 
     def _refresh_soon(self) -> None:
         self._scheduler.debounce("refresh", _REFRESH_SECONDS, Priority.IDLE, self._refresh)
@@ -168,8 +182,9 @@ class Server:
     def _refresh(self) -> None:
         self._importables.outdate(*self._workspace.documents.values())
         self._workspace.catch_up()
-        self._editor.refresh_hints()
+        self._editor.redraw()
         self._diagnostics.refresh_all()
+        self._closed_files.start_round()
 
     def _clear_cache(self) -> None:
         self._workspace.close_sessions()

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
 
+from livetype.ide.environments.kernels import kernel_name
 from livetype.text.buffer import Buffer
-from livetype_server.lsp.documents import Part
+from livetype_server.lsp.documents import Document, Part
 from livetype_server.lsp.workspace import Workspace, path_of
 
 logger = logging.getLogger(__name__)
@@ -30,7 +32,7 @@ def _apply(
         logger.warning("Ignored an edit to %s, which is not open", named.uri)
         return
     document, part = workspace.parts[named.uri]
-    part.apply(changes, named.version)
+    workspace.on_typing(part.apply(changes, named.version))
     workspace.edited(document)
 
 
@@ -48,25 +50,52 @@ def did_close(workspace: Workspace, params: types.DidCloseTextDocumentParams) ->
 
 def did_save(workspace: Workspace, params: types.DidSaveTextDocumentParams) -> None:
     workspace.catch_up()
+    workspace.on_save()
 
 
 def did_open_notebook(workspace: Workspace, params: types.DidOpenNotebookDocumentParams) -> None:
     notebook = params.notebook_document
     workspace.open(notebook.uri, [], is_notebook=True)
+    workspace.documents[notebook.uri].kernel_name = _kernel_in(notebook.metadata)
     everything = types.NotebookCellArrayChange(0, 0, notebook.cells)
     _rearrange(workspace, notebook.uri, everything, params.cell_text_documents)
 
 
 def did_change_notebook(workspace: Workspace, params: types.DidChangeNotebookDocumentParams) -> None:
     uri, cells = params.notebook_document.uri, params.change.cells
-    if cells is None or uri not in workspace.documents:
+    if uri not in workspace.documents:
+        return
+    if params.change.metadata is not None:
+        workspace.documents[uri].kernel_name = _kernel_in(params.change.metadata)
+        workspace.catch_up(force=True)
+    if cells is None:
         return
     if cells.structure:
         for closed in cells.structure.did_close or ():
             workspace.documents[uri].known_cells.pop(closed.uri, None)
         _rearrange(workspace, uri, cells.structure.array, cells.structure.did_open or ())
+    _note_kinds(workspace, workspace.documents[uri], cells.data or ())
     for content in cells.text_content or ():
-        _apply(workspace, content.document, content.changes)
+        if content.document.uri in workspace.documents[uri].prose_cells:
+            if prose := workspace.documents[uri].known_cells.get(content.document.uri):
+                prose.apply(content.changes, content.document.version)  # It may become code again.
+        else:
+            _apply(workspace, content.document, content.changes)
+
+
+def _kernel_in(metadata: Any) -> str:
+    """VS Code sends the file's metadata inside its own."""
+    return kernel_name(metadata) or (
+        kernel_name(metadata.get("metadata")) if isinstance(metadata, dict) else ""
+    )
+
+
+def did_change_kernel(workspace: Workspace, params: Any) -> None:
+    if notebook := path_of(params["notebook"]):
+        workspace.kernels.pop(notebook, None)
+        if params.get("interpreter"):
+            workspace.kernels[notebook] = Path(params["interpreter"])
+        workspace.catch_up(force=True)
 
 
 def _rearrange(
@@ -78,12 +107,20 @@ def _rearrange(
     notebook, added = workspace.documents[uri], splice.cells or ()
     # The splice counts every cell that the editor syncs, whatever its language.
     notebook.cell_uris[splice.start : splice.start + splice.delete_count] = (cell.document for cell in added)
-    prose = {cell.document for cell in added if cell.kind == types.NotebookCellKind.Markup}
-    python = (item for item in opened if item.language_id == "python" and item.uri not in prose)
+    python = (item for item in opened if item.language_id == "python")
     # A cell that is moved may be taken out by one change and put back, without its text, by the next.
     notebook.known_cells.update(_parts(workspace, python))
-    known = notebook.known_cells
-    workspace.set_parts(notebook, [known[each] for each in notebook.cell_uris if each in known])
+    _note_kinds(workspace, notebook, added)
+
+
+def _note_kinds(workspace: Workspace, notebook: Document, cells: Iterable[types.NotebookCell]) -> None:
+    for cell in cells:
+        is_prose = cell.kind == types.NotebookCellKind.Markup
+        (notebook.prose_cells.add if is_prose else notebook.prose_cells.discard)(cell.document)
+    code = notebook.known_cells.keys() - notebook.prose_cells
+    parts = [notebook.known_cells[each] for each in notebook.cell_uris if each in code]
+    if parts != notebook.parts:  # Running a cell changes its data too.
+        workspace.set_parts(notebook, parts)
 
 
 def did_close_notebook(workspace: Workspace, params: types.DidCloseNotebookDocumentParams) -> None:
@@ -116,4 +153,5 @@ HANDLERS: dict[str, Callable[[Workspace, Any], None]] = {
     types.WORKSPACE_DID_CHANGE_CONFIGURATION: did_change_settings,
     types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: did_change_folders,
     types.WORKSPACE_DID_CHANGE_WATCHED_FILES: did_change_files,
+    "livetype/kernel": did_change_kernel,
 }

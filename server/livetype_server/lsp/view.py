@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from lsprotocol import types
 
-from livetype.ide.results import Edit, Location
+from livetype.ide.results import Diagnostic, Edit, Location
 from livetype.ide.session import Session
 from livetype.project.sources import Source
 from livetype.text.buffer import Buffer
 from livetype_server.lsp.documents import Document, Part
 from livetype_server.lsp.workspace import Workspace
+
+TAGS = {"unnecessary": types.DiagnosticTag.Unnecessary, "deprecated": types.DiagnosticTag.Deprecated}
 
 
 class Places:
@@ -52,15 +54,39 @@ class Places:
         return self._documents[path]
 
 
-class View(Places):
-    def __init__(self, workspace: Workspace, session: Session, source: Source, part: Part) -> None:
+class Page(Places):
+    """A file or a cell, open or not."""
+
+    def __init__(self, workspace: Workspace, session: Session, part: Part) -> None:
         super().__init__(workspace, session)
+        self.part = part
+
+    def diagnostic(self, diagnostic: Diagnostic) -> types.Diagnostic:
+        related = [
+            types.DiagnosticRelatedInformation(place, each.message)
+            for each in diagnostic.related
+            if (place := self.location(each.location))
+        ]
+        return types.Diagnostic(
+            self.part.range(diagnostic.start, diagnostic.end),
+            diagnostic.message,
+            types.DiagnosticSeverity.Hint if diagnostic.tag else types.DiagnosticSeverity.Error,
+            diagnostic.code,
+            source="livetype",
+            tags=[TAGS[diagnostic.tag]] if diagnostic.tag else None,
+            related_information=related or None,
+        )
+
+
+class View(Page):
+    def __init__(self, workspace: Workspace, session: Session, source: Source, part: Part) -> None:
+        super().__init__(workspace, session, part)
         self.editor = workspace.editor
         self.session = session
         self.settings = session.settings
         self.analysis = session.analysis
         self.source = source
-        self.part = part
+        self.on_progress: Callable[[int, int], None] = lambda done, total: None
 
     def local_edits(self, edits: Iterable[Edit]) -> list[types.TextEdit]:
         """An import that belongs in an earlier cell goes to the top of this one."""

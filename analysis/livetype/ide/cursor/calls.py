@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from livetype.values.kinds import Value
 
 _SCALARS = frozenset({"SupportsIndex", "bool", "bytes", "float", "int", "str"})
+_SEQUENCE = re.compile(r"(?:Sequence|Iterable|[Ll]ist|[Tt]uple)\[[^][]*\]")
 _ARGUMENT_HEAD = re.compile(r"(?>(?:\s|#[^\r\n]*)*)(?:(\w+)\s*=(?!=)|(\*+))?")
 
 
@@ -123,4 +124,6 @@ def _clash(annotation: str, argument: gast.AST) -> bool:
         return constant != "None"
     if choices := re.fullmatch(r"(?:L|Literal)\[([^][]*)\]", annotation):
         return constant is not None and constant not in choices[1].replace('"', "'").split(", ")
+    if constant is not None and _SEQUENCE.fullmatch(annotation):
+        return isinstance(argument, gast.Constant) and isinstance(argument.value, int | float)
     return isinstance(argument, gast.Tuple | gast.List | gast.Dict) and annotation in _SCALARS

@@ -34,17 +34,27 @@ CODES = {
     "structure-mismatch": "Two nests or pytrees differ in structure.",
     "unpack-count": "There are more or fewer values than targets.",
 }
+SYNTACTIC_CODES = frozenset({"syntax-error", "undefined-name"})
 # Any other language server reports these too.
-_COMMON_CODES = frozenset({"syntax-error", "undefined-name", "call-arguments", "missing-import"})
+_COMMON_CODES = SYNTACTIC_CODES | {"call-arguments", "missing-import"}
 _IGNORE = re.compile(r"#\s*livetype:\s*ignore\b(?:\s*\[([^\]]*)\])?|#\s*type:\s*ignore\b")
 _NOQA_UNDEFINED = re.compile(r"#\s*noqa(?::[\w\s,]*\bF821\b|(?![:\w]))", re.IGNORECASE)
 
 
+def early_diagnostics(analysis: Analysis, source: Source, *, companion: bool = False) -> list[Diagnostic]:
+    """Those that wait for no library and no inference. The libraries start to load meanwhile."""
+    analysis.start_loading(source)
+    read_in_steps(source.tree.body, analysis.deadline.check)  # Parsing a long file takes seconds.
+    return (
+        []
+        if companion
+        else sorted(syntactic_diagnostics(analysis.project, source), key=lambda each: each.start)
+    )
+
+
 def diagnostics(analysis: Analysis, source: Source, *, companion: bool = False) -> list[Diagnostic]:
     tree = source.tree
-    analysis.start_loading(source)
-    read_in_steps(tree.body, analysis.deadline.check)  # Parsing a long file takes seconds.
-    found = [] if companion else syntactic_diagnostics(analysis.project, source)
+    found = early_diagnostics(analysis, source, companion=companion)
     broken = _broken_spans(tree)
     for finding in analysis.findings(source):
         start, end = tree.span(finding.node)

@@ -35,11 +35,18 @@ def signature_help(analysis: Analysis, source: Source, offset: int) -> Signature
     return SignatureHelp(tuple(labels), active)
 
 
-def _misfit(signature: Signature, call: OpenCall) -> tuple[bool, bool, int]:
+def _misfit(signature: Signature, call: OpenCall) -> tuple[bool, bool, int, bool, int]:
     positional = max(call.positional, len(call.node.args))
     keywords = call.keywords | {call.keyword} if call.keyword else call.keywords
     is_full = _active_parameter(signature, call) is None
-    return not accepts(signature, positional, keywords), is_full, clashes(signature, call.node)
+    # Until a keyword is written, the next argument is likelier to be one more positional.
+    has_room = bool(keywords) or accepts(signature, call.positional + 1, keywords)
+    lacks = sum(
+        each.kind == "keyword" and each.default is None and each.name not in keywords
+        for each in signature.parameters
+    )
+    fits = accepts(signature, positional, keywords)
+    return not fits, is_full, clashes(signature, call.node), not has_room, lacks
 
 
 def _label(signature: Signature, call: OpenCall, markdown: str) -> SignatureLabel:

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +18,13 @@ from weakref import WeakKeyDictionary
 import gast
 
 from livetype.ide.imports.import_edits import Importable
-from livetype.ide.imports.stdlib_names import EVERYDAY_MODULES, stdlib_importables, stdlib_modules
+from livetype.ide.imports.stdlib_names import (
+    COMMON_MODULES,
+    EVERYDAY_MODULES,
+    deprecated_modules,
+    stdlib_importables,
+    stdlib_modules,
+)
 from livetype.index.chunk_index import ChunkIndex
 from livetype.index.outlines import Outline, workspace_outlines
 from livetype.syntax.chunks import Chunk
@@ -32,6 +39,7 @@ if TYPE_CHECKING:
 MOST_CANDIDATES = 24
 # The first two letters can match thousands of a framework's names; the rest appear as one types on.
 _MOST_SCANNED = 200
+_RELATIVE = ""  # Among a file's imported packages, this stands for any relative import.
 
 _USUAL_ALIASES = {
     "np": "numpy",
@@ -97,7 +105,9 @@ def prepare(analysis: Analysis, source: Source) -> None:
     tables = _tables.setdefault(analysis, _Tables())
     project = analysis.project
     if tables.layout_revision != project.layout_revision:
-        names = (name for name in project.submodules("") if not name.startswith("_"))
+        names = (
+            name for name in project.submodules("") if name[0] != "_" and name not in deprecated_modules()
+        )
         tables.modules = _Table(Importable(name, name, "module", is_member=False) for name in names)
         tables.layout_revision = project.layout_revision
     if tables.stdlib is None:
@@ -133,11 +143,30 @@ def candidates(analysis: Analysis, source: Source, typed: str, *, whole: bool = 
     for group, found in enumerate((usual, *(table.starting_with(typed) for table in others))):
         for each in found:
             if each.module != source.name and (each.name == typed or not whole):
-                is_likely = each.module in EVERYDAY_MODULES or (not group and _package_of(each) in imported)
-                order = -1 if is_likely and not group else min(group, 3) + (group >= 3 and not is_likely)
+                package = _package_of(each)
+                if group == 0:
+                    order = -1 if package in imported else 0
+                elif package not in sys.stdlib_module_names:
+                    order = min(group, 4)
+                elif package in imported or each.module in EVERYDAY_MODULES:
+                    order = 3 if each.is_member else 1
+                else:
+                    order = (5 if each.is_member else 1) if each.module in COMMON_MODULES else 6
                 fit = (each.name != typed, not each.name.startswith(typed))
                 ranks.setdefault(each, (*fit, order, each.module.count("."), len(each.name)))
-    return nsmallest(MOST_CANDIDATES, ranks, key=ranks.__getitem__)
+    best = nsmallest(MOST_CANDIDATES, ranks, key=ranks.__getitem__)
+    return _as_a_script_names(best, source, analysis) if source.package else best
+
+
+def _as_a_script_names(found: list[Importable], source: Source, analysis: Analysis) -> list[Importable]:
+    """A file in no package is run from its own folder, unless its imports show that it is not."""
+    top, prefix = source.package.partition(".")[0], f"{source.package}."
+    if not any(each.module.startswith(prefix) for each in found):
+        return found
+    spec = analysis.project.find_module(top, source)
+    if (spec and spec.code) or not {top, _RELATIVE}.isdisjoint(imported_packages(source.tree)):
+        return found
+    return [each._replace(module=each.module.removeprefix(prefix)) for each in found]
 
 
 def _package_of(importable: Importable) -> str:
@@ -153,6 +182,8 @@ def _imported_by(chunk: Chunk) -> set[str]:
             modules += [alias.name for alias in node.names]
         elif isinstance(node, gast.ImportFrom) and node.module and not node.level:
             modules.append(node.module)
+        elif isinstance(node, gast.ImportFrom):
+            modules.append(_RELATIVE)
     return {module.partition(".")[0] for module in modules}
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from livetype.ide.imports.import_edits import Importable
 from livetype.ide.results import SymbolKind
 from livetype.index.outlines import outline_of
+from livetype.project import typeshed
 
 if TYPE_CHECKING:
     from livetype.project.project import Project
@@ -23,10 +24,18 @@ _SUBMODULES = (
 _UNWANTED = frozenset(
     {"antigravity", "builtins", "genericpath", "nt", "ntpath", "posix", "posixpath", "this"}
 )
+_DEPRECATED = frozenset({"sre_compile", "sre_constants", "sre_parse"})
 # Offered first where several modules have a name, as `Path` is also in `zipfile`.
 EVERYDAY_MODULES = frozenset(
     {"abc", "collections", "collections.abc", "contextlib", "copy", "dataclasses", "datetime", "decimal"}
     | {"enum", "functools", "io", "itertools", "math", "os.path", "pathlib", "random", "time", "typing"}
+)
+# Next come these. The rest of the standard library, from `turtle` to `curses`, is seldom what is meant.
+COMMON_MODULES = frozenset(
+    {"argparse", "asyncio", "base64", "bisect", "concurrent.futures", "csv", "fractions", "glob", "hashlib"}
+    | {"heapq", "inspect", "json", "logging", "operator", "os", "pickle", "pprint", "queue", "re", "shutil"}
+    | {"statistics", "string", "subprocess", "sys", "tempfile", "textwrap", "threading", "types", "unittest"}
+    | {"unittest.mock", "urllib.parse", "urllib.request", "uuid", "warnings", "weakref"}
 )
 
 _EXPORTS = re.compile(r"^__all__ \+?= [\[(]([^\])]*)", re.MULTILINE)
@@ -37,7 +46,13 @@ _RE_EXPORT = re.compile(r"\b(\w+) as \1\b")
 def stdlib_modules(project: Project) -> list[str]:
     found = (project.find_module(name) for name in (*project.submodules(""), *_SUBMODULES))
     names = (spec.name for spec in found if spec and spec.origin == "stdlib" and spec.stub)
-    return [name for name in names if not name.startswith("_") and name not in _UNWANTED]
+    unwanted = _UNWANTED | deprecated_modules()
+    return [name for name in names if not name.startswith("_") and name not in unwanted]
+
+
+def deprecated_modules() -> frozenset[str]:
+    """Those that some later Python has removed, or is to."""
+    return _DEPRECATED | typeshed.absent_modules((3, 99))
 
 
 def stdlib_importables(project: Project, module: str) -> Iterator[Importable]:
