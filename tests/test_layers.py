@@ -1,9 +1,12 @@
 """A layer imports only those before it, and the worker imports only the standard library."""
 
 import ast
+import re
 import sys
+from collections import Counter
 from pathlib import Path
 
+import networkx
 import pytest
 
 ROOT = Path(__file__).parent.parent
@@ -30,6 +33,23 @@ LAYERS = (*INTERNAL, "public API", "livetype_server")
 PROTOCOL_PACKAGES = {"pygls", "lsprotocol"}
 # These work on the user's libraries, so they may import them once they are called upon.
 LIBRARY_USERS = "livetype.worker.libraries."
+LIBRARIES = {
+    *(
+        "django",
+        "duckdb",
+        "einops",
+        "flask",
+        "flax",
+        "jax",
+        "jaxtyping",
+        "keras",
+        "numpy",
+        "omegaconf",
+        "pandas",
+    ),
+    *("polars", "pyarrow", "pydantic", "scipy", "sklearn", "sqlalchemy", "tensorflow", "torch", "tqdm"),
+    *("attrs", "transformers", "xarray"),
+}
 
 MODULES = {
     ".".join(path.relative_to(folder).with_suffix("").parts): path
@@ -109,6 +129,9 @@ def test_the_worker_is_written_for_python_3_9():
         ("livetype.syntax.tree", "from ..project import sources"),
         ("livetype.interp.calls", "from livetype import resolve"),
         ("livetype.ide.display.hover", "import lsprotocol.types"),
+        ("livetype.types.generics", "from livetype.interp import heap"),
+        ("livetype.interp.calls", "from livetype.plugins import torch"),
+        ("livetype.index.facts", "from livetype.program import contexts"),
         ("livetype.worker.wire", "from livetype.values import facts"),
         ("livetype.worker.describe", "def f():\n    import numpy"),
         ("livetype.worker.rehearsal.service", "def f():\n    import numpy"),
@@ -119,3 +142,34 @@ def test_the_worker_is_written_for_python_3_9():
 )
 def test_the_rules_catch_a_wrong_import(module, code):
     assert len(forbidden(module, code)) == 1
+
+
+def modules_imported_by(module):
+    names = (name for name, _ in imports(module, MODULES[module].read_text(encoding="utf-8")))
+    return {name if name in MODULES else name.rpartition(".")[0] for name in names} & MODULES.keys()
+
+
+def test_no_import_circle_has_more_than_15_files():
+    graph = networkx.DiGraph((module, other) for module in MODULES for other in modules_imported_by(module))
+    largest = max(networkx.strongly_connected_components(graph), key=len)
+    assert 1 < len(largest) <= 15, sorted(largest)
+
+
+def libraries_named(code):
+    """In strings that the code works with: a package's name, or a dotted name or a label in it."""
+    strings = (node.value for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Constant))
+    return {re.split("[.:]", each)[0] for each in strings if isinstance(each, str)} & LIBRARIES
+
+
+def test_only_plugins_and_the_worker_name_a_library():
+    core = {module: path for module, path in MODULES.items() if layer_of(module) not in ("plugins", "worker")}
+    found = {module: libraries_named(path.read_text(encoding="utf-8")) for module, path in core.items()}
+    assert {module: names for module, names in found.items() if names} == {}
+    assert libraries_named('if label == "torch:Module" or name == "numpy": pass') == {"torch", "numpy"}
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for module, path in MODULES.items())
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    # The public `livetype.Fact` was released under the name that the oracle's answers have too.
+    assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == ["Fact"]

@@ -1,10 +1,9 @@
-"""Other workspace files run only when they are needed, and never hold a hurried request for long."""
+"""Other workspace files run only when they are needed."""
 
 import time
 
 import pytest
 
-from livetype.engine import allowance
 from livetype.engine.deadlines import Deadline
 from livetype.program.runs import ModuleRun
 from support.editor import Editor
@@ -65,14 +64,6 @@ def test_a_module_that_comes_to_bind_the_name_is_noticed(editor):
     found(editor)
     editor.project.open(editor.root / "pkg/second.py", "wanted = 'text'\n")
     assert found(editor) == "str"
-
-
-def test_past_the_allowance_the_answer_is_pending_and_comes_later(editor, monkeypatch):
-    monkeypatch.setattr(allowance, "USUAL_SECONDS", 0)
-    assert found(editor, Deadline(time.monotonic() + 60)) == "Unknown"
-    assert editor.analysis.pending
-    assert found(editor, Deadline(time.monotonic() + 60)) == "float"
-    assert not editor.analysis.pending
 
 
 def test_callers_are_sought_only_in_files_that_can_reach_the_function(tmp_path, ran):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from livetype.ide.results import SymbolKind
+from livetype.values.facts import MemberKind
 
 _ADDED_IN: dict[tuple[int, int], tuple[str, ...]] = {
     (3, 10): ("aiter", "anext", "EncodingWarning"),
@@ -20,7 +20,7 @@ _OF_A_MODULE = (
     *("__annotations__", "__builtins__", "__cached__", "__doc__", "__file__", "__loader__"),
     *("__name__", "__package__", "__path__", "__spec__"),
 )
-NOTEBOOK_NAMES: Mapping[str, SymbolKind] = {
+NOTEBOOK_NAMES: Mapping[str, MemberKind] = {
     "display": "function",
     "get_ipython": "function",
     "In": "variable",
@@ -30,11 +30,11 @@ NOTEBOOK_HISTORY = re.compile(r"_+|_(?:\d+|i{1,3}|i\d+|[iod]h|exit_code)")
 
 
 @cache
-def builtin_names(version: tuple[int, int]) -> Mapping[str, SymbolKind]:
-    names: dict[str, SymbolKind] = dict.fromkeys(_OF_A_MODULE, "variable")
+def builtin_names(version: tuple[int, int]) -> Mapping[str, MemberKind]:
+    names: dict[str, MemberKind] = dict.fromkeys(_OF_A_MODULE, "variable")
     names |= dict.fromkeys(_FROM_SITE, "function")
     for name, value in vars(builtins).items():
-        kind: SymbolKind = "class" if isinstance(value, type) else "function"
+        kind: MemberKind = "class" if isinstance(value, type) else "function"
         names.setdefault(name, kind if callable(value) else "constant")
     for since, added in _ADDED_IN.items():
         for name in added:

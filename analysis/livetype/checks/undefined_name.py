@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import gast
 
 from livetype.checks.builtin_names import NOTEBOOK_HISTORY, NOTEBOOK_NAMES, builtin_names
-from livetype.ide.cursor.targets import last_name
 from livetype.index.bindings import (
     COMPREHENSIONS,
     FUNCTIONS,
@@ -24,6 +23,7 @@ from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import MISSING, raw_children, walk
 from livetype.syntax.scopes import parameters, scope_of
+from livetype.types.declarations import last_name
 
 if TYPE_CHECKING:
     from livetype.project.project import Project

@@ -24,7 +24,7 @@ class Timeline(Generic[Step]):
         self.positions: dict[Step, int] = {}
         self.traces: dict[Step, Trace] = {}
         self.final: Cells = {}
-        self.suspects: set[Step] = set()  # New, or readers of something that has changed.
+        self.stale: set[Step] = set()  # New, or readers of something that has changed.
         self.changes: Cells = {}  # What `final` held, where it may have changed since `take_changes`.
         # Each list is in the order of the steps.
         self._writers: dict[Key, list[Step]] = {}
@@ -45,7 +45,7 @@ class Timeline(Generic[Step]):
         else:
             self.positions = dict(zip(steps, count()))
         self.steps = steps
-        self.suspects.update(added)
+        self.stale.update(added)
         return set(gone)
 
     def _forget(self, gone: Sequence[Step]) -> None:
@@ -55,13 +55,13 @@ class Timeline(Generic[Step]):
                 self._spread(step, trace.writes)
         for step in gone:
             del self.positions[step]
-        self.suspects.difference_update(gone)
+        self.stale.difference_update(gone)
 
     def read_before(self, key: Key, position: int) -> Any:
-        """What suspects wrote is left out."""
+        """What stale steps wrote is left out."""
         writers = self._writers.get(key, ())
         index = bisect_left(writers, position, key=self.positions.__getitem__) if writers else 0
-        while index and writers[index - 1] in self.suspects:
+        while index and writers[index - 1] in self.stale:
             index -= 1
         return self.traces[writers[index - 1]].writes[key] if index else None
 
@@ -93,7 +93,7 @@ class Timeline(Generic[Step]):
         return readers[bisect_right(readers, position, key=place) : end]
 
     def record(self, step: Step, trace: Trace) -> list[Step]:
-        """Returns the later steps that this has made suspects."""
+        """Returns the later steps that this has made stale."""
         old = self.traces.get(step)
         changed: Iterable[Key] = trace.writes
         if old is not None:
@@ -123,7 +123,7 @@ class Timeline(Generic[Step]):
             else:
                 self.final.pop(key, None)
             for reader in self.readers_after(step, key):
-                if reader not in self.suspects:
-                    self.suspects.add(reader)
+                if reader not in self.stale:
+                    self.stale.add(reader)
                     affected.append(reader)
         return affected

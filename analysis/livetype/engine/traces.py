@@ -31,6 +31,7 @@ class Trace:
         "reads",
         "result",
         "reusable",
+        "skipped",
         "subject",
         "writes",
     )
@@ -44,7 +45,8 @@ class Trace:
         self.result: Any = None
         self.facts: dict[Any, Any] = {}  # Beside the tree, since a node differs between callers.
         self.findings: tuple[Any, ...] = ()
-        self.children: dict[Trace, None] = {}
+        self.children: dict[Trace, Any] = {}  # Each with the place that started it, if that was noted.
+        self.skipped: tuple[Any, ...] = ()  # Work that it left undone, which may be done later by itself.
         self.cost = 0
         self.has_own_budget = False  # Then it is the same however many steps its caller has left.
         self.height = 0
@@ -158,7 +160,7 @@ class Recorder:
             trace = self._record(key, subject, compute, owner)
         self.store.apply(trace.writes)
         parent = self.trace
-        parent.children[trace] = None
+        parent.children.setdefault(trace)
         parent.height = max(parent.height, trace.height + 1)
         parent.reusable &= trace.reusable
         if trace.epoch is not None:

@@ -11,8 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from livetype.live.cache import default_cache_folder
 from livetype.live.oracle import NoOracle
 from livetype.live.pool import LiveOracle
+from livetype.program.program import Program
 from livetype.project import typeshed
 from livetype.project.environments import find_interpreter
 from livetype.project.extra_paths import extra_paths
@@ -69,6 +71,7 @@ class Session:
         self.close()
 
     def close(self) -> None:
+        self.analysis.index.close()
         if isinstance(self.oracle, LiveOracle):
             self.oracle.close()
 
@@ -191,7 +194,8 @@ class Session:
                 on_notice=self._events.notice,
             )
         self.project = Project(roots, self.interpreter, extra)
-        self.analysis = Analysis(self.project, self.oracle)
+        program = Program(self.project, self.oracle, self._cache_folder or default_cache_folder())
+        self.analysis = Analysis(self.project, self.oracle, program)
         for path, text in self._open_texts.items():
             self.project.open(path, text)
 

@@ -1,28 +1,22 @@
-"""Which top-level chunks of a module may write a cell. It is judged from the text, and runs nothing.
+"""Which top-level chunks of a module may write a cell. It runs nothing.
 
 A definition is a top-level `def` or `class`. Every other chunk is a statement.
 """
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import gast
 
-from livetype.interp import escapes
+from livetype.index.reading import facts_of, uses_of
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
 from livetype.syntax.scopes import scope_of
-from livetype.text.buffer import with_line_feeds
 
-_GLOBAL = re.compile(r"^[ \t]+global[ \t]+(.*)", re.MULTILINE)
-_STORE = re.compile(r"\.(?<!\bself\.)(\w+) *[-+*/|&]?=(?!=)")
-_WORD = re.compile(r"\w+")
-_DECORATOR = re.compile(r"^[ \t]*@.*", re.MULTILINE)
-_CLASS_HEADER = re.compile(r"^class\b[^:]*", re.MULTILINE)
+_STORED = object()
 
 
 class Maker(NamedTuple):
@@ -38,14 +32,19 @@ class Maker(NamedTuple):
 
 @per_chunk
 def _words(chunk: Chunk) -> frozenset[str]:
-    return frozenset(_WORD.findall(chunk.text))
+    uses = uses_of(chunk)
+    return uses.calls.union(uses.reads, uses.strings, scope_of(chunk).bound)
 
 
-@per_chunk
 def _words_at_import(definition: Chunk) -> frozenset[str]:
-    """Those of its decorators and bases, which are what runs when it is defined."""
-    text = with_line_feeds(definition.text)
-    return frozenset(_WORD.findall(" ".join(_DECORATOR.findall(text) + _CLASS_HEADER.findall(text))))
+    """Those of its decorators, its bases and a class's own statements, which run when it is defined."""
+    uses = facts_of(definition).at_import
+    return uses.calls | uses.reads
+
+
+def _may_name(chunk: Chunk, names: Iterable[str]) -> bool:
+    """False spares parsing it."""
+    return any(name in chunk.text for name in names) or not chunk.text.isascii()
 
 
 def _only_binds(statement: Chunk) -> bool:
@@ -72,18 +71,20 @@ class Contributors:
 
     @cached_property
     def _rebound_by_functions(self) -> frozenset[str]:
-        listed = [
-            found
-            for each in self.body
-            if "global" in each.text
-            for found in _GLOBAL.findall(with_line_feeds(each.text))
-        ]
-        return frozenset(_WORD.findall(" ".join(listed)))
+        return frozenset(
+            name for each in self.body if "global" in each.text for name in uses_of(each).globals
+        )
 
-    @cached_property
-    def _stored_attributes(self) -> frozenset[str]:
-        """Those that definitions assign on something other than `self`, such as a class."""
-        return frozenset(name for each in self.body if each.defines for name in _STORE.findall(each.text))
+    def _is_stored_outside(self, attribute: object) -> bool:
+        """Whether a definition assigns it on something other than `self`, such as a class."""
+        if not isinstance(attribute, str):
+            return False
+        if (_STORED, attribute) not in self._answers:
+            likely = (each for each in self.body if each.defines and _may_name(each, [attribute]))
+            stores = (each.partition(".") for chunk in likely for each in uses_of(chunk).stores)
+            is_stored = any(name == attribute and owner != "self" for owner, _, name in stores)
+            self._answers[_STORED, attribute] = self.body if is_stored else ()
+        return bool(self._answers[_STORED, attribute])
 
     @cached_property
     def star_imports(self) -> Sequence[Chunk]:
@@ -107,7 +108,7 @@ class Contributors:
 
     def of_part(self, maker: Maker, attribute: object) -> Sequence[Chunk]:
         """For a cell of a class or a closure."""
-        if not maker.is_definition or attribute in self._stored_attributes:
+        if not maker.is_definition or self._is_stored_outside(attribute):
             return self.of_object(maker)
         if maker.names not in self._answers:
             mentioning = (each for each in self.statements if not maker.names.isdisjoint(_words(each)))
@@ -120,7 +121,7 @@ class Contributors:
 
             def may_change(chunk: Chunk) -> bool:
                 if chunk.defines:
-                    return not ways.isdisjoint(_words_at_import(chunk))
+                    return _may_name(chunk, ways) and not ways.isdisjoint(_words_at_import(chunk))
                 return not ways.isdisjoint(_words(chunk)) or not (maker.is_definition or _only_binds(chunk))
 
             self._answers[maker] = [each for each in self.body if may_change(each)]
@@ -134,11 +135,13 @@ class Contributors:
                 aliases |= scope_of(chunk).bound.keys()
         found = set(maker.names if maker.is_definition else ())
         for chunk in self.body:
-            if any(escapes.may_change(chunk.text, each) for each in aliases & _words(chunk)):
+            if _may_name(chunk, aliases) and not aliases.isdisjoint(uses_of(chunk).changed_variables):
                 found |= scope_of(chunk).bound.keys()
         changers = set(found)
         while found:
-            users = (each for each in self.body if not found.isdisjoint(_words(each)))
+            users = (
+                each for each in self.body if _may_name(each, found) and not found.isdisjoint(_words(each))
+            )
             found = {name for each in users for name in scope_of(each).bound} - changers
             changers |= found
         return aliases | changers

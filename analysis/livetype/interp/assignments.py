@@ -4,9 +4,18 @@ from __future__ import annotations
 
 import gast
 
-from livetype.interp import calls, cells, expressions, iteration, member_stores, names, narrowing, subscripts
+from livetype.interp import (
+    cells,
+    heap,
+    iteration,
+    member_stores,
+    names,
+    narrowing,
+    refinement,
+    subscripts,
+)
 from livetype.interp.interpreter import Interpreter
-from livetype.types import classes, declared, generics, type_expressions
+from livetype.types import generics, type_expressions
 from livetype.types.declarations import last_name
 from livetype.values.joins import widen
 from livetype.values.kinds import NEVER, UNKNOWN, Annotation, Instance, Value, options, tensor_of
@@ -22,31 +31,31 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
         case gast.Name():
             frame, name = names.key_for(cx, target.id)
             if (promise := cx.read((frame, cells.declared(name)))) is not None:
-                value = declared.refine(cx, type_expressions.resolve(cx, promise), value)
+                value = refinement.refine(cx, cx.resolve(promise), value)
             elif isinstance(value, Instance) and value.address and value.cls.module == "builtins":
-                declared.refine(cx, cx.read((frame, cells.accepted(name))) or UNKNOWN, value)  # Types `[]`.
+                refinement.refine(cx, cx.read((frame, cells.accepted(name))) or UNKNOWN, value)  # Types `[]`.
             if frame.kind == "function" and isinstance(value, Instance) and value.cls.name == "bool":
                 narrowing.remember_condition(cx, name, origin)
-            expressions.note(cx, target, value)
+            heap.note_state(cx, target, value)
             names.bind(cx, name, value)
         case gast.Tuple() | gast.List():
             _unpack(cx, target, value, origin)
         case gast.Starred():
             assign(cx, target.value, value)
         case gast.Attribute():
-            owner = expressions.evaluate(cx, target.value)
+            owner = cx.evaluate(target.value)
             value = member_stores.store(cx, owner, target.attr, value)
-            expressions.note(cx, target, value)
+            heap.note_state(cx, target, value)
             narrowing.remember_store(cx, target, owner, value)
             if isinstance(target.value, gast.Name) and target.attr in _TENSOR_LAYOUT and tensor_of(owner):
-                reshaped = calls.method(cx, owner, "reshape", value) if target.attr == "shape" else None
+                reshaped = cx.method(owner, "reshape", value) if target.attr == "shape" else None
                 names.bind(cx, target.value.id, reshaped or widen(owner))
         case gast.Subscript():
-            owner = expressions.evaluate(cx, target.value)
-            index = expressions.evaluate(cx, target.slice)
+            owner = cx.evaluate(target.value)
+            index = cx.evaluate(target.slice)
             cx.node = target
             subscripts.store(cx, owner, index, value)
-            expressions.note(cx, target, value)
+            heap.note_state(cx, target, value)
             narrowing.remember_store(cx, target, owner, None)
 
 
@@ -73,10 +82,10 @@ def annotated(cx: Interpreter, node: gast.AnnAssign) -> None:
     if isinstance(target, gast.Name) and is_typed:
         cx.write((cx.frame, cells.declared(target.id)), promise)
         if cx.frame.kind == "class":
-            names.add_name(cx, cx.frame, target.id, cells.ANNOTATED)
+            cx.add_name(cx.frame, target.id, cells.ANNOTATED)
             if cx.is_guarded():
                 cx.write((cx.frame, cells.HAS_OPTIONAL_FIELDS), cells.SET)
-    value = expressions.evaluate(cx, node.value) if node.value is not None else None
+    value = cx.evaluate(node.value) if node.value is not None else None
     value = UNKNOWN if value is NEVER else value
     if cx.frame.kind == "class" and isinstance(target, gast.Name):
         # The annotation may name a class that is not defined yet, so it is not read now.
@@ -84,7 +93,7 @@ def annotated(cx: Interpreter, node: gast.AnnAssign) -> None:
         if value is not None:
             names.bind(cx, target.id, value)
         return
-    expected = type_expressions.resolve(cx, promise) if is_typed else UNKNOWN
+    expected = cx.resolve(promise) if is_typed else UNKNOWN
     if isinstance(target, gast.Attribute) and generics.variables([expected]):
         expected = _for_receiver(cx, expected)
     if value is None:
@@ -96,8 +105,8 @@ def annotated(cx: Interpreter, node: gast.AnnAssign) -> None:
         ):
             names.bind(cx, target.id, expected)
         return
-    value = declared.refine(cx, expected, value)
-    declared.pin_unions(cx, expected, value)
+    value = refinement.refine(cx, expected, value)
+    refinement.pin_unions(cx, expected, value)
     assign(cx, target, value)
     if len(options(expected)) > 1 and not tensor_of(value) and not cx.frame.in_library:
         cx.recorder.trace.facts[target] = expected  # At its declaration, a variable is what it says.
@@ -106,7 +115,7 @@ def annotated(cx: Interpreter, node: gast.AnnAssign) -> None:
 def _for_receiver(cx: Interpreter, expected: Value) -> Value:
     """In `self.items: list[T]`, T is this object's own type argument."""
     receiver = cx.read((cx.frame, cells.RECEIVER))
-    owner = classes.of_frame(cx, cx.frame.parent) if cx.frame.parent else None
+    owner = cx.class_of_frame(cx.frame.parent) if cx.frame.parent else None
     if owner is None or not isinstance(receiver, Instance):
         return expected
     return generics.substitute(expected, generics.solution_for(cx, receiver, owner))
@@ -115,13 +124,13 @@ def _for_receiver(cx: Interpreter, expected: Value) -> Value:
 def delete(cx: Interpreter, target: gast.expr) -> None:
     match target:
         case gast.Name():
-            expressions.read_target(cx, target)
+            cx.read_target(target)
             names.bind(cx, target.id, None)
         case gast.Tuple() | gast.List():
             for each in target.elts:
                 delete(cx, each)
         case gast.Attribute():
-            member_stores.delete(cx, expressions.evaluate(cx, target.value), target.attr)
+            member_stores.delete(cx, cx.evaluate(target.value), target.attr)
         case gast.Subscript():
-            owner = expressions.evaluate(cx, target.value)
-            subscripts.delete(cx, owner, expressions.evaluate(cx, target.slice))
+            owner = cx.evaluate(target.value)
+            subscripts.delete(cx, owner, cx.evaluate(target.slice))

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import enum
-import re
-import weakref
+import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import gast
 
-from livetype.interp import cells
+from livetype.interp import cells, hooks
 from livetype.interp.interpreter import Interpreter
-from livetype.syntax.tree import Tree
-from livetype.text.buffer import with_line_feeds
+from livetype.syntax.nodes import walk
+from livetype.syntax.paths import NamedFunction
 from livetype.types import arguments, classes
 from livetype.types.arguments import Arguments
 from livetype.types.declarations import last_name
@@ -28,12 +27,8 @@ STEPS_FOR_A_DECORATOR = 200
 STEPS_FOR_CLASS_HOOKS = 600
 OVERDRAFT = 3_000  # For the calls of an outer function whose steps are spent. A module gets more.
 STEPS_TO_FINISH = 40  # For a remote function whose steps are spent. It is then cut off.
-MAX_SHORT_BODY = 500  # Characters. Such a function often just builds a configuration or a container.
+MAX_SHORT_BODY = 10  # Statements. Such a function often just builds a configuration or a container.
 MAX_SHORT_CALL_DEPTH = 5
-
-_COMPUTING = re.compile(r"\n[ \t]*(?:import|from)\s+(?:torch|tensorflow|keras|jax|flax|numpy|pandas)\b")
-_HEADER_LENGTH = 20_000  # Imports come early, and this is asked after every keystroke.
-_computes: weakref.WeakKeyDictionary[Tree, tuple[object, bool]] = weakref.WeakKeyDictionary()
 
 
 class Reach(enum.Enum):
@@ -42,10 +37,10 @@ class Reach(enum.Enum):
     NEAR = "called by the module"
     FAR = "called by a function that is near"
     NUMERICAL = "working on shapes"
-    ABOUT_TO_SURMISE = "about to run a function that nothing calls"
-    SURMISED = "a function that nothing calls"
-    FAR_SURMISED = "called by a function that nothing calls"
-    SKETCHED = "in a sketch"
+    ABOUT_TO_ASSUME = "about to run a function that nothing calls"
+    ASSUMED = "a function that nothing calls"
+    FAR_ASSUMED = "called by a function that nothing calls"
+    SLICED = "in a slice, for a keystroke"
     DEFINING = "called by a decorator or a metaclass"
 
 
@@ -54,27 +49,17 @@ class Reach(enum.Enum):
 _ALLOWANCES: dict[Reach | None, tuple[int, Reach]] = {
     None: (STEPS_OTHERWISE, Reach.NEAR),
     Reach.NEAR: (3_000, Reach.FAR),
-    Reach.ABOUT_TO_SURMISE: (STEPS_FOR_AN_ENTRY, Reach.SURMISED),
-    Reach.SURMISED: (300, Reach.FAR_SURMISED),
+    Reach.ABOUT_TO_ASSUME: (STEPS_FOR_AN_ENTRY, Reach.ASSUMED),
+    Reach.ASSUMED: (300, Reach.FAR_ASSUMED),
 }
 ROOM_FOR_COMPUTING = 5  # Times as much, in a file that works with arrays.
 # Shapes are worth following far, so their caller is charged only this share of the steps.
 NUMERICAL_DISCOUNT = 16
-_NETWORKS = ("torch:Module", "keras:Layer", "flax:Module", "tensorflow:Module")
-
-
-def computes(tree: Tree) -> bool:
-    """Whether the file imports a library whose values have shapes or columns."""
-    known = _computes.get(tree)
-    if known is None or known[0] is not tree.body:
-        header = "\n" + with_line_feeds(tree.text[:_HEADER_LENGTH])
-        known = _computes[tree] = (tree.body, _COMPUTING.search(header) is not None)
-    return known[1]
 
 
 def limit(cx: Interpreter, *, is_entry: bool = False) -> None:
     plain = STEPS_FOR_AN_ENTRY if is_entry else STEPS_OTHERWISE
-    cx.recorder.max_steps = STEPS_WITH_TENSORS if computes(cx.home.tree) else plain
+    cx.recorder.max_steps = STEPS_WITH_TENSORS if cx.plugins.computes(cx.home.tree) else plain
 
 
 def _is_worth_following(cx: Interpreter, function: Function, passed: Arguments) -> bool:
@@ -83,13 +68,13 @@ def _is_worth_following(cx: Interpreter, function: Function, passed: Arguments) 
     if isinstance(node, gast.Lambda) or node.returns is None or function.frame.kind == "function":
         return True
     formals = arguments.formals(node)[function.frame.kind == "class" :]
-    if any(each.annotation is None for each in formals) or computes(function.frame.tree):
+    if any(each.annotation is None for each in formals) or cx.plugins.computes(function.frame.tree):
         return True
     if any(_says_more_than_a_type(each) for value in passed.values() for each in options(value)):
         return True
     if is_far(cx):
         return function.name.endswith("init__")
-    is_short = node.end - node.start < MAX_SHORT_BODY or function.name.endswith("init__")
+    is_short = _is_short(node) or function.name.endswith("init__")
     return is_short and cx.recorder.depth < MAX_SHORT_CALL_DEPTH
 
 
@@ -106,14 +91,14 @@ def _is_numerical(cx: Interpreter, value: Value) -> bool:
     if not isinstance(value, Instance):
         return False
     if value.cls.in_workspace:
-        return classes.derives_from(cx, value.cls, *_NETWORKS)
+        return hooks.is_network(cx, value.cls)
     inside = [each for argument in value.args for each in options(argument)]
     return any((tensor := tensor_of(each)) and tensor.dims is not None for each in (value, *inside))
 
 
 def turns_numerical(cx: Interpreter, values: Sequence[Value]) -> bool:
     has_shapes = any(_is_numerical(cx, each) for each in values)
-    return has_shapes and reach(cx) not in (Reach.NUMERICAL, Reach.SKETCHED)
+    return has_shapes and reach(cx) not in (Reach.NUMERICAL, Reach.SLICED)
 
 
 def is_needless(cx: Interpreter, function: Function, passed: Arguments, promised: Value | None) -> bool:
@@ -141,12 +126,12 @@ def room(cx: Interpreter, values: Sequence[Value]) -> AbstractContextManager[Non
     place = reach(cx)
     credit = STEPS_OTHERWISE if place is None else OVERDRAFT
     has_credit = place in _ALLOWANCES and recorder.steps < recorder.max_steps + credit
-    return standing(cx, Reach.SURMISED) if has_credit else None
+    return standing(cx, Reach.ASSUMED) if has_credit else None
 
 
 def is_far(cx: Interpreter) -> bool:
     """From any real call, so that few steps are worth taking."""
-    return reach(cx) in (Reach.FAR_SURMISED, Reach.SKETCHED)
+    return reach(cx) in (Reach.FAR_ASSUMED, Reach.SLICED)
 
 
 @contextmanager
@@ -202,7 +187,7 @@ def must_stop(cx: Interpreter) -> bool:
         return not recorder.has_room()
     if recorder.steps < recorder.max_steps + STEPS_TO_FINISH or frame.kind != "function":
         return False
-    is_remote = reach(cx) in (Reach.DEFINING, Reach.FAR_SURMISED) and not frame.name.endswith("init__")
+    is_remote = reach(cx) in (Reach.DEFINING, Reach.FAR_ASSUMED) and not frame.name.endswith("init__")
     return is_remote and not recorder.has_room()
 
 
@@ -215,4 +200,18 @@ def for_call(cx: Interpreter, function: Function, values: Sequence[Value]) -> Ab
     if allowance is None:
         return nullcontext()
     steps, place = allowance
-    return own_allowance(cx, steps * ROOM_FOR_COMPUTING if computes(function.frame.tree) else steps, place)
+    return own_allowance(
+        cx, steps * ROOM_FOR_COMPUTING if cx.plugins.computes(function.frame.tree) else steps, place
+    )
+
+
+def _is_short(function: NamedFunction) -> bool:
+    memo, key = function.chunk.memo, (_is_short, function)
+    if key not in memo:
+        found = (each for each in walk(function) if isinstance(each, gast.stmt) and not is_docstring(each))
+        memo[key] = next(itertools.islice(found, MAX_SHORT_BODY + 1, None), None) is None
+    return bool(memo[key])
+
+
+def is_docstring(statement: gast.stmt) -> bool:
+    return isinstance(statement, gast.Expr) and isinstance(statement.value, gast.Constant)

@@ -11,17 +11,18 @@ from livetype.interp import (
     folding,
     guesses,
     heap,
+    hooks,
     library_calls,
     members,
+    refinement,
     stepping,
     wrappers,
 )
-from livetype.interp.interpreter import Interpreter, source_of_frame
+from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import declared_calls, rehearsal
-from livetype.plugins import networks, registry
-from livetype.program import declared_contexts
-from livetype.types import arguments, classes, declared, generics
+from livetype.types import arguments, declared, generics
 from livetype.types.arguments import Arguments
+from livetype.types.frames import source_of_frame
 from livetype.values.joins import join
 from livetype.values.kinds import (
     NEVER,
@@ -44,7 +45,6 @@ from livetype.values.kinds import (
 
 
 def call(cx: Interpreter, callee: Value, passed: Arguments, *, checked: bool = False) -> Value:
-    """With `checked`, the arguments are as the user wrote them, and a misfit is their mistake."""
     choices = [each for each in options(heap.current(cx, callee)) if not is_none(each)]
     if len(choices) == 1:
         return _call(cx, choices[0], passed, checked)
@@ -53,29 +53,13 @@ def call(cx: Interpreter, callee: Value, passed: Arguments, *, checked: bool = F
     return join(flow.each_of(cx, choices, lambda each: _call(cx, each, passed, False)))
 
 
-def model_name(callee: Value) -> str:
-    """`package:qualname` for a library's function or class."""
-    if isinstance(callee, Bound):
-        return model_name(callee.function)
-    if isinstance(callee, Overloaded):
-        callee = callee.overloads[0]
-    if isinstance(callee, Function):
-        frame = callee.frame
-        source = source_of_frame(frame)
-        if frame.in_library or source.name.startswith("livetype."):
-            return classes.label(source.name, f"{frame.name}.{callee.name}" if frame.name else callee.name)
-    elif isinstance(callee, Class):
-        return classes.label_of(callee.cls)
-    elif isinstance(callee, Foreign):
-        return classes.label(*callee.observed.fact.name.partition(":")[::2])
-    return ""
-
-
 def _call(cx: Interpreter, callee: Value, passed: Arguments, checked: bool) -> Value:
     if isinstance(callee, Bound):
         return call(cx, callee.function, passed.with_first(callee.receiver), checked=checked)
-    name = model_name(callee)
-    if name and (modelled := registry.apply(cx, name, callee, passed)) is not None:
+    name = hooks.model_name(callee)
+    is_live_method = isinstance(callee, Foreign) and isinstance(callee.owner, Instance)
+    model = cx.plugins.model(name) if name and not is_live_method else None
+    if model and (modelled := model(cx, callee, passed)) is not None:
         return modelled
     if isinstance(callee, Function | Overloaded):
         return _function(cx, callee, passed, checked)
@@ -104,13 +88,14 @@ def _as_declared(cx: Interpreter, callee: Foreign, passed: Arguments) -> Value:
 
 
 def _instance(cx: Interpreter, callee: Instance, passed: Arguments, checked: bool) -> Value:
-    if (modelled := networks.call_module(cx, callee, passed)) is not None:
-        return modelled
+    for plugin in hooks.of_class(cx, callee.cls):
+        if (modelled := plugin.call(cx, callee, passed)) is not None:
+            return modelled
 
     def by_method() -> Value:
         return call(
             cx,
-            networks.entry_point(cx, callee) or UNKNOWN,
+            members.call_method(cx, callee) or UNKNOWN,
             passed,
             checked=checked and callee.cls.in_workspace,
         )
@@ -129,8 +114,8 @@ def _function(cx: Interpreter, callee: Function | Overloaded, passed: Arguments,
         if isinstance(callee, Function):
             return stepping.call(cx, callee, passed, checked=checked)
         promised = declared.call(cx, overloads, passed) or UNKNOWN
-        inferred = probe(cx, callee.implementation, passed) if callee.implementation else None
-        return declared.refine(cx, promised, inferred or UNKNOWN)
+        inferred = cx.probe(callee.implementation, passed) if callee.implementation else None
+        return refinement.refine(cx, promised, inferred or UNKNOWN)
     if first.frame.name in ("str", "bytes") and (folded := folding.text_method(cx, first.name, passed)):
         return folded
     if checked and isinstance(callee, Function):
@@ -149,46 +134,18 @@ def _from_library(cx: Interpreter, overloads: Sequence[Function], passed: Argume
     return result
 
 
-def probe(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    """A call that the program may not really make. None if it never returns."""
-    node = cx.node
-    with flow.guarded(cx):
-        result = call(cx, callee, passed)
-    cx.node = node
-    return None if result is NEVER else result
-
-
 def any_result(cx: Interpreter, callee: Value) -> Value:
     """What it returns for arguments that are not known. This is not one of its call sites."""
     if isinstance(callee, Function) and not callee.frame.in_library and budgets.room(cx, ()):
-        trace = cx.recorder.run(("any call", callee), None, lambda: declared_contexts.call(cx, callee))
+        trace = cx.recorder.run(("any call", callee), None, lambda: cx.call_as_declared(callee))
         return UNKNOWN if trace.result is NEVER else trace.result
     with cx.inside(cx.frame, static=True):
-        return probe(cx, callee, Arguments((), (), UNKNOWN, UNKNOWN)) or UNKNOWN
-
-
-def special(cx: Interpreter, receiver: Value, name: str, *passed: Value) -> Value | None:
-    """Call a special method, as the language does. None if there is no such method."""
-    found = members.special_method(cx, receiver, name)
-    return None if found is None else call(cx, found, Arguments(passed))
-
-
-def method(cx: Interpreter, receiver: Value, name: str, *passed: Value) -> Value | None:
-    found = members.find(cx, receiver, name)
-    return None if found is None else call(cx, found, Arguments(passed))
-
-
-def _declarations(callee: Value, passed: Arguments) -> tuple[Sequence[Function], Arguments]:
-    if isinstance(callee, Bound):
-        return _declarations(callee.function, passed.with_first(callee.receiver))
-    if isinstance(callee, Overloaded):
-        return callee.overloads, passed
-    return [callee] if isinstance(callee, Function) else [], passed
+        return cx.probe(callee, Arguments((), (), UNKNOWN, UNKNOWN)) or UNKNOWN
 
 
 def if_accepted(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     """None if the callee's annotations reject the arguments."""
-    overloads, full = _declarations(callee, passed)
+    overloads, full = declared.declarations_of(callee, passed)
     if overloads and (
         overloads[0].frame.in_library or any(each.annotation for each in arguments.formals(overloads[0].node))
     ):
@@ -204,7 +161,7 @@ def declared_guard(cx: Interpreter, callee: Value, passed: Arguments) -> Value |
         callee = members.declaration_of(cx, callee) or UNKNOWN
     if isinstance(callee, CallableType):
         return callee.returns if is_special(callee.returns, "guard") else None
-    overloads, full = _declarations(callee, passed)
+    overloads, full = declared.declarations_of(callee, passed)
     if not any(is_special(declared.return_type(cx, each), "guard") for each in overloads):
         return None
     chosen = declared.choose(cx, overloads, full)
@@ -216,18 +173,6 @@ def declared_guard(cx: Interpreter, callee: Value, passed: Arguments) -> Value |
     return guard if is_special(guard, "guard") else None
 
 
-def parameter_types(cx: Interpreter, callee: Value) -> Sequence[Value]:
-    """The annotations of its leading parameters, if it has just one signature."""
-    if isinstance(callee, CallableType):
-        return callee.parameters
-    overloads, receivers = _declarations(callee, Arguments())
-    if len(overloads) != 1:
-        return ()
-    formals = [each for each in arguments.formals(overloads[0].node) if each.kind in ("positional", "either")]
-    return [declared.parameter_type(cx, overloads[0], each) for each in formals[len(receivers.positional) :]]
-
-
-def is_callable(cx: Interpreter, value: Value) -> bool:
-    if isinstance(value, Instance):
-        return classes.lookup(cx, value.cls, "__call__") is not None or classes.layout(cx, value.cls).is_open
-    return any(not isinstance(each, Instance) or is_callable(cx, each) for each in options(value))
+def callback_result(cx: Interpreter, callback: Value, passed: Arguments | None) -> Value:
+    with budgets.for_callback(cx):
+        return any_result(cx, callback) if passed is None else cx.probe(callback, passed) or UNKNOWN

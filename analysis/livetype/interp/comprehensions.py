@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import gast
 
-from livetype.interp import assignments, expressions, flow, heap, iteration, loops, narrowing, protocols
+from livetype.interp import assignments, flow, heap, iteration, loops, narrowing, protocols
 from livetype.interp.interpreter import Interpreter
-from livetype.values.joins import join
+from livetype.values.joins import item_type, join
 from livetype.values.kinds import NEVER, UNKNOWN, Frame, Instance, Items, Value
 
 Comprehension = gast.ListComp | gast.SetComp | gast.DictComp | gast.GeneratorExp
@@ -51,18 +51,16 @@ class _Collector:
                 arms: list[flow.Arm] = [(yes or {}, lambda: self.filter(index, position + 1))]
                 flow.branch(cx, arms if no is None else [*arms, ({}, lambda: None)])
         elif index + 1 < len(clauses):
-            self.clause(index + 1, expressions.evaluate(cx, clauses[index + 1].iter))
+            self.clause(index + 1, cx.evaluate(clauses[index + 1].iter))
         elif isinstance(self.node, gast.DictComp):
-            self.rows.append(
-                (expressions.evaluate(cx, self.node.key), expressions.evaluate(cx, self.node.value))
-            )
+            self.rows.append((cx.evaluate(self.node.key), cx.evaluate(self.node.value)))
         else:
-            self.rows.append((NEVER, expressions.evaluate(cx, self.node.elt)))
+            self.rows.append((NEVER, cx.evaluate(self.node.elt)))
 
 
 def evaluate(cx: Interpreter, node: Comprehension) -> Value:
     outer = cx.frame
-    first = expressions.evaluate(cx, node.generators[0].iter)
+    first = cx.evaluate(node.generators[0].iter)
     place = hash((node.chunk.text, node.start))
     collector = _Collector(cx, node)
     with cx.inside(Frame(outer.tree, cx.home.tree, "comprehension", outer, outer.name, place)):
@@ -73,10 +71,8 @@ def evaluate(cx: Interpreter, node: Comprehension) -> Value:
         return heap.new_mapping(cx, collector.rows, exact=exact)
     if isinstance(node, gast.GeneratorExp):
         if any(clause.is_async for clause in node.generators):
-            return cx.standard("typing", "AsyncGenerator", heap.item_type(values), cx.none)
+            return cx.standard("typing", "AsyncGenerator", item_type(values), cx.none)
         cls = cx.class_named("typing", "Generator")
-        return Instance(
-            cls, (heap.item_type(values), cx.none, cx.none), Items(tuple(values)) if exact else None
-        )
+        return Instance(cls, (item_type(values), cx.none, cx.none), Items(tuple(values)) if exact else None)
     kind = "list" if isinstance(node, gast.ListComp) else "set"
     return heap.new_sequence(cx, cx.class_named("builtins", kind), values, exact=exact)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from livetype.interp import calls, cells, enums, heap, members, records
+from livetype.interp import cells, enums, heap, members, records
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import declared_calls, rehearsal
 from livetype.types import arguments, classes, declared, generics
 from livetype.types.arguments import Arguments
+from livetype.types.resolver import Member
 from livetype.values.joins import join
 from livetype.values.kinds import (
     NEVER,
@@ -41,7 +42,7 @@ def instantiate(cx: Interpreter, made: Class, passed: Arguments, *, checked: boo
     metaclass = classes.layout(cx, cls).metaclass
     hook = classes.users_member(cx, metaclass, "__call__") if metaclass else None
     if hook and hook.value:
-        return calls.call(cx, hook.value, passed.with_first(made))
+        return cx.call(hook.value, passed.with_first(made))
     return build(cx, made, passed, checked=checked and not _may_be_rewritten(cx, cls))
 
 
@@ -51,7 +52,7 @@ def _may_be_rewritten(cx: Interpreter, cls: ClassInfo) -> bool:
     if layout.metaclass is not None and layout.metaclass.name != "ABCMeta":
         return True
     if layout.is_open or classes.library_base(cx, cls):
-        return classes.own_member(cx, cls, "__init__") is None
+        return cx.own_member(cls, "__init__") is None
     return not all(cx.read((each.frame, cells.PLAINLY_DECORATED)) for each in layout.mro if each.in_workspace)
 
 
@@ -63,7 +64,7 @@ def build(cx: Interpreter, made: Class, passed: Arguments, *, checked: bool = Fa
     creator = classes.users_member(cx, cls, "__new__")
     if creator and creator.value:
         function = creator.value.parts[0] if isinstance(creator.value, Special) else creator.value
-        created = calls.call(cx, function, passed.with_first(made), checked=checked)
+        created = cx.call(function, passed.with_first(made), checked=checked)
     else:
         created = allocate(cx, made, _solve(cx, made, passed))
     for each in options(created):
@@ -81,7 +82,7 @@ def allocate(cx: Interpreter, made: Class, args: tuple[Value, ...] = ()) -> Inst
     base = next(each for each in classes.layout(cx, cls).mro if not each.in_workspace)
     is_container = instance.address is not None and classes.label_of(base) in _CONTAINERS
     if is_container and all(map(has_unknown, generics.arguments_as(cx, instance, base) or ())):
-        cx.write((instance.address, cells.CONTENTS), calls.call(cx, Class(base), Arguments()))
+        cx.write((instance.address, cells.CONTENTS), cx.call(Class(base), Arguments()))
     return instance
 
 
@@ -89,7 +90,7 @@ def initialise(cx: Interpreter, instance: Instance, passed: Arguments, *, checke
     if records.initialise(cx, instance, passed, checked):
         return
     if member := classes.users_member(cx, instance.cls, "__init__"):
-        calls.call(cx, members.bind(cx, member, instance), passed, checked=checked)
+        cx.call(members.bind(cx, member, instance), passed, checked=checked)
     else:
         note_base_arguments(cx, instance, passed)
 
@@ -97,12 +98,12 @@ def initialise(cx: Interpreter, instance: Instance, passed: Arguments, *, checke
 def note_base_arguments(cx: Interpreter, instance: Instance, passed: Arguments) -> None:
     """A library base's `__init__` is not followed, but the worker can run it on a shell."""
     if isinstance(contents := heap.field(cx, instance, cells.CONTENTS), Instance):
-        cx.write((instance.address, cells.CONTENTS), calls.call(cx, Class(contents.cls), passed))
+        cx.write((instance.address, cells.CONTENTS), cx.call(Class(contents.cls), passed))
     elif instance.address is not None and (passed.positional or passed.keywords):
         cx.write((instance.address, cells.CONSTRUCTION), Special("arguments", (passed,)))
 
 
-def functions_of(member: classes.Member | None) -> Sequence[Function]:
+def functions_of(member: Member | None) -> Sequence[Function]:
     value = member.value if member else None
     if isinstance(value, Special) and value.kind == "staticmethod":
         value = value.parts[0]

@@ -2,34 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import gast
 
 from livetype.interp import (
     budgets,
-    calls,
     cells,
+    class_bodies,
     construction,
     escapes,
     expressions,
     heap,
+    hooks,
     instance_attributes,
-    members,
     names,
     records,
-    statements,
     wrappers,
 )
-from livetype.interp.interpreter import Interpreter, source_of_frame
+from livetype.interp.interpreter import Interpreter
 from livetype.syntax.paths import NamedFunction
-from livetype.types import arguments, classes, type_expressions
+from livetype.types import arguments, classes, declared
 from livetype.types.arguments import Arguments
 from livetype.types.declarations import decorator_names
 from livetype.values.kinds import (
     Class,
-    ClassInfo,
-    Frame,
     Function,
     Instance,
     Overloaded,
@@ -46,7 +43,7 @@ def function_value(cx: Interpreter, node: NamedFunction | gast.Lambda) -> Functi
     defaults = []
     for formal in arguments.formals(node):
         if formal.default is not None and not _can_wait(formal.default):
-            defaults.append((formal.name, expressions.evaluate(cx, formal.default)))
+            defaults.append((formal.name, cx.evaluate(formal.default)))
     return Function(node, cx.frame, tuple(defaults))
 
 
@@ -85,7 +82,7 @@ def _decorators(cx: Interpreter, node: NamedFunction | gast.ClassDef) -> list[Va
     found = []
     for each in node.decorator_list:
         with budgets.for_defining(cx, budgets.STEPS_FOR_A_DECORATOR):
-            found.append(expressions.evaluate(cx, each))
+            found.append(cx.evaluate(each))
     return found
 
 
@@ -98,7 +95,8 @@ def _decorated(
     for decorator, place in zip(reversed(decorators), reversed(node.decorator_list), strict=True):
         cx.node = place
         with budgets.for_defining(cx, steps):
-            value = wrappers.decorate(cx, decorator, value)
+            if not (isinstance(value, Class) and _mark_if_record(cx, place, value)):
+                value = wrappers.decorate(cx, decorator, value)
     return value
 
 
@@ -117,56 +115,19 @@ def decorate_by_name(value: Value, node: NamedFunction) -> Value:
     return value
 
 
-def class_frame(cx: Interpreter, name: str, ordinal: object, node: gast.ClassDef | None = None) -> Frame:
-    outer = cx.frame
-    qualname = f"{outer.name}.{name}" if outer.name else name
-    parameters = type_expressions.type_parameters(outer, node) if node else ()
-    home = None if outer.home is None else cx.home.tree
-    return Frame(outer.tree, home, "class", outer, qualname, ordinal, parameters)
-
-
-def _new_class(cx: Interpreter, frame: Frame, name: str, header: Sequence[Value]) -> Class:
-    made = Class(ClassInfo(name, source_of_frame(frame).name, frame, tuple(header)))
-    cx.write((frame, cells.CLASS), made)
-    return made
-
-
-def synthesize_class(
-    cx: Interpreter,
-    name: str,
-    header: Sequence[Value],
-    values: Mapping[str, Value],
-    types: Mapping[str, Value] | None = None,
-) -> Class:
-    """A class that a call makes. `types` are its annotations."""
-    home = cx.home
-    frame = Frame(home.tree, home.home, "class", home, name, cx.next_ordinal(("class", home, name)))
-    made = _new_class(cx, frame, name, header)
-    if home.in_library:
-        cx.world.library.adopt(made.cls, values, types or {})
-        return made
-    for key, value in values.items():
-        cx.write((frame, key), value)
-    for key, value in (types or {}).items():
-        cx.write((frame, cells.declared(key)), value)
-    cx.write((frame, cells.NAMES), tuple(values))
-    cx.write((frame, cells.ANNOTATED), tuple(types or ()))
-    return made
-
-
 def define_class(cx: Interpreter, node: gast.ClassDef) -> None:
     _capture(cx)
     decorators = _decorators(cx, node)
-    frame = class_frame(cx, node.name, cx.next_ordinal(("class", cx.frame, node.name)), node)
-    made = _new_class(cx, frame, node.name, classes.read_header(cx, node, frame))
+    frame = class_bodies.class_frame(cx, node.name, cx.next_ordinal(("class", cx.frame, node.name)), node)
+    made = class_bodies.new_class(cx, frame, node.name, class_bodies.read_header(cx, node, frame))
     cx.write((frame, cells.NODE), node)
     cx.write((frame, cells.PLAINLY_DECORATED), cells.SET if records.is_plainly_decorated(node) else None)
     instance_attributes.note_members(cx, made.cls)
     with cx.inside(frame):
-        statements.run_block(cx, node.body)
+        cx.run_block(node.body)
     cx.alive = True
     cx.note(node, made)
-    records.inherit_options(cx, made, node)
+    records.inherit_options(cx, made)
     _run_creation_hooks(cx, made, node)
     names.bind(cx, node.name, _decorated(cx, node, decorators, made))
 
@@ -177,9 +138,9 @@ def _run_creation_hooks(cx: Interpreter, made: Class, node: gast.ClassDef) -> No
     for name in cx.read((cls.frame, cells.NAMES)) or ():
         value = cx.read((cls.frame, name))
         is_users = isinstance(value, Instance) and value.cls.in_workspace
-        if is_users and (hook := members.special_method(cx, value, "__set_name__")):
+        if is_users and (hook := cx.special_method(value, "__set_name__")):
             with budgets.for_defining(cx, budgets.STEPS_FOR_A_DECORATOR):
-                calls.probe(cx, hook, Arguments((made, cx.constant(name))))
+                cx.probe(hook, Arguments((made, cx.constant(name))))
     with budgets.for_defining(cx, budgets.STEPS_FOR_CLASS_HOOKS):
         _run_metaclass(cx, made)
     for base in cls.header:
@@ -190,12 +151,10 @@ def _run_creation_hooks(cx: Interpreter, made: Class, node: gast.ClassDef) -> No
         member = classes.lookup(cx, cls, "__init_subclass__", after=cls)
         if member and member.owner.in_workspace and isinstance(member.value, Special):
             keywords = tuple(
-                (k.arg, expressions.evaluate(cx, k.value))
-                for k in node.keywords
-                if k.arg and k.arg != "metaclass"
+                (k.arg, cx.evaluate(k.value)) for k in node.keywords if k.arg and k.arg != "metaclass"
             )
             with budgets.for_defining(cx, budgets.STEPS_FOR_CLASS_HOOKS):
-                calls.probe(cx, member.value.parts[0], Arguments((made,), keywords))
+                cx.probe(member.value.parts[0], Arguments((made,), keywords))
 
 
 def _run_metaclass(cx: Interpreter, made: Class) -> None:
@@ -214,5 +173,25 @@ def _run_metaclass(cx: Interpreter, made: Class) -> None:
     for name, first in (("__new__", Class(metaclass)), ("__init__", made)):
         for hook in construction.functions_of(classes.lookup(cx, metaclass, name)):
             if not hook.frame.in_library:
-                calls.probe(cx, hook, passed.with_first(first))
+                cx.probe(hook, passed.with_first(first))
     cx.write((cx.home, cells.CLASS), None)
+
+
+def _mark_if_record(cx: Interpreter, decorator: gast.expr, made: Class) -> bool:
+    # A live decorator is an anonymous closure, so its declaration is asked instead.
+    with cx.inside(cx.frame, static=True):
+        maker = cx.reference(decorator.func if isinstance(decorator, gast.Call) else decorator)
+    label = hooks.model_name(maker)
+    transforms = (records.transform_of(each.node) for each in declared.overloads_of(maker))
+    style = cx.plugins.named(label.partition(":")[0]).record_decorators.get(label)
+    style = style or next(filter(None, transforms), None)
+    if style is None:
+        return False
+    given = expressions.call_arguments(cx, decorator) if isinstance(decorator, gast.Call) else Arguments()
+    switched = style._replace(
+        keyword_only=records.is_true(given.get(None, "kw_only"), style.keyword_only),
+        makes_init=records.is_true(given.get(None, "init"), True),
+        is_certain=records.are_switches_known(given),
+    )
+    records.mark(cx, made.cls, switched)
+    return True

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from livetype.interp import cells, construction, definitions, heap, instance_attributes
+from livetype.interp import (
+    cells,
+    class_bodies,
+    construction,
+    heap,
+    instance_attributes,
+    iteration,
+)
 from livetype.interp.interpreter import Interpreter
-from livetype.plugins.stdlib import record_makers
 from livetype.types import classes
 from livetype.types.arguments import Arguments
+from livetype.types.resolver import Member
 from livetype.values.joins import join, union, without_constants
 from livetype.values.kinds import (
     UNKNOWN,
@@ -27,7 +34,7 @@ def is_enum(cx: Interpreter, cls: ClassInfo) -> bool:
     return classes.derives_from(cx, cls, "enum:Enum")
 
 
-def member(cx: Interpreter, found: classes.Member) -> Instance | None:
+def member(cx: Interpreter, found: Member) -> Instance | None:
     """The enum member that an assignment in the class's body makes, or is another name for."""
     made, frame = _made_by(cx, found), found.owner.frame
     if made is None or not const_of(_value_of(made)) or not found.owner.in_workspace:
@@ -37,7 +44,7 @@ def member(cx: Interpreter, found: classes.Member) -> Instance | None:
     return Instance(made.cls, (), EnumMember(first, _value_of(made)))
 
 
-def _made_by(cx: Interpreter, found: classes.Member) -> Instance | None:
+def _made_by(cx: Interpreter, found: Member) -> Instance | None:
     owner, value = found.owner, found.value
     if found.name.startswith("_") or not isinstance(value, Instance | Unknown) or not is_enum(cx, owner):
         return None
@@ -58,10 +65,10 @@ def _value_of(made: Instance) -> Value:
 
 
 def all_members(cx: Interpreter, cls: ClassInfo) -> list[Instance]:
-    kinds = classes.own_kinds(cx, cls) if is_enum(cx, cls) else {}
+    kinds = cx.own_kinds(cls) if is_enum(cx, cls) else {}
     distinct: dict[Value, Instance] = {}
     for name, kind in kinds.items():
-        own = classes.own_member(cx, cls, name) if kind in ("constant", "variable") else None
+        own = cx.own_member(cls, name) if kind in ("constant", "variable") else None
         if own and (made := _made_by(cx, own)):
             is_comparable = const_of(_value_of(made)) and cls.in_workspace  # A stub's values may be made up.
             distinct.setdefault(_value_of(made) if is_comparable else made, made)
@@ -109,11 +116,11 @@ def call(cx: Interpreter, made: Class, passed: Arguments) -> Value:
     first, listing = passed.get(0), passed.get(1, "names")
     if listing is not None and made.cls.module == "enum":
         values = _listed(cx, listing, _automatic(cx, made.cls))
-        return definitions.synthesize_class(cx, text_of(first) or "Enum", [made], values)
+        return class_bodies.synthesize_class(cx, text_of(first) or "Enum", [made], values)
     known = all_members(cx, made.cls) if const_of(first) else []
     return next((each for each in known if _value_of(each) is first), Instance(made.cls))
 
 
 def _listed(cx: Interpreter, listing: Value, automatic: Value) -> dict[str, Value]:
-    rows = record_makers.rows_of(cx, listing) or {}
+    rows = iteration.rows_of(cx, listing) or {}
     return {name: rest[-1] if rest else automatic for name, rest in rows.items()}

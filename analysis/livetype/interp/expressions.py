@@ -10,7 +10,6 @@ import gast
 
 from livetype.interp import (
     assignments,
-    calls,
     cells,
     comprehensions,
     definitions,
@@ -25,24 +24,23 @@ from livetype.interp import (
     narrowing,
     operators,
     protocols,
+    references,
     subscripts,
 )
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.nodes import MISSING
 from livetype.types import type_expressions
 from livetype.types.arguments import Arguments
-from livetype.values.joins import join, union
+from livetype.values.joins import join
 from livetype.values.kinds import (
     NEVER,
+    NOT_FOUND,
     UNKNOWN,
     Instance,
     Items,
     Module,
-    Observed,
-    Union,
     Value,
     const_of,
-    options,
     text_of,
 )
 
@@ -62,27 +60,11 @@ def evaluate(cx: Interpreter, node: gast.expr) -> Value:
         return value
     rule = _RULES.get(type(node))
     value = rule(cx, node) if rule else UNKNOWN
-    note(cx, node, value)
-    return value
-
-
-def note(cx: Interpreter, node: gast.AST, value: Value) -> None:
-    """An observed object is noted as it is now. A container is read at the end, when it has been filled."""
-    if type(value) is Union:
-        value = union(_as_noted(cx, each) for each in value.options)
-    cx.note(node, _as_noted(cx, value))
-
-
-def _as_noted(cx: Interpreter, value: Value) -> Value:
-    if type(value) is Instance and value.address is not None and value.cls.module != "builtins":
-        states = options(heap.current(cx, value))
-        if all(isinstance(getattr(each, "detail", None), Observed) for each in states):
-            return union(states)
+    heap.note_state(cx, node, value)
     return value
 
 
 def read_target(cx: Interpreter, target: gast.expr) -> Value:
-    """Evaluate it without noting its value, as for something that is about to be assigned or deleted."""
     rule = _RULES.get(type(target))
     return rule(cx, target) if rule else UNKNOWN
 
@@ -102,17 +84,17 @@ def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
         return UNKNOWN
     if isinstance(owner, Module):
         cx.node = node
-        return imports.attribute(cx, owner, node.attr, certain=True) or members.NOT_FOUND
+        return imports.attribute(cx, owner, node.attr, certain=True) or NOT_FOUND
     found = narrowing.recall(cx, node) or members.private(cx, owner, node.attr)
-    found = found or members.get(cx, owner, node.attr)
-    if found is members.NOT_FOUND:
+    found = found or cx.member(owner, node.attr)
+    if found is NOT_FOUND:
         return instance_attributes.of_subclasses(cx, owner, node.attr) or found
     return found
 
 
 def _subscript(cx: Interpreter, node: gast.Subscript) -> Value:
     owner = evaluate(cx, node.value)
-    if type_expressions.is_generic_form(cx, owner):
+    if references.is_generic_form(cx, owner):
         return type_expressions.as_value(cx, node)
     index = evaluate(cx, node.slice)
     cx.node = node
@@ -166,7 +148,7 @@ def call_with(cx: Interpreter, node: gast.Call, callee: Value, arguments: Argume
     cx.node = node
     has_star = any(isinstance(each, gast.Starred) for each in node.args)
     is_spread = has_star or any(each.arg is None for each in node.keywords)
-    return calls.call(cx, callee, arguments, checked=not is_spread and not node.chunk.is_repaired)
+    return cx.call(callee, arguments, checked=not is_spread and not node.chunk.is_repaired)
 
 
 def _binary(cx: Interpreter, node: gast.BinOp) -> Value:
@@ -183,7 +165,7 @@ def _binary(cx: Interpreter, node: gast.BinOp) -> Value:
         else:
             value = operators.binary(cx, link.op, value, right)
         if link is not node:
-            note(cx, link, value)
+            heap.note_state(cx, link, value)
     return value
 
 

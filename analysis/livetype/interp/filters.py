@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from livetype.interp import enums, heap, members, records
+from livetype.interp import enums, heap, records
 from livetype.interp.interpreter import Interpreter
 from livetype.types import assignability, classes, declared, generics, type_expressions
 from livetype.values.joins import union
@@ -18,7 +18,6 @@ from livetype.values.kinds import (
     EnumMember,
     Foreign,
     Function,
-    Guessed,
     Instance,
     Items,
     Module,
@@ -30,6 +29,7 @@ from livetype.values.kinds import (
     Value,
     const_of,
     is_none,
+    is_uncertain,
     options,
 )
 
@@ -52,11 +52,6 @@ def _divide(value: Value, judge: Callable[[Value], Parts]) -> Parts:
 
 def _verdict(value: Value, outcome: bool | None) -> Parts:
     return (NEVER if outcome is False else value), (NEVER if outcome else value)
-
-
-def is_uncertain(value: Value) -> bool:
-    detail = value.detail if isinstance(value, Instance) else None
-    return isinstance(detail, Guessed) or (isinstance(detail, Observed) and detail.guessed)
 
 
 def truth(cx: Interpreter, value: Value) -> bool | None:
@@ -222,7 +217,7 @@ def _as(cx: Interpreter, option: Value, target: Value) -> Value:
 def _is_instance(cx: Interpreter, option: Value, target: Value) -> bool | None:
     if isinstance(option, Unknown | TypeVar) or not isinstance(target, Instance):
         return None
-    state = members.as_instance(cx, options(heap.current(cx, option))[0])
+    state = classes.as_instance(cx, options(heap.current(cx, option))[0])
     if state is None:
         return None
     if classes.label_of(target.cls) in _KINDS_OF_FUNCTION and _may_be_compiled(option):
@@ -278,7 +273,7 @@ def by_member(cx: Interpreter, value: Value, name: str) -> Parts:
     def judge(option: Value) -> Parts:
         if not isinstance(option, Instance):
             return option, NEVER if name == "__call__" and not isinstance(option, Unknown) else option
-        present = members.find(cx, option, name) is not None
+        present = cx.find_member(option, name) is not None
         return _verdict(option, present if present or option.cls.module in ("builtins", "types") else None)
 
     return _divide(value, judge)

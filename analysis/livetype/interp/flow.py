@@ -8,7 +8,7 @@ from functools import partial
 from typing import Literal, TypeAlias, TypeVar
 
 from livetype.engine.store import Cells
-from livetype.interp import cells, members
+from livetype.interp import cells, merging
 from livetype.interp.interpreter import Exit, Interpreter
 from livetype.values.joins import widen, without_constants
 from livetype.values.kinds import NEVER, Address, Class, Frame, Instance, Value
@@ -45,7 +45,7 @@ def merged(cx: Interpreter, outcomes: Sequence[Cells]) -> Cells:
         if isinstance(key[0], Address) and None in held and cells.is_variable(key[1]):
             pairs = zip(held, outcomes, strict=True)
             held = [each or _class_default(cx, key[0], key[1], changes) for each, changes in pairs]
-        result[key] = cells.merge(key[1], held)
+        result[key] = merging.merge(cx, key[1], held)
     return result
 
 
@@ -54,7 +54,7 @@ def _class_default(cx: Interpreter, address: Address, name: str, outcome: Cells)
     made = outcome.get((address, cells.CLASS)) or cx.read((address, cells.CLASS))
     if not isinstance(made, Class):
         return None
-    return members.default_of(cx, Instance(made.cls, (), None, address), name)
+    return cx.default_member(Instance(made.cls, (), None, address), name)
 
 
 def resume(cx: Interpreter, outcomes: Sequence[Cells]) -> None:
@@ -67,7 +67,7 @@ def keep_allocations(cx: Interpreter, changes: Cells) -> None:
     """An abandoned path still yielded what it did, and its objects may still be hovered over."""
     for key, value in changes.items():
         if isinstance(value, int) or key[1] in (cells.YIELDS, cells.CAPTURED):
-            cx.write(key, cells.merge(key[1], [value, cx.read(key)]))
+            cx.write(key, merging.merge(cx, key[1], [value, cx.read(key)]))
         elif cells.is_example(key[1]) or (isinstance(key[0], Address) and cx.read(key) is None):
             cx.write(key, value)
 
@@ -135,19 +135,9 @@ def any_number_of_times(cx: Interpreter, act: Callable[[], Result]) -> Result:
     for key, value in changes.items():
         is_local = isinstance(key[0], Frame) and key[0].kind == "comprehension"
         if isinstance(value, Value) and not is_local and (before := cx.read(key)) not in (None, value):
-            changes[key] = without_constants(cells.merge(key[1], [before, value]))
+            changes[key] = without_constants(merging.merge(cx, key[1], [before, value]))
     cx.store.apply(changes)
     return result
-
-
-@contextmanager
-def guarded(cx: Interpreter) -> Iterator[None]:
-    """Mistakes found in here are not certain."""
-    key = (cx.frame.scope, cells.GUARDED)
-    before = cx.read(key)
-    cx.write(key, cells.SET)
-    yield
-    cx.write(key, before)
 
 
 @contextmanager

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from livetype.interp import heap, imports, members, names
-from livetype.interp.interpreter import Interpreter, source_of_frame
+from livetype.interp import class_bodies, imports, names
+from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
 from livetype.syntax.nodes import own_docstring
-from livetype.types import classes, docstring_types, type_expressions
+from livetype.types import docstring_types, type_expressions
 from livetype.types.arguments import Arguments
-from livetype.values.joins import join
+from livetype.types.frames import source_of_frame
+from livetype.values.joins import item_type, join
 from livetype.values.kinds import (
     GUESSED,
     UNKNOWN,
@@ -27,10 +28,7 @@ from livetype.values.kinds import (
     is_none,
     options,
 )
-from livetype.values.rendering import USUAL_ALIASES
 
-_PACKAGES = {alias: package for package, alias in USUAL_ALIASES.items()}
-_WELL_KNOWN = {"ndarray": "numpy", "DataFrame": "pandas", "Series": "pandas"}
 _DOTTED = re.compile(r"[A-Za-z_][\w.]*")
 
 
@@ -39,11 +37,12 @@ def _class_named(cx: Interpreter, dotted: str, package: str) -> Value:
     found: Value | None = names.load(cx, head)
     if isinstance(found, Unknown) or (not rest and not isinstance(found, Class)):
         if rest:
-            found = imports.find_static(cx, _PACKAGES.get(head, head))
+            packages = {alias: name for name, alias in cx.plugins.aliases.items()}
+            found = imports.find_static(cx, packages.get(head, head))
         else:
-            found, rest = imports.find_static(cx, _WELL_KNOWN.get(head, package)), [head]
+            found, rest = imports.find_static(cx, cx.plugins.documented_classes.get(head, package)), [head]
     for name in rest:
-        found = found and members.find(cx, found, name)
+        found = found and cx.find_member(found, name)
     return found or UNKNOWN
 
 
@@ -74,7 +73,7 @@ def _returned(cx: Interpreter, text: str, frame: Frame, package: str, inferred: 
     if all(isinstance(each, Unknown) for each in listed):
         return inferred
     # Which of several values come back often depends on the arguments, so their number is no promise.
-    several = Instance(cx.builtin("tuple").cls, (heap.item_type(listed),), GUESSED)
+    several = Instance(cx.builtin("tuple").cls, (item_type(listed),), GUESSED)
     return join([listed[0] if len(listed) == 1 else several, *filter(_says_something, options(inferred))])
 
 
@@ -98,8 +97,8 @@ def from_live_docstring(cx: Interpreter, function: Foreign, inferred: Value) -> 
 
 def parameter(cx: Interpreter, function: Function, name: str) -> Value | None:
     text = own_docstring(function.node)
-    if name not in text and function.name == "__init__" and (owner := classes.of_frame(cx, function.frame)):
-        text = own_docstring(classes.node_of(cx, owner))
+    if name not in text and function.name == "__init__" and (owner := cx.class_of_frame(function.frame)):
+        text = own_docstring(class_bodies.node_of(cx, owner))
     value = (
         _read(cx, docstring_types.parameter_types(text, name), function.frame) if name in text else UNKNOWN
     )
@@ -107,7 +106,7 @@ def parameter(cx: Interpreter, function: Function, name: str) -> Value | None:
 
 
 def attribute(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
-    text = own_docstring(classes.node_of(cx, cls))
+    text = own_docstring(class_bodies.node_of(cx, cls))
     listed = docstring_types.attribute_types(text).get(name, []) if name in text else []
     value = _read(cx, listed, cls.frame) if cls.frame else UNKNOWN
     return None if isinstance(value, Unknown) else value

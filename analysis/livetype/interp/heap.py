@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
-from livetype.interp import cells, escapes, names
+import gast
+
+from livetype.interp import cells
 from livetype.interp.interpreter import Interpreter
 from livetype.types import classes
-from livetype.values.joins import gather, join, union, widen, without_constants
+from livetype.values.joins import gather, item_type, join, union, widen, without_constants
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
@@ -23,6 +25,7 @@ from livetype.values.kinds import (
     Union,
     Value,
     const_of,
+    fact_of,
     is_none,
     options,
     text_of,
@@ -76,10 +79,6 @@ def become(cx: Interpreter, before: Instance, after: Instance) -> None:
     """Replace the whole state, class included. Unlike `update`, this overrides a declared element type."""
     if before.address is not None:
         cx.write((before.address, cells.STATE), Instance(after.cls, after.args, after.detail, before.address))
-
-
-def item_type(values: Iterable[Value]) -> Value:
-    return join(map(without_constants, values))
 
 
 def new_tuple(cx: Interpreter, values: Sequence[Value]) -> Instance:
@@ -180,7 +179,7 @@ def set_entry(cx: Interpreter, state: Instance, key: Value, value: Value) -> Non
         if name := text_of(key):
             set_field(cx, owner, name, value)
         else:
-            escapes.store_under_unknown_name(cx, owner, value)
+            store_under_unknown_name(cx, owner, value)
     keys, values = (*state.args, NEVER, NEVER)[:2]
     update(cx, state, (item_type((keys, key)), item_type((values, value))), detail)
 
@@ -206,7 +205,7 @@ def entries_of(cx: Interpreter, value: Value | None) -> Entries | None:
 def set_field(cx: Interpreter, owner: Instance, name: str, value: Value) -> None:
     if owner.address is not None:
         cx.write((owner.address, name), value)
-        names.add_name(cx, owner.address, name)
+        cx.add_name(owner.address, name)
 
 
 def field(cx: Interpreter, owner: Instance, name: str) -> Value | None:
@@ -271,3 +270,47 @@ def detach(cx: Interpreter, value: Value, depth: int = 0) -> Value:
     elif value.address is not None and not isinstance(detail, Observed):
         detail = None
     return Instance(value.cls, args, detail)
+
+
+def holder_of_items(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> Instance:
+    state = options(current(cx, value if ancestor.in_workspace else contents(cx, value)))[0]
+    assert isinstance(state, Instance)
+    return state
+
+
+def is_library_container(cx: Interpreter, value: Instance) -> bool:
+    """One of a library's containers whose items are followed one by one, since some may be the user's."""
+    cls = value.cls
+    return bool(value.args) and cls.name in cx.plugins.named(cls.package).containers and not fact_of(value)
+
+
+def note_state(cx: Interpreter, node: gast.AST, value: Value) -> None:
+    """An observed object is noted as it is now. A container is read at the end, when it has been filled."""
+    if type(value) is Union:
+        value = union(_as_noted(cx, each) for each in value.options)
+    cx.note(node, _as_noted(cx, value))
+
+
+def _as_noted(cx: Interpreter, value: Value) -> Value:
+    if type(value) is Instance and value.address is not None and value.cls.module != "builtins":
+        states = options(current(cx, value))
+        if all(isinstance(getattr(each, "detail", None), Observed) for each in states):
+            return union(states)
+    return value
+
+
+def store_under_unknown_name(cx: Interpreter, owner: Value, value: Value) -> None:
+    """As when a configuration is overridden from a file: any plain attribute may be the one."""
+    if not isinstance(owner, Instance | Class):
+        return
+    holder = owner.address if isinstance(owner, Instance) else owner.cls.frame
+    if holder is None or holder.home is None:
+        return
+    held: dict[str, Value | None] = {}
+    for cls in reversed(classes.layout(cx, owner.cls).mro):
+        if cls.in_workspace:
+            held |= {name: cx.read((cls.frame, name)) for name in cx.read((cls.frame, cells.NAMES)) or ()}
+    held |= {name: cx.read((holder, name)) for name in cx.read((holder, cells.NAMES)) or ()}
+    for name, old in held.items():
+        if isinstance(old, Instance) and (not isinstance(value, Instance) or value.cls is old.cls):
+            cx.write((holder, name), join((without_constants(old), UNKNOWN)))

@@ -9,12 +9,13 @@ import gast
 
 from livetype.engine.deadlines import Deadline
 from livetype.interp import cells, names
-from livetype.interp.interpreter import Interpreter, module_frame, source_of_frame
+from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
-from livetype.project.sources import Source
+from livetype.project.sources import Source, absolute_name
 from livetype.syntax.nodes import MISSING
 from livetype.syntax.scopes import scope_of_body
 from livetype.types.declarations import bound_name
+from livetype.types.frames import module_frame, source_of_frame
 from livetype.values import recipes
 from livetype.values.facts import Fact, Failed, Pending
 from livetype.values.joins import join
@@ -33,20 +34,11 @@ from livetype.values.kinds import (
 )
 
 if TYPE_CHECKING:
-    from livetype.program.world import World
+    from livetype.interp.world import World
 
 UNRESOLVED = Unknown(Why.IMPORT)
 MAX_LEADING_STATEMENTS = 50  # Imports further down are met in their turn.
 _MODULE_STRINGS = ("__name__", "__file__", "__doc__", "__package__")
-
-
-def absolute_name(name: str, importer: Source, level: int) -> str | None:
-    if not level:
-        return name
-    parts = importer.package.split(".") if importer.package else []
-    if level > len(parts):
-        return name if level == 1 and name else None  # A script's neighbour is the likely meaning.
-    return ".".join([*parts[: len(parts) - level + 1], *([name] if name else [])])
 
 
 def find_static(cx: Interpreter, name: str) -> Module | None:
@@ -237,7 +229,7 @@ def static_attribute(cx: Interpreter, module: Module, name: str) -> Value | None
     if found is None and name in _MODULE_STRINGS:
         return cx.builtin("str")
     if found is None and frame and is_users and (hook := names.in_frame(cx, frame, "__getattr__")):
-        return names.call_hook(cx, hook, name)
+        return cx.call_hook(hook, name)
     return found
 
 
@@ -246,7 +238,11 @@ def through_stars(cx: Interpreter, frame: Frame, name: str) -> Value | None:
         if not isinstance(module, Module) or (module, name) in cx.under_way:
             continue
         theirs = frame_of(cx, module) if module.origin == "workspace" else None
-        if theirs and theirs.home not in (None, cx.home.tree) and not cx.read((theirs, cells.spells(name))):
+        if (
+            theirs
+            and theirs.home not in (None, cx.home.tree)
+            and not cx.read((theirs, cells.may_define(name)))
+        ):
             continue
         if exports(cx, module, name):
             cx.under_way.add((module, name))

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import gast
 
-from livetype.interp import budgets, cells, escapes, expressions, guesses, heap, members
-from livetype.interp.interpreter import Interpreter, source_of_frame
-from livetype.program import declared_contexts
+from livetype.index.reading import uses_of
+from livetype.interp import budgets, cells, class_bodies, escapes, guesses, heap
+from livetype.interp.interpreter import Interpreter
 from livetype.syntax.chunks import Chunk
+from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import flatten, walk
-from livetype.text.buffer import with_line_feeds
 from livetype.types import arguments, classes, generics, type_expressions
+from livetype.types.frames import source_of_frame
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
     NEVER,
@@ -33,9 +33,7 @@ from livetype.values.kinds import (
     options,
 )
 
-_ASSIGNED = re.compile(r"\bself\.(\w+)(?=\s*(?::[^=\n]+)?=(?!=)|(?:\s*,\s*[\w.]+)+\s*=(?!=)|\s*:\s*[\w\"])")
-_STORED = re.compile(r"\b(?:self|cls)\.(\w+)(?=\s*(?::|=(?!=)|[,)].*\s=\s))")
-_BY_NAME = re.compile(r"setattr|__dict__|\bvars\(|self\.(?:register|add)_\w+\(")
+_SET_BY_NAME = frozenset({"setattr", "__setattr__", "__dict__", "vars"})
 MAX_SITES = 3  # Later assignments seldom add a class.
 MAX_NESTED_SITES = 3  # Attributes that are made from each other would be tried in every order.
 
@@ -49,7 +47,7 @@ class Site:
 
 
 def member_chunks(cx: Interpreter, cls: ClassInfo) -> list[Chunk]:
-    node = classes.node_of(cx, cls)
+    node = class_bodies.node_of(cx, cls)
     if node is None:
         return []
     return [each for each in node.body if isinstance(each, Chunk)] or [node.chunk]
@@ -61,12 +59,7 @@ def note_members(cx: Interpreter, cls: ClassInfo) -> None:
     chunks = member_chunks(cx, cls)
     assigners: dict[str, list[Chunk]] = {}
     for chunk in chunks:
-        if _STORED not in chunk.memo:
-            chunk.memo[_STORED] = (
-                dict.fromkeys(_STORED.findall(with_line_feeds(chunk.text))),
-                bool(_BY_NAME.search(chunk.text)),
-            )
-        stored, sets_by_name = chunk.memo[_STORED]
+        stored, sets_by_name = _stored_by(chunk)
         for name in stored:
             assigners.setdefault(name, []).append(chunk)
         if sets_by_name:
@@ -84,16 +77,19 @@ def _assigners(cx: Interpreter, cls: ClassInfo, name: str) -> Sequence[Chunk]:
     return [each for each in member_chunks(cx, cls) if f".{name}" in each.text]
 
 
+@per_chunk
+def _stored_by(member: Chunk) -> tuple[list[str], bool]:
+    """The attributes that it assigns, and whether it may also set some by a computed name."""
+    uses = uses_of(member)
+    registers = any(each.startswith(("register_", "add_")) for each in uses.calls) and "self" in uses.reads
+    return uses.stored_on("self", "cls"), registers or uses.mentions(_SET_BY_NAME)
+
+
 def assigned_names(cx: Interpreter, cls: ClassInfo) -> list[str]:
-    """Found in the text, since parsing every method of a large class would be slow."""
     if cls.frame is None or source_of_frame(cls.frame).is_stub:
         return []
-    found: list[str] = []
-    for chunk in member_chunks(cx, cls):
-        if _ASSIGNED not in chunk.memo:
-            chunk.memo[_ASSIGNED] = _ASSIGNED.findall(with_line_feeds(chunk.text))
-        found += chunk.memo[_ASSIGNED]
-    return found
+    likely = (each for each in member_chunks(cx, cls) if "self" in each.text)
+    return [name for chunk in likely for name in uses_of(chunk).stored_on("self")]
 
 
 def sites(cx: Interpreter, cls: ClassInfo, name: str) -> Iterator[Site]:
@@ -104,7 +100,7 @@ def sites(cx: Interpreter, cls: ClassInfo, name: str) -> Iterator[Site]:
 
 
 def _sites_in_chunk(chunk: Chunk, name: str) -> Iterator[Site]:
-    if not re.search(rf"\.{re.escape(name)}\s*(?:[:,)]|=(?!=))", chunk.text):
+    if not any(each.endswith(f".{name}") for each in uses_of(chunk).stores):
         return
     for method in flatten([chunk]):
         if isinstance(method, gast.FunctionDef | gast.AsyncFunctionDef) and arguments.formals(method):
@@ -135,7 +131,7 @@ def declared_type(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
     """From `self.name: Type`."""
     for site in sites(cx, cls, name):
         if site.annotation is not None and cls.frame and type_expressions.declares_a_type(site.annotation):
-            return type_expressions.resolve(cx, Annotation(site.annotation, cls.frame))
+            return cx.resolve(Annotation(site.annotation, cls.frame))
     return None
 
 
@@ -147,7 +143,7 @@ def of_any_instance(cx: Interpreter, owner: Instance, name: str) -> Value | None
         return None
     value = declared_type(cx, holder, name) if holder else None
     if (value is None or has_unknown(value)) and not budgets.is_far(cx):
-        value = heap.field(cx, declared_contexts.prototype(cx, owner.cls), name) or value
+        value = heap.field(cx, cx.prototype(owner.cls), name) or value
     if holder is None:
         return value
     value = value or _from_sites(cx, holder, name)
@@ -162,7 +158,7 @@ def of_subclasses(cx: Interpreter, owner: Value, name: str) -> Value | None:
     if not isinstance(owner, Instance) or not owner.cls.in_workspace:
         return None
     subclasses = cx.read((cx.home, cells.subclasses(owner.cls))) or ()
-    found = [value for each in subclasses if (value := members.find(cx, Instance(each), name))]
+    found = [value for each in subclasses if (value := cx.find_member(Instance(each), name))]
     return without_constants(join(found)) if found else None
 
 
@@ -217,6 +213,6 @@ def _evaluate(cx: Interpreter, method: Function, frame: Frame, value: gast.expr,
     cx.write((frame, receiver.name), Instance(cls, classes.layout(cx, cls).parameters))
     for formal in others:
         if formal.name in mentioned:
-            cx.write((frame, formal.name), declared_contexts.parameter(cx, method, formal))
+            cx.write((frame, formal.name), cx.declared_parameter(method, formal))
     with cx.inside(frame):
-        return expressions.evaluate(cx, value)
+        return cx.evaluate(value)

@@ -1,29 +1,33 @@
-"""The state of one run of the interpreter. The rules of the language are in the modules beside it."""
+"""The state of one run, and the few operations through which the rules of the language reach each other.
+
+The rules are in the modules beside this one. `program/semantics.py` puts them behind these methods.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal
 
 import gast
 
 from livetype.engine.store import Cells, Key, Store
 from livetype.engine.traces import Memo, Recorder
 from livetype.interp import cells
-from livetype.queries.results import Finding
-from livetype.syntax.tree import Tree
+from livetype.interp.findings import Finding
+from livetype.types.arguments import Arguments, Formal
+from livetype.types.resolver import Behaviour
 from livetype.values.facts import Failed, Pending
 from livetype.values.joins import gather
-from livetype.values.kinds import NEVER, Address, ClassInfo, Const, Frame, Instance, Value
+from livetype.values.kinds import NEVER, Address, ClassInfo, Frame, Function, Instance, Value
 
 if TYPE_CHECKING:
-    from livetype.program.world import World
-    from livetype.project.sources import Source
+    from livetype.interp.world import World
 
 MAX_STEPS = 4_000  # For a library's declaration. `effort` sets the limit for the user's code.
-MAX_DEPTH = 24  # Nested calls and chunks.
+MAX_DEPTH = 48  # Nested calls and chunks.
 
 
 @dataclass(slots=True)
@@ -35,19 +39,12 @@ class Exit:
     value: Value = NEVER
 
 
-def module_frame(tree: Tree) -> Frame:
-    return Frame(tree, tree, "module")
-
-
-def source_of_frame(frame: Frame) -> Source:
-    return cast("Source", frame.tree.owner)
-
-
-class Interpreter:
+class Interpreter(Behaviour):
     """By convention called `cx`. `home` is the module being run; `outside` reads what came before."""
 
     def __init__(self, world: World, home: Frame, memo: Memo, outside: Callable[[Key], Any]) -> None:
         self.world = world
+        self.plugins = world.plugins
         self.home = home
         self.frame = home
         self.store = Store(outside)
@@ -82,6 +79,11 @@ class Interpreter:
             facts = self.recorder.trace.facts
             known = facts.get(node)
             facts[node] = value if known is None or known is value else gather((known, value))
+
+    def add_name(self, owner: Frame | Address, name: str, cell: str = cells.NAMES) -> None:
+        listed = self.read((owner, cell)) or ()
+        if name not in listed:
+            self.write((owner, cell), (*listed, name))
 
     def is_guarded(self) -> bool:
         return self.frame.in_library or self.read((self.frame.scope, cells.GUARDED)) is not None
@@ -121,20 +123,85 @@ class Interpreter:
     def class_named(self, module: str, name: str) -> ClassInfo:
         return self.world.library.class_named(module, name)
 
-    def builtin(self, name: str, *args: Value) -> Instance:
-        return Instance(self.world.library.class_named("builtins", name), args)
-
-    def standard(self, module: str, name: str, *args: Value) -> Instance:
-        return Instance(self.world.library.class_named(module, name), args)
-
     @property
-    def none(self) -> Instance:
-        return self.standard("types", "NoneType")
+    def generation(self) -> object:
+        return self.world.library
 
-    def constant(self, value: object) -> Instance:
-        if value is None:
-            return self.none
-        kind = type(value)
-        if value is ...:
-            return Instance(self.class_named("types", "EllipsisType"), (), Const(value, kind))
-        return Instance(self.class_named("builtins", kind.__name__), (), Const(value, kind))
+    def spend(self, steps: int) -> None:
+        self.recorder.steps += steps
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Mistakes found in here are not certain."""
+        key = (self.frame.scope, cells.GUARDED)
+        before = self.read(key)
+        self.write(key, cells.SET)
+        yield
+        self.write(key, before)
+
+    def probe(self, callee: Value, passed: Arguments) -> Value | None:
+        """A call that the program may not really make. None if it never returns."""
+        node = self.node
+        with self.guarded():
+            result = self.call(callee, passed)
+        self.node = node
+        return None if result is NEVER else result
+
+    def call_hook(self, hook: Value, name: str) -> Value | None:
+        """The answer of a `__getattr__`, or None if it raises."""
+        return self.probe(hook, Arguments((self.constant(name),)))
+
+    def special(self, receiver: Value, name: str, *passed: Value) -> Value | None:
+        """Call a special method, as the language does. None if there is no such method."""
+        found = self.special_method(receiver, name)
+        return None if found is None else self.call(found, Arguments(passed))
+
+    def method(self, receiver: Value, name: str, *passed: Value) -> Value | None:
+        found = self.find_member(receiver, name)
+        return None if found is None else self.call(found, Arguments(passed))
+
+    @abstractmethod
+    def evaluate(self, node: gast.expr, /) -> Value: ...
+
+    @abstractmethod
+    def read_target(self, node: gast.expr, /) -> Value:
+        """Evaluate it without noting its value, as for something that is about to be assigned or deleted."""
+
+    @abstractmethod
+    def run_block(self, body: Sequence[gast.stmt], /) -> None: ...
+
+    @abstractmethod
+    def call(self, callee: Value, passed: Arguments, /, *, checked: bool = False) -> Value:
+        """With `checked`, the arguments are as the user wrote them, and a misfit is their mistake."""
+
+    @abstractmethod
+    def member(self, owner: Value, name: str, /) -> Value: ...
+
+    @abstractmethod
+    def default_member(self, owner: Instance, name: str, /) -> Value | None:
+        """The method or plain value in its class that a user's object gives while it has no such field."""
+
+    @abstractmethod
+    def force(self, value: Value, /) -> Value:
+        """What an imported name stands for."""
+
+    @abstractmethod
+    def through_stars(self, frame: Frame, name: str, /) -> Value | None: ...
+
+    @abstractmethod
+    def library_value(self, name: str, /) -> Value | None:
+        """What the library module or class at hand binds the name to."""
+
+    @abstractmethod
+    def imported_module(self, statement: gast.ImportFrom, /) -> Value: ...
+
+    @abstractmethod
+    def call_as_declared(self, function: Function, /) -> Value:
+        """What it returns when nothing is known of its caller."""
+
+    @abstractmethod
+    def declared_parameter(self, function: Function, formal: Formal, /) -> Value: ...
+
+    @abstractmethod
+    def prototype(self, cls: ClassInfo, /) -> Instance:
+        """An instance as it might be at any point in its life."""

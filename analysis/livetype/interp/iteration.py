@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from livetype.interp import calls, cells, enums, heap, records
+from livetype.interp import cells, enums, heap, records
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation, rehearsal
-from livetype.plugins import networks
 from livetype.types import classes, generics
+from livetype.types.arguments import Arguments
 from livetype.values import recipes
-from livetype.values.joins import join
+from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
     Class,
+    ClassInfo,
     Const,
     Entries,
     Instance,
@@ -26,6 +27,7 @@ from livetype.values.kinds import (
     fact_of,
     options,
     tensor_of,
+    text_of,
 )
 
 Pairs = Sequence[tuple[Value, Value]]
@@ -96,15 +98,15 @@ def _element(cx: Interpreter, value: Value) -> Value:
 def _declared_element(cx: Interpreter, value: Value) -> Value:
     if isinstance(value, Instance):
         is_built_in = value.cls.is_builtin("list", "set", "tuple", "dict", "frozenset")
-        if (is_built_in and value.args) or networks.is_container(value):
+        if (is_built_in and value.args) or heap.is_library_container(cx, value):
             return value.args[0]
         if value.cls.name == "NoneType":
             return NEVER
         if fields := records.tuple_types(cx, value):
             return join(fields)
-    iterator = calls.special(cx, value, "__iter__")
+    iterator = cx.special(value, "__iter__")
     if iterator is None:
-        return calls.special(cx, value, "__getitem__", cx.builtin("int")) or UNKNOWN
+        return cx.special(value, "__getitem__", cx.builtin("int")) or UNKNOWN
     return join(following(cx, each) for each in options(iterator))
 
 
@@ -121,7 +123,7 @@ def following(cx: Interpreter, iterator: Value) -> Value:
             items = exact_items(cx, iterator)
             if items is not None or fact_of(heap.current(cx, iterator)):
                 return element(cx, iterator)
-    return calls.special(cx, iterator, "__next__") or UNKNOWN
+    return cx.special(iterator, "__next__") or UNKNOWN
 
 
 def certain_length(cx: Interpreter, value: Value, *, is_display: bool = False) -> int | None:
@@ -188,3 +190,41 @@ def mapping_pairs(cx: Interpreter, value: Value, onto: Pairs = ()) -> tuple[list
         rows = [unpack(cx, each, 2, None) for each in ([element(cx, value)] if items is None else items)]
         return [(key, item) for key, item in rows], items is not None
     return [mapping_types(cx, value)], False
+
+
+def arguments_by_methods(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> tuple[Value, ...] | None:
+    key = (arguments_by_methods, value.cls)
+    if key in cx.under_way or ancestor.name.removeprefix("Mutable") not in ("Mapping", "Sequence"):
+        return None
+    cx.under_way.add(key)
+    try:
+        is_mapping = ancestor.name.endswith("Mapping")
+        index = without_constants(some_element(cx, value)) if is_mapping else cx.builtin("int")
+        item = cx.probe(cx.special_method(value, "__getitem__") or UNKNOWN, Arguments((index,)))
+    finally:
+        cx.under_way.discard(key)
+    item = without_constants(item or UNKNOWN)
+    return (index, item) if is_mapping else (item,)
+
+
+def undeclared_item(cx: Interpreter, iterable: Value) -> Value | None:
+    if isinstance(iterable, Class):
+        return element(cx, iterable) if exact_items(cx, iterable) else None
+    state = options(heap.current(cx, iterable))[0]
+    if not isinstance(state, Instance) or not rehearsal.is_live_iterable(cx, state):
+        return None
+    has_items = any(classes.lookup(cx, state.cls, name) for name in ("__iter__", "__getitem__"))
+    return element(cx, iterable) if has_items or state.cls.frame is None else None
+
+
+def rows_of(cx: Interpreter, listing: Value | None) -> dict[str, tuple[Value, ...]] | None:
+    """Field names with whatever follows each, from a string, a sequence or a dict."""
+    if (text := text_of(listing)) is not None:
+        return dict.fromkeys(text.replace(",", " ").split(), ())
+    entries = heap.entries_of(cx, listing)
+    items = exact_items(cx, listing) if listing else None
+    rows = entries.pairs if entries else [heap.items_of(cx, each) or (each,) for each in items or ()]
+    names = [text_of(row[0]) for row in rows]
+    if items is None or None in names:
+        return None
+    return {name: tuple(row[1:]) for name, row in zip(names, rows, strict=True) if name}

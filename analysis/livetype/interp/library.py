@@ -12,31 +12,24 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import gast
 
-from livetype.interp import definitions, expressions, heap, imports, iteration
-from livetype.interp.interpreter import Interpreter, source_of_frame
 from livetype.project.sources import Source
 from livetype.types import type_expressions
-from livetype.types.declarations import Declaration, DeclarationIndex, decorator_names, last_name
+from livetype.types.declarations import Declaration, DeclarationIndex
+from livetype.types.frames import source_of_frame
 from livetype.values.facts import MemberKind
-from livetype.values.joins import without_constants
 from livetype.values.kinds import (
-    UNKNOWN,
     Annotation,
     Class,
     ClassInfo,
     Frame,
-    Function,
     Module,
-    Overloaded,
-    Special,
     Unknown,
     Value,
     Why,
-    is_none,
 )
 
 if TYPE_CHECKING:
-    from livetype.program.world import World
+    from livetype.interp.world import World
 
 Answer = TypeVar("Answer")
 _generations = itertools.count()
@@ -49,7 +42,7 @@ class Library:
         self._generation = next(_generations)
         self._indexes: dict[Frame, DeclarationIndex] = {}
         self._versions: dict[Source, int] = {}
-        self._class_nodes: dict[Frame, gast.ClassDef] = {}
+        self.class_nodes: dict[Frame, gast.ClassDef] = {}
         self._classes: dict[tuple[str, str], ClassInfo] = {}
         self._standard: dict[str, Frame | None] = {}
         self._answers: dict[object, Any] = {}
@@ -97,9 +90,6 @@ class Library:
         found = self.bindings(frame, name)
         return self.lookup(frame, name) if found and not isinstance(found[0].node, gast.alias) else None
 
-    def class_node(self, frame: Frame) -> gast.ClassDef | None:
-        return self._class_nodes.get(frame)
-
     def adopt(self, cls: ClassInfo, values: Mapping[str, Value], types: Mapping[str, Value]) -> None:
         """Keep a class that a library makes by a call, such as a namedtuple."""
         assert cls.frame is not None
@@ -119,7 +109,7 @@ class Library:
         index = self._indexes.get(frame)
         if index is None:
             in_class = frame.kind == "class"
-            body = self._class_nodes[frame].body if in_class else frame.tree.body
+            body = self.class_nodes[frame].body if in_class else frame.tree.body
             index = self._indexes[frame] = DeclarationIndex(body, self._world.project, in_class=in_class)
         return index
 
@@ -139,7 +129,7 @@ class Library:
         return None
 
     def lookup(self, frame: Frame, name: str) -> Value | None:
-        return self.cached((frame, name), lambda: self._lookup(frame, name), None)
+        return self.cached((frame, name), lambda: self._world.scratch(frame).library_value(name), None)
 
     def annotation(self, annotation: Annotation) -> Value:
         def compute() -> Value:
@@ -153,9 +143,7 @@ class Library:
         def compute() -> list[Module]:
             cx = self._world.scratch(frame)
             statements = [each.statement for each in self.bindings(frame, "*")]
-            found = [
-                imports.source_module(cx, each) for each in statements if isinstance(each, gast.ImportFrom)
-            ]
+            found = [cx.imported_module(each) for each in statements if isinstance(each, gast.ImportFrom)]
             return [each for each in reversed(found) if isinstance(each, Module)]
 
         return self.cached(("stars", frame), compute, [])
@@ -197,75 +185,3 @@ class Library:
             return found | everything
 
         return self.cached(("kinds", frame), compute, {})
-
-    def _lookup(self, frame: Frame, name: str) -> Value | None:
-        cx = self._world.scratch(frame)
-        if frame.kind == "module" and (
-            form := type_expressions.special_form(cx, source_of_frame(frame).name, name)
-        ):
-            return form
-        found = self.bindings(frame, name)
-        if not found:
-            return self._through_stars(cx, name) if frame.kind == "module" else None
-        if declared := self._declared(frame, name):
-            return self.annotation(declared)
-        if (function := self._function(cx, found)) is not None:
-            return function
-        value: Value = UNKNOWN
-        # The last binding wins, unless it is only a fallback or a placeholder.
-        for ordinal, binding in sorted(enumerate(found), key=lambda pair: (pair[1].is_fallback, -pair[0])):
-            value = self._evaluate(cx, binding, ordinal)
-            if not isinstance(value, Unknown) and not is_none(value):
-                break
-        return UNKNOWN if is_none(value) and name != "__hash__" else value
-
-    def _through_stars(self, cx: Interpreter, name: str) -> Value | None:
-        for module in self.star_imports(cx.frame):
-            other = self.frame_at(module.stub or module.code)
-            if other and (name in other.tree.text or "*" in other.tree.text):
-                value = self.lookup(other, name)
-                if value is not None and self.is_exported(other, name):
-                    return value
-        return None
-
-    def _function(self, cx: Interpreter, found: list[Declaration]) -> Value | None:
-        """Overloads and properties, which several defs make together."""
-        nodes = [
-            each.node for each in found if isinstance(each.node, gast.FunctionDef | gast.AsyncFunctionDef)
-        ]
-        overloads = [node for node in nodes if "overload" in decorator_names(node)]
-        if overloads:
-            last = Function(nodes[-1], cx.frame) if nodes[-1] not in overloads else None
-            value = Overloaded(tuple(Function(node, cx.frame) for node in overloads), last)
-            return definitions.decorate_by_name(value, overloads[0])
-        if len(nodes) > 1 and {"setter", "deleter"} & set(decorator_names(nodes[-1])):
-            return definitions.decorate_by_name(Function(nodes[0], cx.frame), nodes[0])
-        return None
-
-    def _evaluate(self, cx: Interpreter, binding: Declaration, ordinal: int) -> Value:
-        statement, node, frame = binding.statement, binding.node, cx.frame
-        match statement:
-            case gast.FunctionDef() | gast.AsyncFunctionDef():
-                return definitions.decorate_by_name(Function(statement, frame), statement)
-            case gast.ClassDef():
-                inner = definitions.class_frame(cx, statement.name, ordinal, statement)
-                self._class_nodes[inner] = statement
-                return Class(ClassInfo(statement.name, source_of_frame(frame).name, inner))
-            case gast.Import() | gast.ImportFrom() if isinstance(node, gast.alias):
-                return imports.force(cx, imports.alias_value(cx, statement, node))
-            case gast.TypeAlias():
-                return type_expressions.type_statement(cx, statement)
-            case gast.AnnAssign(value=gast.expr() as value) if last_name(statement.annotation) == "TypeAlias":
-                return type_expressions.explicit_alias(cx, value)
-            case gast.Assign(value=value) | gast.AnnAssign(value=gast.expr() as value):
-                result = expressions.evaluate(cx, value)
-                for target in getattr(statement, "targets", ()):
-                    if isinstance(target, gast.Tuple | gast.List) and node in target.elts:
-                        result = iteration.unpack(cx, result, len(target.elts), None)[target.elts.index(node)]
-                if isinstance(result, Special) and result.kind == "field":
-                    return result
-                result = heap.detach(cx, result)
-                # Of a module's names, only one in capitals is trusted never to be rebound.
-                is_constant = last_name(node).isupper() or frame.kind == "class"
-                return result if is_constant else without_constants(result)
-        return UNKNOWN

@@ -8,7 +8,7 @@ from functools import partial
 import gast
 
 from livetype.engine.store import Cells
-from livetype.interp import assignments, expressions, flow, heap, iteration, narrowing, protocols, statements
+from livetype.interp import assignments, flow, heap, iteration, narrowing, protocols, statements
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.nodes import walk
 from livetype.types.declarations import last_name
@@ -22,7 +22,7 @@ _BUILDERS = frozenset({"append", "extend", "insert", "add", "add_module", "setat
 
 
 def run_for(cx: Interpreter, node: gast.For | gast.AsyncFor) -> None:
-    iterable = expressions.evaluate(cx, node.iter)
+    iterable = cx.evaluate(node.iter)
     cx.node = node.iter
     if isinstance(node, gast.AsyncFor):
         items, element = None, protocols.async_element(cx, iterable)
@@ -32,7 +32,7 @@ def run_for(cx: Interpreter, node: gast.For | gast.AsyncFor) -> None:
 
     def visit(item: Value) -> None:
         assignments.assign(cx, node.target, item)
-        statements.run_block(cx, node.body)
+        cx.run_block(node.body)
 
     if element is NEVER and (items is None or statements.holds_target(cx, [node.target, *node.body])):
         state = heap.current(cx, iterable)
@@ -114,9 +114,9 @@ def run_while(cx: Interpreter, node: gast.While) -> None:
 def _finish(cx: Interpreter, orelse: Sequence[gast.stmt], breaks: list[Cells]) -> None:
     cx.store.push()
     if breaks and orelse:
-        with flow.guarded(cx):
-            statements.run_block(cx, orelse)
+        with cx.guarded():
+            cx.run_block(orelse)
     else:
-        statements.run_block(cx, orelse)
+        cx.run_block(orelse)
     changes = cx.store.pop()
     flow.resume(cx, [changes, *breaks] if cx.alive else breaks)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from livetype.interp import calls, flow, heap, imports, members, names, wrappers
+from livetype.interp import flow, heap, hooks, imports, members, refinement, wrappers
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
-from livetype.plugins import networks
-from livetype.types import classes, declared
+from livetype.types import classes
 from livetype.types.arguments import Arguments
 from livetype.values.kinds import Class, Function, Instance, Module, Special, TypeVar, Unknown, Value, options
 
@@ -33,7 +32,7 @@ def _store(cx: Interpreter, owner: Value, name: str, value: Value) -> Value:
     if frame is not None and frame.home is not None:
         cx.write((frame, name), value)
         if frame.kind == "class":
-            names.add_name(cx, frame, name)
+            cx.add_name(frame, name)
     elif isinstance(owner, Module | Function | Special):
         cx.write((cx.home, (owner.name if isinstance(owner, Module) else owner, name)), value)
     return value
@@ -41,26 +40,27 @@ def _store(cx: Interpreter, owner: Value, name: str, value: Value) -> Value:
 
 def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) -> Value:
     state = heap.current(cx, owner)
-    if isinstance(state, Instance) and networks.is_child(cx, state, name, value):
-        networks.set_child(cx, state, name, value)
+    if isinstance(state, Instance) and any(
+        each.store(cx, state, name, value) for each in hooks.of_class(cx, state.cls)
+    ):
         return value
     member = classes.lookup(cx, owner.cls, name)
     hook = classes.users_member(cx, owner.cls, "__setattr__")
     if hook and not cx.frame.name.endswith(".__setattr__"):
-        calls.call(cx, members.bind(cx, hook, owner), Arguments((cx.constant(name), value)))
+        cx.call(members.bind(cx, hook, owner), Arguments((cx.constant(name), value)))
         return value
     if member and member.value and members.takes_stores(cx, member):
         if not isinstance(member.value, Special):
-            calls.special(cx, member.value, "__set__", owner, value)
+            cx.special(member.value, "__set__", owner, value)
         elif (setter := wrappers.setter_of(member.value)) is not None:
-            calls.call(cx, setter, Arguments((owner, value)))
+            cx.call(setter, Arguments((owner, value)))
         if not rehearsal.is_live_operand(cx, owner):
             return value
     if member and member.declared:
         expected = members.declared_type(cx, member, owner)
         if members.is_descriptor(cx, expected):
             return value
-        value = declared.refine(cx, expected, value)
+        value = refinement.refine(cx, expected, value)
     for each in options(heap.current(cx, owner)):
         is_live = rehearsal.is_live_operand(cx, each)
         if is_live and rehearsal.change(cx, "setattr", (each, cx.constant(name), value)):

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 from livetype.interp import (
-    calls,
     cells,
     enums,
-    flow,
     heap,
+    hooks,
     imports,
     instance_attributes,
-    names,
     records,
+    refinement,
     wrappers,
 )
-from livetype.interp.interpreter import Interpreter, source_of_frame
+from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation, rehearsal
-from livetype.plugins import accessors, networks, orm
-from livetype.types import arguments, classes, declared, generics, type_expressions
+from livetype.types import arguments, classes, declared, generics
+from livetype.types.frames import source_of_frame
+from livetype.types.resolver import Member
 from livetype.values.joins import join, widen
 from livetype.values.kinds import (
     NEVER,
+    NOT_FOUND,
     SELF,
     UNKNOWN,
     Bound,
@@ -36,23 +37,11 @@ from livetype.values.kinds import (
     TypeVar,
     Unknown,
     Value,
-    Why,
     has_unknown,
     is_none,
     is_special,
     options,
 )
-
-NOT_FOUND = Unknown(Why.ATTRIBUTE)
-_CLASSES_OF_SPECIALS = {
-    "property": ("builtins", "property"),
-    "partial": ("functools", "partial"),
-    "staticmethod": ("builtins", "staticmethod"),
-    "classmethod": ("builtins", "classmethod"),
-    "type": ("builtins", "type"),
-    "manager": ("builtins", "function"),
-    "wrapper": ("builtins", "function"),
-}
 
 
 def get(cx: Interpreter, owner: Value, name: str) -> Value:
@@ -91,23 +80,8 @@ def find(cx: Interpreter, owner: Value, name: str) -> Value | None:
         return live
     if isinstance(owner, Function) and name == "__name__":
         return cx.read((cx.home, (owner, name))) or cx.constant(owner.name)
-    instance = as_instance(cx, owner)
+    instance = classes.as_instance(cx, owner)
     return cx.read((cx.home, (owner, name))) or (_of_library_object(cx, instance, name) if instance else None)
-
-
-def as_instance(cx: Interpreter, value: Value) -> Instance | None:
-    """Any value as an instance of its own class."""
-    if isinstance(value, Instance):
-        return value
-    if isinstance(value, Class):
-        return Instance(classes.layout(cx, value.cls).metaclass or cx.class_named("builtins", "type"))
-    if isinstance(value, Function | Overloaded | Foreign | CallableType):
-        return cx.standard("types", "FunctionType")
-    if isinstance(value, Bound | Module):
-        return cx.standard("types", "MethodType" if isinstance(value, Bound) else "ModuleType")
-    if isinstance(value, Special) and value.kind in _CLASSES_OF_SPECIALS:
-        return cx.standard(*_CLASSES_OF_SPECIALS[value.kind])
-    return None
 
 
 def special_method(cx: Interpreter, receiver: Value, name: str) -> Value | None:
@@ -119,7 +93,7 @@ def special_method(cx: Interpreter, receiver: Value, name: str) -> Value | None:
     if len(options(receiver)) != 1:
         found = [method for each in options(receiver) if (method := special_method(cx, each, name))]
         return join(found) if found else None
-    instance = as_instance(cx, receiver)
+    instance = classes.as_instance(cx, receiver)
     member = classes.lookup(cx, instance.cls, name) if instance else None
     if member is None or instance is None:
         may_exist = instance and not isinstance(receiver, Class) and classes.layout(cx, instance.cls).is_open
@@ -127,8 +101,8 @@ def special_method(cx: Interpreter, receiver: Value, name: str) -> Value | None:
     return bind(cx, member, receiver if isinstance(receiver, Instance | Class) else instance, as_object=True)
 
 
-def declared_type(cx: Interpreter, member: classes.Member, receiver: Value) -> Value:
-    expected = type_expressions.resolve(cx, member.declared or UNKNOWN)
+def declared_type(cx: Interpreter, member: Member, receiver: Value) -> Value:
+    expected = cx.resolve(member.declared or UNKNOWN)
     instance = Instance(receiver.cls, receiver.args) if isinstance(receiver, Class) else receiver
     if not isinstance(instance, Instance):
         return expected
@@ -137,7 +111,7 @@ def declared_type(cx: Interpreter, member: classes.Member, receiver: Value) -> V
     )
 
 
-def bind(cx: Interpreter, member: classes.Member, receiver: Value, *, as_object: bool = False) -> Value:
+def bind(cx: Interpreter, member: Member, receiver: Value, *, as_object: bool = False) -> Value:
     """A class's member as seen from an instance, or from the class unless `as_object`."""
     value = member.value
     if not member.owner.in_workspace and not member.owner.is_builtin("object"):
@@ -147,7 +121,7 @@ def bind(cx: Interpreter, member: classes.Member, receiver: Value, *, as_object:
         is_exact = isinstance(receiver, Class) or getattr(receiver, "address", None) is not None
         is_placeholder = is_none(value) or is_special(value, "field")
         if value and is_exact and not is_placeholder and not is_descriptor(cx, expected):
-            value = declared.refine(cx, expected, value)
+            value = refinement.refine(cx, expected, value)
         else:
             value = expected
     elif value is not None and (enum_member := enums.member(cx, member)):
@@ -172,25 +146,30 @@ def _is_compiled(value: Value) -> bool:
     return source_of_frame(value.frame).is_stub and leading != ["self"]
 
 
-def _bind(cx: Interpreter, value: Value, member: classes.Member, receiver: Value, on_class: bool) -> Value:
+def _bind(cx: Interpreter, value: Value, member: Member, receiver: Value, on_class: bool) -> Value:
     if isinstance(value, Function | Overloaded) or is_special(value, "wrapper", "manager"):
         return value if on_class or _is_compiled(value) else Bound(value, receiver)
     owner = receiver if on_class or not isinstance(receiver, Instance) else Class(receiver.cls, receiver.args)
     if isinstance(value, Special):
-        if value.kind == "relationship":
-            return orm.related(cx, value, member.owner, on_class)
+        if value.kind == "descriptor":
+            _, reader, *held = value.parts
+            return reader(cx, *held, member.owner, on_class)  # type: ignore[no-any-return]
         return wrappers.bind(cx, value, None if on_class else receiver, owner)
     if isinstance(value, CallableType) and member.declared is None and not on_class:
         return Bound(value, receiver)
-    if member.owner.in_workspace and member.declared is None and (column := orm.column(cx, value, on_class)):
-        return column
+    if (
+        member.owner.in_workspace
+        and member.declared is None
+        and (read := _class_variable(cx, value, on_class=on_class))
+    ):
+        return read
     if is_descriptor(cx, value):
-        with flow.guarded(cx):
-            return calls.special(cx, value, "__get__", cx.none if on_class else receiver, owner) or UNKNOWN
+        with cx.guarded():
+            return cx.special(value, "__get__", cx.none if on_class else receiver, owner) or UNKNOWN
     return value
 
 
-def takes_stores(cx: Interpreter, member: classes.Member | None) -> bool:
+def takes_stores(cx: Interpreter, member: Member | None) -> bool:
     """Whether it is a data descriptor, which comes before the object's own fields."""
     value = member.value if member else None
     if isinstance(value, Special):
@@ -199,13 +178,12 @@ def takes_stores(cx: Interpreter, member: classes.Member | None) -> bool:
 
 
 def default_of(cx: Interpreter, owner: Instance, name: str) -> Value | None:
-    """The method or plain value in its class that a user's object gives while it has no such field."""
     member = classes.users_member(cx, owner.cls, name)
     if member and isinstance(member.value, Function):
         return Bound(member.value, owner)
     if member is None or not isinstance(member.value, Instance) or is_descriptor(cx, member.value):
         return None
-    is_column = member.declared is None and orm.column(cx, member.value, on_class=False)
+    is_column = member.declared is None and _class_variable(cx, member.value, on_class=False)
     return None if is_column else member.value
 
 
@@ -216,10 +194,10 @@ def private(cx: Interpreter, owner: Value, name: str) -> Value | None:
     frame: Frame | None = cx.frame
     while frame is not None and frame.kind != "class":
         frame = frame.parent
-    cls = classes.of_frame(cx, frame) if frame else None
+    cls = cx.class_of_frame(frame) if frame else None
     if cls is None or cls is owner.cls or not classes.is_subclass(cx, owner.cls, cls):
         return None
-    own, nearest = classes.own_member(cx, cls, name), classes.lookup(cx, owner.cls, name)
+    own, nearest = cx.own_member(cls, name), classes.lookup(cx, owner.cls, name)
     is_hidden = nearest is not None and nearest.owner is not cls
     has_field = isinstance(owner, Instance) and heap.field(cx, owner, name) is not None
     return bind(cx, own, owner) if own and is_hidden and not has_field else None
@@ -230,7 +208,7 @@ def of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
     held = heap.field(cx, owner, name)
     if held is not None and not takes_stores(cx, member):
         return held
-    if modelled := _built_in_attribute(cx, owner, name) or networks.attribute(cx, owner, name, member):
+    if modelled := _built_in_attribute(cx, owner, name) or hooks.attribute(cx, owner, name):
         return modelled
     is_plain_value = member is None or (
         member.declared is None and isinstance(member.value, Instance) and not is_descriptor(cx, member.value)
@@ -282,14 +260,14 @@ def _from_hook(
     hook = classes.lookup(cx, owner.cls, method)
     if hook is None or hook.owner.in_workspace != in_workspace or name.startswith("__"):
         return None
-    found = names.call_hook(cx, bind(cx, hook, owner), name)
+    found = cx.call_hook(bind(cx, hook, owner), name)
     return None if found is NOT_FOUND else found
 
 
 def _of_library_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
-    found = heap.field(cx, owner, name) or networks.container_attribute(cx, owner, name)
+    found = heap.field(cx, owner, name) or hooks.attribute(cx, owner, name)
     if found is None and rehearsal.is_live_operand(cx, owner):
-        found = accessors.find(cx, owner, name) or rehearsal.attribute(cx, owner, name)
+        found = rehearsal.attribute(cx, owner, name)
         if found is not None and not rehearsal.is_guess(cx, found):
             return found
         stated = _as_declared(cx, owner, name)
@@ -324,6 +302,8 @@ def _of_class(cx: Interpreter, owner: Class, name: str) -> Value | None:
     cls = owner.cls
     if name == "__name__":
         return cx.constant(cls.name)
+    if modelled := hooks.attribute(cx, owner, name):
+        return modelled
     if (
         cx.is_live
         and classes.is_third_party(cls)
@@ -334,7 +314,7 @@ def _of_class(cx: Interpreter, owner: Class, name: str) -> Value | None:
     member = classes.lookup(cx, cls, name)
     if member is not None:
         return bind(cx, member, owner)
-    instance = as_instance(cx, owner)
+    instance = classes.as_instance(cx, owner)
     if instance and (inherited := classes.lookup(cx, instance.cls, name)):
         return bind(cx, inherited, owner, as_object=True)
     base = classes.library_base(cx, cls) if cls.in_workspace else None
@@ -355,3 +335,35 @@ def _through_super(cx: Interpreter, proxy: Special, name: str) -> Value | None:
         modelled = cx.class_named("builtins", "type" if "type" in member.owner.name.lower() else "object")
         member = classes.lookup(cx, modelled, name) or member
     return bind(cx, member, receiver, as_object=is_metaclass and name != "__new__")
+
+
+def own_method(cx: Interpreter, instance: Instance, name: str) -> Value | None:
+    """The method, if it is workspace code that defines it."""
+    member = classes.users_member(cx, instance.cls, name)
+    return bind(cx, member, instance) if member else None
+
+
+def call_method(cx: Interpreter, instance: Instance) -> Value | None:
+    """The method that calling the object comes down to."""
+    for plugin in (
+        () if classes.users_member(cx, instance.cls, "__call__") else hooks.of_class(cx, instance.cls)
+    ):
+        is_layer = plugin.call_method and classes.derives_from(cx, instance.cls, *plugin.networks)
+        member = classes.lookup(cx, instance.cls, plugin.call_method) if is_layer else None
+        if member and classes.label_of(member.owner) not in plugin.networks:
+            return bind(cx, member, instance)
+    return special_method(cx, instance, "__call__")
+
+
+def _class_variable(cx: Interpreter, value: Value, *, on_class: bool) -> Value | None:
+    """What a library's object in the body of a user's class is read back as, if not as itself."""
+    if not isinstance(value, Instance) or not (plugins := hooks.of_class(cx, value.cls)):
+        return None
+    for plugin in plugins:
+        if found := plugin.class_variable(cx, value, on_class=on_class):
+            return found
+    # In most libraries of models and forms, a metaclass takes the field away and an instance has its value.
+    is_field = classes.is_third_party(value.cls) and any(
+        each.name == "Field" for each in classes.layout(cx, value.cls).mro
+    )
+    return UNKNOWN if is_field and not on_class and not classes.lookup(cx, value.cls, "__get__") else None

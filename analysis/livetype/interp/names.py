@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from livetype.interp import calls, cells, imports, wrappers
-from livetype.interp.interpreter import Interpreter, module_frame, source_of_frame
-from livetype.types.arguments import Arguments
-from livetype.values.kinds import Address, Frame, Imported, Union, Unknown, Value, Why
+from livetype.interp import cells
+from livetype.interp.interpreter import Interpreter
+from livetype.types.frames import module_frame, source_of_frame
+from livetype.values.kinds import Frame, Imported, Special, Union, Unknown, Value, Why
 
 UNDEFINED = Unknown(Why.UNDEFINED)
+_REVEAL_TYPE = Special("native", (lambda cx, passed: passed.get(0) or UNDEFINED,))
 _IMPLICIT_STRINGS = frozenset(
     {"__name__", "__file__", "__doc__", "__package__", "__qualname__", "__module__"}
 )
@@ -21,7 +22,7 @@ def in_frame(cx: Interpreter, frame: Frame, name: str) -> Value | None:
         return None  # A closure that a library made for itself: its variables were not kept.
     value: Value | None = cx.read((frame, name))
     if value is None and frame.kind == "module":
-        return imports.through_stars(cx, frame, name)
+        return cx.through_stars(frame, name)
     return value
 
 
@@ -45,16 +46,12 @@ def load(cx: Interpreter, name: str) -> Value:
     found = locate(cx, name)
     if found is not None:
         value = found[1]
-        return imports.force(cx, value) if isinstance(value, Imported | Union) else value
+        return cx.force(value) if isinstance(value, Imported | Union) else value
     if name in _IMPLICIT_STRINGS:
         return cx.builtin("str")
     if name == "reveal_type":  # Type checkers know it without an import.
-        return wrappers.native(_first_argument)
+        return _REVEAL_TYPE
     return cx.world.given(cx, name) or cx.world.library.builtin(name) or UNDEFINED
-
-
-def _first_argument(cx: Interpreter, passed: Arguments) -> Value:
-    return passed.get(0) or UNDEFINED
 
 
 def key_for(cx: Interpreter, name: str) -> tuple[Frame, str]:
@@ -69,15 +66,9 @@ def bind(cx: Interpreter, name: str, value: Value | None) -> None:
     key = key_for(cx, name)
     cx.write(key, value)
     if key[0].kind == "class":
-        add_name(cx, key[0], name)
+        cx.add_name(key[0], name)
     elif cx.read(known := (cx.frame.scope, cells.paths(name))) is not None:
         cx.write(known, None)
-
-
-def add_name(cx: Interpreter, owner: Frame | Address, name: str, cell: str = cells.NAMES) -> None:
-    listed = cx.read((owner, cell)) or ()
-    if name not in listed:
-        cx.write((owner, cell), (*listed, name))
 
 
 def redirect(cx: Interpreter, name: str, *, to_module: bool) -> None:
@@ -93,8 +84,3 @@ def redirect(cx: Interpreter, name: str, *, to_module: bool) -> None:
         frame = nearest
     if frame is not None and frame.home is not None:
         cx.write((cx.frame, cells.redirected(name)), frame)
-
-
-def call_hook(cx: Interpreter, hook: Value, name: str) -> Value | None:
-    """The answer of a `__getattr__`, or None if it raises."""
-    return calls.probe(cx, hook, Arguments((cx.constant(name),)))

@@ -11,14 +11,13 @@ import gast
 
 from livetype.engine.store import Cells
 from livetype.interp import (
-    calls,
     cells,
     expressions,
     filters,
     flow,
     heap,
+    hooks,
     member_stores,
-    members,
     names,
     operators,
     subscripts,
@@ -60,9 +59,9 @@ def test(cx: Interpreter, node: gast.expr) -> Outcome:
     elif isinstance(node, gast.Call):
         outcome = _call(cx, node)
     else:
-        value = expressions.evaluate(cx, node)
+        value = cx.evaluate(node)
         outcome = _through_alias(cx, node, (value, *_split(cx, node, *filters.by_truth(cx, value))))
-    expressions.note(cx, node, outcome[0])
+    heap.note_state(cx, node, outcome[0])
     settled = None if isinstance(node, gast.BoolOp) else settled_condition(node, cx.world.project)
     if settled is None:
         return outcome
@@ -178,7 +177,7 @@ def short_circuit(cx: Interpreter, node: gast.BoolOp) -> Outcome:
 
 
 def comparison(cx: Interpreter, node: gast.Compare) -> Outcome:
-    operands = [expressions.evaluate(cx, each) for each in (node.left, *node.comparators)]
+    operands = [cx.evaluate(each) for each in (node.left, *node.comparators)]
     cx.node = node
     if len(node.ops) > 1:
         return cx.builtin("bool"), {}, {}
@@ -237,10 +236,10 @@ def _identity(
 ) -> tuple[Cells | None, Cells | None]:
     if isinstance(node, gast.Call) and len(node.args) == 1 and _path(subject := node.args[0]):
         if last_name(node) == "type":
-            held = expressions.read_target(cx, subject)
+            held = cx.read_target(subject)
             return _split(cx, subject, filters.by_class(cx, held, right)[0], held)
         if last_name(node) == "len" and (length := int_of(right)) is not None:
-            return _split(cx, subject, *filters.by_length(expressions.read_target(cx, subject), length))
+            return _split(cx, subject, *filters.by_length(cx.read_target(subject), length))
     yes, no = _split(cx, node, *divide(cx, left, right))
     if isinstance(node, gast.Attribute | gast.Subscript) and yes is not None and no is not None:
         _discriminate(cx, node, lambda tag: divide(cx, tag, right), yes, no)
@@ -255,13 +254,13 @@ def _discriminate(
     no: Cells,
 ) -> None:
     """`shape.kind == "circle"` also says which member of a union `shape` is."""
-    choices = options(expressions.evaluate(cx, node.value)) if isinstance(node.value, gast.Name) else ()
+    choices = options(cx.evaluate(node.value)) if isinstance(node.value, gast.Name) else ()
     if len(choices) < 2:
         return
     if isinstance(node, gast.Attribute):
-        tags = [members.get(cx, each, node.attr) for each in choices]
+        tags = [cx.member(each, node.attr) for each in choices]
     else:
-        key = expressions.evaluate(cx, node.slice)
+        key = cx.evaluate(node.slice)
         tags = [subscripts.load(cx, each, key) for each in choices]
     for side, narrowed in enumerate((yes, no)):
         kept = union(each for each, tag in zip(choices, tags, strict=True) if divide(tag)[side] is not NEVER)
@@ -270,13 +269,13 @@ def _discriminate(
 
 
 def _call(cx: Interpreter, node: gast.Call) -> Outcome:
-    callee = expressions.evaluate(cx, node.func)
+    callee = cx.evaluate(node.func)
     arguments = expressions.call_arguments(cx, node)
     value = expressions.call_with(cx, node, callee, arguments)
     subject, other = arguments.get(0), arguments.get(1)
     if subject is None or not node.args or value is NEVER:
         return _by_value(cx, value)
-    name = calls.model_name(callee)
+    name = hooks.model_name(callee)
     if name == "builtins:isinstance" and other:
         parts = filters.by_class(cx, subject, other)
     elif name == "builtins:issubclass" and other:
@@ -287,7 +286,7 @@ def _call(cx: Interpreter, node: gast.Call) -> Outcome:
         parts = filters.by_member(cx, subject, attribute)
     elif name == "builtins:bool":
         parts = filters.by_truth(cx, subject)
-    elif isinstance(guard := calls.declared_guard(cx, callee, arguments), Special):
+    elif isinstance(guard := cx.declared_guard(callee, arguments), Special):
         promised, is_strict = guard.parts
         parts = filters.by_type(cx, subject, promised) if is_strict else (promised, subject)
     else:
@@ -322,17 +321,17 @@ def narrow(cx: Interpreter, node: gast.expr, value: Value) -> Cells:
     if path is None:
         return {}
     if isinstance(node, gast.Attribute):
-        owner = expressions.read_target(cx, node.value)
+        owner = cx.read_target(node.value)
         if isinstance(owner, Module):
             return {}
         if isinstance(owner, Instance) and (held := heap.field(cx, owner, node.attr)) is not None:
             return {} if held is value else {(owner.address, node.attr): value}
     elif isinstance(node, gast.Subscript):
         # Kept in the container itself, it lasts only until that is changed, through whichever alias.
-        owner, index = expressions.read_target(cx, node.value), expressions.read_target(cx, node.slice)
+        owner, index = cx.read_target(node.value), cx.read_target(node.slice)
         if (state := subscripts.narrowed(cx, owner, index, value)) is not None:
             return {} if state is heap.current(cx, owner) else {(state.address, cells.STATE): state}
-    before, (root, steps) = expressions.read_target(cx, node), path
+    before, (root, steps) = cx.read_target(node), path
     # Under a variable index only the class is kept: the variable may move on to another item.
     if before is value or (_VARIABLE_INDEX.search(steps) and (is_none(value) or const_of(value))):
         return {}

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import TypeGuard
 
 import gast
 
-from livetype.interp import calls, flow, folding, heap, iteration, members
+from livetype.interp import flow, folding, heap, iteration
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
-from livetype.plugins import networks
 from livetype.types import classes, declared
 from livetype.types.arguments import Arguments
 from livetype.values import recipes
@@ -162,8 +160,8 @@ def _by_method(cx: Interpreter, name: str, left: Value, right: Value) -> Value |
 
 
 def _try_method(cx: Interpreter, receiver: Value, name: str, other: Value) -> Value | None:
-    method = members.special_method(cx, receiver, name)
-    result = calls.if_accepted(cx, method, Arguments((other,))) if method else None
+    method = cx.special_method(receiver, name)
+    result = cx.if_accepted(method, Arguments((other,))) if method else None
     kept = [each for each in options(result or NEVER) if not _is_not_implemented(each)]
     return join(kept) if kept else None
 
@@ -184,7 +182,12 @@ def _in_place(cx: Interpreter, name: str, target: Value, operand: Value) -> Valu
         return rehearsal.operate(cx, own_name, (target, operand), lambda: target)
     member = classes.lookup(cx, target.cls, method) if isinstance(target, Instance) else None
     container = heap.current(cx, heap.contents(cx, target))
-    if member and not member.owner.in_workspace and _is_modelled_container(container):
+    if (
+        member
+        and not member.owner.in_workspace
+        and isinstance(container, Instance)
+        and _is_modelled_container(cx, container)
+    ):
         _change_container(cx, name, container, operand)
         return heap.handle(target)
     if isinstance(target, Instance) and target.cls.in_workspace:
@@ -192,18 +195,18 @@ def _in_place(cx: Interpreter, name: str, target: Value, operand: Value) -> Valu
     return _binary(cx, name, target, operand) or _try_method(cx, target, method, operand)
 
 
-def _is_modelled_container(value: Value) -> TypeGuard[Instance]:
-    if not isinstance(value, Instance) or value.address is None or not value.args:
+def _is_modelled_container(cx: Interpreter, value: Instance) -> bool:
+    if value.address is None or not value.args:
         return False
-    return value.cls.package in ("builtins", "collections") or networks.is_container(value)
+    return value.cls.package in ("builtins", "collections") or heap.is_library_container(cx, value)
 
 
 def _change_container(cx: Interpreter, name: str, container: Instance, operand: Value) -> None:
     """So that its aliases see the change."""
     if container.cls.name == "Counter" or name in ("or_", "xor"):
-        calls.method(cx, container, "update", operand)
+        cx.method(container, "update", operand)
     elif name == "add":
-        calls.method(cx, container, "extend", operand)
+        cx.method(container, "extend", operand)
     else:
         repeated = _binary(cx, name, container, operand) if name == "mul" else None
         heap.set_items(cx, container, (), heap.items_of(cx, repeated))
@@ -218,7 +221,7 @@ def unary(cx: Interpreter, op: gast.AST, operand: Value) -> Value:
             return folded
 
         def by_method() -> Value:
-            return calls.special(cx, value, f"__{name}__") or UNKNOWN
+            return cx.special(value, f"__{name}__") or UNKNOWN
 
         live = rehearsal.is_live_operand(cx, value)
         return (rehearsal.operate(cx, name, (value,), by_method) if live else by_method()) or UNKNOWN
@@ -230,7 +233,7 @@ def contains(cx: Interpreter, container: Value, item: Value) -> bool | None:
     wanted = folding.python_value(cx, item)
     state = heap.current(cx, container)
     if isinstance(state, Instance) and state.cls.in_workspace:
-        calls.special(cx, state, "__contains__", item)
+        cx.special(state, "__contains__", item)
         return None
     if wanted is folding.NOT_CONSTANT:
         return None

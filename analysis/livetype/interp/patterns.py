@@ -8,12 +8,10 @@ from functools import partial
 import gast
 
 from livetype.interp import (
-    expressions,
     filters,
     flow,
     heap,
     iteration,
-    members,
     names,
     narrowing,
     records,
@@ -29,7 +27,7 @@ Captures = list[tuple[gast.AST, str, Value]]
 
 
 def run_match(cx: Interpreter, node: gast.Match) -> None:
-    remaining = expressions.evaluate(cx, node.subject)
+    remaining = cx.evaluate(node.subject)
     arms: list[flow.Arm] = []
     for case in node.cases:
         captures: Captures = []
@@ -51,10 +49,10 @@ def run_match(cx: Interpreter, node: gast.Match) -> None:
 
 def _run_case(cx: Interpreter, case: gast.match_case, captures: Captures) -> None:
     for node, name, value in captures:
-        expressions.note(cx, node, value)
+        heap.note_state(cx, node, value)
         names.bind(cx, name, join(each for _, other, each in captures if other == name))
     if case.guard is None:
-        statements.run_block(cx, case.body)
+        cx.run_block(case.body)
     else:
         flow.branch(cx, statements.arm(cx, narrowing.test(cx, case.guard)[1], case.body))
 
@@ -65,7 +63,7 @@ def _match(cx: Interpreter, pattern: gast.pattern, subject: Value, captures: Cap
         return NEVER, NEVER
     match pattern:
         case gast.MatchValue():
-            return filters.by_equality(cx, subject, expressions.evaluate(cx, pattern.value))
+            return filters.by_equality(cx, subject, cx.evaluate(pattern.value))
         case gast.MatchSingleton():
             return filters.by_identity(cx, subject, cx.constant(pattern.value))
         case gast.MatchAs():
@@ -96,13 +94,13 @@ def _all(cx: Interpreter, pairs: Sequence[tuple[gast.pattern, Value]], captures:
 
 
 def _class(cx: Interpreter, pattern: gast.MatchClass, subject: Value, captures: Captures) -> filters.Parts:
-    target = expressions.evaluate(cx, pattern.cls)
+    target = cx.evaluate(pattern.cls)
     yes, no = filters.by_class(cx, subject, target)
     if yes is NEVER:
         return yes, no
     positions: list[str | None] = []
     if isinstance(target, Class) and pattern.patterns:
-        listed = heap.items_of(cx, members.find(cx, target, "__match_args__"))
+        listed = heap.items_of(cx, cx.find_member(target, "__match_args__"))
         positions = (
             [text_of(each) for each in listed] if listed else [f.name for f in records.fields(cx, target.cls)]
         )
@@ -111,11 +109,11 @@ def _class(cx: Interpreter, pattern: gast.MatchClass, subject: Value, captures: 
     for index, each in enumerate(pattern.patterns):
         name = positions[index] if index < len(positions) else None
         if name:
-            pairs.append((each, members.get(cx, yes, name)))
+            pairs.append((each, cx.member(yes, name)))
         else:
             pairs.append((each, yes if is_built_in else UNKNOWN))  # `int(n)` captures the subject itself.
     pairs += [
-        (each, members.get(cx, yes, name))
+        (each, cx.member(yes, name))
         for name, each in zip(pattern.kwd_attrs, pattern.kwd_patterns, strict=True)
     ]
     outcome = _all(cx, pairs, captures)
@@ -156,7 +154,7 @@ def _mapping(
     cx: Interpreter, pattern: gast.MatchMapping, subject: Value, captures: Captures
 ) -> filters.Parts:
     passing = []
-    keys = [expressions.evaluate(cx, each) for each in pattern.keys]
+    keys = [cx.evaluate(each) for each in pattern.keys]
     for option in options(subject):
         found: Captures = []
         if _may_be(cx, option, "Mapping"):

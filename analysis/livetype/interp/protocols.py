@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from livetype.interp import calls, heap
+from livetype.interp import heap
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
 from livetype.types import classes, generics
@@ -18,7 +18,7 @@ def enter(cx: Interpreter, manager: Value, *, is_async: bool = False) -> Value:
 
 def _enter(cx: Interpreter, manager: Value, is_async: bool) -> Value:
     def by_method() -> Value:
-        return calls.special(cx, manager, "__aenter__" if is_async else "__enter__") or UNKNOWN
+        return cx.special(manager, "__aenter__" if is_async else "__enter__") or UNKNOWN
 
     if is_async:
         return awaited(cx, by_method())
@@ -31,7 +31,7 @@ def leave(cx: Interpreter, manager: Value, *, is_async: bool = False) -> None:
     """For what a user's manager does to itself when its block ends."""
     name = "__aexit__" if is_async else "__exit__"
     if isinstance(manager, Instance) and manager.address and classes.users_member(cx, manager.cls, name):
-        calls.special(cx, manager, name, *exit_arguments(cx))
+        cx.special(manager, name, *exit_arguments(cx))
 
 
 def exit_arguments(cx: Interpreter) -> list[Value]:
@@ -50,7 +50,7 @@ def _last_argument(cx: Interpreter, value: Value, base: str) -> Value | None:
 def awaited(cx: Interpreter, awaitable: Value) -> Value:
     def one(value: Value) -> Value:
         stated = _last_argument(cx, value, "Awaitable")
-        return stated or generator_result(cx, calls.special(cx, value, "__await__") or UNKNOWN)
+        return stated or generator_result(cx, cx.special(value, "__await__") or UNKNOWN)
 
     return join(one(each) for each in options(awaitable))
 
@@ -67,8 +67,8 @@ def sent_type(cx: Interpreter, generator: Value) -> Value:
 
 def async_element(cx: Interpreter, iterable: Value) -> Value:
     def one(value: Value) -> Value:
-        iterator = calls.special(cx, value, "__aiter__") or UNKNOWN
+        iterator = cx.special(value, "__aiter__") or UNKNOWN
         stated = _last_argument(cx, iterator, "AsyncIterator")
-        return stated or awaited(cx, calls.special(cx, iterator, "__anext__") or UNKNOWN)
+        return stated or awaited(cx, cx.special(iterator, "__anext__") or UNKNOWN)
 
     return join(one(each) for each in options(iterable))

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass, replace
 
 import gast
 
-from livetype.interp import calls, cells, heap
+from livetype.interp import cells, class_bodies, heap, hooks, refinement
+from livetype.interp.hooks import RecordStyle
 from livetype.interp.interpreter import Interpreter
-from livetype.types import arguments, assignability, classes, declared, generics, type_expressions
+from livetype.types import arguments, assignability, classes, generics, type_expressions
 from livetype.types.arguments import Arguments, Formal
 from livetype.types.declarations import decorator_names, last_name
+from livetype.types.resolver import Member
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
     UNKNOWN,
@@ -33,25 +36,17 @@ _HARMLESS_DECORATORS = frozenset({"dataclass", "final", "total_ordering", "runti
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
-    style: str  # dataclass, attrs, or model: a library that may also convert what it is given.
-    keyword_only: bool = False
-    makes_init: bool = True
-    is_certain: bool = True  # Whether the two switches above are known.
-
-
-@dataclass(frozen=True, slots=True)
 class Field:
     name: str
-    member: classes.Member
-    style: str
+    member: Member
+    style: str  # The `kind` of its class's `RecordStyle`.
     keyword_only: bool
     given: Arguments  # To `field(...)`.
 
     @property
     def parameter(self) -> str:
         alias = text_of(self.given.get(None, "alias"))
-        return alias or (self.name.lstrip("_") if self.style == "attrs" else self.name)
+        return alias or (self.name.lstrip("_") if self.style == "assigned" else self.name)
 
     @property
     def plain_default(self) -> Value | None:
@@ -78,21 +73,21 @@ class Field:
 
     def declared_type(self, cx: Interpreter) -> Value:
         if self.member.declared is not None:
-            return type_expressions.resolve(cx, self.member.declared)
+            return cx.resolve(self.member.declared)
         return type_expressions.as_type(cx, self.given.get(None, "type") or UNKNOWN)
 
     def default(self, cx: Interpreter) -> Value:
         factory = self.factory
-        return (calls.probe(cx, factory, Arguments()) if factory else self.plain_default) or UNKNOWN
+        return (cx.probe(factory, Arguments()) if factory else self.plain_default) or UNKNOWN
 
     def holding(self, cx: Interpreter, value: Value) -> Value:
         if (converter := self.given.get(None, "converter")) is not None:
-            value = calls.probe(cx, converter, Arguments((value,))) or UNKNOWN
+            value = cx.probe(converter, Arguments((value,))) or UNKNOWN
         expected = self.declared_type(cx)
         is_container = isinstance(value, Instance) and value.cls.is_builtin("list", "dict")
         if self.style == "model" and is_container and not isinstance(expected, Unknown):
             return expected  # The library may have converted it.
-        return declared.refine(cx, expected, value)
+        return refinement.refine(cx, expected, value)
 
     def any_value(self, cx: Interpreter) -> Value:
         expected = self.declared_type(cx)
@@ -128,47 +123,49 @@ def is_plainly_decorated(node: gast.ClassDef) -> bool:
     return _HARMLESS_DECORATORS.issuperset(decorator_names(node))
 
 
-def options_of(cx: Interpreter, cls: ClassInfo) -> Options | None:
+def options_of(cx: Interpreter, cls: ClassInfo) -> RecordStyle | None:
     if cls.frame is None or cls.module == "typing":
         return None
     is_tuple = is_named_tuple(cx, cls) and any(
         each.name == "NamedTuple" for each in classes.layout(cx, cls).mro[1:2]
     )
     if is_tuple or is_typed_dict(cx, cls):
-        return Options("dataclass")
+        return RecordStyle("dataclass")
     if cls.frame.home is not None:
         marked = cx.read((cls.frame, cells.RECORD))
         return marked.parts[0] if marked else None
-    node = classes.node_of(cx, cls)
-    return Options("dataclass") if node and "dataclass" in decorator_names(node) else None
+    node = class_bodies.node_of(cx, cls)
+    return RecordStyle("dataclass") if node and "dataclass" in decorator_names(node) else None
 
 
-def mark(cx: Interpreter, cls: ClassInfo, chosen: Options) -> None:
+def mark(cx: Interpreter, cls: ClassInfo, chosen: RecordStyle) -> None:
     if cls.frame is not None and cls.frame.home is not None:
         cx.write((cls.frame, cells.RECORD), Special("record", (chosen,)))
 
 
-def transform_of(node: gast.AST | None) -> Options | None:
+def transform_of(node: gast.AST | None) -> RecordStyle | None:
     """What a `dataclass_transform` on this def or class promises."""
     for each in getattr(node, "decorator_list", ()):
         if isinstance(each, gast.Call) and last_name(each).strip("_") == "dataclass_transform":
-            return Options(
+            return RecordStyle(
                 "model",
                 any(k.arg == "kw_only_default" and getattr(k.value, "value", False) for k in each.keywords),
             )
     return None
 
 
-def inherit_options(cx: Interpreter, made: Class, node: gast.ClassDef) -> None:
+def inherit_options(cx: Interpreter, made: Class) -> None:
     layout = classes.layout(cx, made.cls)
-    for cls in (*layout.mro[1:], *(classes.layout(cx, layout.metaclass).mro if layout.metaclass else ())):
-        is_linen = cls.name == "Module" and cls.module.startswith("flax.linen")
-        if chosen := Options("model") if is_linen else transform_of(classes.node_of(cx, cls)):
-            mark(cx, made.cls, chosen)
-            return
+    owners = (*layout.mro[1:], *(classes.layout(cx, layout.metaclass).mro if layout.metaclass else ()))
+    styles = itertools.chain(
+        (plugin.record_style(cx, made.cls) for plugin in hooks.of_class(cx, made.cls)),
+        (transform_of(class_bodies.node_of(cx, each)) for each in owners),
+    )
+    if chosen := next(filter(None, styles), None):
+        mark(cx, made.cls, chosen)
 
 
-def _form(member: classes.Member) -> str:
+def _form(member: Member) -> str:
     """The outermost name in its annotation, such as `ClassVar`."""
     return (
         type_expressions.outer_name(member.declared.node) if isinstance(member.declared, Annotation) else ""
@@ -182,7 +179,7 @@ def _field_options(value: Value | None) -> Arguments:
 def _inherited_default(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
     """A dataclass takes a field's default with `getattr`, so declaring it again does not remove that."""
     for base in classes.layout(cx, cls).mro[1:]:
-        member = classes.own_member(cx, base, name) if base.in_workspace else None
+        member = cx.own_member(base, name) if base.in_workspace else None
         if member and member.value:
             is_field = is_special(member.value, "field")
             return _field_options(member.value).get(None, "default") if is_field else member.value
@@ -194,25 +191,23 @@ def fields(cx: Interpreter, cls: ClassInfo) -> list[Field]:
     for owner in reversed(classes.layout(cx, cls).mro):
         if (chosen := options_of(cx, owner)) is None:
             continue
-        names = classes.annotated_names(cx, owner)
-        if chosen.style == "attrs":
+        names = class_bodies.annotated_names(cx, owner)
+        if chosen.kind == "assigned":
             assigned = [
-                name
-                for name in classes.own_kinds(cx, owner)
-                if is_special(cx.read((owner.frame, name)), "field")
+                name for name in cx.own_kinds(owner) if is_special(cx.read((owner.frame, name)), "field")
             ]
             names = tuple({**dict.fromkeys(names), **dict.fromkeys(assigned)})
         keyword_only = chosen.keyword_only
         for name in names:
-            member = classes.own_member(cx, owner, name)
+            member = cx.own_member(owner, name)
             form = _form(member) if member else ""
             keyword_only |= form == "KW_ONLY"
             if member is not None and form not in ("ClassVar", "KW_ONLY"):
-                if member.value is None and chosen.style == "dataclass" and not is_immutable(cx, owner):
+                if member.value is None and chosen.kind == "dataclass" and not is_immutable(cx, owner):
                     member = replace(member, value=_inherited_default(cx, owner, name))
                 given = _field_options(member.value)
                 found[name] = Field(
-                    name, member, chosen.style, is_true(given.get(None, "kw_only"), keyword_only), given
+                    name, member, chosen.kind, is_true(given.get(None, "kw_only"), keyword_only), given
                 )
     return list(found.values())
 
@@ -220,7 +215,7 @@ def fields(cx: Interpreter, cls: ClassInfo) -> list[Field]:
 def init_fields(cx: Interpreter, cls: ClassInfo) -> list[Field] | None:
     """The parameters of the generated `__init__`; None if the class has another one."""
     for owner in classes.layout(cx, cls).mro:
-        own, chosen = classes.own_member(cx, owner, "__init__"), options_of(cx, owner)
+        own, chosen = cx.own_member(owner, "__init__"), options_of(cx, owner)
         if chosen and chosen.makes_init and (own is None or not owner.in_workspace):
             return [each for each in fields(cx, owner) if is_true(each.given.get(None, "init"), True)]
         if own is not None:
@@ -230,7 +225,7 @@ def init_fields(cx: Interpreter, cls: ClassInfo) -> list[Field] | None:
 
 def _is_signature_certain(cx: Interpreter, cls: ClassInfo) -> bool:
     chosen = filter(None, (options_of(cx, each) for each in classes.layout(cx, cls).mro))
-    if not all(each.style == "dataclass" and each.is_certain for each in chosen):
+    if not all(each.kind == "dataclass" and each.is_certain for each in chosen):
         return False
     own = [each for each in classes.layout(cx, cls).mro if each.in_workspace]
     if any(cx.read((each.frame, cells.HAS_OPTIONAL_FIELDS)) for each in own):
@@ -264,16 +259,19 @@ def initialise(cx: Interpreter, instance: Instance, passed: Arguments, checked: 
     return True
 
 
+def finishers(cx: Interpreter, cls: ClassInfo) -> list[str]:
+    styles = (options_of(cx, each) for each in classes.layout(cx, cls).mro)
+    return list({each.finisher: None for each in styles if each})
+
+
 def finish(cx: Interpreter, instance: Instance) -> None:
     """Run what the generated `__init__` calls once the fields are set."""
-    for name in ("__post_init__", "__attrs_post_init__"):
+    for name in finishers(cx, instance.cls):
         if classes.users_member(cx, instance.cls, name):
             only_for_init = [
                 each.name for each in fields(cx, instance.cls) if _form(each.member) == "InitVar"
             ]
-            calls.method(
-                cx, instance, name, *(heap.field(cx, instance, each) or UNKNOWN for each in only_for_init)
-            )
+            cx.method(instance, name, *(heap.field(cx, instance, each) or UNKNOWN for each in only_for_init))
 
 
 def construct_immutable(cx: Interpreter, made: Class, passed: Arguments, checked: bool) -> Value | None:
@@ -328,7 +326,7 @@ def attribute(cx: Interpreter, instance: Instance, name: str) -> Value | None:
 
 def is_required(cx: Interpreter, key: Field) -> bool:
     """Whether a typed dict always has the key."""
-    node, stated = classes.node_of(cx, key.member.owner), key.member.declared
+    node, stated = class_bodies.node_of(cx, key.member.owner), key.member.declared
     if node is None or not isinstance(stated, Annotation):
         return False
     spelling = stated.node.chunk.text[stated.node.start : stated.node.end]

@@ -17,7 +17,6 @@ from livetype.interp import (
     budgets,
     cells,
     definitions,
-    expressions,
     flow,
     heap,
     imports,
@@ -27,11 +26,13 @@ from livetype.interp import (
     operators,
     patterns,
     protocols,
+    refinement,
 )
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.chunks import Chunk
+from livetype.syntax.nodes import walk
 from livetype.syntax.scopes import scope_of_body
-from livetype.types import declared, type_expressions
+from livetype.types import type_expressions
 from livetype.types.declarations import last_name
 from livetype.values.joins import join
 from livetype.values.kinds import NEVER, UNKNOWN, Class, Instance, Unknown, Value, Why, options
@@ -65,7 +66,7 @@ def run_chunk(cx: Interpreter, chunk: Chunk) -> Trace:
         cx.site = saved
         if cx.recorder.depth > 1 and (len(cx.exits) > exits or not cx.alive):
             cx.recorder.trace.key = None  # A jump cannot be replayed.
-        elif not cx.alive and "raise" in chunk.text:
+        elif not cx.alive and any(isinstance(each, gast.Raise) for each in walk(chunk)):
             cx.write((cx.frame, cells.GUARDED), cells.SET)  # The rest is for another platform, say.
 
     trace = cx.recorder.run(None if chunk in cx.target else (chunk, cx.frame), chunk, compute)
@@ -103,7 +104,7 @@ def _reach_target(cx: Interpreter) -> None:
     if isinstance(node, gast.expr) and not any(node in each.facts for each in _traces_here(cx)):
         alive, cx.alive = cx.alive, True
         if isinstance(getattr(node, "ctx", None), gast.Load | None):
-            expressions.evaluate(cx, node)
+            cx.evaluate(node)
         cx.alive = alive
 
 
@@ -113,29 +114,29 @@ def _traces_here(cx: Interpreter) -> list[Trace]:
 
 def _expression(cx: Interpreter, node: gast.Expr) -> None:
     cx.unused = node.value
-    if expressions.evaluate(cx, node.value) is NEVER:
+    if cx.evaluate(node.value) is NEVER:
         flow.jump(cx, "raise")
 
 
 def _return(cx: Interpreter, node: gast.Return) -> None:
-    value = expressions.evaluate(cx, node.value) if node.value else cx.none
+    value = cx.evaluate(node.value) if node.value else cx.none
     flow.jump(cx, "raise" if value is NEVER else "return", value)
 
 
 def _raise(cx: Interpreter, node: gast.Raise) -> None:
     for part in (node.exc, node.cause):
         if part is not None:
-            expressions.evaluate(cx, part)
+            cx.evaluate(part)
     flow.jump(cx, "raise")
 
 
 def _assign(cx: Interpreter, node: gast.Assign) -> None:
-    value = expressions.evaluate(cx, node.value)
+    value = cx.evaluate(node.value)
     if value is NEVER and cx.frame.kind == "function" and not cx.target:
         flow.jump(cx, "raise")  # Nothing is noted, since in a recursion the value comes in a later round.
         return
     if "# type:" in node.chunk.text:
-        value = declared.refine(cx, type_expressions.from_comment(cx, node), value)
+        value = refinement.refine(cx, type_expressions.from_comment(cx, node), value)
     for target in node.targets:
         assignments.assign(cx, target, UNKNOWN if value is NEVER else value, node.value)
     if value is NEVER:
@@ -143,8 +144,8 @@ def _assign(cx: Interpreter, node: gast.Assign) -> None:
 
 
 def _augmented(cx: Interpreter, node: gast.AugAssign) -> None:
-    left = expressions.read_target(cx, node.target)
-    right = expressions.evaluate(cx, node.value)
+    left = cx.read_target(node.target)
+    right = cx.evaluate(node.value)
     cx.node = node
     assignments.assign(cx, node.target, operators.in_place(cx, node.op, left, right))
 
@@ -250,7 +251,7 @@ def _may_catch(handler: gast.ExceptHandler) -> bool:
 def _handle(cx: Interpreter, handler: gast.ExceptHandler, state: Cells, is_grouped: bool) -> None:
     cx.store.apply(state)
     if handler.type is not None:
-        caught = expressions.evaluate(cx, handler.type)
+        caught = cx.evaluate(handler.type)
         if handler.name is not None:
             error = _exception(cx, caught)
             assignments.assign(cx, handler.name, cx.builtin("ExceptionGroup", error) if is_grouped else error)
@@ -266,14 +267,14 @@ def _with(cx: Interpreter, node: gast.With | gast.AsyncWith) -> None:
     with ExitStack() as stack:
         catches, is_async, managers = False, isinstance(node, gast.AsyncWith), []
         for item in node.items:
-            manager = expressions.evaluate(cx, item.context_expr)
+            manager = cx.evaluate(item.context_expr)
             managers.append(manager)
             entered = protocols.enter(cx, manager, is_async=is_async)
             if item.optional_vars is not None:
                 assignments.assign(cx, item.optional_vars, entered)
             catches |= any(word in last_name(item.context_expr).lower() for word in _CATCHING_MANAGERS)
         if catches:
-            stack.enter_context(flow.guarded(cx))
+            stack.enter_context(cx.guarded())
         exits = len(cx.exits)
         if any(last_name(item.context_expr) == "suppress" for item in node.items):
             flow.maybe(cx, partial(run_block, cx, node.body))

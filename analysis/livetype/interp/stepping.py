@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import gast
 
 from livetype.engine.store import Cells
-from livetype.interp import budgets, cells, escapes, expressions, flow, guesses, heap, protocols, statements
-from livetype.interp.interpreter import Interpreter, source_of_frame
-from livetype.program import declared_contexts
-from livetype.queries.results import Definition
+from livetype.interp import (
+    budgets,
+    cells,
+    escapes,
+    flow,
+    guesses,
+    heap,
+    hooks,
+    protocols,
+    refinement,
+)
+from livetype.interp.interpreter import Interpreter
+from livetype.project.sources import Definition
 from livetype.syntax.nodes import flatten
 from livetype.syntax.scopes import scope_of
 from livetype.types import arguments, declared, generics, type_expressions
 from livetype.types.arguments import Arguments, Formal
 from livetype.types.declarations import decorator_names, last_name
+from livetype.types.frames import source_of_frame
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
     ANY,
@@ -34,12 +46,21 @@ from livetype.values.kinds import (
     options,
 )
 
-MAX_ACTIVATIONS = 3  # Of one function at once, as when a module holds modules of its own class.
+MAX_ACTIVATIONS = 3  # Of one function at once.
 MAX_RECURSION_ROUNDS = 3
 _HARMLESS_DECORATORS = frozenset(
     {"staticmethod", "classmethod", "final", "abstractmethod", "deprecated", "override"}
 )
 OUT_OF_BUDGET = Unknown(Why.BUDGET)
+
+
+class Call(NamedTuple):
+    """The key of a call's trace."""
+
+    function: Function
+    values: tuple[Value, ...]  # One for each parameter.
+    frame: Frame
+    active: tuple[tuple[Value, ...], ...]  # The values of the calls of it that are under way.
 
 
 def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: bool = False) -> Value:
@@ -56,14 +77,14 @@ def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: boo
     if room is None:
         if promised is None and cx.read((cx.home, function.node)):
             return _assumed(cx, function, passed)
-        escapes.unfollowed_call(cx, passed)
+        _skip(cx, function, passed)
         is_generator = isinstance(function.node, gast.FunctionDef) and scope_of(function.node).is_generator
         return promised or (cx.standard("typing", "Generator") if is_generator else OUT_OF_BUDGET)
     values = tuple(_argument(cx, function, formal, assigned, passed) for formal in formals)
     with room:
         result = enter(cx, function, values)
     if OUT_OF_BUDGET in options(result) and not function.frame.in_library:
-        escapes.unfollowed_call(cx, passed)  # It may have been cut off.
+        _skip(cx, function, passed)  # It may have been cut off.
     if promised is None:
         result = UNKNOWN if result is NEVER and _only_raises(function) else result
         is_users = not function.frame.in_library
@@ -74,6 +95,18 @@ def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: boo
     return (
         promised if is_none(result) and isinstance(promised, Union) else _refine_result(cx, promised, result)
     )
+
+
+def _skip(cx: Interpreter, function: Function, passed: Arguments) -> None:
+    escapes.unfollowed_call(cx, passed)
+    if not function.frame.in_library:
+        cx.recorder.trace.skipped += ((function, passed),)
+
+
+def parameter_values(cx: Interpreter, function: Function, passed: Arguments) -> tuple[Value, ...]:
+    formals = arguments.formals(function.node)
+    assigned = arguments.assign(formals, passed)
+    return tuple(_argument(cx, function, formal, assigned, passed) for formal in formals)
 
 
 def _title(function: Function) -> str:
@@ -123,13 +156,13 @@ def _refine_result(cx: Interpreter, promised: Value, result: Value) -> Value:
         if theirs:
             pairs = zip((*theirs, ANY, ANY), result.args, strict=False)
             refined = [
-                expected if actual is NEVER else declared.refine(cx, expected, actual)
+                expected if actual is NEVER else refinement.refine(cx, expected, actual)
                 for expected, actual in pairs
             ]
             if result.cls.name == "Coroutine" and is_none(refined[-1]):
                 refined[-1] = theirs[-1]
             return Instance(result.cls, tuple(refined))
-    return declared.refine(cx, promised, result)
+    return refinement.refine(cx, promised, result)
 
 
 def _statements(function: Function) -> list[gast.stmt] | None:
@@ -137,11 +170,7 @@ def _statements(function: Function) -> list[gast.stmt] | None:
     body = function.node.body
     if not isinstance(body, list) or len(body) > 2:
         return None
-    return [
-        each
-        for each in flatten(body)
-        if not (isinstance(each, gast.Expr) and isinstance(each.value, gast.Constant))
-    ]
+    return [each for each in flatten(body) if not budgets.is_docstring(each)]
 
 
 def _is_placeholder(function: Function) -> bool:
@@ -164,11 +193,7 @@ def default_value(cx: Interpreter, function: Function, formal: Formal) -> Value:
     if source_of_frame(function.frame).is_stub:
         return UNKNOWN
     with cx.inside(function.frame):
-        return (
-            expressions.read_target(cx, formal.default)
-            if not isinstance(formal.default, gast.Constant)
-            else cx.constant(formal.default.value)
-        )
+        return cx.read_target(formal.default)
 
 
 def _argument(
@@ -179,7 +204,7 @@ def _argument(
         expected = UNKNOWN
     if formal.kind == "star":
         items = [
-            declared.refine(cx, expected, each)
+            refinement.refine(cx, expected, each)
             for each in (*assigned.extra, *([passed.star] if passed.star else []))
         ]
         return heap.new_sequence(cx, cx.builtin("tuple").cls, items, exact=passed.star is None)
@@ -188,7 +213,7 @@ def _argument(
         pairs += [(cx.builtin("str"), passed.double_star)] if passed.double_star else []
         return heap.new_mapping(
             cx,
-            [(key, declared.refine(cx, expected, each)) for key, each in pairs][
+            [(key, refinement.refine(cx, expected, each)) for key, each in pairs][
                 :: -1 if passed.double_star else 1
             ],
         )
@@ -199,14 +224,14 @@ def _argument(
         return guesses.parameter(cx, function, formal.name) or value
     if has_unknown(value) and generics.variables([expected]):
         expected = declared.complete(cx, expected, declared.from_receiver(cx, function, passed))
-    return declared.refine(cx, expected, value)
+    return refinement.refine(cx, expected, value)
 
 
 def _as_any_caller_might(cx: Interpreter, function: Function, formal: Formal, value: Value) -> Value:
     """To reach code that this call does not, let the argument be anything of its kind."""
     expected = declared.parameter_type(cx, function, formal)
     if formal.kind in ("star", "double-star"):
-        return value if formal.annotation is None else declared_contexts.parameter(cx, function, formal)
+        return value if formal.annotation is None else cx.declared_parameter(function, formal)
     if isinstance(expected, Union):
         return expected
     return join((value, UNKNOWN)) if is_none(value) else value
@@ -216,7 +241,7 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
     """Run the body with one value for each parameter."""
     node = function.node
     active: tuple[tuple[Value, ...], ...] = cx.read((cx.home, node)) or ()
-    if active:
+    if active and not _is_on_another_layer(cx, values, active):
         values = tuple(_in_recursion(cx, *pair) for pair in zip(values, active[-1], strict=True))
         if values in active or len(active) >= MAX_ACTIVATIONS:
             return _assumed(cx, function, Arguments(values))
@@ -242,19 +267,34 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
             del writes[cx.home, site]  # The next call may have the same frame.
         return result
 
-    key = None if node in cx.target else (function, values, frame, active)
+    key = None if node in cx.target else Call(function, values, frame, active)
     saved = cx.frame, cx.floors, cx.exits, cx.node, cx.site, cx.static, cx.alive
     cx.frame, cx.exits, cx.site, cx.static = frame, [], 0, False
     try:
         trace = cx.recorder.run(key, node, compute, frame)
     finally:
         cx.frame, cx.floors, cx.exits, cx.node, cx.site, cx.static, cx.alive = saved
+    cx.recorder.trace.children[trace] = cx.node
     if trace.findings and not cx.is_guarded():
         via = (Definition(source_of_frame(cx.frame), cx.node),) if cx.node else ()
         cx.recorder.trace.findings += tuple(
             replace(each, calls=(*each.calls, *via)) for each in trace.findings
         )
     return trace.result  # type: ignore[no-any-return]
+
+
+def _is_on_another_layer(
+    cx: Interpreter, values: tuple[Value, ...], active: Sequence[tuple[Value, ...]]
+) -> bool:
+    """A layer may hold layers of its own class to any depth, and that is no recursion."""
+    receiver = values[0] if values else None
+    if (
+        not isinstance(receiver, Instance)
+        or receiver.address is None
+        or not hooks.is_network(cx, receiver.cls)
+    ):
+        return False
+    return all(each[0] is not receiver for each in active)
 
 
 def _assumed(cx: Interpreter, function: Function, passed: Arguments) -> Value:
@@ -286,6 +326,7 @@ def _run_until_stable(cx: Interpreter, function: Function, frame: Frame, values:
         own[assumed] = guess
         cx.recorder.trace.facts.clear()  # They rest on the earlier guess.
         cx.recorder.trace.children.clear()
+        cx.recorder.trace.skipped = ()
         for key in [key for key in own if key[0] is frame]:
             del own[key]
         result = join((guess, _run_body(cx, function, frame, values)))
@@ -312,7 +353,7 @@ def _run_body(cx: Interpreter, function: Function, frame: Frame, values: tuple[V
         if formal.node is not None and not frame.in_library:
             expected = declared.parameter_type(cx, function, formal)
             is_open = isinstance(expected, Union) and formal.kind not in ("star", "double-star")
-            expressions.note(cx, formal.node, expected if is_open else value)
+            heap.note_state(cx, formal.node, expected if is_open else value)
             if is_open:
                 cx.write((frame, cells.accepted(formal.name)), expected)
     if scope_of(node).is_generator and getattr(node, "returns", None):
@@ -321,9 +362,9 @@ def _run_body(cx: Interpreter, function: Function, frame: Frame, values: tuple[V
         cx.write((frame, cells.RECEIVER), values[0])
     cx.floors, cx.alive = {"return": cx.store.push()}, True
     if isinstance(node, gast.Lambda):
-        flow.jump(cx, "return", expressions.evaluate(cx, node.body))
+        flow.jump(cx, "return", cx.evaluate(node.body))
     else:
-        statements.run_block(cx, node.body)
+        cx.run_block(node.body)
         flow.jump(cx, "return", cx.none)
     abandoned = cx.store.pop()
     returns = flow.take_exits(cx, 0, "return")
@@ -331,7 +372,7 @@ def _run_body(cx: Interpreter, function: Function, frame: Frame, values: tuple[V
     flow.keep_allocations(cx, abandoned)
     result = join(each.value for each in returns)
     if isinstance(result, Function):
-        result = declared.refine(cx, declared.return_type(cx, function), result)
+        result = refinement.refine(cx, declared.return_type(cx, function), result)
     is_async = isinstance(node, gast.AsyncFunctionDef)
     if not scope_of(node).is_generator:
         return declared.coroutine(cx, result) if is_async else result

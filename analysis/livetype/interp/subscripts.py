@@ -5,10 +5,9 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 
-from livetype.interp import calls, cells, flow, folding, heap, imports, iteration, names, records
+from livetype.interp import cells, flow, folding, heap, iteration, names, records
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation, rehearsal
-from livetype.plugins import networks
 from livetype.types import classes
 from livetype.types.arguments import Arguments
 from livetype.values.joins import join, without_constants
@@ -61,9 +60,9 @@ def _load(cx: Interpreter, owner: Value, index: Value) -> Value:
         return known
 
     def declared() -> Value:
-        found = calls.special(cx, owner, "__getitem__", index)
+        found = cx.special(owner, "__getitem__", index)
         if found is None and isinstance(owner, Class):
-            found = calls.method(cx, owner, "__class_getitem__", index)
+            found = cx.method(owner, "__class_getitem__", index)
         return found or UNKNOWN
 
     if rehearsal.is_live_operand(cx, owner):
@@ -81,7 +80,7 @@ def _or_missing(cx: Interpreter, owner: Value, key: Value, look_up: Callable[[],
     if entries and entries.complete and key in dict(entries.pairs):
         return look_up()
     held = NEVER if is_missing(cx, contents, key) else look_up()
-    return join((held, flow.maybe(cx, lambda: calls.special(cx, owner, "__missing__", key)) or UNKNOWN))
+    return join((held, flow.maybe(cx, lambda: cx.special(owner, "__missing__", key)) or UNKNOWN))
 
 
 def from_contents(cx: Interpreter, owner: Instance, index: Value) -> Value | None:
@@ -102,7 +101,7 @@ def from_contents(cx: Interpreter, owner: Instance, index: Value) -> Value | Non
     items = detail.values if isinstance(detail, Items) else records.tuple_types(cx, owner) or None
     if items is not None:
         return _slice_of(cx, owner, items, index) if _is_slice(index) else _item_of(items, index)
-    if (owner.cls.is_builtin("list", "tuple") and owner.args) or networks.is_container(owner):
+    if (owner.cls.is_builtin("list", "tuple") and owner.args) or heap.is_library_container(cx, owner):
         item = owner.args[-1]
         return heap.new_sequence(cx, owner.cls, [item], exact=False) if _is_slice(index) else item
     return None
@@ -140,12 +139,12 @@ def _entry(cx: Interpreter, owner: Instance, key: Value) -> Value | None:
         return without_constants(listed) if has_factory and not entries.complete else listed
     scope = heap.field(cx, owner, cells.OWNER)
     if isinstance(scope, Special) and (name := text_of(key)):
-        return imports.force(cx, names.in_frame(cx, scope.parts[0], name) or UNKNOWN)
+        return cx.force(names.in_frame(cx, scope.parts[0], name) or UNKNOWN)
     held = join(known.values()) if entries.complete else iteration.mapping_types(cx, owner)[1]
     if factory is None or not has_factory:
         return None if held is NEVER or owner.cls.name == "Counter" else held
     if (heap.is_key(key) and entries.complete) or held is NEVER:
-        made = calls.call(cx, factory, Arguments())
+        made = cx.call(factory, Arguments())
         heap.set_entry(cx, owner, key, made)
         return made
     return without_constants(held)  # The key may be a new one.
@@ -159,7 +158,7 @@ def _store(cx: Interpreter, owner: Value, index: Value, value: Value) -> Value |
     if not isinstance(owner, Instance):
         return None
     if owner.cls.in_workspace or owner.address is None:
-        return calls.special(cx, owner, "__setitem__", index, value) if owner.cls.in_workspace else None
+        return cx.special(owner, "__setitem__", index, value) if owner.cls.in_workspace else None
     if rehearsal.is_live_iterable(cx, owner):
         return rehearsal.change(cx, "setitem", (owner, index, value))
     if owner.cls.name == "Counter":
@@ -171,7 +170,7 @@ def _store(cx: Interpreter, owner: Value, index: Value, value: Value) -> Value |
         if _is_slice(index):
             heap.set_items(cx, owner, [iteration.element(cx, value)], None)
         elif items is not None and position is not None and -len(items) <= position < len(items):
-            networks.rename_child(cx, owner, items[position], value)
+            _rename_child(cx, owner, items[position], value)
             changed = list(items)
             changed[position] = value
             heap.set_items(cx, owner, [value], changed)
@@ -188,7 +187,7 @@ def _delete(cx: Interpreter, owner: Value, index: Value) -> Value | None:
     if not isinstance(owner, Instance):
         return None
     if owner.cls.in_workspace:
-        return calls.special(cx, owner, "__delitem__", index)
+        return cx.special(owner, "__delitem__", index)
     if isinstance(owner.detail, Observed):
         return rehearsal.change(cx, "delitem", (owner, index))
     if isinstance(owner.detail, Entries) and heap.is_key(index):
@@ -219,3 +218,10 @@ def narrowed(cx: Interpreter, owner: Value, index: Value, value: Value) -> Insta
     else:
         return None
     return Instance(state.cls, state.args, detail, state.address)
+
+
+def _rename_child(cx: Interpreter, container: Instance, old: Value, new: Value) -> None:
+    """An item that is put in another's position takes over its name."""
+    for name in heap.field_names(cx, container) if heap.is_library_container(cx, container) else ():
+        if heap.field(cx, container, name) is old:
+            heap.set_field(cx, container, name, new)

@@ -2,33 +2,34 @@
 
 from __future__ import annotations
 
-from livetype.interp import calls, cells, heap, wrappers
+from collections.abc import Iterable
+
+from livetype.interp import cells, heap, hooks
+from livetype.interp.hooks import Model, Plugin
 from livetype.interp.interpreter import Interpreter
-from livetype.plugins.registry import model
 from livetype.types.arguments import Arguments
-from livetype.values.kinds import UNKNOWN, Instance, Value, text_of
-
-_TARGETS = {
-    "pandas:register_dataframe_accessor": "DataFrame",
-    "pandas:register_series_accessor": "Series",
-    "pandas:register_index_accessor": "Index",
-    "xarray:register_dataarray_accessor": "DataArray",
-    "xarray:register_dataset_accessor": "Dataset",
-}
+from livetype.values.kinds import UNKNOWN, Class, Instance, Value, text_of
 
 
-def registered(cx: Interpreter, owner: Instance) -> dict[str, Value]:
-    if owner.cls.package not in ("pandas", "xarray"):
+class WithAccessors(Plugin):
+    def attribute(self, cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
+        accessor = _registered(cx, owner).get(name)
+        return cx.probe(accessor, Arguments((heap.handle(owner),))) if accessor else None
+
+    def attribute_names(self, cx: Interpreter, owner: Instance | Class) -> Iterable[str]:
+        return _registered(cx, owner)
+
+
+def registrar(package: str, class_name: str) -> Model:
+    """The model of a decorator that registers an accessor on that class."""
+    cell = cells.registry(package, class_name)
+    return lambda cx, callee, passed: hooks.native(_register, cell, text_of(passed.get(0, "name")))
+
+
+def _registered(cx: Interpreter, owner: Instance | Class) -> dict[str, Value]:
+    if not isinstance(owner, Instance) or not cx.is_live:
         return {}
     return dict(cx.read((cx.home, cells.registry(owner.cls.package, owner.cls.name))) or ())
-
-
-@model(*_TARGETS)
-def _decorator(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
-    name = calls.model_name(callee)
-    return wrappers.native(
-        _register, cells.registry(name.partition(":")[0], _TARGETS[name]), text_of(passed.get(0, "name"))
-    )
 
 
 def _register(cx: Interpreter, cell: object, name: str | None, passed: Arguments) -> Value:
@@ -36,8 +37,3 @@ def _register(cx: Interpreter, cell: object, name: str | None, passed: Arguments
     if name is not None:
         cx.write((cx.home, cell), (*(cx.read((cx.home, cell)) or ()), (name, accessor)))
     return accessor
-
-
-def find(cx: Interpreter, owner: Instance, name: str) -> Value | None:
-    accessor = registered(cx, owner).get(name)
-    return calls.probe(cx, accessor, Arguments((heap.handle(owner),))) if accessor else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gast
 
-from livetype.interp import cells, heap, members, names
+from livetype.interp import cells, heap, names
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
 from livetype.plugins.registry import model
@@ -17,8 +17,8 @@ from livetype.values.recipes import Dim
 _LIBRARIES = ("tensorflow", "torch", "numpy", "jax")
 
 
-@model("livetype:set_element_type", "tensorflow:set_element_type")
-def _set_element_type(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+@model("livetype:set_element_type")
+def set_element_type(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
     dtype, shape = passed.get(1, "dtype") or UNKNOWN, passed.get(2, "shape")
     sizes = heap.items_of(cx, shape)
     dims: tuple[Dim, ...] | None = None if sizes is None else tuple(map(int_of, sizes))
@@ -51,7 +51,7 @@ def _element(cx: Interpreter, dtype: Value, dims: tuple[Dim, ...] | None) -> Val
     if isinstance(dtype, Class):
         name = dtype.cls.name if library == "numpy" and dims is not None else None
     else:
-        name = text_of(members.get(cx, dtype, "name")) or _last_attribute(cx, dtype)
+        name = text_of(cx.member(dtype, "name")) or _last_attribute(cx, dtype)
     answer = (
         observation.ask(cx, recipes.tensor(library, name, dims)) if name and library in _LIBRARIES else None
     )

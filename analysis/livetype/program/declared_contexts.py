@@ -11,14 +11,14 @@ from livetype.interp import (
     escapes,
     flow,
     heap,
+    hooks,
     instance_attributes,
     records,
     stepping,
 )
 from livetype.interp.interpreter import Interpreter
-from livetype.plugins import networks, shaped_annotations
 from livetype.program import assumptions
-from livetype.types import arguments, classes, declared, generics, type_expressions
+from livetype.types import arguments, classes, declared, generics
 from livetype.types.arguments import Formal
 from livetype.types.declarations import decorator_names
 from livetype.values import recipes
@@ -45,7 +45,6 @@ from livetype.values.kinds import (
 MAX_WARM_UP_STEPS = 3_000  # For the methods that may have changed `self` before the one at hand.
 # An invented object serves many functions, so each is charged only this share of its making.
 PROTOTYPE_DISCOUNT = 8
-_INITIALISERS = ("__init__", "__post_init__", "__attrs_post_init__")
 _TAKE_THE_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
@@ -53,14 +52,14 @@ def call(cx: Interpreter, function: Function, receiver: Instance | None = None) 
     """`receiver` is an object that the program makes, to be used in place of an invented one."""
     if (place := budgets.reach(cx)) is None:
         _warm_up_globals(cx, function)
-    with budgets.standing(cx, place or budgets.Reach.ABOUT_TO_SURMISE):
+    with budgets.standing(cx, place or budgets.Reach.ABOUT_TO_ASSUME):
         first = _first_argument(cx, function, receiver)
         return stepping.enter(cx, function, parameter_values(cx, function, first))
 
 
 def any_receiver(cx: Interpreter, function: Function) -> Class | Instance | None:
     """What a method is called on: its class, or no instance in particular."""
-    owner = classes.of_frame(cx, function.frame) if declared.has_receiver(function) else None
+    owner = cx.class_of_frame(function.frame) if declared.has_receiver(function) else None
     if owner is None:
         return None
     if function.name in _TAKE_THE_CLASS or "classmethod" in decorator_names(function.node):
@@ -79,7 +78,7 @@ def _first_argument(cx: Interpreter, function: Function, receiver: Instance | No
         return prototype(cx, owner)
 
     def compute() -> None:
-        with budgets.own_allowance(cx, MAX_WARM_UP_STEPS, budgets.Reach.SURMISED):
+        with budgets.own_allowance(cx, MAX_WARM_UP_STEPS, budgets.Reach.ASSUMED):
             _warm_up(cx, receiver)
 
     cx.recorder.run(("warm up", receiver), None, compute)
@@ -90,7 +89,7 @@ def _warm_up_globals(cx: Interpreter, function: Function) -> None:
     """Let each function that changes a global of this one have its effect, or not."""
     for name, changers in escapes.changed_globals(cx, function).items():
         for changer in changers:
-            with budgets.standing(cx, budgets.Reach.SURMISED):
+            with budgets.standing(cx, budgets.Reach.ASSUMED):
                 act = partial(flow.maybe, cx, partial(call, cx, changer))
                 cx.recorder.run(("warm up", changer), None, act)
         escapes.loosen(cx, (cx.home, name), may_be_filled=True)
@@ -105,12 +104,13 @@ def parameter_values(cx: Interpreter, function: Function, receiver: Value | None
     if receiver is not None and takes_receiver:
         itself = Instance(receiver.cls) if isinstance(receiver, Instance | Class) else receiver
         values = [receiver, *(generics.substitute(each, {SELF: itself}) for each in values)]
-    specified = shaped_annotations.input_signature(cx, function)
-    values[takes_receiver : takes_receiver + len(specified)] = specified
     return tuple(values[: len(formals)])
 
 
 def parameter(cx: Interpreter, function: Function, formal: Formal) -> Value:
+    for plugin in () if function.frame.in_library else cx.plugins.of_file(function.frame.tree):
+        if supplied := plugin.parameter(cx, function, formal):
+            return supplied
     expected = declared.parameter_type(cx, function, formal)
     if isinstance(expected, Special) and expected.kind == "unpack":
         return expected.parts[0] if isinstance(expected.parts[0], Instance) else cx.builtin("tuple", UNKNOWN)
@@ -153,7 +153,7 @@ def prototype(cx: Interpreter, cls: ClassInfo) -> Instance:
 
         def compute() -> None:
             saved, cx.site = cx.site, 0
-            limit = (MAX_WARM_UP_STEPS, budgets.Reach.SURMISED, PROTOTYPE_DISCOUNT)
+            limit = (MAX_WARM_UP_STEPS, budgets.Reach.ASSUMED, PROTOTYPE_DISCOUNT)
             with cx.inside(cx.home), budgets.own_allowance(cx, *limit):
                 cx.write(key, instance := _blank(cx, cls))
                 _construct(cx, instance)
@@ -180,9 +180,9 @@ def _run_method(cx: Interpreter, function: Function, instance: Instance) -> None
 def _construct(cx: Interpreter, instance: Instance) -> None:
     for each in records.fields(cx, instance.cls):
         heap.set_field(cx, instance, each.name, named_size(each.any_value(cx), each.name))
-    for name in (*_INITIALISERS, *networks.SET_UP_METHODS):
+    for name in ("__init__", *records.finishers(cx, instance.cls), *hooks.set_up_methods(cx, instance.cls)):
         if (function := _method(cx, instance.cls, name)) is not None:
-            with budgets.standing(cx, budgets.Reach.ABOUT_TO_SURMISE):
+            with budgets.standing(cx, budgets.Reach.ABOUT_TO_ASSUME):
                 _run_method(cx, function, instance)
 
 
@@ -204,7 +204,7 @@ def _open_field(cx: Interpreter, instance: Instance, owners: list[ClassInfo], na
     if value is None or not (is_none(value) or isinstance(value, Union) or const_of(value)):
         return
     member = classes.lookup(cx, instance.cls, name)
-    promised = type_expressions.resolve(cx, member.declared) if member and member.declared else None
+    promised = cx.resolve(member.declared) if member and member.declared else None
     promised = promised or next(
         filter(None, (instance_attributes.declared_type(cx, each, name) for each in owners)), None
     )

@@ -17,32 +17,32 @@ from livetype.engine.timeline import Timeline
 from livetype.engine.traces import Memo, Trace
 from livetype.index.contributors import Contributors, Maker
 from livetype.interp import budgets, cells, statements
-from livetype.interp.interpreter import Interpreter, module_frame
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.paths import top_chunk
 from livetype.syntax.tree import Tree
+from livetype.types.frames import module_frame
 from livetype.values.kinds import Address
 
 if TYPE_CHECKING:
-    from livetype.program.stages import Stage
-    from livetype.program.world import World
+    from livetype.program.program import Program
+    from livetype.program.states import State
 
 # Pruning belongs after diagnostics, off a keystroke's path; it is done here only if they never come.
 PRUNING_SLACK = 8
 
 
 class ModuleRun:
-    def __init__(self, world: World, tree: Tree) -> None:
-        self.world = world
+    def __init__(self, program: Program, tree: Tree) -> None:
+        self.program = program
         self.tree = tree
         self.frame = module_frame(tree)
         self.memo = Memo()
         self.timeline: Timeline[Chunk] = Timeline()
         self.revision = 0  # The project's, when this was last needed.
-        self.stages: dict[object, Stage] = {}  # What has been run on top of this state.
+        self.states: dict[object, State] = {}  # What has been run on top of this state.
         self.entries: dict[object, Trace] = {}  # Their traces, which outlive an edit.
         self.awaiting: set[Chunk] = set()  # Those that rest on answers to come.
-        # Those checked since the last change. They are not doubted again, so that cycles come to rest.
+        # Those checked since the last change. They are not invalidated again, so that cycles come to rest.
         self.recent: set[Chunk] = set()
         self._overlooked: set[Chunk] = set()  # Spared for being recent. A whole run checks them.
         self.has_ended = False
@@ -60,7 +60,7 @@ class ModuleRun:
     @property
     def pending(self) -> bool:
         timeline = self.timeline
-        return any(timeline.traces[each].pending for each in self.awaiting - timeline.suspects)
+        return any(timeline.traces[each].pending for each in self.awaiting - timeline.stale)
 
     @property
     def contributors(self) -> Contributors:
@@ -81,45 +81,45 @@ class ModuleRun:
         timeline = self.timeline
         if not self._is_whole:
             self._is_whole, self._makers = True, {}
-            timeline.suspects.update(timeline.readers_of((self.frame, cells.IMPORTED)))
+            timeline.stale.update(timeline.readers_of((self.frame, cells.IMPORTED)))
         self.take_text()
-        timeline.suspects |= self._overlooked
+        timeline.stale |= self._overlooked
         self._overlooked = set()
-        if self.has_ended and not timeline.suspects and not timeline.changes:
+        if self.has_ended and not timeline.stale and not timeline.changes:
             return
         try:
             self._run_in_order()
         finally:
-            self.world.modules.forget_recent()
-            self.world.modules.spread_doubt(self, timeline.suspects)
+            self.program.modules.forget_recent()
+            self.program.modules.spread_staleness(self, timeline.stale)
         self._run_in_order()  # Those that the change came back to, by way of other modules.
-        self.world.modules.spread_doubt(self, ())
+        self.program.modules.spread_staleness(self, ())
         self.has_ended = True
         self.prune(slack=PRUNING_SLACK)
 
     def _run_in_order(self) -> None:
         timeline = self.timeline
-        queue = sorted(timeline.positions[chunk] for chunk in timeline.suspects)
+        queue = sorted(timeline.positions[chunk] for chunk in timeline.stale)
         while queue:
             chunk = timeline.steps[heapq.heappop(queue)]
-            if chunk in timeline.suspects:
+            if chunk in timeline.stale:
                 for affected in self._check(chunk, is_in_turn=True):
                     heapq.heappush(queue, timeline.positions[affected])
 
-    def doubt(self, chunks: Iterable[Chunk]) -> list[Chunk]:
-        """Returns those that have become suspects."""
-        suspects = self.timeline.suspects
-        doubted = [each for each in chunks if each not in suspects]
-        self._overlooked.update(each for each in doubted if each in self.recent)
-        doubted = [each for each in doubted if each not in self.recent]
-        suspects.update(doubted)
-        return doubted
+    def invalidate(self, chunks: Iterable[Chunk]) -> list[Chunk]:
+        """Returns those that have become stale."""
+        stale = self.timeline.stale
+        invalidated = [each for each in chunks if each not in stale]
+        self._overlooked.update(each for each in invalidated if each in self.recent)
+        invalidated = [each for each in invalidated if each not in self.recent]
+        stale.update(invalidated)
+        return invalidated
 
     def _check(self, chunk: Chunk, *, is_in_turn: bool) -> list[Chunk]:
-        """Run it, unless its trace still holds. Returns the chunks that this makes suspects."""
+        """Run it, unless its trace still holds. Returns the chunks that this makes stale."""
         timeline, affected = self.timeline, []
-        self.world.deadline.check()
-        cx = Interpreter(self.world, self.frame, self.memo, partial(self._read_for, chunk, is_in_turn))
+        self.program.deadline.check()
+        cx = self.program.interpreter(self.frame, self.memo, partial(self._read_for, chunk, is_in_turn))
         trace = timeline.traces.get(chunk)
         self._under_way.append(chunk)
         try:
@@ -131,7 +131,7 @@ class ModuleRun:
                 self._note(chunk, trace)
         finally:
             self._under_way.pop()
-        timeline.suspects.discard(chunk)
+        timeline.stale.discard(chunk)
         self.recent.add(chunk)
         return affected
 
@@ -157,12 +157,12 @@ class ModuleRun:
             return None if self._is_whole else cells.SET
         position = self.timeline.positions[chunk]
         value = self.timeline.read_before(key, position) if is_in_turn else self.own_cell(key, position)
-        return self.world.read_foreign(key, self.tree) if value is None else value
+        return self.program.read_foreign(key, self.tree) if value is None else value
 
     def read(self, key: Key) -> Any:
         """For code that runs after the module has."""
-        value = self.own_cell(key) if self.timeline.suspects else self.timeline.final.get(key)
-        return self.world.read_foreign(key, self.tree) if value is None else value
+        value = self.own_cell(key) if self.timeline.stale else self.timeline.final.get(key)
+        return self.program.read_foreign(key, self.tree) if value is None else value
 
     def own_cell(self, key: Key, position: int | None = None) -> Any:
         """As it is ahead of the position, or else at the end. In a cycle, what is under way is left out."""
@@ -175,10 +175,10 @@ class ModuleRun:
     def next_needed(self, key: Key, end: int) -> Chunk | None:
         """The next chunk that must be checked before the cell can be read."""
         timeline = self.timeline
-        if not timeline.suspects:
+        if not timeline.stale:
             return None
         for chunk in itertools.chain(self._may_write(key), timeline.writers_of(key)):
-            if chunk in timeline.suspects and timeline.positions[chunk] < end and self._may_start(chunk):
+            if chunk in timeline.stale and timeline.positions[chunk] < end and self._may_start(chunk):
                 return chunk
         return None
 
@@ -205,16 +205,16 @@ class ModuleRun:
         )
 
     def run_statements(self) -> None:
-        if self.timeline.suspects and (last := self.contributors.statements[-1:]) and self._may_start(*last):
+        if self.timeline.stale and (last := self.contributors.statements[-1:]) and self._may_start(*last):
             self._settle(*last)
 
     def _settle(self, last: Chunk) -> None:
         timeline = self.timeline
         for chunk in [last] if last.defines else self.contributors.statements:
-            if chunk in timeline.suspects:
+            if chunk in timeline.stale:
                 affected = self._check(chunk, is_in_turn=False)
-                timeline.suspects.difference_update(affected)
-                self.world.modules.spread_doubt(self, self.doubt(affected))
+                timeline.stale.difference_update(affected)
+                self.program.modules.spread_staleness(self, self.invalidate(affected))
             if chunk is last:
                 break
 

@@ -1,119 +1,95 @@
-"""Cut a short function down to the statements that one expression depends on.
-
-The cut goes by names, so it holds only if no mutable object or user code turns out to take part.
-"""
+"""Cut a function down to the statements that lead to one expression. The cut goes by names."""
 
 from __future__ import annotations
 
 import copy
+import itertools
 from collections.abc import Sequence
 
 import gast
 
-from livetype.engine.traces import Trace
-from livetype.syntax.chunks import Chunk
-from livetype.syntax.nodes import walk
+from livetype.syntax.nodes import flatten, walk
 from livetype.syntax.paths import NamedFunction
-from livetype.syntax.scopes import scope_of_body
-from livetype.values.kinds import (
-    Class,
-    Foreign,
-    Function,
-    Instance,
-    Items,
-    Module,
-    Overloaded,
-    Value,
-    options,
-)
+from livetype.syntax.scopes import scope_of, scope_of_body
 
-_PLAIN = (
-    gast.Call,
-    gast.keyword,
-    gast.Attribute,
-    gast.Subscript,
-    gast.BinOp,
-    gast.Assign,
-    gast.Expr,
-    gast.Return,
-)
-_STEERING = (gast.Return, gast.Raise, gast.Assert, gast.Global, gast.Nonlocal, gast.Delete)
+_BLOCKS = ("body", "orelse", "finalbody")
 
 
-def cut(function: NamedFunction, path: Sequence[gast.AST]) -> NamedFunction | None:
-    """The function with only what `path[0]` needs; `path` leads out to one of its own statements."""
-    statement = path[-1]
-    if not isinstance(statement, gast.stmt) or isinstance(statement, Chunk):
-        return None
-    if statement not in function.body or "global " in function.chunk.tree.text:
-        return None
-    memo, key = function.chunk.memo, ("slice", path[0])
-    if key not in memo:
-        memo[key] = _cut(function, function.body.index(statement), _reduced(statement, path))
-    return memo[key]  # type: ignore[no-any-return]
+def cut(path: Sequence[gast.AST]) -> list[gast.AST]:
+    """`path` leads from the expression out to a function. Returns the same in a shortened copy of that."""
+    return _Cut(path).path
 
 
-def _reduced(statement: gast.stmt, path: Sequence[gast.AST]) -> gast.stmt:
-    """Just the expression, if the rest of its statement cannot bear on it: that is often half typed."""
-    node = path[0]
-    if not isinstance(node, gast.expr) or not isinstance(getattr(node, "ctx", None), gast.Load | None):
-        return statement
-    is_plain = all(isinstance(each, _PLAIN) for each in path[1:])
-    if not is_plain or any(isinstance(each, gast.NamedExpr) for each in walk(statement)):
-        return statement
-    alone = gast.Expr(node)
-    alone.chunk, alone.start, alone.end = node.chunk, node.start, node.end
-    return alone
-
-
-def _cut(function: NamedFunction, index: int, last: gast.stmt) -> NamedFunction | None:
-    kept = [last]
-    needed = _names(kept[0])
-    for earlier in reversed(function.body[:index]):
-        if _may_affect(earlier, needed):
-            kept.append(earlier)
-            needed |= _names(earlier)
-    if kept[::-1] == function.body or "self" in needed:
-        return None
-    sliced = copy.copy(function)
-    sliced.body = kept[::-1]
-    return sliced
-
-
-def _names(node: gast.AST) -> set[str]:
-    return {each.id for each in walk(node) if isinstance(each, gast.Name)}
-
-
-def _may_affect(statement: gast.stmt, needed: set[str]) -> bool:
-    if not needed.isdisjoint(scope_of_body([statement]).bound):
-        return True
-    for node in walk(statement):
-        if isinstance(node, _STEERING):
-            return True
-        is_store = isinstance(node, gast.Attribute | gast.Subscript) and isinstance(node.ctx, gast.Store)
-        is_in_place = isinstance(node, gast.Attribute) and node.attr.endswith(("_", "resize"))
-        if (is_store or is_in_place) and not needed.isdisjoint(_names(node)):
-            return True
-    return False
-
-
-def holds(trace: Trace) -> bool:
-    """Whether the statements that were left out could not have changed anything that the run used."""
-    used = (
-        value
-        for node, value in trace.facts.items()
-        if isinstance(node, gast.Name) and isinstance(node.ctx, gast.Load | gast.Store)
+def is_plainly_inside(path: Sequence[gast.AST]) -> bool:
+    """Not in a lambda, a local class, or the header of a function."""
+    return not any(
+        isinstance(holder, gast.Lambda | gast.ClassDef)
+        or (isinstance(holder, NamedFunction) and not isinstance(held, gast.stmt))
+        for held, holder in itertools.pairwise(path)
     )
-    return all(_is_inert(each) for value in used for each in options(value))
 
 
-def _is_inert(value: Value) -> bool:
-    if isinstance(value, Instance):
-        parts = value.detail.values if isinstance(value.detail, Items) else value.args
-        is_fixed = value.address is None and not value.cls.in_workspace
-        return is_fixed and all(_is_inert(each) for part in parts for each in options(part))
-    if isinstance(value, Function | Overloaded):
-        return (value if isinstance(value, Function) else value.overloads[0]).frame.home is None
-    if isinstance(value, Module):
-        return value.origin != "workspace"
-    return not value.cls.in_workspace if isinstance(value, Class) else isinstance(value, Foreign)
+class _Cut:
+    """Copies a path's nodes so that they end at its first, less the statements that do not bear on it."""
+
+    def __init__(self, path: Sequence[gast.AST]) -> None:
+        self._locals = {
+            name for each in path if isinstance(each, NamedFunction) for name in scope_of(each).bound
+        }
+        self._needed: set[str] = set()
+        index, statement = next(pair for pair in enumerate(path) if isinstance(pair[1], gast.stmt))
+        is_compound = hasattr(statement, "body") or isinstance(statement, gast.Match)
+        self._need(path[index - 1] if is_compound else statement)
+        self.path = list(path[: index + 1])
+        for held, holder in itertools.pairwise(path[index:]):
+            self.path.append(self._shortened(holder, held, self.path[-1]))
+
+    def _need(self, node: gast.AST) -> None:
+        self._needed |= _variables(node)
+
+    def _shortened(self, holder: gast.AST, held: gast.AST, shortened: gast.AST) -> gast.AST:
+        """The holder, with `shortened` in place of `held`."""
+        result = copy.copy(holder)
+        for field in (*_BLOCKS, "handlers", "cases"):
+            block = list(flatten(getattr(holder, field, ())))
+            if held in block:
+                earlier = block[: block.index(held)]
+                setattr(result, field, [*(self._bearing(earlier) if field in _BLOCKS else ()), shortened])
+            elif isinstance(holder, gast.If) and block:
+                setattr(result, field, [])
+        for field in ("test", "iter", "subject", "items"):
+            header = getattr(holder, field, [])
+            for each in header if isinstance(header, list) else [header]:
+                if field != "test" or not self._needed.isdisjoint(_variables(each)):
+                    self._need(each)
+        return result
+
+    def _bearing(self, statements: Sequence[gast.stmt]) -> list[gast.stmt]:
+        kept = []
+        for statement in reversed(statements):
+            if self._bears(statement):
+                kept.append(statement)
+                self._need(statement)
+        return kept[::-1]
+
+    def _bears(self, statement: gast.stmt) -> bool:
+        if not self._needed.isdisjoint(scope_of_body([statement]).bound):
+            return True
+        if isinstance(statement, gast.Assign | gast.AnnAssign | gast.AugAssign):
+            parts: Sequence[gast.AST] = getattr(statement, "targets", None) or [statement.target]  # type: ignore[union-attr]
+        else:
+            parts = [statement]
+        changeable = {each for each in self._needed if each.partition(".")[0] in self._locals}
+        return any(not changeable.isdisjoint(_variables(each)) for each in parts)
+
+
+def _variables(node: gast.AST) -> set[str]:
+    """Nearly every line of a method mentions `self`, so each of its attributes counts by itself."""
+    found = set()
+    for each in walk(node):
+        match each:
+            case gast.Attribute(value=gast.Name(id="self"), attr=name):
+                found.add(f"self.{name}")
+            case gast.Name(id=name) if name != "self":
+                found.add(name)
+    return found

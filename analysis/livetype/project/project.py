@@ -16,6 +16,7 @@ from livetype.project.search_paths import SearchPaths
 from livetype.project.sources import Source
 from livetype.project.workspace import WorkspaceFiles
 from livetype.syntax.names import as_python_reads
+from livetype.syntax.notebooks import is_notebook_file, join_cells, read_cells
 from livetype.syntax.parsing import NEWEST_VERSION
 from livetype.text.files import MAX_SOURCE_SIZE, SourceTooLarge, read_source
 
@@ -115,12 +116,19 @@ class Project:
         opened = [self._sources[real] for real in sorted(self._open)]
         return [source.path for source in opened if source.origin == "workspace"]
 
-    def workspace_files(self) -> Iterator[Path]:
-        """Each file once: those that are open, then the others."""
+    def edited_files(self) -> list[Path]:
+        """Those whose text has changed since it was first read."""
+        return [each.path for each in self._sources.values() if each.version and each.origin == "workspace"]
+
+    def is_open(self, path: Path) -> bool:
+        return self._real(path) in self._open
+
+    def workspace_files(self, *, notebooks: bool = False) -> Iterator[Path]:
+        """Each file once: those that are open, then the others. Closed notebooks come only if asked for."""
         yield from self.open_workspace_files()
         seen = set(self._open)
         for path in self._files:
-            if (real := self._real(path)) not in seen:
+            if (notebooks or not is_notebook_file(path)) and (real := self._real(path)) not in seen:
                 seen.add(real)
                 yield path
 
@@ -206,6 +214,10 @@ class Project:
 
 def _read_or_none(path: Path) -> str | None:
     try:
-        return read_source(path) if path.is_file() else None
+        if not path.is_file():
+            return None
+        if is_notebook_file(path):
+            return join_cells(text for _, text in read_cells(path.read_text("utf-8-sig")))[0]
+        return read_source(path)
     except (OSError, ValueError):
         return None

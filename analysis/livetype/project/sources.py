@@ -50,3 +50,20 @@ def source_of(node: gast.AST) -> Source:
     owner = node.chunk.tree.owner
     assert isinstance(owner, Source), "the node's tree belongs to no project"
     return owner
+
+
+def absolute_name(name: str, importer: Source, level: int) -> str | None:
+    if not level:
+        return name
+    parts = importer.package.split(".") if importer.package else []
+    if level > len(parts):
+        return name if level == 1 and name else None  # A script's neighbour is the likely meaning.
+    return ".".join([*parts[: len(parts) - level + 1], *([name] if name else [])])
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    """A `def`, a `class` or the target that binds a name; the top of the file if `node` is None."""
+
+    source: Source
+    node: gast.AST | None

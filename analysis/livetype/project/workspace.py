@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from livetype.live.distributions import is_install_folder
 from livetype.project.folders import SOURCE_SUFFIXES, Stamp, is_folder, list_entries, settled_stamp, stamp_of
 from livetype.project.ignoring import read_patterns
+from livetype.syntax.notebooks import is_notebook_file
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -60,6 +61,10 @@ def python_files(
         stack += reversed(inner)
 
 
+def _is_code(name: str) -> bool:
+    return name.endswith(SOURCE_SUFFIXES) or is_notebook_file(Path(name))
+
+
 def _read_rules(path: str) -> GitIgnoreSpec:
     try:
         lines = Path(path).read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")
@@ -96,7 +101,9 @@ class WorkspaceFiles:
                 stamps[path] = settled_stamp(path)
             return self.is_complete
 
-        for path in (path for root in self._roots for path in python_files(root, may_read=may_read)):
+        for path in (
+            path for root in self._roots for path in python_files(root, _is_code, may_read=may_read)
+        ):
             if len(files) >= MAX_WORKSPACE_FILES:
                 self.is_complete = False
                 break

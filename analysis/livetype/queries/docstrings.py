@@ -53,7 +53,7 @@ def _of_instance(cx: Interpreter, value: Instance) -> str:
 
 
 def _inherited_docstring(cx: Interpreter, function: Function) -> str:
-    owner = classes.of_frame(cx, function.frame)
+    owner = cx.class_of_frame(function.frame)
     member = classes.lookup(cx, owner, function.name, after=owner) if owner else None
     if member is None or member.value is None or function.name.startswith("__"):
         return ""

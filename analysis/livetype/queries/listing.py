@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
+from typing import cast
 
-from livetype.interp import budgets, cells, heap, imports, instance_attributes, members, names, records
-from livetype.interp.interpreter import Interpreter, source_of_frame
+from livetype.index.reading import imported_modules
+from livetype.interp import budgets, cells, heap, hooks, imports, instance_attributes, members, records
+from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation, rehearsal
 from livetype.interp.rehearse.recipe_builder import RecipeBuilder
-from livetype.plugins import accessors
 from livetype.plugins.stdlib import objects
-from livetype.program import declared_contexts
+from livetype.program.program import Program
 from livetype.syntax.chunks import Chunk
 from livetype.types import classes, generics
 from livetype.types.declarations import kind_by_spelling
+from livetype.types.frames import source_of_frame
 from livetype.values.facts import MemberKind
 from livetype.values.kinds import (
     Class,
@@ -69,7 +70,10 @@ def _members(cx: Interpreter, value: Value, depth: int) -> Members:
     if isinstance(value, Class):
         base = value if classes.is_third_party(value.cls) else classes.library_base(cx, value.cls)
         live = _live(cx, classes.recipe_of(base)) if base else {}
-        return live if live and base is value else _merged([declared_in(cx, value.cls), live])
+        added: Members = dict.fromkeys(_from_plugins(cx, value), "variable")
+        return _merged(
+            [live if live and base is value else _merged([declared_in(cx, value.cls), live]), added]
+        )
     if isinstance(value, Instance):
         return _of_instance(cx, value, depth)
     if isinstance(value, TypeVar):
@@ -78,14 +82,12 @@ def _members(cx: Interpreter, value: Value, depth: int) -> Members:
         return live
     if isinstance(value, Special):
         if value.kind == "super":
-            return _merged(
-                [classes.own_kinds(cx, each) for each in classes.layout(cx, value.parts[0]).mro[1:]]
-            )
+            return _merged([cx.own_kinds(each) for each in classes.layout(cx, value.parts[0]).mro[1:]])
         if value.kind == "wrapper" and value.parts[2] is not None:
             return members_of(cx, value.parts[2], depth)
         if value.kind == "dispatcher":
             return {"register": "method", "dispatch": "method", "registry": "variable"}
-    instance = members.as_instance(cx, value)
+    instance = classes.as_instance(cx, value)
     return declared_in(cx, instance.cls) if instance else {}
 
 
@@ -93,7 +95,7 @@ def declared_in(cx: Interpreter, cls: ClassInfo, *, with_assigned: bool = False)
     def compute() -> Members:
         tables: list[Members] = []
         for each in classes.layout(cx, cls).mro:
-            tables.append(classes.own_kinds(cx, each))
+            tables.append(cx.own_kinds(each))
             if with_assigned:
                 tables.append(dict.fromkeys(instance_attributes.assigned_names(cx, each), "variable"))
         return _merged(tables)
@@ -107,12 +109,12 @@ def declared_in(cx: Interpreter, cls: ClassInfo, *, with_assigned: bool = False)
 
 def _of_instance(cx: Interpreter, value: Instance, depth: int) -> Members:
     cls = value.cls
-    own: Members = dict.fromkeys([*heap.field_names(cx, value), *accessors.registered(cx, value)], "variable")
+    own: Members = dict.fromkeys([*heap.field_names(cx, value), *_from_plugins(cx, value)], "variable")
     if cls.in_workspace:
         if records.is_typed_dict(cx, cls):
             return declared_in(cx, cx.class_named("typing", "_TypedDict"))
         if value.address is None and not budgets.is_far(cx):
-            own = dict.fromkeys(heap.field_names(cx, declared_contexts.prototype(cx, cls)), "variable")
+            own = dict.fromkeys(heap.field_names(cx, cx.prototype(cls)), "variable")
         live = _live(cx, RecipeBuilder(cx).to_recipe(value)) if classes.library_base(cx, cls) else {}
         return _merged([declared_in(cx, cls, with_assigned=True), own, live, _forwarded(cx, value, depth)])
     live = _live(cx, RecipeBuilder(cx).to_recipe(value)) if rehearsal.is_live_operand(cx, value) else {}
@@ -127,7 +129,7 @@ def _forwarded(cx: Interpreter, value: Instance, depth: int) -> Members:
     hook = classes.lookup(cx, value.cls, "__getattr__")
     if hook is None or not hook.owner.in_workspace or depth >= MAX_FORWARDING:
         return {}
-    found = names.call_hook(cx, members.bind(cx, hook, value), objects.ANY_NAME)
+    found = cx.call_hook(members.bind(cx, hook, value), objects.ANY_NAME)
     targets = [
         each.parts[0]
         for each in options(found or value)
@@ -140,7 +142,9 @@ def _of_module(cx: Interpreter, module: Module) -> Members:
     live = _live(cx, module.recipe) if module.origin == "library" else {}
     if live:
         # The worker imported only the package, while the file may import its submodules too.
-        imported = re.findall(rf"import {re.escape(module.name)}\.(\w+)", cx.frame.tree.text)
+        prefix = f"{module.name}."
+        inner = (each.module for each in imported_modules(cx.frame.tree) if each.module.startswith(prefix))
+        imported = [each.removeprefix(prefix).partition(".")[0] for each in inner]
         added = [
             name for name in imported if name not in live and imports.find_static(cx, f"{module.name}.{name}")
         ]
@@ -151,8 +155,8 @@ def _of_module(cx: Interpreter, module: Module) -> Members:
     stated = (
         {} if frame is None else cx.world.library.kinds(frame) if frame.in_library else _of_run(cx, frame)
     )
-    inner = cx.world.project.submodules(module.name, source_of_frame(cx.frame))
-    return _merged([stated, live, dict.fromkeys(inner, "module")])
+    submodules = cx.world.project.submodules(module.name, source_of_frame(cx.frame))
+    return _merged([stated, live, dict.fromkeys(submodules, "module")])
 
 
 def _of_run(cx: Interpreter, frame: Frame) -> Members:
@@ -163,7 +167,7 @@ def _of_run(cx: Interpreter, frame: Frame) -> Members:
             found.update(
                 {name: kind for name, kind in _of_module(cx, star).items() if imports.exports(cx, star, name)}
             )
-    for name, held in cx.world.modules.variables(frame.tree).items():
+    for name, held in cast(Program, cx.world).modules.variables(frame.tree).items():
         if isinstance(held, Chunk):
             found[name] = "class" if held.is_class else "function"
         else:
@@ -197,3 +201,7 @@ def keys_of(cx: Interpreter, value: Value) -> list[str]:
         elif isinstance(state, Instance) and records.is_typed_dict(cx, state.cls):
             found += [each.name for each in records.fields(cx, state.cls)]
     return list({key: None for key in found if key is not None})
+
+
+def _from_plugins(cx: Interpreter, owner: Instance | Class) -> list[str]:
+    return [name for plugin in hooks.of_class(cx, owner.cls) for name in plugin.attribute_names(cx, owner)]

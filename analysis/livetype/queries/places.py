@@ -7,13 +7,13 @@ from pathlib import Path
 
 import gast
 
-from livetype.interp import cells, heap, imports, instance_attributes, members, names, wrappers
-from livetype.interp.interpreter import Interpreter, source_of_frame
+from livetype.interp import cells, class_bodies, heap, imports, instance_attributes, members, names, wrappers
+from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
-from livetype.project.sources import source_of
-from livetype.queries.results import Definition
+from livetype.project.sources import Definition, source_of
 from livetype.syntax.scopes import definition, scope_of, scope_of_body
 from livetype.types import classes
+from livetype.types.frames import source_of_frame
 from livetype.values.kinds import (
     Bound,
     Class,
@@ -54,12 +54,12 @@ def _in_code(cx: Interpreter, frame: Frame, name: str) -> list[Definition]:
     found = wrappers.face_of(found) if found else None
     node: gast.AST | None = found.node if isinstance(found, Function) else None
     if isinstance(found, Class):
-        node = classes.node_of(cx, found.cls)
+        node = class_bodies.node_of(cx, found.cls)
     return [_at(node)] if node and not source_of(node).is_stub else []
 
 
 def _of_class_info(cx: Interpreter, cls: ClassInfo, recipe: Recipe | None) -> list[Definition]:
-    node = classes.node_of(cx, cls)
+    node = class_bodies.node_of(cx, cls)
     if node is None or cls.frame is None or cls.frame.parent is None:
         return _live_definition(cx, recipe)
     found = _in_code(cx, cls.frame.parent, cls.name)
@@ -155,14 +155,14 @@ def _in_module(cx: Interpreter, module: Module, name: str, depth: int = 0) -> li
 
 def _in_class(cx: Interpreter, owner: Instance | Class, name: str) -> list[Definition]:
     for cls in classes.layout(cx, owner.cls).mro:
-        node, member = classes.node_of(cx, cls), classes.own_member(cx, cls, name)
+        node, member = class_bodies.node_of(cx, cls), cx.own_member(cls, name)
         if node is None or cls.frame is None:
             continue
         found = []
         if member and cls.in_workspace:
             found = [_at(definition(each)) for each in scope_of(node).bound.get(name, ())]
         elif member:
-            live = members.find(cx, owner, name) if source_of(node).is_stub else None
+            live = cx.find_member(owner, name) if source_of(node).is_stub else None
             found = definitions(cx, live) if isinstance(live, Foreign) else []
             found = found or _in_code(cx, cls.frame, name)
             found = found or [_at(each.node) for each in cx.world.library.bindings(cls.frame, name)[-1:]]
@@ -170,5 +170,5 @@ def _in_class(cx: Interpreter, owner: Instance | Class, name: str) -> list[Defin
             found += [_at(site.target) for site in instance_attributes.sites(cx, cls, name)]
         if found:
             return found
-    live = members.find(cx, owner, name)
+    live = cx.find_member(owner, name)
     return definitions(cx, live) if isinstance(live, Foreign | Class) else []

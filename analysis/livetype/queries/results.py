@@ -6,27 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    import gast
-
-    from livetype.project.sources import Source
-
-
-@dataclass(frozen=True, slots=True)
-class Definition:
-    """A `def`, a `class` or the target that binds a name; the top of the file if `node` is None."""
-
-    source: Source
-    node: gast.AST | None
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """A certain mistake. `calls` led to it, innermost first."""
-
-    code: str
-    message: str
-    node: gast.AST
-    calls: tuple[Definition, ...] = ()
+    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,4 +19,5 @@ class Summary:
     literal: str = ""  # The value's repr, when the source determines it.
     nest: str = ""
     parameter_count: int | None = None
+    caller: str = ""  # `train.py:41`, if the value follows a call from another file.
     element: str = ""  # What `set_element_type` says that a list holds.

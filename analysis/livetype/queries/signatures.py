@@ -9,12 +9,12 @@ from dataclasses import replace
 import gast
 
 from livetype.interp import heap, members, records, wrappers
-from livetype.interp.interpreter import Interpreter, source_of_frame
+from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
-from livetype.plugins import networks
 from livetype.queries import summaries
 from livetype.types import arguments, classes, declared, generics
 from livetype.types.arguments import Arguments
+from livetype.types.frames import source_of_frame
 from livetype.values.facts import Parameter, Signature
 from livetype.values.kinds import (
     SELF,
@@ -76,7 +76,7 @@ def signatures(cx: Interpreter, value: Value, receiver: Value | None = None) -> 
         return [replace(each, name=value.cls.name, returns="") for each in _of_class(cx, value)]
     if isinstance(value, Instance):
         with cx.inside(cx.frame, static=True):
-            method = networks.entry_point(cx, value)
+            method = members.call_method(cx, value)
         return signatures(cx, method) if method and not isinstance(method, Instance) else []
     if isinstance(value, CallableType):
         return _of_callable_type(cx, value)

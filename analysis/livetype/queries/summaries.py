@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from livetype.interp import cells, filters, heap, records
+from livetype.interp import cells, heap, records
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
 from livetype.plugins import networks
+from livetype.plugins.conventions import with_usual_alias
 from livetype.queries.results import Summary
 from livetype.types import classes, type_expressions
 from livetype.values.facts import Fact
@@ -29,10 +30,11 @@ from livetype.values.kinds import (
     Unknown,
     Value,
     is_special,
+    is_uncertain,
     options,
     tensor_of,
 )
-from livetype.values.rendering import Renderer, with_usual_alias
+from livetype.values.rendering import Renderer
 
 MAX_LITERAL = 60
 MAX_NEST_DEPTH = 6
@@ -53,7 +55,13 @@ def class_name(cx: Interpreter, cls: ClassInfo) -> str:
 
 
 def render(cx: Interpreter, value: Value) -> str:
-    return Renderer(lambda cls: class_name(cx, cls)).render(heap.detach(cx, value))
+    def name(instance: Instance) -> str:
+        if isinstance(instance.detail, Observed) and instance.cls.module != "builtins":
+            return with_usual_alias(instance.detail.fact.cls.public.removeprefix("builtins."))
+        return class_name(cx, instance.cls)
+
+    renderer = Renderer(name, lambda cls: not cx.plugins.named(cls.package).has_plain_values)
+    return renderer.render(heap.detach(cx, value))
 
 
 def summarise(cx: Interpreter, value: Value, *, is_declared: bool = False) -> Summary:
@@ -81,7 +89,7 @@ def _instance(cx: Interpreter, value: Value, is_declared: bool) -> Summary:
     summary = Summary("instance", render(cx, value), "declared" if is_declared else "inferred", shapes=shapes)
     if seen:
         summary = replace(summary, origin="observed", detail=_library(cx, seen[0]))
-    if any(map(filters.is_uncertain, states)):
+    if any(map(is_uncertain, states)):
         summary = replace(summary, origin="guessed")
     if not len(options(value)) == len(states) == 1:
         return summary
@@ -124,11 +132,9 @@ def _nest(cx: Interpreter, value: Instance) -> str:
         return "namedtuple" if count is None else f"namedtuple · {count} {'leaf' if count == 1 else 'leaves'}"
     if classes.derives_from(cx, value.cls, "typing:Mapping"):
         return "mapping"
-    if any(
-        (chosen := records.options_of(cx, each)) and chosen.style == "attrs"
-        for each in classes.layout(cx, value.cls).mro
-    ):
-        return "attrs instance"
+    for each in classes.layout(cx, value.cls).mro:
+        if (style := records.options_of(cx, each)) and style.nest:
+            return style.nest
     has_next = value.cls.module == "builtins" and classes.lookup(cx, value.cls, "__next__")
     return "iterator" if has_next or classes.derives_from(cx, value.cls, "typing:Iterator") else ""
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
 import gast
 
 from livetype.interp import heap, stepping
 from livetype.interp.interpreter import Interpreter
 from livetype.program import declared_contexts
-from livetype.program.stages import Stage, Stages
+from livetype.program.contexts import Contexts
+from livetype.program.evaluation import Context
+from livetype.program.states import State
 from livetype.queries.analysis import Analysis
 from livetype.resolving.world import LiveWorld
 from livetype.syntax.nodes import flatten
@@ -30,7 +32,7 @@ def outermost_functions(tree: Tree) -> Iterator[FunctionNode]:
             yield node
 
 
-class _StatedStages(Stages):
+class _StatedContexts(Contexts):
     def __init__(
         self, world: LiveWorld, tree: Tree, values: Mapping[str, object], types: Mapping[str, object]
     ) -> None:
@@ -46,14 +48,17 @@ class _StatedStages(Stages):
             if not any(name in names for names in parameters.values()):
                 raise ValueError(f"arg_types names {name!r}, which is no parameter of an outermost function")
 
-    def reaching(self, node: FunctionNode, focus: Sequence[gast.AST] = ()) -> list[Stage]:
-        return self.alone(node) if node in self._entries else super().reaching(node, focus)
+    def of(self, node: FunctionNode, *, widely: bool = False) -> list[Context]:
+        return self.declared(node) if node in self._entries else super().of(node, widely=widely)
 
-    def alone(self, node: FunctionNode) -> list[Stage]:
-        found = self._definition(node) if node in self._entries else None
-        return [self._stated(*found)] if found else super().alone(node)
+    def declared(self, node: FunctionNode, seen: Iterable[State] = ()) -> list[Context]:
+        found = self.definition(node) if node in self._entries else None
+        if found is None:
+            return super().declared(node, seen)
+        state = self._stated(*found)
+        return [Context(state, state.calls(node))]
 
-    def _stated(self, function: Function, stage: Stage) -> Stage:
+    def _stated(self, function: Function, state: State) -> State:
         def call(cx: Interpreter) -> Value:
             usual = declared_contexts.parameter_values(cx, function, None)
             pairs = zip(arguments.formals(function.node), usual, strict=True)
@@ -61,7 +66,7 @@ class _StatedStages(Stages):
                 cx, function, tuple(self._parameter(cx, each) or value for each, value in pairs)
             )
 
-        return self._enter(stage, ("stated", function), function.node, call)
+        return state.then(("stated", function), function.node, call)
 
     def _parameter(self, cx: Interpreter, formal: Formal) -> Value | None:
         if formal.name not in self._types:
@@ -84,4 +89,4 @@ class StatedAnalysis(Analysis):
         self, world: LiveWorld, tree: Tree, values: Mapping[str, object], types: Mapping[str, object]
     ) -> None:
         super().__init__(world.project, world.oracle, world)
-        self._stages = _StatedStages(world, tree, values, types)
+        self._contexts = _StatedContexts(world, tree, values, types)

@@ -7,11 +7,12 @@ import typing
 from typing import Any
 
 from livetype.interp import heap, records, wrappers
-from livetype.interp.interpreter import Interpreter, source_of_frame
+from livetype.interp.interpreter import Interpreter
 from livetype.resolving.peeking import ABSENT, is_a, module_of, of_class
 from livetype.resolving.process import loaded_object
 from livetype.resolving.world import LiveWorld
 from livetype.types import classes
+from livetype.types.frames import source_of_frame
 from livetype.values.kinds import (
     Bound,
     Class,

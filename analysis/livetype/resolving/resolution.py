@@ -17,7 +17,7 @@ from livetype.interp import cells, heap
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.library import Library
 from livetype.live.oracle import NoOracle
-from livetype.program.world import World
+from livetype.program.program import Program
 from livetype.resolving import subjects
 from livetype.resolving.entries import StatedAnalysis
 from livetype.resolving.live_classes import Named, class_of, live_object
@@ -133,7 +133,7 @@ def _holds(node: Any, position: tuple[int, int]) -> bool:
 def _libraries(folders: tuple[str, ...]) -> tuple[Process, Library]:
     """Reading the standard library's stubs costs more than most sources do, so it is done once."""
     process = Process(folders)
-    return process, World(process, NoOracle()).library
+    return process, Program(process, NoOracle()).library
 
 
 def _by_name(title: str, table: object) -> dict[str, Any]:

@@ -18,11 +18,11 @@ from typing import Any
 
 from livetype.engine.store import Key
 from livetype.engine.traces import Memo
-from livetype.interp import cells, heap, members
-from livetype.interp.interpreter import Interpreter, module_frame, source_of_frame
+from livetype.interp import cells, heap
+from livetype.interp.interpreter import Interpreter
 from livetype.interp.library import Library
 from livetype.interp.rehearse import observation
-from livetype.program.world import World
+from livetype.program.program import Program
 from livetype.project.sources import Placement, Source
 from livetype.resolving import transcripts
 from livetype.resolving.class_transcripts import ClassTranscript, enum_name
@@ -40,8 +40,9 @@ from livetype.resolving.peeking import (
 from livetype.resolving.process import Process
 from livetype.syntax.tree import Tree
 from livetype.types.arguments import Arguments
+from livetype.types.frames import module_frame, source_of_frame
 from livetype.values.facts import Fact
-from livetype.values.joins import join
+from livetype.values.joins import item_type, join
 from livetype.values.kinds import (
     UNKNOWN,
     Address,
@@ -66,7 +67,7 @@ _FORMS = {
 }
 
 
-class LiveWorld(World):
+class LiveWorld(Program):
     def __init__(self, process: Process, library: Library, namespace: Mapping[str, object]) -> None:
         self.process = process
         self.describer = ProcessOracle(process)
@@ -78,8 +79,8 @@ class LiveWorld(World):
         self._class_members: dict[Tree, Mapping[str, object]] = {}
         # An annotation in quotes may name a local class, which only the caller can still reach.
         self._last_resort = {name: each for name, each in namespace.items() if is_a(each, type)}
-        self._cx = Interpreter(
-            self, module_frame(self.nowhere), Memo(), lambda key: self.read_foreign(key, None)
+        self._cx = self.interpreter(
+            module_frame(self.nowhere), Memo(), lambda key: self.read_foreign(key, None)
         )
 
     def add_module(self, text: str, names: Mapping[str, object], module: object = None) -> Tree:
@@ -218,7 +219,7 @@ class LiveWorld(World):
         name = inner.__name__ if inner else live.__name__ if function is live else ""
         is_member = function is live or innermost_function(static_attribute(live.__self__, name)) is inner
         if name and is_member:
-            return members.get(self._cx, receiver, name)
+            return self._cx.member(receiver, name)
         return Bound(self.value_of(function), receiver)
 
     def _instance(self, live: Any) -> Value | None:
@@ -226,7 +227,7 @@ class LiveWorld(World):
         if not isinstance(made, Class):
             return None
         if (name := enum_name(live)) is not None and made.cls.in_workspace:
-            return members.get(self._cx, made, name)
+            return self._cx.member(made, name)
         if type(live) is tuple or (is_a(live, tuple) and static_attribute(type(live), "_fields")):
             items = list(tuple.__iter__(live))
             detail = Items(tuple(map(self.value_of, items))) if len(items) <= heap.MAX_ITEMS else None
@@ -264,7 +265,7 @@ class LiveWorld(World):
 
     def _item_type(self, items: Collection[object]) -> Value:
         if len(items) <= MAX_DISTINCT_ITEMS:
-            return heap.item_type(map(self.value_of, items))
+            return item_type(map(self.value_of, items))
         kinds: Iterable[type] = {id(type(each)): type(each) for each in items}.values()
         made = map(self.value_of, kinds)
         return join(Instance(each.cls) if isinstance(each, Class) else UNKNOWN for each in made)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
 import gast
 
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import raw_children
+from livetype.syntax.scopes import definition, scope_of_body
 
 NamedFunction = gast.FunctionDef | gast.AsyncFunctionDef
 FunctionNode = NamedFunction | gast.Lambda
@@ -60,3 +63,24 @@ def top_chunk(node: gast.AST) -> Chunk:
     while chunk.parent is not None:
         chunk = chunk.parent
     return chunk
+
+
+def scope_name(node: gast.AST) -> str:
+    """The qualified name of the outermost function that it is, or lies in. Empty if there is none."""
+    names = []
+    for each in reversed(ancestors(node)):
+        if isinstance(each, gast.ClassDef | NamedFunction):
+            names.append(each.name)
+            if isinstance(each, NamedFunction):
+                return ".".join(names)
+    return ""
+
+
+def functions_named(body: Sequence[gast.stmt], qualified: str) -> Iterator[NamedFunction]:
+    first, _, rest = qualified.partition(".")
+    likely = [each for each in body if not isinstance(each, Chunk) or first in each.text]
+    for node in map(definition, scope_of_body(likely).bound.get(first, ())):
+        if rest and isinstance(node, gast.ClassDef):
+            yield from functions_named(node.body, rest)
+        elif not rest and isinstance(node, NamedFunction):
+            yield node

@@ -5,11 +5,9 @@ from __future__ import annotations
 import enum
 from collections.abc import Sequence
 
-from livetype.interp import budgets, calls, heap, iteration, members
-from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import rehearsal
 from livetype.types import arguments, classes, declared, generics, type_expressions
 from livetype.types.arguments import Arguments
+from livetype.types.resolver import Behaviour
 from livetype.values.joins import join, widen, without_constants
 from livetype.values.kinds import (
     NEVER,
@@ -49,7 +47,7 @@ class Fit(enum.IntEnum):
 
 
 class Matcher:
-    def __init__(self, cx: Interpreter, forwarded: Arguments | None = None) -> None:
+    def __init__(self, cx: Behaviour, forwarded: Arguments | None = None) -> None:
         self.cx = cx
         self.solution: generics.Solution = {}
         self.forwarded = forwarded  # What a callee passes on to its callback as `*args, **kwargs`.
@@ -106,7 +104,7 @@ class Matcher:
         # The callee may compute a new value of the type, so a constant does not carry over.
         actual = without_constants(actual)
         if variable.constraints:
-            choices = [type_expressions.resolve(cx, each) for each in variable.constraints]
+            choices = [cx.resolve(each) for each in variable.constraints]
             fitting = [each for each in choices if Matcher(cx).match(each, actual)]
             if not fitting:
                 return Fit.NO
@@ -115,10 +113,10 @@ class Matcher:
         elif variable.bound is not None:
             inner = Matcher(cx)
             inner._protocol_depth = self._protocol_depth + 1
-            bound = type_expressions.resolve(cx, variable.bound)
+            bound = cx.resolve(variable.bound)
             fit = (
                 Fit.YES
-                if isinstance(bound, CallableType) and calls.is_callable(cx, actual)
+                if isinstance(bound, CallableType) and declared.is_callable(cx, actual)
                 else inner.match(bound, actual)
             )
             if not fit:
@@ -134,7 +132,7 @@ class Matcher:
         cx, cls = self.cx, expected.cls
         if cls.is_builtin("object"):
             return Fit.YES
-        state = members.as_instance(cx, options(heap.current(cx, actual))[0])
+        state = classes.as_instance(cx, options(cx.current(actual))[0])
         if state is None:
             return Fit.MAYBE
         if isinstance(expected.detail, Const | EnumMember):
@@ -143,13 +141,9 @@ class Matcher:
             return Fit.YES if state.cls is cls and state.detail is expected.detail else Fit.NO
         if cls.module == "builtins" and state.cls.is_builtin(*_PROMOTIONS.get(cls.name, ())):
             return Fit.YES
-        if (
-            cls.module == "typing"
-            and cls.name in _ITERABLES
-            and expected.args
-            and self._is_dynamic_iterable(state, actual)
-        ):
-            return self._argument(expected.args[0], iteration.element(cx, actual))
+        is_iterable = cls.module == "typing" and cls.name in _ITERABLES and bool(expected.args)
+        if is_iterable and (item := cx.undeclared_item(actual)):
+            return self._argument(expected.args[0], item)
         if classes.is_instance(cx, state, cls):
             return self._type_arguments(expected, state)
         layout = classes.layout(cx, cls)
@@ -158,16 +152,6 @@ class Matcher:
         if layout.is_protocol and (fit := self._protocol(expected, actual)):
             return fit
         return Fit.MAYBE if classes.layout(cx, state.cls).is_open else Fit.NO
-
-    def _is_dynamic_iterable(self, state: Instance, actual: Value) -> bool:
-        if isinstance(actual, Class):
-            return bool(iteration.exact_items(self.cx, actual))
-        if not rehearsal.is_live_iterable(self.cx, state):
-            return False
-        return (
-            any(classes.lookup(self.cx, state.cls, name) for name in ("__iter__", "__getitem__"))
-            or state.cls.frame is None
-        )
 
     def _argument(self, expected: Value, actual: Value) -> Fit:
         fit = self.match(expected, actual)
@@ -218,28 +202,28 @@ class Matcher:
 
     def _protocol_member(self, expected: Instance, actual: Value, name: str) -> Fit:
         cx = self.cx
-        cx.recorder.steps += STEPS_PER_SIGNATURE
+        cx.spend(STEPS_PER_SIGNATURE)
         member = classes.lookup(cx, expected.cls, name)
         if member is None:
             return Fit.YES
         given = generics.solution_for(cx, expected, member.owner)
         function = member.value.parts[0] if isinstance(member.value, Special) else member.value
         if not isinstance(function, Function):
-            wanted = type_expressions.resolve(cx, member.declared) if member.declared else UNKNOWN
-            return self._argument(generics.substitute(wanted, given), members.get(cx, actual, name))
+            wanted = cx.resolve(member.declared) if member.declared else UNKNOWN
+            return self._argument(generics.substitute(wanted, given), cx.find_member(actual, name) or UNKNOWN)
         wanted = generics.substitute(declared.return_type(cx, function), given)
         if isinstance(member.value, Special):
-            return self._argument(wanted, members.get(cx, actual, name))
+            return self._argument(wanted, cx.find_member(actual, name) or UNKNOWN)
         required = [each for each in arguments.formals(function.node)[1:] if not each.optional]
         types = [generics.substitute(declared.parameter_type(cx, function, each), given) for each in required]
-        method = members.special_method(cx, actual, name) or members.find(cx, actual, name) or UNKNOWN
+        method = cx.special_method(actual, name) or cx.find_member(actual, name) or UNKNOWN
         self._learn_parameters(types, method)
-        result = calls.if_accepted(cx, method, Arguments(tuple(map(self._solved, types))))
+        result = cx.if_accepted(method, Arguments(tuple(map(self._solved, types))))
         return Fit.NO if result is None else self._argument(wanted, result)
 
     def _learn_parameters(self, types: Sequence[Value], method: Value) -> None:
         """A variable that stands only for what a callee accepts is solved from its declaration."""
-        for wanted, offered in zip(types, calls.parameter_types(self.cx, method), strict=False):
+        for wanted, offered in zip(types, declared.parameter_types(self.cx, method), strict=False):
             if (
                 isinstance(wanted, TypeVar)
                 and wanted not in self.solution
@@ -254,7 +238,7 @@ class Matcher:
 
     def _callable(self, expected: CallableType, actual: Value) -> Fit:
         cx = self.cx
-        if not calls.is_callable(cx, actual):
+        if not declared.is_callable(cx, actual):
             return Fit.NO
         self._learn_parameters(expected.parameters, actual)
         passed = Arguments(
@@ -265,10 +249,12 @@ class Matcher:
             self.solution[expected.rest] = Special("signature", (actual, len(expected.parameters)))
         if is_open and self.forwarded is None and _takes_anything(expected.returns):
             return Fit.YES  # Nothing would be learnt from running it.
-        with budgets.for_callback(cx):
-            result = self._result_of(actual, passed, is_open)
+        extra = self.forwarded if is_open else Arguments()
+        result = cx.callback_result(
+            actual, extra and Arguments((*passed.positional, *extra.positional), extra.keywords)
+        )
         if isinstance(expected.returns, Special) and expected.returns.kind == "guard":
-            guard = calls.declared_guard(cx, actual, passed)
+            guard = cx.declared_guard(actual, passed)
             return (
                 self.match(expected.returns.parts[0], guard.parts[0])
                 if isinstance(guard, Special)
@@ -277,13 +263,6 @@ class Matcher:
         fit = self._argument(expected.returns, result)
         return fit or (Fit.MAYBE if widen(expected.returns) is cx.none else Fit.NO)
 
-    def _result_of(self, callback: Value, passed: Arguments, is_open: bool) -> Value:
-        if is_open and self.forwarded is None:
-            return calls.any_result(self.cx, callback)
-        extra = self.forwarded if is_open and self.forwarded else Arguments()
-        full = Arguments((*passed.positional, *extra.positional), extra.keywords)
-        return calls.probe(self.cx, callback, full) or UNKNOWN
-
 
 def _takes_anything(expected: Value) -> bool:
     return isinstance(expected, Unknown) or (
@@ -291,33 +270,28 @@ def _takes_anything(expected: Value) -> bool:
     )
 
 
-def fits(cx: Interpreter, expected: Value, actual: Value) -> bool:
+def fits(cx: Behaviour, expected: Value, actual: Value) -> bool:
     if isinstance(expected, CallableType):
-        return calls.is_callable(cx, actual)
+        return declared.is_callable(cx, actual)
     return Matcher(cx).match(expected, actual) is not Fit.NO
 
 
-def _required(cx: Interpreter, protocol: ClassInfo) -> list[str]:
+def _required(cx: Behaviour, protocol: ClassInfo) -> list[str]:
     owners = [each for each in classes.layout(cx, protocol).mro if classes.layout(cx, each).is_protocol]
     return list(
-        {
-            name: None
-            for owner in owners
-            for name in classes.own_kinds(cx, owner)
-            if name not in _NOT_PROTOCOL_MEMBERS
-        }
+        {name: None for owner in owners for name in cx.own_kinds(owner) if name not in _NOT_PROTOCOL_MEMBERS}
     )
 
 
-def has_members_of(cx: Interpreter, value: Value, protocol: ClassInfo) -> bool:
-    state = members.as_instance(cx, value)
+def has_members_of(cx: Behaviour, value: Value, protocol: ClassInfo) -> bool:
+    state = classes.as_instance(cx, value)
     if state is None:
         return False
     for name in _required(cx, protocol):
-        if name == "__call__" and calls.is_callable(cx, value):
+        if name == "__call__" and declared.is_callable(cx, value):
             continue
         if classes.lookup(cx, state.cls, name) is None:
             is_own = not name.startswith("__") and (value is not state or state.cls.in_workspace)
-            if not is_own or members.find(cx, value, name) is None:
+            if not is_own or cx.find_member(value, name) is None:
                 return False
     return True

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 
 import gast
 
-from livetype.interp import cells, heap
-from livetype.interp.interpreter import Interpreter
 from livetype.syntax.scopes import scope_of
 from livetype.types import arguments, assignability, classes, generics, type_expressions
 from livetype.types.arguments import Arguments, Formal
 from livetype.types.declarations import decorator_names, last_name
+from livetype.types.resolver import Behaviour
 from livetype.values.joins import join, union, widen
 from livetype.values.kinds import (
     ANY,
@@ -21,10 +20,10 @@ from livetype.values.kinds import (
     SELF,
     UNKNOWN,
     Annotation,
+    Bound,
     CallableType,
     Class,
     Function,
-    Guessed,
     Instance,
     Overloaded,
     Special,
@@ -32,10 +31,7 @@ from livetype.values.kinds import (
     Union,
     Unknown,
     Value,
-    has_unknown,
-    is_none,
     options,
-    tensor_of,
 )
 
 MAX_AMBIGUOUS_CLASSES = 3  # If unknown arguments leave more results possible, the result is unknown.
@@ -59,19 +55,17 @@ class Attempt:
     doubts: tuple[Value, ...]  # The declared types of the arguments that only may fit.
 
 
-def _read(cx: Interpreter, function: Function, node: gast.expr | None) -> Value:
+def _read(cx: Behaviour, function: Function, node: gast.expr | None) -> Value:
     if node is None:
         return UNKNOWN
-    return type_expressions.resolve(
-        cx, Annotation(node, type_expressions.frame_for(function.frame, function.node))
-    )
+    return cx.resolve(Annotation(node, type_expressions.frame_for(function.frame, function.node)))
 
 
-def parameter_type(cx: Interpreter, function: Function, formal: Formal) -> Value:
+def parameter_type(cx: Behaviour, function: Function, formal: Formal) -> Value:
     return _read(cx, function, formal.annotation)
 
 
-def return_type(cx: Interpreter, function: Function) -> Value:
+def return_type(cx: Behaviour, function: Function) -> Value:
     """What the annotation says, before `async` wraps it."""
     return _read(cx, function, getattr(function.node, "returns", None))
 
@@ -87,8 +81,8 @@ def has_receiver(function: Function) -> bool:
     return function.frame.kind == "class" and "staticmethod" not in decorator_names(function.node)
 
 
-def from_receiver(cx: Interpreter, function: Function, passed: Arguments) -> generics.Solution:
-    owner = classes.of_frame(cx, function.frame) if has_receiver(function) and passed.positional else None
+def from_receiver(cx: Behaviour, function: Function, passed: Arguments) -> generics.Solution:
+    owner = cx.class_of_frame(function.frame) if has_receiver(function) and passed.positional else None
     if owner is None:
         return {}
     receiver = passed.positional[0]
@@ -97,7 +91,7 @@ def from_receiver(cx: Interpreter, function: Function, passed: Arguments) -> gen
         receiver = Instance(receiver.cls, receiver.args or parameters)
     if not isinstance(receiver, Instance):
         return {SELF: receiver}
-    state = receiver if receiver.cls.in_workspace else options(heap.current(cx, receiver))[0]
+    state = receiver if receiver.cls.in_workspace else options(cx.current(receiver))[0]
     assert isinstance(state, Instance)
     itself = widen(state) if state.cls.in_workspace else Instance(state.cls, state.args)
     known = {
@@ -107,13 +101,13 @@ def from_receiver(cx: Interpreter, function: Function, passed: Arguments) -> gen
     return {SELF: itself, **known}
 
 
-def attempt(cx: Interpreter, function: Function, passed: Arguments, *, strict: bool = True) -> Attempt | None:
+def attempt(cx: Behaviour, function: Function, passed: Arguments, *, strict: bool = True) -> Attempt | None:
     """None if the arguments do not fit. Unless `strict`, they only go towards the solution."""
     formals = arguments.formals(function.node)
     assigned = arguments.assign(formals, passed)
     if assigned.problem and strict:
         return None
-    cx.recorder.steps += assignability.STEPS_PER_SIGNATURE
+    cx.spend(assignability.STEPS_PER_SIGNATURE)
     fixed = from_receiver(cx, function, passed)
     pairs: list[tuple[Value, Value]] = []
     forwarded = None
@@ -152,7 +146,7 @@ def attempt(cx: Interpreter, function: Function, passed: Arguments, *, strict: b
     )
 
 
-def choose(cx: Interpreter, overloads: Sequence[Function], passed: Arguments) -> list[Attempt]:
+def choose(cx: Behaviour, overloads: Sequence[Function], passed: Arguments) -> list[Attempt]:
     """The overloads that may be the one: several where an argument is unknown or a union."""
     chosen: list[Attempt] = []
     if passed.star is not None:  # Any number of arguments fits only a signature that takes any number.
@@ -175,7 +169,7 @@ def choose(cx: Interpreter, overloads: Sequence[Function], passed: Arguments) ->
     return chosen
 
 
-def complete(cx: Interpreter, value: Value, solution: generics.Solution) -> Value:
+def complete(cx: Behaviour, value: Value, solution: generics.Solution) -> Value:
     """Put the solution in. A returned callable keeps its own variables, to be solved when it is called."""
     free = [each for each in (*generics.variables([value]), SELF) if each not in solution]
     if isinstance(value, CallableType):
@@ -186,7 +180,7 @@ def complete(cx: Interpreter, value: Value, solution: generics.Solution) -> Valu
     )
 
 
-def result(cx: Interpreter, function: Function, solution: generics.Solution) -> Value:
+def result(cx: Behaviour, function: Function, solution: generics.Solution) -> Value:
     node = function.node
     promised = return_type(cx, function)
     # Where nothing says whether it is text or bytes, it is nearly always text.
@@ -203,11 +197,11 @@ def result(cx: Interpreter, function: Function, solution: generics.Solution) -> 
     return value
 
 
-def guessed_text(cx: Interpreter) -> Value:
+def guessed_text(cx: Behaviour) -> Value:
     return Instance(cx.class_named("builtins", "str"), (), GUESSED)
 
 
-def coroutine(cx: Interpreter, returned: Value) -> Value:
+def coroutine(cx: Behaviour, returned: Value) -> Value:
     return cx.standard("typing", "Coroutine", ANY, ANY, returned)
 
 
@@ -218,7 +212,7 @@ def combine(results: Sequence[Value]) -> Value:
 
 
 def call(
-    cx: Interpreter, overloads: Sequence[Function], passed: Arguments, *, strict: bool = False
+    cx: Behaviour, overloads: Sequence[Function], passed: Arguments, *, strict: bool = False
 ) -> Value | None:
     """With `strict`, None if no overload takes the arguments."""
     if len(overloads) == 1 and not strict:
@@ -238,15 +232,15 @@ def call(
     return combine([result(cx, each.function, each.solution) for each in chosen])
 
 
-def _forget_mutable_arguments(cx: Interpreter, function: Function, passed: Arguments) -> None:
+def _forget_mutable_arguments(cx: Behaviour, function: Function, passed: Arguments) -> None:
     if function.frame.kind != "class" or function.name == "shuffle":
         formals = arguments.formals(function.node)
         for formal, value in zip(formals, passed.positional, strict=False):
             if formal.annotation is not None and last_name(formal.annotation) in _MUTABLE_PARAMETERS:
-                heap.forget_contents(cx, value)
+                cx.escape(value)
 
 
-def call_type(cx: Interpreter, callee: CallableType, passed: Arguments) -> Value:
+def call_type(cx: Behaviour, callee: CallableType, passed: Arguments) -> Value:
     matcher = assignability.Matcher(cx)
     if generics.variables(callee.parameters):
         for expected, actual in zip(callee.parameters, passed.positional, strict=False):
@@ -264,70 +258,26 @@ def is_vague(value: Value) -> bool:
     )
 
 
-def refine(cx: Interpreter, expected: Value, actual: Value) -> Value:
-    """What a value is, given both its declaration and what was inferred: the latter, where it fits."""
-    if isinstance(expected, Unknown) or actual is NEVER:
-        return actual
-    if isinstance(expected, Special) and expected.kind == "guard":
-        expected = cx.builtin("bool")
-    return join(_refine(cx, expected, each) for each in options(actual))
+def declarations_of(callee: Value, passed: Arguments) -> tuple[Sequence[Function], Arguments]:
+    if isinstance(callee, Bound):
+        return declarations_of(callee.function, passed.with_first(callee.receiver))
+    if isinstance(callee, Overloaded):
+        return callee.overloads, passed
+    return [callee] if isinstance(callee, Function) else [], passed
 
 
-def _refine(cx: Interpreter, expected: Value, actual: Value) -> Value:
-    if isinstance(actual, Unknown | TypeVar) or isinstance(getattr(actual, "detail", None), Guessed):
-        return expected
-    if isinstance(actual, Function) and isinstance(actual.node, gast.Lambda):
-        for choice in options(expected):
-            if isinstance(choice, CallableType):
-                cx.write((cx.home, cells.expected(actual.node)), choice)  # In case it is never called.
-    if not isinstance(actual, Instance):
-        return actual
-    for choice in options(expected):
-        if isinstance(choice, Instance) and (tensor := tensor_of(choice)) and not is_none(actual):
-            known = tensor_of(actual)
-            return actual if known and (known.dims is not None or tensor.dims is None) else choice
-        if (
-            isinstance(choice, Instance)
-            and actual.cls.is_builtin("dict")
-            and classes.derives_from(cx, choice.cls, "typing:_TypedDict")
-        ):
-            return choice
-        if not isinstance(choice, Instance):
-            if assignability.fits(cx, choice, actual):
-                return actual
-        elif classes.is_subclass(cx, actual.cls, choice.cls):
-            if choice.detail is None or assignability.fits(cx, choice, actual):
-                return _with_declared_arguments(cx, choice, actual)
-        elif assignability.fits(cx, Instance(choice.cls), actual):
-            return actual
-    return expected
+def parameter_types(cx: Behaviour, callee: Value) -> Sequence[Value]:
+    """The annotations of its leading parameters, if it has just one signature."""
+    if isinstance(callee, CallableType):
+        return callee.parameters
+    overloads, receivers = declarations_of(callee, Arguments())
+    if len(overloads) != 1:
+        return ()
+    formals = [each for each in arguments.formals(overloads[0].node) if each.kind in ("positional", "either")]
+    return [parameter_type(cx, overloads[0], each) for each in formals[len(receivers.positional) :]]
 
 
-def _with_declared_arguments(cx: Interpreter, choice: Instance, actual: Instance) -> Value:
-    state = heap.current(cx, actual)
-    if not choice.args or not isinstance(state, Instance) or generics.variables(choice.args):
-        return actual
-    if state.cls.is_builtin("tuple") and (mine := heap.items_of(cx, state)) is not None:
-        theirs = heap.items_of(cx, choice) or choice.args * len(mine)
-        return heap.new_tuple(cx, [refine(cx, *pair) for pair in zip(theirs, mine, strict=False)])
-    if state.args and not any(each is NEVER or has_unknown(each) for each in state.args):
-        return actual
-    args = choice.args if choice.cls is state.cls else generics.downcast(cx, choice, Instance(state.cls)).args
-    if not args or ANY in args:
-        return actual if state.args or not args or state.address else Instance(state.cls, args, state.detail)
-    if state.address is None or state.cls.in_workspace:
-        return Instance(state.cls, args, state.detail if not state.args else None, state.address)
-    if (items := heap.items_of(cx, state)) and any(map(has_unknown, items)):
-        state = Instance(state.cls, state.args, None, state.address)
-    heap.update(cx, state, args, state.detail)
-    cx.write((state.address, cells.ELEMENT), cells.SET)
-    return actual
-
-
-def pin_unions(cx: Interpreter, expected: Value, value: Value) -> None:
-    """A `list[int | None]` that starts as `[None]` is meant to hold more than None."""
-    state = heap.current(cx, value)
-    if not isinstance(expected, Instance) or not isinstance(state, Instance) or state.cls is not expected.cls:
-        return
-    if state.cls.module == "builtins" and any(isinstance(each, Union) for each in expected.args):
-        heap.update(cx, state, expected.args, state.detail)
+def is_callable(cx: Behaviour, value: Value) -> bool:
+    if isinstance(value, Instance):
+        return classes.lookup(cx, value.cls, "__call__") is not None or classes.layout(cx, value.cls).is_open
+    return any(not isinstance(each, Instance) or is_callable(cx, each) for each in options(value))

@@ -49,9 +49,6 @@ _EVERYDAY_NAMES = {
     "array": "ndarray",
     "arrays": "ndarray",
     "ndarrays": "ndarray",
-    "numpy array": "ndarray",
-    "np.array": "ndarray",
-    "numpy.array": "ndarray",
 }
 _CONTAINERS = frozenset({"list", "set", "frozenset"})
 _LOWERCASE_TYPES = _CONTAINERS | {
@@ -167,7 +164,8 @@ def _alternatives(text: str) -> list[str]:
 
 
 def _expression(text: str) -> str:
-    text = _EVERYDAY_NAMES.get(text.lower() if " " in text else text, text)
+    text = "array" if re.fullmatch(r"(?i)n\w*p\w*[ .]array", text) else text
+    text = _EVERYDAY_NAMES.get(text, text)
     if re.fullmatch(r"""(['"]).*\1""", text):
         return "str"
     if text == "object":

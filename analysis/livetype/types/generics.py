@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeGuard
 
-from livetype.interp import calls, heap, iteration, members
-from livetype.interp.interpreter import Interpreter
-from livetype.types import classes, type_expressions
-from livetype.types.arguments import Arguments
-from livetype.values.joins import join, union, without_constants
+from livetype.types import classes
+from livetype.types.resolver import Behaviour, Resolver
+from livetype.values.joins import item_type, join, union
 from livetype.values.kinds import (
     ANY,
     NEVER,
@@ -69,15 +67,15 @@ def mentions_workspace(value: Value) -> bool:
     return any(isinstance(each, Instance | Class) and each.cls.in_workspace for each in parts_of(value))
 
 
-def fallback(cx: Interpreter, variable: TypeVar, known: Mapping[TypeVar, Value]) -> Value:
+def fallback(cx: Resolver, variable: TypeVar, known: Mapping[TypeVar, Value]) -> Value:
     """What a variable stands for when nothing has solved it."""
     if variable.default is None:
         return UNKNOWN
-    default = type_expressions.resolve(cx, variable.default)
+    default = cx.resolve(variable.default)
     return substitute(default, {each: known.get(each, UNKNOWN) for each in variables([default])})
 
 
-def mapping(cx: Interpreter, parameters: Sequence[TypeVar], args: Sequence[Value]) -> Solution:
+def mapping(cx: Resolver, parameters: Sequence[TypeVar], args: Sequence[Value]) -> Solution:
     spread = next((i for i, each in enumerate(parameters) if each.kind == "TypeVarTuple"), None)
     if (
         spread is not None
@@ -107,7 +105,7 @@ def substitute(value: Value, solution: Mapping[TypeVar, Value]) -> Value:
                 for before, each in zip(value.detail.values, items, strict=False)
             ):
                 return Instance(value.cls, (UNKNOWN,))
-            return Instance(value.cls, (heap.item_type(items),), Items(items))
+            return Instance(value.cls, (item_type(items),), Items(items))
         return Instance(value.cls, substitute_all(value.args, solution), value.detail)
     if isinstance(value, Union):
         return union(substitute(each, solution) for each in value.options)
@@ -146,44 +144,25 @@ def class_object(instance_type: Value) -> Value:
     )
 
 
-def solution_for(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> Solution:
+def solution_for(cx: Behaviour, value: Instance, ancestor: ClassInfo) -> Solution:
     """What the ancestor's own type parameters are, in this instance."""
     parameters = classes.layout(cx, ancestor).parameters
     return mapping(cx, parameters, arguments_as(cx, value, ancestor) or ()) if parameters else {}
 
 
-def arguments_as(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> tuple[Value, ...] | None:
+def arguments_as(cx: Behaviour, value: Instance, ancestor: ClassInfo) -> tuple[Value, ...] | None:
     """None if the value is no instance of the ancestor."""
-    state = options(heap.current(cx, value if ancestor.in_workspace else heap.contents(cx, value)))[0]
-    assert isinstance(state, Instance)
+    state = cx.holder_of_items(value, ancestor)
     layout = classes.layout(cx, state.cls)
     args = layout.arguments.get(ancestor)
     if not args:
         return args
     args = substitute_all(args, mapping(cx, layout.parameters, state.args))
     is_open = state.cls.in_workspace and ancestor.module == "typing" and all(each is UNKNOWN for each in args)
-    return (_from_own_methods(cx, state, ancestor) or args) if is_open else args
+    return (cx.arguments_by_methods(state, ancestor) or args) if is_open else args
 
 
-def _from_own_methods(cx: Interpreter, value: Instance, ancestor: ClassInfo) -> tuple[Value, ...] | None:
-    """A user's bare `Mapping` or `Sequence` holds what its own methods give."""
-    key = (_from_own_methods, value.cls)
-    if key in cx.under_way or ancestor.name.removeprefix("Mutable") not in ("Mapping", "Sequence"):
-        return None
-    cx.under_way.add(key)
-    try:
-        is_mapping = ancestor.name.endswith("Mapping")
-        index = without_constants(iteration.some_element(cx, value)) if is_mapping else cx.builtin("int")
-        item = calls.probe(
-            cx, members.special_method(cx, value, "__getitem__") or UNKNOWN, Arguments((index,))
-        )
-    finally:
-        cx.under_way.discard(key)
-    item = without_constants(item or UNKNOWN)
-    return (index, item) if is_mapping else (item,)
-
-
-def downcast(cx: Interpreter, known: Instance, target: Instance) -> Instance:
+def downcast(cx: Behaviour, known: Instance, target: Instance) -> Instance:
     """`target`, with the type arguments that follow from its also being `known`."""
     layout = classes.layout(cx, target.cls)
     if target.args or not layout.parameters:
@@ -196,11 +175,8 @@ def downcast(cx: Interpreter, known: Instance, target: Instance) -> Instance:
     return Instance(target.cls, args) if solved else target
 
 
-def upper_bound(cx: Interpreter, variable: TypeVar) -> Value:
+def upper_bound(cx: Behaviour, variable: TypeVar) -> Value:
     if variable.kind == "ParamSpec":
         return cx.standard("typing", "ParamSpec")
-    limits = [
-        type_expressions.resolve(cx, each)
-        for each in ([variable.bound] if variable.bound else variable.constraints)
-    ]
+    limits = [cx.resolve(each) for each in ([variable.bound] if variable.bound else variable.constraints)]
     return UNKNOWN if (bound := join(limits)) is NEVER else bound

@@ -1,21 +1,18 @@
-"""Read type expressions. They are read from declarations, and only then from live libraries."""
+"""Read type expressions."""
 
 from __future__ import annotations
 
 import functools
 import re
 from collections.abc import Sequence
-from functools import partial
 
 import gast
 
-from livetype.interp import enums, heap, imports, members, names
-from livetype.interp.interpreter import Interpreter
-from livetype.plugins import shaped_annotations
 from livetype.syntax.nodes import walk
-from livetype.types import classes, generics
+from livetype.types import generics
 from livetype.types.declarations import last_name
-from livetype.values.joins import union
+from livetype.types.resolver import Resolver
+from livetype.values.joins import item_type, union
 from livetype.values.kinds import (
     ANY,
     NEVER,
@@ -27,12 +24,10 @@ from livetype.values.kinds import (
     Frame,
     Instance,
     Items,
-    Module,
     Special,
     TypeVar,
     Unknown,
     Value,
-    Why,
     is_none,
     is_special,
     options,
@@ -55,7 +50,7 @@ _TYPE_COMMENT = re.compile(r"[ \t]*# type: (?!ignore)([^#\n]+)")
 _TYPE_PARAMETER_KINDS = {gast.ParamSpec: "ParamSpec", gast.TypeVarTuple: "TypeVarTuple"}
 
 
-def special_form(cx: Interpreter, module: str, name: str) -> Value | None:
+def special_form(cx: Resolver, module: str, name: str) -> Value | None:
     """The names in `typing` whose stubs do not say what they mean."""
     if module not in ("typing", "typing_extensions"):
         return None
@@ -103,59 +98,15 @@ def frame_for(frame: Frame, node: gast.AST) -> Frame:
     return Frame(frame.tree, frame.home, "types", frame, frame.name, 0, parameters) if parameters else frame
 
 
-def type_statement(cx: Interpreter, node: gast.TypeAlias) -> Value:
+def type_statement(cx: Resolver, node: gast.TypeAlias) -> Value:
     frame = frame_for(cx.frame, node)
     return Special("alias", (Annotation(node.value, frame, type_parameters(cx.frame, node)),))
 
 
-def explicit_alias(cx: Interpreter, node: gast.expr) -> Value:
-    if isinstance(node, gast.Name | gast.Attribute) and isinstance(found := reference(cx, node), Class):
+def explicit_alias(cx: Resolver, node: gast.expr) -> Value:
+    if isinstance(node, gast.Name | gast.Attribute) and isinstance(found := cx.reference(node), Class):
         return found
     return Special("alias", (Annotation(node, cx.frame),))
-
-
-def resolve(cx: Interpreter, value: Value) -> Value:
-    if not isinstance(value, Annotation):
-        return value
-    if value.frame.home is None:
-        return cx.world.library.annotation(value)
-    if value in cx.under_way:
-        return _unfold(cx, value)
-    # Inside another annotation, a cycle may cut this one short, so it is not kept.
-    is_kept = not cx.under_way and not isinstance(value.node, gast.Name | gast.Constant)
-    cx.under_way.add(value)
-    try:
-        with cx.inside(value.frame, static=cx.static):
-            if not is_kept:
-                return evaluate(cx, value.node)
-            meant: Value = cx.recorder.run((value, cx.static), None, partial(evaluate, cx, value.node)).result
-            return meant
-    finally:
-        cx.under_way.discard(value)
-
-
-def _unfold(cx: Interpreter, recursive: Annotation) -> Value:
-    """A recursive alias is spelt out once more, so that its items have a type too."""
-    if _unfold in cx.under_way:
-        return Unknown(Why.CYCLE)
-    cx.under_way.add(_unfold)
-    try:
-        with cx.inside(recursive.frame, static=cx.static):
-            return evaluate(cx, recursive.node)
-    finally:
-        cx.under_way.discard(_unfold)
-
-
-def is_generic_form(cx: Interpreter, value: Value) -> bool:
-    """Whether subscripting it spells a type."""
-    if not isinstance(value, Class):
-        return is_special(value, "form", "alias")
-    if enums.is_enum(cx, value.cls):
-        return False
-    if not value.cls.in_workspace:
-        return True
-    own = classes.users_member(cx, value.cls, "__class_getitem__")
-    return own is None and members.special_method(cx, value, "__getitem__") is None
 
 
 def is_union_of_types(left: Value, right: Value) -> bool:
@@ -166,32 +117,32 @@ def is_union_of_types(left: Value, right: Value) -> bool:
     )
 
 
-def as_value(cx: Interpreter, node: gast.expr) -> Value:
+def as_value(cx: Resolver, node: gast.expr) -> Value:
     """A type expression that is used as a value."""
     meant = evaluate(cx, node)
     if generics.mentions_unknown(meant) and any(
         isinstance(getattr(each, "value", 0), str) for each in walk(node)
     ):
         return Special("alias", (Annotation(node, cx.frame),))  # It names a class that is yet to come.
-    names_a_class = isinstance(node, gast.Subscript) and isinstance(reference(cx, node.value), Class)
+    names_a_class = isinstance(node, gast.Subscript) and isinstance(cx.reference(node.value), Class)
     if names_a_class and isinstance(meant, Instance) and meant.detail is None:
         return Class(meant.cls, meant.args)
     return Special("alias", (meant,))
 
 
-def as_type(cx: Interpreter, value: Value, *, keep_variables: bool = False) -> Value:
+def as_type(cx: Resolver, value: Value, *, keep_variables: bool = False) -> Value:
     """The type that a value spells: an instance for a class, the meaning for an alias."""
     return union(_as_type(cx, each, keep_variables) for each in options(value))
 
 
-def _as_type(cx: Interpreter, value: Value, keep_variables: bool) -> Value:
+def _as_type(cx: Resolver, value: Value, keep_variables: bool) -> Value:
     if isinstance(value, Class):
         return Special("type", (ANY,)) if value.cls.is_builtin("type") else Instance(value.cls, value.args)
     if isinstance(value, TypeVar | Unknown) or is_none(value):
         return value
     if isinstance(value, Special):
         if value.kind == "alias":
-            return resolve(cx, value.parts[0]) if keep_variables else _apply_alias(cx, value, ())
+            return cx.resolve(value.parts[0]) if keep_variables else _apply_alias(cx, value, ())
         if value.kind == "form":
             return _bare_form(cx, value.parts[0])
         if value.kind in ("type", "newtype"):
@@ -199,7 +150,7 @@ def _as_type(cx: Interpreter, value: Value, keep_variables: bool) -> Value:
     return _from_text(cx, text) if (text := text_of(value)) else UNKNOWN
 
 
-def _bare_form(cx: Interpreter, name: str) -> Value:
+def _bare_form(cx: Resolver, name: str) -> Value:
     if name == "LiteralString":
         return cx.builtin("str")
     if name == "Callable":
@@ -207,8 +158,8 @@ def _bare_form(cx: Interpreter, name: str) -> Value:
     return {"Any": ANY, "Self": SELF, "Never": NEVER, "NoReturn": NEVER}.get(name, UNKNOWN)
 
 
-def _apply_alias(cx: Interpreter, alias: Special, args: Sequence[Value]) -> Value:
-    meant = resolve(cx, alias.parts[0])
+def _apply_alias(cx: Resolver, alias: Special, args: Sequence[Value]) -> Value:
+    meant = cx.resolve(alias.parts[0])
     listed = alias.parts[0].parameters if isinstance(alias.parts[0], Annotation) else None
     return generics.substitute(meant, generics.mapping(cx, listed or generics.variables([meant]), args))
 
@@ -222,20 +173,20 @@ def _parse(text: str) -> gast.expr | None:
     return statement.value if isinstance(statement, gast.Expr) else None
 
 
-def from_comment(cx: Interpreter, statement: gast.Assign) -> Value:
+def from_comment(cx: Resolver, statement: gast.Assign) -> Value:
     """The type in `x = ...  # type: int`."""
     comment = _TYPE_COMMENT.match(statement.chunk.text, statement.end)
     return _from_text(cx, comment[1]) if comment else UNKNOWN
 
 
-def _from_text(cx: Interpreter, text: str) -> Value:
+def _from_text(cx: Resolver, text: str) -> Value:
     node = _parse(text)
     return evaluate(cx, node) if node else UNKNOWN
 
 
-def evaluate(cx: Interpreter, node: gast.expr) -> Value:
+def evaluate(cx: Resolver, node: gast.expr) -> Value:
     if isinstance(node, gast.Name | gast.Attribute):
-        return as_type(cx, reference(cx, node))
+        return as_type(cx, cx.reference(node))
     if isinstance(node, gast.Subscript):
         return _subscript(cx, node)
     if isinstance(node, gast.BinOp) and isinstance(node.op, gast.BitOr):
@@ -253,38 +204,11 @@ def evaluate(cx: Interpreter, node: gast.expr) -> Value:
     return UNKNOWN
 
 
-def reference(cx: Interpreter, node: gast.expr) -> Value:
-    frame = cx.frame
-    with cx.inside(frame, static=True):
-        found = _follow(cx, node)
-    is_type = isinstance(found, Class | TypeVar) or is_special(found, "form", "alias", "newtype")
-    if not is_type:
-        holder = frame.parent if frame.kind == "types" else frame
-        if holder and holder.kind == "class" and holder.parent:
-            # In `date: date` or `def set(self) -> set`, the member hides the class of the same name.
-            with cx.inside(holder.parent, static=cx.static):
-                return reference(cx, node)
-        if cx.is_live and not isinstance(found, Module):
-            return _follow(cx, node)
-    return found
-
-
-def _follow(cx: Interpreter, node: gast.expr) -> Value:
-    if isinstance(node, gast.Name):
-        return names.load(cx, node.id)
-    if isinstance(node, gast.Attribute):
-        owner = _follow(cx, node.value)
-        if isinstance(owner, Module):
-            return imports.attribute(cx, owner, node.attr) or UNKNOWN
-        return UNKNOWN if isinstance(owner, TypeVar) else members.get(cx, owner, node.attr)
-    return UNKNOWN
-
-
-def _subscript(cx: Interpreter, node: gast.Subscript) -> Value:
+def _subscript(cx: Resolver, node: gast.Subscript) -> Value:
     listed = list(node.slice.elts) if isinstance(node.slice, gast.Tuple) else [node.slice]
-    if not cx.frame.in_library and (shaped := shaped_annotations.read(cx, node, listed)):
+    if not cx.frame.in_library and (shaped := cx.library_type(node, listed)):
         return shaped
-    base = reference(cx, node.value)
+    base = cx.reference(node.value)
     if isinstance(base, Special) and base.kind == "form":
         return _form(cx, base.parts[0], listed) if listed else UNKNOWN
     if isinstance(base, Class) and base.cls.is_builtin("tuple"):
@@ -305,7 +229,7 @@ def _is_ellipsis(node: gast.expr) -> bool:
     return isinstance(node, gast.Constant) and node.value is ...
 
 
-def _tuple(cx: Interpreter, listed: Sequence[gast.expr]) -> Value:
+def _tuple(cx: Resolver, listed: Sequence[gast.expr]) -> Value:
     items = [evaluate(cx, each) for each in listed if not _is_ellipsis(each)]
     spread = [each.parts[0] for each in items if isinstance(each, Special) and each.kind == "unpack"]
     if len(items) < len(listed) or not all(isinstance(each, TypeVar) for each in spread):
@@ -313,10 +237,10 @@ def _tuple(cx: Interpreter, listed: Sequence[gast.expr]) -> Value:
         return cx.builtin(
             "tuple", union([*plain, *(arg for each in spread for arg in getattr(each, "args", ()))])
         )
-    return Instance(cx.builtin("tuple").cls, (heap.item_type(items),), Items(tuple(items)))
+    return Instance(cx.builtin("tuple").cls, (item_type(items),), Items(tuple(items)))
 
 
-def _form(cx: Interpreter, name: str, listed: Sequence[gast.expr]) -> Value:
+def _form(cx: Resolver, name: str, listed: Sequence[gast.expr]) -> Value:
     if name == "Literal":
         return union(_literal(cx, each) for each in listed)
     if name in _QUALIFIERS:
@@ -339,12 +263,12 @@ def _form(cx: Interpreter, name: str, listed: Sequence[gast.expr]) -> Value:
     return Special("unpack", (args[0],)) if name == "Unpack" else UNKNOWN
 
 
-def _literal(cx: Interpreter, node: gast.expr) -> Value:
+def _literal(cx: Resolver, node: gast.expr) -> Value:
     match node:
         case gast.Constant():
             return cx.constant(node.value)
         case gast.UnaryOp(op=gast.USub(), operand=gast.Constant(value=int(number))):
             return cx.constant(-number)
-        case gast.Attribute() if isinstance(member := _follow(cx, node), Instance):
+        case gast.Attribute() if isinstance(member := cx.reference(node), Instance):
             return member
     return evaluate(cx, node)

@@ -92,7 +92,9 @@ def _merge_one_class(group: list[Instance], keep_shapes: bool) -> list[Instance]
     elif all(isinstance(each, EnumMember) for each in details):
         return group
     elif all(tensor_of(each) for each in group):
-        return group if keep_shapes and len(group) <= MAX_CONSTANTS else [_common_tensor(group)]
+        if keep_shapes and len(group) <= MAX_CONSTANTS:
+            return group
+        return [*group[: (MAX_CONSTANTS - 1) * keep_shapes], _common_tensor(group)]
     elif all(isinstance(each, Items) for each in details):
         if tuples := _merge_items(group):
             return tuples
@@ -158,3 +160,7 @@ def widen(value: Value) -> Value:
     if isinstance(value, Instance) and value.detail is not None:
         return Instance(value.cls, value.args, None, value.address)
     return value
+
+
+def item_type(values: Iterable[Value]) -> Value:
+    return join(map(without_constants, values))

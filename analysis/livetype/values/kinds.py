@@ -225,6 +225,7 @@ class Union(Value):
 NEVER = Never()
 ANY = Unknown(Why.ANY)
 UNKNOWN = Unknown(Why.UNTYPED)
+NOT_FOUND = Unknown(Why.ATTRIBUTE)
 GUESSED = Guessed()
 SELF = TypeVar("Self")
 
@@ -280,3 +281,8 @@ def is_special(value: Value | None, *kinds: str) -> bool:
 
 def has_unknown(value: Value) -> bool:
     return any(isinstance(option, Unknown) for option in options(value))
+
+
+def is_uncertain(value: Value) -> bool:
+    detail = value.detail if isinstance(value, Instance) else None
+    return isinstance(detail, Guessed) or (isinstance(detail, Observed) and detail.guessed)

@@ -16,7 +16,6 @@ from livetype.values.kinds import (
     Items,
     Module,
     Never,
-    Observed,
     Overloaded,
     Special,
     TypeVar,
@@ -30,19 +29,14 @@ from livetype.values.kinds import (
 
 MAX_DEPTH = 5  # Deeper arguments are more noise than help.
 MAX_TUPLE_ITEMS = 8
-USUAL_ALIASES = {"tensorflow": "tf", "numpy": "np", "pandas": "pd"}
-
-
-def with_usual_alias(dotted: str) -> str:
-    package, dot, rest = dotted.partition(".")
-    return USUAL_ALIASES.get(package, package) + dot + rest if dot else dotted
 
 
 class Renderer:
-    """`class_name` gives the name under which a class is shown."""
-
-    def __init__(self, class_name: Callable[[ClassInfo], str]) -> None:
+    def __init__(
+        self, class_name: Callable[[Instance], str], has_arguments: Callable[[ClassInfo], bool]
+    ) -> None:
         self._class_name = class_name
+        self._has_arguments = has_arguments  # That are worth showing.
 
     def render(self, value: Value, depth: int = 0) -> str:
         if depth > MAX_DEPTH:
@@ -71,8 +65,10 @@ class Renderer:
                 return "bool"
             case Special(kind="partial" | "property"):
                 return value.kind
-            case Special(kind="field" | "relationship"):
-                return value.kind.capitalize()
+            case Special(kind="field"):
+                return "Field"
+            case Special(kind="descriptor"):
+                return str(value.parts[0])
             case Function() | Overloaded() | Bound() | Foreign() | Special(kind="wrapper" | "manager"):
                 return "Callable"
         return "Unknown"
@@ -93,16 +89,12 @@ class Renderer:
         if is_none(value):
             return "None"
         cls, detail = value.cls, value.detail
-        if isinstance(detail, Observed) and cls.module != "builtins":
-            name = with_usual_alias(detail.fact.cls.public.removeprefix("builtins."))
-        else:
-            name = self._class_name(cls)
+        name = self._class_name(value)
         informative = any(not isinstance(each, Unknown) for arg in value.args for each in options(arg))
         if cls.is_builtin("tuple"):
             if isinstance(detail, Items) and len(detail.values) <= MAX_TUPLE_ITEMS:
                 return f"tuple[{self._list(detail.values, depth) or '()'}]"
             return f"tuple[{self._list(value.args, depth)}, ...]" if informative else "tuple"
-        # An array's type arguments are unreadable, and its dtype and shape are shown beside it.
-        if (informative or (ANY in value.args and cls.module == "builtins")) and cls.package != "numpy":
+        if (informative or (ANY in value.args and cls.module == "builtins")) and self._has_arguments(cls):
             return f"{name}[{self._list(value.args, depth)}]"
         return name

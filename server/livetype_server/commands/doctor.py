@@ -8,14 +8,13 @@ import sys
 from pathlib import Path
 
 from livetype.live.doctor import examine
+from livetype.plugins import conventions
 from livetype.project.environments import list_interpreters
 from livetype.project.roots import root_for
 from livetype.project.settings import find_pyproject
 from livetype_server import __version__
 from livetype_server.commands.sessions import open_session
 from livetype_server.commands.terminal import Console, styled
-
-_LIBRARIES = ("numpy", "pandas", "scipy", "sklearn", "torch", "tensorflow", "keras", "jax", "flax")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -35,8 +34,12 @@ def run(arguments: argparse.Namespace) -> int:
         if not session.is_live:
             _row("worker", "off")
             return 0
-        versions = (f"{name} {version}" for name in _LIBRARIES if (version := session.oracle.version(name)))
-        _row("libraries", ", ".join(versions) or f"none of {', '.join(_LIBRARIES)}")
+        versions = (
+            f"{name} {version}"
+            for name in conventions.BEST_KNOWN
+            if (version := session.oracle.version(name))
+        )
+        _row("libraries", ", ".join(versions) or f"none of {', '.join(conventions.BEST_KNOWN)}")
         _row("rehearsal", "on" if session.settings.rehearsal else "off")
         checkup = examine(interpreter, [root] if root else [])
     _row("worker", f"does not start: {checkup.problem}" if checkup.problem else "starts")

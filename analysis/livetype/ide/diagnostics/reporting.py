@@ -13,7 +13,7 @@ from livetype.ide.cursor.lexing import place_at
 from livetype.ide.cursor.targets import last_name
 from livetype.ide.results import Diagnostic, Location, Related
 from livetype.index.bindings import DEFINITIONS
-from livetype.queries.results import Definition
+from livetype.project.sources import Definition
 from livetype.syntax.names import as_python_reads
 from livetype.syntax.tree import Tree
 from livetype.text.buffer import line_end, line_start

@@ -50,7 +50,9 @@ def note(summary: Summary) -> str:
     origin: str = summary.origin
     if origin == "observed" and summary.detail:
         origin = f"observed in {summary.detail}"
-    return " · ".join(part for part in (summary.nest, size, origin) if part)
+    return " · ".join(
+        part for part in (summary.nest, size, summary.caller and f"from {summary.caller}", origin) if part
+    )
 
 
 def is_news(summary: Summary) -> bool:

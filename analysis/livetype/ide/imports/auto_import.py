@@ -25,8 +25,9 @@ from livetype.ide.imports.stdlib_names import (
     stdlib_importables,
     stdlib_modules,
 )
+from livetype.ide.outlines import Outline, workspace_outlines
 from livetype.index.chunk_index import ChunkIndex
-from livetype.index.outlines import Outline, workspace_outlines
+from livetype.plugins import conventions
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import walk
 from livetype.values.facts import Failed, IndexEntry, Pending
@@ -41,35 +42,9 @@ MOST_CANDIDATES = 24
 _MOST_SCANNED = 200
 _RELATIVE = ""  # Among a file's imported packages, this stands for any relative import.
 
-_USUAL_ALIASES = {
-    "np": "numpy",
-    "npt": "numpy.typing",
-    "pd": "pandas",
-    "pl": "polars",
-    "pa": "pyarrow",
-    "xr": "xarray",
-    "tf": "tensorflow",
-    "tfds": "tensorflow_datasets",
-    "jnp": "jax.numpy",
-    "F": "torch.nn.functional",
-    "plt": "matplotlib.pyplot",
-    "mpl": "matplotlib",
-    "sns": "seaborn",
-    "px": "plotly.express",
-    "nx": "networkx",
-    "sm": "statsmodels.api",
-    "xgb": "xgboost",
-    "lgb": "lightgbm",
-    "tk": "tkinter",
-    "mp": "multiprocessing",
-    "ET": "xml.etree.ElementTree",
-}
 _USUAL = (
-    Importable("nn", "torch", "module"),
-    Importable("optim", "torch", "module"),
-    Importable("layers", "keras", "module"),
-    Importable("nn", "flax.linen", "module", is_member=False),
-    *(Importable(alias, module, "module", is_member=False) for alias, module in _USUAL_ALIASES.items()),
+    *(Importable(name, package, "module") for name, package in conventions.IMPORTED_SUBMODULES),
+    *(Importable(alias, module, "module", is_member=False) for alias, module in conventions.IMPORT_ALIASES),
 )
 
 

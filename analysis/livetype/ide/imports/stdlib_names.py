@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from livetype.ide.imports.import_edits import Importable
+from livetype.ide.outlines import outline_of
 from livetype.ide.results import SymbolKind
-from livetype.index.outlines import outline_of
 from livetype.project import typeshed
 
 if TYPE_CHECKING:

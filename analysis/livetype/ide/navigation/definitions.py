@@ -10,7 +10,8 @@ import gast
 from livetype.ide.cursor.targets import Target, receiver, target_at, target_value
 from livetype.ide.results import Location
 from livetype.index.bindings import DEFINITIONS, FUNCTIONS, lookup, star_imports
-from livetype.queries.results import Definition
+from livetype.plugins import conventions
+from livetype.project.sources import Definition
 from livetype.syntax.scopes import parameters
 
 if TYPE_CHECKING:
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from livetype.queries.analysis import Analysis
     from livetype.values.kinds import Value
 
-# What a call of an instance reaches: PyTorch's and Keras's names first, as their `__call__` only forwards.
-CALL_METHODS = ("forward", "call", "__call__")
 # Real chains of re-exports are shorter, and a circular one must end.
 _MOST_RE_EXPORTS = 6
 
@@ -39,7 +38,7 @@ def keyword_definitions(analysis: Analysis, callee: Value, name: str) -> Sequenc
     kind = analysis.summary(callee).kind
     if kind == "function":
         return list(_parameters_named(analysis.definitions(callee), name))
-    for method in ("__init__", "__new__") if kind == "class" else CALL_METHODS:
+    for method in ("__init__", "__new__") if kind == "class" else conventions.CALL_METHODS:
         if found := list(_parameters_named(analysis.member_definitions(callee, method), name)):
             return found
     is_field = kind == "class" and any(

@@ -15,7 +15,7 @@ import gast
 from livetype.ide.cursor.targets import Target, last_name, receiver, target_at, target_value, targets_named
 from livetype.ide.navigation.definitions import keyword_definitions, location_of, star_imported
 from livetype.index.bindings import FUNCTIONS, is_parameter, lookup, module_names
-from livetype.queries.results import Definition
+from livetype.project.sources import Definition
 
 if TYPE_CHECKING:
     from livetype.project.sources import Source

@@ -10,9 +10,9 @@ import gast
 from livetype.engine.deadlines import Deadline
 from livetype.ide.cursor.targets import last_name
 from livetype.ide.matching import loose_pattern
+from livetype.ide.outlines import workspace_outlines
 from livetype.ide.results import Location, Symbol, SymbolKind, WorkspaceSymbol
 from livetype.index.bindings import DEFINITIONS
-from livetype.index.outlines import workspace_outlines
 from livetype.syntax.nodes import children, flatten, walk
 from livetype.syntax.tree import Tree
 

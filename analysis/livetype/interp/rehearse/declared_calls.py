@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from livetype.interp import heap
-from livetype.interp.interpreter import Interpreter, source_of_frame
+from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation, recipe_builder, rehearsal
 from livetype.types.arguments import Arguments
+from livetype.types.frames import source_of_frame
 from livetype.values.facts import Fact
 from livetype.values.kinds import Class, Foreign, Function, Instance, Made, Unknown, Value, is_none, options
 from livetype.values.recipes import Recipe

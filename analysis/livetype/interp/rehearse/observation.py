@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from livetype.interp import heap, imports, members
+from livetype.interp import heap, imports
 from livetype.interp.interpreter import Interpreter
 from livetype.values.facts import CallbackNeeded, Documentation, Fact, Failed, LiveClass, MemberKind, Pending
 from livetype.values.joins import join
@@ -67,7 +67,7 @@ def declaration_named(cx: Interpreter, module: str, qualname: str) -> Value | No
     scratch = cx.world.scratch(frame)
     found: Value | None = imports.find_static(scratch, module)
     for name in qualname.split("."):
-        found = members.find(scratch, found, name) if isinstance(found, Module | Class) else None
+        found = scratch.find_member(found, name) if isinstance(found, Module | Class) else None
     return found
 
 
@@ -142,7 +142,9 @@ def _instance(cx: Interpreter, fact: Fact, guessed: bool) -> Value:
             )
     state = state_of(cx, fact, guessed)
     is_immutable = fact.tensor is not None or fact.items is not None or cls.is_builtin(*SCALARS, "tuple")
-    return state if is_immutable or cls.package == "numpy" else with_identity(cx, state)
+    return (
+        state if is_immutable or cx.plugins.named(cls.package).has_plain_values else with_identity(cx, state)
+    )
 
 
 def state_of(cx: Interpreter, fact: Fact, guessed: bool) -> Instance:
@@ -158,7 +160,7 @@ def with_identity(cx: Interpreter, state: Instance) -> Instance:
     return heap.create(cx, state.cls, state.args, state.detail)
 
 
-def doubt(cx: Interpreter, value: Value) -> None:
+def mark_uncertain(cx: Interpreter, value: Value) -> None:
     """The object may have changed unseen, so from now on what was observed of it is only a guess."""
     for state in options(heap.current(cx, value)):
         if isinstance(state, Instance) and (fact := fact_of(state)):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from livetype.interp import cells, heap, records, wrappers
-from livetype.interp.interpreter import Interpreter, source_of_frame
+from livetype.interp.interpreter import Interpreter
 from livetype.types import arguments, classes
 from livetype.types.arguments import Arguments
+from livetype.types.frames import source_of_frame
 from livetype.values import recipes
 from livetype.values.joins import join, widen
 from livetype.values.kinds import (
@@ -123,7 +124,7 @@ class RecipeBuilder:
         if isinstance(inner, Function) and inner.frame.home is None:
             if isinstance(value, Bound):
                 return recipes.attribute(self.to_recipe(value.receiver), inner.name)
-            owner = classes.of_frame(self.cx, inner.frame)
+            owner = self.cx.class_of_frame(inner.frame)
             holder = (
                 classes.recipe_of(Class(owner))
                 if owner
@@ -194,9 +195,8 @@ class RecipeBuilder:
         assert isinstance(detail, Items)
         items = [self.to_recipe(each) for each in detail.values]
         if classes.is_third_party(cls):
-            return recipes.call(
-                maker, items if cls.name == "Sequential" else [recipes.display("list", items)]
-            )
+            is_spread = self.cx.plugins.named(cls.package).containers.get(cls.name)
+            return recipes.call(maker, items if is_spread else [recipes.display("list", items)])
         return recipes.display(cls.name if cls.is_builtin("tuple", "set", "slice") else "list", items)
 
     def _user_object(self, value: Instance) -> Recipe | None:
@@ -228,10 +228,10 @@ class RecipeBuilder:
         cx, found = self.cx, {}
         declared = {each.name for each in records.fields(cx, value.cls)}
         for owner in classes.layout(cx, value.cls).mro:
-            for name, kind in classes.own_kinds(cx, owner).items() if owner.in_workspace else ():
+            for name, kind in cx.own_kinds(owner).items() if owner.in_workspace else ():
                 is_public = name in _SHELL_DUNDERS or not name.startswith("_")
                 if kind == "method" and is_public and name not in found and name not in declared:
-                    member = classes.own_member(cx, owner, name)
+                    member = cx.own_member(owner, name)
                     method = member.value if member else None
                     if method and (isinstance(method, Function) or is_special(method, "wrapper")):
                         found[name] = self._callback(Bound(method, value))

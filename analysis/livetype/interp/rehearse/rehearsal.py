@@ -10,10 +10,9 @@ from functools import partial
 
 import gast
 
-from livetype.interp import calls, filters, flow, heap, names
+from livetype.interp import flow, heap, hooks, names
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import failures, modes, observation, recipe_builder
-from livetype.plugins import networks
+from livetype.interp.rehearse import failures, observation, recipe_builder
 from livetype.types import classes, declared, generics
 from livetype.types.arguments import Arguments
 from livetype.values import recipes
@@ -33,6 +32,7 @@ from livetype.values.kinds import (
     Why,
     fact_of,
     is_none,
+    is_uncertain,
     observed,
     options,
     tensor_of,
@@ -41,9 +41,8 @@ from livetype.values.recipes import Recipe
 
 MAX_CALLBACK_ROUNDS = 12  # One for each leaf of a small pytree, or each layer of a model.
 # The worker's search multiplies with each operand that could be anything, and ends in no shape. From this
-# many on, a precise declaration is taken instead; torch declares nearly everything.
+# many on, a precise declaration is taken instead.
 DEAR_OPEN_OPERANDS = 3
-DEAR_OPEN_TORCH_OPERANDS = 2
 MAX_OPEN_OPERANDS = 5
 MAX_ROWS = 32
 MAX_DISTINCT_ROWS = 6  # Enough for a shape, or a few random keys.
@@ -72,7 +71,7 @@ def is_live_operand(cx: Interpreter, value: Value) -> bool:
         return False
     if isinstance(value.detail, Observed):
         return not value.cls.is_builtin(*observation.SCALARS)
-    if value.detail is None and networks.is_container(value):
+    if value.detail is None and heap.is_library_container(cx, value):
         return False
     return classes.is_third_party(value.cls) and not any(map(generics.mentions_workspace, value.args))
 
@@ -97,7 +96,7 @@ def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
         positional = tuple(observation.value_of(cx, each) for each in answer.arguments)
         keywords = tuple((name, observation.value_of(cx, each)) for name, each in answer.keywords)
         node = cx.node
-        result = calls.call(cx, function, Arguments(positional, keywords))
+        result = cx.call(function, Arguments(positional, keywords))
         cx.node = node
         answers.append((answer.key, recipe_builder.RecipeBuilder(cx).to_recipe(result)))
     return Failed("refused")
@@ -108,7 +107,7 @@ def perform(cx: Interpreter, operation: Operation) -> Value | None:
     if not 1 < math.prod(map(len, choices)) <= MAX_COMBINATIONS:
         return _perform(cx, operation, operation.operands) or _fall_back(cx, operation)
     combinations = [each for each in itertools.product(*choices) if not _adds_nothing(each, choices)]
-    with flow.guarded(cx):
+    with cx.guarded():
         found = flow.each_of(cx, combinations, lambda each: _perform(cx, operation, each) or NEVER)
     if len(combinations) < math.prod(map(len, choices)):
         found = [_as_guess(cx, each) for each in found]
@@ -126,7 +125,7 @@ def _adds_nothing(combination: Sequence[Value], choices: Sequence[Sequence[Value
 
 def _as_guess(cx: Interpreter, value: Value) -> Value:
     """What one option gave, where another was unknown: its class may stand, but none of its sizes."""
-    observation.doubt(cx, value)
+    observation.mark_uncertain(cx, value)
     return join(
         Instance(each.cls) if isinstance(each, Instance) and tensor_of(each) else without_constants(each)
         for each in options(value)
@@ -138,7 +137,9 @@ def _fall_back(cx: Interpreter, operation: Operation) -> Value | None:
     if not isinstance(value, Instance) or value.address is not None or not is_live_iterable(cx, value):
         return value
     is_tensor = (
-        value.cls.name in recipe_builder.TENSOR_CLASSES or tensor_of(value) or value.cls.package == "numpy"
+        value.cls.name in recipe_builder.TENSOR_CLASSES
+        or tensor_of(value)
+        or cx.plugins.named(value.cls.package).has_plain_values
     )
     # With an address, a frame that was only declared can still gain columns.
     return value if is_tensor else observation.with_identity(cx, value)
@@ -149,9 +150,10 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
     recipe = operation.build(builder, operands)
     if _is_beside_the_point(cx, builder):
         return UNKNOWN
-    if builder.open_count >= (DEAR_OPEN_TORCH_OPERANDS if "torch" in recipe.packages else DEAR_OPEN_OPERANDS):
+    plugins = [cx.plugins.named(each) for each in recipe.packages]
+    if builder.open_count + any(each.declares_everything for each in plugins) >= DEAR_OPEN_OPERANDS:
         stated = _declaration(cx, operation)
-        if not declared.is_vague(stated) and not any(map(filters.is_uncertain, options(stated))):
+        if not declared.is_vague(stated) and not any(map(is_uncertain, options(stated))):
             return stated
     is_all_guesswork = builder.open_count > MAX_OPEN_OPERANDS or (
         builder.is_vague and recipe.packages <= {"builtins"}
@@ -165,7 +167,7 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
     if not isinstance(answer, Fact):
         return None
     receiver = operation.receiver
-    changed = None if modes.is_ignored(operation.title, recipe) else answer.changed
+    changed = None if any(operation.title in each.ignored_changes for each in plugins) else answer.changed
     if changed and isinstance(receiver, Instance) and not receiver.cls.in_workspace:
         _change(cx, receiver, observation.state_of(cx, changed, builder.is_guess or is_guess(cx, receiver)))
     if answer.is_receiver and isinstance(receiver, Instance) and receiver.address is not None:
@@ -307,7 +309,7 @@ def call(
         recipe = builder.call(
             builder.to_recipe(callee), passed.with_values(values[1:] if is_method else values)
         )
-        if _makes_a_graph_node(callee):
+        if cx.plugins.named(hooks.model_name(callee).partition(":")[0]).is_distinct(callee):
             return recipes.distinct(recipe, cx.count(recipe))
         return recipe
 
@@ -331,7 +333,9 @@ def call(
     operands = [*([receiver] if receiver and is_method else []), *passed.values()]
     result = perform(cx, Operation(operands, build, statically, title, receiver, on_failure)) or UNKNOWN
     if is_none(result) and not is_method and passed.positional:
-        observation.doubt(cx, passed.positional[0])  # It has probably been changed, as by `nx.add_path`.
+        observation.mark_uncertain(
+            cx, passed.positional[0]
+        )  # It has probably been changed, as by `nx.add_path`.
     return result
 
 
@@ -339,11 +343,6 @@ def _title(callee: Value) -> str:
     if isinstance(callee, Foreign):
         return callee.name
     return callee.cls.name if isinstance(callee, Instance | Class) else ""
-
-
-def _makes_a_graph_node(callee: Value) -> bool:
-    name = calls.model_name(callee)
-    return name == "keras:Input" or (isinstance(callee, Class) and name.startswith("keras:"))
 
 
 def call_built_in(

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from livetype.interp import calls, cells, filters, flow, folding, heap, iteration
+from livetype.interp import filters, flow, folding, heap, hooks, iteration
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
 from livetype.plugins.registry import model
 from livetype.types.arguments import Arguments
-from livetype.values.joins import join, without_constants
+from livetype.values.joins import item_type, join, without_constants
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
@@ -32,7 +32,7 @@ def _iterator(
     cx: Interpreter, name: str, items: Sequence[Value], *, exact: bool, argument: Value | None = None
 ) -> Value:
     detail = Items(tuple(items)) if exact else None
-    return Instance(cx.class_named("builtins", name), (argument or heap.item_type(items),), detail)
+    return Instance(cx.class_named("builtins", name), (argument or item_type(items),), detail)
 
 
 def _spread(cx: Interpreter, iterable: Value) -> tuple[Sequence[Value], bool]:
@@ -81,7 +81,7 @@ def _enumerate(cx: Interpreter, callee: Value, passed: Arguments) -> Value | Non
     items, exact = _spread(cx, passed.get(0, "iterable") or UNKNOWN)
     start = int_of(passed.get(1, "start") or cx.constant(0))
     rows = [heap.new_tuple(cx, (cx.constant(index), each)) for index, each in enumerate(items, start or 0)]
-    return _iterator(cx, "enumerate", rows, exact=exact and start is not None, argument=heap.item_type(items))
+    return _iterator(cx, "enumerate", rows, exact=exact and start is not None, argument=item_type(items))
 
 
 @model("reversed")
@@ -100,7 +100,7 @@ def _map(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     exact = all(known and len(items) <= MAX_MAPPED_ITEMS for items, known in spreads)
 
     def apply(rows: Iterable[tuple[Value, ...]]) -> list[Value]:
-        return [calls.probe(cx, function, Arguments(row)) or UNKNOWN for row in rows if NEVER not in row]
+        return [cx.probe(function, Arguments(row)) or UNKNOWN for row in rows if NEVER not in row]
 
     if exact:
         return _iterator(cx, "map", apply(zip(*(items for items, _ in spreads), strict=False)), exact=True)
@@ -110,12 +110,12 @@ def _map(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 
 @model("concurrent:Executor.map", "multiprocessing:Pool.map", "multiprocessing:Pool.imap")
 def _parallel_map(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    is_pool = "Pool" in calls.model_name(callee)
+    is_pool = "Pool" in hooks.model_name(callee)
     mapped = _map(cx, callee, Arguments(passed.positional[1 : 3 if is_pool else None]))
     if mapped is None:
         return None
     item = without_constants(iteration.some_element(cx, mapped))
-    is_eager = calls.model_name(callee).endswith("Pool.map")
+    is_eager = hooks.model_name(callee).endswith("Pool.map")
     return heap.new_list(cx, [item], exact=False) if is_eager else cx.standard("typing", "Iterator", item)
 
 
@@ -124,21 +124,21 @@ def _thread(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     """It is a call site of its target."""
     target, given = passed.get(None, "target"), heap.items_of(cx, passed.get(None, "args"))
     if target is not None and given and passed.get(None, "kwargs") is None:
-        flow.maybe(cx, lambda: calls.probe(cx, target, Arguments(given)))
+        flow.maybe(cx, lambda: cx.probe(target, Arguments(given)))
     return None
 
 
 @model("itertools:starmap")
 def _star_map(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     row = heap.items_of(cx, iteration.element(cx, passed.get(1) or UNKNOWN))
-    result = calls.probe(cx, passed.positional[0], Arguments(row)) if row is not None else None
+    result = cx.probe(passed.positional[0], Arguments(row)) if row is not None else None
     return result and cx.standard("itertools", "starmap", without_constants(result))
 
 
 @model("itertools:zip_longest")
 def _zip_longest(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     filler = passed.get(None, "fillvalue") or cx.none
-    row = [heap.item_type((iteration.element(cx, each), filler)) for each in passed.positional]
+    row = [item_type((iteration.element(cx, each), filler)) for each in passed.positional]
     return cx.standard("itertools", "zip_longest", heap.new_tuple(cx, row)) if passed.is_exact else None
 
 
@@ -159,7 +159,7 @@ def _iter(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if (
         isinstance(iterable, Instance)
         and iterable.cls.in_workspace
-        and (own := calls.special(cx, iterable, "__iter__"))
+        and (own := cx.special(iterable, "__iter__"))
     ):
         return own
     state = heap.current(cx, iterable)
@@ -205,7 +205,7 @@ def _sorted(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     items, exact = _spread(cx, passed.positional[0])
     item = join(items)
     if (key := passed.get(None, "key")) and item is not NEVER:
-        calls.probe(cx, key, Arguments((without_constants(item),)))
+        cx.probe(key, Arguments((without_constants(item),)))
     return heap.new_list(cx, [without_constants(item)] * len(items), exact=exact)
 
 
@@ -216,18 +216,7 @@ def _reduce(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     function, item = passed.positional[0], without_constants(iteration.some_element(cx, passed.positional[1]))
     total = without_constants(passed.get(2, "initial") or item)
     for _ in range(2):
-        step = partial(calls.call, cx, function, Arguments((total, item)))
+        step = partial(cx.call, function, Arguments((total, item)))
         total = without_constants(flow.maybe(cx, step))
     heap.forget_contents(cx, total)
     return UNKNOWN if total is NEVER else total
-
-
-@model("tqdm:tqdm", "tqdm:tqdm_asyncio", "tqdm:tqdm_notebook")
-def _progress_bar(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    """Most training loops draw their batches through one."""
-    iterable = passed.get(0, "iterable")
-    if iterable is None or not isinstance(callee, Class):
-        return None
-    bar = Instance(callee.cls, (), None, cx.allocate(callee.cls))
-    cx.write((bar.address, cells.ITERATES), iterable)
-    return bar

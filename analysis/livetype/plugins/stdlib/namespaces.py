@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from livetype.interp import calls, heap
+from livetype.interp import heap, hooks
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins.registry import model
 from livetype.types import declared
@@ -130,7 +130,7 @@ def _given_value(cx: Interpreter, action: str, passed: Arguments) -> Value:
 
 def _converted(cx: Interpreter, passed: Arguments) -> Value:
     text, convert = cx.builtin("str"), passed.get(None, "type")
-    return (calls.probe(cx, convert, Arguments((text,))) or UNKNOWN) if convert else text
+    return (cx.probe(convert, Arguments((text,))) or UNKNOWN) if convert else text
 
 
 @model("argparse:_ActionsContainer.set_defaults")
@@ -146,5 +146,5 @@ def _parse(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     shared = _options(cx, passed.get(0))
     if shared is None or passed.get(2, "namespace") is not None:
         return None
-    has_rest = calls.model_name(callee).endswith("known_args")
+    has_rest = hooks.model_name(callee).endswith("known_args")
     return heap.new_tuple(cx, (shared, cx.builtin("list", cx.builtin("str")))) if has_rest else shared

@@ -7,7 +7,7 @@ import builtins
 import json
 import math
 
-from livetype.interp import calls, folding, heap, iteration, operators, subscripts, wrappers
+from livetype.interp import folding, heap, hooks, iteration, operators, subscripts, wrappers
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
 from livetype.plugins.registry import model
@@ -32,7 +32,7 @@ _SUM_ROUNDS = 2
 
 
 def _name(callee: Value) -> str:
-    return calls.model_name(callee).partition(":")[2]
+    return hooks.model_name(callee).partition(":")[2]
 
 
 def _is_live(cx: Interpreter, passed: Arguments) -> bool:
@@ -61,7 +61,7 @@ def _len(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
             return rehearsal.call_built_in(cx, "len", passed) or cx.builtin("int")
         if (items := iteration.exact_items(cx, state)) is not None:
             return cx.constant(len(items))
-        if state.cls.in_workspace and const_of(length := calls.special(cx, state, "__len__")):
+        if state.cls.in_workspace and const_of(length := cx.special(state, "__len__")):
             return length
     return cx.builtin("int")
 

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from livetype.interp import (
-    calls,
     cells,
+    class_bodies,
     construction,
-    definitions,
-    escapes,
     flow,
     heap,
+    hooks,
     imports,
     member_stores,
     members,
 )
-from livetype.interp.interpreter import Interpreter, module_frame
+from livetype.interp.interpreter import Interpreter
 from livetype.plugins.registry import model
 from livetype.types import classes, type_expressions
 from livetype.types.arguments import Arguments
+from livetype.types.frames import module_frame
 from livetype.values.joins import join
 from livetype.values.kinds import (
+    NOT_FOUND,
     UNKNOWN,
     Class,
     Frame,
@@ -47,12 +48,12 @@ def _getattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if not spelt or None in spelt:
         return UNKNOWN
     if not default:
-        return join(members.get(cx, owner, each) for each in spelt if each)
+        return join(cx.member(owner, each) for each in spelt if each)
     return join(_or_default(cx, each, text, default[0]) for each in options(owner) for text in spelt if text)
 
 
 def _or_default(cx: Interpreter, owner: Value, name: str, default: Value) -> Value:
-    found = members.find(cx, owner, name)
+    found = cx.find_member(owner, name)
     if found is not None:
         return join((found, default)) if isinstance(found, Unknown) else found
     is_closed = isinstance(owner, Instance) and (owner.address or owner.detail or is_none(owner))
@@ -70,7 +71,7 @@ def _setattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 def _store(cx: Interpreter, owner: Value, name: Value, value: Value) -> Value:
     if text := text_of(name):
         return member_stores.store(cx, owner, text, value)
-    escapes.store_under_unknown_name(cx, owner, value)
+    heap.store_under_unknown_name(cx, owner, value)
     return value
 
 
@@ -94,7 +95,7 @@ def _plain_getattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
     owner, name = passed.get(0), text_of(passed.get(1))
     if not isinstance(owner, Instance) or name is None:
         return UNKNOWN
-    return members.of_user_object(cx, owner, name) or members.NOT_FOUND
+    return members.of_user_object(cx, owner, name) or NOT_FOUND
 
 
 @model("vars")
@@ -114,7 +115,7 @@ def _super(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
         return Special("super", (after.cls, receiver)) if isinstance(after, Class) else UNKNOWN
     frame: Frame | None = cx.frame
     while frame is not None and frame.parent is not None:
-        if frame.kind == "function" and (owner := classes.of_frame(cx, frame.parent)):
+        if frame.kind == "function" and (owner := cx.class_of_frame(frame.parent)):
             return Special("super", (owner, cx.read((frame, cells.RECEIVER)) or Instance(owner)))
         frame = frame.parent
     return UNKNOWN
@@ -123,7 +124,7 @@ def _super(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 @model("type")
 def _type(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if len(passed.positional) == 1:
-        instances = [members.as_instance(cx, each) for each in options(passed.positional[0])]
+        instances = [classes.as_instance(cx, each) for each in options(passed.positional[0])]
         return join(Class(each.cls) if each else Special("type", (UNKNOWN,)) for each in instances)
     return _make_class(cx, passed)
 
@@ -135,7 +136,7 @@ def _make_class(cx: Interpreter, passed: Arguments) -> Value | None:
     header = [each if isinstance(each, Class) else UNKNOWN for each in bases]
     values = {name: value for key, value in (entries.pairs if entries else ()) if (name := text_of(key))}
     is_complete = entries is not None and entries.complete
-    return definitions.synthesize_class(
+    return class_bodies.synthesize_class(
         cx, text_of(passed.get(0)) or "type", header if is_complete else [*header, UNKNOWN], values
     )
 
@@ -186,7 +187,7 @@ def _new_object(cx: Interpreter, callee: Value, passed: Arguments) -> Value | No
 @model("importlib:import_module", "__import__")
 def _import_module(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     name = text_of(passed.get(0))
-    if name and len(passed.values()) == 1 and calls.model_name(callee).endswith("__"):
+    if name and len(passed.values()) == 1 and hooks.model_name(callee).endswith("__"):
         name = name.partition(".")[0]
     found = imports.find_static(cx, name) if name and not name.startswith(".") else None
     # Only import statements load a library, so this one is not observed.

@@ -6,7 +6,7 @@ import re
 
 import gast
 
-from livetype.interp import calls, expressions, flow, folding, heap, statements
+from livetype.interp import folding, heap, hooks
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins.registry import model
 from livetype.syntax.nodes import flatten
@@ -73,10 +73,10 @@ def _run(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if (_run, text) not in node.chunk.memo:
         node.chunk.memo[_run, text] = list(flatten(Tree(text.strip(), owner=cx.frame.tree.owner).body))
     body = node.chunk.memo[_run, text]
-    with flow.guarded(cx):
-        if calls.model_name(callee).endswith("eval"):
+    with cx.guarded():
+        if hooks.model_name(callee).endswith("eval"):
             is_expression = len(body) == 1 and isinstance(body[0], gast.Expr)
-            return expressions.evaluate(cx, body[0].value) if is_expression else None
+            return cx.evaluate(body[0].value) if is_expression else None
         if cx.frame.kind == "module":
-            statements.run_block(cx, body)
+            cx.run_block(body)
     return cx.none

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gast
 
-from livetype.interp import definitions
+from livetype.interp import class_bodies
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins.registry import model
 from livetype.types import type_expressions
@@ -40,7 +40,7 @@ def _new_type(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None
     name, base = text_of(passed.get(0)), type_expressions.as_type(cx, passed.get(1) or UNKNOWN)
     if name is None or not isinstance(base, Instance):
         return None
-    made = definitions.synthesize_class(cx, name, [Class(base.cls, base.args)], {})
+    made = class_bodies.synthesize_class(cx, name, [Class(base.cls, base.args)], {})
     return Special("newtype", (Instance(made.cls),))
 
 

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
-from livetype.interp import calls, heap, imports, members, subscripts, wrappers
+from livetype.interp import heap, hooks, imports, subscripts
+from livetype.interp.hooks import Plugin, RecordStyle
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
-from livetype.plugins import networks
+from livetype.plugins import compilers, networks
+from livetype.plugins.registry import model
+from livetype.plugins.stdlib import record_makers
+from livetype.types import classes
 from livetype.types.arguments import Arguments
-from livetype.values.kinds import NEVER, UNKNOWN, Bound, Function, Instance, Value, text_of
+from livetype.values.kinds import NEVER, UNKNOWN, Bound, Class, ClassInfo, Function, Instance, Value, text_of
 
 _SCOPE = "the linen scope"  # Holds a `_Scope` while `init` runs.
 _FOR_THE_RUN = ("rngs", "method", "mutable", "capture_intermediates")
@@ -25,14 +30,44 @@ class _Scope:
     named: Instance  # A dict of the submodules that it has numbered so far.
 
 
-def attribute(module: Instance, name: str) -> Value | None:
-    if name == "param":
-        return wrappers.native(_parameter)
-    return wrappers.native(_run, module, name) if name in ("init", "apply") else None
+class Flax(Plugin):
+    computes = True
+    networks = ("flax:Module",)
+    set_up_methods = ("setup",)
+    transforms = ("vmap", "grad", "value_and_grad")
+    record_decorators: ClassVar = {"flax:dataclass": RecordStyle("model")}
+
+    def call(self, cx: Interpreter, callee: Instance | Function, passed: Arguments) -> Value | None:
+        return (
+            _call(cx, callee, passed) if isinstance(callee, Instance) and _is_linen(cx, callee.cls) else None
+        )
+
+    def attribute(self, cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
+        if name not in ("param", "init", "apply") or not isinstance(owner, Instance):
+            return None
+        if (
+            not owner.cls.in_workspace
+            or classes.users_member(cx, owner.cls, name)
+            or not _is_linen(cx, owner.cls)
+        ):
+            return None
+        return hooks.native(_parameter) if name == "param" else hooks.native(_run, owner, name)
+
+    def record_style(self, cx: Interpreter, cls: ClassInfo) -> RecordStyle | None:
+        return RecordStyle("model") if _is_linen(cx, cls) else None
+
+
+PLUGIN = Flax()
+model("flax:jit", "flax:compact")(compilers.compiled)
+model("flax:field")(record_makers.field)
+
+
+def _is_linen(cx: Interpreter, cls: ClassInfo) -> bool:
+    return networks.framework(cx, Instance(cls)) == "linen"
 
 
 def _key(cx: Interpreter) -> Value:
-    return calls.method(cx, imports.find(cx, "jax.random"), "key", cx.constant(0)) or UNKNOWN
+    return cx.method(imports.find(cx, "jax.random"), "key", cx.constant(0)) or UNKNOWN
 
 
 def _in_scope(cx: Interpreter, scope: _Scope | None, act: Callable[[], Value]) -> Value:
@@ -56,7 +91,7 @@ def _name_in(cx: Interpreter, scope: _Scope, child: Instance) -> Value:
             return cx.constant(name)
         if child in (items := heap.items_of(cx, held) or ()):
             return cx.constant(f"{name}_{items.index(child)}")
-    if text_of(given := members.get(cx, child, "name")):
+    if text_of(given := cx.member(child, "name")):
         return given
     entries = heap.entries_of(cx, named)
     if entries is None or not entries.complete:
@@ -68,12 +103,12 @@ def _name_in(cx: Interpreter, scope: _Scope, child: Instance) -> Value:
     return key
 
 
-def call(cx: Interpreter, module: Instance, passed: Arguments) -> Value | None:
+def _call(cx: Interpreter, module: Instance, passed: Arguments) -> Value | None:
     """None leaves the call itself to the usual rules."""
     scope = cx.read((cx.home, _SCOPE))
     if not module.cls.in_workspace:
         if isinstance(scope, _Scope) and rehearsal.is_live_operand(cx, module):
-            made = calls.probe(cx, members.get(cx, module, "init"), passed.with_first(_key(cx)))
+            made = cx.probe(cx.member(module, "init"), passed.with_first(_key(cx)))
             entries = heap.entries_of(cx, made)
             own = dict(entries.pairs).get(cx.constant("params")) if entries else UNKNOWN
             name = _name_in(cx, scope, Instance(module.cls, (), None, module.address))
@@ -91,9 +126,9 @@ def _enter(cx: Interpreter, module: Instance, method: Value | None, passed: Argu
     networks.prepare(cx, module, "setup", Arguments())
     callee = Bound(method, module) if isinstance(method, Function) else method
     if method is None or text_of(method):
-        callee = members.get(cx, module, text_of(method) or "__call__")
+        callee = cx.member(module, text_of(method) or "__call__")
     cx.node = node
-    return calls.call(cx, callee or UNKNOWN, passed)
+    return cx.call(callee or UNKNOWN, passed)
 
 
 def _run(cx: Interpreter, module: Instance, name: str, passed: Arguments) -> Value:
@@ -110,9 +145,7 @@ def _run(cx: Interpreter, module: Instance, name: str, passed: Arguments) -> Val
 
 def _parameter(cx: Interpreter, passed: Arguments) -> Value:
     """`self.param(name, initialiser, *arguments)`."""
-    value = (
-        calls.probe(cx, passed.get(1) or UNKNOWN, Arguments((_key(cx), *passed.positional[2:]))) or UNKNOWN
-    )
+    value = cx.probe(passed.get(1) or UNKNOWN, Arguments((_key(cx), *passed.positional[2:]))) or UNKNOWN
     if isinstance(scope := cx.read((cx.home, _SCOPE)), _Scope):
         subscripts.store(cx, scope.parameters, passed.get(0) or UNKNOWN, value)
     return value

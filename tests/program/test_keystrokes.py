@@ -1,4 +1,4 @@
-"""When the real list of members is slow, a hurried request gets a sketch, marked as incomplete."""
+"""A keystroke runs only what leads to the cursor, under the contexts from before the edit."""
 
 import time
 
@@ -8,7 +8,7 @@ from livetype.engine.deadlines import Deadline
 from livetype.ide.completion.lists import completions
 from livetype.ide.display.signature_help import signature_help
 from livetype.interp import statements
-from livetype.queries import analysis
+from livetype.program import keystrokes
 from support.editor import Editor
 
 PROGRAM = """
@@ -40,15 +40,14 @@ def editor(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def always_slow(monkeypatch):
-    monkeypatch.setattr(analysis, "SECONDS_BEFORE_SKETCHING", 0)
-    monkeypatch.setattr(analysis, "SECONDS_FOR_A_SKETCH", 60)
-    monkeypatch.setattr(analysis, "SECONDS_BEFORE_GIVING_UP", 60)
+    monkeypatch.setattr(keystrokes, "SECONDS_TO_CONFIRM", 0)
+    monkeypatch.setattr(keystrokes, "SECONDS_BEFORE_GIVING_UP", 60)
 
 
 def type_in(editor, lines):
     source = editor.load(PROGRAM.format("pass"))
     editor.analysis.findings(source)
-    text = PROGRAM.format(lines.replace("\n", "\n        "))
+    text = PROGRAM.lstrip().format(lines.replace("\n", "\n        "))
     editor.project.change(source.path, text.replace("$0", ""))
     editor.offset = text.index("$0")
 
@@ -65,6 +64,8 @@ def offered(editor, deadline=None):
         ("self.$0", "folder"),
         ("self.names[0].$0", "upper"),
         ("parts[0].$0", "suffix"),
+        ("plain.$0", "is_integer"),
+        ("shape.$0", "side"),
         ("shape.area().$0", "is_integer"),
         ("for row in rows:\n    text = row.decode()\n    text.$0", "encode"),
         ("if isinstance(plain, Square):\n    pass\nelif isinstance(plain, Path):\n    plain.$0", "suffix"),
@@ -75,13 +76,12 @@ def offered(editor, deadline=None):
         ("[row.$0 for row in rows]", "decode"),
     ],
 )
-def test_a_sketch_has_the_members(editor, lines, member):
+def test_a_slice_has_the_members(editor, lines, member):
     type_in(editor, lines)
     assert member in offered(editor)
-    assert editor.analysis.pending
 
 
-def test_a_sketch_runs_only_what_leads_to_the_cursor(editor, monkeypatch):
+def test_a_slice_runs_only_what_leads_to_the_cursor(editor, monkeypatch):
     type_in(editor, "parts[0].$0")
     ran, run = [], statements.run
     monkeypatch.setattr(statements, "run", lambda cx, node: (ran.append(node), run(cx, node)))
@@ -91,35 +91,26 @@ def test_a_sketch_runs_only_what_leads_to_the_cursor(editor, monkeypatch):
     assert not assigned & {"noise", "after"}
 
 
-@pytest.mark.parametrize(("lines", "is_sketch"), [("label.$0", True), ("shape.$0", False)])
-def test_only_a_plain_class_spares_the_attempt_at_a_full_answer(editor, monkeypatch, lines, is_sketch):
-    monkeypatch.setattr(analysis, "SECONDS_BEFORE_SKETCHING", 60)
-    type_in(editor, lines)
-    assert offered(editor) & {"upper", "side"}
-    assert editor.analysis.pending == is_sketch
-
-
-def test_a_callee_is_sketched_too(editor, monkeypatch):
-    monkeypatch.setattr(analysis, "SECONDS_BEFORE_SKETCHING", 60)
+def test_a_callee_is_sliced_too(editor, monkeypatch):
     type_in(editor, "self.draw(shape, lab$0)")
     assert "label=" in offered(editor)
     editor.analysis.begin(Deadline(time.monotonic() + 60))
     (signature,) = signature_help(editor.analysis, editor.source, editor.offset).signatures
     assert signature.label.startswith("draw(shape: Shape, label: str | None")
-    assert editor.analysis.pending
 
 
-def test_a_patient_request_then_gets_what_the_callers_pass(editor):
-    type_in(editor, "shape.$0")
-    assert {"area", "side"} & offered(editor) == {"area"}
-    assert {"area", "side"} <= offered(editor, Deadline())
-
-
-def test_a_sketch_that_says_nothing_gives_way_to_the_full_answer(editor, monkeypatch):
+def test_a_slice_is_final_only_while_nothing_else_has_changed(editor):
     type_in(editor, "plain.$0")
     assert "is_integer" in offered(editor)
     assert not editor.analysis.pending
+    editor.project.change(editor.source.path, editor.source.tree.text.replace("1.5, [])", "b'', [])"))
+    assert "is_integer" in offered(editor)
+    assert editor.analysis.pending
+    assert "decode" in offered(editor, Deadline())
+
+
+def test_with_no_time_the_list_is_empty_and_pending(editor, monkeypatch):
     type_in(editor, "plain.$0")
-    monkeypatch.setattr(analysis, "SECONDS_BEFORE_GIVING_UP", 0)
+    monkeypatch.setattr(keystrokes, "SECONDS_BEFORE_GIVING_UP", 0)
     assert offered(editor) == set()
     assert editor.analysis.pending

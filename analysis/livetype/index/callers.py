@@ -1,0 +1,76 @@
+"""The code that may lead to a function. It goes by names, so it finds too much rather than too little."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from livetype.index.facts import AT_IMPORT, Facts
+from livetype.index.files import Check, Index, nearest_first
+from livetype.project.sources import Source
+
+# One search reads no more, the nearest first. In a huge package a common name is in nearly every file.
+MAX_FILES = 80
+MAX_CALLERS = 600
+
+
+class Caller(NamedTuple):
+    path: Path
+    scope: str  # A function's qualified name, or `AT_IMPORT`.
+
+
+class Callers(NamedTuple):
+    distances: dict[Caller, int]  # In calls. The nearest come first.
+    roots: set[Caller]  # Those that no code names: scripts, tests, commands and the public API.
+
+
+def callers_of(index: Index, home: Source, scope: str, check: Check, *, in_other_files: bool) -> Callers:
+    files = {home.path: index.facts(home.path)}
+    reaching = _files_reaching(index, home, check) if in_other_files else set()
+    distances = {Caller(home.path, scope): 0}
+    named: set[str] = set()
+    words, seen, distance = _ways_to(scope), set[str](), 0
+    while words and len(distances) < MAX_CALLERS:
+        seen |= words
+        distance += 1
+        fresh = (index.candidates(words, check) & reaching) - files.keys() if reaching else ()
+        for path in nearest_first(fresh, home.path)[: MAX_FILES - len(files)]:
+            check()
+            files[path] = index.facts(path)
+        following: set[str] = set()
+        for path, facts in files.items():
+            check()
+            here = _with_aliases(facts, words)
+            for name, uses in facts.scopes.items():
+                if uses.mentions(here) and (name != AT_IMPORT or uses.calls):
+                    named |= here & (uses.calls | uses.reads)
+                    distances.setdefault(Caller(path, name), distance)
+                    following |= _ways_to(name)
+            for name, names in facts.made_from.items():
+                if not here.isdisjoint(names):
+                    following.add(name.rpartition(".")[2])
+        words = following - seen
+    unnamed = {each for each in distances if _ways_to(each.scope, only_by_call=True) <= seen - named}
+    return Callers(distances, unnamed)
+
+
+def _ways_to(scope: str, *, only_by_call: bool = False) -> set[str]:
+    """A method is also reached through its class, since the language or a library may be what calls it."""
+    *owners, name = scope.split(".")
+    is_special = name.startswith("__") and name.endswith("__")
+    own = [] if is_special or name == AT_IMPORT else [name]
+    return set(own if own and only_by_call else [*own, *owners[-1:]])
+
+
+def _with_aliases(facts: Facts, words: set[str]) -> set[str]:
+    return words | {each.alias for each in facts.imports if each.alias and each.name in words}
+
+
+def _files_reaching(index: Index, home: Source, check: Check) -> set[Path]:
+    """Those that name the home's top-level package, or lie in it. For a script, that is its folder."""
+    package = home.name.partition(".")[0]
+    folder = next((each for each in home.path.parents if each.name == package), home.path.parent)
+    inside: Iterable[Path] = (path for path in index.files() if str(path).startswith(str(folder)))
+    naming = index.candidates([package], check) if package else ()
+    return {path for path in (*inside, *naming) if path.suffix != ".pyi"}

@@ -1,0 +1,19 @@
+"""What a run notes for the checks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import gast
+
+from livetype.project.sources import Definition
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A certain mistake. `calls` led to it, innermost first."""
+
+    code: str
+    message: str
+    node: gast.AST
+    calls: tuple[Definition, ...] = ()

@@ -1,0 +1,157 @@
+"""All that a plugin can tell the interpreter about a library. Every hook has a default that says nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
+
+import gast
+
+from livetype.syntax.tree import Tree
+from livetype.types import classes
+from livetype.types.arguments import Arguments, Formal
+from livetype.types.frames import source_of_frame
+from livetype.values.kinds import (
+    Bound,
+    Class,
+    ClassInfo,
+    Foreign,
+    Function,
+    Instance,
+    Overloaded,
+    Special,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from livetype.interp.interpreter import Interpreter
+
+# What a call gives. The receiver is the first argument. None leaves the call to the usual rules.
+Model: TypeAlias = Callable[["Interpreter", Value, Arguments], Value | None]
+
+
+class RecordStyle(NamedTuple):
+    """How a decorator or a base class turns a class's annotations into fields."""
+
+    # `assigned` also takes fields with no annotation, and a `model` may convert what it is given.
+    kind: Literal["dataclass", "assigned", "model"]
+    keyword_only: bool = False
+    makes_init: bool = True
+    is_certain: bool = True  # Whether the two switches above are known.
+    finisher: str = "__post_init__"  # What the generated `__init__` calls last.
+    nest: str = ""  # What the nest predicates call its instances.
+
+
+class Plugin:
+    computes = False  # Its values have shapes or columns, so code that uses it is followed further.
+    has_plain_values = False  # Its objects need no identity, and their type arguments are unreadable.
+    declares_everything = False  # Its stubs beat a search over two unknown operands.
+    networks: tuple[str, ...] = ()  # The labels of the bases of its layers, which compute nothing themselves.
+    call_method = ""  # What calling one of its layers comes down to.
+    set_up_methods: tuple[str, ...] = ()  # Those of the user's that it calls once, before any other.
+    mode_switches: tuple[str, ...] = ()  # Methods that change their object, and no shape.
+    ignored_changes: tuple[str, ...] = ()  # Methods after which the object is taken to be as it was.
+    transforms: tuple[str, ...] = ()  # Decorators that change a function's arguments or its result.
+    dtype_switches: tuple[str, ...] = ()  # Names whose use changes its default dtypes.
+    # The classes whose items are followed one by one, and whether each is made from `*items`.
+    containers: ClassVar[Mapping[str, bool]] = {}
+    record_decorators: ClassVar[Mapping[str, RecordStyle]] = {}  # By label.
+
+    def call(self, cx: Interpreter, callee: Instance | Function, passed: Arguments) -> Value | None:
+        """What calling one of its objects gives, or a decorated function in a file that imports it."""
+        return None
+
+    def is_distinct(self, callee: Value) -> bool:
+        """Whether two equal calls give objects that must be kept apart."""
+        return False
+
+    def attribute(self, cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
+        """A member of one of its classes, or of a user's subclass. An object's own fields come first."""
+        return None
+
+    def attribute_names(self, cx: Interpreter, owner: Instance | Class) -> Iterable[str]:
+        """Those that only `attribute` knows."""
+        return ()
+
+    def store(self, cx: Interpreter, owner: Instance, name: str, value: Value) -> bool:
+        """Whether it has taken over a store to an attribute."""
+        return False
+
+    def class_variable(self, cx: Interpreter, value: Instance, *, on_class: bool) -> Value | None:
+        """What one of its objects, assigned in the body of a user's class, is read back as."""
+        return None
+
+    def record_style(self, cx: Interpreter, cls: ClassInfo) -> RecordStyle | None:
+        """For a user's subclass of one of its classes."""
+        return None
+
+    def parameter(self, cx: Interpreter, function: Function, formal: Formal) -> Value | None:
+        """What it passes when it is the one that calls a function of the user's."""
+        return None
+
+    def annotation(self, cx: Interpreter, node: gast.Subscript, listed: Sequence[gast.expr]) -> Value | None:
+        return None
+
+
+class Plugins(Protocol):
+    aliases: Mapping[str, str]  # How packages are usually abbreviated.
+    documented_classes: Mapping[str, str]  # The packages of classes that docstrings name with no prefix.
+
+    def named(self, package: str) -> Plugin:
+        """One that says nothing, if the package has none."""
+
+    def of_file(self, tree: Tree) -> Sequence[Plugin]:
+        """Those of the libraries that it imports, or that may run it."""
+
+    def computes(self, tree: Tree) -> bool:
+        """Whether the file imports a library whose values have shapes or columns."""
+
+    def model(self, label: str) -> Model | None: ...
+
+
+def of_class(cx: Interpreter, cls: ClassInfo) -> Sequence[Plugin]:
+    """Those of the libraries that it derives from."""
+    return [cx.plugins.named(each) for each in classes.layout(cx, cls).packages]
+
+
+def attribute(cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
+    for package in classes.layout(cx, owner.cls).packages:
+        if found := cx.plugins.named(package).attribute(cx, owner, name):
+            return found
+    return None
+
+
+def set_up_methods(cx: Interpreter, cls: ClassInfo) -> list[str]:
+    return [name for plugin in of_class(cx, cls) for name in plugin.set_up_methods]
+
+
+def is_network(cx: Interpreter, cls: ClassInfo) -> bool:
+    return any(classes.derives_from(cx, cls, *plugin.networks) for plugin in of_class(cx, cls))
+
+
+def native(function: object, *held: object) -> Special:
+    """A callable value: `function(cx, *held, arguments)`."""
+    return Special("native", (function, *held))
+
+
+def descriptor(title: str, function: object, *held: object) -> Special:
+    """A class's variable that is read as `function(cx, *held, the class, on_class)`."""
+    return Special("descriptor", (title, function, *held))
+
+
+def model_name(callee: Value) -> str:
+    """`package:qualname` for a library's function or class."""
+    if isinstance(callee, Bound):
+        return model_name(callee.function)
+    if isinstance(callee, Overloaded):
+        callee = callee.overloads[0]
+    if isinstance(callee, Function):
+        frame = callee.frame
+        source = source_of_frame(frame)
+        if frame.in_library or source.name.startswith("livetype."):
+            return classes.label(source.name, f"{frame.name}.{callee.name}" if frame.name else callee.name)
+    elif isinstance(callee, Class):
+        return classes.label_of(callee.cls)
+    elif isinstance(callee, Foreign):
+        return classes.label(*callee.observed.fact.name.partition(":")[::2])
+    return ""

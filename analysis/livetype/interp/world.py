@@ -1,0 +1,43 @@
+"""What all runs share: the project, the oracle, the libraries' declarations, and the request's deadline."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from livetype.engine.deadlines import Deadline
+from livetype.engine.store import Key
+from livetype.engine.traces import Memo
+from livetype.interp.library import Library
+from livetype.live.oracle import Oracle
+from livetype.project.project import Project
+from livetype.values.kinds import ClassInfo, Frame, Value
+from livetype.values.recipes import Recipe
+
+if TYPE_CHECKING:
+    from livetype.interp.hooks import Plugins
+    from livetype.interp.interpreter import Interpreter
+
+
+class World(ABC):
+    def __init__(self, project: Project, oracle: Oracle, plugins: Plugins) -> None:
+        self.project = project
+        self.oracle = oracle
+        self.plugins = plugins
+        self.deadline = Deadline()
+        self.epoch: object = (oracle.arrivals, True)  # A trace that lacked an answer holds only for one.
+        self.pending = False  # The request's answer is not yet the full one.
+        self.library = Library(self)
+        self.live_classes: dict[Recipe, ClassInfo] = {}
+
+    @abstractmethod
+    def interpreter(self, home: Frame, memo: Memo, outside: Callable[[Key], Any]) -> Interpreter: ...
+
+    def scratch(self, frame: Frame) -> Interpreter:
+        """An interpreter for library declarations: it has no heap of the user's and asks no oracle."""
+        return self.interpreter(frame, Memo(), lambda key: None)
+
+    def given(self, cx: Interpreter, name: str) -> Value | None:
+        """A free name's value, for callers that supply a namespace."""
+        return None

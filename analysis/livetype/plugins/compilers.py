@@ -1,0 +1,22 @@
+"""Decorators that compile a function, and give what it would."""
+
+from __future__ import annotations
+
+from livetype.interp import wrappers
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import rehearsal
+from livetype.types.arguments import Arguments
+from livetype.values.kinds import Class, Foreign, Instance, Value
+
+
+def compiled(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    """It is called directly, with the user's own objects."""
+    function = passed.get(0)
+    if function is None or not wrappers.is_users(function) or isinstance(function, Class):
+        return None
+    if isinstance(function, Instance):
+        return function
+    compiled = rehearsal.call(cx, callee, passed, lambda: None) if isinstance(callee, Foreign) else None
+    return wrappers.wrapper(
+        function, function, compiled if isinstance(compiled, Instance | Foreign) else None
+    )

@@ -1,0 +1,43 @@
+"""What is known of libraries before any of them is imported: how people name them."""
+
+from __future__ import annotations
+
+SHOWN_ALIASES = {"tensorflow": "tf", "numpy": "np", "pandas": "pd"}  # In the names of classes.
+DOCUMENTED_CLASSES = {"ndarray": "numpy", "DataFrame": "pandas", "Series": "pandas"}
+SAME_LIBRARY = {"attr": "attrs", "jaxlib": "jax", "livetype": "directives"}
+RUNNERS = ("pytest",)  # They call the user's functions in files that need not import them.
+
+# What a call of an instance reaches. The networks' names come first, as their `__call__` only forwards.
+CALL_METHODS = ("forward", "call", "__call__")
+BEST_KNOWN = ("numpy", "pandas", "scipy", "sklearn", "torch", "tensorflow", "keras", "jax", "flax")
+# What people import as what, which auto-import offers first.
+IMPORTED_SUBMODULES = (("nn", "torch"), ("optim", "torch"), ("layers", "keras"))
+IMPORT_ALIASES = (
+    ("nn", "flax.linen"),
+    ("np", "numpy"),
+    ("npt", "numpy.typing"),
+    ("pd", "pandas"),
+    ("pl", "polars"),
+    ("pa", "pyarrow"),
+    ("xr", "xarray"),
+    ("tf", "tensorflow"),
+    ("tfds", "tensorflow_datasets"),
+    ("jnp", "jax.numpy"),
+    ("F", "torch.nn.functional"),
+    ("plt", "matplotlib.pyplot"),
+    ("mpl", "matplotlib"),
+    ("sns", "seaborn"),
+    ("px", "plotly.express"),
+    ("nx", "networkx"),
+    ("sm", "statsmodels.api"),
+    ("xgb", "xgboost"),
+    ("lgb", "lightgbm"),
+    ("tk", "tkinter"),
+    ("mp", "multiprocessing"),
+    ("ET", "xml.etree.ElementTree"),
+)
+
+
+def with_usual_alias(dotted: str) -> str:
+    package, dot, rest = dotted.partition(".")
+    return SHOWN_ALIASES.get(package, package) + dot + rest if dot else dotted

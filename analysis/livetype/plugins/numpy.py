@@ -1,0 +1,14 @@
+"""NumPy."""
+
+from __future__ import annotations
+
+from livetype.interp.hooks import Plugin
+
+
+class NumPy(Plugin):
+    computes = True
+    has_plain_values = True
+    transforms = ("vectorize",)
+
+
+PLUGIN = NumPy()

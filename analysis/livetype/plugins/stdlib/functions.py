@@ -1,0 +1,105 @@
+"""The callables and descriptors that `functools`, `contextlib`, `operator` and built-ins make."""
+
+from __future__ import annotations
+
+from livetype.interp import heap, hooks, subscripts, wrappers
+from livetype.interp.interpreter import Interpreter
+from livetype.plugins.registry import model
+from livetype.types.arguments import Arguments
+from livetype.values.kinds import ANY, UNKNOWN, Bound, Class, Instance, Special, Unknown, Value, text_of
+
+
+@model("property", "abc:abstractproperty")
+def _property(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    return Special("property", (passed.get(0, "fget") or UNKNOWN, passed.get(1, "fset")))
+
+
+@model("functools:cached_property")
+def _cached_property(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    return Special("property", (passed.get(0) or UNKNOWN, wrappers.CACHES))
+
+
+@model("staticmethod", "classmethod")
+def _method_kind(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    return (
+        Special(callee.cls.name, passed.positional[:1])
+        if isinstance(callee, Class) and passed.positional
+        else None
+    )
+
+
+@model("functools:partial", "functools:partialmethod")
+def _partial(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    if not isinstance(callee, Class) or not passed.positional:
+        return None
+    return Special(callee.cls.name, (passed.positional[0], passed.without_first()))
+
+
+@model("contextlib:contextmanager", "contextlib:asynccontextmanager")
+def _context_manager(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    return Special("manager", (passed.get(0) or UNKNOWN,))
+
+
+@model("functools:wraps")
+def _wraps(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    return hooks.native(_wrapped, passed.get(0) or UNKNOWN)
+
+
+def _wrapped(cx: Interpreter, face: Value, passed: Arguments) -> Value:
+    target = passed.get(0) or UNKNOWN
+    return (
+        target
+        if isinstance(face, Unknown) or isinstance(target, Instance)
+        else wrappers.wrapper(target, face)
+    )
+
+
+@model("functools:update_wrapper")
+def _update_wrapper(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    return _wrapped(cx, passed.get(1, "wrapped") or UNKNOWN, passed)
+
+
+@model("functools:lru_cache", "functools:cache")
+def _cache(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    function = passed.get(0)
+    if function is None or (isinstance(function, Instance) and not function.cls.in_workspace):
+        return hooks.native(_cache, callee)
+    return wrappers.wrapper(function, function, cx.standard("functools", "_lru_cache_wrapper", ANY))
+
+
+@model("functools:singledispatch", "functools:singledispatchmethod")
+def _single_dispatch(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    return Special("dispatcher", (passed.get(0) or UNKNOWN,))
+
+
+@model("operator:itemgetter", "operator:attrgetter")
+def _getter(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    by_name = hooks.model_name(callee).endswith("attrgetter")
+    return (
+        hooks.native(_get_parts, by_name, passed.positional)
+        if passed.is_exact and passed.positional
+        else None
+    )
+
+
+def _get_parts(cx: Interpreter, by_name: bool, keys: tuple[Value, ...], passed: Arguments) -> Value:
+    owner = passed.get(0) or UNKNOWN
+    parts = [
+        cx.member(owner, text_of(key) or "") if by_name else subscripts.load(cx, owner, key) for key in keys
+    ]
+    return parts[0] if len(parts) == 1 else heap.new_tuple(cx, parts)
+
+
+@model("operator:methodcaller")
+def _method_caller(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    name = text_of(passed.get(0))
+    return hooks.native(_call_method, name, passed.without_first()) if name else None
+
+
+def _call_method(cx: Interpreter, name: str, fixed: Arguments, passed: Arguments) -> Value:
+    return cx.call(cx.member(passed.get(0) or UNKNOWN, name), fixed)
+
+
+@model("types:MethodType")
+def _method_type(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    return Bound(*passed.positional) if len(passed.positional) == 2 else None

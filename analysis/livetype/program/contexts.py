@@ -1,0 +1,225 @@
+"""The table of contexts: for each function, the calls that reach it, or else a declared one."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import gast
+
+from livetype.index.callers import Caller, callers_of
+from livetype.index.facts import AT_IMPORT
+from livetype.interp.stepping import Call
+from livetype.program import declared_contexts, evaluation
+from livetype.program.evaluation import Context, Evaluated
+from livetype.program.program import Program
+from livetype.program.search import CallSearch, Reached, is_complete
+from livetype.program.states import State
+from livetype.project.sources import source_of
+from livetype.syntax.paths import (
+    FunctionNode,
+    NamedFunction,
+    ancestors,
+    class_around,
+    enclosing_function,
+    functions_named,
+    scope_name,
+)
+from livetype.syntax.tree import Tree
+from livetype.text.buffer import line_end
+from livetype.types import arguments
+from livetype.types.declarations import decorator_names
+from livetype.values.kinds import Function, Instance, options
+
+# A first request may spend all its time on reading stubs, and a hover is not asked for again.
+LEAST_SECONDS_TO_SEARCH = 0.1
+
+
+class Kept(NamedTuple):
+    """A function's contexts, for use while it is being edited."""
+
+    contexts: Callable[[], list[Context]]
+    text: str  # Of its file, at that time.
+    span: tuple[int, int]
+    changes_elsewhere: int
+
+
+class Contexts:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._table: dict[tuple[FunctionNode, bool], tuple[list[Context], bool]] = {}
+        self._kept: dict[tuple[Tree, str], Kept] = {}
+        self._version: object = None
+
+    def module(self, tree: Tree) -> State:
+        return State.of_module(self.program.modules.whole(tree))
+
+    def of(self, node: FunctionNode, *, widely: bool = False) -> list[Context]:
+        """Other files are searched only for a function that leaves a parameter open, unless `widely`."""
+        program = self.program
+        self._catch_up()
+        module = self.module(node.chunk.tree)
+        if (node, widely) not in self._table:
+            was_pending, program.pending = program.pending, False
+            try:
+                found, is_whole = self._find(node, module, widely)
+            finally:
+                is_pending, program.pending = program.pending, program.pending or was_pending
+            if not is_whole:
+                program.pending = True
+                return found
+            self._table[node, widely] = found, is_pending
+            if not is_pending:
+                self._keep(node, found.copy)
+        found, is_pending = self._table[node, widely]
+        program.pending |= is_pending
+        return found
+
+    def _catch_up(self) -> None:
+        modules = self.program.modules
+        version = modules, modules.generation, self.program.project.notices
+        if version != self._version:
+            if not isinstance(self._version, tuple) or self._version[0] is not modules:
+                self._kept = {}
+            self._table, self._version = {}, version
+
+    def _find(self, node: FunctionNode, module: State, widely: bool) -> tuple[list[Context], bool]:
+        """Also says whether there was time for the whole search."""
+        outer = enclosing_function(ancestors(node))
+        near = [Reached(module, None)]
+        if outer and not module.calls(node):
+            near = [Reached(each.state, each.site) for each in self.of(outer, widely=widely)]
+        found = _contexts(node, near)
+        if any(is_complete(call) for each in found for call in each.calls) and not widely:
+            return found, True
+        if not arguments.formals(node) or not scope_name(node):
+            return found or self.declared(node), True
+        searches: list[CallSearch] = []
+
+        def search() -> None:
+            searches.append(self._search(node, in_other_files=widely or self._is_open(node)))
+            searches[0].run()
+
+        until, is_whole = self.program.deadline.until, True
+        if until is None:
+            search()
+        else:
+            is_whole = self.program.within(max(until - time.monotonic(), LEAST_SECONDS_TO_SEARCH), search)
+        reached = [each for done in searches for each in done.found if each.state is not module]
+        states = [module, *(each for done in searches for each in done.states)]
+        return [*found, *_contexts(node, reached)] or self.declared(node, states), is_whole
+
+    def from_entry_points(self, node: NamedFunction) -> list[Context]:
+        search = self._search(node, in_other_files=True)
+        search.run(only_entry_points=True)
+        return _contexts(node, search.found)
+
+    def _is_open(self, node: FunctionNode) -> bool:
+        """Annotations say what a parameter is, but seldom its shape."""
+        listed = arguments.formals(node)[class_around(node) is not None :]
+        return any(each.annotation is None for each in listed) or self.program.plugins.computes(
+            node.chunk.tree
+        )
+
+    def _search(self, node: FunctionNode, *, in_other_files: bool) -> CallSearch:
+        program, home = self.program, source_of(node)
+        in_other_files &= home.origin == "workspace"
+        callers = callers_of(
+            program.index, home, scope_name(node), program.deadline.check, in_other_files=in_other_files
+        )
+
+        def start(caller: Caller) -> Iterator[State]:
+            source = home if caller.path == home.path else program.project.source(caller.path)
+            if source and caller.scope == AT_IMPORT:
+                yield self.module(source.tree)
+            elif source:
+                for function in functions_named(source.tree.body, caller.scope):
+                    yield from (each.state for each in self.declared(function))
+
+        return CallSearch(node, callers, start)
+
+    def declared(self, node: FunctionNode, seen: Iterable[State] = ()) -> list[Context]:
+        """A method is best run on an object that the program makes, if one of the states has seen one."""
+        found = self.definition(node)
+        if found is None:
+            return []
+        function, state = found
+        state, receiver = _known_object(node, seen) or (state, None)
+        key = ("declared", function, receiver)
+        state = state.then(key, node, lambda cx: declared_contexts.call(cx, function, receiver))
+        return [Context(state, state.calls(node), is_declared=True)]
+
+    def definition(self, node: FunctionNode) -> tuple[Function, State] | None:
+        found = ((each, state) for value, state, _ in self.values(node.args) for each in options(value))
+        return next(((each, state) for each, state in found if isinstance(each, Function)), None)
+
+    def values(self, node: gast.AST, *, widely: bool = False) -> list[Evaluated]:
+        """The node's value under each context that reaches it."""
+        path = ancestors(node)
+        function = enclosing_function(path)
+        if function is None:
+            return evaluation.at_top_level(self.module(node.chunk.tree), path)
+        contexts = self.of(function, widely=widely)
+        found = [each for context in contexts if (each := evaluation.evaluate(function, context, path))]
+        forced = (
+            None
+            if found or not contexts
+            else evaluation.evaluate(function, contexts[0], path, must_reach=True)
+        )
+        return [forced] if forced else found
+
+    def keep_from(self, state: State, node: FunctionNode) -> None:
+        """Have its calls in that run ready for a keystroke."""
+        self._catch_up()
+        self._keep(node, partial(_contexts, node, [Reached(state, None)]))
+
+    def _keep(self, node: FunctionNode, found: Callable[[], list[Context]]) -> None:
+        if isinstance(node, NamedFunction):
+            tree = node.chunk.tree
+            self._kept[tree, _name(node)] = Kept(
+                found, tree.text, tree.span(node), self._changes_elsewhere(node)
+            )
+
+    def _changes_elsewhere(self, node: FunctionNode) -> int:
+        return self.program.project.revision - source_of(node).version
+
+    def kept(self, node: NamedFunction) -> tuple[list[Context], bool]:
+        """The last that were found for a function of its name, and whether only it has changed since."""
+        self._catch_up()
+        tree = node.chunk.tree
+        kept = self._kept.get((tree, _name(node)))
+        if kept is None:
+            return [], False
+        is_same = _around(kept.text, *kept.span) == _around(tree.text, *tree.span(node))
+        return kept.contexts(), is_same and kept.changes_elsewhere == self._changes_elsewhere(node)
+
+
+def _name(node: NamedFunction) -> str:
+    """With its decorators, which tell a property's setter from its getter."""
+    names = (
+        each.name for each in reversed(ancestors(node)) if isinstance(each, gast.ClassDef | NamedFunction)
+    )
+    return " ".join([".".join(names), *decorator_names(node)])
+
+
+def _around(text: str, start: int, end: int) -> tuple[str, str]:
+    return text[:start], text[line_end(text, end) :].strip()
+
+
+def _contexts(node: FunctionNode, reached: Iterable[Reached]) -> list[Context]:
+    """Calls whose arguments are all known say more than the others, so they come first."""
+    found = [Context(state, calls, site) for state, site in reached if (calls := state.calls(node))]
+    return sorted(found, key=lambda each: not any(map(is_complete, each.calls)))
+
+
+def _known_object(node: FunctionNode, states: Iterable[State]) -> tuple[State, Instance] | None:
+    owner = class_around(node)
+    for initialiser in functions_named(owner.body, "__init__") if owner else ():
+        for state in states:
+            for call in state.calls(initialiser)[:1]:
+                receiver = next(iter(call.key.values), None) if isinstance(call.key, Call) else None
+                if isinstance(receiver, Instance) and receiver.address:
+                    return state, receiver
+    return None

@@ -1,0 +1,53 @@
+"""Answer a keystroke in time: from the contexts that are already there, and only then by a full run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import gast
+
+from livetype.program.contexts import Contexts
+from livetype.program.evaluation import Evaluated, evaluate_slice
+from livetype.syntax.paths import NamedFunction, ancestors
+from livetype.values.kinds import Instance, Unknown, Value, options
+
+# Of computing. Where a slice has said something but may be outdated, the full answer gets this long.
+SECONDS_TO_CONFIRM = 0.015
+SECONDS_BEFORE_GIVING_UP = 0.6  # The answer then comes with a later key.
+MAX_SLICED_CONTEXTS = 3
+
+
+def values(
+    contexts: Contexts, node: gast.AST, in_full: Callable[[], list[Evaluated]]
+) -> list[Evaluated] | None:
+    """None if there was no time for any answer."""
+    program = contexts.program
+    if program.deadline.until is None:
+        return in_full()
+    path = ancestors(node)
+    function = next((each for each in path if isinstance(each, NamedFunction)), None)
+    kept, is_current = contexts.kept(function) if function else ([], False)
+    sliced: list[Evaluated] = []
+
+    def slice_each() -> None:
+        run = program.modules.run_of(node.chunk.tree)
+        for context in (*kept[:MAX_SLICED_CONTEXTS], None):
+            found = evaluate_slice(run, context, path) if context or not sliced else None
+            sliced.extend([found] if found and _says_something(found.value) else [])
+
+    is_sliced = program.within(SECONDS_BEFORE_GIVING_UP, slice_each)
+    if sliced and is_sliced and is_current:
+        return sliced
+    whole: list[Evaluated] = []
+    seconds = SECONDS_TO_CONFIRM if sliced or not is_sliced else SECONDS_BEFORE_GIVING_UP
+    if program.within(seconds, lambda: whole.extend(in_full())):
+        return whole
+    program.pending = True
+    return sliced or None
+
+
+def _says_something(value: Value) -> bool:
+    return not all(
+        isinstance(each, Unknown) or (isinstance(each, Instance) and each.cls.name in ("object", "NoneType"))
+        for each in options(value)
+    )

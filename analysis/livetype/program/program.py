@@ -1,0 +1,80 @@
+"""The user's program as a whole: its index, and each module's last run, kept up to date through edits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from livetype.engine.deadlines import Deadline, Interrupted
+from livetype.engine.store import Key
+from livetype.engine.traces import Memo
+from livetype.index.exports import Exports
+from livetype.index.files import Index
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.library import Library
+from livetype.interp.world import World
+from livetype.live.oracle import Oracle
+from livetype.plugins.registry import Registry
+from livetype.program.modules import Modules
+from livetype.program.semantics import Semantics
+from livetype.project.project import Project
+from livetype.project.sources import Placement, Source
+from livetype.syntax.tree import Tree
+from livetype.values.kinds import Frame
+
+
+class Program(World):
+    def __init__(self, project: Project, oracle: Oracle, cache_folder: Path | None = None) -> None:
+        super().__init__(project, oracle, Registry())
+        self.index = Index(project, cache_folder)
+        self.exports = Exports(project)
+        self.modules = Modules(self)
+        self._layout_revision = project.layout_revision
+        self._revision = project.revision
+
+    def interpreter(self, home: Frame, memo: Memo, outside: Callable[[Key], Any]) -> Interpreter:
+        return Semantics(self, home, memo, outside)
+
+    @cached_property
+    def nowhere(self) -> Tree:
+        """An empty module, for questions that concern no file."""
+        return Source(Path(), Placement("", "", "workspace", Path()), "", self.project.python_version).tree
+
+    def begin(self, deadline: Deadline) -> None:
+        project, earlier = self.project, self.epoch
+        self.deadline = deadline
+        self.epoch = (self.oracle.arrivals, deadline.until is None)
+        self.pending = False
+        is_edited = project.revision != self._revision
+        if is_edited and self.library.is_stale():
+            self.library = Library(self)
+            self.live_classes.clear()
+            self.modules = Modules(self)
+        if project.layout_revision != self._layout_revision:
+            self.modules = Modules(self)  # Imports are not recorded as reads.
+            self.exports = Exports(project)
+        if is_edited or self.epoch != earlier:
+            self.modules.move_on(is_edited=is_edited, is_new_epoch=self.epoch != earlier)
+            if is_edited and self.exports.have_changed():
+                self.modules.invalidate_all()
+        self._revision, self._layout_revision = project.revision, project.layout_revision
+
+    def read_foreign(self, key: Key, home: Tree | None) -> Any:
+        """A cell that belongs to some module other than `home`."""
+        return None if key[0].home in (home, None) else self.modules.read(key, home)
+
+    def within(self, seconds: float, work: Callable[[], object]) -> bool:
+        """Whether the work took no more than so much computing. What it finished is kept either way."""
+        deadline = self.deadline
+        self.deadline = deadline.for_at_most(seconds)
+        try:
+            self.deadline.check()
+            work()
+        except Interrupted:
+            deadline.check()
+            return False
+        finally:
+            self.deadline = deadline
+        return True

@@ -1,0 +1,126 @@
+"""Find the calls that reach a function, by running the entry points that the index says may lead to it.
+
+A run has only so many steps. A call that it had to leave out is run later by itself, the nearest to the
+function first, so depth costs nothing extra. Steps bound the search; the clock can only interrupt it.
+"""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import gast
+
+from livetype.engine.traces import Trace
+from livetype.index.callers import Caller, Callers
+from livetype.index.facts import AT_IMPORT
+from livetype.interp import stepping
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.stepping import Call
+from livetype.program.states import State
+from livetype.project.sources import source_of
+from livetype.syntax.paths import FunctionNode, scope_name
+from livetype.types.arguments import Arguments
+from livetype.values.kinds import Function, Value, has_unknown
+
+MAX_STEPS = 60_000  # For the entry points, and as many again for other callers. About a second each.
+LEAST_STEPS_FOR_A_RUN = 1_500  # What is charged even for a short one, which may have had to be parsed.
+
+
+class Reached(NamedTuple):
+    state: State
+    site: gast.AST | None  # The call in the entry point's file that led there.
+
+
+class CallSearch:
+    def __init__(
+        self, node: FunctionNode, callers: Callers, start: Callable[[Caller], Iterable[State]]
+    ) -> None:
+        self.found: list[Reached] = []
+        self.states: list[State] = []  # All that were run.
+        self._node = node
+        self._callers = callers
+        self._start = start
+        self._steps = 0
+        self._enough_within: int | None = None  # The distance of the first entry to leave nothing unknown.
+        self._resumed: set[object] = set()
+
+    def run(self, *, only_entry_points: bool = False) -> None:
+        distances, roots = self._callers
+        entry_points = [each for each in distances if each in roots and distances[each]]
+        self._run_all(sorted(entry_points, key=lambda each: (each.scope != AT_IMPORT, distances[each])))
+        if not only_entry_points:
+            self._run_all([each for each in distances if each not in roots and distances[each]])
+
+    def _run_all(self, callers: Iterable[Caller]) -> None:
+        self._steps = 0
+        for caller in callers:
+            distance = self._callers.distances[caller]
+            if self._steps >= MAX_STEPS:
+                return
+            if self._enough_within is not None and distance > self._enough_within:
+                continue
+            for state in self._start(caller):
+                if self._follow(state) and self._enough_within is None:
+                    self._enough_within = distance
+
+    def _follow(self, entry: State) -> bool:
+        """Whether it leads to a call that leaves no argument unknown."""
+        queue: list[tuple[tuple[bool, int], int, State, gast.AST | None, Trace, Function, Any]] = []
+        order = itertools.count()
+        state, site = entry, None
+        while True:
+            self.states.append(state)
+            self._steps += max(LEAST_STEPS_FOR_A_RUN, sum(each.cost for each in state.roots if each.reached))
+            if calls := state.calls(self._node):
+                self.found.append(Reached(state, site or state.site_leading_to(self._node)))
+                if any(is_complete(each) for each in calls):
+                    return True
+            for trace in state.cut_short:
+                for function, given in _unfinished(trace):
+                    if (rank := self._rank(function, given)) is not None:
+                        heapq.heappush(queue, (rank, next(order), state, site, trace, function, given))
+            while queue and self._steps < MAX_STEPS:
+                rank, _, parent, site, trace, function, given = heapq.heappop(queue)
+                if (kind := (function.node, rank, _class_of_first(given))) not in self._resumed:
+                    self._resumed.add(kind)
+                    site = site or parent.site_leading_to(trace.subject)
+                    state = resume(parent, function, given)
+                    break
+            else:
+                return False
+
+    def _rank(self, function: Function, given: Arguments | tuple[Value, ...]) -> tuple[bool, int] | None:
+        caller = Caller(source_of(function.node).path, scope_name(function.node))
+        distance = self._callers.distances.get(caller)
+        values = given.values() if isinstance(given, Arguments) else given
+        return None if distance is None else (any(map(has_unknown, values)), distance)
+
+
+def resume(state: State, function: Function, given: Arguments | tuple[Value, ...]) -> State:
+    """Make the call by itself, with all the steps that a module's own call has."""
+
+    def call(cx: Interpreter) -> Value:
+        values = stepping.parameter_values(cx, function, given) if isinstance(given, Arguments) else given
+        return stepping.enter(cx, function, values)
+
+    return state.then(("resumed", function, given), function.node, call)
+
+
+def is_complete(call: Trace) -> bool:
+    assert isinstance(call.key, Call)
+    return not any(map(has_unknown, call.key.values))
+
+
+def _unfinished(trace: Trace) -> Iterator[tuple[Function, Arguments | tuple[Value, ...]]]:
+    """The calls that it left out, and itself, since their arguments may have come from each other."""
+    yield from trace.skipped
+    if isinstance(trace.key, Call) and not trace.has_own_budget:
+        yield trace.key.function, trace.key.values
+
+
+def _class_of_first(given: Arguments | tuple[Value, ...]) -> object:
+    values = given.positional if isinstance(given, Arguments) else given
+    return getattr(values[0], "cls", None) if values else None
