@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import sys
 
-if sys.platform != "win32":
+if sys.platform == "win32":
+    import msvcrt
+else:
     import resource
 
 # Room for the largest bytecode or font cache; a library that fills a file is stopped here.
@@ -28,7 +30,9 @@ class MemoryCap:
         self._call_bytes, self._total_bytes = call_bytes + stacks, total_bytes + stacks
         has_usage = sys.platform == "linux" and os.path.exists(_USAGE)
         self._usage = os.open(_USAGE, os.O_RDONLY) if has_usage else None
-        if sys.platform != "win32":
+        if sys.platform == "win32":  # A crash or a missing DLL must not open a dialog.
+            msvcrt.SetErrorMode(msvcrt.SEM_NOGPFAULTERRORBOX | msvcrt.SEM_FAILCRITICALERRORS)
+        else:
             _set_soft_limit(resource.RLIMIT_CORE, 0)
             _set_soft_limit(resource.RLIMIT_FSIZE, _MAX_FILE_BYTES)
         self.allow_loading()
