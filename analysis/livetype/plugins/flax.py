@@ -54,7 +54,7 @@ class Flax(Plugin):
         return hooks.native(_parameter) if name == "param" else hooks.native(_run, owner, name)
 
     def record_style(self, cx: Interpreter, cls: ClassInfo) -> RecordStyle | None:
-        return RecordStyle("model") if _is_linen(cx, cls) else None
+        return RecordStyle("dataclass", is_certain=False) if _is_linen(cx, cls) else None
 
 
 PLUGIN = Flax()

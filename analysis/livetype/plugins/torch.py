@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import ClassVar
 
-from livetype.interp import heap, hooks, iteration, members
+from livetype.interp import construction, heap, hooks, iteration, members
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
@@ -57,7 +57,8 @@ class Torch(Plugin):
     def attribute(self, cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
         """Methods that involve a module's own fields or code."""
         if not isinstance(owner, Instance):
-            return None
+            is_function = name == "apply" and classes.derives_from(cx, owner.cls, "torch:Function")
+            return hooks.native(_apply, owner) if is_function and owner.cls.in_workspace else None
         if not owner.cls.in_workspace:
             return _container_attribute(cx, owner, name)
         if name not in (*_REGISTERS, *_CONVERTS, *_KEEPS) or classes.users_member(cx, owner.cls, name):
@@ -171,6 +172,13 @@ def _set_child(cx: Interpreter, container: Instance, name: str, child: Value) ->
         changed = [child if each is old else each for each in items]
     heap.set_items(cx, container, [child], changed)
     heap.set_field(cx, container, name, child)
+
+
+def _apply(cx: Interpreter, function: Class, passed: Arguments) -> Value:
+    """An autograd function's `forward` gets a context first, unless it leaves that to `setup_context`."""
+    if classes.users_member(cx, function.cls, "setup_context") is None:
+        passed = passed.with_first(construction.allocate(cx, function))
+    return cx.call(cx.member(function, "forward"), passed)
 
 
 def _register(cx: Interpreter, owner: Instance, passed: Arguments) -> Value:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -31,7 +32,7 @@ from livetype.syntax.tree import Tree
 from livetype.text.buffer import line_end
 from livetype.types import arguments
 from livetype.types.declarations import decorator_names
-from livetype.values.kinds import Function, Instance, options
+from livetype.values.kinds import Function, Instance, has_unknown, options
 
 # A first request may spend all its time on reading stubs, and a hover is not asked for again.
 LEAST_SECONDS_TO_SEARCH = 0.1
@@ -92,7 +93,7 @@ class Contexts:
         if outer and not module.calls(node):
             near = [Reached(each.state, each.site) for each in self.of(outer, widely=widely)]
         found = _contexts(node, near)
-        if any(is_complete(call) for each in found for call in each.calls) and not widely:
+        if any(map(_is_exact, found)) and not widely:
             return found, True
         if not arguments.formals(node) or not scope_name(node):
             return found or self.declared(node), True
@@ -107,9 +108,11 @@ class Contexts:
             search()
         else:
             is_whole = self.program.within(max(until - time.monotonic(), LEAST_SECONDS_TO_SEARCH), search)
-        reached = [each for done in searches for each in done.found if each.state is not module]
+        reached = [
+            each for done in searches for each in done.found if each not in near and each.state is not module
+        ]
         states = [module, *(each for done in searches for each in done.states)]
-        return [*found, *_contexts(node, reached)] or self.declared(node, states), is_whole
+        return _contexts(node, [*near, *reached]) or self.declared(node, states), is_whole
 
     def from_entry_points(self, node: NamedFunction) -> list[Context]:
         search = self._search(node, in_other_files=True)
@@ -162,7 +165,11 @@ class Contexts:
         if function is None:
             return evaluation.at_top_level(self.module(node.chunk.tree), path)
         contexts = self.of(function, widely=widely)
-        found = [each for context in contexts if (each := evaluation.evaluate(function, context, path))]
+        found: list[Evaluated] = []
+        for is_exact, alike in itertools.groupby(contexts, _is_exact):
+            found += filter(None, (evaluation.evaluate(function, each, path) for each in alike))
+            if is_exact and found and not all(has_unknown(each.value) for each in found):
+                break
         forced = (
             None
             if found or not contexts
@@ -208,10 +215,14 @@ def _around(text: str, start: int, end: int) -> tuple[str, str]:
     return text[:start], text[line_end(text, end) :].strip()
 
 
+def _is_exact(context: Context) -> bool:
+    return any(map(is_complete, context.calls))
+
+
 def _contexts(node: FunctionNode, reached: Iterable[Reached]) -> list[Context]:
     """Calls whose arguments are all known say more than the others, so they come first."""
     found = [Context(state, calls, site) for state, site in reached if (calls := state.calls(node))]
-    return sorted(found, key=lambda each: not any(map(is_complete, each.calls)))
+    return sorted(found, key=lambda each: not _is_exact(each))
 
 
 def _known_object(node: FunctionNode, states: Iterable[State]) -> tuple[State, Instance] | None:

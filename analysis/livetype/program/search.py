@@ -25,7 +25,7 @@ from livetype.syntax.paths import FunctionNode, scope_name
 from livetype.types.arguments import Arguments
 from livetype.values.kinds import Function, Value, has_unknown
 
-MAX_STEPS = 60_000  # For the entry points, and as many again for other callers. About a second each.
+MAX_STEPS = 60_000  # For each kind of caller. It is about a second's worth.
 LEAST_STEPS_FOR_A_RUN = 1_500  # What is charged even for a short one, which may have had to be parsed.
 
 
@@ -48,10 +48,13 @@ class CallSearch:
         self._resumed: set[object] = set()
 
     def run(self, *, only_entry_points: bool = False) -> None:
+        """Scripts come first, then tests and other functions that nothing calls, then the callers between."""
         distances, roots = self._callers
         entry_points = [each for each in distances if each in roots and distances[each]]
-        self._run_all(sorted(entry_points, key=lambda each: (each.scope != AT_IMPORT, distances[each])))
-        if not only_entry_points:
+        self._run_all(each for each in entry_points if each.scope == AT_IMPORT)
+        if self._enough_within is None:
+            self._run_all(each for each in entry_points if each.scope != AT_IMPORT)
+        if self._enough_within is None and not only_entry_points:
             self._run_all([each for each in distances if each not in roots and distances[each]])
 
     def _run_all(self, callers: Iterable[Caller]) -> None:

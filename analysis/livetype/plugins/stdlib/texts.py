@@ -16,6 +16,10 @@ from livetype.values.kinds import Instance, Value, text_of
 
 _PACKED = {"bytes": "csp", "float": "efd", "bool": "?"}  # Any other code of `struct` is an int.
 _TEXT = "the text"  # That a pattern or a code object was compiled from.
+_FLAGS = "the flags"
+# A match on constants is tried only where it cannot take long: no repeated group, and at most two repeats.
+MAX_MATCHED_TEXT = 100
+_MAY_BACKTRACK = re.compile(r"\)[*+{]|(?:[*+{].*){3}|(?:[?|].*){8}|\[\[")
 _GROUP_OR_LOOKALIKE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|(\((?!\?)|\(\?P<)")
 
 
@@ -29,10 +33,14 @@ def _compile(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 @model("re:compile")
 def _compile_pattern(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     text = text_of(passed.get(0))
-    return None if text is None else _holding(cx, cx.standard("re", "Pattern", cx.builtin("str")), text)
+    if text is None:
+        return None
+    made = _holding(cx, cx.standard("re", "Pattern", cx.builtin("str")), text)
+    cx.write((made.address, _FLAGS), passed.get(1, "flags"))
+    return made
 
 
-def _holding(cx: Interpreter, compiled: Instance, text: str) -> Value:
+def _holding(cx: Interpreter, compiled: Instance, text: str) -> Instance:
     made = heap.create(cx, compiled.cls, compiled.args, None)
     cx.write((made.address, _TEXT), cx.constant(text))
     return made
@@ -42,10 +50,33 @@ def _text(cx: Interpreter, value: Value | None) -> str | None:
     return text_of(heap.field(cx, value, _TEXT) or value) if isinstance(value, Instance) else None
 
 
+@model(*(f"re:{owner}{name}" for owner in ("", "Pattern.") for name in ("split", "sub")))
+def _fold(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    """As when a model's sizes are parsed out of a constant string."""
+    name = hooks.model_name(callee).rpartition(".")[2].removeprefix("re:")
+    pattern, texts = _text(cx, passed.get(0)), [text_of(each) for each in passed.positional[1:]]
+    if pattern is None or passed.keywords or not passed.is_exact or len(texts) != 1 + (name == "sub"):
+        return None
+    if not all(each is not None and len(each) <= MAX_MATCHED_TEXT for each in (pattern, *texts)):
+        return None
+    if _MAY_BACKTRACK.search(pattern) or _has_flags(cx, passed.positional[0]):
+        return None
+    try:
+        return folding.apply(cx, getattr(re, name), pattern, *texts)
+    except re.error:
+        return None
+
+
+def _has_flags(cx: Interpreter, pattern: Value) -> bool:
+    return isinstance(pattern, Instance) and heap.field(cx, pattern, _FLAGS) is not None
+
+
 @model("re:findall", "re:Pattern.findall")
 def _find_all(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if (pattern := _text(cx, passed.get(0))) is None:
         return None
+    if folded := _fold(cx, callee, passed):
+        return folded
     groups, text = sum(map(bool, _GROUP_OR_LOOKALIKE.findall(pattern))), cx.builtin("str")
     return heap.new_list(cx, [heap.new_tuple(cx, [text] * groups) if groups > 1 else text], exact=False)
 
