@@ -42,6 +42,38 @@ class RecordStyle(NamedTuple):
     nest: str = ""  # What the nest predicates call its instances.
 
 
+class Slot(NamedTuple):
+    """A place where a name is being written: a string argument or index, a keyword, or a parameter."""
+
+    kind: Literal["argument", "index", "keyword", "parameter"]
+    node: gast.Call | gast.Subscript | gast.FunctionDef | gast.AsyncFunctionDef
+    position: int | None = None  # Of the argument, or among the indexes.
+    keyword: str = ""  # Of the argument, if it has one.
+    outer: Slot | None = None  # The call or subscript that this one stands in.
+
+    @property
+    def _operand(self) -> gast.AST:
+        node = self.node
+        if isinstance(node, gast.Call):
+            return node.func
+        return node.value if isinstance(node, gast.Subscript) else node.args
+
+    @property
+    def name(self) -> str:
+        """The `b` of `a.b(`, `a.b[`, `b(` and `b[`."""
+        return getattr(self._operand, "attr", None) or getattr(self._operand, "id", "")
+
+    @property
+    def subject(self) -> gast.AST:
+        """The `a` of `a.b(`, `a.b[`, `a(` and `a[`. For a parameter, what evaluates to its function."""
+        operand = self._operand
+        return operand.value if isinstance(operand, gast.Attribute) else operand
+
+
+Names: TypeAlias = Mapping[str, gast.AST | None]  # Each with the node that defines it, if any does.
+ValueOf: TypeAlias = Callable[[gast.AST], Value]  # An expression's value where it stands.
+
+
 class Plugin:
     computes = False  # Its values have shapes or columns, so code that uses it is followed further.
     has_plain_values = False  # Its objects need no identity, and their type arguments are unreadable.
@@ -88,6 +120,10 @@ class Plugin:
     def parameter(self, cx: Interpreter, function: Function, formal: Formal) -> Value | None:
         """What it passes when it is the one that calls a function of the user's."""
         return None
+
+    def names_at(self, cx: Interpreter, slot: Slot, typed: str, value_of: ValueOf) -> Names:
+        """What can be named there, each in full. `typed` is the text so far; it need not filter by that."""
+        return {}
 
     def annotation(self, cx: Interpreter, node: gast.Subscript, listed: Sequence[gast.expr]) -> Value | None:
         return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import gast
 
@@ -12,6 +12,7 @@ from livetype.checks import findings
 from livetype.engine.deadlines import Deadline
 from livetype.interp import heap, imports, instance_attributes, names
 from livetype.interp.findings import Finding
+from livetype.interp.hooks import Names, Slot
 from livetype.interp.interpreter import Interpreter
 from livetype.live.oracle import Oracle
 from livetype.program import keystrokes
@@ -21,7 +22,7 @@ from livetype.program.program import Program
 from livetype.program.states import State
 from livetype.project.project import Project
 from livetype.project.sources import Definition, Source, absolute_name, source_of
-from livetype.queries import docstrings, listing, places, signatures, summaries
+from livetype.queries import docstrings, listing, places, signatures, slots, summaries
 from livetype.queries.results import Summary
 from livetype.syntax.paths import FunctionNode, ancestors
 from livetype.syntax.scopes import definition, scope_of
@@ -158,6 +159,14 @@ class Analysis:
 
     def keys(self, value: Value) -> Sequence[str]:
         return listing.keys_of(self.interpreter(value), value)
+
+    def names_at(self, slot: Slot, typed: str) -> Names:
+        @cache
+        def value_of(node: gast.AST) -> Value:
+            value = self.value_of(node) if slot.kind == "parameter" else self.value_while_typing(node)
+            return heap.current(self.interpreter(value), value)
+
+        return slots.names_at(slot, typed, value_of, self.interpreter)
 
     def summary(self, value: Value) -> Summary:
         found = summaries.summarise(self.interpreter(value), value, is_declared=value is self._declared)

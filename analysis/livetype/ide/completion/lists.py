@@ -30,6 +30,7 @@ from livetype.ide.completion.sites import (
     Key,
     MemberSite,
     ModuleName,
+    ParameterSite,
     Word,
     site_at,
 )
@@ -59,7 +60,12 @@ def completions(
         site, start = site_at(source.tree, offset)
         typed = source.tree.text[start:offset]
         if isinstance(site, Key):
-            return Completions(tuple(_keys(analysis, site, typed, companion)), start, offset)
+            keys = _keys(analysis, site, typed, companion)
+            # A library's names may go on, as a path through related tables does.
+            return Completions(tuple(keys), start, offset, bool(keys) and site.receiver is None)
+        if isinstance(site, ParameterSite):
+            found = filter(loose_pattern(typed).search, analysis.names_at(site.slot, typed))
+            return Completions(tuple(item_for(name, "variable", NEAR) for name in found), start, offset)
         if site is None or (companion and not isinstance(site, MemberSite | ImportedName)):
             return Completions((), start, offset)
         if isinstance(site, Word):
@@ -125,10 +131,14 @@ def _member_table(
 
 
 def _keys(analysis: Analysis, site: Key, typed: str, companion: bool) -> list[Completion]:
-    owner = analysis.value_of(site.receiver)
-    if companion and analysis.summary(owner).origin != "observed":
-        return []
-    return [_key_item(key, site.quote) for key in filter(loose_pattern(typed).search, analysis.keys(owner))]
+    keys: dict[str, object] = {}
+    if site.receiver is not None:
+        owner = analysis.value_of(site.receiver)
+        if not companion or analysis.summary(owner).origin == "observed":
+            keys = dict.fromkeys(analysis.keys(owner))
+    if site.slot is not None:
+        keys.update(analysis.names_at(site.slot, typed))
+    return [_key_item(key, site.quote) for key in filter(loose_pattern(typed).search, keys)]
 
 
 def _key_item(key: str, quote: str) -> Completion:

@@ -50,6 +50,10 @@ def names_in_scope(
     if site.call is not None:
         for name in best(each.name for each in free_parameters(analysis, site.call)):
             items[f"{name}="] = Completion(f"{name}=", "argument", ARGUMENT)
+    if site.slot is not None and (named := analysis.names_at(site.slot, typed)):
+        incomplete = True  # They may go on, as a path through related tables does.
+        for name in best(filter(str.isidentifier, named)):
+            items[f"{name}="] = Completion(f"{name}=", "argument", ARGUMENT)
     # The word being typed may itself be a target, and is no suggestion.
     being_typed = site.path[-1:]
     for _, bound in visible_scopes(site.path):

@@ -9,6 +9,9 @@ import gast
 
 from livetype.ide.cursor.calls import OpenCall, adjoins, open_call
 from livetype.ide.cursor.lexing import Place, place_at, word_start
+from livetype.ide.cursor.slots import slot_at
+from livetype.interp.hooks import Slot
+from livetype.syntax.paths import NamedFunction
 from livetype.syntax.tree import Tree
 
 # These match an import statement's tokens so far, with a space after each.
@@ -24,8 +27,15 @@ class MemberSite(NamedTuple):
 
 
 class Key(NamedTuple):
-    receiver: gast.AST
+    """Inside a string that is an argument or an index."""
+
+    receiver: gast.AST | None  # If the string is one of its keys.
     quote: str
+    slot: Slot | None
+
+
+class ParameterSite(NamedTuple):
+    slot: Slot
 
 
 class ModuleName(NamedTuple):
@@ -49,9 +59,10 @@ class ExpressionSite(NamedTuple):
     path: list[gast.AST]
     starts_statement: bool
     call: OpenCall | None  # If a keyword argument could start here.
+    slot: Slot | None = None  # Likewise.
 
 
-Site: TypeAlias = MemberSite | Key | ModuleName | ImportedName | Word | ExpressionSite
+Site: TypeAlias = MemberSite | Key | ModuleName | ImportedName | Word | ExpressionSite | ParameterSite
 
 
 def site_at(tree: Tree, offset: int) -> tuple[Site | None, int]:
@@ -70,11 +81,16 @@ def site_at(tree: Tree, offset: int) -> tuple[Site | None, int]:
         operand = _operand_before(tree, place.tokens[-1].start, gast.Attribute)
         return (MemberSite(operand) if operand else None), start
     is_parameter = "def" in words[:2] and len(place.brackets) == 1 and previous in ("(", ",", "*", "**")
-    if is_parameter or previous in _BEFORE_A_NEW_NAME or previous.endswith("."):
+    if is_parameter:
+        around = (each for each in reversed(tree.path_at(place.brackets[0].offset)))
+        function = next((each for each in around if isinstance(each, NamedFunction)), None)
+        return (ParameterSite(Slot("parameter", function)) if function else None), start
+    if previous in _BEFORE_A_NEW_NAME or previous.endswith("."):
         return None, start
     starts_argument = place.brackets and previous in ("(", ",")
     call = open_call(tree, place.brackets[-1], start) if starts_argument else None
-    return ExpressionSite(_scope_path(tree.path_at(offset)), not words, call), start
+    slot = Slot("keyword", call.node, outer=slot_at(tree, place.brackets[:-1], start)) if call else None
+    return ExpressionSite(_scope_path(tree.path_at(offset)), not words, call, slot), start
 
 
 def _operand_before(tree: Tree, mark: int, kind: type[gast.Attribute | gast.Subscript]) -> gast.AST | None:
@@ -87,14 +103,17 @@ def _operand_before(tree: Tree, mark: int, kind: type[gast.Attribute | gast.Subs
 
 def _key_site(tree: Tree, place: Place) -> Key | None:
     item = place.since - 1
+    quote = tree.text[item]
+    starts_item = len(place.tokens) > 1 and place.tokens[-2].text in ("(", "[", "{", ",", "=", ":")
+    slot = slot_at(tree, place.brackets, item) if starts_item else None
     # One bracket for `frame["`, and two for a list of keys, as in `frame[["a", "`.
     for bracket in place.brackets[:-3:-1]:
         if bracket.opener != "[" or tree.text[bracket.items[-1] : item].strip():
             break
         if operand := _operand_before(tree, bracket.offset, gast.Subscript):
-            return Key(operand, tree.text[place.since - 1])
+            return Key(operand, quote, slot)
         item = bracket.offset
-    return None
+    return Key(None, quote, slot) if slot else None
 
 
 def _import_site(spelling: str) -> Site | None:
