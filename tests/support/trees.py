@@ -31,6 +31,7 @@ FRAGMENTS = [
         "x",
     ],
     *["\nelse:\n", "\n@x\n", "\nclass A:\n", "\n=======\n", "import ", "match ", "case ", "type ", "except "],
+    *["lazy ", "[*", "{**", "+"],
 ]
 
 

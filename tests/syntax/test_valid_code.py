@@ -1,6 +1,7 @@
 """Valid code has no error, and gives the tree that gast gives, however it is saved."""
 
 import ast
+import sys
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,7 +10,7 @@ import gast
 import pytest
 
 from livetype.project.typeshed import stubs_folder
-from livetype.syntax import chunks
+from livetype.syntax import chunks, convert
 from livetype.syntax.nodes import MISSING, flatten
 from livetype.syntax.scopes import scope_of_body
 from livetype.syntax.tree import Tree
@@ -80,7 +81,7 @@ def either_parser(request, monkeypatch):
 @pytest.mark.parametrize("path", [None, *REAL_FILES], ids=lambda path: path.name if path else "awkward")
 def test_the_tree_and_its_positions_are_pythons(path):
     text = path.read_text(encoding="utf-8") if path else AWKWARD
-    tree, buffer = Tree(text), Buffer(text)
+    tree, buffer = Tree(text, version=sys.version_info[:2]), Buffer(text)
     assert tree.errors() == []
     assert plain(tree.body) == plain(gast.parse(text).body)
 
@@ -187,6 +188,13 @@ NEWER = {
     "class A[T = int, *Ts = *tuple[int]]: pass": (3, 13),
     'x = t"a {b!r:>{w}}"': (3, 14),
     "try: pass\nexcept A, B: pass": (3, 14),
+    "lazy import a.b as c": (3, 15),
+    "if a: lazy from . import b; lazy = 1": (3, 15),
+    "x = [*a for a in b]": (3, 15),
+    "x = f(*a[1:, 2] async for a in {*c for c in d})": (3, 15),
+    "x = {**a if b else c for a in d}": (3, 15),
+    'x = f"{[*a for a in b]}"': (3, 15),
+    "match a:\n    case [+1, {+2.0: B(c=+1 + 2j)}] | +3 if +a: pass": (3, 15),
 }
 
 
@@ -216,3 +224,48 @@ def test_newer_syntax_has_its_proper_nodes():
         [("Constant", "'a'", "None"), ("Interpolation", plain(Tree("b").body)[0][1], "'b'", "-1", "None")],
     )
     assert [each.id for each in attempt.handlers[0].type.elts] == ["D", "E"]
+
+
+def test_the_newest_forms_have_their_proper_nodes():
+    text = "lazy from a import b\n[*é.c for é in d]\n{**e for e in f}\nmatch g:\n  case +1: pass\n"
+    tree = Tree(text, version=(3, 15))
+    imported, listed, merged, matched = flatten(tree.body)
+    assert plain(imported) == plain(Tree("from a import b").body)[0]
+    assert text[slice(*tree.name_span(imported))] == "a"
+    assert isinstance(listed.value.elt, gast.Starred)
+    assert text[slice(*tree.span(listed.value.elt))] == "*é.c"
+    assert (type(merged.value), merged.value.key.id, merged.value.value) == (gast.DictComp, "e", None)
+    assert text[slice(*tree.span(merged.value))] == "{**e for e in f}"
+    assert matched.cases[0].pattern.value.value == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "lazy x",
+        "lazy lazy import a",
+        "[**a for a in b]",
+        "[*a, *b for a in c]",
+        "f(a, *b for b in c)",
+        "a[*b for b in c]",
+        "match a:\n  case +b: pass",
+        "match a:\n  case -+1: pass",
+    ],
+)
+def test_what_only_resembles_the_newest_forms_is_an_error(text):
+    assert Tree(text, version=(3, 15)).errors()
+
+
+@pytest.mark.parametrize(
+    ("text", "mended"),
+    [("[*a. for a in b]", "[*a.? for a in b]"), ("[*a for a in b.", "[*a for a in b.?]")],
+)
+def test_a_half_typed_unpacking_is_repaired(text, mended):
+    assert repaired(text, version=(3, 15)) == mended
+
+
+def test_a_node_that_gast_lacks_costs_only_its_statement(monkeypatch):
+    monkeypatch.delattr(gast, "Await")
+    monkeypatch.delitem(convert._PLANS, ast.Await, raising=False)
+    tree = Tree("async def f():\n    a = await b\n    return a\n")
+    assert (tree.errors(), repaired(tree.text)) == ([], "async def f():\n    a = ?\n    return a")

@@ -292,9 +292,9 @@ class SetComp(expr):
 
 class DictComp(expr):
     key: expr
-    value: expr
+    value: expr | None  # None if `key` is unpacked.
     generators: list[comprehension]
-    def __init__(self, key: expr, value: expr, generators: list[comprehension]) -> None: ...
+    def __init__(self, key: expr, value: expr | None, generators: list[comprehension]) -> None: ...
 
 class GeneratorExp(expr):
     elt: expr

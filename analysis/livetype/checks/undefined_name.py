@@ -106,7 +106,7 @@ def _may_exist(project: Project, source: Source, name: str) -> bool:
     if name in _SOMETIMES_BUILT_IN or re.fullmatch(r"(?:_\w+?)?__\w*(?<!__)", name):
         return True
     if name in NOTEBOOK_NAMES or NOTEBOOK_HISTORY.fullmatch(name):
-        return source.path.suffix == ".ipynb" or _CELL_MARKER.search(text) is not None
+        return source.is_notebook or _CELL_MARKER.search(text) is not None
     if name in _PYTHON_2 and _STRADDLES_PYTHON_2.search(text):
         return True
     # Importing a submodule, from anywhere, binds its name in the package.

@@ -52,10 +52,25 @@ class _Collector:
                 flow.branch(cx, arms if no is None else [*arms, ({}, lambda: None)])
         elif index + 1 < len(clauses):
             self.clause(index + 1, cx.evaluate(clauses[index + 1].iter))
-        elif isinstance(self.node, gast.DictComp):
-            self.rows.append((cx.evaluate(self.node.key), cx.evaluate(self.node.value)))
         else:
-            self.rows.append((NEVER, cx.evaluate(self.node.elt)))
+            rows, is_exact = self.produce()
+            self.rows += rows
+            self.exact &= is_exact
+
+    def produce(self) -> tuple[list[tuple[Value, Value]], bool]:
+        """The rows of one turn, and whether they are exactly those."""
+        cx, node = self.cx, self.node
+        if isinstance(node, gast.DictComp):
+            if node.value is None:  # `{**key for ...}`
+                return iteration.mapping_pairs(cx, cx.evaluate(node.key), self.rows)
+            return [(cx.evaluate(node.key), cx.evaluate(node.value))], True
+        value = cx.evaluate(node.elt)
+        if not isinstance(node.elt, gast.Starred):
+            return [(NEVER, value)], True
+        items = iteration.exact_items(cx, value)
+        if items is None:
+            return [(NEVER, iteration.element(cx, value))], False
+        return [(NEVER, each) for each in items], True
 
 
 def evaluate(cx: Interpreter, node: Comprehension) -> Value:

@@ -14,10 +14,11 @@ from livetype.project.folders import SOURCE_SUFFIXES, UNSETTLED, Folders, Stamp,
 from livetype.project.modules import ModuleFinder, ModuleSpec
 from livetype.project.search_paths import SearchPaths
 from livetype.project.sources import Source
+from livetype.project.syntax_judge import first_syntax_error
 from livetype.project.workspace import WorkspaceFiles
 from livetype.syntax.names import as_python_reads
 from livetype.syntax.notebooks import is_notebook_file, join_cells, read_cells
-from livetype.syntax.parsing import NEWEST_VERSION
+from livetype.syntax.parsing import NEWEST_VERSION, SyntaxProblem
 from livetype.text.files import MAX_SOURCE_SIZE, SourceTooLarge, read_source
 
 # One `refresh` looks at this many closed files, in turn, which takes about half a millisecond.
@@ -104,6 +105,14 @@ class Project:
             self._read(path, real)
         return None if real in self._unreadable else self._sources[real]
 
+    def syntax_errors(self, source: Source) -> list[SyntaxProblem]:
+        """A Python that is newer than livetype may accept more, so it has the last word."""
+        errors = source.tree.errors()
+        if not errors or self.interpreter is None or self.python_version <= NEWEST_VERSION:
+            return errors
+        error = first_syntax_error(self.interpreter.executable, source.tree.text)
+        return [error] if error else []
+
     def find_module(self, name: str, importer: Source | None = None) -> ModuleSpec | None:
         """`name` is absolute. With no importer, the standard library comes before the workspace."""
         return self._finder.find(name, importer)
@@ -187,7 +196,8 @@ class Project:
             placement = self._paths.place(path)
             # Only the user's own code is held to the user's Python; a stub may use any syntax.
             is_held = self.interpreter and placement.origin == "workspace" and path.suffix != ".pyi"
-            source = Source(path, placement, text, self.python_version if is_held else NEWEST_VERSION)
+            grammar = min(self.python_version, NEWEST_VERSION) if is_held else NEWEST_VERSION
+            source = Source(path, placement, text, grammar)
             self._sources[real] = source
             self.revision += real in self._unreadable or real in self._open
         elif text != source.tree.text:

@@ -24,6 +24,7 @@ from livetype.syntax.lines import (
     skip_blank_lines,
 )
 from livetype.syntax.names import DEFINITION, as_name
+from livetype.syntax.newest_forms import has_newest_forms
 from livetype.syntax.parsing import Parsing, SyntaxProblem
 from livetype.syntax.splits import Split
 from livetype.syntax.statements import is_data
@@ -189,17 +190,18 @@ def _parse_whole(parsing: Parsing, code_start: int) -> list[gast.stmt] | None:
     is_indented = indent_width(text[:code_start]) > 0
     draft = Draft(text, 0, len(text), before="if 1:\n") if is_indented else Draft(text, code_start, len(text))
     try:
-        body = parse_text(draft.code, parsing.version).body
+        module = parse_text(draft.code, parsing.version)
+        if has_newest_forms(module, text):
+            return None
+        if not is_indented:
+            return convert(module.body, draft, parsing)
+        match module.body:
+            case [ast.If(body=inner, orelse=[])]:
+                return convert(inner, draft, parsing)
     except TabError as error:
         parsing.problems.append(draft.problem(error))
-        return None
     except (SyntaxError, TooComplex):
-        return None
-    if not is_indented:
-        return convert(body, draft, parsing)
-    match body:
-        case [ast.If(body=inner, orelse=[])]:
-            return convert(inner, draft, parsing)
+        parsing.unread_strings.clear()
     return None
 
 

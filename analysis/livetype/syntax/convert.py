@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import gast
 
-from livetype.syntax.drafts import Draft
+from livetype.syntax.drafts import Draft, TooComplex
 from livetype.syntax.names import name_after_as
 from livetype.syntax.parsing import STORE, Parsing
 
@@ -74,7 +74,9 @@ def _blank_fields(names: Sequence[str]) -> dict[str, Any]:
 class _Plans(dict[type[ast.AST], _Plan]):
     def __missing__(self, source: type[ast.AST]) -> _Plan:
         name = source.__name__
-        kind = getattr(gast, {"arg": "Name", "TemplateStr": "JoinedStr"}.get(name, name))
+        kind = getattr(gast, {"arg": "Name", "TemplateStr": "JoinedStr"}.get(name, name), None)
+        if kind is None:  # The server's own Python is newer than gast.
+            raise TooComplex(name)
         scalars, singles, lists, shared = [], [], [], None
         for field in () if kind is gast.JoinedStr else kind._fields:
             if field == "type_params" and field not in source._fields:

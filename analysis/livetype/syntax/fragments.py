@@ -11,6 +11,7 @@ import gast
 
 from livetype.syntax.convert import convert
 from livetype.syntax.drafts import Draft, Patch, TooComplex, parse_text
+from livetype.syntax.newest_forms import unwrap_unpackings, wrap_unpackings
 from livetype.syntax.parsing import MISSING, PLACEHOLDER, Parsing, SyntaxProblem
 from livetype.syntax.repair import mend
 from livetype.syntax.strings import has_fields, opening_of
@@ -41,10 +42,11 @@ def parse_fragment(
     """
     start = tokens[0].start
     tokens, blanked = _blank_field_strings(tokens)
-    edits = [*edits, *blanked]
+    edits = [*edits, *blanked, *wrap_unpackings(parsing, tokens)]
     draft = Draft(parsing.text, start, tokens[-1].end, edits, frame.before, frame.after)
     try:
-        return convert(parse_text(draft.code, parsing.version).body, draft, parsing)
+        module = unwrap_unpackings(parse_text(draft.code, parsing.version), draft.code)
+        return convert(module.body, draft, parsing)
     except SyntaxError as error:
         problem = _visible(draft.problem(error), tokens)
     parsing.problems.append(problem)
@@ -59,7 +61,7 @@ def parse_fragment(
 
 def parse_mended(parsing: Parsing, draft: Draft) -> list[gast.stmt]:
     """The statements of a draft that holds placeholders. Raises SyntaxError or TooComplex."""
-    module = parse_text(draft.code)
+    module = unwrap_unpackings(parse_text(draft.code), draft.code)
     for node in ast.walk(module):
         if isinstance(node, ast.Call):
             _restore_positionals(node)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 PLACEHOLDER = "_livetype_missing_"
 # What the tree calls it. This is no identifier, so whatever lists names leaves it out.
 MISSING = "…"
-NEWEST_VERSION = (3, 14)
+NEWEST_VERSION = (3, 15)
 
 LOAD, STORE = gast.Load(), gast.Store()
 

@@ -12,6 +12,7 @@ from livetype.syntax.fragments import Wrapping, parse_expression, parse_fragment
 from livetype.syntax.generics import take_type_parameters
 from livetype.syntax.lines import HEADER_WORDS, Line
 from livetype.syntax.names import as_name
+from livetype.syntax.newest_forms import drop_pattern_signs, without_lazy
 from livetype.syntax.parsing import PLACEHOLDER, STORE, Parsing
 from livetype.syntax.strings import REST_OF_LINE, skip
 from livetype.syntax.tokens import CLOSING, OPENERS, OPERANDS, Kind, Token, outermost, split_at, tokenize
@@ -86,7 +87,7 @@ def _parse_simple(parsing: Parsing, tokens: list[Token], end: int) -> list[gast.
             if part[0].text == "type" and len(part) > 1 and part[1].kind is Kind.NAME:
                 parsed = _parse_alias(parsing, part, part_end)
             else:
-                parsed = parse_fragment(parsing, part, part_end, Wrapping())
+                parsed = parse_fragment(parsing, without_lazy(parsing, part), part_end, Wrapping())
         except TooComplex:
             parsed = _pass_over(parsing, part[0].start, part_end)
         if parsed is None:
@@ -193,6 +194,8 @@ def _parse_head(parsing: Parsing, header: Header, tokens: list[Token], words: in
     parameters: list[gast.type_param] = []
     if word in ("def", "class"):
         tokens, edits, parameters = take_type_parameters(parsing, tokens, words + 1)
+    elif word == "case":
+        edits = drop_pattern_signs(parsing, tokens)
     elif word == "except":
         header.is_star = len(tokens) > 1 and tokens[1].text == "*"
         edits = _bracket_exceptions(parsing, tokens[1 + header.is_star :])

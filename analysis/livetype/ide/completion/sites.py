@@ -75,6 +75,8 @@ def site_at(tree: Tree, offset: int) -> tuple[Site | None, int]:
         return None, start
     words = [token.text for token in place.tokens]
     previous = words[-1] if words else ""
+    if words[:2] in (["lazy", "from"], ["lazy", "import"]):
+        del words[0]
     if words and words[0] in ("from", "import"):
         return _import_site(" ".join(words) + " "), start
     if previous == ".":

@@ -72,7 +72,8 @@ def diagnostics(analysis: Analysis, source: Source, *, companion: bool = False) 
 def syntactic_diagnostics(project: Project, source: Source) -> list[Diagnostic]:
     """Syntax errors and undefined names. After an edit, only the changed chunks are read again."""
     tree = source.tree
-    found = [Diagnostic("syntax-error", error.message, error.start, error.end) for error in tree.errors()]
+    errors = project.syntax_errors(source)
+    found = [Diagnostic("syntax-error", error.message, error.start, error.end) for error in errors]
     for node in undefined_names(project, source, set(_words_lost_to_repair(tree))):
         found.append(Diagnostic("undefined-name", f"name '{node.id}' is not defined", *tree.span(node)))
     return [each for each in found if not _is_silenced(tree, each)]
