@@ -223,7 +223,11 @@ def of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
         value = bind(cx, member, owner)
         if wrappers.is_cached_property(member.value) and not has_unknown(value):
             heap.set_field(cx, owner, name, value)
-        if member.owner.in_workspace or isinstance(value, Bound) or not declared.is_vague(value):
+        if member.owner.in_workspace or isinstance(value, Bound):
+            return value
+        # What a library base made of its arguments is more exact than its declaration. A flag may change.
+        is_made = heap.field(cx, owner, cells.CONSTRUCTION) is not None and value is not cx.builtin("bool")
+        if not is_made and not declared.is_vague(value):
             return value
         return rehearsal.attribute(cx, owner, name) or value
     return (
