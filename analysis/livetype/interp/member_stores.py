@@ -7,7 +7,18 @@ from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
 from livetype.types import classes
 from livetype.types.arguments import Arguments
-from livetype.values.kinds import Class, Function, Instance, Module, Special, TypeVar, Unknown, Value, options
+from livetype.values.kinds import (
+    Class,
+    Function,
+    Instance,
+    Module,
+    Special,
+    TypeVar,
+    Unknown,
+    Value,
+    has_unknown,
+    options,
+)
 
 
 def loses_stores(cx: Interpreter, owner: Value, name: str) -> bool:
@@ -60,7 +71,8 @@ def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) 
         expected = members.declared_type(cx, member, owner)
         if members.is_descriptor(cx, expected):
             return value
-        value = refinement.refine(cx, expected, value)
+        if member.owner.in_workspace or has_unknown(value):  # A library's word does not bind a subclass.
+            value = refinement.refine(cx, expected, value)
     for each in options(heap.current(cx, owner)):
         is_live = rehearsal.is_live_operand(cx, each)
         if is_live and rehearsal.change(cx, "setattr", (each, cx.constant(name), value)):
