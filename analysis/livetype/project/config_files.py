@@ -22,15 +22,23 @@ def config_value(path: Path, *keys: str) -> object:
 
 @functools.lru_cache(64)
 def _parse(path: Path, _stamp: Stamp) -> Mapping[str, object]:
-    import configparser
-    import tomllib
-
     try:
         text = path.read_text("utf-8-sig")
-        if path.suffix == ".toml":
-            return tomllib.loads(text)
-        sections = configparser.ConfigParser(interpolation=None, strict=False)
-        sections.read_string(text)
-    except (OSError, ValueError, RecursionError, configparser.Error):
+        if path.suffix != ".toml":
+            return _sections(text)
+        import tomllib
+
+        return tomllib.loads(text)
+    except (OSError, ValueError, RecursionError):
         return {}
-    return {name: dict(section) for name, section in sections.items()}
+
+
+def _sections(text: str) -> Mapping[str, object]:
+    import configparser
+
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    try:
+        parser.read_string(text)
+    except configparser.Error:
+        return {}
+    return {name: dict(section) for name, section in parser.items()}

@@ -121,6 +121,7 @@ class Workspace:
     def changed_on_disk(self, paths: list[Path]) -> None:
         for session in self.sessions.values():
             session.project.notice(paths)
+        self._next_catch_up = 0.0  # It may be an install, which only catching up notices.
         self.on_outside_change()
 
     def source_of(self, document: Document) -> tuple[Session, Source] | None:
