@@ -17,8 +17,10 @@ INTERNAL = (
     "values",
     "engine",
     "worker",
+    "recorder",
     "live",
     "project",
+    "recordings",
     "index",
     "types",
     "interp",
@@ -82,6 +84,8 @@ def imports(module, code):
 
 def is_allowed(module, name, is_eager):
     own, other, top = layer_of(module), layer_of(name), name.partition(".")[0]
+    if own == "recorder":
+        return other in ("recorder", "worker") or top in sys.stdlib_module_names
     if own == "worker" and other is None:
         # A library's declaration is always loaded; the rest of its folder, only once the library is.
         is_declaration = module.count(".") == 3 or module.endswith(".__init__")
@@ -116,9 +120,9 @@ def test_every_folder_is_a_layer_that_says_it_is_internal_and_imports_nothing():
         assert len(tree.body) == 1
 
 
-def test_the_worker_is_written_for_python_3_9():
+def test_the_worker_and_the_recorder_are_written_for_python_3_9():
     for module, path in MODULES.items():
-        if layer_of(module) == "worker":
+        if layer_of(module) in ("worker", "recorder"):
             ast.parse(path.read_text(encoding="utf-8"), str(path), feature_version=(3, 9))
 
 
@@ -132,6 +136,8 @@ def test_the_worker_is_written_for_python_3_9():
         ("livetype.types.generics", "from livetype.interp import heap"),
         ("livetype.interp.calls", "from livetype.plugins import torch"),
         ("livetype.index.facts", "from livetype.program import contexts"),
+        ("livetype.recorder.sources", "from ..syntax import tree"),
+        ("livetype.recorder.sources", "import gast"),
         ("livetype.worker.wire", "from livetype.values import facts"),
         ("livetype.worker.describe", "def f():\n    import numpy"),
         ("livetype.worker.rehearsal.service", "def f():\n    import numpy"),

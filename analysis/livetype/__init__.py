@@ -31,5 +31,14 @@ if not TYPE_CHECKING:  # A checker that saw this would accept any misspelt name.
         return value
 
 
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext livetype`: record this kernel's values."""
+    importlib.import_module("livetype.recordings.starting").start_in_kernel()
+
+
+def unload_ipython_extension(shell: object) -> None:
+    importlib.import_module("livetype.recordings.starting").stop_in_kernel()
+
+
 def __dir__() -> list[str]:
     return sorted({*__all__, *(name for name in globals() if name.startswith("__"))})

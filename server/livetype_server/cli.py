@@ -44,7 +44,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             status = _PIPE_CLOSED
 
     try:
-        start_deep_thread(run).join()
+        if arguments.command == "record":
+            run()
+        else:
+            start_deep_thread(run).join()
     except KeyboardInterrupt:
         return _INTERRUPTED
     return status
@@ -81,6 +84,12 @@ def _parser() -> argparse.ArgumentParser:
     api = command("api", "print the public names of an installed module")
     api.add_argument("module", metavar="MODULE", help="such as numpy or torch.nn")
     api.add_argument("--json", action="store_true", help="print a JSON array")
+
+    record = command("record", "run a command, and note its values for the editor to show", analyses=False)
+    record.add_argument("words", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="such as -- pytest")
+    managing = record.add_mutually_exclusive_group()
+    managing.add_argument("--list", action="store_true", help="list this project's recordings")
+    managing.add_argument("--clear", action="store_true", help="delete this project's recordings")
 
     command("doctor", "show the interpreter, libraries and settings in use, and try the worker")
     return parser

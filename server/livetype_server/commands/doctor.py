@@ -13,6 +13,7 @@ from livetype.project.environments import list_interpreters
 from livetype.project.roots import root_for
 from livetype.project.settings import find_pyproject
 from livetype_server import __version__
+from livetype_server.commands.record import summaries
 from livetype_server.commands.sessions import open_session
 from livetype_server.commands.terminal import Console, styled
 
@@ -22,6 +23,8 @@ def run(arguments: argparse.Namespace) -> int:
     _row("livetype", f"{__version__}, on Python {platform.python_version()} ({sys.executable})")
     _row("project", str(root or "none"))
     _row("settings", str((root and find_pyproject(root)) or "no pyproject.toml"))
+    for summary in summaries(root or Path.cwd(), Console().notice) or ["none"]:
+        _row("recording", summary)
     with open_session(root, arguments, Console()) as session:
         interpreter = session.interpreter
         if interpreter is None:

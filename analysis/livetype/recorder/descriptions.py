@@ -1,0 +1,178 @@
+"""Describe a live value as plain data. Keeps none of its contents, and runs none of the program's code."""
+
+from __future__ import annotations
+
+from collections import Counter, UserDict, defaultdict
+from collections.abc import Callable, Iterable
+from itertools import islice
+from types import FunctionType, ModuleType
+from typing import Any
+
+from .classes import ClassProfile, class_entry, module_names, qualified_name, stored_attributes
+from .faults import Faults
+from .journal import Journal, encode
+from .layout import CLASSES
+
+Description = dict[str, Any]
+UsesKey = Callable[[str], bool]
+
+# These bound the time that one look takes, whatever the value.
+_MAX_DEPTH = 4
+_MAX_PARTS = 200
+_SAMPLED_ITEMS = 4
+_MAX_TUPLE = 16
+_MAX_KEYS = 64
+_MAX_ATTRIBUTES = 200
+# A class's table of attributes is complete once this many instances in a row have added nothing.
+_QUIET_INSTANCES = 12
+_DESCRIPTIONS_PER_ATTRIBUTE = 4
+
+_SCALARS = {
+    id(cls): {"class": f"builtins:{cls.__name__}"} for cls in (type(None), bool, int, float, str, bytes)
+}
+# Among a dict's values, these count as one kind: a table of scores may hold them all.
+_NUMBERS = {id(cls) for cls in (bool, int, float)}
+
+
+class Describer:
+    """Also keeps the recording's table of classes."""
+
+    def __init__(self, journal: Journal, file_of: Callable[[str], str | None], faults: Faults) -> None:
+        self._journal, self._file_of, self._faults = journal, file_of, faults
+        self._profiles: dict[int, ClassProfile] = {}
+        self._clearings = 0
+
+    def describe(self, value: object, uses_key: UsesKey) -> Description | None:
+        """None for a mock, which says nothing of the real thing."""
+        if self._clearings != self._journal.clearings:
+            self._clearings = self._journal.clearings
+            self._profiles.clear()
+        return _SCALARS.get(id(type(value))) or _Look(self, uses_key).at(value, 0)
+
+    def profile(self, cls: type) -> ClassProfile:
+        profile = self._profiles.get(id(cls))
+        if profile is None or profile.cls() is not cls:
+            profile = ClassProfile(cls, self._file_of)
+            profile.looks_left = _QUIET_INSTANCES
+            if not profile.is_mock:
+                self._journal.append(CLASSES, encode(class_entry(cls, profile, self._file_of)))
+            self._profiles[id(cls)] = profile
+        return profile
+
+    def measure(self, value: object, measure: Callable[[Any], Description]) -> Description:
+        try:
+            return measure(value)
+        except Exception as error:  # Such as an array that is half built. Its class is still known.
+            if self._faults.is_the_programs(error):
+                raise
+            return {}
+
+    def identity(self, value: Any, container: type) -> str:
+        """The name of a class, function or module."""
+        if container is type:
+            return self.profile(value).name
+        if container is ModuleType:
+            return qualified_name(module_names(value).get("__name__"), "", self._file_of)
+        return qualified_name(value.__module__, value.__qualname__, self._file_of)
+
+    def note_attributes(self, profile: ClassProfile, attributes: dict[str, Description]) -> None:
+        new = {}
+        for name, description in attributes.items():
+            known = profile.attributes.setdefault(name, set())
+            if len(known) < _DESCRIPTIONS_PER_ATTRIBUTE and (text := repr(description)) not in known:
+                known.add(text)
+                new[name] = description
+        if new and len(profile.attributes) <= _MAX_ATTRIBUTES:
+            profile.looks_left = _QUIET_INSTANCES
+            self._journal.append(CLASSES, encode({"class": profile.name, "attributes": new}))
+
+
+class _Look:
+    """One value's description, within one allowance."""
+
+    def __init__(self, describer: Describer, uses_key: UsesKey) -> None:
+        self._describer, self._uses_key = describer, uses_key
+        self._parts_left = _MAX_PARTS
+        self._entered: set[int] = set()
+
+    def at(self, value: Any, depth: int) -> Description | None:
+        if scalar := _SCALARS.get(id(type(value))):
+            return scalar
+        profile = self._describer.profile(type(value))
+        if profile.is_mock:
+            return None
+        found: Description = {"class": profile.name}
+        container: Any = profile.container
+        if profile.measure:
+            return found | self._describer.measure(value, profile.measure)
+        if container in (type, ModuleType, FunctionType):
+            return found | {"is": self._describer.identity(value, container)}
+        self._parts_left -= 1
+        if depth >= _MAX_DEPTH or self._parts_left < 0:
+            return found
+        if container is dict:
+            found |= self._mapping(value, depth + 1)
+        elif container is UserDict:
+            data = stored_attributes(value, profile).get("data")
+            found |= self._mapping(data, depth + 1) if issubclass(type(data), dict) else {}
+        elif container is tuple and tuple.__len__(value) <= (len(profile.fields) or _MAX_TUPLE):
+            found["items"] = [self.at(each, depth + 1) for each in tuple.__iter__(value)]
+            found |= {"fields": list(profile.fields)} if profile.fields else {}
+        elif container:
+            found["elements"] = self._distinct(_first(container.__iter__(value)), depth + 1)
+        if (profile.has_dict or profile.slots) and id(value) not in self._entered:
+            if profile.is_record and depth < 2:
+                found["attributes"] = self._attributes(value, profile, depth + 1)
+            if profile.looks_left > 0 and depth < 3 and (profile.is_own or not profile.is_record):
+                profile.looks_left -= 1
+                self._describer.note_attributes(profile, self._attributes(value, profile, max(depth + 1, 2)))
+        return found
+
+    def _attributes(self, value: object, profile: ClassProfile, depth: int) -> dict[str, Description]:
+        self._entered.add(id(value))
+        found = {}
+        for name, held in islice(stored_attributes(value, profile).items(), _MAX_ATTRIBUTES):
+            is_wanted = type(name) is str and name.isidentifier() and (profile.is_own or name[0] != "_")
+            if is_wanted and (description := self.at(held, depth)):
+                found[name] = description
+        self._entered.discard(id(value))
+        return found
+
+    def _mapping(self, mapping: Any, depth: int) -> Description:
+        pairs = list(islice(dict.items(mapping), _MAX_KEYS + 1))
+        is_small = len(pairs) <= _MAX_KEYS and all(type(key) is str for key, _ in pairs)
+        is_tally = any(cls is type(mapping) for cls in (Counter, defaultdict))
+        if is_small and not is_tally and self._is_record(pairs):
+            return {"entries": {key: self.at(held, depth) for key, held in pairs}}
+        named = {key: held for key, held in pairs if is_small and self._uses_key(key)}
+        rest = [pair for pair in pairs if not (is_small and pair[0] in named)][:_SAMPLED_ITEMS]
+        found: Description = {"entries": {key: self.at(held, depth) for key, held in named.items()}}
+        if rest or not named:
+            found["keys"] = self._distinct([key for key, _ in rest], _MAX_DEPTH)
+            found["elements"] = self._distinct([held for _, held in rest], depth)
+        return found
+
+    def _is_record(self, pairs: list[tuple[str, Any]]) -> bool:
+        """Its keys are names, and its values are of several kinds. A table's values are all of one."""
+        if not all(key.isidentifier() and key.isascii() for key, _ in pairs):
+            return False
+        return len({self._kind(held) for _, held in pairs if held is not None}) > 1
+
+    def _kind(self, value: object) -> object:
+        if id(type(value)) in _SCALARS:
+            return id(type(value)) in _NUMBERS or id(type(value))
+        if measure := self._describer.profile(type(value)).measure:
+            found = self._describer.measure(value, measure)
+            return found.get("dtype"), len(found.get("shape", ()))
+        return self._describer.profile(type(value)).container
+
+    def _distinct(self, values: list[Any], depth: int) -> list[Description]:
+        found: list[Description] = []
+        for value in values:
+            if (description := self.at(value, depth)) and description not in found:
+                found.append(description)
+        return found
+
+
+def _first(items: Iterable[Any]) -> list[Any]:
+    return list(islice(items, _SAMPLED_ITEMS))

@@ -1,0 +1,136 @@
+"""Turn a frame's events into samples, whichever of Python's two mechanisms reports them."""
+
+from __future__ import annotations
+
+import sys
+from types import CodeType, FrameType
+from typing import Any
+
+from .classes import stored_attributes
+from .descriptions import Describer
+from .faults import Faults
+from .journal import Journal, encode
+from .layout import RESULT, samples_name
+from .plans import EXIT, Plan, SamplePoint
+from .sources import OwnCode, ParsedSource
+
+# After this many descriptions in a row that are not new, only a new class or an array earns another.
+_REPEATS = 3
+_MAX_SAMPLES = 16
+_OPTIMIZED, _GENERATOR, _ASYNC_GENERATOR = 0x1, 0x20, 0x200
+# Before 3.13, reading a frame's variables rewrites the dict that these gave to the program.
+_SHARE_LOCALS = frozenset(() if sys.version_info >= (3, 13) else ("locals", "vars", "exec", "eval"))
+_MISSING = object()
+
+
+class Watch:
+    """One code object of the project."""
+
+    def __init__(self, code: CodeType, source: ParsedSource, plan: Plan) -> None:
+        self.code = code  # Held, so that its id stays its own.
+        self.source, self.plan = source, plan
+        self.is_function = bool(code.co_flags & _OPTIMIZED)
+        suspects = _SHARE_LOCALS.intersection(code.co_names)  # pytest's rewritten asserts name one too.
+        self.reads_lines = not (self.is_function and suspects and plan.mentions(suspects))
+        self.result_at = {} if code.co_flags & (_GENERATOR | _ASYNC_GENERATOR) else plan.result_at
+        self.running: dict[int, SamplePoint] = {}  # By the id of each frame: the statement that it is in.
+
+
+class Sampler:
+    def __init__(self, folder: str) -> None:
+        self._journal = Journal(folder)
+        self._own = OwnCode(self._journal.root)
+        self.faults = Faults(self._journal)
+        self._describer = Describer(self._journal, self._own.file_of, self.faults)
+        self.foreign = self._own.foreign
+        self._arrays: set[SamplePoint] = set()
+
+    def watch(self, frame: FrameType) -> Watch | None:
+        source = self._own.source_of(frame)
+        plan = source.plan_for(frame.f_code) if source else None
+        return Watch(frame.f_code, source, plan) if source and plan else None
+
+    def entered(self, watch: Watch, frame: FrameType) -> bool:
+        """Returns whether later calls are of interest."""
+        watch.running.pop(id(frame), None)  # A frame that raised may have had this address.
+        site = watch.plan.parameters
+        if site is None or site.visits_left <= 0:
+            return False
+        self._read(watch, site, site.names, frame)
+        return True
+
+    def reached(self, watch: Watch, frame: FrameType, line: int) -> SamplePoint | None:
+        """A line is about to run. Returns the site that it starts, if that is still being sampled."""
+        key = id(frame)
+        if last := watch.running.get(key):
+            if line in last.lines and line not in last.read_at:
+                return last
+            del watch.running[key]
+            if line in last.read_at:
+                self._read(watch, last, last.names, frame)
+        site = watch.plan.binding_at.get(line)
+        if site is None or site.visits_left <= 0:
+            return None
+        watch.running[key] = site
+        return site
+
+    def returned(self, watch: Watch, frame: FrameType, value: object) -> bool:
+        """Returns whether later returns from here are of interest."""
+        last = watch.running.pop(id(frame), None)
+        # A notebook runs each statement of a cell as a module of its own.
+        if last and (EXIT in last.read_at or (watch.source.is_cell and not hasattr(last.node, "body"))):
+            self._read(watch, last, last.names, frame)
+        site = watch.result_at.get(frame.f_lineno)
+        if site is None or site.visits_left <= 0:
+            return False
+        self._sample(watch, site, {RESULT: value})
+        return True
+
+    def sweep(self, watch: Watch, frame: FrameType) -> None:
+        """At the end of a frame whose lines went unreported, read what can have come from one place only."""
+        for site, names in list(watch.plan.unseen()):
+            self._read(watch, site, names, frame)
+
+    def _read(self, watch: Watch, site: SamplePoint, names: list[str], frame: FrameType) -> None:
+        if site.visits_left <= 0:
+            return
+        variables = frame.f_locals
+        if watch.is_function or type(variables) is dict:  # A class body may have a mapping of its own.
+            values = {name: self._look_up(name, variables, watch.plan, frame) for name in names}
+            self._sample(watch, site, {name: each for name, each in values.items() if each is not _MISSING})
+        else:
+            site.visits_left = 0
+        if watch.is_function and sys.version_info[:2] == (3, 12):
+            # It is a copy, which would keep alive what the program goes on to drop.
+            for name in (*watch.code.co_varnames, *watch.code.co_cellvars, *watch.code.co_freevars):
+                variables.pop(name, None)
+
+    def _look_up(self, name: str, variables: Any, plan: Plan, frame: FrameType) -> object:
+        name, _, attribute = name.partition(".")
+        value = (frame.f_globals if name in plan.globals else variables).get(name, _MISSING)
+        if attribute and value is not _MISSING:
+            return stored_attributes(value, self._describer.profile(type(value))).get(attribute, _MISSING)
+        return value
+
+    def _sample(self, watch: Watch, site: SamplePoint, values: dict[str, Any]) -> None:
+        site.visits_left -= 1
+        classes = tuple(map(id, map(type, values.values())))
+        if site.repeats >= _REPEATS and classes in site.classes and site not in self._arrays:
+            return
+        site.classes.add(classes)
+        describe, uses_key = self._describer.describe, watch.source.uses_key
+        found = {name: said for name, value in values.items() if (said := describe(value, uses_key))}
+        text = repr(found)
+        if not found or text in site.written:
+            site.repeats += 1
+            return
+        sample = {"file": watch.source.file, **watch.plan.place_of(site)._asdict(), "values": found}
+        if watch.source.is_cell and not site.written:
+            sample["afresh"] = True
+        site.repeats = 0
+        site.written.add(text)
+        if "'shape':" in text:
+            self._arrays.add(site)
+        if len(site.written) >= _MAX_SAMPLES:
+            site.visits_left = 0
+        self._journal.append(samples_name(watch.source.file), encode(sample))
