@@ -50,6 +50,7 @@ def test_sizes_that_can_never_be_equal_never_are():
         ("((h + 1)//2 + 1)//2", "(h + 3)//4"),
         ("heads*size//heads", "size"),
         ("(a + b)*2 - a", "a + 2*b"),
+        ("(w//2 - 2)*(h - 4)*6", "6*(h - 4)*(w//2 - 2)"),
         ("*batch", "*batch"),
     ],
 )

@@ -10,6 +10,14 @@ from livetype.project.sources import Definition
 
 
 @dataclass(frozen=True, slots=True)
+class Replacement:
+    """Text that would mend a mistake, in place of a node."""
+
+    node: gast.AST
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Finding:
     """A certain mistake. `calls` led to it, innermost first."""
 
@@ -17,3 +25,5 @@ class Finding:
     message: str
     node: gast.AST
     calls: tuple[Definition, ...] = ()
+    related: tuple[tuple[Definition, str], ...] = ()  # Other places that take part, each with a few words.
+    replacement: Replacement | None = None

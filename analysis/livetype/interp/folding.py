@@ -9,6 +9,7 @@ from typing import Any
 
 from livetype.interp import heap
 from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import sizes
 from livetype.types.arguments import Arguments
 from livetype.values.kinds import Instance, Value, const_of, is_none
 
@@ -99,7 +100,8 @@ def call(cx: Interpreter, function: Callable[..., Any], arguments: Arguments) ->
     positional = list(arguments.positional)
     if _ITERATES_OVER_LAST.get(function) == len(positional) and (items := heap.items_of(cx, positional[-1])):
         positional[-1] = heap.new_tuple(cx, items)
-    return apply(cx, function, *(python_value(cx, each) for each in positional), **keywords)
+    found = apply(cx, function, *(python_value(cx, each) for each in positional), **keywords)
+    return found and (found if function is len else sizes.folded(found, "", positional))
 
 
 def text_method(cx: Interpreter, name: str, arguments: Arguments) -> Value | None:

@@ -79,6 +79,8 @@ class Plugin:
     has_plain_values = False  # Its objects need no identity, and their type arguments are unreadable.
     declares_everything = False  # Its stubs beat a search over two unknown operands.
     networks: tuple[str, ...] = ()  # The labels of the bases of its layers, which compute nothing themselves.
+    tensor_library = ""  # Whose tensors its layers take.
+    index_dtype = "int32"  # What its embeddings are usually given.
     call_method = ""  # What calling one of its layers comes down to.
     set_up_methods: tuple[str, ...] = ()  # Those of the user's that it calls once, before any other.
     mode_switches: tuple[str, ...] = ()  # Methods that change their object, and no shape.

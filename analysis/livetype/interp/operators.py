@@ -9,18 +9,14 @@ import gast
 
 from livetype.interp import flow, folding, heap, iteration
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import rehearsal
+from livetype.interp.rehearse import rehearsal, sizes
 from livetype.types import classes, declared
 from livetype.types.arguments import Arguments
-from livetype.values import recipes
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
-    Const,
     Instance,
-    Made,
-    Observed,
     Unknown,
     Value,
     const_of,
@@ -37,9 +33,7 @@ NAMES: dict[type, str] = {
     gast.GtE: "ge",
 }  # fmt: skip
 _MIRRORS = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
-_OF_SIZES = ("add", "sub", "mul", "floordiv", "mod")
 MAX_PAIRS = 12
-MAX_SIZE_FORMULA_DEPTH = 5
 
 
 def _over_pairs(
@@ -77,9 +71,11 @@ def _on_built_ins(cx: Interpreter, name: str, left: Value, right: Value) -> Valu
     if name in _MIRRORS or (const_of(left) and (const_of(right) or name == "mod")):
         operands = folding.python_value(cx, left), folding.python_value(cx, right)
         if folded := folding.apply(cx, getattr(operator, name), *operands):
-            return folded
-    if left.cls.is_builtin("int") and right.cls is left.cls and name in _OF_SIZES:
-        return _size_formula(name, left, right)
+            return sizes.folded(folded, name, (left, right))
+    if left.cls.is_builtin("int") and right.cls is left.cls:
+        settled = sizes.operate(cx, name, left, right)
+        if settled or name in sizes.ARITHMETIC:
+            return settled or Instance(left.cls)
     if name == "pow" and left.cls.is_builtin("int", "float") and right.cls.is_builtin("int", "float"):
         return _power(cx, left, right)
     if name == "mul" and right.cls.is_builtin("list", "tuple"):
@@ -101,19 +97,6 @@ def _power(cx: Interpreter, base: Instance, exponent: Instance) -> Value:
     if known is None:
         return join((cx.builtin("int"), cx.builtin("float")))
     return cx.builtin("float" if known < 0 else "int")
-
-
-def _size_formula(name: str, left: Instance, right: Instance) -> Value:
-    """Keep `b * t` tied to the sizes `b` and `t`, so that a reshape by it works out."""
-    parts = []
-    for each in (left, right):
-        if isinstance(each.detail, Const):
-            parts.append(recipes.literal(each.detail.value))
-        elif isinstance(each.detail, Made | Observed) and each.detail.recipe.depth < MAX_SIZE_FORMULA_DEPTH:
-            parts.append(each.detail.recipe)
-        else:
-            return Instance(left.cls)
-    return Instance(left.cls, (), Made(recipes.operation(name, *parts)))
 
 
 def _sequence(cx: Interpreter, name: str, left: Instance, right: Instance) -> Value | None:
@@ -218,7 +201,9 @@ def unary(cx: Interpreter, op: gast.AST, operand: Value) -> Value:
     def act(value: Value) -> Value:
         constant = const_of(value)
         if constant and (folded := folding.apply(cx, getattr(operator, name), constant.value)):
-            return folded
+            return sizes.folded(folded, "sub" if name == "neg" else name, (cx.constant(0), value))
+        if name == "neg" and (negated := sizes.operate(cx, "sub", cx.constant(0), value)):
+            return negated
 
         def by_method() -> Value:
             return cx.special(value, f"__{name}__") or UNKNOWN

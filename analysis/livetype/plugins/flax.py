@@ -33,6 +33,7 @@ class _Scope:
 class Flax(Plugin):
     computes = True
     networks = ("flax:Module",)
+    tensor_library = "jax"
     set_up_methods = ("setup",)
     transforms = ("vmap", "grad", "value_and_grad")
     record_decorators: ClassVar = {"flax:dataclass": RecordStyle("model")}

@@ -7,17 +7,18 @@ from dataclasses import replace
 from livetype.interp import heap, hooks, members
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import rehearsal
+from livetype.interp.rehearse import rehearsal, sizes
 from livetype.plugins import networks
 from livetype.types import arguments, classes
 from livetype.types.arguments import Arguments
 from livetype.values import recipes
-from livetype.values.kinds import UNKNOWN, Bound, Class, Function, Instance, Made, Value, tensor_of
+from livetype.values.kinds import UNKNOWN, Bound, Class, Function, Instance, Value, tensor_of
 
 
 class Keras(Plugin):
     computes = True
     networks = ("keras:Layer", "keras:Operation")
+    tensor_library = "tensorflow"
     call_method = "call"
     set_up_methods = ("build",)
     dtype_switches = ("set_floatx", "mixed_precision")
@@ -44,10 +45,7 @@ def _shape(cx: Interpreter, value: Value) -> Value:
     tensor = tensor_of(value)
     if tensor is None or tensor.dims is None or recipes.ANY_LEADING_SIZES in tensor.dims:
         return cx.builtin("tuple", cx.builtin("int"))
-    unknown_size = Instance(cx.builtin("int").cls, (), Made(recipes.size(None)))
-    return heap.new_tuple(
-        cx, [cx.constant(each) if isinstance(each, int) else unknown_size for each in tensor.dims]
-    )
+    return heap.new_tuple(cx, [sizes.size_value(cx, each) for each in tensor.dims])
 
 
 def _call_layer(cx: Interpreter, layer: Instance, passed: Arguments) -> Value:

@@ -27,6 +27,8 @@ class Torch(Plugin):
     computes = True
     declares_everything = True
     networks = ("torch:Module",)
+    tensor_library = "torch"
+    index_dtype = "int64"
     call_method = "forward"
     # `eval()` is rehearsed, since it accepts inputs that training refuses, such as a batch of one.
     # `train()` is not, so a loop that switches between the two settles.

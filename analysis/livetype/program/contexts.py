@@ -13,7 +13,7 @@ import gast
 from livetype.index.callers import Caller, callers_of
 from livetype.index.facts import AT_IMPORT
 from livetype.interp.stepping import Call
-from livetype.program import declared_contexts, evaluation
+from livetype.program import assumed_inputs, declared_contexts, evaluation
 from livetype.program.evaluation import Context, Evaluated
 from livetype.program.program import Program
 from livetype.program.search import CallSearch, Reached, is_complete
@@ -139,20 +139,28 @@ class Contexts:
                 yield self.module(source.tree)
             elif source:
                 for function in functions_named(source.tree.body, caller.scope):
-                    yield from (each.state for each in self.declared(function))
+                    yield from (each.state for each in self.declared(function)[:1])
 
         return CallSearch(node, callers, start)
 
     def declared(self, node: FunctionNode, seen: Iterable[State] = ()) -> list[Context]:
-        """A method is best run on an object that the program makes, if one of the states has seen one."""
+        """A method is best run on an object that the program makes, if one of the states has seen one.
+
+        A network's method has two contexts: one with assumed inputs, and then the plain one.
+        """
         found = self.definition(node)
         if found is None:
             return []
         function, state = found
         state, receiver = _known_object(node, seen) or (state, None)
         key = ("declared", function, receiver)
-        state = state.then(key, node, lambda cx: declared_contexts.call(cx, function, receiver))
-        return [Context(state, state.calls(node), is_declared=True)]
+        plain = state.then(key, node, lambda cx: declared_contexts.call(cx, function, receiver))
+        contexts = [Context(plain, plain.calls(node), is_declared=True)]
+        if assumed_inputs.applies(state.interpreter(), function):
+            run = state.then(("assumed", *key), node, lambda cx: assumed_inputs.call(cx, function, receiver))
+            if run.calls(node) or run.roots[0].findings:
+                contexts.insert(0, Context(run, run.calls(node), is_declared=True))
+        return contexts
 
     def definition(self, node: FunctionNode) -> tuple[Function, State] | None:
         found = ((each, state) for value, state, _ in self.values(node.args) for each in options(value))
@@ -168,12 +176,18 @@ class Contexts:
         found: list[Evaluated] = []
         for is_exact, alike in itertools.groupby(contexts, _is_exact):
             found += filter(None, (evaluation.evaluate(function, each, path) for each in alike))
-            if is_exact and found and not all(has_unknown(each.value) for each in found):
+            if (
+                is_exact
+                and found
+                and not contexts[0].is_declared
+                and not all(has_unknown(each.value) for each in found)
+            ):
                 break
+        found = assumed_inputs.most_telling(found)
         forced = (
             None
             if found or not contexts
-            else evaluation.evaluate(function, contexts[0], path, must_reach=True)
+            else evaluation.evaluate(function, contexts[-contexts[0].is_declared], path, must_reach=True)
         )
         return [forced] if forced else found
 

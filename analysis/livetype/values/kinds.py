@@ -78,6 +78,12 @@ class Const(Detail):
     kind: type  # Keeps 1, 1.0 and True apart.
 
 
+class Sampled(Const):
+    """A default, or what is computed from one. It decides the program's course, and is shown by its name."""
+
+    size: str | None  # Its formula, if it has one.
+
+
 class Items(Detail):
     values: tuple[Value, ...]
 
@@ -91,6 +97,13 @@ class Made(Detail):
     """The worker could rebuild the value, but has not been asked about it."""
 
     recipe: Recipe
+
+
+class Assumed(Made):
+    """An argument that nothing describes, taken for a size. Its attributes and items are sizes in turn."""
+
+    prefix: str  # Of their names.
+    taken: frozenset[str]  # Names that mean something else.
 
 
 class Observed(Detail):

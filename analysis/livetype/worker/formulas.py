@@ -62,7 +62,7 @@ class Formula:
             for each in product
             for name in ((each,) if isinstance(each, str) else each.dividend.symbols | each.divisor.symbols)
         )
-        self._text = _text(self.terms)
+        self._text = _factored(self.terms) or _text(self.terms)
 
     def __str__(self) -> str:
         return self._text
@@ -189,6 +189,27 @@ def _uneven(dividend: Formula, divisor: Formula) -> Formula:
             rest = dividend - of_factor(inner)
             return (inner.dividend + rest * inner.divisor) // (inner.divisor * divisor)
     return of_factor(Quotient(dividend, divisor))
+
+
+def _factored(terms: dict[Product, int]) -> str:
+    """`6*(h - 4)*(w - 4)`, which multiplied out nobody would know. Empty if it has no such factor."""
+    if len(terms) < 4:
+        return ""
+    for factor in next(iter(terms)):
+        inner = Formula(
+            (rest, each)
+            for product, each in terms.items()
+            if (rest := _without(product, (factor,))) is not None
+        )
+        others = {product: each for product, each in terms.items() if factor not in product}
+        product, coefficient = next(iter(inner.terms.items()))
+        shift = others.get(product, 0) // coefficient
+        if shift and (inner * shift).terms == others:
+            common = math.gcd(*inner.terms.values())
+            rest_text = str(inner // common)
+            rest_text = rest_text if _factored((inner // common).terms) else f"({rest_text})"
+            return f"{common}*" * (common > 1) + f"({of_factor(factor) + shift})*{rest_text}"
+    return ""
 
 
 def _text(terms: dict[Product, int]) -> str:

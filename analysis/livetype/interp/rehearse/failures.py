@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from livetype.interp import heap
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, recipe_builder
+from livetype.interp.rehearse import clashes, equations, observation, recipe_builder
 from livetype.types import arguments
 from livetype.types.arguments import Arguments, Formal
 from livetype.values.facts import Failed
-from livetype.values.kinds import Value, tensor_of
+from livetype.values.kinds import Instance, Value, tensor_of
+from livetype.values.recipes import Recipe
 
 _PHRASES = {
     **dict.fromkeys(("matmul", "imatmul", "mm", "bmm", "dot", "mul", "imul"), "multiply {} by {}"),
@@ -29,19 +30,56 @@ def _tensors(cx: Interpreter, values: Sequence[Value]) -> list[str]:
     return found[:MAX_LISTED_OPERANDS]
 
 
-def report(cx: Interpreter, failure: Failed, title: str, operands: Sequence[Value]) -> None:
+def report(
+    cx: Interpreter, failure: Failed, title: str, operands: Sequence[Value], receiver: Value | None
+) -> None:
     if failure.mistake is None:
         return
+    if (
+        failure.clash
+        and isinstance(receiver, Instance)
+        and clashes.is_layer(cx, receiver)
+        and title == receiver.cls.name
+    ):
+        found = clashes.at_layer(cx, receiver, operands, failure.clash)
+        if found is not None:
+            cx.report(found.code, found.message)
+            clashes.add_details(cx, found)
+            return
     tensors = _tensors(cx, operands)
+    clash = failure.clash
+    words = failure.message or (f"it needs {clash.wanted} in place of {clash.given}" if clash else "")
+    if clash and (isinstance(clash.given, str) or isinstance(clash.wanted, str)):
+        words = f"it needs {clash.wanted} in place of {clash.given}"
     if failure.mistake == "structure-mismatch" or not tensors:
-        message = f"{title}: {failure.message}"
+        message = f"{title}: {words}"
     elif title in _PHRASES and len(tensors) == 2:
         message = "cannot " + _PHRASES[title].format(*tensors)
     elif title == "getitem":
-        message = f"cannot index {tensors[0]}: {failure.message}"
+        message = f"cannot index {tensors[0]}: {words}"
     else:
-        message = f"cannot apply {title} to {' and '.join(tensors)}: {failure.message}"
+        message = f"cannot apply {title} to {' and '.join(tensors)}: {words}"
     cx.report(failure.mistake, message)
+
+
+def is_misfit(failure: Failed) -> bool:
+    """Whether the library refused its operands, and not the worker the call."""
+    return failure.reason == "raised" and bool(
+        failure.mistake or failure.may_be_mistake or "Error: " in failure.message
+    )
+
+
+def takes_an_input_apart(cx: Interpreter, recipe: Recipe) -> bool:
+    """What is iterated, or indexed by one key, is more likely a list or a dict than a tensor."""
+    found = equations.assumption(cx)
+    parts = list(recipe.inputs())
+    is_indexed = recipe.parts[0] == "getitem" and parts[-1].op == "literal" and parts[-1].parts[0] is not None
+    if found is None or not (recipe.op in ("element", "nth") or is_indexed) or parts[0].op != "tensor":
+        return False
+    dims = parts[0].parts[2]
+    if is_input := isinstance(dims, tuple) and bool(dims) and all(each in found.axes for each in dims):
+        equations.fail(cx)
+    return is_input
 
 
 def check_arguments(cx: Interpreter, failure: Failed, callee: Value, passed: Arguments, title: str) -> None:

@@ -24,6 +24,7 @@ from livetype.values.kinds import (
     Module,
     Observed,
     Overloaded,
+    Sampled,
     Union,
     Value,
     fact_of,
@@ -55,7 +56,7 @@ def _is_shapeless(value: Value) -> bool:
 def _may_fix_a_size(value: Value) -> bool:
     """A number, a tensor with some known size, or a library object such as a layer."""
     if (tensor := tensor_of(value)) is not None:
-        return any(isinstance(each, int) for each in tensor.dims or ())
+        return any(each not in (None, recipes.ANY_LEADING_SIZES) for each in tensor.dims or ())
     return (int_of(value) or 0) > 2 or (fact_of(value) is not None and not _is_built_in(value))
 
 
@@ -157,6 +158,8 @@ class RecipeBuilder:
 
     def _instance(self, value: Instance) -> Recipe | None:
         cls, detail = value.cls, value.detail
+        if isinstance(detail, Sampled) and detail.kind is int:
+            return recipes.size(detail.size)
         if is_none(value) or isinstance(detail, Const):
             return recipes.literal(detail.value if isinstance(detail, Const) else None)
         if isinstance(detail, Observed | Made) and detail.recipe.depth < MAX_RECIPE_DEPTH:

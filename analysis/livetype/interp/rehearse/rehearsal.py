@@ -12,15 +12,16 @@ import gast
 
 from livetype.interp import flow, heap, hooks, names
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import failures, observation, recipe_builder
+from livetype.interp.rehearse import clashes, equations, failures, observation, recipe_builder, rules, sizes
 from livetype.types import classes, declared, generics
 from livetype.types.arguments import Arguments
 from livetype.values import recipes
 from livetype.values.facts import CallbackNeeded, Fact, Failed
-from livetype.values.joins import join, without_constants
+from livetype.values.joins import join, widen, without_constants
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
+    Assumed,
     Class,
     Entries,
     Foreign,
@@ -30,6 +31,7 @@ from livetype.values.kinds import (
     Unknown,
     Value,
     Why,
+    const_of,
     fact_of,
     is_none,
     is_uncertain,
@@ -52,6 +54,10 @@ _RESHAPING_METHODS = (
     "add", "append", "extend", "insert", "update", "pop", "remove", "resize", "register_", "set_",
 )  # fmt: skip
 
+_IN_PLACE = frozenset(
+    {"iadd", "isub", "imul", "itruediv", "ifloordiv", "imod", "ipow", "iand", "ior", "ixor"}
+)
+
 Fallback = Callable[[], Value | None]
 
 
@@ -69,6 +75,8 @@ def is_live_operand(cx: Interpreter, value: Value) -> bool:
     """Whether the worker may know more of the value than its declarations do."""
     if not isinstance(value, Instance) or not cx.is_live or value.cls.in_workspace:
         return False
+    if sizes.is_assumed(value):
+        return True
     if isinstance(value.detail, Observed):
         return not value.cls.is_builtin(*observation.SCALARS)
     if value.detail is None and heap.is_library_container(cx, value):
@@ -77,7 +85,9 @@ def is_live_operand(cx: Interpreter, value: Value) -> bool:
 
 
 def is_live_iterable(cx: Interpreter, value: Value) -> bool:
-    return is_live_operand(cx, value) and not isinstance(getattr(value, "detail", None), Items | Entries)
+    return is_live_operand(cx, value) and not isinstance(
+        getattr(value, "detail", None), Items | Entries | Assumed
+    )
 
 
 def is_guess(cx: Interpreter, value: Value) -> bool:
@@ -89,7 +99,9 @@ def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
     """Ask, stepping into each user function that the library calls on the way."""
     answers: list[tuple[str, Recipe]] = []
     for _ in range(MAX_CALLBACK_ROUNDS):
-        answer = observation.ask(cx, recipes.answered(recipe, answers) if answers else recipe)
+        answer = (
+            observation.ask(cx, recipes.answered(recipe, answers)) if answers else _ask_for_sizes(cx, recipe)
+        )
         if not isinstance(answer, CallbackNeeded):
             return answer
         function = cx.read(recipe_builder.callback_key(cx, answer.name)) or UNKNOWN
@@ -100,6 +112,19 @@ def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
         cx.node = node
         answers.append((answer.key, recipe_builder.RecipeBuilder(cx).to_recipe(result)))
     return Failed("refused")
+
+
+def _ask_for_sizes(cx: Interpreter, recipe: Recipe) -> observation.Answer:
+    """With what is known of its sizes, to which the answer may add."""
+    if not rules.sizes_in(recipe) or equations.assumption(cx) is None:
+        return rules.ask(cx, recipe)
+    known = equations.certain(cx)
+    answer = rules.ask(cx, rules.with_sizes(recipe, known) if known.pairs else recipe)
+    if not isinstance(answer, Fact):
+        return answer
+    equations.learn(cx, answer.requirements)
+    known = equations.certain(cx)
+    return rules.rewritten(answer, known) if known.pairs else answer
 
 
 def perform(cx: Interpreter, operation: Operation) -> Value | None:
@@ -134,6 +159,9 @@ def _as_guess(cx: Interpreter, value: Value) -> Value:
 
 def _fall_back(cx: Interpreter, operation: Operation) -> Value | None:
     value = operation.fallback()
+    is_in_place = operation.title.endswith("_") or operation.title in _IN_PLACE
+    if value is not None and tensor_of(value) and value in operation.operands and not is_in_place:
+        return _any_like(cx, value)  # A type variable has handed back the argument itself.
     if not isinstance(value, Instance) or value.address is not None or not is_live_iterable(cx, value):
         return value
     is_tensor = (
@@ -145,10 +173,19 @@ def _fall_back(cx: Interpreter, operation: Operation) -> Value | None:
     return value if is_tensor else observation.with_identity(cx, value)
 
 
+def _any_like(cx: Interpreter, tensor: Value) -> Value:
+    """What is computed from a parameter is a plain tensor."""
+    mro = classes.layout(cx, tensor.cls).mro if isinstance(tensor, Instance) else ()
+    return next((Instance(each) for each in mro if each.name in recipe_builder.TENSOR_CLASSES), widen(tensor))
+
+
 def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -> Value | None:
     builder = recipe_builder.RecipeBuilder(cx)
     recipe = operation.build(builder, operands)
     if _is_beside_the_point(cx, builder):
+        return UNKNOWN
+    is_on_trial = equations.involves_an_input(cx, recipe)
+    if equations.has_failed(cx) or (is_on_trial and failures.takes_an_input_apart(cx, recipe)):
         return UNKNOWN
     plugins = [cx.plugins.named(each) for each in recipe.packages]
     if builder.open_count + any(each.declares_everything for each in plugins) >= DEAR_OPEN_OPERANDS:
@@ -160,10 +197,13 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
     )
     answer = ask(cx, recipe) if builder.is_possible and not is_all_guesswork else Failed("refused")
     if isinstance(answer, Failed):
-        if not builder.is_guess and answer.mistake:
-            failures.report(cx, answer, operation.title, operands)
+        if not builder.is_guess and answer.mistake and (answer.clash or not is_on_trial):
+            failures.report(cx, answer, operation.title, operands, operation.receiver)
         elif operation.on_failure:
             operation.on_failure(answer)
+        if is_on_trial and failures.is_misfit(answer) and not builder.is_vague and not builder.is_guess:
+            equations.fail(cx, answer.mistake or answer.may_be_mistake or "")
+            return UNKNOWN
     if not isinstance(answer, Fact):
         return None
     receiver = operation.receiver
@@ -222,6 +262,13 @@ def operate(cx: Interpreter, name: str, operands: Sequence[Value], fallback: Fal
     def build(builder: recipe_builder.RecipeBuilder, values: Sequence[Value]) -> Recipe:
         return recipes.operation(name, *map(builder.to_recipe, values))
 
+    if name == "getitem" and sizes.is_assumed(operands[0]):
+        key = const_of(operands[1])
+        return (key and sizes.part_of(cx, operands[0], key.value)) or UNKNOWN
+
+    if any(map(sizes.is_assumed, operands)) and not any(map(tensor_of, operands)):
+        return fallback()
+
     def loosely() -> Value | None:
         """The real object may have what ours lacks, such as a column that code out of sight added."""
         owner = heap.current(cx, operands[0])
@@ -251,6 +298,8 @@ def change(cx: Interpreter, name: str, operands: Sequence[Value]) -> Value | Non
 def derive(
     cx: Interpreter, value: Value, make: Callable[[Recipe], Recipe], fallback: Fallback
 ) -> Value | None:
+    if sizes.is_assumed(value):
+        return UNKNOWN
     operation = Operation(
         [value], lambda builder, values: make(builder.to_recipe(values[0])), fallback, receiver=value
     )
@@ -279,6 +328,8 @@ def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
     is_plain_user_object = (
         isinstance(owner, Instance) and owner.cls.in_workspace and not classes.library_base(cx, owner.cls)
     )
+    if sizes.is_assumed(owner):
+        return sizes.part_of(cx, owner, name)
     if not cx.is_live or is_plain_user_object:
         return None
     builder = recipe_builder.RecipeBuilder(cx)
@@ -287,6 +338,8 @@ def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
         return UNKNOWN
     answer = ask(cx, recipes.attribute(recipe, name))
     if isinstance(answer, Failed) and tensor_of(owner) and _lacks(cx, recipe, name):
+        if equations.involves_an_input(cx, recipe):
+            equations.fail(cx)
         return Unknown(Why.ATTRIBUTE)  # Most likely half typed, and not worth reading a huge stub for.
     if not isinstance(answer, Fact) or not builder.is_possible:
         return None
@@ -300,6 +353,8 @@ def call(
 ) -> Value:
     if not cx.is_live:
         return fallback() or UNKNOWN
+    if sizes.is_assumed(callee):
+        return UNKNOWN
     receiver = callee.owner if isinstance(callee, Foreign) else callee
     title = _title(callee)
     is_method = isinstance(callee, Foreign) and isinstance(receiver, Instance)
@@ -332,6 +387,8 @@ def call(
 
     operands = [*([receiver] if receiver and is_method else []), *passed.values()]
     result = perform(cx, Operation(operands, build, statically, title, receiver, on_failure)) or UNKNOWN
+    if isinstance(callee, Class):
+        clashes.remember_making(cx, result)
     if is_none(result) and not is_method and passed.positional:
         observation.mark_uncertain(
             cx, passed.positional[0]

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from livetype.worker.formulas import Formula, can_be_equal, formula
 from livetype.worker.rehearsal import failures
 from livetype.worker.rehearsal.evaluation import Raised
-from livetype.worker.rehearsal.outline import UNNAMED, outline, stated_numbers, step_of
+from livetype.worker.rehearsal.outline import UNNAMED, flat_arguments, outline, stated_numbers, step_of
 from livetype.worker.rehearsal.samples import Samples, samples_for, value_of
 from livetype.worker.wire import Node, make
 
@@ -29,7 +29,7 @@ _DISPLAYS = ("tuple", "list")
 Attempt = Callable[[Node, Samples], "Raised | None"]
 
 
-class Edit(NamedTuple):
+class AxisEdit(NamedTuple):
     """Another size for one axis of a tensor that the operation is given."""
 
     tensor: Node
@@ -45,14 +45,14 @@ class Edit(NamedTuple):
         return UNNAMED not in self.given.symbols | self.wanted.symbols
 
 
-class Resolution(NamedTuple):
+class FittedQuestion(NamedTuple):
     node: Node  # The question, with sizes that fit.
     samples: Samples
     requirements: Sequence[dict[str, Any]] = ()  # The fields of each `Requirement`.
     clash: dict[str, Any] | None = None  # One that cannot be met.
 
 
-def resolve(node: Node, attempt: Attempt, stand_in: Callable[[Node], Node]) -> Resolution | None:
+def resolve(node: Node, attempt: Attempt, stand_in: Callable[[Node], Node]) -> FittedQuestion | None:
     """None if the sizes fit as they are, or if no change shows what is wrong.
 
     `stand_in` gives a tensor's stand-in in place of the recipe for its data, and any other recipe as it is.
@@ -82,12 +82,12 @@ class _RepairSearch:
         self._node, self._samples, self._failure, self._attempt = node, samples, failure, attempt
         self._tensors = list(dict.fromkeys(_operands(step_of(node))))
 
-    def by_dividing(self) -> Resolution | None:
+    def by_dividing(self) -> FittedQuestion | None:
         if not self._samples.symbols or not failures.is_about_division(self._failure):
             return None
         even = self._samples.even_divisions()
         if even and self._attempt(self._node, samples := self._samples.with_multiples(even)) is None:
-            return Resolution(self._node, samples, [_divides(*each) for each in even])
+            return FittedQuestion(self._node, samples, [_divides(*each) for each in even])
         stated = [each for each in stated_numbers(step_of(self._node)) if each > 1]
         numbers = dict.fromkeys([*stated, math.prod(stated), *reversed(outline(self._node).numbers)])
         counts = [formula(each) for each in _counts(self._node)]
@@ -104,18 +104,18 @@ class _RepairSearch:
             ]
             if working:  # If any of several would do, it is only their product that must divide.
                 needs = [_divides(*working[0])] if len(working) == 1 else []
-                return Resolution(self._node, self._samples.with_multiples(working[:1]), needs)
+                return FittedQuestion(self._node, self._samples.with_multiples(working[:1]), needs)
             if len(options) > 1 and not self._attempt(self._node, self._samples.with_multiples(options)):
                 for each in list(options):
                     fewer = [other for other in options if other != each]
                     if not self._attempt(self._node, self._samples.with_multiples(fewer)):
                         options = fewer
-                return Resolution(self._node, self._samples.with_multiples(options))
+                return FittedQuestion(self._node, self._samples.with_multiples(options))
             if (tries := tries + len(options)) >= _MAX_DIVISIONS:
                 break
         return None
 
-    def by_growing(self) -> Resolution | None:
+    def by_growing(self) -> FittedQuestion | None:
         """A kernel, an index or a `topk` needs a size that is merely large enough."""
         in_axes = {
             name for each in self._tensors for dim in each.parts[2] if dim for name in formula(dim).symbols
@@ -126,10 +126,10 @@ class _RepairSearch:
         largest = max(outline(self._node).numbers, default=0)
         for factor in sorted({_ROOMY, max(_ROOMY, largest // _ROOMY + 1)}) if growing else ():
             if self._attempt(self._node, samples := self._samples.grown(growing, factor)) is None:
-                return Resolution(self._node, samples)
+                return FittedQuestion(self._node, samples)
         return None
 
-    def by_editing(self) -> Resolution | None:
+    def by_editing(self) -> FittedQuestion | None:
         if failures.kind_of_mistake(self._failure) != "shape-mismatch" or self._works([]):
             return None
         for edits in itertools.islice(self._candidates(), _MAX_EDITS):
@@ -143,7 +143,7 @@ class _RepairSearch:
                 return self._resolution(edits)
         return None
 
-    def _resolution(self, edits: list[Edit]) -> Resolution:
+    def _resolution(self, edits: list[AxisEdit]) -> FittedQuestion:
         node = _edited(self._node, edits)
         needs = []
         for edit in (each for each in edits if each.is_named):
@@ -153,15 +153,15 @@ class _RepairSearch:
                 "axis": edit.axis - len(edit.tensor.parts[2]),
             }
             if not can_be_equal(edit.given, edit.wanted):
-                return Resolution(self._node, self._samples, clash=need)
+                return FittedQuestion(self._node, self._samples, clash=need)
             needs.append({**need, "may_broadcast": self._works(_with(edits, edit, formula(1)))})
-        return Resolution(node, samples_for(outline(node).terms), needs)
+        return FittedQuestion(node, samples_for(outline(node).terms), needs)
 
-    def _works(self, edits: Sequence[Edit]) -> bool:
+    def _works(self, edits: Sequence[AxisEdit]) -> bool:
         node = _edited(self._node, edits)
         return self._attempt(node, samples_for(outline(node).terms)) is None
 
-    def _candidates(self) -> Iterator[list[Edit]]:
+    def _candidates(self) -> Iterator[list[AxisEdit]]:
         told = {int(each) for each in re.findall(r"\d+", str(self._failure.error))}
         numbers = self._samples.usual(0)
         sizes = [*self._samples.terms, *map(formula, reversed(outline(self._node).numbers))]
@@ -171,18 +171,31 @@ class _RepairSearch:
         else:  # A layer may want what its arguments multiply up to, or a number of its own.
             sizes += [formula(each) for each in sorted(told) if each > 1 and not self._samples.terms]
         sizes = [each for each in dict.fromkeys(sizes) if each.symbols or each.constant > 1]
+        step = step_of(self._node)
+        callee = step.parts[0] if step.op == "call" else step
+        # A layer's first argument is usually the size that it takes, and for a layer 1 is no broadcast.
+        first = (
+            [formula(each.parts[0]) for each in flat_arguments(callee)[:1] if _is_size(each)]
+            if step.op == callee.op == "call"
+            else []
+        )
+        sizes = list(dict.fromkeys([*first, *sizes]))
         axes = [(each, axis) for each in self._tensors for axis in reversed(range(len(each.parts[2])))]
-        singles = [edit for site in axes for size in sizes if (edit := Edit(*site, size)).given != size]
+        singles = [edit for site in axes for size in sizes if (edit := AxisEdit(*site, size)).given != size]
 
-        def unlikeliness(edit: Edit) -> tuple[int, bool, bool]:
+        def unlikeliness(edit: AxisEdit) -> tuple[int, bool, bool]:
             sides = (edit.given, edit.wanted)
             untold = sum(
                 value_of(each, numbers) not in told and UNNAMED not in each.symbols for each in sides
             )
-            return untold, UNNAMED not in edit.given.symbols, not edit.given.symbols
+            return (
+                0 if edit.wanted in first and untold else 2 * untold - 1,
+                UNNAMED not in edit.given.symbols,
+                not edit.given.symbols,
+            )
 
         singles.sort(key=unlikeliness)
-        likely = [each for each in singles if not unlikeliness(each)[0]]
+        likely = [each for each in singles if unlikeliness(each)[0] <= 0]
         aligned = self._aligned()
         yield from ([each] for each in likely[: _MAX_EDITS // 3])
         if len(aligned) > 1:
@@ -197,7 +210,7 @@ class _RepairSearch:
             if batches and each.axis >= len(each.tensor.parts[2]) - 2 and each.tensor is batches[0].tensor:
                 yield [*batches, each]
 
-    def _aligned(self) -> list[Edit]:
+    def _aligned(self) -> list[AxisEdit]:
         """The edits that give all the tensors the same sizes, counted from the last."""
         edits = []
         for place in range(1, 1 + max((len(each.parts[2]) for each in self._tensors), default=0)):
@@ -208,15 +221,21 @@ class _RepairSearch:
             sizes = {site: size for site, size in sizes.items() if size.dim != 1}
             if sizes:
                 best = min(sizes.values(), key=lambda each: (UNNAMED in each.symbols, bool(each.symbols)))
-                edits += [Edit(*site, best) for site, size in sizes.items() if size != best]
+                edits += [AxisEdit(*site, best) for site, size in sizes.items() if size != best]
         return edits
+
+
+def _is_size(node: Node) -> bool:
+    return (node.op == "size" and bool(node.parts[0])) or (
+        node.op == "literal" and type(node.parts[0]) is int and node.parts[0] > 0
+    )
 
 
 def _divides(name: str, divisor: Formula) -> dict[str, Any]:
     return {"given": (formula(name) // divisor * divisor).dim, "wanted": name}
 
 
-def _with(edits: Sequence[Edit], one: Edit, wanted: Formula) -> list[Edit]:
+def _with(edits: Sequence[AxisEdit], one: AxisEdit, wanted: Formula) -> list[AxisEdit]:
     return [each._replace(wanted=wanted) if each is one else each for each in edits]
 
 
@@ -250,7 +269,7 @@ def _counts(node: Node) -> list[str]:
     return list(found)
 
 
-def _edited(node: Node, edits: Sequence[Edit]) -> Node:
+def _edited(node: Node, edits: Sequence[AxisEdit]) -> Node:
     changed: dict[Node, list[Any]] = {}
     for edit in edits:
         size = edit.wanted.dim

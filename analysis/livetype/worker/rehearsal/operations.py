@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from livetype.worker.describe import class_recipe, kind_of
-from livetype.worker.rehearsal import exactness, iteration, modules, stand_ins
+from livetype.worker.rehearsal import exactness, iteration, modules, options, stand_ins
 from livetype.worker.rehearsal.adapter import Adapter, Declined, Step, adapters_for
 from livetype.worker.rehearsal.cache import Held, Lease, inherited_leases, is_immutable
 from livetype.worker.rehearsal.evaluation import DISPLAYS, Evaluator, Operation, spread
@@ -18,7 +18,7 @@ from livetype.worker.rehearsal.outline import outline, slot_key
 from livetype.worker.rehearsal.policy import Refused, is_mutator
 from livetype.worker.rehearsal.policy_arguments import defuse
 from livetype.worker.rehearsal.scenarios import Scenario
-from livetype.worker.rehearsal.support import combined
+from livetype.worker.rehearsal.support import combined, support_for
 from livetype.worker.wire import Node, make
 from livetype.worker.words import words
 
@@ -76,6 +76,8 @@ def _call(evaluator: Evaluator, node: Node, scenario: Scenario) -> Held:
     if kind_of(callee.value) == "instance":
         receiver, name = callee, "__call__"
     who = identify(callee.value, path)
+    if isinstance(callee.value, type) and support_for(who.package).is_framework:
+        options.use_defaults(callee.value, node, given)
     args, kwargs = spread(given)
     args = defuse(who, args, kwargs)
     evaluator.policy.check_call(callee.value, path, args, kwargs)

@@ -160,7 +160,7 @@ class Claims:
         if all(len(shape) == rank for shape in shapes):
             is_scalar = observations[0].library == ARRAYS and not rank
             return None if uncertainty & UNRANKED and not is_scalar else dims
-        fixed = [axis for axis, dim in enumerate(dims) if isinstance(dim, int)]
+        fixed = [axis for axis, dim in enumerate(dims) if dim is not None and UNNAMED not in str(dim)]
         return (ANY_RANK, *dims[fixed[0] :]) if fixed else None
 
     def _dim(self, observations: Sequence[Observation], sizes: list[int | None]) -> Dim:

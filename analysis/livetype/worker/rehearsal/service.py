@@ -70,7 +70,7 @@ class Rehearser:
             return self._clash(found)
         return {**self._question(found.node, found.samples).fact(), "requirements": found.requirements}
 
-    def _clash(self, found: constraints.Resolution) -> Reply:
+    def _clash(self, found: constraints.FittedQuestion) -> Reply:
         first, second = (self._attempt(found.node, found.samples, [index]) for index in (FIRST, SECOND))
         words = failures.common_message(first, second) if first and second else None
         return {**failure("raised", words or ""), "mistake": "shape-mismatch", "clash": found.clash}

@@ -1,0 +1,133 @@
+"""What a run with assumed inputs has learnt of its sizes: past `self.fc(x)`, the last size of `x` is known.
+
+The equations are in the store, so where branches meet only those of every branch are left.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import rules, sizes
+from livetype.values.facts import Requirement
+from livetype.values.kinds import Value
+from livetype.values.recipes import Recipe
+from livetype.worker.formulas import Formula, formula
+
+MISFIT = "misfit"  # The code of a finding that only says that the assumed inputs are not the right ones.
+_ASSUMPTION = "the assumed inputs"
+_CERTAIN = "the equations of every path"
+_LATEST = "the equations of the latest path"  # A loop that may not run leaves none that are certain.
+_FAILED = "has met a misfit"
+
+
+@dataclass(frozen=True, slots=True)
+class Assumption:
+    axes: tuple[str, ...]  # The symbols that stand for the inputs' sizes, in order.
+    is_trial: bool  # Whether the run only finds out if the inputs fit, and ends at the first misfit.
+
+
+@dataclass(frozen=True, slots=True)
+class Equations:
+    """Each says what to write in place of a symbol, or of a product. No right side holds a left one."""
+
+    pairs: tuple[tuple[Formula, Formula], ...] = ()
+
+    def __call__(self, size: Formula) -> Formula:
+        for old, new in self.pairs:
+            if old.symbols <= size.symbols:
+                size = _replaced(size, old, new)
+        return size
+
+    def plus(self, old: Formula, new: Formula) -> Equations:
+        return Equations(
+            (*((each, _replaced(meaning, old, new)) for each, meaning in self.pairs), (old, new))
+        )
+
+
+def _replaced(size: Formula, old: Formula, new: Formula) -> Formula:
+    try:
+        return size.substitute({str(old): new}) if str(old) in old.symbols else size.rewrite(old, new)
+    except ZeroDivisionError:
+        return size
+
+
+def begin(cx: Interpreter, assumption: Assumption | None) -> None:
+    cx.write((cx.home, _ASSUMPTION), assumption)
+    cx.write((cx.home, _CERTAIN), frozenset())
+    cx.write((cx.home, _LATEST), None)
+
+
+def assumption(cx: Interpreter) -> Assumption | None:
+    found: Assumption | None = cx.read((cx.home, _ASSUMPTION))
+    return found
+
+
+def _held(cx: Interpreter) -> dict[str, Value]:
+    return dict(cx.read((cx.home, _CERTAIN)) or ())
+
+
+def certain(cx: Interpreter) -> Equations:
+    meanings = ((old, sizes.formula_of(new)) for old, new in sorted(_held(cx).items()) if old != _FAILED)
+    return Equations(tuple((formula(old), new) for old, new in meanings if new is not None))
+
+
+def likely(cx: Interpreter) -> Equations:
+    """Those of some path, for showing. They prove no mistake."""
+    found = certain(cx)
+    for old, new in (cx.read((cx.home, _LATEST)) or Equations()).pairs:
+        if found(old) == old and not old.symbols <= found(new).symbols:
+            found = found.plus(old, found(new))
+    return found
+
+
+def has_failed(cx: Interpreter) -> bool:
+    return assumption(cx) is not None and _FAILED in _held(cx)
+
+
+def involves_an_input(cx: Interpreter, recipe: Recipe) -> bool:
+    """Whether it is part of a trial, and works on a tensor with sizes of its own."""
+    found = assumption(cx)
+    return found is not None and found.is_trial and bool(rules.sizes_in(recipe))
+
+
+def fail(cx: Interpreter, code: str = MISFIT) -> None:
+    cx.report(MISFIT, code)
+    cx.write((cx.home, _CERTAIN), frozenset({**_held(cx), _FAILED: cx.none}.items()))
+
+
+def learn(cx: Interpreter, needs: Iterable[Requirement]) -> None:
+    found = assumption(cx)
+    for need in needs if found else ():
+        known = certain(cx)
+        given, wanted = known(formula(need.given)), known(formula(need.wanted))
+        # The other size could be 1 just as well.
+        if found is None or (need.may_broadcast and not (given.symbols and wanted.symbols)):
+            continue
+        if (pair := _solved(given, wanted, found.axes)) is not None:
+            pairs = ((str(old), sizes.size_value(cx, new)) for old, new in known.plus(*pair).pairs)
+            cx.write((cx.home, _CERTAIN), frozenset(pairs))
+            cx.write((cx.home, _LATEST), Equations((*likely(cx).pairs, pair)))
+
+
+def _solved(given: Formula, wanted: Formula, axes: Sequence[str]) -> tuple[Formula, Formula] | None:
+    """An input's axis gives way to the model's own sizes, and a later input to an earlier one."""
+    difference = given - wanted
+    order = sorted(
+        difference.symbols,
+        key=lambda name: (-axes.index(name) if name in axes else 1, name not in given.symbols, name),
+    )
+    for name in order:
+        count = difference.terms.get((name,), 0)
+        rest = formula(name) * count - difference
+        if not count or name in rest.symbols or (rest // count) * count != rest:
+            continue
+        meaning = rest // count
+        is_backwards = name not in axes and not meaning.symbols.isdisjoint(axes)
+        if (meaning.symbols or meaning.constant > 0) and not is_backwards:
+            return formula(name), meaning
+    for old, new in sorted(((given, wanted), (wanted, given)), key=lambda pair: -len(str(pair[0]))):
+        if len(old.terms) == 1 and old.symbols and len(str(new)) < len(str(old)):
+            return old, new
+    return None
