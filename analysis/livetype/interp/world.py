@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from livetype.engine.deadlines import Deadline
 from livetype.engine.store import Key
 from livetype.engine.traces import Memo
+from livetype.index.files import Index
 from livetype.interp.library import Library
 from livetype.live.oracle import Oracle
 from livetype.project.project import Project
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 
 class World(ABC):
+    index: Index  # Asking it is not a recorded read: use it to find the cells to read.
+
     def __init__(self, project: Project, oracle: Oracle, plugins: Plugins) -> None:
         self.project = project
         self.oracle = oracle
