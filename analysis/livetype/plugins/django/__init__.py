@@ -1,0 +1,1 @@
+"""Django, from source alone: neither the settings nor any app is run."""
