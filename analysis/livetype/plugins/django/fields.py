@@ -131,8 +131,8 @@ def _mentions(chunk: Chunk) -> list[_Mention]:
     if not chunk.is_class or not any(word in chunk.text for word in _RELATION_WORDS):
         return []
     found = []
-    for node in flatten([chunk]):
-        for name, call in reading.assigned_calls(node.body) if isinstance(node, gast.ClassDef) else ():
+    for node in (each for each in flatten([chunk]) if isinstance(each, gast.ClassDef)):
+        for name, call in reading.assigned_calls(node.body):
             to = reading.argument(call, 0, "to")
             if to is not None and last_name(call).endswith(_RELATION_WORDS):
                 target = last_name(to) or reading.text(to).rpartition(".")[2]

@@ -58,9 +58,10 @@ def _models_using(cx: Interpreter, cls: ClassInfo) -> Iterator[Instance]:
         }
         for name, used in made_from.items():
             found = None if users.isdisjoint(used) else reading.exported(cx, source, name)
-            if isinstance(found, Class) and reading.is_a(cx, found, "django:Model"):
-                if any(_serves(cx, each, cls) for each in declared_managers(cx, found.cls)):
-                    yield Instance(found.cls)
+            if not isinstance(found, Class) or not reading.is_a(cx, found, "django:Model"):
+                continue
+            if any(_serves(cx, each, cls) for each in declared_managers(cx, found.cls)):
+                yield Instance(found.cls)
 
 
 def _serves(cx: Interpreter, manager: Instance, cls: ClassInfo) -> bool:

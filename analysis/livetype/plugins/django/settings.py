@@ -49,9 +49,8 @@ def _named_by_scripts(cx: Interpreter) -> Iterator[Source]:
 
 def _stated(cx: Interpreter, name: str) -> Value | None:
     for source in _files(cx):
-        if name in source.tree.text or cx.world.index.facts(source.path).imports:
-            if found := reading.exported(cx, source, name):
-                return found
+        if found := reading.exported(cx, source, name):
+            return found
     return None
 
 

@@ -60,7 +60,7 @@ def _registered(cx: Interpreter, admin: Instance) -> Value:
             else []
         )
         match statement:
-            case gast.Expr(gast.Call(args=[_, gast.Name(id=admin.cls.name)]) as call) if (
+            case gast.Expr(value=gast.Call(args=[_, gast.Name(id=admin.cls.name)]) as call) if (
                 last_name(call) == "register"
             ):
                 calls = [call]
