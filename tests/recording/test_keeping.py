@@ -75,7 +75,7 @@ def test_a_run_goes_on_recording_after_it_is_cleared(project):
 
 
 def test_a_shelf_notices_what_comes_and_goes(project):
-    shelf, path = Shelf(print), project.root / "main.py"
+    shelf, path = Shelf([project.root], print), project.root / "main.py"
     assert not shelf.of_file(path).scopes
     project.record_script("value = 1")
     assert (shelf.refresh(), shelf.of_file(path).scopes, shelf.refresh()) == (True, {""}, False)
@@ -130,6 +130,6 @@ def test_a_recording_of_version_1_still_opens(project):
     assert named(seen, "batch")[0].entries[0] == ("image", image)
     assert named(seen, "frame").columns == (("age", "int64"),)
     assert named(seen, "kind").identity == "train.py:Source"
-    (recording,) = Shelf(print).recordings
+    (recording,) = Shelf([project.root], print).recordings
     assert recording.run.command == "python train.py"
     assert recording.classes["train.py:Source"].attributes == {"path": [Seen("builtins:str")]}

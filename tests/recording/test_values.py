@@ -82,7 +82,7 @@ def test_a_class_keeps_its_attributes_and_one_without_a_name_its_members(project
         plugin.limit = 3
         again = plugin
     """)
-    (recording,) = Shelf(print).recordings
+    (recording,) = Shelf([project.root], print).recordings
     plugin = recording.classes["main.py:make.<locals>.Plugin"]
     assert (plugin.bases, plugin.nest) == (("builtins:dict",), "mapping")
     assert (plugin.members, plugin.attributes) == ({"limit", "unset", "run"}, {"limit": [INT]})

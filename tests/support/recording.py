@@ -65,7 +65,7 @@ class RecordedProject:
     def seen(self, file, text=None):
         """By line and name, each value that was seen."""
         tree = Tree(text or (self.root / file).read_text(encoding="utf-8"))
-        recordings, found = Shelf(self.notices.append).of_file(self.root / file), {}
+        recordings, found = Shelf([self.root], self.notices.append).of_file(self.root / file), {}
         for scope, node in scopes_of(tree):
             sightings = sightings_in(recordings, scope, node.body)
             if hasattr(node, "args") and (sighting := recordings.at(place_of_parameters(scope, node))):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,11 +22,26 @@ class Recording:
 
     def __init__(self, run: RecordedRun, notice: Callable[[str], None]) -> None:
         self.run, self._notice = run, notice
+        self._names: dict[Path, str] = {}
         self._files: dict[str, dict[tuple[str, str], dict[StatementId, list[Values]]]] = {}
 
     @cached_property
     def classes(self) -> dict[str, SeenClass]:
         return read_classes(self.run.folder, self._notice)
+
+    @cached_property
+    def subclasses(self) -> dict[str, list[SeenClass]]:
+        found: dict[str, list[SeenClass]] = {}
+        for each in self.classes.values():
+            for base in each.bases:
+                found.setdefault(base, []).append(each)
+        return found
+
+    def file_of(self, path: Path) -> str:
+        """As the recording names it."""
+        if path not in self._names:
+            self._names[path] = Path(os.path.relpath(path.resolve(), self.run.root)).as_posix()
+        return self._names[path]
 
     def statements_of(self, path: Path) -> dict[tuple[str, str], dict[StatementId, list[Values]]]:
         """By scope and digest, each place's samples."""
@@ -71,61 +87,68 @@ def _is_same(old: StatementId, new: StatementId, twins: Sequence[StatementId]) -
 
 
 class Shelf:
-    def __init__(self, notice: Callable[[str], None]) -> None:
-        self._notify = notice
+    """Reads nothing until it is first asked."""
+
+    def __init__(self, roots: Sequence[Path], notice: Callable[[str], None]) -> None:
+        self._roots, self._notify = [each.resolve() for each in roots], notice
         self._said: set[str] = set()
         self._stamps: dict[Path, Stamp] = {}
         self._contents: dict[Path, dict[str, Stamp]] = {}
-        self._recordings: dict[Path, Recording | UnreadableRecording] = {}
+        self._foreign: set[Path] = set()  # Those of other projects.
+        self._opened: dict[Path, Recording | None] = {}
+        self._recordings: list[Recording] | None = None
         self._files: dict[Path, FileRecordings] = {}
-        self.refresh()
 
     @property
     def recordings(self) -> list[Recording]:
-        """Newest first."""
-        found = [each for each in self._recordings.values() if isinstance(each, Recording)]
-        return sorted(found, key=lambda each: each.run.started, reverse=True)
+        """Those made in, above or below the roots. Newest first."""
+        if self._recordings is None:
+            self._read_changes()
+            found = filter(None, self._opened.values())
+            self._recordings = sorted(found, key=lambda each: each.run.started, reverse=True)
+        return self._recordings
 
     def of_file(self, path: Path) -> FileRecordings:
         if path not in self._files:
-            real = path.resolve() if self._recordings else path
-            for folder, each in self._recordings.items():
-                if isinstance(each, ValueError) and any(is_made_in(folder, root) for root in real.parents):
-                    self._notice(str(each))
+            real = path.resolve()
             names = [real, real.with_name(ANY_NOTEBOOK)] if real.suffix == ".ipynb" else [real]
             runs = [each for each in self.recordings if each.run.root in real.parents]
             self._files[path] = FileRecordings([(each, name) for each in runs for name in names])
         return self._files[path]
 
     def refresh(self) -> bool:
-        """Returns whether anything has changed for a file that has been asked about."""
-        present, changed = set(run_folders()), []
-        for folder in self._stamps.keys() - present:
-            del self._stamps[folder], self._contents[folder]
-            changed.append(self._recordings.pop(folder))
-        for folder in present:
-            stamp = settled_stamp(folder)
-            if stamp != UNSETTLED and stamp == self._stamps.get(folder):
-                continue
-            self._stamps[folder] = stamp
-            contents = {entry.name: stamp_of(entry.path) for entry in list_entries(folder)}
-            if contents != self._contents.get(folder):
-                self._contents[folder] = contents
-                self._recordings[folder] = self._open(folder)
-                changed.append(self._recordings[folder])
-        roots = {each.run.root for each in changed if isinstance(each, Recording)}
-        is_damaged = any(isinstance(each, ValueError) for each in changed)
-        paths = self._files if changed else ()
-        stale = [path for path in paths if is_damaged or not roots.isdisjoint(path.resolve().parents)]
-        for path in stale:
-            del self._files[path]
-        return bool(stale)
+        """Returns whether anything that it has said may have changed."""
+        is_changed = self._recordings is not None and self._read_changes()
+        if is_changed:
+            self._recordings, self._files = None, {}
+        return is_changed
 
-    def _open(self, folder: Path) -> Recording | UnreadableRecording:
+    def _read_changes(self) -> bool:
+        present = set(run_folders()) - self._foreign
+        gone = self._opened.keys() - present
+        for folder in gone:
+            del self._stamps[folder], self._contents[folder], self._opened[folder]
+        return any([bool(gone), *map(self._read_if_changed, present)])
+
+    def _read_if_changed(self, folder: Path) -> bool:
+        stamp = settled_stamp(folder)
+        if stamp != UNSETTLED and stamp == self._stamps.get(folder):
+            return False
         try:
-            return Recording(read_run(folder), self._notice)
+            run = read_run(folder)
         except UnreadableRecording as reason:
-            return reason
+            run = None
+            if any(is_made_in(folder, each) for root in self._roots for each in (root, *root.parents)):
+                self._notice(str(reason))
+        if run and not any(run.root.is_relative_to(each) or run.root in each.parents for each in self._roots):
+            self._foreign.add(folder)
+            return False
+        contents = {entry.name: stamp_of(entry.path) for entry in list_entries(folder)}
+        is_changed = contents != self._contents.get(folder)
+        self._stamps[folder], self._contents[folder] = stamp, contents
+        if is_changed:
+            self._opened[folder] = Recording(run, self._notice) if run else None
+        return is_changed
 
     def _notice(self, message: str) -> None:
         if message not in self._said:

@@ -1,0 +1,135 @@
+"""The program once more, with its recordings filling the gaps. No check reads its runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import gast
+
+from livetype.engine.deadlines import Deadline
+from livetype.interp.interpreter import Interpreter
+from livetype.program.modules import Modules
+from livetype.program.program import Program
+from livetype.program.recorded_gaps import filled, has_gap
+from livetype.program.recorded_values import RecordedValues
+from livetype.project.sources import source_of
+from livetype.recordings.following import place_of_parameters, sightings_in
+from livetype.recordings.samples import Seen, SeenClass
+from livetype.recordings.shelf import Recording, Shelf, Sighting
+from livetype.recorder.layout import RESULT
+from livetype.syntax.chunks import Chunk
+from livetype.syntax.paths import NamedFunction, ancestors
+from livetype.syntax.tree import Tree
+from livetype.types import classes
+from livetype.types.frames import source_of_frame
+from livetype.values.joins import gather
+from livetype.values.kinds import ClassInfo, Instance, Value, is_none, options
+
+Scope = Tree | gast.ClassDef | NamedFunction
+
+
+class RecordedProgram(Program):
+    """It shares all that does not depend on a run with the plain one."""
+
+    def __init__(self, plain: Program, shelf: Shelf) -> None:
+        super().__init__(plain.project, plain.oracle)
+        self._plain, self._shelf = plain, shelf
+        self.index = plain.index
+        self.last_used = ""  # The command of the recording that last filled a gap.
+        self._sightings: dict[Scope, dict[gast.AST, Sighting]] = {}
+        self._sighted_revision = -1
+
+    def begin(self, deadline: Deadline) -> None:
+        """Call it after the plain one's."""
+        if self.library is not self._plain.library:
+            self.library, self.modules = self._plain.library, Modules(self)
+            self.live_classes.clear()
+        if self._sighted_revision != self.project.revision:
+            self._sightings, self._sighted_revision = {}, self.project.revision
+        super().begin(deadline)
+
+    def as_recorded(self, cx: Interpreter, node: gast.AST, value: Value) -> Value:
+        # Inside a function, None alone is mostly the default or first state of what a real run sets.
+        is_unset = is_none(value) and cx.frame.kind == "function"
+        if cx.frame.in_library or not (is_unset or has_gap(cx, value)):
+            return value
+        recording, seen = self.seen_at(node)
+        return self._fill(cx, value, recording, seen, is_unset)
+
+    def as_recorded_member(self, cx: Interpreter, owner: Value, name: str, value: Value) -> Value:
+        if cx.frame.in_library or not (is_none(value) or has_gap(cx, value)):
+            return value
+        found = [
+            (recording, seen)
+            for recording, known in self.classes_like(cx, owner)
+            for seen in known.attributes.get(name, ())
+        ]
+        newest = found[0][0] if found else None
+        seen = [each for recording, each in found if recording is newest]
+        return self._fill(cx, value, newest, seen, is_none(value) and cx.frame.kind == "function")
+
+    def _fill(
+        self, cx: Interpreter, value: Value, recording: Recording | None, seen: list[Seen], is_unset: bool
+    ) -> Value:
+        if recording is None or not seen:
+            return value
+        values = RecordedValues(cx, recording)
+        self.last_used = recording.run.command
+        return gather([values.value_of(seen), value]) if is_unset else filled(values, value, seen)
+
+    def seen_at(self, node: gast.AST) -> tuple[Recording | None, list[Seen]]:
+        """`node` is a parameter, the target of an assignment, or a `return`."""
+        path = [each for each in ancestors(node) if not isinstance(each, Chunk)]
+        index, statement = next(pair for pair in enumerate(path) if isinstance(pair[1], gast.stmt))
+        if any(isinstance(each, gast.Lambda | gast.comprehension) for each in path[:index]):
+            return None, []
+        sighting = self.sightings_around(node).get(statement)
+        if sighting is None:
+            return None, []
+        name = _name_of(node)
+        return sighting.recording, [each[name] for each in sighting.samples if name in each]
+
+    def sightings_around(self, node: gast.AST) -> dict[gast.AST, Sighting]:
+        """Those of the innermost scope. A function's parameters go under the function itself."""
+        holders = [each for each in ancestors(node)[1:] if isinstance(each, gast.ClassDef | NamedFunction)]
+        scope: Scope = holders[0] if holders else node.chunk.tree
+        if scope not in self._sightings:
+            file, name = self._shelf.of_file(source_of(node).path), ".".join(h.name for h in holders[::-1])
+            found: dict[gast.AST, Sighting] = dict(sightings_in(file, name, scope.body).items())
+            if isinstance(scope, NamedFunction) and (given := file.at(place_of_parameters(name, scope))):
+                found = {scope: given, **found}
+            self._sightings[scope] = found
+        return self._sightings[scope]
+
+    def command_behind(self, node: gast.AST) -> str:
+        """That of the run that saw this very name nearby, if one did."""
+        name, near = _name_of(node), self.sightings_around(node).values()
+        named = [each for each in near if name in each.samples[0]] or list(near)
+        return named[0].recording.run.command if named else self.last_used
+
+    def classes_like(self, cx: Interpreter, owner: Value) -> Iterator[tuple[Recording, SeenClass]]:
+        """What was seen of the instances of its class, or failing that of its subclasses. Newest first."""
+        for each in options(owner):
+            if isinstance(each, Instance) and each.cls.module != "builtins":
+                for recording in self._shelf.recordings:
+                    name = _recorded_name(each.cls, recording)
+                    if name in recording.classes:
+                        yield recording, recording.classes[name]
+                    elif each.cls.in_workspace:
+                        yield from ((recording, known) for known in recording.subclasses.get(name, ()))
+
+
+def _name_of(node: gast.AST) -> str:
+    if isinstance(node, gast.Attribute):
+        return f"{_name_of(node.value)}.{node.attr}"
+    return RESULT if isinstance(node, gast.Return) else getattr(node, "id", "")
+
+
+def _recorded_name(cls: ClassInfo, recording: Recording) -> str:
+    if cls.frame is None:
+        return f"{cls.live.module}:{cls.live.qualname}" if cls.live else cls.module
+    source = source_of_frame(cls.frame)
+    if not cls.in_workspace or source.is_notebook:
+        return f"{'__main__' if source.is_notebook else cls.module}:{cls.frame.name}"
+    return f"{recording.file_of(source.path)}:{cls.frame.name}"

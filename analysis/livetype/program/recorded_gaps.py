@@ -1,0 +1,182 @@
+"""Fill the gaps in an inferred value from a recording. What inference is sure of stays as it is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from livetype.interp import heap
+from livetype.interp.interpreter import Interpreter
+from livetype.program.recorded_values import RecordedValues
+from livetype.recordings.samples import Seen
+from livetype.types import classes
+from livetype.values.facts import Tensor
+from livetype.values.joins import gather, item_type, union
+from livetype.values.kinds import (
+    NEVER,
+    Entries,
+    Guessed,
+    Instance,
+    Items,
+    TypeVar,
+    Unknown,
+    Value,
+    Why,
+    fact_of,
+    is_none,
+    is_uncertain,
+    options,
+    tensor_of,
+    text_of,
+)
+
+_MAX_DEPTH = 3
+
+
+def has_gap(cx: Interpreter, value: Value, depth: int = 0) -> bool:
+    """Whether a run could say more of it."""
+    for each in options(heap.current(cx, value)):
+        if _is_open(each) or is_uncertain(each):
+            return True
+        if not isinstance(each, Instance):
+            continue
+        if tensor := tensor_of(each):
+            if not _is_exact(tensor):
+                return True
+        elif each.cls.module != "builtins" and each.address is None and each.detail is None:
+            if not is_none(each):  # A subclass may stand in its place, or it has a shape.
+                return True
+        elif (fact := fact_of(each)) and not fact.keys and cx.plugins.named(each.cls.package).computes:
+            return True
+        elif depth < _MAX_DEPTH and any(has_gap(cx, part, depth + 1) for part in _parts(cx, each)):
+            return True
+    return False
+
+
+def filled(values: RecordedValues, value: Value, seen: Sequence[Seen]) -> Value:
+    cx = values.cx
+    if not seen or value is NEVER or not has_gap(cx, value):
+        return value
+    known = [each for each in options(value) if not _is_open(each)]
+    by_class = [(values.class_named(each.cls), each) for each in seen]
+    found, used = [], set()
+    for option in known:
+        fitting = [
+            (cls, each)
+            for cls, each in by_class
+            if isinstance(option, Instance) and (_is_alike(cx, option, each) or classes.is_subclass(cx, cls, option.cls))
+        ]
+        used.update(each for _, each in fitting)
+        if isinstance(option, Instance) and fitting:
+            is_exact = all(cls is option.cls for cls, _ in fitting)
+            found.append(_refined(values, option, [each for _, each in fitting], is_exact))
+        elif not is_uncertain(heap.current(cx, option)):
+            found.append(option)
+    if len(found) < len(options(value)) and (others := [each for each in seen if each not in used]):
+        found.insert(0, values.value_of(others))
+    return gather(found) if found else value
+
+
+def _is_open(value: Value) -> bool:
+    if isinstance(value, Instance):
+        return isinstance(value.detail, Guessed) or (value.cls.is_builtin("object") and not value.address)
+    return isinstance(value, Unknown | TypeVar)
+
+
+def _is_exact(tensor: Tensor) -> bool:
+    return bool(tensor.dtype) and tensor.dims is not None and all(type(size) is int for size in tensor.dims)
+
+
+def _is_alike(cx: Interpreter, option: Instance, seen: Seen) -> bool:
+    """A tracer, say, derives from no class that a user would name."""
+    tensor = tensor_of(heap.current(cx, option))
+    return bool(seen.array) and (tensor.library if tensor else option.cls.package) == seen.array
+
+
+def _parts(cx: Interpreter, state: Instance) -> Sequence[Value]:
+    if isinstance(state.detail, Items):
+        return state.detail.values
+    if isinstance(state.detail, Entries) and state.detail.complete:
+        return [each for _, each in state.detail.pairs]
+    if state.cls.is_builtin("list", "dict", "tuple", "set") and not state.args:
+        return [cx.builtin("object")]
+    return state.args
+
+
+def _refined(values: RecordedValues, option: Instance, seen: Sequence[Seen], is_exact: bool) -> Value:
+    cx = values.cx
+    state = heap.current(cx, option)
+    if not isinstance(state, Instance) or not has_gap(cx, state):
+        return option
+    if tensor := tensor_of(state):
+        agreeing = [each for each in seen if each.array and (is_uncertain(state) or _agrees(tensor, each))]
+        found = values.tensors(state.cls, agreeing) if agreeing else option
+        return union(_with_known_sizes(values, each, tensor) for each in options(found)) if agreeing else option
+    if isinstance(state.detail, Items):
+        return _with_items(values, option, state, state.detail.values, seen)
+    if isinstance(state.detail, Entries) and (state.detail.complete or state.address):
+        return _with_entries(values, option, state, state.detail, seen)
+    if fact_of(state) and not any(each.columns for each in seen):
+        return option
+    if is_exact and not any(each != Seen(each.cls) for each in seen):
+        return option
+    found = values.value_of(seen)
+    after = heap.current(cx, found)
+    if state.address and isinstance(after, Instance) and not state.cls.in_workspace:
+        if after.args or after.detail:
+            heap.become(cx, state, after)  # Its aliases learn too.
+        return option
+    return option if state.address else found
+
+
+def _agrees(tensor: Tensor, seen: Seen) -> bool:
+    if tensor.dtype not in (None, seen.dtype) or seen.shape is None:
+        return False
+    if tensor.dims is None or "…" in tensor.dims:
+        return True
+    pairs = zip(tensor.dims, seen.shape, strict=False)
+    return len(tensor.dims) == len(seen.shape) and all(a == b for a, b in pairs if type(a) is int)
+
+
+def _with_known_sizes(values: RecordedValues, found: Value, inferred: Tensor) -> Value:
+    """A size that varied keeps the name that inference has for it."""
+    tensor = tensor_of(found)
+    if not isinstance(found, Instance) or not tensor or not tensor.dims or None not in tensor.dims:
+        return found
+    if len(inferred.dims or ()) != len(tensor.dims) or "…" in (inferred.dims or ()):
+        return found
+    pairs = zip(tensor.dims, inferred.dims or (), strict=True)
+    return values.tensor(found.cls, tensor.library, tensor.dtype, [b if a is None else a for a, b in pairs])
+
+
+def _with_items(
+    values: RecordedValues, option: Instance, state: Instance, items: Sequence[Value], seen: Sequence[Seen]
+) -> Value:
+    rows = [each.items for each in seen if each.items is not None and len(each.items) == len(items)]
+    elements = [part for each in seen for part in each.elements or ()]
+    parts = [
+        filled(values, item, [*filter(None, (row[index] for row in rows)), *elements])
+        for index, item in enumerate(items)
+    ]
+    args = (item_type(parts),) if state.cls.module == "builtins" else state.args
+    heap.update(values.cx, state, args, Items(tuple(parts)))
+    return option if state.address else Instance(state.cls, args, Items(tuple(parts)))
+
+
+def _with_entries(
+    values: RecordedValues, option: Instance, state: Instance, entries: Entries, seen: Sequence[Seen]
+) -> Value:
+    cx, known = values.cx, dict(entries.pairs)
+    held = [(key, part) for each in seen for key, part in each.entries or () if part]
+    for key, _ in () if entries.complete else held:
+        known.setdefault(cx.constant(key), Unknown(Why.UNTYPED))
+    pairs = tuple(
+        (key, filled(values, value, [part for name, part in held if name == text_of(key)]))
+        for key, value in known.items()
+    )
+    args = state.args
+    if len(args) == 2:
+        elements = [part for each in seen for part in each.elements or ()]
+        rest = [] if entries.complete else [filled(values, args[1], [*elements, *(part for _, part in held)])]
+        args = args[0], item_type([*(value for _, value in pairs), *rest])
+    heap.update(cx, state, args, Entries(pairs, entries.complete))
+    return option if state.address else Instance(state.cls, args, Entries(pairs, entries.complete))
