@@ -19,7 +19,6 @@ from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import equations, observation, recipe_builder, sizes
 from livetype.interp.rehearse.equations import Assumption, Equations
 from livetype.program import assumed_models, declared_contexts
-from livetype.program.evaluation import Evaluated
 from livetype.syntax.nodes import walk
 from livetype.types import arguments, classes, declared
 from livetype.types.arguments import Arguments, Formal
@@ -33,16 +32,13 @@ from livetype.values.kinds import (
     Instance,
     Unknown,
     Value,
-    const_of,
-    has_unknown,
-    is_none,
     tensor_of,
 )
 from livetype.values.recipes import Dim
 from livetype.worker.formulas import Formula, formula
 
-# Sequences, images, rows, volumes, and a single axis.
-_RANKS = (3, 4, 2, 5, 1)
+# Sequences, images, rows and volumes.
+_RANKS = (3, 4, 2, 5)
 _DTYPES = ("float32", "int32")
 _BATCH = "batch"
 MAX_FURTHER_INPUTS = 2
@@ -57,7 +53,8 @@ class Trial:
     trace: Trace
     learnt: Equations
     misfit: Finding | None
-    returns: bool
+    returns: bool  # Some path ends with no misfit.
+    is_clean: bool  # No path meets one.
 
     @property
     def fits(self) -> bool:
@@ -74,6 +71,10 @@ class Trial:
             if isinstance(node, gast.Call | gast.BinOp)
         )
         return {node: tensor.dims for node, tensor in results if tensor and tensor.dims is not None}
+
+    def is_opaque(self) -> bool:
+        """Whether a part of the model was not known, which may need another rank than the rest shows."""
+        return any(isinstance(node, gast.Call) and isinstance(value, Unknown) for node, value in self.noted())
 
     def keeps_the_batch(self) -> bool:
         """A layer may accept one axis fewer than it is meant for, by taking the first for something else."""
@@ -144,15 +145,6 @@ def call(cx: Interpreter, function: Function, receiver: Instance | None) -> None
     trace.findings = tuple(clashes)  # Anything else could come of an assumption.
 
 
-def most_telling(found: list[Evaluated]) -> list[Evaluated]:
-    """Of a node's values under assumed inputs and as declared, the first; unless it is only an assumption."""
-    if len(found) != 2 or not all(each.context and each.context.is_declared for each in found):
-        return [each._replace(value=UNKNOWN) if sizes.is_assumed(each.value) else each for each in found]
-    value, plain = found[0].value, found[1].value
-    is_default = is_none(value) or (const_of(value) is not None and not has_unknown(plain))
-    return found[1:] if is_default or sizes.is_assumed(value) or isinstance(value, Unknown) else found[:1]
-
-
 class _InputSearch:
     def __init__(self, cx: Interpreter, function: Function, model: Instance, library: str) -> None:
         self._cx, self._function, self._model, self._library = cx, function, model, library
@@ -176,14 +168,24 @@ class _InputSearch:
             return trials[rank]
 
         def suits(rank: int) -> bool:
-            return at(rank).fits and at(rank).keeps_the_batch()
+            return at(rank).fits and at(rank).is_clean and at(rank).keeps_the_batch()
 
-        rank = next(filter(suits, _RANKS), None) or next((each for each in _RANKS if at(each).fits), None)
+        rank = next(filter(suits, _RANKS), None) or max(
+            (each for each in _RANKS if at(each).fits), key=lambda each: _progress(at(each)), default=None
+        )
         clashes = [] if rank else _clashes(list(trials.values()))
         if rank is None and not clashes:
             return []
-        rank = rank or max(_RANKS, key=lambda each: _progress(at(each)))
-        if rank == _RANKS[0] and all(_progress(at(each)) == _progress(at(rank)) for each in (2, 4)):
+        # Where none fits, the clash is shown with the batch in its place.
+        rank = rank or max(
+            _RANKS,
+            key=lambda each: (at(each).keeps_the_batch() and bool(_clashes([at(each)])), _progress(at(each))),
+        )
+
+        def is_alike(other: int) -> bool:
+            return suits(other) if at(rank).fits else _progress(at(other)) == _progress(at(rank))
+
+        if rank == _RANKS[0] and ((at(rank).fits and at(rank).is_opaque()) or is_alike(2)) and is_alike(4):
             self._enter({first: _any_rank(at(rank), first)}, is_trial=False)
         else:
             best = self._with_further_inputs(at(rank), rank)
@@ -240,11 +242,12 @@ class _InputSearch:
         steps = cx.recorder.steps
         cx.store.push()
         trace = cx.recorder.run(None, None, lambda: self._enter(inputs, is_trial=True))
-        learnt = equations.likely(cx)
+        learnt, has_failed = equations.likely(cx), equations.has_failed(cx)
+        is_clean = not equations.may_have_failed(cx, trace)
         cx.store.pop()
         cx.recorder.steps, cx.alive = steps, True
         misfit = next((each for each in trace.findings if each.code in _SIGNS_OF_A_MISFIT), None)
-        return Trial(inputs, trace, learnt, misfit, trace.result is not NEVER)
+        return Trial(inputs, trace, learnt, misfit, trace.result is not NEVER and not has_failed, is_clean)
 
     def _enter(self, inputs: Inputs, *, is_trial: bool) -> Value:
         cx, function = self._cx, self._function

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import gast
 
-from livetype.index.callers import Caller, callers_of
+from livetype.index.callers import Caller, Callers, callers_of
 from livetype.index.facts import AT_IMPORT
 from livetype.interp.stepping import Call
-from livetype.program import assumed_inputs, declared_contexts, evaluation
+from livetype.program import assumed_contexts, assumed_inputs, declared_contexts, evaluation
 from livetype.program.evaluation import Context, Evaluated
 from livetype.program.program import Program
 from livetype.program.search import CallSearch, Reached, is_complete
@@ -88,7 +88,7 @@ class Contexts:
 
     def _find(self, node: FunctionNode, module: State, widely: bool) -> tuple[list[Context], bool]:
         """Also says whether there was time for the whole search."""
-        outer = enclosing_function(ancestors(node))
+        program, outer = self.program, enclosing_function(ancestors(node))
         near = [Reached(module, None)]
         if outer and not module.calls(node):
             near = [Reached(each.state, each.site) for each in self.of(outer, widely=widely)]
@@ -98,10 +98,20 @@ class Contexts:
         if not arguments.formals(node) or not scope_name(node):
             return found or self.declared(node), True
         searches: list[CallSearch] = []
+        assumed: list[Context] = []
 
         def search() -> None:
             searches.append(self._search(node, in_other_files=widely or self._is_open(node)))
             searches[0].run()
+            if program.plugins.computes(node.chunk.tree) and not scope_name(node).endswith("init__"):
+                real = _contexts(node, [*near, *searches[0].found]) or self.declared(node, assumes=False)
+                if assumed_contexts.lacks_shapes(real):
+                    declared = partial(self.declared, seen=[module, *searches[0].states])
+                    assumed.extend(
+                        assumed_contexts.find(
+                            program, node, self._callers(node, in_other_files=True).distances, declared
+                        )
+                    )
 
         until, is_whole = self.program.deadline.until, True
         if until is None:
@@ -112,7 +122,9 @@ class Contexts:
             each for done in searches for each in done.found if each not in near and each.state is not module
         ]
         states = [module, *(each for done in searches for each in done.states)]
-        return _contexts(node, [*near, *reached]) or self.declared(node, states), is_whole
+        return assumed or _contexts(node, [*near, *reached]) or self.declared(
+            node, states, assumes=False
+        ), is_whole
 
     def from_entry_points(self, node: NamedFunction) -> list[Context]:
         search = self._search(node, in_other_files=True)
@@ -126,12 +138,16 @@ class Contexts:
             node.chunk.tree
         )
 
-    def _search(self, node: FunctionNode, *, in_other_files: bool) -> CallSearch:
+    def _callers(self, node: FunctionNode, *, in_other_files: bool) -> Callers:
         program, home = self.program, source_of(node)
         in_other_files &= home.origin == "workspace"
-        callers = callers_of(
+        return callers_of(
             program.index, home, scope_name(node), program.deadline.check, in_other_files=in_other_files
         )
+
+    def _search(self, node: FunctionNode, *, in_other_files: bool) -> CallSearch:
+        program, home = self.program, source_of(node)
+        callers = self._callers(node, in_other_files=in_other_files)
 
         def start(caller: Caller) -> Iterator[State]:
             source = home if caller.path == home.path else program.project.source(caller.path)
@@ -139,11 +155,13 @@ class Contexts:
                 yield self.module(source.tree)
             elif source:
                 for function in functions_named(source.tree.body, caller.scope):
-                    yield from (each.state for each in self.declared(function)[:1])
+                    yield from (each.state for each in self.declared(function, assumes=False))
 
         return CallSearch(node, callers, start)
 
-    def declared(self, node: FunctionNode, seen: Iterable[State] = ()) -> list[Context]:
+    def declared(
+        self, node: FunctionNode, seen: Iterable[State] = (), *, assumes: bool = True
+    ) -> list[Context]:
         """A method is best run on an object that the program makes, if one of the states has seen one.
 
         A network's method has two contexts: one with assumed inputs, and then the plain one.
@@ -156,7 +174,7 @@ class Contexts:
         key = ("declared", function, receiver)
         plain = state.then(key, node, lambda cx: declared_contexts.call(cx, function, receiver))
         contexts = [Context(plain, plain.calls(node), is_declared=True)]
-        if assumed_inputs.applies(state.interpreter(), function):
+        if assumes and assumed_inputs.applies(state.interpreter(), function):
             run = state.then(("assumed", *key), node, lambda cx: assumed_inputs.call(cx, function, receiver))
             if run.calls(node) or run.roots[0].findings:
                 contexts.insert(0, Context(run, run.calls(node), is_declared=True))
@@ -183,7 +201,7 @@ class Contexts:
                 and not all(has_unknown(each.value) for each in found)
             ):
                 break
-        found = assumed_inputs.most_telling(found)
+        found = assumed_contexts.most_telling(found) if contexts and contexts[0].is_declared else found
         forced = (
             None
             if found or not contexts

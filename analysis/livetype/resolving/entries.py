@@ -51,10 +51,12 @@ class _StatedContexts(Contexts):
     def of(self, node: FunctionNode, *, widely: bool = False) -> list[Context]:
         return self.declared(node) if node in self._entries else super().of(node, widely=widely)
 
-    def declared(self, node: FunctionNode, seen: Iterable[State] = ()) -> list[Context]:
+    def declared(
+        self, node: FunctionNode, seen: Iterable[State] = (), *, assumes: bool = True
+    ) -> list[Context]:
         found = self.definition(node) if node in self._entries else None
         if found is None:
-            return super().declared(node, seen)
+            return super().declared(node, seen, assumes=assumes)
         state = self._stated(*found)
         return [Context(state, state.calls(node))]
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from livetype.engine.traces import Trace, descendants
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rules, sizes
 from livetype.values.facts import Requirement
@@ -20,6 +21,7 @@ _ASSUMPTION = "the assumed inputs"
 _CERTAIN = "the equations of every path"
 _LATEST = "the equations of the latest path"  # A loop that may not run leaves none that are certain.
 _FAILED = "has met a misfit"
+_MAY_HAVE_FAILED = "has met a misfit on some path"
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +88,10 @@ def has_failed(cx: Interpreter) -> bool:
     return assumption(cx) is not None and _FAILED in _held(cx)
 
 
+def may_have_failed(cx: Interpreter, run: Trace) -> bool:
+    return any(each.writes.get((cx.home, _MAY_HAVE_FAILED)) for each in descendants([run]))
+
+
 def involves_an_input(cx: Interpreter, recipe: Recipe) -> bool:
     """Whether it is part of a trial, and works on a tensor with sizes of its own."""
     found = assumption(cx)
@@ -94,6 +100,7 @@ def involves_an_input(cx: Interpreter, recipe: Recipe) -> bool:
 
 def fail(cx: Interpreter, code: str = MISFIT) -> None:
     cx.report(MISFIT, code)
+    cx.write((cx.home, _MAY_HAVE_FAILED), 1)
     cx.write((cx.home, _CERTAIN), frozenset({**_held(cx), _FAILED: cx.none}.items()))
 
 

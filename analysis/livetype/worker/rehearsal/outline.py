@@ -70,6 +70,9 @@ class ValueOutline:
             self._note("stand-in")
         elif op == "instance" and inputs[0].path == "builtins.float":
             self._note("stand-in")
+        elif op == "instance" and inputs[0].path == "builtins.bool":
+            self._note("stand-in")
+            self.choices |= {node.key}
         elif op in ("unknown", "instance", "many", "frame", "series"):
             is_frame = op in ("frame", "series") or (
                 op == "instance" and any(support_for(each).tables for each in self.packages)

@@ -34,7 +34,7 @@ from livetype.worker.words import matcher, words
 
 _ASSIGNMENTS = frozenset({"setitem", "delitem", "setattr"})
 # Arithmetic on unknown sizes whose result is still a multiple of one, or else differs between scenarios.
-_FAITHFUL_TO_SIZES = exactness.STRUCTURAL | {"getitem", "add", "mul", "iadd", "imul", "int", "prod"}
+_FAITHFUL_TO_SIZES = exactness.STRUCTURAL | {"getitem", "add", "mul", "iadd", "imul", "int", "prod", "item"}
 _grows = matcher(
     words("""
     add add_* append* extend* insert update remove* discard pop* put* push* write* setitem

@@ -1,0 +1,100 @@
+"""Contexts for a function that no real call gives a shape: from its own model, or from one that holds it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+from livetype.engine.traces import Trace
+from livetype.index.callers import Caller
+from livetype.interp.rehearse import recipe_builder, sizes
+from livetype.interp.stepping import Call
+from livetype.program.evaluation import Context, Evaluated
+from livetype.program.program import Program
+from livetype.syntax.paths import FunctionNode, functions_named
+from livetype.values import recipes
+from livetype.values.kinds import (
+    UNKNOWN,
+    Instance,
+    Unknown,
+    Value,
+    const_of,
+    has_unknown,
+    is_none,
+    options,
+    tensor_of,
+)
+
+# Each takes a few runs of a whole model. A layer is seldom further from one that fixes its rank.
+MAX_MODELS = 8
+_ENTRIES = ("forward", "call", "__call__")
+
+
+def lacks_shapes(contexts: Iterable[Context]) -> bool:
+    """Whether some argument may be a tensor, and no call tells its sizes."""
+    given = [_arguments(call) for context in contexts for call in context.calls]
+    is_open = [any(map(_may_be_shapeless, values)) for values in given]
+    return all(is_open) and not any(_has_sizes(each) for values in given for each in values)
+
+
+def _arguments(call: Trace) -> list[Value]:
+    return (
+        [each for value in call.key.values for each in options(value)] if isinstance(call.key, Call) else []
+    )
+
+
+def _may_be_shapeless(value: Value) -> bool:
+    return isinstance(value, Unknown) or (
+        isinstance(value, Instance) and value.cls.name in recipe_builder.TENSOR_CLASSES
+    )
+
+
+def _has_sizes(value: Value) -> bool:
+    tensor = tensor_of(value)
+    return (
+        tensor is not None
+        and bool(tensor.dims)
+        and not {None, recipes.ANY_LEADING_SIZES} & {*(tensor.dims or ())}
+    )
+
+
+def _definiteness(context: Context) -> tuple[bool, bool]:
+    given = [each for call in context.calls for each in _arguments(call)]
+    has_all = not any(_may_be_shapeless(each) and not _has_sizes(each) for each in given)
+    return any(map(_has_sizes, given)), has_all
+
+
+def find(
+    program: Program,
+    node: FunctionNode,
+    callers: Iterable[Caller],
+    declared: Callable[[FunctionNode], list[Context]],
+) -> list[Context]:
+    """Its own is best, since it uses the names that its reader sees; but a holder may know more."""
+    own = declared(node)
+    best, rank = own, _definiteness(own[0]) if own else (False, False)
+    for count, entry in enumerate(_models(program, node, callers)):
+        if all(rank) or count == MAX_MODELS:
+            break
+        state = next(iter(declared(entry)[:-1]), None)
+        found = state and Context(state.state, state.state.calls(node), is_declared=True)
+        if found and found.calls and (_definiteness(found) > rank or len(best) < 2):
+            best, rank = [found, *own[-1:]], _definiteness(found)
+    return best if len(best) > 1 else []
+
+
+def _models(program: Program, node: FunctionNode, callers: Iterable[Caller]) -> Iterator[FunctionNode]:
+    """The method that a call comes down to, in each class whose code may lead to the function."""
+    for path, owner in dict.fromkeys((each.path, each.scope.rpartition(".")[0]) for each in callers):
+        source = program.project.source(path) if owner else None
+        for name in _ENTRIES if source else ():
+            found = functions_named(source.tree.body, f"{owner}.{name}") if source else ()
+            yield from (each for each in found if each is not node)
+
+
+def most_telling(found: list[Evaluated]) -> list[Evaluated]:
+    """Of a node's values under assumed inputs and as declared, the first; unless it is only an assumption."""
+    if len(found) != 2:
+        return [each._replace(value=UNKNOWN) if sizes.is_assumed(each.value) else each for each in found]
+    value, plain = found[0].value, found[1].value
+    is_default = is_none(value) or (const_of(value) is not None and not has_unknown(plain))
+    return found[1:] if is_default or sizes.is_assumed(value) or isinstance(value, Unknown) else found[:1]
