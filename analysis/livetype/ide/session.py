@@ -22,7 +22,8 @@ from livetype.project.ignoring import read_patterns
 from livetype.project.project import Project
 from livetype.project.roots import is_installed
 from livetype.project.settings import Settings, find_pyproject, with_pyproject
-from livetype.queries.analysis import Analysis
+from livetype.queries.recorded import RecordedAnalysis
+from livetype.recordings.shelf import Shelf
 
 if TYPE_CHECKING:
     from livetype.ide.results import Diagnostic
@@ -43,7 +44,7 @@ class Session:
     interpreter: Environment | None
     oracle: LiveOracle | NoOracle
     project: Project
-    analysis: Analysis
+    analysis: RecordedAnalysis
 
     def __init__(
         self,
@@ -125,7 +126,9 @@ class Session:
         old_revision = self.project.revision
         self.project.refresh()
         is_told_otherwise = self.settings != old_settings or self.interpreter_problem != old_problem
-        return is_told_otherwise or self.project.revision != old_revision
+        return (
+            self.analysis.refresh_recordings() or is_told_otherwise or self.project.revision != old_revision
+        )
 
     def diagnostics(self, source: Source) -> list[Diagnostic]:
         """The mistakes that the settings let through. The caller has called `analysis.begin`."""
@@ -142,7 +145,8 @@ class Session:
     def _reported(self, find: Callable[..., list[Diagnostic]], source: Source) -> list[Diagnostic]:
         if self.excludes(source.path):
             return []
-        found = find(self.analysis, source, companion=self.settings.companion)
+        with self.analysis.without_recordings():
+            found = find(self.analysis, source, companion=self.settings.companion)
         return [each for each in found if each.code not in self.settings.ignore]
 
     def excludes(self, path: Path) -> bool:
@@ -195,7 +199,9 @@ class Session:
             )
         self.project = Project(roots, self.interpreter, extra)
         program = Program(self.project, self.oracle, self._cache_folder or default_cache_folder())
-        self.analysis = Analysis(self.project, self.oracle, program)
+        self.analysis = RecordedAnalysis(
+            self.project, self.oracle, program, Shelf(roots, self._events.notice)
+        )
         for path, text in self._open_texts.items():
             self.project.open(path, text)
 

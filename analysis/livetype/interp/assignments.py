@@ -36,6 +36,7 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
                 refinement.refine(cx, cx.read((frame, cells.accepted(name))) or UNKNOWN, value)  # Types `[]`.
             if frame.kind == "function" and isinstance(value, Instance) and value.cls.name == "bool":
                 narrowing.remember_condition(cx, name, origin)
+            value = cx.world.as_recorded(cx, target, value)
             heap.note_state(cx, target, value)
             names.bind(cx, name, value)
         case gast.Tuple() | gast.List():
@@ -44,7 +45,7 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
             assign(cx, target.value, value)
         case gast.Attribute():
             owner = cx.evaluate(target.value)
-            value = member_stores.store(cx, owner, target.attr, value)
+            value = member_stores.store(cx, owner, target.attr, cx.world.as_recorded(cx, target, value))
             heap.note_state(cx, target, value)
             narrowing.remember_store(cx, target, owner, value)
             if isinstance(target.value, gast.Name) and target.attr in _TENSOR_LAYOUT and tensor_of(owner):

@@ -120,7 +120,7 @@ def _expression(cx: Interpreter, node: gast.Expr) -> None:
 
 def _return(cx: Interpreter, node: gast.Return) -> None:
     value = cx.evaluate(node.value) if node.value else cx.none
-    flow.jump(cx, "raise" if value is NEVER else "return", value)
+    flow.jump(cx, "raise" if value is NEVER else "return", cx.world.as_recorded(cx, node, value))
 
 
 def _raise(cx: Interpreter, node: gast.Raise) -> None:

@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import gast
+
 from livetype.engine.deadlines import Deadline
 from livetype.engine.store import Key
 from livetype.engine.traces import Memo
@@ -40,6 +42,10 @@ class World(ABC):
     def scratch(self, frame: Frame) -> Interpreter:
         """An interpreter for library declarations: it has no heap of the user's and asks no oracle."""
         return self.interpreter(frame, Memo(), lambda key: None)
+
+    def as_recorded(self, cx: Interpreter, node: gast.AST, value: Value) -> Value:
+        """The value of a parameter, a target or a `return`, with its gaps filled if recordings are in use."""
+        return value
 
     def given(self, cx: Interpreter, name: str) -> Value | None:
         """A free name's value, for callers that supply a namespace."""

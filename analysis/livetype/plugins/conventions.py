@@ -41,3 +41,8 @@ IMPORT_ALIASES = (
 def with_usual_alias(dotted: str) -> str:
     package, dot, rest = dotted.partition(".")
     return SHOWN_ALIASES.get(package, package) + dot + rest if dot else dotted
+
+
+# The library whose arrays any frame takes for a column, and how the dtypes that it holds as they are begin.
+COLUMN_ARRAYS = "numpy"
+COLUMN_DTYPES = ("int", "uint", "float", "bool", "complex", "datetime64", "timedelta64")

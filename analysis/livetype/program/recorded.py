@@ -2,31 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import gast
 
 from livetype.engine.deadlines import Deadline
+from livetype.engine.store import Key
+from livetype.engine.traces import Memo
 from livetype.interp.interpreter import Interpreter
 from livetype.program.modules import Modules
 from livetype.program.program import Program
 from livetype.program.recorded_gaps import filled, has_gap
 from livetype.program.recorded_values import RecordedValues
+from livetype.program.semantics import Semantics
 from livetype.project.sources import source_of
+from livetype.recorder.layout import RESULT
 from livetype.recordings.following import place_of_parameters, sightings_in
 from livetype.recordings.samples import Seen, SeenClass
 from livetype.recordings.shelf import Recording, Shelf, Sighting
-from livetype.recorder.layout import RESULT
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.paths import NamedFunction, ancestors
 from livetype.syntax.tree import Tree
-from livetype.types import classes
 from livetype.types.frames import source_of_frame
 from livetype.values.joins import gather
-from livetype.values.kinds import ClassInfo, Instance, Value, is_none, options
+from livetype.values.kinds import ClassInfo, Frame, Instance, Value, is_none, options
 
 Scope = Tree | gast.ClassDef | NamedFunction
+
+
+class _RecordedSemantics(Semantics):
+    def member(self, owner: Value, name: str, /) -> Value:
+        assert isinstance(self.world, RecordedProgram)
+        return self.world.as_recorded_member(self, owner, name, super().member(owner, name))
 
 
 class RecordedProgram(Program):
@@ -39,6 +47,9 @@ class RecordedProgram(Program):
         self.last_used = ""  # The command of the recording that last filled a gap.
         self._sightings: dict[Scope, dict[gast.AST, Sighting]] = {}
         self._sighted_revision = -1
+
+    def interpreter(self, home: Frame, memo: Memo, outside: Callable[[Key], Any]) -> Interpreter:
+        return _RecordedSemantics(self, home, memo, outside)
 
     def begin(self, deadline: Deadline) -> None:
         """Call it after the plain one's."""

@@ -45,9 +45,9 @@ def has_gap(cx: Interpreter, value: Value, depth: int = 0) -> bool:
         elif each.cls.module != "builtins" and each.address is None and each.detail is None:
             if not is_none(each):  # A subclass may stand in its place, or it has a shape.
                 return True
-        elif (fact := fact_of(each)) and not fact.keys and cx.plugins.named(each.cls.package).computes:
-            return True
-        elif depth < _MAX_DEPTH and any(has_gap(cx, part, depth + 1) for part in _parts(cx, each)):
+        elif ((fact := fact_of(each)) and not fact.keys and cx.plugins.named(each.cls.package).computes) or (
+            depth < _MAX_DEPTH and any(has_gap(cx, part, depth + 1) for part in _parts(cx, each))
+        ):
             return True
     return False
 
@@ -58,12 +58,14 @@ def filled(values: RecordedValues, value: Value, seen: Sequence[Seen]) -> Value:
         return value
     known = [each for each in options(value) if not _is_open(each)]
     by_class = [(values.class_named(each.cls), each) for each in seen]
-    found, used = [], set()
+    found: list[Value] = []
+    used: set[Seen] = set()
     for option in known:
         fitting = [
             (cls, each)
             for cls, each in by_class
-            if isinstance(option, Instance) and (_is_alike(cx, option, each) or classes.is_subclass(cx, cls, option.cls))
+            if isinstance(option, Instance)
+            and (_is_alike(cx, option, each) or classes.is_subclass(cx, cls, option.cls))
         ]
         used.update(each for _, each in fitting)
         if isinstance(option, Instance) and fitting:
@@ -110,7 +112,9 @@ def _refined(values: RecordedValues, option: Instance, seen: Sequence[Seen], is_
     if tensor := tensor_of(state):
         agreeing = [each for each in seen if each.array and (is_uncertain(state) or _agrees(tensor, each))]
         found = values.tensors(state.cls, agreeing) if agreeing else option
-        return union(_with_known_sizes(values, each, tensor) for each in options(found)) if agreeing else option
+        return (
+            union(_with_known_sizes(values, each, tensor) for each in options(found)) if agreeing else option
+        )
     if isinstance(state.detail, Items):
         return _with_items(values, option, state, state.detail.values, seen)
     if isinstance(state.detail, Entries) and (state.detail.complete or state.address):

@@ -8,6 +8,7 @@ from typing import TypeVar
 from livetype.interp import construction, heap, imports, names, records
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
+from livetype.plugins.conventions import COLUMN_ARRAYS, COLUMN_DTYPES
 from livetype.recordings.samples import Seen
 from livetype.recordings.shelf import Recording
 from livetype.types import classes, generics
@@ -35,7 +36,6 @@ Shape = tuple[int | None, ...] | None
 
 MAX_SHAPES = 3  # Any more are summed up in one.
 _ROUTINES = ("function", "method", "builtin_function_or_method")
-_PLAIN_DTYPES = ("int", "uint", "float", "bool", "complex", "datetime64", "timedelta64")
 
 
 class RecordedValues:
@@ -71,7 +71,9 @@ class RecordedValues:
             return found if isinstance(found, Class) and found.cls.name == short else None
         if is_own:
             path = self._recording.run.root / module
-            found = self._module_at(module) if path.resolve().is_relative_to(self._recording.run.root) else None
+            found = (
+                self._module_at(module) if path.resolve().is_relative_to(self._recording.run.root) else None
+            )
             for part in filter(None, qualname.split(".")):
                 found = cx.find_member(found, part) if isinstance(found, Module | Class) else None
             return found
@@ -133,7 +135,9 @@ class RecordedValues:
         """A frame is made again from stand-ins for its columns, so that its library can say what follows."""
         cx, columns = self.cx, dict(pair for each in group for pair in each.columns or ())
         if classes.is_third_party(cls) and (maker := classes.recipe_of(Class(cls))):
-            parts = [part for name, dtype in columns.items() for part in (recipes.literal(name), _column(dtype))]
+            parts = [
+                part for name, dtype in columns.items() for part in (recipes.literal(name), _column(dtype))
+            ]
             answer = observation.ask(cx, recipes.call(maker, [recipes.display("dict", parts)]))
             if isinstance(answer, Fact):
                 return observation.value_of(cx, answer)
@@ -160,14 +164,15 @@ class RecordedValues:
         entries = _grouped(pair for each in group for pair in each.entries or ())
         pairs = tuple((cx.constant(key), self.value_of(held)) for key, held in entries.items())
         is_closed = all(each.keys is None and len(each.entries or ()) == len(entries) for each in group)
-        keys, values = [key for key, _ in pairs], [value for _, value in pairs]
+        keys: list[Value] = [key for key, _ in pairs]
+        values = [value for _, value in pairs]
         if others := [key for each in group for key in each.keys or ()]:
             keys.append(self.value_of(others))
             values.append(self.value_of(held for each in group for held in each.elements or ()))
         plain = cx.builtin("dict", *(item_type(each) if each else UNKNOWN for each in (keys, values)))
         is_dict = classes.is_subclass(cx, cls, plain.cls) and cls is not plain.cls
         args = generics.downcast(cx, plain, Instance(cls)).args if is_dict else plain.args
-        detail = Entries(tuple((key, value) for key, value in pairs), is_closed) if pairs else None
+        detail = Entries(pairs, is_closed) if pairs else None
         return heap.create(cx, cls, args if classes.layout(cx, cls).parameters else (), detail)
 
 
@@ -199,8 +204,8 @@ def _merged_shapes(shapes: Sequence[Shape]) -> list[Shape]:
 
 
 def _column(dtype: str) -> Recipe:
-    if dtype.startswith(_PLAIN_DTYPES):
-        return recipes.tensor("numpy", dtype, [None])
+    if dtype.startswith(COLUMN_DTYPES):
+        return recipes.tensor(COLUMN_ARRAYS, dtype, [None])
     text = recipes.instance(_recipe_named("builtins:str"))
     return recipes.many("list", text if dtype.lower().startswith("str") else recipes.unknown())
 

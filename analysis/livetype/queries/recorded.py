@@ -90,7 +90,9 @@ class RecordedAnalysis(Analysis):
 
         return self._improved(node.args, super().returned(node), find)
 
-    def _improved(self, node: gast.AST, plain: Value, find: Callable[[Contexts], Sequence[Evaluated]]) -> Value:
+    def _improved(
+        self, node: gast.AST, plain: Value, find: Callable[[Contexts], Sequence[Evaluated]]
+    ) -> Value:
         second = None if isinstance(node, gast.Constant) else self._recorded()
         if second is None:
             return plain

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
 class Summary:
     kind: Literal["unknown", "module", "class", "function", "instance"]
     type: str  # Such as `torch.Tensor` or `list[int] | None`; a module's or a class's own name.
-    origin: Literal["declared", "inferred", "observed", "guessed"]
-    detail: str = ""  # `torch 2.13.0` when observed; the reason when unknown.
+    origin: Literal["declared", "inferred", "observed", "guessed", "recorded"]
+    detail: str = ""  # `torch 2.13.0` when observed; the command when recorded; the reason when unknown.
     shapes: tuple[str, ...] = ()  # `float32[4, 10]`; several where call sites differ.
     literal: str = ""  # The value's repr, when the source determines it.
     nest: str = ""
     parameter_count: int | None = None
     caller: str = ""  # `train.py:41`, if the value follows a call from another file.
+    entries: tuple[str, ...] = ()  # A line for each key of a recorded dict.
     element: str = ""  # What `set_element_type` says that a list holds.

@@ -128,7 +128,7 @@ def _literal(value: Instance) -> str:
 def _nest(cx: Interpreter, value: Instance) -> str:
     """The nest predicates' words, for a value that never reaches the worker."""
     if records.is_named_tuple(cx, value.cls):
-        count = _leaves(cx, value, 0)
+        count = leaf_count(cx, value)
         return "namedtuple" if count is None else f"namedtuple · {count} {'leaf' if count == 1 else 'leaves'}"
     if classes.derives_from(cx, value.cls, "typing:Mapping"):
         return "mapping"
@@ -139,7 +139,7 @@ def _nest(cx: Interpreter, value: Instance) -> str:
     return "iterator" if has_next or classes.derives_from(cx, value.cls, "typing:Iterator") else ""
 
 
-def _leaves(cx: Interpreter, value: Value, depth: int) -> int | None:
+def leaf_count(cx: Interpreter, value: Value, depth: int = 0) -> int | None:
     state = heap.current(cx, value)
     if not isinstance(state, Instance) or depth > MAX_NEST_DEPTH:
         return None
@@ -150,7 +150,7 @@ def _leaves(cx: Interpreter, value: Value, depth: int) -> int | None:
     elif not (parts := records.tuple_types(cx, state)):
         is_nested = classes.derives_from(cx, state.cls, "typing:Sequence", "typing:Mapping")
         return None if is_nested and not state.cls.is_builtin("str", "bytes") else 1
-    counts = [_leaves(cx, each, depth + 1) for each in parts]
+    counts = [leaf_count(cx, each, depth + 1) for each in parts]
     return None if None in counts else sum(filter(None, counts))
 
 

@@ -57,6 +57,7 @@ _CAPABILITIES = {
     "renameProvider": {"prepareProvider": True},
     "workspace": {"workspaceFolders": {"supported": True, "changeNotifications": True}},
 }
+_KERNEL_SECONDS = 1.0  # Between looks at the recordings, each of which lists one folder.
 
 
 class Server:
@@ -164,6 +165,15 @@ class Server:
         # The editor asks again only for the text that changed, yet hints in others may depend on it.
         if document.is_notebook or len(self._workspace.documents) > 1:
             self._scheduler.debounce("hints", _OTHER_HINTS_SECONDS, Priority.IDLE, self._editor.redraw)
+        if document.is_notebook:
+            self._scheduler.debounce("recordings", _KERNEL_SECONDS, Priority.IDLE, self._follow_kernels)
+
+    def _follow_kernels(self) -> None:
+        """While a notebook is open, any cell may add to a recording, and not every editor says when."""
+        if any(each.is_notebook for each in self._workspace.documents.values()):
+            self._scheduler.debounce("recordings", _KERNEL_SECONDS, Priority.IDLE, self._follow_kernels)
+        if True in [each.analysis.refresh_recordings() for each in self._workspace.sessions.values()]:
+            self._editor.redraw()
 
     def _arrived(self) -> None:
         """Called on one of the oracle's threads."""

@@ -43,9 +43,11 @@ class Description:
     code: str
     note: str = ""
     docstring: str = ""
+    entries: tuple[str, ...] = ()
 
     def markdown(self) -> str:
         head = code_block(self.code) + (f"\n{plain(self.note)}" if self.note else "")
+        head += "\n\n" + code_block("\n".join(self.entries)) if self.entries else ""
         return f"{head}\n\n{render_docstring(self.docstring)}" if self.docstring.strip() else head
 
 
@@ -73,7 +75,9 @@ def describe(
         code = headline(name, summary)
         if result is not None:
             code += f"\n{name}(...) -> {type_text(result)}{shape_comment(result)}"
-        return Description(code, note(summary), "" if is_familiar else analysis.docstring(value))
+        return Description(
+            code, note(summary), "" if is_familiar else analysis.docstring(value), summary.entries
+        )
     signatures, prose = documented(analysis, value, name)
     if call is not None and signatures:
         signatures = [signatures[best_overload(signatures, call)]]
@@ -152,7 +156,7 @@ def _news(analysis: Analysis, target: Target) -> Description | None:
     """Without signatures and docstrings, which the other server shows."""
     summary = analysis.summary(target_value(analysis, target))
     if is_news(summary) and not isinstance(target.node, DEFINITIONS):
-        return Description(headline(target.name, summary), note(summary))
+        return Description(headline(target.name, summary), note(summary), entries=summary.entries)
     result = _result(analysis, target)
     if result is not None and is_news(result) and not _is_observed_member(analysis, target):
         return Description(_function_text(target.name, None, result), note(result))

@@ -50,6 +50,8 @@ def note(summary: Summary) -> str:
     origin: str = summary.origin
     if origin == "observed" and summary.detail:
         origin = f"observed in {summary.detail}"
+    elif origin == "recorded":
+        origin = f"recorded from {summary.detail}"
     return " · ".join(
         part for part in (summary.nest, size, summary.caller and f"from {summary.caller}", origin) if part
     )
@@ -60,7 +62,7 @@ def is_news(summary: Summary) -> bool:
     if summary.kind != "instance":
         return False
     is_model = summary.parameter_count is not None
-    return bool(summary.origin == "observed" or summary.shapes or summary.element or is_model)
+    return bool(summary.origin in ("observed", "recorded") or summary.shapes or summary.element or is_model)
 
 
 def shorten(text: str, limit: int = LONGEST_LITERAL) -> str:
