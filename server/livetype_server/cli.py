@@ -77,6 +77,7 @@ def _parser() -> argparse.ArgumentParser:
     check = command("check", "report certain mistakes; exit with 0 if none, 1 if some, 2 if it could not run")
     check.add_argument("paths", type=Path, nargs="*", metavar="PATH", help="files and folders (default: .)")
     check.add_argument("--format", choices=("text", "json", "github"), default="text", help="default: text")
+    check.add_argument("--warnings", action="store_true", help="show warnings too; they never fail the check")
     check.add_argument(
         "--ignore", action="append", default=[], metavar="CODE", help="leave out a kind of diagnostic"
     )

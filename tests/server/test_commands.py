@@ -60,7 +60,7 @@ def test_check_in_each_format(tmp_path):
     assert done.returncode == 1
     message, (call,) = shape.pop("message"), shape.pop("related")
     place = {"path": "a,b.py", "cell": None, "line": 4, "column": 21}
-    assert shape == {**place, "end_line": 4, "end_column": 44, "code": "shape-mismatch"}
+    assert shape == {**place, "end_line": 4, "end_column": 44, "severity": "error", "code": "shape-mismatch"}
     assert (call["path"], call["line"]) == ("a,b.py", 6)
     assert (name["path"], name["cell"], name["line"], name["column"]) == ("study.ipynb", 3, 2, 10)
 

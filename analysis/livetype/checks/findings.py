@@ -2,31 +2,68 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
 
 import gast
 
-from livetype.checks import excuses
-from livetype.index.facts import Facts
-from livetype.index.reading import facts_of_tree
+from livetype.checks import (
+    call_arguments,
+    conditions,
+    dtype_mismatch,
+    missing_attribute,
+    missing_import,
+    misused_value,
+    module_attribute,
+    unpack_count,
+)
+from livetype.checks.evidence import Evidence, sites
+from livetype.engine.traces import Trace
 from livetype.interp import cells
-from livetype.interp.findings import Finding
+from livetype.interp import findings as noted
+from livetype.interp.findings import Finding, Suspicion
 from livetype.program.contexts import Contexts
 from livetype.program.program import Program
-from livetype.project.sources import Definition, Source, absolute_name, source_of
+from livetype.program.states import State
+from livetype.project.sources import Definition, Source, source_of
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import raw_children
 from livetype.syntax.paths import NamedFunction
+
+_CHECKS: dict[type, Callable[[Evidence, Any], Finding | None]] = {
+    noted.AbsentModule: missing_import.check,
+    noted.AbsentFromModule: module_attribute.check,
+    noted.AbsentMember: missing_attribute.check,
+    noted.Misused: misused_value.check,
+    noted.Misfit: call_arguments.check,
+    noted.LibraryCall: call_arguments.check_library_call,
+    noted.Unpacked: unpack_count.check,
+}
+# A misspelt name is one however its function came to be run, so these are looked for in every trace.
+_SPELLING = (noted.AbsentMember, noted.LibraryCall)
 
 
 def collect(contexts: Contexts, source: Source) -> list[Finding]:
     if source.is_stub:
         return []
     program = contexts.program
-    module = contexts.module(source.tree)
+    found: dict[gast.AST, Finding] = {}
+    for each in (
+        *_judged(program, source, _runs(contexts, source)),
+        *module_attribute.absent_imports(program, source),
+    ):
+        if not any(map(conditions.is_never_run, sites(each))) and (anchored := _anchor(each, source)):
+            found.setdefault(anchored.node, anchored)
+    return list(found.values())
+
+
+def _runs(contexts: Contexts, source: Source) -> list[State]:
+    """The module's own, one for each function that it leaves out, and those of scripts that come here."""
+    program, module = contexts.program, contexts.module(source.tree)
     reached = frozenset().union(*(trace.reached for trace in module.roots))
-    found = [finding for trace in module.roots for finding in trace.findings]
+    states = [module]
     # Where libraries are asked, even a function that can show no mistake settles what hover will ask.
     warms_up = program.plugins.computes(source.tree) and not program.deadline.only_mistakes
     for position, chunk in enumerate(source.tree.body):
@@ -35,19 +72,15 @@ def collect(contexts: Contexts, source: Source) -> list[Finding]:
             if node in reached and is_certain:
                 contexts.keep_from(module, node)
             elif node not in reached and (is_certain or warms_up):
-                findings = [
-                    each for context in contexts.declared(node) for each in context.state.roots[0].findings
-                ]
-                found += findings if is_certain and not is_dead else []
+                declared = [context.state for context in contexts.declared(node)]
+                states += declared if is_certain and not is_dead else []
     if program.plugins.computes(source.tree):
         functions = (
             node for chunk in source.tree.body for node, is_certain in _functions(chunk) if is_certain
         )
-        found += _from_other_files(contexts, source, (each for each in functions if each not in reached))
+        states += _from_other_files(contexts, source, (each for each in functions if each not in reached))
     module.run.prune()
-    found += _absent_from_workspace_modules(program, source)
-    anchored = (_anchor(each, source) for each in found if not excuses.is_excused(program, each))
-    return list({each.node: each for each in reversed(list(anchored)) if each}.values())[::-1]
+    return states
 
 
 @per_chunk
@@ -66,48 +99,57 @@ def _walk(parent: gast.AST, is_certain: bool) -> Iterator[tuple[NamedFunction, b
             yield from _walk(node, is_certain and isinstance(node, Chunk | gast.ClassDef))
 
 
-def _absent_from_workspace_modules(program: Program, source: Source) -> Iterator[Finding]:
-    """Judged by the index, so that an import does not have to run the other module."""
-    project = program.project
-    for chunk in source.tree.body:
-        for node in chunk.statements if not chunk.defines and not chunk.is_repaired else ():
-            if not isinstance(node, gast.ImportFrom):
-                continue
-            name = absolute_name(node.module or "", source, node.level or 0)
-            spec = project.find_module(name, source) if name else None
-            other = project.source(spec.code) if spec and spec.origin == "workspace" and spec.code else None
-            if other is None:
-                continue
-            for alias in node.names:
-                is_named = alias.name.startswith(("*", "__")) or program.exports.may_define(other, alias.name)
-                if (
-                    not is_named
-                    and not _may_gain(facts_of_tree(other.tree), alias.name)
-                    and not project.find_module(f"{name}.{alias.name}", source)
-                ):
-                    yield Finding(
-                        "missing-attribute", f"module '{name}' has no attribute '{alias.name}'", alias
-                    )
-
-
-def _may_gain(facts: Facts, name: str) -> bool:
-    """By some way that no statement of the module shows."""
-    uses = facts.uses
-    makers = {"__getattr__", "locals", "vars", "exec", "setattr", "modules", "__path__"}
-    return (
-        uses.mentions(makers) or not makers.isdisjoint((*facts.scopes, *facts.made_from)) or facts.names(name)
-    )
-
-
-def _from_other_files(
-    contexts: Contexts, source: Source, nodes: Iterable[NamedFunction]
-) -> Iterator[Finding]:
-    """Those that a closed script or test runs into, in this file."""
-    states = {context.state: None for node in nodes for context in contexts.from_entry_points(node)}
-    for state in states:
+def _from_other_files(contexts: Contexts, source: Source, nodes: Iterable[NamedFunction]) -> Iterator[State]:
+    """The runs of the closed scripts and tests that reach those functions."""
+    for state in {context.state: None for node in nodes for context in contexts.from_entry_points(node)}:
         is_entry_point = state.parent is None or state.parent.parent is None
-        for trace in state.roots if is_entry_point and state.run.tree is not source.tree else ():
-            yield from (each for each in trace.findings if source_of(each.node) is source)
+        if is_entry_point and state.run.tree is not source.tree:
+            yield state
+
+
+def _judged(program: Program, source: Source, states: list[State]) -> Iterator[Finding]:
+    def concerns(state: State, record: Finding | Suspicion) -> bool:
+        return state.run.tree is source.tree or source_of(record.node) is source
+
+    waiting: dict[tuple[gast.AST, object], Evidence] = {}
+    for state in states:
+        for trace in state.roots:
+            yield from (each for each in trace.findings if concerns(state, each) and _stands(program, each))
+            for each in (each for each in trace.suspicions if concerns(state, each)):
+                waiting.setdefault((each.node, each.event), Evidence(program, state, each))
+    for state, each in _everywhere(states):
+        if isinstance(each.event, _SPELLING) and source_of(each.node) is source:
+            waiting.setdefault((each.node, each.event), Evidence(program, state, each, is_in_doubt=True))
+    flagged: set[gast.AST] = set()
+    for (node, event), evidence in waiting.items():
+        program.deadline.check()
+        is_elsewhere = source_of(node) is not source
+        if node in flagged or (
+            is_elsewhere and isinstance(event, noted.AbsentModule | noted.AbsentFromModule)
+        ):
+            continue
+        if found := _CHECKS[type(event)](evidence, event):
+            flagged.update([] if is_elsewhere else [node])
+            yield found
+
+
+def _everywhere(states: list[State]) -> Iterator[tuple[State, Suspicion]]:
+    """What each trace under those runs noted in its own code."""
+    seen: set[Trace] = set()
+    for state in states:
+        stack = list(state.roots)
+        while stack:
+            if (trace := stack.pop()) not in seen:
+                seen.add(trace)
+                stack += trace.children
+                yield from ((state, each) for each in trace.suspicions if not each.calls)
+
+
+def _stands(program: Program, finding: Finding) -> bool:
+    """For one that was worded as it was found, by the rules for shapes or by a plugin."""
+    if finding.code == "dtype-mismatch" and dtype_mismatch.has_other_defaults(program, finding):
+        return False
+    return not conditions.may_avert(finding)
 
 
 def _anchor(finding: Finding, source: Source) -> Finding | None:
@@ -118,6 +160,5 @@ def _anchor(finding: Finding, source: Source) -> Finding | None:
     if here is None or here.node is None or finding.code.startswith("missing"):
         return None
     others = [each for each in finding.calls if each is not here]
-    return Finding(
-        finding.code, finding.message, here.node, (Definition(source_of(finding.node), finding.node), *others)
-    )
+    calls = (Definition(source_of(finding.node), finding.node), *others)
+    return replace(finding, node=here.node, calls=calls, replacement=None)

@@ -33,6 +33,7 @@ class Trace:
         "reusable",
         "skipped",
         "subject",
+        "suspicions",
         "writes",
     )
 
@@ -45,6 +46,7 @@ class Trace:
         self.result: Any = None
         self.facts: dict[Any, Any] = {}  # Beside the tree, since a node differs between callers.
         self.findings: tuple[Any, ...] = ()
+        self.suspicions: tuple[Any, ...] = ()
         self.children: dict[Trace, Any] = {}  # Each with the place that started it, if that was noted.
         self.skipped: tuple[Any, ...] = ()  # Work that it left undone, which may be done later by itself.
         self.cost = 0

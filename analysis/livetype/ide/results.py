@@ -113,6 +113,8 @@ class Diagnostic(NamedTuple):
     end: int
     related: tuple[Related, ...] = ()
     tag: Literal["unnecessary", "deprecated"] | None = None
+    severity: Literal["error", "warning"] = "error"
+    fix: Edit | None = None
 
 
 class QuickFix(NamedTuple):

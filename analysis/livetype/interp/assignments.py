@@ -13,7 +13,9 @@ from livetype.interp import (
     narrowing,
     refinement,
     subscripts,
+    suspicions,
 )
+from livetype.interp.findings import Unpacked
 from livetype.interp.interpreter import Interpreter
 from livetype.types import generics, type_expressions
 from livetype.types.declarations import last_name
@@ -66,8 +68,9 @@ def _unpack(cx: Interpreter, target: gast.Tuple | gast.List, value: Value, origi
     cx.node = target
     length = iteration.certain_length(cx, value, is_display=isinstance(origin, gast.List))
     if length is not None and (length != count if star is None else length < count - 1):
-        wanted = f"{count}" if star is None else f"at least {count - 1}"
-        cx.report("unpack-count", f"cannot unpack {length} value{'s' * (length != 1)} into {wanted} names")
+        cx.suspect(Unpacked(length, count, star is not None))
+    if origin is not None:
+        suspicions.use(cx, target, origin, value, "iterate over")
     cx.note(target, value)
     for each, part in zip(target.elts, iteration.unpack(cx, value, count, star), strict=True):
         assign(cx, each, part)
@@ -84,7 +87,7 @@ def annotated(cx: Interpreter, node: gast.AnnAssign) -> None:
         cx.write((cx.frame, cells.declared(target.id)), promise)
         if cx.frame.kind == "class":
             cx.add_name(cx.frame, target.id, cells.ANNOTATED)
-            if cx.is_guarded():
+            if cx.frame.in_library or cx.guard:
                 cx.write((cx.frame, cells.HAS_OPTIONAL_FIELDS), cells.SET)
     value = cx.evaluate(node.value) if node.value is not None else None
     value = UNKNOWN if value is NEVER else value

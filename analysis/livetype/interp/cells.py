@@ -42,6 +42,7 @@ SENT = "the type that is sent"
 CHANGED = "the globals that functions change"
 
 SET = Special("set")
+CONDITIONAL = Special("conditional")  # In `GUARDED`: only a condition guards it, which the checks weigh.
 
 
 def may_define(name: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gast
 
-from livetype.interp import assignments, flow, heap, iteration, loops, narrowing, protocols
+from livetype.interp import assignments, flow, heap, iteration, loops, narrowing, protocols, suspicions
 from livetype.interp.interpreter import Interpreter
 from livetype.values.joins import item_type, join
 from livetype.values.kinds import NEVER, UNKNOWN, Frame, Instance, Items, Value
@@ -49,7 +49,7 @@ class _Collector:
             if yes is not None or self.node in cx.target:
                 self.exact &= no is None
                 arms: list[flow.Arm] = [(yes or {}, lambda: self.filter(index, position + 1))]
-                flow.branch(cx, arms if no is None else [*arms, ({}, lambda: None)])
+                flow.branch(cx, arms if no is None else [*arms, ({}, lambda: None)], is_tested=True)
         elif index + 1 < len(clauses):
             self.clause(index + 1, cx.evaluate(clauses[index + 1].iter))
         else:
@@ -76,6 +76,7 @@ class _Collector:
 def evaluate(cx: Interpreter, node: Comprehension) -> Value:
     outer = cx.frame
     first = cx.evaluate(node.generators[0].iter)
+    suspicions.use(cx, node.generators[0].iter, node.generators[0].iter, first, "iterate over")
     place = hash((node.chunk.text, node.start))
     collector = _Collector(cx, node)
     with cx.inside(Frame(outer.tree, cx.home.tree, "comprehension", outer, outer.name, place)):

@@ -26,6 +26,7 @@ from livetype.interp import (
     protocols,
     references,
     subscripts,
+    suspicions,
 )
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.nodes import MISSING
@@ -88,7 +89,8 @@ def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
     found = narrowing.recall(cx, node) or members.private(cx, owner, node.attr)
     found = found or cx.member(owner, node.attr)
     if found is NOT_FOUND:
-        return instance_attributes.of_subclasses(cx, owner, node.attr) or found
+        found = instance_attributes.of_subclasses(cx, owner, node.attr) or found
+    suspicions.attribute(cx, node, owner, found)
     return found
 
 
@@ -98,6 +100,7 @@ def _subscript(cx: Interpreter, node: gast.Subscript) -> Value:
         return type_expressions.as_value(cx, node)
     index = evaluate(cx, node.slice)
     cx.node = node
+    suspicions.use(cx, node, node.value, owner, "index")
     if "raise" in cx.floors and not cx.target and subscripts.is_missing(cx, owner, index):
         return NEVER
     return narrowing.recall(cx, node) or subscripts.load(cx, owner, index)
@@ -148,7 +151,11 @@ def call_with(cx: Interpreter, node: gast.Call, callee: Value, arguments: Argume
     cx.node = node
     has_star = any(isinstance(each, gast.Starred) for each in node.args)
     is_spread = has_star or any(each.arg is None for each in node.keywords)
-    return cx.call(callee, arguments, checked=not is_spread and not node.chunk.is_repaired)
+    checked = not is_spread and not node.chunk.is_repaired
+    suspicions.use(cx, node, node.func, callee, "call")
+    if checked:
+        suspicions.library_call(cx, node, callee, arguments)
+    return cx.call(callee, arguments, checked=checked)
 
 
 def _binary(cx: Interpreter, node: gast.BinOp) -> Value:
@@ -190,7 +197,7 @@ def _conditional(cx: Interpreter, node: gast.IfExp) -> Value:
         if narrowed is not None or part in cx.target
     ]
     if arms:
-        flow.branch(cx, arms)
+        flow.branch(cx, arms, is_tested=True)
     return join(results) if arms else UNKNOWN
 
 

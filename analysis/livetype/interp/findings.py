@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import gast
 
 from livetype.project.sources import Definition
+from livetype.types.arguments import Arguments, Formal
+from livetype.values.kinds import Module, Value
+
+Severity: TypeAlias = Literal["error", "warning"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,11 +20,12 @@ class Replacement:
 
     node: gast.AST
     text: str
+    is_name_only: bool = False  # Of an attribute, a keyword or an import.
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """A certain mistake. `calls` led to it, innermost first."""
+    """A mistake, in words. `calls` led to it, innermost first."""
 
     code: str
     message: str
@@ -27,3 +33,75 @@ class Finding:
     calls: tuple[Definition, ...] = ()
     related: tuple[tuple[Definition, str], ...] = ()  # Other places that take part, each with a few words.
     replacement: Replacement | None = None
+    is_conditional: bool = False  # Some condition on the way to it could have gone either way.
+    severity: Severity = "error"
+
+
+@dataclass(frozen=True, slots=True)
+class AbsentModule:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class AbsentFromModule:
+    module: Module
+    name: str
+    complaint: str = ""  # The library's own words, which may say what replaced the name.
+
+
+@dataclass(frozen=True, slots=True)
+class AbsentMember:
+    owner: Value
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Misused:
+    """A value whose class does not allow what is done with it."""
+
+    value: Value
+    action: Literal["call", "index", "iterate over", "read an attribute of"]
+    operand: gast.expr
+
+
+@dataclass(frozen=True, slots=True)
+class Misfit:
+    """None of the signatures takes the arguments."""
+
+    title: str
+    signatures: tuple[tuple[Formal, ...], ...]
+    passed: Arguments
+
+
+@dataclass(frozen=True, slots=True)
+class LibraryCall:
+    """Its arguments have not been compared with a signature, which only the worker has."""
+
+    callee: Value
+    passed: Arguments
+    was_refused: bool = False  # The real function raised over them.
+
+
+@dataclass(frozen=True, slots=True)
+class Unpacked:
+    length: int
+    targets: int
+    has_star: bool
+
+
+Event: TypeAlias = AbsentModule | AbsentFromModule | AbsentMember | Misused | Misfit | LibraryCall | Unpacked
+
+
+@dataclass(frozen=True, slots=True)
+class Suspicion:
+    """Something that a run met. One of the checks decides whether it is a mistake, and words it."""
+
+    event: Event
+    node: gast.AST
+    calls: tuple[Definition, ...] = ()
+    is_conditional: bool = False
+
+    @property
+    def is_local(self) -> bool:
+        """These are many, and mostly harmless, so callers are not told. The checks look in each trace."""
+        return isinstance(self.event, LibraryCall) and not self.event.was_refused

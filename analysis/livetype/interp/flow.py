@@ -72,18 +72,27 @@ def keep_allocations(cx: Interpreter, changes: Cells) -> None:
             cx.write(key, value)
 
 
-def branch(cx: Interpreter, arms: Sequence[Arm]) -> None:
-    """Run each arm from the present state, and go on from the join of those that end."""
+def under_a_condition(cx: Interpreter) -> Value:
+    """The guard for code that a test in the source may skip."""
+    return cx.guard or cells.CONDITIONAL
+
+
+def branch(cx: Interpreter, arms: Sequence[Arm], *, is_tested: bool = False) -> None:
+    """Run each arm from the present state, and go on from the join of those that end.
+
+    With `is_tested`, a condition in the source chooses among them.
+    """
     if len(arms) == 1:
         cx.store.apply(arms[0][0])
         arms[0][1]()
         return
     guard, exits = (cx.frame.scope, cells.GUARDED), len(cx.exits)
+    mark = under_a_condition(cx) if is_tested else cells.SET
     ended: list[tuple[Cells, Cells]] = []
     abandoned = []
     counters: Cells = {}  # They run on from arm to arm, so that objects of different arms stay apart.
     for narrowed, body in arms:
-        cx.store.push({**counters, **narrowed, guard: cells.SET})
+        cx.store.push({**counters, **narrowed, guard: mark})
         cx.alive = True
         body()
         changes = cx.store.pop()
@@ -99,7 +108,7 @@ def branch(cx: Interpreter, arms: Sequence[Arm]) -> None:
     for changes in abandoned:
         keep_allocations(cx, changes)
     if any(each.kind != "raise" for each in cx.exits[exits:]):
-        cx.write(guard, cells.SET)  # What follows an early return runs only if that was not taken.
+        cx.write(guard, under_a_condition(cx))  # What follows an early return may not run.
 
 
 def _undo_narrowing(ended: list[tuple[Cells, Cells]]) -> None:
@@ -167,7 +176,7 @@ def one_pass(
     for state in (*again, *breaks):
         state.pop(guard, None)
     if any(each.kind == "return" for each in cx.exits[start:]):
-        cx.write(guard, cells.SET)
+        cx.write(guard, under_a_condition(cx))
     return again, breaks
 
 

@@ -34,6 +34,7 @@ from livetype.values.kinds import (
 MAX_ITEMS = 256  # Longer containers keep only the types of their items.
 MAX_NESTED_VALUES = 400  # In one tuple, at any depth.
 MAX_DETACH_DEPTH = 4
+BAG_MODULES = ("argparse", "types")  # Their objects are there to be given attributes.
 
 
 def current(cx: Interpreter, value: Value) -> Value:
@@ -220,7 +221,9 @@ def forget_contents(cx: Interpreter, value: Value) -> None:
     """Code that is not followed has seen the value, and may have changed it."""
     for state in options(current(cx, contents(cx, value))):
         if isinstance(state, Instance) and state.address is not None:
-            if isinstance(state.detail, Items):
+            if state.cls.module in BAG_MODULES:
+                cx.write((state.address, cells.SETS_BY_NAME), cells.SET)
+            elif isinstance(state.detail, Items):
                 update(cx, state, tuple(UNKNOWN if each is NEVER else each for each in state.args), None)
             elif isinstance(state.detail, Entries):
                 pairs = tuple((key, without_constants(each)) for key, each in state.detail.pairs)
@@ -306,6 +309,7 @@ def store_under_unknown_name(cx: Interpreter, owner: Value, value: Value) -> Non
     holder = owner.address if isinstance(owner, Instance) else owner.cls.frame
     if holder is None or holder.home is None:
         return
+    cx.write((holder, cells.SETS_BY_NAME), cells.SET)
     held: dict[str, Value | None] = {}
     for cls in reversed(classes.layout(cx, owner.cls).mro):
         if cls.in_workspace:

@@ -86,6 +86,8 @@ class Plugin:
     mode_switches: tuple[str, ...] = ()  # Methods that change their object, and no shape.
     ignored_changes: tuple[str, ...] = ()  # Methods after which the object is taken to be as it was.
     transforms: tuple[str, ...] = ()  # Decorators that change a function's arguments or its result.
+    plain_attributes: tuple[str, ...] = ()  # Classes whose hooks give only what was stored under that name.
+    data_attributes: tuple[str, ...] = ()  # Classes whose `__getattr__` gives only data, and never a method.
     dtype_switches: tuple[str, ...] = ()  # Names whose use changes its default dtypes.
     # The classes whose items are followed one by one, and whether each is made from `*items`.
     containers: ClassVar[Mapping[str, bool]] = {}

@@ -9,6 +9,7 @@ import gast
 
 from livetype.engine.deadlines import Deadline
 from livetype.interp import cells, names
+from livetype.interp.findings import AbsentFromModule, AbsentModule
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
 from livetype.project.sources import Source, absolute_name
@@ -130,7 +131,6 @@ def _shadow(cx: Interpreter, module: Value) -> None:
 
 
 def _check_modules(cx: Interpreter, statement: gast.Import | gast.ImportFrom) -> None:
-    interpreter = cx.world.project.interpreter
     for name, node in _absolute_modules(statement):
         package = find_static(cx, name.partition(".")[0])
         if package is not None and package.origin == "library":
@@ -139,8 +139,8 @@ def _check_modules(cx: Interpreter, statement: gast.Import | gast.ImportFrom) ->
             lacking = isinstance(answer, Failed) and answer.reason == "missing" and not find_static(cx, name)
         else:
             lacking = package is None and _is_certainly_absent(cx, name.partition(".")[0])
-        if lacking and interpreter is not None:
-            cx.report("missing-import", f"no module named '{name}' in {interpreter.prefix}", node)
+        if lacking:
+            cx.suspect(AbsentModule(name), node)
 
 
 def _is_certainly_absent(cx: Interpreter, package: str) -> bool:
@@ -188,6 +188,8 @@ def attribute(cx: Interpreter, module: Module, name: str, *, certain: bool = Fal
     if module.origin != "library" and (found := static_attribute(cx, module, name)) is not None:
         return found
     if module.recipe is None or name == MISSING:
+        if certain and name != MISSING:
+            cx.suspect(AbsentFromModule(module, name))
         return None
     answer = observation.ask(cx, recipes.attribute(module.recipe, name))
     if isinstance(answer, Fact):
@@ -197,23 +199,9 @@ def attribute(cx: Interpreter, module: Module, name: str, *, certain: bool = Fal
         )
         return (static_attribute(cx, module, name) if is_typing else None) or value
     found = static_attribute(cx, module, name)
-    if (
-        isinstance(answer, Failed)
-        and answer.reason == "missing"
-        and certain
-        and _may_blame(cx, module, name, found)
-    ):
-        cx.report("missing-attribute", answer.message or f"module '{module.name}' has no attribute '{name}'")
+    if isinstance(answer, Failed) and answer.reason == "missing" and certain and found is None:
+        cx.suspect(AbsentFromModule(module, name, answer.message))
     return found or (Unknown(Why.PENDING) if isinstance(answer, Pending) else None)
-
-
-def _may_blame(cx: Interpreter, module: Module, name: str, declared: Value | None) -> bool:
-    """Declared names may exist on other platforms."""
-    if module.origin == "stdlib":
-        stub = frame_of(cx, module)
-        if module.name in ("sys", "builtins", "__main__") or (stub and name in stub.tree.text):
-            return False
-    return declared is None and not name.startswith("_")
 
 
 def static_attribute(cx: Interpreter, module: Module, name: str) -> Value | None:

@@ -16,7 +16,7 @@ import gast
 from livetype.engine.store import Cells, Key, Store
 from livetype.engine.traces import Memo, Recorder
 from livetype.interp import cells
-from livetype.interp.findings import Finding
+from livetype.interp.findings import Event, Finding, Severity, Suspicion
 from livetype.types.arguments import Arguments, Formal
 from livetype.types.resolver import Behaviour
 from livetype.values.facts import Failed, Pending
@@ -85,13 +85,28 @@ class Interpreter(Behaviour):
         if name not in listed:
             self.write((owner, cell), (*listed, name))
 
-    def is_guarded(self) -> bool:
-        return self.frame.in_library or self.read((self.frame.scope, cells.GUARDED)) is not None
+    @property
+    def guard(self) -> Value | None:
+        found: Value | None = self.read((self.frame.scope, cells.GUARDED))
+        return found
 
-    def report(self, code: str, message: str, node: gast.AST | None = None) -> None:
+    def is_guarded(self) -> bool:
+        """Whether the running code may never run, or may have its error caught."""
+        return self.frame.in_library or self.guard is cells.SET
+
+    def report(
+        self, code: str, message: str, node: gast.AST | None = None, severity: Severity = "error"
+    ) -> None:
+        """For a mistake that is already judged and worded."""
         node = node or self.node
         if node is not None and not self.is_guarded():
-            self.recorder.trace.findings += (Finding(code, message, node),)
+            found = Finding(code, message, node, is_conditional=self.guard is not None, severity=severity)
+            self.recorder.trace.findings += (found,)
+
+    def suspect(self, event: Event, node: gast.AST | None = None) -> None:
+        node = node or self.node
+        if node is not None and not self.is_guarded():
+            self.recorder.trace.suspicions += (Suspicion(event, node, (), self.guard is not None),)
 
     def note_answer(self, answer: object) -> None:
         """Note that the running trace rests on an answer that may yet change."""

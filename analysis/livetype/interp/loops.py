@@ -8,7 +8,7 @@ from functools import partial
 import gast
 
 from livetype.engine.store import Cells
-from livetype.interp import assignments, flow, heap, iteration, narrowing, protocols, statements
+from livetype.interp import assignments, flow, heap, iteration, narrowing, protocols, statements, suspicions
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.nodes import walk
 from livetype.types.declarations import last_name
@@ -24,6 +24,7 @@ _BUILDERS = frozenset({"append", "extend", "insert", "add", "add_module", "setat
 def run_for(cx: Interpreter, node: gast.For | gast.AsyncFor) -> None:
     iterable = cx.evaluate(node.iter)
     cx.node = node.iter
+    suspicions.use(cx, node.iter, node.iter, iterable, "iterate over")
     if isinstance(node, gast.AsyncFor):
         items, element = None, protocols.async_element(cx, iterable)
     else:

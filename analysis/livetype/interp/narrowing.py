@@ -157,7 +157,7 @@ def short_circuit(cx: Interpreter, node: gast.BoolOp) -> Outcome:
             if operand not in cx.target:
                 continue
             going = suppose(cx, node.values[node.values.index(operand) - 1], is_and)
-        held: Cells = {**going, guard: cells.SET} if stops else going
+        held: Cells = {**going, guard: flow.under_a_condition(cx)} if stops else going
         cx.store.push(held)
         value, yes, no = test(cx, operand)
         effects = {key: each for key, each in cx.store.pop().items() if held.get(key, held) is not each}

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import gast
 
 from livetype.interp import cells, class_bodies, heap, hooks, refinement
+from livetype.interp.findings import Misfit
 from livetype.interp.hooks import RecordStyle
 from livetype.interp.interpreter import Interpreter
 from livetype.types import arguments, assignability, classes, generics, type_expressions
@@ -238,7 +239,7 @@ def _values(
 ) -> dict[str, Value]:
     assigned = arguments.assign([each.formal for each in listed], passed)
     if assigned.problem and checked and _is_signature_certain(cx, cls):
-        cx.report("call-arguments", f"{cls.name}() {assigned.problem}")
+        cx.suspect(Misfit(cls.name, (tuple(each.formal for each in listed),), passed))
     values = {}
     for each in fields(cx, cls):
         value = assigned.given.get(each.parameter)

@@ -71,6 +71,7 @@ def run_chunk(cx: Interpreter, chunk: Chunk) -> Trace:
 
     trace = cx.recorder.run(None if chunk in cx.target else (chunk, cx.frame), chunk, compute)
     cx.recorder.trace.findings += trace.findings
+    cx.recorder.trace.suspicions += trace.suspicions
     return trace
 
 
@@ -167,7 +168,7 @@ def _if(cx: Interpreter, node: gast.If) -> None:
     elif no is None and holds_target(cx, node.orelse):
         no = narrowing.suppose(cx, node.test, False)
     arms = [*arm(cx, yes, node.body), *arm(cx, no, node.orelse)]
-    flow.branch(cx, arms)
+    flow.branch(cx, arms, is_tested=True)
 
 
 def _is_main_check(test: gast.expr) -> bool:

@@ -19,9 +19,10 @@ from livetype.interp import (
     hooks,
     protocols,
     refinement,
+    suspicions,
 )
+from livetype.interp.findings import Misfit
 from livetype.interp.interpreter import Interpreter
-from livetype.project.sources import Definition
 from livetype.syntax.nodes import flatten
 from livetype.syntax.scopes import scope_of
 from livetype.types import arguments, declared, generics, type_expressions
@@ -67,7 +68,7 @@ def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: boo
     formals = arguments.formals(function.node)
     assigned = arguments.assign(formals, passed)
     if assigned.problem and checked and _signature_is_certain(function) and not _only_raises(function):
-        cx.report("call-arguments", f"{_title(function)}() {assigned.problem}")
+        cx.suspect(Misfit(_title(function), (formals,), passed))
     promised = _promised(cx, function, passed)
     if _is_placeholder(function) and (promised or "abstractmethod" in decorator_names(function.node)):
         if any(isinstance(each, Function) for each in passed.values()):
@@ -128,8 +129,7 @@ def check_library_call(cx: Interpreter, function: Function, passed: Arguments) -
         if function.frame.kind != "module" or not arguments.assign(formals, passed).problem:
             return
         lenient = [replace(each, kind="either") if each.kind == "positional" else each for each in formals]
-        if problem := arguments.assign(lenient, passed).problem:
-            cx.report("call-arguments", f"{function.name}() {problem}")
+        cx.suspect(Misfit(function.name, (tuple(lenient),), passed))
 
 
 def _promised(cx: Interpreter, function: Function, passed: Arguments) -> Value | None:
@@ -275,11 +275,7 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
     finally:
         cx.frame, cx.floors, cx.exits, cx.node, cx.site, cx.static, cx.alive = saved
     cx.recorder.trace.children[trace] = cx.node
-    if trace.findings and not cx.is_guarded():
-        via = (Definition(source_of_frame(cx.frame), cx.node),) if cx.node else ()
-        cx.recorder.trace.findings += tuple(
-            replace(each, calls=(*each.calls, *via)) for each in trace.findings
-        )
+    suspicions.pass_to_caller(cx, trace)
     return trace.result  # type: ignore[no-any-return]
 
 

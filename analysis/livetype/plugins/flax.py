@@ -33,6 +33,7 @@ class _Scope:
 class Flax(Plugin):
     computes = True
     networks = ("flax:Module",)
+    plain_attributes = networks
     tensor_library = "jax"
     set_up_methods = ("setup",)
     transforms = ("vmap", "grad", "value_and_grad")

@@ -8,6 +8,7 @@ from livetype.plugins.registry import model
 
 class Pandas(accessors.WithAccessors):
     computes = True
+    data_attributes = ("pandas:DataFrame", "pandas:Series")
 
 
 PLUGIN = Pandas()

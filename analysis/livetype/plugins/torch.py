@@ -30,6 +30,7 @@ class Torch(Plugin):
     tensor_library = "torch"
     index_dtype = "int64"
     call_method = "forward"
+    plain_attributes = networks
     # `eval()` is rehearsed, since it accepts inputs that training refuses, such as a batch of one.
     # `train()` is not, so a loop that switches between the two settles.
     mode_switches = ("eval",)

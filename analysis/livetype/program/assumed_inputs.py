@@ -14,7 +14,7 @@ import gast
 
 from livetype.engine.traces import Trace, descendants
 from livetype.interp import budgets, hooks, stepping
-from livetype.interp.findings import Finding
+from livetype.interp.findings import Finding, Unpacked
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import equations, observation, recipe_builder, sizes
 from livetype.interp.rehearse.equations import Assumption, Equations
@@ -42,7 +42,7 @@ _RANKS = (3, 4, 2, 5)
 _DTYPES = ("float32", "int32")
 _BATCH = "batch"
 MAX_FURTHER_INPUTS = 2
-_SIGNS_OF_A_MISFIT = (equations.MISFIT, "shape-mismatch", "unpack-count")
+_SIGNS_OF_A_MISFIT = (equations.MISFIT, "shape-mismatch")
 
 Inputs: TypeAlias = Mapping[str, Tensor]  # By the name of the parameter.
 
@@ -138,11 +138,13 @@ def call(cx: Interpreter, function: Function, receiver: Instance | None) -> None
         cx.recorder.max_steps = budgets.STEPS_WITH_TENSORS
         equations.begin(cx, Assumption((), is_trial=False))
         built = cx.recorder.run(None, None, lambda: receiver or assumed_models.build(cx, owner))
-        clashes = [each for each in built.findings if each.code == "shape-mismatch"]
+        clashes = [
+            each for each in built.findings if each.code == "shape-mismatch" and not each.is_conditional
+        ]
         if isinstance(built.result, Instance) and built.result.address is not None:
             cx.recorder.steps = 0
             clashes += _InputSearch(cx, function, built.result, _library(cx, owner)).run()
-    trace.findings = tuple(clashes)  # Anything else could come of an assumption.
+    trace.findings, trace.suspicions = tuple(clashes), ()  # Anything else could come of an assumption.
 
 
 class _InputSearch:
@@ -246,7 +248,13 @@ class _InputSearch:
         is_clean = not equations.may_have_failed(cx, trace)
         cx.store.pop()
         cx.recorder.steps, cx.alive = steps, True
-        misfit = next((each for each in trace.findings if each.code in _SIGNS_OF_A_MISFIT), None)
+        unpacked = (each for each in trace.suspicions if isinstance(each.event, Unpacked))
+        signs = [each for each in trace.findings if each.code in _SIGNS_OF_A_MISFIT]
+        signs += [
+            Finding(equations.MISFIT, "", each.node, each.calls, is_conditional=each.is_conditional)
+            for each in unpacked
+        ]
+        misfit = next((each for each in signs if not each.is_conditional), None)
         return Trial(inputs, trace, learnt, misfit, trace.result is not NEVER and not has_failed, is_clean)
 
     def _enter(self, inputs: Inputs, *, is_trial: bool) -> Value:

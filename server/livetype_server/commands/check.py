@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
                     continue
                 console.working_on(f"[{seen}/{total}] {shown(path)}")
                 try:
-                    found = list(_check(session, path))
+                    found = [each for each in _check(session, path) if arguments.warnings or each.is_error]
                 except SourceTooLarge as refusal:
                     console.notice(str(refusal))
                     continue
@@ -56,9 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.format == "json":
         print(reports.as_json(mistakes))
     else:
-        errors = counted(len(mistakes), "error") if mistakes else "No errors"
-        print(f"{errors} in {counted(checked, 'file')}.")
-    return 2 if failed else int(bool(mistakes))
+        print(f"{reports.tally(mistakes)} in {counted(checked, 'file')}.")
+    return 2 if failed else int(any(each.is_error for each in mistakes))
 
 
 class _Unchecked(Exception):
@@ -126,7 +125,7 @@ def _check(session: Session, path: Path) -> Iterator[Report]:
             end = listing.spot(each.end)
             notes = filter(None, (note(related.location, related.message) for related in each.related))
             end = end if end and end.cell == start.cell else start
-            yield Report(shown(path), start, end, each.code, each.message, tuple(notes))
+            yield Report(shown(path), start, end, each.code, each.message, tuple(notes), each.severity)
 
 
 def _listing_of(session: Session, path: Path) -> Listing | None:

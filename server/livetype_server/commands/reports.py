@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import sys
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from livetype_server.commands.listings import Spot
-from livetype_server.commands.terminal import is_terminal, printable, styled
+from livetype_server.commands.terminal import counted, is_terminal, printable, styled
 
 # Of a longer line, an excerpt shows the part around the mistake.
 _EXCERPT_WIDTH = 160
@@ -31,12 +31,24 @@ class Report:
     code: str
     message: str
     notes: tuple[Note, ...]
+    severity: str = "error"
+
+    @property
+    def is_error(self) -> bool:
+        return self.severity == "error"
+
+
+def tally(mistakes: Sequence[Report]) -> str:
+    errors = sum(each.is_error for each in mistakes)
+    warnings = f" and {counted(len(mistakes) - errors, 'warning')}" * (len(mistakes) > errors)
+    return (counted(errors, "error") if errors else "No errors") + warnings
 
 
 def as_text(mistake: Report) -> str:
     """One line for the mistake and one for each note, with an excerpt between them on a terminal."""
     place = styled(_place(mistake.path, mistake.start), "bold")
-    heading = f"{place}: {styled(f'error[{mistake.code}]', 'red')}: {printable(mistake.message)}"
+    kind = styled(f"{mistake.severity}[{mistake.code}]", "red" if mistake.is_error else "bold")
+    heading = f"{place}: {kind}: {printable(mistake.message)}"
     notes = [
         f"  {_place(note.path, note.spot)}: {styled('note', 'cyan')}: {printable(note.message)}"
         for note in mistake.notes
@@ -58,7 +70,7 @@ def as_github(mistake: Report) -> str:
         if start.line == end.line:
             properties |= {"col": start.column, "endColumn": end.column}
     listed = ",".join(f"{name}={_escaped(str(value), ':,')}" for name, value in properties.items())
-    return f"::error {listed}::" + _escaped("\n".join(lines))
+    return f"::{mistake.severity} {listed}::" + _escaped("\n".join(lines))
 
 
 def as_json(mistakes: Iterable[Report]) -> str:
@@ -70,6 +82,7 @@ def as_json(mistakes: Iterable[Report]) -> str:
             **place(each.path, each.start),
             "end_line": each.end.line,
             "end_column": each.end.column,
+            "severity": each.severity,
             "code": each.code,
             "message": each.message,
             "related": [{**place(note.path, note.spot), "message": note.message} for note in each.notes],

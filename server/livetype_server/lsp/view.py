@@ -15,6 +15,7 @@ from livetype.text.buffer import Buffer
 from livetype_server.lsp.documents import Document, Part
 from livetype_server.lsp.workspace import Workspace
 
+SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 TAGS = {"unnecessary": types.DiagnosticTag.Unnecessary, "deprecated": types.DiagnosticTag.Deprecated}
 
 
@@ -70,7 +71,7 @@ class Page(Places):
         return types.Diagnostic(
             self.part.range(diagnostic.start, diagnostic.end),
             diagnostic.message,
-            types.DiagnosticSeverity.Hint if diagnostic.tag else types.DiagnosticSeverity.Error,
+            types.DiagnosticSeverity.Hint if diagnostic.tag else SEVERITIES[diagnostic.severity],
             diagnostic.code,
             source="livetype",
             tags=[TAGS[diagnostic.tag]] if diagnostic.tag else None,

@@ -1,11 +1,11 @@
-"""Quick fixes: import an undefined name."""
+"""Quick fixes: import an undefined name, or make the change that a diagnostic suggests."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from livetype.checks.undefined_name import read_in_steps
-from livetype.ide.diagnostics.reporting import syntactic_diagnostics
+from livetype.ide.diagnostics.reporting import diagnostics, syntactic_diagnostics
 from livetype.ide.imports.auto_import import candidates, prepare
 from livetype.ide.imports.import_edits import ImportSite
 from livetype.ide.results import QuickFix
@@ -35,4 +35,13 @@ def quick_fixes(analysis: Analysis, source: Source, start: int, end: int) -> lis
             fixes.append(
                 QuickFix(f"Add '{each.statement}'", (site.edit(each),), diagnostic, each is found[0])
             )
-    return fixes
+    return fixes or _suggested(analysis, source, start, end)
+
+
+def _suggested(analysis: Analysis, source: Source, start: int, end: int) -> list[QuickFix]:
+    text = source.tree.text
+    return [
+        QuickFix(f"Change '{text[fix.start : fix.end]}' to '{fix.text}'", (fix,), each, True)
+        for each in diagnostics(analysis, source)
+        if (fix := each.fix) and each.start <= end and start <= each.end
+    ]

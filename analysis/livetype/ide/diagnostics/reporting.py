@@ -11,8 +11,9 @@ import gast
 from livetype.checks.undefined_name import read_in_steps, undefined_names
 from livetype.ide.cursor.lexing import place_at
 from livetype.ide.cursor.targets import last_name
-from livetype.ide.results import Diagnostic, Location, Related
+from livetype.ide.results import Diagnostic, Edit, Location, Related
 from livetype.index.bindings import DEFINITIONS
+from livetype.interp.findings import Replacement
 from livetype.project.sources import Definition
 from livetype.syntax.names import as_python_reads
 from livetype.syntax.tree import Tree
@@ -28,15 +29,20 @@ CODES = {
     "undefined-name": "Nothing defines this name.",
     "call-arguments": "The signature cannot take these arguments.",
     "missing-import": "The environment has no such module.",
-    "missing-attribute": "The module has no such attribute.",
+    "missing-attribute": "The module, class or object has no such attribute.",
     "shape-mismatch": "The shapes of these tensors do not fit together.",
     "dtype-mismatch": "The operation cannot take these dtypes.",
     "structure-mismatch": "Two nests or pytrees differ in structure.",
     "unpack-count": "There are more or fewer values than targets.",
+    "none-value": "This is always None, and is used as if it were a result.",
+    "missing-await": "A coroutine is used as if it were its result.",
+    "unsupported-operation": "This value cannot be called, indexed or iterated.",
+    "argument-type": "The library refuses an argument of this class.",
+    "library-warning": "The code runs, but the library warns that it is probably wrong.",
 }
 SYNTACTIC_CODES = frozenset({"syntax-error", "undefined-name"})
 # Any other language server reports these too.
-_COMMON_CODES = SYNTACTIC_CODES | {"call-arguments", "missing-import"}
+_COMMON_CODES = SYNTACTIC_CODES | {"call-arguments", "missing-import", "missing-await"}
 _IGNORE = re.compile(r"#\s*livetype:\s*ignore\b(?:\s*\[([^\]]*)\])?|#\s*type:\s*ignore\b")
 _NOQA_UNDEFINED = re.compile(r"#\s*noqa(?::[\w\s,]*\bF821\b|(?![:\w]))", re.IGNORECASE)
 
@@ -61,8 +67,16 @@ def diagnostics(analysis: Analysis, source: Source, *, companion: bool = False) 
         # What repair made of a half-typed line is not what the user means.
         is_repaired = any(start <= last and first <= end for first, last in broken)
         if not is_repaired and not (companion and finding.code in _COMMON_CODES):
-            related = tuple(map(_related, finding.calls))
-            diagnostic = Diagnostic(finding.code, finding.message, start, end, related)
+            related = (*(_related(*each) for each in finding.related), *map(_related, finding.calls))
+            diagnostic = Diagnostic(
+                finding.code,
+                finding.message,
+                start,
+                end,
+                related,
+                severity=finding.severity,
+                fix=_edit(tree, finding.replacement),
+            )
             if not _is_silenced(tree, diagnostic):
                 found.append(diagnostic)
     distinct = {(each.start, each.end, each.code, each.message): each for each in reversed(found)}
@@ -91,14 +105,24 @@ def _words_lost_to_repair(tree: Tree) -> Iterator[str]:
         yield from re.findall(r"\w+", as_python_reads(tree.text if chunk is None else chunk.text))
 
 
-def _related(call: Definition) -> Related:
+def _edit(tree: Tree, replacement: Replacement | None) -> Edit | None:
+    if replacement is None or replacement.node.chunk.tree is not tree:
+        return None
+    node = replacement.node
+    if isinstance(node, gast.alias):
+        start = tree.span(node)[0]
+        return Edit(start, start + len(node.name), replacement.text)
+    return Edit(*(tree.name_span if replacement.is_name_only else tree.span)(node), replacement.text)
+
+
+def _related(call: Definition, words: str = "") -> Related:
     tree, node = call.source.tree, call.node
     if node is None:
         return Related(Location(call.source.path, 0, 0), "reached from here")
     span = tree.name_span(node) if isinstance(node, DEFINITIONS) else tree.span(node)
     name = last_name(node) if isinstance(node, gast.Call) else ""
     message = f"reached through this call of {name}" if name else "reached from here"
-    return Related(Location(call.source.path, *span), message)
+    return Related(Location(call.source.path, *span), words or message)
 
 
 def _is_silenced(tree: Tree, diagnostic: Diagnostic) -> bool:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from livetype.interp import heap
+from livetype.interp.findings import LibraryCall
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import clashes, equations, observation, recipe_builder
-from livetype.types import arguments
-from livetype.types.arguments import Arguments, Formal
+from livetype.interp.rehearse import clashes, equations
+from livetype.types.arguments import Arguments
 from livetype.values.facts import Failed
 from livetype.values.kinds import Instance, Value, tensor_of
 from livetype.values.recipes import Recipe
@@ -82,12 +82,7 @@ def takes_an_input_apart(cx: Interpreter, recipe: Recipe) -> bool:
     return is_input
 
 
-def check_arguments(cx: Interpreter, failure: Failed, callee: Value, passed: Arguments, title: str) -> None:
-    """The call raised over its arguments, and the live signature says why."""
-    if failure.reason != "raised" or "argument" not in failure.message:
-        return
-    signature = observation.documentation(cx, recipe_builder.RecipeBuilder(cx).to_recipe(callee)).signature
-    if signature is not None:
-        formals = [Formal(each.name, each.kind, each.default is not None) for each in signature.parameters]
-        if problem := arguments.assign(formals, passed).problem:
-            cx.report("call-arguments", f"{title}() {problem}")
+def check_arguments(cx: Interpreter, failure: Failed, callee: Value, passed: Arguments) -> None:
+    """Note a call that raised over its arguments."""
+    if failure.reason == "raised" and "argument" in failure.message:
+        cx.suspect(LibraryCall(callee, passed, was_refused=True))

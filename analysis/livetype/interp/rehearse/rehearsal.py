@@ -380,7 +380,7 @@ def call(
     def on_failure(failure: Failed) -> None:
         reasons.append(failure.reason)
         if checked:
-            failures.check_arguments(cx, failure, callee, passed, title)
+            failures.check_arguments(cx, failure, callee, passed)
         is_reshaping = title.startswith(_RESHAPING_METHODS) or passed.get(None, "inplace") is not None
         if is_method and is_reshaping and isinstance(receiver, Instance) and not receiver.cls.in_workspace:
             observation.forget(cx, receiver)

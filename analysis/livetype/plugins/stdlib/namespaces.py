@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from livetype.interp import heap, hooks
+from livetype.interp import cells, heap, hooks
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins.registry import model
 from livetype.types import declared
@@ -35,6 +35,8 @@ def _namespace(cx: Interpreter, callee: Value, passed: Arguments) -> Value | Non
     made = _bag(cx, callee.cls.module, callee.cls.name)
     for name, value in passed.keywords:
         heap.set_field(cx, made, name, value)
+    if passed.positional or not passed.is_exact:
+        heap.forget_contents(cx, made)
     return made
 
 
@@ -76,6 +78,12 @@ def _part_of_parser(cx: Interpreter, callee: Value, passed: Arguments) -> Value 
 def _add_argument(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     shared = _options(cx, passed.get(0))
     flags = [text for each in passed.positional[1:] if (text := text_of(each))]
+    is_named = (
+        len(flags) == len(passed.positional) - 1
+        and text_of(passed.get(None, "dest") or cx.constant("")) is not None
+    )
+    if shared is not None and not (flags and is_named and passed.is_exact):
+        heap.forget_contents(cx, shared)
     if shared is not None and flags:
         longest = next((each for each in flags if each.startswith("--")), flags[0])
         name = text_of(passed.get(None, "dest")) or longest.lstrip("-").replace("-", "_")
@@ -146,5 +154,7 @@ def _parse(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     shared = _options(cx, passed.get(0))
     if shared is None or passed.get(2, "namespace") is not None:
         return None
+    if cx.read((getattr(passed.get(0), "address", None), cells.SETS_BY_NAME)):
+        heap.forget_contents(cx, shared)  # Code that was not followed may have added options.
     has_rest = hooks.model_name(callee).endswith("known_args")
     return heap.new_tuple(cx, (shared, cx.builtin("list", cx.builtin("str")))) if has_rest else shared

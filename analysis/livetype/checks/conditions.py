@@ -1,0 +1,216 @@
+"""Whether the conditions on the way to a line could keep the program from meeting its mistake.
+
+One that is about other things does not: the line still raises whenever it is reached.
+"""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+import gast
+
+from livetype.checks.evidence import sites
+from livetype.index.bindings import COMPREHENSIONS
+from livetype.index.reading import uses_of
+from livetype.interp.findings import Finding, Suspicion
+from livetype.syntax.chunks import Chunk
+from livetype.syntax.nodes import raw_children, walk
+from livetype.syntax.paths import FunctionNode, NamedFunction, ancestors, enclosing_function
+from livetype.syntax.scopes import parameters
+from livetype.types.declarations import last_name
+
+_JUMPS = (gast.Return, gast.Raise, gast.Continue, gast.Break)
+_ENDS_A_TEST = re.compile(r"(?i)exit|skip\w*|importorskip|xfail|expectedFailure")
+_ABOUT_THE_PLATFORM = re.compile(
+    r"(?i)version|platform|system$|^os$|windows|win32|linux|darwin|mac_?os|posix|^_*(is_?)?(win|mac|pypy)$"
+    r"|^_*(is_?)?py(thon)?_?\d|legacy|compat|avail|support|^_*ha(s|ve)_|_(ge|gt|le|lt)_?\d|^TYPE_CHECKING$"
+    r"|^(dir|vars|modules|find_spec)$"
+)
+
+
+def above(node: gast.AST) -> Iterator[gast.AST]:
+    """The code that decides whether the node is reached: the tests around it, and earlier ways out."""
+    path = ancestors(node)
+    for child, parent in itertools.pairwise(path):
+        match parent:
+            case gast.If(test=test) | gast.IfExp(test=test) | gast.While(test=test) if child is not test:
+                yield test
+            case gast.BoolOp(values=values):
+                yield from _before(values, child)
+            case gast.Match(subject=subject) if child is not subject:
+                yield subject
+            case gast.Assert(test=test) if child is not test:
+                yield test
+            case _ if isinstance(parent, COMPREHENSIONS):
+                tests = (each for clause in parent.generators for each in clause.ifs)
+                yield from itertools.takewhile(lambda each: each not in path, tests)
+        for block in (getattr(parent, name, None) for name in ("body", "orelse", "finalbody", "statements")):
+            if isinstance(block, list) and child in block:
+                yield from _ways_out(_before(block, child))
+    if enclosing_function(path) is None:
+        yield from _ways_out(_before(node.chunk.tree.body, path[-1]))
+
+
+def _before(nodes: Iterable[gast.AST], last: gast.AST) -> Iterator[gast.AST]:
+    return itertools.takewhile(lambda each: each is not last, nodes)
+
+
+def _ways_out(statements: Iterable[gast.AST]) -> Iterator[gast.AST]:
+    for statement in statements:
+        for each in _own_nodes([statement]):
+            if isinstance(each, gast.Assert):
+                yield each.test
+            elif isinstance(each, gast.If | gast.Match | gast.Try) and any(map(_leaves, _own_nodes([each]))):
+                yield from each.body if isinstance(each, gast.Try) else raw_children(each)[:1]
+
+
+def _leaves(node: gast.AST) -> bool:
+    is_call = isinstance(node, gast.Call)
+    return isinstance(node, _JUMPS) or (is_call and _ENDS_A_TEST.fullmatch(last_name(node)) is not None)
+
+
+def _own_nodes(nodes: Sequence[gast.AST]) -> Iterator[gast.AST]:
+    """Without the insides of functions and classes."""
+    stack = list(nodes)
+    while stack:
+        node = stack.pop()
+        if not isinstance(node, FunctionNode | gast.ClassDef) and not (
+            isinstance(node, Chunk) and node.defines
+        ):
+            yield node
+            stack += raw_children(node)
+
+
+class _Sources:
+    """For each variable of one scope, the names that its values are made from."""
+
+    def __init__(self, node: gast.AST) -> None:
+        function = enclosing_function(ancestors(node))
+        body = node.chunk.tree.body if function is None else function.body
+        self.parameters = {each.id for each in parameters(function.args)} if function else set()
+        self._made_from: defaultdict[str, list[gast.AST]] = defaultdict(list)
+        for each in _own_nodes(body if isinstance(body, list) else [body]):
+            targets = getattr(each, "targets", None) or [getattr(each, "target", None)]
+            given = getattr(each, "value", None) or getattr(each, "iter", None)
+            if isinstance(given, gast.AST):
+                for name in _names(filter(None, targets)):
+                    self._made_from[name].append(given)
+
+    def behind(self, nodes: Iterable[gast.AST]) -> list[gast.AST]:
+        """The expressions themselves, and all that went into their variables."""
+        found = list(nodes)
+        seen: set[str] = set()
+        for each in found:
+            for name in _names([each]) - seen:
+                seen.add(name)
+                found += self._made_from.get(name, ())
+        return found
+
+    def variables(self, nodes: Iterable[gast.AST]) -> set[str]:
+        """A name that is only called, or only has a function called on it, is no value."""
+        behind = [inner for each in self.behind(nodes) for inner in walk(each)]
+        callees = {_root(each.func) for each in behind if isinstance(each, gast.Call)}
+        names = [each for each in behind if isinstance(each, gast.Name)]
+        local = self.parameters | self._made_from.keys()
+        return {each.id for each in names if each.id in local or each not in callees}
+
+
+def _root(node: gast.AST) -> gast.AST:
+    while isinstance(node, gast.Attribute | gast.Subscript):
+        node = node.value
+    return node
+
+
+def _names(nodes: Iterable[gast.AST]) -> set[str]:
+    return {each.id for node in nodes for each in walk(node) if isinstance(each, gast.Name)}
+
+
+def _names_the_platform(nodes: Iterable[gast.AST]) -> bool:
+    named = (each for node in nodes for each in walk(node) if isinstance(each, gast.Name | gast.Attribute))
+    return any(_ABOUT_THE_PLATFORM.search(last_name(each)) for each in named)
+
+
+def depend_on_the_platform(node: gast.AST) -> bool:
+    tests = list(above(node))
+    return bool(tests) and _names_the_platform(_Sources(node).behind(tests))
+
+
+def is_never_run(node: gast.AST) -> bool:
+    """Here, at least. Code for a type checker is read as if it ran, and so is a function for elsewhere."""
+    path = ancestors(node)
+    if any(isinstance(each, gast.If) and last_name(each.test) == "TYPE_CHECKING" for each in path):
+        return True
+    definitions = [each for each in path if isinstance(each, NamedFunction | gast.ClassDef)]
+    decorators = (last_name(each) for owner in definitions for each in owner.decorator_list)
+    return any(map(_ENDS_A_TEST.fullmatch, decorators))
+
+
+def is_for_another_platform(node: gast.AST) -> bool:
+    """Whether its function is used in its file, and only under tests of the platform."""
+    function = enclosing_function(ancestors(node))
+    if not isinstance(function, NamedFunction):
+        return False
+    chunks = (each for each in node.chunk.tree.body if uses_of(each).mentions({function.name}))
+    named = (each for chunk in chunks for each in walk(chunk) if isinstance(each, gast.Name | gast.Attribute))
+    uses = [each for each in named if last_name(each) == function.name]
+    return bool(uses) and all(map(depend_on_the_platform, uses))
+
+
+def may_avert(record: Finding | Suspicion, subject: gast.AST | None = None) -> bool:
+    """`subject` is the part of its node that the mistake rests on, if not all of it."""
+    if not record.is_conditional:
+        return False
+    places = sites(record)
+    for site in places:
+        tests, sources = list(above(site)), _Sources(site)
+        if not tests:
+            continue
+        used = sources.variables([subject if subject and site is record.node else _operation(site)])
+        tested = sources.variables(tests)
+        # A caller may keep one argument in step with another.
+        are_tied = site is not places[-1] and used & sources.parameters and tested & sources.parameters
+        if used & tested or are_tied or _names_the_platform(sources.behind(tests)):
+            return True
+        if _changes_in_a_loop(site, used):
+            return True
+    return False
+
+
+def _operation(site: gast.AST) -> gast.AST:
+    """A target is charged with what is wrong with the value that it is given."""
+    if isinstance(getattr(site, "ctx", None), gast.Store):
+        holder = next(each for each in ancestors(site) if not isinstance(each, gast.expr))
+        return getattr(holder, "value", None) or getattr(holder, "iter", None) or holder
+    return site
+
+
+def _changes_in_a_loop(site: gast.AST, variables: set[str]) -> bool:
+    """The line may be reached only in a later turn than the one that was seen to fail."""
+    loops = [each for each in ancestors(site) if isinstance(each, gast.For | gast.AsyncFor | gast.While)]
+    inside = _own_nodes(loops[-1:])
+    stored = (each for each in inside if isinstance(getattr(each, "ctx", None), gast.Store))
+    return not variables.isdisjoint(_names(stored))
+
+
+def test_the_class_of(value: gast.expr) -> bool:
+    """Whether some test hands the value to a function, or compares a part of it, as a tag would be."""
+    tests, text = list(above(value)), gast.dump(value)
+    is_receiver = isinstance(value, gast.Name) and value.id in ("self", "cls")
+    for node in (each for test in tests and _Sources(value).behind(tests) for each in walk(test)):
+        asked: Sequence[gast.AST]
+        if isinstance(node, gast.Call) and last_name(node) != "len":
+            asked = node.args
+        elif isinstance(node, gast.Compare) and not is_receiver:
+            asked = [node.left.value] if isinstance(node.left, gast.Attribute) else []
+        else:
+            asked = [node] if node in tests and isinstance(_parent(node), gast.Match) else []
+        if any(type(each) is type(value) and gast.dump(each) == text for each in asked):
+            return True
+    return False
+
+
+def _parent(node: gast.AST) -> gast.AST:
+    return ancestors(node)[1]

@@ -1,0 +1,65 @@
+"""What a check is given: one thing that a run met, and the means to ask more about it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import gast
+
+from livetype.index.facts import Facts
+from livetype.index.reading import facts_of_tree
+from livetype.interp.findings import Finding, Replacement, Severity, Suspicion
+from livetype.interp.interpreter import Interpreter
+from livetype.program.program import Program
+from livetype.program.states import State, noted
+from livetype.project.sources import source_of
+from livetype.syntax.paths import ancestors, enclosing_function
+from livetype.values.kinds import Value
+
+
+@dataclass
+class Evidence:
+    program: Program
+    state: State  # At the end of the run.
+    suspicion: Suspicion
+    is_in_doubt: bool = False  # Its function was run on a guess, or for a caller that may catch the error.
+
+    @property
+    def node(self) -> gast.AST:
+        return self.suspicion.node
+
+    @cached_property
+    def cx(self) -> Interpreter:
+        return self.state.interpreter()
+
+    def value_of(self, node: gast.expr) -> Value | None:
+        """All that the run saw it give."""
+        return noted(node, enclosing_function(ancestors(node)), self.state.roots)
+
+    def finding(
+        self, code: str, message: str, replacement: Replacement | None = None, severity: Severity = "error"
+    ) -> Finding:
+        return Finding(
+            code, message, self.node, self.suspicion.calls, replacement=replacement, severity=severity
+        )
+
+
+def sites(record: Finding | Suspicion) -> list[gast.AST]:
+    """Its own place, then each call that led there."""
+    return [record.node, *(each.node for each in record.calls if each.node)]
+
+
+def facts_on_the_way(record: Finding | Suspicion) -> list[Facts]:
+    """Of the files that the run went through to get there."""
+    return [facts_of_tree(each.tree) for each in dict.fromkeys(map(source_of, sites(record)))]
+
+
+def files_naming(program: Program, *names: str) -> list[Facts]:
+    """Of the workspace's files that may use one of the names."""
+    check = program.deadline.check
+    found = []
+    for path in sorted(program.index.candidates(names, check)):
+        check()
+        found.append(program.index.facts(path))
+    return found

@@ -1,0 +1,62 @@
+"""An attribute that an object or a class lacks."""
+
+from __future__ import annotations
+
+import gast
+
+from livetype.checks import conditions, known_members, misused_value, spelling
+from livetype.checks.evidence import Evidence, sites
+from livetype.checks.known_members import Absence
+from livetype.interp.findings import AbsentMember, Finding, Replacement
+from livetype.syntax.paths import ancestors
+from livetype.values.kinds import Class, Instance, is_none, options
+
+
+def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
+    node, name = evidence.node, event.name
+    owners = [
+        each for each in options(event.owner) if isinstance(each, Instance | Class) and not is_none(each)
+    ]
+    if not isinstance(node, gast.Attribute) or not owners or _is_mangled(name):
+        return None
+    if misused_value.is_coroutine(event.owner):
+        return misused_value.check_await(evidence, node.value)
+    parent = ancestors(node)[1]
+    is_called = isinstance(parent, gast.Call) and parent.func is node
+    absence = Absence.CERTAIN
+    for owner in owners:
+        absence = min(absence, known_members.absence(evidence, owner, name, is_called=is_called))
+        if absence is Absence.UNKNOWN:
+            return None
+    real = set().union(*(known_members.members(evidence.cx, each) or () for each in owners))
+    meant = spelling.nearest(name, real)
+    # A name that nothing provides, one key away from a real one, is wrong whatever else is in doubt.
+    is_slip = spelling.is_slip(name, meant) and not _is_another_word(owners[0], name, meant)
+    if not is_slip and (
+        absence is Absence.LIKELY
+        or name.startswith("_")
+        or evidence.is_in_doubt
+        or conditions.may_avert(evidence.suspicion, node.value)
+    ):
+        return None
+    if conditions.test_the_class_of(node.value) or conditions.is_for_another_platform(node):
+        return None
+    if any(map(conditions.depend_on_the_platform, sites(evidence.suspicion))):
+        return None
+    message = spelling.suggesting(f"{_title(owners)} has no attribute '{name}'", meant)
+    fix = Replacement(node, meant, is_name_only=True) if meant else None
+    return evidence.finding("missing-attribute", message, fix)
+
+
+def _is_mangled(name: str) -> bool:
+    return name.startswith("_") and "__" in name
+
+
+def _is_another_word(owner: Instance | Class, name: str, meant: str | None) -> bool:
+    """Between libraries, `items` and `item` are both real."""
+    return not owner.cls.in_workspace and meant in (f"{name}s", name.removesuffix("s"))
+
+
+def _title(owners: list[Instance | Class]) -> str:
+    names = " | ".join(dict.fromkeys(each.cls.name for each in owners))
+    return f"class '{names}'" if isinstance(owners[0], Class) else f"'{names}'"

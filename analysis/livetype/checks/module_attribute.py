@@ -1,0 +1,106 @@
+"""`missing-attribute`, for a module."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import gast
+
+from livetype.checks import conditions, spelling
+from livetype.checks.evidence import Evidence, facts_on_the_way, files_naming
+from livetype.index.bindings import module_names
+from livetype.index.facts import Facts
+from livetype.index.reading import facts_of_tree
+from livetype.interp import imports
+from livetype.interp.findings import AbsentFromModule, Finding, Replacement
+from livetype.interp.rehearse import observation
+from livetype.program.program import Program
+from livetype.project.sources import Source, absolute_name
+from livetype.values.kinds import Module
+
+_MAKE_NAMES = frozenset({"__getattr__", "locals", "vars", "exec", "setattr", "modules", "__path__"})
+
+
+def check(evidence: Evidence, event: AbsentFromModule) -> Finding | None:
+    program, module, name = evidence.program, event.module, event.name
+    real = _names_without(evidence, module, name)
+    if real is None or _is_added(program, name, facts_on_the_way(evidence.suspicion)):
+        return None
+    meant = spelling.nearest(name, real)
+    if evidence.suspicion.is_conditional and (
+        not spelling.is_slip(name, meant) or conditions.depend_on_the_platform(evidence.node)
+    ):
+        return None  # Any condition may stand for a version that has the name.
+    if conditions.is_for_another_platform(evidence.node):
+        return None
+    plain = f"module '{module.name}' has no attribute '{name}'"
+    if len(event.complaint) > len(plain) + 1:  # It says more, such as what replaced the name.
+        quoted = {word.rpartition(".")[2] for word in event.complaint.split("`")[1::2]} & {*real}
+        meant = quoted.pop() if len(quoted) == 1 else None
+        return evidence.finding("missing-attribute", event.complaint, _renaming(evidence.node, meant))
+    message = spelling.suggesting(plain, meant)
+    return evidence.finding("missing-attribute", message, _renaming(evidence.node, meant))
+
+
+def _renaming(node: gast.AST, meant: str | None) -> Replacement | None:
+    return Replacement(node, meant, is_name_only=True) if meant else None
+
+
+def _names_without(evidence: Evidence, module: Module, name: str) -> Iterable[str] | None:
+    """The module's names; None if it may have this one after all."""
+    program, cx = evidence.program, evidence.cx
+    if module.origin == "workspace":
+        other = program.project.source(module.code) if module.code and not module.stub else None
+        is_lacking = other and _lacks(program, other, module.name, name, other)
+        return module_names(other.tree) if other and is_lacking else None
+    stub = imports.frame_of(cx, module) if module.origin == "stdlib" else None
+    if module.name in ("sys", "builtins", "__main__") or name.startswith("_"):
+        return None
+    if stub and name in stub.tree.text:
+        return None  # It is declared for other platforms or versions.
+    return (observation.live_members(cx, module.recipe) if module.recipe else None) or ()
+
+
+def _is_added(program: Program, name: str, on_the_way: list[Facts]) -> bool:
+    """By the project itself. Any file may be imported first."""
+    if any(name in each.uses.strings for each in on_the_way):
+        return True
+    for uses in (each.uses for each in (*on_the_way, *files_naming(program, name))):
+        if any(each.endswith(f".{name}") and not each.startswith("self.") for each in uses.stores):
+            return True
+        if name in uses.strings and uses.mentions({"setattr", "patch"}):
+            return True
+    return False
+
+
+def _lacks(program: Program, module: Source, module_name: str, name: str, importer: Source) -> bool:
+    """Judged by the index, so that the module does not have to be run."""
+    if name.startswith(("*", "__")) or program.exports.may_define(module, name):
+        return False
+    facts = facts_of_tree(module.tree)
+    may_gain = facts.uses.mentions(_MAKE_NAMES) or not _MAKE_NAMES.isdisjoint(
+        (*facts.scopes, *facts.made_from)
+    )
+    return not (
+        may_gain or facts.names(name) or program.project.find_module(f"{module_name}.{name}", importer)
+    )
+
+
+def absent_imports(program: Program, source: Source) -> Iterator[Finding]:
+    """Names that the file's head takes from other files of the workspace, which lack them."""
+    project = program.project
+    for chunk in source.tree.body:
+        for node in chunk.statements if not chunk.defines and not chunk.is_repaired else ():
+            if not isinstance(node, gast.ImportFrom):
+                continue
+            name = absolute_name(node.module or "", source, node.level or 0)
+            spec = project.find_module(name, source) if name else None
+            other = project.source(spec.code) if spec and spec.origin == "workspace" and spec.code else None
+            for alias in node.names if name and other else ():
+                assert name and other
+                if _lacks(program, other, name, alias.name, source) and not _is_added(
+                    program, alias.name, [facts_of_tree(source.tree)]
+                ):
+                    meant = spelling.nearest(alias.name, module_names(other.tree))
+                    message = spelling.suggesting(f"module '{name}' has no attribute '{alias.name}'", meant)
+                    yield Finding("missing-attribute", message, alias, replacement=_renaming(alias, meant))
