@@ -34,6 +34,27 @@ RENAMED = [
     "from lib import old as $0OLD\nOLD\n#- lib.py\nold = 1",
     "from typing import Literal\nclass $0OLD: ...\n"
     "def f(a: 'list[OLD]', b: Literal['old'] = 'old') -> 'OLD': ...",
+    # Classes that share a member through a base that only uses it, a common heir, or a protocol.
+    "class Base:\n    def run(self): self.OLD()\nclass Job(Base):\n    def $0OLD(self): ...\n"
+    "class Apart:\n    def old(self): ...\n#- other.py\nfrom main import Base as B\n"
+    "class Other(B):\n    def OLD(self): ...",
+    "class Mixin:\n    def run(self): self.OLD()\nclass Step:\n    def $0OLD(self): ...\n"
+    "#- both.py\nimport main\nclass Both(main.Mixin, main.Step): ...",
+    "from typing import Protocol\nclass P(Protocol):\n    def OLD(self): ...\n    def more(self): ...\n"
+    "class A:\n    def $0OLD(self): ...\n    def more(self): ...\nclass B:\n    def old(self): ...",
+    # Strings.
+    "class A:\n    __slots__ = ('OLD',)\n    def f(self):\n        self.$0OLD = 1\n"
+    "getattr(A(), 'OLD'), {'old': 1}",
+    "from unittest import mock\nfrom shop.items import Item\nmock.patch('shop.items.Item.OLD')\n"
+    "mock.patch.object(Item, 'OLD'), mock.patch('shop.items.Other.old'), 'notes.old'\n"
+    "#- shop/__init__.py\n#- shop/items.py\nclass Item:\n    def $0OLD(self): ...\n"
+    "class Other:\n    def old(self): ...",
+    "class $0OLD:\n    x = 1\n#- user.py\nPATHS = ['main.OLD.x', 'main:OLD', 'json.old']",
+    # Untyped code, which a caller in another file reaches.
+    "class Item:\n    def $0OLD(self): ...\nclass Fee:\n    def old(self): ...\n"
+    "class Cart:\n    def __init__(self, items):\n        self.items = items\n"
+    "    def total(self):\n        return sum(i.OLD() for i in self.items)\n"
+    "#- run.py\nfrom main import Cart, Item\nprint(Cart([Item()]).total())",
 ]
 REFUSED = [
     ("$0len('a')", "outside the workspace"),
@@ -45,12 +66,19 @@ REFUSED = [
     ("x = 1  # $0x", "no name here"),
     ("def f(a):\n    a.$0old", "not known where"),
     ("class A:\n    $0old = 1\ndef f(a):\n    return a.old", "main.py:4"),
-    ("class A:\n    $0old = 1\ngetattr(A, 'old')", "by a string at main.py:3"),
+    ("class A:\n    $0old = 1\ngetattr(input, 'old')", "by a string at main.py:3"),
+    ("class A:\n    $0old = 1\nfor n in ['old']: getattr(A, n)", "by a string at main.py:3"),
+    (
+        "class A:\n    def $0on_a(self): ...\n    def f(self, k): getattr(self, f'on_{k}')",
+        "built at main.py:3",
+    ),
+    ("import ast\nclass V(ast.NodeVisitor):\n    def $0visit_Odd(self, node): ...", "built at ast.py"),
+    ("class A:\n    def f(self): self.$0old", "not known where"),
     ("class A:\n    $0old = 1\n    def f(self):\n        self.new = 1", "already has"),
     ("class A:\n    new = 1\nclass B(A):\n    $0old = 1", "already has"),
     ("from gone import Base\nclass A(Base):\n    def $0old(self): ...", "base of A"),
     ("$0old = 1\nnew = 2", "already defined"),
-    ("class A:\r    $0old = 1\r\rgetattr(A, 'old')", "main.py:4"),
+    ("class A:\r    $0old = 1\r\rgetattr(input, 'old')", "main.py:4"),
     ("$0old = 1\ndef f(new):\n    return old", "already defined"),
     ("new = 1\ndef f($0old):\n    return new", "would hide"),
     ("def f($0old):\n    return '{old}'.format(**locals())", "read by name"),
@@ -73,6 +101,15 @@ def test_renames(editor, fixture):
 def test_refuses(editor, fixture, reason):
     with pytest.raises(RenameRefused, match=reason):
         editor.ask(rename, fixture, "new")
+
+
+def test_a_doubtful_place_is_offered_for_confirmation(editor):
+    fixture = "class A:\n    $0old = 1\nclass B:\n    old = 2\ndef f(a):\n    return a.old, B.old"
+    sure, doubtful = sorted(editor.ask(rename, fixture, "new", may_confirm=True)[editor.source.path])
+    assert not sure.doubt
+    assert (
+        editor.source.tree.text[: doubtful.end].endswith("a.old") and "annotation for 'a'" in doubtful.doubt
+    )
 
 
 @pytest.mark.parametrize("spellings", [("\u00b5", "\u03bc"), ("caf\u00e9", "cafe\u0301"), ("fit", "\ufb01t")])

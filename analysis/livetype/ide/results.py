@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple, TypeAlias
 SymbolKind: TypeAlias = Literal[
     "module", "class", "function", "method", "property", "variable", "constant", "field"
 ]
-CompletionKind: TypeAlias = SymbolKind | Literal["keyword", "argument", "key"]
+ColourKind: TypeAlias = Literal[SymbolKind, "parameter", "type parameter"]
+CompletionKind: TypeAlias = SymbolKind | Literal["keyword", "argument", "key", "enum member"]
 
 
 class RenameRefused(Exception):
@@ -28,6 +29,7 @@ class Edit(NamedTuple):
     start: int
     end: int
     text: str
+    doubt: str = ""  # If set, the user has to confirm it, and this says why.
 
 
 class Hover(NamedTuple):
@@ -74,6 +76,7 @@ class SignatureHelp(NamedTuple):
 class InlayHint(NamedTuple):
     offset: int
     label: str  # With its punctuation, such as `: float32[4, 10]`.
+    edits: tuple[Edit, ...] = ()  # They write it as an annotation.
 
 
 class Symbol(NamedTuple):
@@ -91,6 +94,35 @@ class WorkspaceSymbol(NamedTuple):
     kind: SymbolKind
     location: Location
     container: str = ""
+
+
+class HierarchyItem(NamedTuple):
+    name: str
+    kind: SymbolKind
+    whole: Location
+    location: Location  # Of its name.
+    container: str
+
+
+class Calls(NamedTuple):
+    """The other end of some calls, and the places in the caller."""
+
+    item: HierarchyItem
+    places: list[Location]
+
+
+class Colour(NamedTuple):
+    start: int
+    end: int
+    kind: ColourKind
+    declares: bool = False
+    is_built_in: bool = False
+
+
+class Fold(NamedTuple):
+    start: int
+    end: int
+    kind: Literal["comment", "imports", "region"] | None = None
 
 
 class Highlight(NamedTuple):
@@ -124,6 +156,11 @@ class QuickFix(NamedTuple):
     preferred: bool = False
 
 
+class Refactoring(NamedTuple):
+    title: str
+    edits: tuple[Edit, ...]
+
+
 class VariableType(NamedTuple):
     name: str  # As written: `x` or `self.x`.
     start: int
@@ -131,4 +168,5 @@ class VariableType(NamedTuple):
     type: str  # `Unknown` if it is not known.
     shapes: tuple[str, ...]
     headline: str  # Hover's first block: `x: torch.Tensor  # float32[4, 10]`.
+    origin: str
     note: str  # Hover's line under it, as plain text.

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os.path
 from pathlib import Path
 
 from livetype.engine.deadlines import Deadline
 from livetype.ide.display.variables import variable_types
+from livetype.ide.environments.kernels import kernel_interpreter, kernel_name
+from livetype.ide.environments.scripts import script_interpreter
+from livetype.ide.results import VariableType
+from livetype.syntax.notebooks import is_notebook_file
 from livetype_server.cli import CannotRun
 from livetype_server.commands.listings import Listing
 from livetype_server.commands.sessions import open_session, project_of
@@ -23,12 +28,44 @@ def run(arguments: argparse.Namespace) -> int:
         listing = Listing.read(path)
     except (OSError, ValueError) as error:
         raise CannotRun(f"{arguments.file}: {reason(error)}") from error
+    if not arguments.interpreter and not arguments.untrusted:
+        arguments.interpreter = str(_own_interpreter(path, listing) or "")
     with open_session(project_of(path), arguments, console) as session:
         console.working_on(str(arguments.file))
         source = session.set_text(path, listing.text)
         session.analysis.begin(Deadline())
         variables = variable_types(session.analysis, source)
         console.working_on("")
+    (_print_json if arguments.format == "json" else _print_text)(listing, variables)
+    return 0
+
+
+def _own_interpreter(path: Path, listing: Listing) -> Path | None:
+    if not is_notebook_file(path):
+        return script_interpreter(path, listing.text)
+    return kernel_interpreter(kernel_name(json.loads(path.read_text("utf-8-sig")).get("metadata")))
+
+
+def _print_json(listing: Listing, variables: list[VariableType]) -> None:
+    records = [
+        {
+            "name": each.name,
+            "cell": start.cell,
+            "line": start.line,
+            "column": start.column,
+            "end_column": end.column,
+            "type": None if each.type == "Unknown" else each.type,
+            "shapes": each.shapes,
+            "origin": None if each.type == "Unknown" else each.origin,
+            "note": each.note,
+        }
+        for each in variables
+        if (start := listing.spot(each.start)) and (end := listing.spot(each.end))
+    ]
+    print(json.dumps(records, indent=2))
+
+
+def _print_text(listing: Listing, variables: list[VariableType]) -> None:
     rows = [
         (
             f"{spot.cell}:{spot.line}" if spot.cell else str(spot.line),
@@ -45,4 +82,3 @@ def run(arguments: argparse.Namespace) -> int:
         padding = " " * (max(width - len(headline), 0) + 3) if note else ""
         coloured = declaration + styled(mark + shape, "green") + padding + styled(note, "dim")
         print(f"{styled(place.rjust(place_width), 'dim')}  {coloured}")
-    return 0

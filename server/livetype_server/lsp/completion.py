@@ -7,6 +7,7 @@ from typing import Any
 from lsprotocol import types
 
 from livetype.ide.completion.lists import completions, resolve_completion
+from livetype.text.buffer import line_start
 from livetype_server.lsp.questions import Feature
 from livetype_server.lsp.scheduler import Priority
 from livetype_server.lsp.view import View
@@ -27,6 +28,7 @@ _KINDS = {
     "field": _Kind.Field.value,
     "keyword": _Kind.Keyword.value,
     "argument": _Kind.Variable.value,
+    "enum member": _Kind.EnumMember.value,
     "key": _Kind.Value.value,
 }
 
@@ -66,6 +68,8 @@ class Completer:
             part.offset(params.position),
             companion=view.settings.companion,
             auto_import=view.settings.offers("autoImport"),
+            overrides=view.settings.offers("overrideCompletion"),
+            values=view.settings.offers("valueCompletion"),
         )
         self._uri, self._start = part.uri, found.start - part.start
         has_details = view.editor.capability("textDocument.completion.completionItem.labelDetailsSupport")
@@ -83,7 +87,7 @@ class Completer:
                     part.range(found.start, found.end), each.insert or each.label
                 )
             elif each.insert is not None:
-                item["insertText"] = each.insert
+                item |= _insertion(view, each.insert, found.start)
             if each.module:
                 item |= (
                     {"labelDetails": {"description": each.module}} if has_details else {"detail": each.module}
@@ -103,3 +107,17 @@ class Completer:
                 formats = "textDocument.completion.completionItem.documentationFormat"
                 item.documentation = view.markup(found.markdown, formats)
         return item
+
+
+def _insertion(view: View, text: str, offset: int) -> dict[str, object]:
+    """Most editors indent an item's further lines by themselves, and say so."""
+    modes = (
+        view.editor.capability("textDocument.completion.completionItem.insertTextModeSupport.valueSet") or ()
+    )
+    adjusting = types.InsertTextMode.AdjustIndentation.value
+    if "\n" not in text or adjusting not in modes:
+        return {"insertText": text}
+    code = view.source.tree.text
+    line = code[line_start(code, offset) : offset]
+    indent = line[: len(line) - len(line.lstrip())]
+    return {"insertText": text.replace(f"\n{indent}", "\n"), "insertTextMode": adjusting}

@@ -191,6 +191,16 @@ def _all(view: View, deadline: Deadline) -> Iterable[Diagnostic]:
     view.analysis.begin(deadline)
     if view.settings.offers("diagnostics"):
         yield from view.session.diagnostics(view.source)
+    if view.session.excludes(view.source.path):
+        return
+    if view.settings.offers("fadeUnused") and view.editor.draws(types.DiagnosticTag.Unnecessary):
+        from livetype.ide.diagnostics.unused import faded
+
+        yield from faded(view.source, deadline.check)
+    if view.settings.offers("strikeDeprecated") and view.editor.draws(types.DiagnosticTag.Deprecated):
+        from livetype.ide.diagnostics.deprecated import deprecated_uses
+
+        yield from deprecated_uses(view.analysis, view.source)
 
 
 def _gist(diagnostic: types.Diagnostic) -> tuple[object, str]:

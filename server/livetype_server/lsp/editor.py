@@ -33,6 +33,9 @@ class Editor:
         self.encoding: str = next((each for each in offered if each in _ENCODINGS), "utf-16")
         self.pulls_diagnostics = self.capability("textDocument.diagnostic") is not None
         self.refreshes_hints = bool(self.capability("workspace.inlayHint.refreshSupport"))
+        self.versions_edits = bool(self.capability("workspace.workspaceEdit.documentChanges"))
+        annotates = self.capability("workspace.workspaceEdit.changeAnnotationSupport") is not None
+        self.confirms_edits = self.versions_edits and annotates
         self.has_status = bool(self.capability("experimental.livetypeStatus"))
         self._lock = threading.Lock()
         self._said: set[str] = set()
@@ -43,6 +46,13 @@ class Editor:
 
     def capability(self, dotted: str) -> Any:
         return _look_up(self._hello, f"capabilities.{dotted}")
+
+    def draws(self, tag: types.DiagnosticTag) -> bool:
+        lists = (
+            self.capability(f"textDocument.{way}.tagSupport.valueSet")
+            for way in ("publishDiagnostics", "diagnostic")
+        )
+        return any(tag.value in (each or ()) for each in lists)
 
     def option(self, name: str) -> Any:
         return _look_up(self._hello, f"initializationOptions.{name}")

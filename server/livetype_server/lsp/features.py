@@ -81,9 +81,15 @@ def inlay_hints(view: View, params: types.InlayHintParams) -> list[types.InlayHi
         types=settings.offers("typeHints"),
         shapes=settings.offers("shapeHints"),
         companion=settings.companion,
+        with_edits=settings.offers("writeAnnotations"),
     )
     return [
-        types.InlayHint(part.position(hint.offset), hint.label, types.InlayHintKind.Type)
+        types.InlayHint(
+            part.position(hint.offset),
+            hint.label,
+            types.InlayHintKind.Type,
+            view.local_edits(hint.edits) or None,
+        )
         for hint in found
         if part.holds(hint.offset)
     ]
@@ -93,7 +99,15 @@ def references(view: View, params: types.ReferenceParams) -> list[types.Location
     from livetype.ide.navigation.references import references
 
     offset, declaration = view.part.offset(params.position), params.context.include_declaration
-    return view.locations(references(view.analysis, view.source, offset, include_declaration=declaration))
+    found = references(
+        view.analysis,
+        view.source,
+        offset,
+        include_declaration=declaration,
+        others=view.other_sessions(),
+        on_progress=view.on_progress,
+    )
+    return view.locations(found)
 
 
 def highlights(view: View, params: types.DocumentHighlightParams) -> list[types.DocumentHighlight]:
@@ -118,7 +132,16 @@ def rename(view: View, params: types.RenameParams) -> types.WorkspaceEdit:
     from livetype.ide.navigation.rename import rename
 
     offset = view.part.offset(params.position)
-    return view.workspace_edit(rename(view.analysis, view.source, offset, params.new_name))
+    edits = rename(
+        view.analysis,
+        view.source,
+        offset,
+        params.new_name,
+        may_confirm=view.editor.confirms_edits,
+        others=view.other_sessions(),
+        on_progress=view.on_progress,
+    )
+    return view.workspace_edit(edits)
 
 
 FEATURES = {

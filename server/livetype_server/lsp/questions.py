@@ -69,6 +69,17 @@ class Questions:
             start = self._answer_or_defer if feature.lane is Priority.POINTING else self._defer
             self._scheduler.submit(Priority.KEYSTROKE, partial(start, feature, request, params))
 
+    def ask_of_workspace(
+        self, answer: Callable[[Workspace, Any, Deadline], object], request: Request, params: Any
+    ) -> None:
+        """For a request that is about no open document. Called on the I/O thread."""
+
+        def caught_up() -> object:
+            self._workspace.catch_up()
+            return answer(self._workspace, params, self.deadline(request))
+
+        self.run(Priority.REQUESTED, request, caught_up)
+
     def run(self, lane: Priority, request: Request, answer: Callable[[], object]) -> None:
         """Reply with what `answer` gives, whatever happens. It is called again if it has to give way."""
         self._scheduler.submit(lane, partial(self._reply, request, answer))

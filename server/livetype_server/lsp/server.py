@@ -18,7 +18,7 @@ from livetype.live.cache import clear_cache
 from livetype.project.environments import list_interpreters
 from livetype_server import __version__
 from livetype_server.deep_stack import start_deep_thread
-from livetype_server.lsp import actions, features, symbols, sync
+from livetype_server.lsp import actions, features, hierarchies, moves, structure, symbols, sync
 from livetype_server.lsp.closed_files import ClosedFiles
 from livetype_server.lsp.completion import Completer
 from livetype_server.lsp.connection import Connection, Request
@@ -55,7 +55,12 @@ _CAPABILITIES = {
     "referencesProvider": True,
     "documentHighlightProvider": True,
     "renameProvider": {"prepareProvider": True},
-    "workspace": {"workspaceFolders": {"supported": True, "changeNotifications": True}},
+    "workspace": {
+        "workspaceFolders": {"supported": True, "changeNotifications": True},
+        "fileOperations": moves.FILE_OPERATIONS,
+    },
+    **structure.CAPABILITIES,
+    **hierarchies.CAPABILITIES,
 }
 _KERNEL_SECONDS = 1.0  # Between looks at the recordings, each of which lists one folder.
 
@@ -78,9 +83,16 @@ class Server:
         self._workspace.on_close = self._diagnostics.closed
         self._workspace.on_outside_change = self._refresh_soon
 
-        for method, feature in (features.FEATURES | actions.FEATURES | Completer().features()).items():
+        about_documents = features.FEATURES | actions.FEATURES | structure.FEATURES | hierarchies.FEATURES
+        about_workspace = {
+            **hierarchies.WORKSPACE_QUESTIONS,
+            types.WORKSPACE_WILL_RENAME_FILES: moves.will_rename,
+        }
+        for method, answer in about_workspace.items():
+            connection.requests[method] = partial(self._questions.ask_of_workspace, answer)
+        for method, feature in (about_documents | Completer().features()).items():
             connection.requests[method] = partial(self._questions.ask, feature)
-        for method, apply in sync.HANDLERS.items():
+        for method, apply in {**sync.HANDLERS, types.WORKSPACE_DID_RENAME_FILES: moves.did_rename}.items():
             connection.notifications[method] = partial(self.notified, apply)
         connection.notifications[types.INITIALIZED] = lambda _: self._now(self._initialized)
         connection.requests |= {

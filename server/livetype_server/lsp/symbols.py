@@ -25,7 +25,7 @@ def document_symbols(view: View, params: types.DocumentSymbolParams) -> list[dic
         deadline.check()
         return {
             "name": symbol.name,
-            "kind": _symbol_kind(symbol.kind).value,
+            "kind": symbol_kind(symbol.kind).value,
             "range": part.plain_range(symbol.start, symbol.end),
             "selectionRange": part.plain_range(symbol.name_start, symbol.name_end),
             "children": [nested(child) for child in symbol.children],
@@ -37,7 +37,7 @@ def document_symbols(view: View, params: types.DocumentSymbolParams) -> list[dic
             place = {"uri": part.uri, "range": part.plain_range(symbol.start, symbol.end)}
             yield {
                 "name": symbol.name,
-                "kind": _symbol_kind(symbol.kind).value,
+                "kind": symbol_kind(symbol.kind).value,
                 "location": place,
                 **container,
             }
@@ -60,7 +60,7 @@ def workspace_symbols(workspace: Workspace, query: str, deadline: Deadline) -> l
             places = Places(workspace, session)
             found += [
                 types.SymbolInformation(
-                    place, symbol.name, _symbol_kind(symbol.kind), container_name=symbol.container or None
+                    place, symbol.name, symbol_kind(symbol.kind), container_name=symbol.container or None
                 )
                 for symbol in workspace_symbols(session.analysis, query)
                 if (place := places.location(symbol.location))
@@ -68,5 +68,5 @@ def workspace_symbols(workspace: Workspace, query: str, deadline: Deadline) -> l
     return found
 
 
-def _symbol_kind(kind: SymbolKind) -> types.SymbolKind:
+def symbol_kind(kind: SymbolKind) -> types.SymbolKind:
     return types.SymbolKind[kind.capitalize()]

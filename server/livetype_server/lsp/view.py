@@ -8,9 +8,11 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from livetype.ide.results import Diagnostic, Edit, Location
+from livetype.ide.navigation.notebook_files import NotebookFile
+from livetype.ide.results import Diagnostic, Edit, Location, RenameRefused
 from livetype.ide.session import Session
 from livetype.project.sources import Source
+from livetype.syntax.notebooks import is_notebook_file
 from livetype.text.buffer import Buffer
 from livetype_server.lsp.documents import Document, Part
 from livetype_server.lsp.workspace import Workspace
@@ -26,33 +28,71 @@ class Places:
         self._workspace = workspace
         self._session = session
         self._documents: dict[Path, Document | None] = {}
+        self._notebooks: dict[Path, NotebookFile] = {}  # Those that are closed.
 
     def locations(self, places: Iterable[Location]) -> list[types.Location]:
         return [location for place in places if (location := self.location(place))]
 
     def location(self, place: Location) -> types.Location | None:
-        document = self._document(place.path)
-        part = document and document.part_at(place.start)
-        return types.Location(part.uri, part.range(place.start, place.end)) if part else None
+        found = self._locate(place)
+        return found and types.Location(found[0].uri, found[1])
 
     def workspace_edit(self, edits: Mapping[Path, Iterable[Edit]]) -> types.WorkspaceEdit:
-        changes: dict[str, list[types.TextEdit]] = {}
+        """Raises RenameRefused rather than leave an edit out."""
+        changes: dict[Part, list[types.TextEdit | types.AnnotatedTextEdit | types.SnippetTextEdit]] = {}
+        doubts: dict[str, types.ChangeAnnotation] = {}
         for path, in_file in edits.items():
             for edit in in_file:
-                if location := self.location(Location(path, edit.start, edit.end)):
-                    changes.setdefault(location.uri, []).append(types.TextEdit(location.range, edit.text))
-        return types.WorkspaceEdit(changes=changes)
+                if (found := self._locate(Location(path, edit.start, edit.end))) is None:
+                    raise RenameRefused(f"{path.name} cannot be edited where it has to be.")
+                text = NotebookFile.spelling(edit.text) if path in self._notebooks else edit.text
+                change: types.TextEdit | types.AnnotatedTextEdit = types.TextEdit(found[1], text)
+                if edit.doubt:
+                    ident = f"doubt-{len(doubts)}"
+                    doubts[ident] = types.ChangeAnnotation("May be the same name", True, edit.doubt)
+                    change = types.AnnotatedTextEdit(ident, found[1], text)
+                changes.setdefault(found[0], []).append(change)
+        if not self._workspace.editor.versions_edits:
+            return types.WorkspaceEdit(
+                {
+                    part.uri: [each for each in listed if isinstance(each, types.TextEdit)]
+                    for part, listed in changes.items()
+                }
+            )
+        versioned = [
+            types.TextDocumentEdit(
+                types.OptionalVersionedTextDocumentIdentifier(part.uri, part.version), listed
+            )
+            for part, listed in changes.items()
+        ]
+        return types.WorkspaceEdit(document_changes=versioned, change_annotations=doubts or None)
 
-    def _document(self, path: Path) -> Document | None:
-        if path not in self._documents:
-            document = self._workspace.document_at(path)
-            if document is None and (source := self._session.project.source(path)):
-                uri = path.as_uri()
-                document = Document(
-                    uri, path, [Part(uri, Buffer(source.tree.text), self._workspace.editor.encoding)]
-                )
-            self._documents[path] = document
-        return self._documents[path]
+    def _locate(self, place: Location) -> tuple[Part, types.Range] | None:
+        if place.path not in self._documents:
+            self._documents[place.path] = self._workspace.document_at(place.path) or self._closed(place.path)
+        document = self._documents[place.path]
+        if document is None:
+            return None
+        if notebook := self._notebooks.get(place.path):
+            start, end = (0, 0) if place.end == 0 else map(notebook.offset, (place.start, place.end))
+            return (
+                None
+                if start is None or end is None
+                else (document.parts[0], document.parts[0].range(start, end))
+            )
+        part = document.part_at(place.start) if place.end or not document.parts else document.parts[0]
+        return (part, part.range(place.start, place.end)) if part else None
+
+    def _closed(self, path: Path) -> Document | None:
+        text = self._session.project.text_of(path)
+        if text is not None and is_notebook_file(path):
+            try:
+                self._notebooks[path] = NotebookFile(path.read_bytes().decode("utf-8-sig"))
+            except (OSError, ValueError):
+                return None
+            text = self._notebooks[path].text
+        uri, encoding = path.as_uri(), self._workspace.editor.encoding
+        return None if text is None else Document(uri, path, [Part(uri, Buffer(text), encoding)])
 
 
 class Page(Places):
@@ -88,6 +128,9 @@ class View(Page):
         self.analysis = session.analysis
         self.source = source
         self.on_progress: Callable[[int, int], None] = lambda done, total: None
+
+    def other_sessions(self) -> list[Session]:
+        return [each for each in self._workspace.folder_sessions() if each.root != self.session.root]
 
     def local_edits(self, edits: Iterable[Edit]) -> list[types.TextEdit]:
         """An import that belongs in an earlier cell goes to the top of this one."""

@@ -137,9 +137,7 @@ class Workspace:
         return any(document.path == path for document in self.documents.values())
 
     def document_at(self, path: Path) -> Document | None:
-        found = next((document for document in self._key_of if document.path == path), None)
-        real = os.path.realpath(path)
-        return found or next((each for each in self._key_of if os.path.realpath(each.path) == real), None)
+        return next((document for document in self._key_of if document.path == path), None)
 
     def folder_sessions(self) -> list[Session]:
         """A session for each workspace folder, and for the folders of lone files."""

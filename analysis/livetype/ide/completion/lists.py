@@ -24,16 +24,19 @@ from livetype.ide.completion.names import (
     free_parameters,
     names_in_scope,
 )
+from livetype.ide.completion.overrides import inherited_methods
 from livetype.ide.completion.sites import (
     ExpressionSite,
     ImportedName,
     Key,
     MemberSite,
     ModuleName,
+    OverrideSite,
     ParameterSite,
     Word,
     site_at,
 )
+from livetype.ide.completion.values import string_choices, value_items
 from livetype.ide.cursor.calls import OpenCall
 from livetype.ide.display.hover import Description, describe, with_property_docstring
 from livetype.ide.display.presentation import one_line, parameter_text
@@ -53,14 +56,21 @@ SHORTEST_AUTO_IMPORT_PREFIX = 2
 
 
 def completions(
-    analysis: Analysis, source: Source, offset: int, *, companion: bool = False, auto_import: bool = True
+    analysis: Analysis,
+    source: Source,
+    offset: int,
+    *,
+    companion: bool = False,
+    auto_import: bool = True,
+    overrides: bool = True,
+    values: bool = True,
 ) -> Completions:
     listing = recall(analysis, source, offset, companion)
     if listing is None:
         site, start = site_at(source.tree, offset)
         typed = source.tree.text[start:offset]
         if isinstance(site, Key):
-            keys = _keys(analysis, site, typed, companion)
+            keys = _keys(analysis, site, typed, companion, values)
             # A library's names may go on, as a path through related tables does.
             return Completions(tuple(keys), start, offset, bool(keys) and site.receiver is None)
         if isinstance(site, ParameterSite):
@@ -68,10 +78,15 @@ def completions(
             return Completions(tuple(item_for(name, "variable", NEAR) for name in found), start, offset)
         if site is None or (companion and not isinstance(site, MemberSite | ImportedName)):
             return Completions((), start, offset)
+        if isinstance(site, OverrideSite):
+            methods = inherited_methods(analysis, source, site, start, typed) if overrides else ()
+            return Completions(tuple(methods), start, offset, incomplete=True)
         if isinstance(site, Word):
             return Completions((item_for(site.keyword, "keyword", KEYWORD),), start, offset)
         if isinstance(site, ExpressionSite):
             names, is_cut = names_in_scope(analysis, source, site, typed)
+            if values and site.argument_of:
+                names += value_items(analysis, source, site.argument_of, start)
             listing = Offer(start, typed, names=names, is_cut=is_cut)
         else:
             listing = Offer(start, "", members=_member_table(analysis, source, site, companion))
@@ -108,7 +123,10 @@ def resolve_completion(
         case ExpressionSite(call=OpenCall() as call) if label.endswith("="):
             named = (each for each in free_parameters(analysis, call) if f"{each.name}=" == label)
             description = next((Description(parameter_text(each)) for each in named), None)
-        case ExpressionSite(path) if label not in (*STATEMENT_KEYWORDS, *EXPRESSION_KEYWORDS):
+        case ExpressionSite(path) if label.isidentifier() and label not in (
+            *STATEMENT_KEYWORDS,
+            *EXPRESSION_KEYWORDS,
+        ):
             description = describe(analysis, label, analysis.name_value(source, path, label))
     return CompletionDetail(one_line(description.code), description.markdown()) if description else None
 
@@ -130,7 +148,7 @@ def _member_table(
     return table
 
 
-def _keys(analysis: Analysis, site: Key, typed: str, companion: bool) -> list[Completion]:
+def _keys(analysis: Analysis, site: Key, typed: str, companion: bool, values: bool) -> list[Completion]:
     keys: dict[str, object] = {}
     if site.receiver is not None:
         owner = analysis.value_of(site.receiver)
@@ -138,6 +156,8 @@ def _keys(analysis: Analysis, site: Key, typed: str, companion: bool) -> list[Co
             keys = dict.fromkeys(analysis.keys(owner))
     if site.slot is not None:
         keys.update(analysis.names_at(site.slot, typed))
+    if values and site.argument_of:
+        keys.update(dict.fromkeys(string_choices(analysis, site.argument_of)))
     return [_key_item(key, site.quote) for key in filter(loose_pattern(typed).search, keys)]
 
 

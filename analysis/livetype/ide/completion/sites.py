@@ -32,6 +32,12 @@ class Key(NamedTuple):
     receiver: gast.AST | None  # If the string is one of its keys.
     quote: str
     slot: Slot | None
+    argument_of: OpenCall | None = None  # If the string is a whole argument.
+
+
+class OverrideSite(NamedTuple):
+    cls: gast.ClassDef
+    statement: int  # Where its `def` or `async` starts.
 
 
 class ParameterSite(NamedTuple):
@@ -60,9 +66,12 @@ class ExpressionSite(NamedTuple):
     starts_statement: bool
     call: OpenCall | None  # If a keyword argument could start here.
     slot: Slot | None = None  # Likewise.
+    argument_of: OpenCall | None = None  # If an argument's value could start here.
 
 
-Site: TypeAlias = MemberSite | Key | ModuleName | ImportedName | Word | ExpressionSite | ParameterSite
+Site: TypeAlias = (
+    OverrideSite | MemberSite | Key | ModuleName | ImportedName | Word | ExpressionSite | ParameterSite
+)
 
 
 def site_at(tree: Tree, offset: int) -> tuple[Site | None, int]:
@@ -87,12 +96,19 @@ def site_at(tree: Tree, offset: int) -> tuple[Site | None, int]:
         around = (each for each in reversed(tree.path_at(place.brackets[0].offset)))
         function = next((each for each in around if isinstance(each, NamedFunction)), None)
         return (ParameterSite(Slot("parameter", function)) if function else None), start
+    if words in (["def"], ["async", "def"]):
+        around_def = [each for each in tree.path_at(place.tokens[0].start) if isinstance(each, gast.stmt)]
+        if around_def and isinstance(around_def[-1], NamedFunction):
+            del around_def[-1]
+        if around_def and isinstance(cls := around_def[-1], gast.ClassDef):
+            return OverrideSite(cls, place.tokens[0].start), start
     if previous in _BEFORE_A_NEW_NAME or previous.endswith("."):
         return None, start
     starts_argument = place.brackets and previous in ("(", ",")
     call = open_call(tree, place.brackets[-1], start) if starts_argument else None
     slot = Slot("keyword", call.node, outer=slot_at(tree, place.brackets[:-1], start)) if call else None
-    return ExpressionSite(_scope_path(tree.path_at(offset)), not words, call, slot), start
+    argument_of = open_call(tree, place.brackets[-1], start) if place.brackets and previous == "=" else call
+    return ExpressionSite(_scope_path(tree.path_at(offset)), not words, call, slot, argument_of), start
 
 
 def _operand_before(tree: Tree, mark: int, kind: type[gast.Attribute | gast.Subscript]) -> gast.AST | None:
@@ -115,7 +131,8 @@ def _key_site(tree: Tree, place: Place) -> Key | None:
         if operand := _operand_before(tree, bracket.offset, gast.Subscript):
             return Key(operand, quote, slot)
         item = bracket.offset
-    return Key(None, quote, slot) if slot else None
+    call = open_call(tree, place.brackets[-1], place.since - 1) if starts_item and place.brackets else None
+    return Key(None, quote, slot, call) if slot or call else None
 
 
 def _import_site(spelling: str) -> Site | None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from livetype.values.kinds import Value
 
 # `imported` is the `b` of `from a import b`, and `module` any piece of its `a`.
-Role: TypeAlias = Literal["name", "attribute", "keyword", "imported", "module"]
+Role: TypeAlias = Literal["name", "attribute", "keyword", "imported", "module", "string"]
 
 _NAMED = (gast.MatchAs, gast.MatchStar, gast.TypeVar, gast.TypeVarTuple, gast.ParamSpec)
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")

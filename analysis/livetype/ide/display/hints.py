@@ -11,6 +11,7 @@ import gast
 
 from livetype.ide.cursor.targets import last_name
 from livetype.ide.display.presentation import is_news, shapes_text, shorten
+from livetype.ide.refactoring.annotations import variable_annotation
 from livetype.ide.results import InlayHint
 from livetype.queries.results import Summary
 from livetype.syntax.chunks import Chunk
@@ -42,6 +43,7 @@ def inlay_hints(
     types: bool = True,
     shapes: bool = True,
     companion: bool = False,
+    with_edits: bool = False,
 ) -> list[InlayHint]:
     tree = source.tree
     hints = []
@@ -53,9 +55,15 @@ def inlay_hints(
                 continue
             summary = analysis.summary(analysis.value_of(target))
             if shapes and (known := [shape for shape in summary.shapes if shape != "[...]"]):
-                hints.append(InlayHint(offset, shorten(f": {shapes_text(known)}", LONGEST_HINT)))
+                label = shapes_text(known)
             elif wants_type and _is_worth_saying(summary, given) and (is_news(summary) or not companion):
-                hints.append(InlayHint(offset, shorten(f": {_unqualified(summary)}", LONGEST_HINT)))
+                label = _unqualified(summary)
+            else:
+                continue
+            written = variable_annotation(analysis, source, target) if with_edits else None
+            hints.append(
+                InlayHint(offset, shorten(f": {label}", LONGEST_HINT), written.edits if written else ())
+            )
     return sorted(hints, key=lambda hint: hint.offset)
 
 

@@ -23,7 +23,13 @@ def variable_types(analysis: Analysis, source: Source) -> list[VariableType]:
         for node in walk(chunk):
             if name := _variable_name(node):
                 summary = analysis.summary(analysis.value_of(node))
-                words = (type_text(summary), summary.shapes, headline(name, summary), note(summary))
+                words = (
+                    type_text(summary),
+                    summary.shapes,
+                    headline(name, summary),
+                    summary.origin,
+                    note(summary),
+                )
                 start, end = tree.name_span(node)
                 variables.append(VariableType(name, start, end, *words))
     return sorted(variables, key=lambda variable: variable.start)

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import sys
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import nsmallest
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
 MOST_CANDIDATES = 24
 # The first two letters can match thousands of a framework's names; the rest appear as one types on.
 _MOST_SCANNED = 200
+# Enough to learn a project's habits. Each file has to be parsed once.
+_MOST_FILES_COUNTED = 300
 _RELATIVE = ""  # Among a file's imported packages, this stands for any relative import.
 
 _USUAL = (
@@ -67,6 +70,8 @@ class _Tables:
     modules: _Table = field(default_factory=_Table)
     outlines: dict[Path, Outline] = field(default_factory=dict)
     workspace: _Table = field(default_factory=_Table)
+    uses: Counter[tuple[str, str]] = field(default_factory=Counter)  # How many files import each name.
+    counted_at: object = None
     packages: dict[str, tuple[Sequence[IndexEntry], _Table]] = field(default_factory=dict)
     stdlib_read: dict[str, list[Importable]] = field(default_factory=dict)
     stdlib: _Table | None = None
@@ -94,6 +99,9 @@ def prepare(analysis: Analysis, source: Source) -> None:
     outlines = workspace_outlines(analysis)
     if _top_levels(outlines) != _top_levels(tables.outlines):
         tables.workspace, tables.outlines = _Table(_workspace_importables(analysis, outlines)), outlines
+    if tables.counted_at != (project.notices, project.layout_revision):
+        tables.uses = _count_imports(analysis)
+        tables.counted_at = project.notices, project.layout_revision
     for package in sorted(imported_packages(source.tree)):
         spec = project.find_module(package, source)
         if spec is not None and spec.origin == "library":
@@ -114,7 +122,7 @@ def candidates(analysis: Analysis, source: Source, typed: str, *, whole: bool = 
         if each.name.startswith(typed) and analysis.project.find_module(_package_of(each), source)
     ]
     others = (tables.modules, tables.workspace, *packages, tables.stdlib or _Table())
-    ranks: dict[Importable, tuple[bool, bool, int, int, int]] = {}
+    ranks: dict[Importable, tuple[bool, bool, int, int, int, int]] = {}
     for group, found in enumerate((usual, *(table.starting_with(typed) for table in others))):
         for each in found:
             if each.module != source.name and (each.name == typed or not whole):
@@ -128,12 +136,13 @@ def candidates(analysis: Analysis, source: Source, typed: str, *, whole: bool = 
                 else:
                     order = (5 if each.is_member else 1) if each.module in COMMON_MODULES else 6
                 fit = (each.name != typed, not each.name.startswith(typed))
-                ranks.setdefault(each, (*fit, order, each.module.count("."), len(each.name)))
+                uses = tables.uses[each.module, each.name]
+                ranks.setdefault(each, (*fit, -uses, order, each.module.count("."), len(each.name)))
     best = nsmallest(MOST_CANDIDATES, ranks, key=ranks.__getitem__)
-    return _as_a_script_names(best, source, analysis) if source.package else best
+    return as_a_script_names(best, source, analysis)
 
 
-def _as_a_script_names(found: list[Importable], source: Source, analysis: Analysis) -> list[Importable]:
+def as_a_script_names(found: list[Importable], source: Source, analysis: Analysis) -> list[Importable]:
     """A file in no package is run from its own folder, unless its imports show that it is not."""
     top, prefix = source.package.partition(".")[0], f"{source.package}."
     if not any(each.module.startswith(prefix) for each in found):
@@ -142,6 +151,17 @@ def _as_a_script_names(found: list[Importable], source: Source, analysis: Analys
     if (spec and spec.code) or not {top, _RELATIVE}.isdisjoint(imported_packages(source.tree)):
         return found
     return [each._replace(module=each.module.removeprefix(prefix)) for each in found]
+
+
+def _count_imports(analysis: Analysis) -> Counter[tuple[str, str]]:
+    uses: Counter[tuple[str, str]] = Counter()
+    for path in analysis.index.files()[:_MOST_FILES_COUNTED]:
+        analysis.deadline.check()
+        imports = analysis.index.facts(path).imports
+        uses.update(
+            {(each.module, each.name or each.alias or each.module) for each in imports if not each.level}
+        )
+    return uses
 
 
 def _package_of(importable: Importable) -> str:

@@ -25,7 +25,7 @@ _MOST_RE_EXPORTS = 6
 
 def definitions(analysis: Analysis, source: Source, offset: int) -> list[Location]:
     target = target_at(source, offset)
-    return [] if target is None else _locations(_definitions(analysis, target))
+    return [] if target is None else _locations(target_definitions(analysis, target))
 
 
 def type_definitions(analysis: Analysis, source: Source, offset: int) -> list[Location]:
@@ -65,7 +65,7 @@ def _parameters_named(functions: Iterable[Definition], name: str) -> Iterator[De
                     yield Definition(function.source, parameter)
 
 
-def _definitions(analysis: Analysis, target: Target) -> Sequence[Definition]:
+def target_definitions(analysis: Analysis, target: Target) -> Sequence[Definition]:
     if target.role == "keyword":
         call = target.call
         return keyword_definitions(analysis, analysis.value_of(call.func), target.name) if call else ()

@@ -6,18 +6,27 @@ method that it overrides. Uses that share an entity belong together, however lon
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import gast
 
+from livetype.ide.cursor.modules import imported_module, spelt_module
 from livetype.ide.cursor.targets import Target, last_name, receiver, target_at, target_value, targets_named
+from livetype.ide.navigation.classes import Lineage, conforms, is_protocol
 from livetype.ide.navigation.definitions import keyword_definitions, location_of, star_imported
+from livetype.ide.navigation.search import Search
+from livetype.ide.navigation.strings import dotted_value, string_uses
 from livetype.index.bindings import FUNCTIONS, is_parameter, lookup, module_names
 from livetype.project.sources import Definition
+from livetype.syntax.paths import class_around
+from livetype.values.kinds import has_unknown
 
 if TYPE_CHECKING:
+    from livetype.ide.session import Session
+    from livetype.project.modules import ModuleSpec
     from livetype.project.sources import Source
     from livetype.queries.analysis import Analysis
     from livetype.values.kinds import Value
@@ -32,6 +41,10 @@ class Entity:
     is_module: bool = False
 
     @property
+    def is_own(self) -> bool:
+        return self.source is not None and self.source.origin == "workspace"
+
+    @property
     def is_member(self) -> bool:
         return isinstance(self.holder, gast.ClassDef | gast.Attribute)
 
@@ -40,34 +53,134 @@ class Entity:
 class Group:
     entities: frozenset[Entity]
     uses: list[Target]
-    unresolved: list[Target]  # Attributes and keywords of that name whose meaning is not known.
+    unresolved: list[Target]  # Attributes, keywords and strings of that name whose meaning is not certain.
     sources: list[Source]  # Those that were searched.
     is_local: bool  # No other file can name it.
 
 
-def group_of(analysis: Analysis, target: Target, *, this_file_only: bool = False) -> Group:
+# Among a use's entities, this says that it may also mean something that is not known.
+_UNCERTAIN = Entity(None, "uncertain")
+
+
+def group_of(search: Search, target: Target, *, this_file_only: bool = False) -> Group:
+    analysis, name = search.analysis, target.name
     entities = set(entities_of(analysis, target))
-    sources, within = [target.source], None
-    if (scope := _sole_scope(target, entities)) is not None:
-        within = scope
-    elif entities and not this_file_only:
-        sources += (each for each in _sources_mentioning(analysis, target.name) if each is not target.source)
-    # A variable cannot be an attribute of an instance, which spares inferring every receiver.
-    roles = ("name",) if within else ("name", "attribute", "keyword", "imported", "module")
+    within = _sole_scope(target, entities)
     named: list[tuple[Target, set[Entity]]] = []
-    for source in sources:
-        for use in targets_named(source, target.name, within):
-            analysis.deadline.check()
-            if use.role in roles:
-                named.append((use, set(entities_of(analysis, use))))
-    while linked := [own for _, own in named if not own.isdisjoint(entities) and not own <= entities]:
-        entities.update(*linked)
-    uses = [use for use, own in named if not own.isdisjoint(entities)]
-    unresolved = [use for use, own in named if not own]
-    return Group(frozenset(entities), uses or [target], unresolved, sources, is_local=within is not None)
+    sources: dict[Source, None] = {}
+
+    def read(more: Iterable[Source]) -> None:
+        for source in more:
+            if source not in sources:
+                sources[source] = None
+                named.extend(_uses_in(analysis, source, name, within))
+
+    read([target.source])
+    is_wide = within is None and bool(entities) and not this_file_only
+    if is_wide:
+        read(search.sources_mentioning(name))
+    family = _Family(search, name)
+    size = -1
+    while size != len(entities):
+        size = len(entities)
+        if is_wide:  # A file that the search passes over, such as an editable install's, may define it.
+            read([each.source for each in entities if each.source and each.source.origin == "workspace"])
+            entities |= family.linked_to(entities, {each for _, own in named for each in own})
+        entities.update(*(own for _, own in named if _UNCERTAIN not in own and not own.isdisjoint(entities)))
+    unresolved = [use for use, own in named if (not own or _UNCERTAIN in own) and use != target]
+    uses = [
+        use for use, own in named if use == target or (_UNCERTAIN not in own and not own.isdisjoint(entities))
+    ]
+    return Group(
+        frozenset(entities), uses or [target], unresolved, list(sources), is_local=within is not None
+    )
+
+
+def groups_across(search: Search, target: Target, others: Sequence[Session]) -> list[tuple[Search, Group]]:
+    """A group for the target's own folder, and more for each other folder that can reach what defines it."""
+    groups = [(search, group_of(search, target))]
+    for session in others if not groups[0][1].is_local else ():
+        session.analysis.begin(search.analysis.deadline)
+        theirs = Search(session.analysis, search.on_progress)
+        seen: set[tuple[Path, int]] = set()
+        for use in [use for _, group in groups for use in group.uses if use.writes]:
+            if real_place(use) in seen or not session.reaches(use.source.path):
+                continue
+            source = session.project.source(use.source.path)
+            if twin := source and target_at(source, use.start):
+                groups.append((theirs, group_of(theirs, twin)))
+                seen.update(map(real_place, groups[-1][1].uses))
+    return groups
+
+
+def real_place(use: Target) -> tuple[Path, int]:
+    """The same in every session, by whichever link the file is reached."""
+    return use.source.path.resolve(), use.start
 
 
 def entities_of(analysis: Analysis, use: Target) -> Iterator[Entity]:
+    return (each for each in _meanings(analysis, use) if each is not _UNCERTAIN)
+
+
+def enclosing_class(use: Target) -> gast.ClassDef | None:
+    return next((node for node in reversed(use.path[:-1]) if isinstance(node, gast.ClassDef)), None)
+
+
+class _Family:
+    """Classes that share a member without either deriving from the other.
+
+    They do if some class derives from both, or if one is a protocol that the other fits.
+    """
+
+    def __init__(self, search: Search, name: str) -> None:
+        self._analysis = search.analysis
+        self._lineage = Lineage(search)
+        self._name = name
+        self._done: set[Entity] = set()
+
+    def linked_to(self, entities: set[Entity], named: set[Entity]) -> set[Entity]:
+        found: set[Entity] = set()
+        classes = [
+            (each, each.holder) for each in named if each.is_own and isinstance(each.holder, gast.ClassDef)
+        ]
+        for entity, cls in classes:
+            if entity not in entities or entity in self._done or entity.source is None:
+                continue
+            self._done.add(entity)
+            own = Definition(entity.source, cls)
+            for heir in (own, *self._lineage.descendants(own)):
+                found |= named & {
+                    Entity(each.source, each.node) for each in self._lineage.with_ancestors(heir)
+                }
+                if isinstance(heir.node, gast.ClassDef) and len(heir.node.bases) > 1:
+                    found.update(_inherited(self._analysis, heir.node, self._name))
+            for each, other in classes:
+                fitting, protocol = (other, cls) if is_protocol(cls) else (cls, other)
+                if is_protocol(protocol) and conforms(self._analysis, fitting, protocol):
+                    found.add(each)
+        return found
+
+
+def _uses_in(
+    analysis: Analysis, source: Source, name: str, within: gast.AST | None
+) -> Iterator[tuple[Target, set[Entity]]]:
+    for use in targets_named(source, name, within):
+        analysis.deadline.check()
+        # A variable cannot be an attribute of an instance, which spares inferring every receiver.
+        if use.role == "name" or not within:
+            yield use, set(_meanings(analysis, use))
+    for string in () if within else string_uses(source, name):
+        if string.receiver is not None:
+            yield string.target, set(_attribute(analysis, string.target, string.receiver))
+        elif string.cls is not None:
+            yield string.target, {Entity(source, string.cls)}
+        elif not string.dotted_owner:
+            yield string.target, set()
+        elif owner := dotted_value(analysis, source, string.dotted_owner):
+            yield string.target, set(member_entities(analysis, owner, name))
+
+
+def _meanings(analysis: Analysis, use: Target) -> Iterator[Entity]:
     if use.role == "name" or (isinstance(use.node, gast.alias) and use.writes):
         yield from _variable(analysis, use)
     if use.role == "module":
@@ -78,25 +191,41 @@ def entities_of(analysis: Analysis, use: Target) -> Iterator[Entity]:
         found = keyword_definitions(analysis, callee, use.name)
         yield from _defined(found, use.name)
         if not found and (record := _copied_record(use.call)) is not None:
-            yield from _member(analysis, analysis.value_of(record), use.name)
+            yield from member_entities(analysis, analysis.value_of(record), use.name)
+    elif isinstance(use.node, gast.Attribute):
+        yield from _attribute(analysis, use, use.node.value)
+    elif use.role == "imported" and (
+        homes := _bound_in(
+            analysis, imported_module(analysis.project, use.source, use.module, use.level), use.name
+        )
+    ):
+        yield from homes
     elif (owner := receiver(analysis, use)) is not None:
-        members = list(_member(analysis, owner, use.name))
+        members = list(member_entities(analysis, owner, use.name))
         # An import that cannot be followed still names something, and that is not ours.
         yield from members or ([Entity(None, use.module)] if use.role == "imported" else [])
-        if isinstance(use.node, gast.Attribute) and use.writes:
-            yield from _set_on_self(analysis, use)
 
 
-def enclosing_class(use: Target) -> gast.ClassDef | None:
-    return next((node for node in reversed(use.path[:-1]) if isinstance(node, gast.ClassDef)), None)
+def _attribute(analysis: Analysis, use: Target, written: gast.AST) -> Iterator[Entity]:
+    if homes := _bound_in(analysis, spelt_module(analysis.project, use.source, use.path, written), use.name):
+        yield from homes
+    elif cls := _class_of_self(use, written):
+        # Every `self.x` of a class, and its own `x`, are one member, shared with its bases.
+        yield Entity(use.source, cls)
+        yield from _inherited(analysis, cls, use.name)
+        yield from member_entities(analysis, analysis.value_of(written), use.name)
+    else:
+        owner = analysis.value_of(written)
+        yield from member_entities(analysis, owner, use.name)
+        if has_unknown(owner) or analysis.summary(owner).origin == "guessed":
+            yield _UNCERTAIN
 
 
-def _sources_mentioning(analysis: Analysis, name: str) -> Iterator[Source]:
-    project = analysis.project
-    for path in project.workspace_files():
-        analysis.deadline.check()
-        if project.mentions(path, name) and (source := project.source(path)):
-            yield source
+def _bound_in(analysis: Analysis, module: ModuleSpec | None, name: str) -> list[Entity]:
+    """From syntax alone, since a name may be imported by thousands of files."""
+    paths = (module.code, module.stub) if module and module.origin == "workspace" else ()
+    homes = (analysis.project.source(path) for path in paths if path)
+    return [Entity(home, None) for home in homes if home and name in module_names(home.tree)]
 
 
 def _copied_record(call: gast.Call) -> gast.AST | None:
@@ -120,7 +249,7 @@ def _variable(analysis: Analysis, use: Target) -> Iterator[Entity]:
     if binding is None:
         modules = list(star_imported(analysis, use.source, use.name))
         for module in modules:
-            yield from _member(analysis, module, use.name)
+            yield from member_entities(analysis, module, use.name)
         yield Entity(use.source, None) if modules else Entity(None, "builtins")
         return
     yield Entity(use.source, binding.scope)
@@ -152,21 +281,26 @@ def _same_parameter(
 
 def _inherited(analysis: Analysis, cls: gast.ClassDef, name: str) -> Iterator[Entity]:
     for base in cls.bases:
-        yield from _member(analysis, analysis.value_of(base), name)
+        yield from member_entities(analysis, analysis.value_of(base), name)
 
 
-def _set_on_self(analysis: Analysis, use: Target) -> Iterator[Entity]:
-    """Every `self.x = ...` of a class, and its own `x`, are one member, shared with its bases."""
-    cls, node = enclosing_class(use), use.node
-    if cls is not None and isinstance(node, gast.Attribute) and isinstance(node.value, gast.Name):
-        binding = lookup(use.source.tree, use.path, node.value.id)
-        method = binding and binding.scope
-        if isinstance(method, FUNCTIONS) and binding and method.args.args[:1] == list(binding.nodes):
-            yield Entity(use.source, cls)
-            yield from _inherited(analysis, cls, use.name)
+def _class_of_self(use: Target, written: gast.AST) -> gast.ClassDef | None:
+    binding = lookup(use.source.tree, use.path, written.id) if isinstance(written, gast.Name) else None
+    method = binding and binding.scope
+    if (
+        not binding
+        or not isinstance(method, FUNCTIONS)
+        or "staticmethod" in map(last_name, method.decorator_list)
+    ):
+        return None
+    return (
+        class_around(method)
+        if [*method.args.posonlyargs, *method.args.args][:1] == list(binding.nodes)
+        else None
+    )
 
 
-def _member(analysis: Analysis, owner: Value, name: str) -> Iterator[Entity]:
+def member_entities(analysis: Analysis, owner: Value, name: str) -> Iterator[Entity]:
     if analysis.summary(owner).kind == "module":
         # The module's own binding, not the one that its import leads to: `as` may change the name.
         homes = [each.source for each in analysis.definitions(owner) if each.source.origin == "workspace"]

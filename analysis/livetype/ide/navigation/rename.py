@@ -3,26 +3,37 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import gast
 
-from livetype.ide.cursor.targets import Target, last_name, receiver, target_at, targets_named
-from livetype.ide.navigation.occurrences import Entity, Group, enclosing_class, entities_of, group_of
+from livetype.ide.cursor.targets import Target, receiver, target_at, targets_named
+from livetype.ide.navigation.classes import Lineage
+from livetype.ide.navigation.doubts import doubtful_uses, where
+from livetype.ide.navigation.occurrences import (
+    Entity,
+    Group,
+    enclosing_class,
+    entities_of,
+    groups_across,
+    member_entities,
+    real_place,
+)
+from livetype.ide.navigation.search import OnProgress, Search
+from livetype.ide.navigation.strings import affixes, built_lookups
 from livetype.ide.results import Edit, Location, RenameRefused
-from livetype.index.bindings import DEFINITIONS, FUNCTIONS, is_parameter, lookup, visible_scopes
+from livetype.index.bindings import FUNCTIONS, lookup, visible_scopes
+from livetype.project.sources import Definition
 from livetype.syntax.names import as_name, as_python_reads
-from livetype.text.buffer import line_starts
+from livetype.values.kinds import has_unknown
 
 if TYPE_CHECKING:
+    from livetype.ide.session import Session
     from livetype.project.sources import Source
     from livetype.queries.analysis import Analysis
 
-_BY_STRING = frozenset(
-    {"getattr", "setattr", "hasattr", "delattr", "attrgetter", "methodcaller", "__setattr__", "object"}
-    | {"__slots__", "__match_args__", "__dict__", "vars", "globals", "namedtuple", "NamedTuple"}
-)
 _READS_LOCALS = re.compile(r"\b(?:(?:locals|vars)\(\)|(?<!\.)(?:eval|exec)\()")
 
 
@@ -32,26 +43,71 @@ def prepare_rename(analysis: Analysis, source: Source, offset: int) -> Location:
     return Location(source.path, target.start, target.end)
 
 
-def rename(analysis: Analysis, source: Source, offset: int, typed: str) -> dict[Path, list[Edit]]:
+def rename(
+    analysis: Analysis,
+    source: Source,
+    offset: int,
+    typed: str,
+    *,
+    may_confirm: bool = False,
+    others: Sequence[Session] = (),
+    on_progress: OnProgress | None = None,
+) -> dict[Path, list[Edit]]:
+    """With `may_confirm`, a doubtful place gets an edit that says so. `others` are for other folders."""
     target = _target(analysis, source, offset)
     if (new_name := as_name(typed)) is None:
         raise RenameRefused(f"'{typed}' is not a valid name.")
     if new_name == target.name:
         return {}
-    group = group_of(analysis, target)
-    _check_ownership(target.name, group.entities)
-    _check_files(group, target.name, new_name)
-    _check_members(analysis, group, target.name, new_name)
+    groups = groups_across(Search(analysis, on_progress), target, others)
+    roots = [
+        root for project in (analysis.project, *(each.project for each in others)) for root in project.roots
+    ]
+    places: dict[tuple[Path, int], tuple[Target, str]] = {}
+    for search, group in groups:
+        _check(search, group, target.name, new_name)
+        _check_within(group, source, roots)
+        places |= {real_place(use): (use, doubt) for use, doubt in doubtful_uses(search, group, target.name)}
+    places |= {real_place(use): (use, "") for _, group in groups for use in group.uses}
+    doubts = [doubt for _, doubt in places.values() if doubt]
+    if doubts and not may_confirm:
+        more = (
+            f" {len(doubts) - 1} more {'is' if len(doubts) == 2 else 'are'} in doubt." if doubts[1:] else ""
+        )
+        raise RenameRefused(doubts[0] + more)
+    edits: dict[Path, list[Edit]] = {}
+    for use, doubt in places.values():
+        edits.setdefault(use.source.path, []).append(Edit(use.start, use.end, typed, doubt))
+    return edits
+
+
+def _check(search: Search, group: Group, name: str, new_name: str) -> None:
+    analysis = search.analysis
+    _check_ownership(name, group.entities)
+    if not any(use.writes for use in group.uses):
+        raise RenameRefused(f"It is not known where '{name}' is defined.")
+    _check_files(group, name, new_name)
+    _check_members(analysis, group, name, new_name)
+    _check_built_names(search, group, name)
     _check_variables(group, new_name)
-    _check_callers(analysis, group, target.name)
     if analysis.pending:
         raise RenameRefused("A library is still loading, so some uses may be unseen. Try again in a moment.")
     if not group.is_local and not analysis.project.workspace_is_complete():
         raise RenameRefused("The workspace is too large to search in full.")
-    edits: dict[Path, list[Edit]] = {}
+
+
+def _check_within(group: Group, origin: Source, roots: Sequence[Path]) -> None:
+    """Code that lies elsewhere, as an editable install does, may have users of whom we know nothing."""
+    folders = {*roots, *(root.resolve() for root in roots)}
     for use in group.uses:
-        edits.setdefault(use.source.path, []).append(Edit(use.start, use.end, typed))
-    return edits
+        path = use.source.path
+        if (
+            use.writes
+            and path != origin.path
+            and folders.isdisjoint([*path.parents, *path.resolve().parents])
+        ):
+            remedy = f"Add the folder of {path} to rename it."
+            raise RenameRefused(f"'{use.name}' is defined outside the workspace's folders. {remedy}")
 
 
 def _target(analysis: Analysis, source: Source, offset: int) -> Target:
@@ -85,7 +141,7 @@ def _check_files(group: Group, name: str, new_name: str) -> None:
             chunk = tree.chunk_at(error.start)
             if chunk is None or re.search(rf"\b{re.escape(name)}\b", as_python_reads(chunk.text)):
                 raise RenameRefused(
-                    f"A syntax error at {_where(source, error.start)} may hide a use of '{name}'."
+                    f"A syntax error at {where(source, error.start)} may hide a use of '{name}'."
                 )
     edited = {use.source.path for use in group.uses}
     for source in group.sources:
@@ -99,16 +155,8 @@ def _check_files(group: Group, name: str, new_name: str) -> None:
 
 
 def _check_members(analysis: Analysis, group: Group, name: str, new_name: str) -> None:
-    if any(entity.is_member or entity.holder is None for entity in group.entities):
-        for source in group.sources:
-            _check_strings(source, name)
     if not any(entity.is_member for entity in group.entities):
         return
-    for use in group.unresolved:
-        owner = receiver(analysis, use)
-        if owner is not None and (use.writes or analysis.summary(owner).kind != "module"):
-            where = _where(use.source, use.start)
-            raise RenameRefused(f"It is not known whether the '.{name}' at {where} is this attribute.")
     owners = [receiver(analysis, use) for use in group.uses]
     for entity in group.entities:
         if isinstance(entity.holder, gast.ClassDef):
@@ -127,15 +175,30 @@ def _attributes(source: Source, name: str, within: gast.AST) -> list[Target]:
     return [use for use in targets_named(source, name, within) if use.role == "attribute"]
 
 
-def _check_strings(source: Source, name: str) -> None:
-    for match in re.finditer(rf"""(['"]){re.escape(name)}\1""", source.tree.text):
-        for node in source.tree.path_at(match.start() + 1):
-            match node:
-                case gast.Call(func=user) | gast.Subscript(value=user) | gast.Assign(targets=[user]):
-                    if last_name(user) in _BY_STRING:
-                        raise RenameRefused(
-                            f"'{name}' is named by a string at {_where(source, match.start())}."
-                        )
+def _check_built_names(search: Search, group: Group, name: str) -> None:
+    if group.is_local or not affixes(name):
+        return
+    analysis, lineage = search.analysis, Lineage(search)
+    classes = [
+        Definition(each.source, each.holder)
+        for each in group.entities
+        if each.source and isinstance(each.holder, gast.ClassDef)
+    ]
+    if not classes and all(each.holder is not None for each in group.entities):
+        return
+    ancestors = [each for cls in classes for each in lineage.with_ancestors(cls)]
+    nodes = {each.node for each in ancestors}
+    for source in {*search.sources_mentioning("getattr", "hasattr"), *(each.source for each in ancestors)}:
+        for call in built_lookups(source, name):
+            is_ours = not nodes.isdisjoint(source.tree.path_at(source.tree.span(call)[0]))
+            if not is_ours and source.origin == "workspace":
+                owner = analysis.value_of(call.args[0])
+                is_ours = has_unknown(owner) or not group.entities.isdisjoint(
+                    member_entities(analysis, owner, name)
+                )
+            if is_ours:
+                place = where(source, source.tree.span(call)[0])
+                raise RenameRefused(f"'{name}' may be looked up by a name that is built at {place}.")
 
 
 def _check_variables(group: Group, new_name: str) -> None:
@@ -149,7 +212,7 @@ def _check_variables(group: Group, new_name: str) -> None:
         homes.add((use.source, scope))
         inside_out = [*(each for each, _ in visible_scopes(use.path)), None]
         if rival is not None and inside_out.index(rival.scope) <= inside_out.index(scope):
-            raise RenameRefused(f"'{new_name}' is already defined at {_where(use.source, use.start)}.")
+            raise RenameRefused(f"'{new_name}' is already defined at {where(use.source, use.start)}.")
     for source, scope in homes:
         for use in targets_named(source, new_name, scope):
             inside_out = [*(each for each, _ in visible_scopes(use.path)), None]
@@ -159,63 +222,8 @@ def _check_variables(group: Group, new_name: str) -> None:
             )
             if use.role == "name" and is_outer:
                 raise RenameRefused(
-                    f"It would hide the '{new_name}' that is used at {_where(source, use.start)}."
+                    f"It would hide the '{new_name}' that is used at {where(source, use.start)}."
                 )
         span = source.tree.span(scope) if isinstance(scope, FUNCTIONS) else (0, 0)
         if reader := _READS_LOCALS.search(source.tree.text, *span):
-            raise RenameRefused(f"Variables are read by name at {_where(source, reader.start())}.")
-
-
-def _check_callers(analysis: Analysis, group: Group, name: str) -> None:
-    """A parameter or a field may also be filled by keywords that are not written in a plain call."""
-    renamed = {use.node for use in group.uses}
-    owners = _callables_taking(group)
-    for use in group.unresolved if owners else ():
-        if use.role == "keyword" and use.call and _may_forward(analysis, use.call):
-            raise RenameRefused(
-                f"It is not known where the '{name}=' at {_where(use.source, use.start)} goes."
-            )
-    for owner in owners:
-        callers = group_of(analysis, owner)
-        for use in (*callers.uses, *callers.unresolved):
-            # The function is either called here, or handed to something that may call it.
-            call = use.path[-2] if len(use.path) > 1 else None
-            for each in call.keywords if isinstance(call, gast.Call) else ():
-                if each not in renamed and _may_pass(each, name):
-                    where = _where(use.source, use.start)
-                    raise RenameRefused(
-                        f"The call at {where} may pass '{name}' by a route that cannot be followed."
-                    )
-
-
-def _may_forward(analysis: Analysis, call: gast.Call) -> bool:
-    """A library's function can reach ours only if it is handed it, which is checked where that happens."""
-    callee = analysis.value_of(call.func)
-    if analysis.summary(callee).kind == "unknown" or last_name(call) in ("replace", "evolve"):
-        return True
-    return any(each.source.origin == "workspace" for each in analysis.definitions(callee))
-
-
-def _may_pass(argument: gast.keyword, name: str) -> bool:
-    if argument.arg is None and isinstance(argument.value, gast.Dict):
-        return any(not isinstance(key, gast.Constant) or key.value == name for key in argument.value.keys)
-    return argument.arg in (None, name)
-
-
-def _callables_taking(group: Group) -> list[Target]:
-    owners = []
-    for use in group.uses:
-        owner: gast.AST | None = None
-        if is_parameter(use.node) and isinstance(function := use.path[-3], FUNCTIONS):
-            in_class = len(use.path) > 3 and isinstance(use.path[-4], gast.ClassDef)
-            if use.node in (*function.args.args[in_class:], *function.args.kwonlyargs):
-                owner = enclosing_class(use) if function.name in ("__init__", "__new__") else function
-        elif len(use.path) > 2 and isinstance(use.path[-2], gast.AnnAssign) and use.writes:
-            owner = use.path[-3] if isinstance(use.path[-3], gast.ClassDef) else None
-        if isinstance(owner, DEFINITIONS):
-            owners.append(target_at(use.source, use.source.tree.name_span(owner)[0]))
-    return [owner for owner in owners if owner is not None]
-
-
-def _where(source: Source, offset: int) -> str:
-    return f"{source.path.name}:{len(line_starts(source.tree.text[:offset]))}"
+            raise RenameRefused(f"Variables are read by name at {where(source, reader.start())}.")

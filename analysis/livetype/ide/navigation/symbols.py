@@ -71,7 +71,7 @@ def _symbols(
         deadline.check()
         if isinstance(node, DEFINITIONS):
             inner = tuple(_symbols(tree, children(node), node, deadline))
-            symbols.append(_symbol(tree, node.name, _kind(node, in_class), node, node, inner))
+            symbols.append(_symbol(tree, node.name, definition_kind(node, in_class), node, node, inner))
             if in_class and node.name == "__init__" and not isinstance(node, gast.ClassDef):
                 for field in _fields(tree, node):
                     variables.setdefault(field.name, field)
@@ -118,7 +118,9 @@ def _fields(tree: Tree, initialiser: gast.FunctionDef | gast.AsyncFunctionDef) -
                     yield _symbol(tree, name, "field", target, target)
 
 
-def _kind(node: gast.FunctionDef | gast.AsyncFunctionDef | gast.ClassDef, in_class: bool) -> SymbolKind:
+def definition_kind(
+    node: gast.FunctionDef | gast.AsyncFunctionDef | gast.ClassDef, in_class: bool
+) -> SymbolKind:
     if isinstance(node, gast.ClassDef):
         return "class"
     if not in_class:

@@ -1,0 +1,109 @@
+"""Which classes derive from which: for the type hierarchy, for implementations, and for rename."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+import gast
+
+from livetype.ide.cursor.targets import Target, last_name, targets_named
+from livetype.ide.navigation.search import Search
+from livetype.project.sources import Definition
+from livetype.syntax.paths import ancestors
+from livetype.syntax.scopes import scope_of
+
+if TYPE_CHECKING:
+    from livetype.queries.analysis import Analysis
+
+
+class Lineage:
+    """Lives for one request."""
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._analysis = search.analysis
+        self._bases: dict[Definition, list[Definition]] = {}
+        self._subclasses: dict[Definition, list[Definition]] = {}
+
+    def bases(self, cls: Definition) -> list[Definition]:
+        if cls not in self._bases:
+            written = cls.node.bases if isinstance(cls.node, gast.ClassDef) else []
+            values = (self._analysis.value_of(_unsubscripted(each)) for each in written)
+            found = (each for value in values for each in self._analysis.definitions(value))
+            self._bases[cls] = [
+                each for each in found if isinstance(each.node, gast.ClassDef) and each != cls
+            ]
+        return self._bases[cls]
+
+    def subclasses(self, cls: Definition) -> list[Definition]:
+        """Those of the workspace that name it as a base, by any alias."""
+        if cls not in self._subclasses and isinstance(cls.node, gast.ClassDef):
+            found: dict[Definition, None] = {}
+            names = [cls.node.name]
+            for name in names:
+                for source in self._search.sources_mentioning(name):
+                    for use in targets_named(source, name):
+                        if (alias := _alias_made(use)) and alias not in names:
+                            names.append(alias)
+                        elif (heir := _class_based_on(use)) and cls in self.bases(heir):
+                            found[heir] = None
+            self._subclasses[cls] = list(found)
+        return self._subclasses.get(cls, [])
+
+    def descendants(self, cls: Definition) -> list[Definition]:
+        return _closure(cls, self.subclasses)[1:]
+
+    def with_ancestors(self, cls: Definition) -> list[Definition]:
+        """Up to the first that is not the workspace's, on each line."""
+        return _closure(cls, lambda each: self.bases(each) if each.source.origin == "workspace" else [])
+
+
+def is_protocol(node: object) -> bool:
+    return isinstance(node, gast.ClassDef) and any(
+        last_name(_unsubscripted(each)) == "Protocol" for each in node.bases
+    )
+
+
+def conforms(analysis: Analysis, cls: gast.ClassDef, protocol: gast.ClassDef) -> bool:
+    """By names alone. Its fields count as present, since any method may set them."""
+    methods = {
+        name for name, kind in analysis.members(analysis.value_of(protocol)).items() if kind == "method"
+    }
+    return methods & scope_of(protocol).bound.keys() <= analysis.members(analysis.value_of(cls)).keys()
+
+
+def _closure(start: Definition, step: Callable[[Definition], list[Definition]]) -> list[Definition]:
+    found = [start]
+    for each in found:
+        found += (other for other in step(each) if other not in found)
+    return found
+
+
+def _unsubscripted(node: gast.AST) -> gast.AST:
+    return node.value if isinstance(node, gast.Subscript) else node
+
+
+def _written_whole(use: Target) -> Iterator[gast.AST]:
+    """The use, with its type arguments if it has any, and then what lies around it."""
+    whole, *around = ancestors(use.node)
+    is_subscripted = around and isinstance(around[0], gast.Subscript) and around[0].value is whole
+    yield from around if is_subscripted else (whole, *around)
+
+
+def _class_based_on(use: Target) -> Definition | None:
+    whole, parent, *_ = _written_whole(use)
+    return (
+        Definition(use.source, parent)
+        if isinstance(parent, gast.ClassDef) and whole in parent.bases
+        else None
+    )
+
+
+def _alias_made(use: Target) -> str | None:
+    match list(_written_whole(use))[:2]:
+        case [gast.alias(asname=alias), _]:
+            return alias
+        case [whole, gast.Assign(targets=[gast.Name(id=alias)], value=value)] if value is whole:
+            return alias
+    return None

@@ -1,0 +1,158 @@
+"""Go to implementation, and the hierarchies of types and calls. An item is found by its name's place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import gast
+
+from livetype.ide.cursor.targets import Target, target_at, targets_named
+from livetype.ide.navigation.classes import Lineage, conforms, is_protocol
+from livetype.ide.navigation.definitions import location_of, target_definitions
+from livetype.ide.navigation.occurrences import group_of
+from livetype.ide.navigation.search import Search
+from livetype.ide.navigation.symbols import definition_kind
+from livetype.ide.results import Calls, HierarchyItem, Location
+from livetype.index.bindings import DEFINITIONS, FUNCTIONS
+from livetype.plugins.conventions import CALL_METHODS
+from livetype.project.sources import Definition
+from livetype.syntax.nodes import children, flatten
+from livetype.syntax.paths import ancestors, class_around
+from livetype.syntax.scopes import definition, scope_of
+
+if TYPE_CHECKING:
+    from livetype.project.sources import Source
+    from livetype.queries.analysis import Analysis
+
+
+def implementations(search: Search, source: Source, offset: int) -> list[Location]:
+    """A class's descendants, or a member's overrides in them. A protocol's are the classes that fit it."""
+    lineage = Lineage(search)
+    found: list[Definition] = []
+    for each in _meant_at(search.analysis, source, offset):
+        if isinstance(each.node, gast.ClassDef):
+            found += _implementers(search, lineage, each)
+        elif each.node and (cls := _class_of(each.node)):
+            start, end = each.source.tree.name_span(each.node)
+            for heir in _implementers(search, lineage, Definition(each.source, cls)):
+                binders = scope_of(heir.node).bound.get(each.source.tree.text[start:end], ())  # type: ignore[arg-type]
+                found += (Definition(heir.source, definition(binder)) for binder in binders[:1])
+    return list(dict.fromkeys(map(location_of, found)))
+
+
+def prepare_types(analysis: Analysis, source: Source, offset: int) -> list[HierarchyItem]:
+    return _items(
+        each for each in _meant_at(analysis, source, offset) if isinstance(each.node, gast.ClassDef)
+    )
+
+
+def supertypes(search: Search, source: Source, offset: int) -> list[HierarchyItem]:
+    return _items(Lineage(search).bases(_item_at(source, offset)))
+
+
+def subtypes(search: Search, source: Source, offset: int) -> list[HierarchyItem]:
+    return _items(Lineage(search).subclasses(_item_at(source, offset)))
+
+
+def prepare_calls(analysis: Analysis, source: Source, offset: int) -> list[HierarchyItem]:
+    return _items(each for each in _meant_at(analysis, source, offset) if isinstance(each.node, DEFINITIONS))
+
+
+def incoming_calls(search: Search, source: Source, offset: int) -> list[Calls]:
+    item = _item_at(source, offset)
+    if not isinstance(item.node, DEFINITIONS):
+        return []
+    cls = class_around(item.node)
+    callers: dict[Definition, list[Location]] = {}
+    for node in [item.node, *([cls] if cls and item.node.name in ("__init__", "__new__") else [])]:
+        target = target_at(source, source.tree.name_span(node)[0])
+        is_property = definition_kind(node, cls is not None) == "property"
+        for use in group_of(search, target).uses if target else ():
+            if _is_call(use) or (is_property and isinstance(use.node, gast.Attribute)):
+                caller = Definition(use.source, _caller(use.node))
+                callers.setdefault(caller, []).append(Location(use.source.path, use.start, use.end))
+    return [Calls(_item(caller), places) for caller, places in callers.items()]
+
+
+def outgoing_calls(search: Search, source: Source, offset: int) -> list[Calls]:
+    analysis, item = search.analysis, _item_at(source, offset)
+    callees: dict[Definition, list[Location]] = {}
+    for call in _calls_in(
+        flatten(item.node.body if isinstance(item.node, DEFINITIONS) else source.tree.body)
+    ):
+        callee = analysis.value_of(call.func)
+        found = analysis.definitions(callee)
+        if analysis.summary(callee).kind == "instance":
+            found = next(
+                filter(None, (analysis.member_definitions(callee, name) for name in CALL_METHODS)), ()
+            )
+        for each in found:
+            if isinstance(each.node, DEFINITIONS):
+                callees.setdefault(each, []).append(Location(source.path, *source.tree.name_span(call.func)))
+    return [Calls(_item(callee), places) for callee, places in callees.items()]
+
+
+def _meant_at(analysis: Analysis, source: Source, offset: int) -> Iterable[Definition]:
+    target = target_at(source, offset)
+    if target and isinstance(target.node, DEFINITIONS):
+        return [Definition(source, target.node)]
+    return target_definitions(analysis, target) if target else []
+
+
+def _item_at(source: Source, offset: int) -> Definition:
+    """The whole file, if no definition's name is there."""
+    target = target_at(source, offset)
+    return Definition(source, target.node if target and isinstance(target.node, DEFINITIONS) else None)
+
+
+def _items(found: Iterable[Definition]) -> list[HierarchyItem]:
+    return list(dict.fromkeys(map(_item, found)))
+
+
+def _item(place: Definition) -> HierarchyItem:
+    source, node = place.source, place.node
+    if not isinstance(node, DEFINITIONS):
+        whole = Location(source.path, 0, 0)
+        return HierarchyItem(source.path.name, "module", whole, whole, source.package)
+    cls = class_around(node)
+    container = ".".join(filter(None, (source.name, cls.name if cls else "")))
+    whole = Location(source.path, *source.tree.span(node))
+    return HierarchyItem(
+        node.name, definition_kind(node, cls is not None), whole, location_of(place), container
+    )
+
+
+def _class_of(member: gast.AST) -> gast.ClassDef | None:
+    return class_around(next(each for each in ancestors(member) if isinstance(each, gast.stmt)))
+
+
+def _implementers(search: Search, lineage: Lineage, cls: Definition) -> Iterator[Definition]:
+    yield from lineage.descendants(cls)
+    if isinstance(cls.node, gast.ClassDef) and is_protocol(cls.node):
+        methods = (each.name for each in flatten(cls.node.body) if isinstance(each, FUNCTIONS))
+        for name in sorted(methods, key=lambda name: name.startswith("__"))[:1]:
+            for source in search.sources_mentioning(name):
+                for use in targets_named(source, name):
+                    other = class_around(use.node) if isinstance(use.node, FUNCTIONS) else None
+                    if other and not is_protocol(other) and conforms(search.analysis, other, cls.node):
+                        yield Definition(source, other)
+
+
+def _is_call(use: Target) -> bool:
+    is_decorator = len(use.path) > 1 and use.node in getattr(use.path[-2], "decorator_list", ())
+    return is_decorator or (use.call is not None and use.role != "keyword")
+
+
+def _caller(node: gast.AST) -> gast.AST | None:
+    return next((each for each in ancestors(node) if isinstance(each, DEFINITIONS)), None)
+
+
+def _calls_in(nodes: Iterable[gast.AST]) -> Iterator[gast.Call]:
+    stack = list(nodes)[::-1]
+    while stack:
+        node = stack.pop()
+        if isinstance(node, gast.Call):
+            yield node
+        if not isinstance(node, DEFINITIONS):
+            stack += list(children(node))[::-1]

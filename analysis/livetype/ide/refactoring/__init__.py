@@ -1,0 +1,1 @@
+"""Internal. Changes to code that keep its meaning."""

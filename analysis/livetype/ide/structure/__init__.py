@@ -1,0 +1,1 @@
+"""Internal. What a document's shape alone gives: colours, folds and selections."""

@@ -1,0 +1,47 @@
+"""Update imports when the editor is about to rename or move files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from lsprotocol import types
+
+from livetype.engine.deadlines import Deadline
+from livetype.ide.results import Edit
+from livetype_server.lsp.view import Places
+from livetype_server.lsp.workspace import Workspace, path_of
+
+_FILTERS = {
+    "filters": [
+        {"scheme": "file", "pattern": {"glob": "**/*.{py,pyi}", "matches": "file"}},
+        {"scheme": "file", "pattern": {"glob": "**", "matches": "folder"}},
+    ]
+}
+FILE_OPERATIONS = {"willRename": _FILTERS, "didRename": _FILTERS}
+
+
+def will_rename(
+    workspace: Workspace, params: types.RenameFilesParams, deadline: Deadline
+) -> types.WorkspaceEdit | None:
+    from livetype.ide.navigation.search import Search
+    from livetype.ide.refactoring.moves import import_updates
+
+    moves = _moves(params)
+    edits: dict[Path, list[Edit]] = {}
+    # Of nested folders, the innermost knows best what its own files import.
+    sessions = sorted(workspace.folder_sessions(), key=lambda each: len(each.root.parts) if each.root else 0)
+    for session in sessions:
+        if session.settings.offers("updateImports"):
+            session.analysis.begin(deadline)
+            edits |= import_updates(Search(session.analysis), moves)
+    return Places(workspace, sessions[0]).workspace_edit(edits) if edits else None
+
+
+def did_rename(workspace: Workspace, params: types.RenameFilesParams) -> None:
+    """Watchers of Python files say nothing of a folder."""
+    workspace.changed_on_disk([path for pair in _moves(params).items() for path in pair])
+
+
+def _moves(params: types.RenameFilesParams) -> dict[Path, Path]:
+    pairs = ((path_of(each.old_uri), path_of(each.new_uri)) for each in params.files)
+    return {old: new for old, new in pairs if old and new}
