@@ -73,6 +73,7 @@ def _parser() -> argparse.ArgumentParser:
 
     types = command("types", "print each variable of a file with what hover would say")
     types.add_argument("file", type=Path, metavar="FILE", help="a .py or .ipynb file")
+    types.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
 
     check = command("check", "report certain mistakes; exit with 0 if none, 1 if some, 2 if it could not run")
     check.add_argument("paths", type=Path, nargs="*", metavar="PATH", help="files and folders (default: .)")

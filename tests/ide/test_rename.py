@@ -53,8 +53,8 @@ RENAMED = [
     # Untyped code, which a caller in another file reaches.
     "class Item:\n    def $0OLD(self): ...\nclass Fee:\n    def old(self): ...\n"
     "class Cart:\n    def __init__(self, items):\n        self.items = items\n"
-    "    def total(self):\n        return sum(i.OLD() for i in self.items)\n"
-    "#- run.py\nfrom main import Cart, Item\nprint(Cart([Item()]).total())",
+    "    def total(self, rate):\n        return sum(i.OLD() for i in self.items)\n"
+    "#- run.py\nfrom main import Cart, Item\nprint(Cart([Item()]).total(1))",
 ]
 REFUSED = [
     ("$0len('a')", "outside the workspace"),

@@ -53,6 +53,15 @@ def test_types_prints_each_variable_without_loading_the_protocol_or_running_the_
     assert not (tmp_path / "ran").exists()
 
 
+def test_types_as_json(tmp_path):
+    write(tmp_path, {"n.ipynb": notebook("import numpy as np, gone", "\ngrid = np.zeros(3); lost = gone.x")})
+    grid, lost = json.loads(livetype(tmp_path, "types", "--format", "json", "n.ipynb").stdout)
+    assert "observed in numpy" in grid.pop("note")
+    place = {"name": "grid", "cell": 3, "line": 2, "column": 1, "end_column": 5}
+    assert grid == {**place, "type": "np.ndarray", "shapes": ["float64[3]"], "origin": "observed"}
+    assert (lost["type"], lost["origin"]) == (None, None)
+
+
 def test_check_in_each_format(tmp_path):
     write(tmp_path, {"a,b.py": MISMATCH, "study.ipynb": notebook("%pwd\nx = 1", "!ls\nprint(x, y)")})
     done = livetype(tmp_path, "check", "--format=json")
