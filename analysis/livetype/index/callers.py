@@ -31,14 +31,22 @@ def callers_of(index: Index, home: Source, scope: str, check: Check, *, in_other
     distances = {Caller(home.path, scope): 0}
     named: set[str] = set()
     words, seen, distance = _ways_to(scope), set[str](), 0
-    while words and len(distances) < MAX_CALLERS:
-        seen |= words
-        distance += 1
-        fresh = (index.candidates(words, check) & reaching) - files.keys() if reaching else ()
+
+    def read_files_naming(words: set[str]) -> None:
+        fresh = (index.candidates(words, check) & reaching) - files.keys() if reaching and words else ()
         for path in nearest_first(fresh, home.path)[: MAX_FILES - len(files)]:
             check()
             files[path] = index.facts(path)
+
+    while words and len(distances) < MAX_CALLERS:
+        seen |= words
+        distance += 1
+        read_files_naming(words)
         following: set[str] = set()
+        if distance == 1:
+            takers, following = _handed_to(files.values(), scope)
+            read_files_naming(takers)
+            following |= _changed_by(files.values(), takers)
         for path, facts in files.items():
             check()
             here = _with_aliases(facts, words)
@@ -61,6 +69,26 @@ def _ways_to(scope: str, *, only_by_call: bool = False) -> set[str]:
     is_special = name.startswith("__") and name.endswith("__")
     own = [] if is_special or name == AT_IMPORT else [name]
     return set(own if own and only_by_call else [*own, *owners[-1:]])
+
+
+def _handed_to(files: Iterable[Facts], scope: str) -> tuple[set[str], set[str]]:
+    """Where the function is used as a value: the functions that may take it, and what may hold it."""
+    takers: set[str] = set()
+    holders: set[str] = set()
+    for facts in files:
+        takers.update(facts.made_from.get(scope, ()))
+        for uses in facts.scopes.values():
+            if scope.rpartition(".")[2] in uses.reads:
+                takers |= uses.calls
+                holders |= uses.changed_names
+    return takers, holders
+
+
+def _changed_by(files: Iterable[Facts], functions: set[str]) -> set[str]:
+    scopes = (each for facts in files for each in facts.scopes.items())
+    return {
+        each for name, uses in scopes if name.rpartition(".")[2] in functions for each in uses.changed_names
+    }
 
 
 def _with_aliases(facts: Facts, words: set[str]) -> set[str]:

@@ -150,6 +150,8 @@ class _Reader:
             elif kind == "Global":
                 globals_.update(node.names)
             elif node is not None and not (kind == "Expr" and type(node.value).__name__ == "Constant"):
+                if kind == "Call":
+                    calls.add(_last_name(node.func))
                 context = type(getattr(node, "ctx", None)).__name__
                 if context == "Load" and kind in ("Name", "Attribute"):
                     reads.add(_last_name(node))

@@ -64,6 +64,11 @@ def example(cls: ClassInfo) -> tuple[str, ClassInfo]:
     return ("example", cls)
 
 
+def field(cls: ClassInfo, name: str) -> tuple[str, ClassInfo, str]:
+    """Holds what the whole project stores in that attribute, for a run that would otherwise know nothing."""
+    return ("field", cls, name)
+
+
 def subclasses(cls: ClassInfo) -> tuple[str, ClassInfo]:
     return ("subclasses", cls)
 

@@ -40,8 +40,11 @@ from livetype.values.kinds import (
     Instance,
     Items,
     Module,
+    Union,
+    Unknown,
     Value,
     const_of,
+    is_none,
     text_of,
 )
 
@@ -88,6 +91,8 @@ def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
         return imports.attribute(cx, owner, node.attr, certain=True) or NOT_FOUND
     found = narrowing.recall(cx, node) or members.private(cx, owner, node.attr)
     found = found or cx.member(owner, node.attr)
+    if isinstance(found, Unknown | Union) or is_none(found):
+        found = instance_attributes.or_from_project(cx, owner, node.attr, found)
     if found is NOT_FOUND:
         found = instance_attributes.of_subclasses(cx, owner, node.attr) or found
     suspicions.attribute(cx, node, owner, found)

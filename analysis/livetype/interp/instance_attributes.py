@@ -153,6 +153,15 @@ def of_any_instance(cx: Interpreter, owner: Instance, name: str) -> Value | None
     return generics.substitute(without_constants(value), generics.solution_for(cx, owner, holder))
 
 
+def or_from_project(cx: Interpreter, owner: Value, name: str, found: Value) -> Value:
+    """Where a run has learnt nothing of a field, it may have been told what other code stores there."""
+    if not all(isinstance(each, Unknown) or is_none(each) for each in options(found)):
+        return found
+    users = (each.cls for each in options(owner) if isinstance(each, Instance) and each.cls.in_workspace)
+    stored = [value for cls in users if (value := cx.read((cx.home, cells.field(cls, name))))]
+    return join(stored) if stored else found
+
+
 def of_subclasses(cx: Interpreter, owner: Value, name: str) -> Value | None:
     """A mixin or an abstract base uses attributes that only its subclasses have."""
     if not isinstance(owner, Instance) or not owner.cls.in_workspace:

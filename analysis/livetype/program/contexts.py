@@ -13,11 +13,12 @@ import gast
 from livetype.index.callers import Caller, Callers, callers_of
 from livetype.index.facts import AT_IMPORT
 from livetype.interp.stepping import Call
-from livetype.program import assumed_contexts, assumed_inputs, declared_contexts, evaluation
+from livetype.program import assumed_contexts, assumed_inputs, declared_contexts, evaluation, gaps
 from livetype.program.evaluation import Context, Evaluated
 from livetype.program.program import Program
 from livetype.program.search import CallSearch, Reached, is_complete
 from livetype.program.states import State
+from livetype.program.survey import Survey, says_nothing
 from livetype.project.sources import source_of
 from livetype.syntax.paths import (
     FunctionNode,
@@ -32,7 +33,7 @@ from livetype.syntax.tree import Tree
 from livetype.text.buffer import line_end
 from livetype.types import arguments
 from livetype.types.declarations import decorator_names
-from livetype.values.kinds import Function, Instance, has_unknown, options
+from livetype.values.kinds import Function, Instance, options
 
 # A first request may spend all its time on reading stubs, and a hover is not asked for again.
 LEAST_SECONDS_TO_SEARCH = 0.1
@@ -58,14 +59,14 @@ class Contexts:
         return State.of_module(self.program.modules.whole(tree))
 
     def of(self, node: FunctionNode, *, widely: bool = False) -> list[Context]:
-        """Other files are searched only for a function that leaves a parameter open, unless `widely`."""
+        """With `widely`, other files are searched even if it is annotated, and gaps are filled."""
         program = self.program
         self._catch_up()
         module = self.module(node.chunk.tree)
         if (node, widely) not in self._table:
             was_pending, program.pending = program.pending, False
             try:
-                found, is_whole = self._find(node, module, widely)
+                found, is_whole = self._widened(node, module) if widely else self._find(node, module, widely)
             finally:
                 is_pending, program.pending = program.pending, program.pending or was_pending
             if not is_whole:
@@ -85,6 +86,23 @@ class Contexts:
             if not isinstance(self._version, tuple) or self._version[0] is not modules:
                 self._kept = {}
             self._table, self._version = {}, version
+
+    def _widened(self, node: FunctionNode, module: State) -> tuple[list[Context], bool]:
+        found, is_whole = (self.of(node), True) if self._is_open(node) else self._find(node, module, True)
+        if not found or not found[0].calls or source_of(node).origin != "workspace":
+            return found, is_whole
+        filled: list[Context | None] = []
+        survey = Survey(self.program, self.values)
+        is_whole &= self._in_time(lambda: filled.append(gaps.filled(survey, found[0])))
+        return [*found, *filter(None, filled)], is_whole
+
+    def _in_time(self, work: Callable[[], None]) -> bool:
+        """For work that only improves an answer."""
+        until = self.program.deadline.until
+        if until is None:
+            work()
+            return True
+        return self.program.within(max(until - time.monotonic(), LEAST_SECONDS_TO_SEARCH), work)
 
     def _find(self, node: FunctionNode, module: State, widely: bool) -> tuple[list[Context], bool]:
         """Also says whether there was time for the whole search."""
@@ -113,11 +131,7 @@ class Contexts:
                         )
                     )
 
-        until, is_whole = self.program.deadline.until, True
-        if until is None:
-            search()
-        else:
-            is_whole = self.program.within(max(until - time.monotonic(), LEAST_SECONDS_TO_SEARCH), search)
+        is_whole = self._in_time(search)
         reached = [
             each for done in searches for each in done.found if each not in near and each.state is not module
         ]
@@ -184,6 +198,14 @@ class Contexts:
         found = ((each, state) for value, state, _ in self.values(node.args) for each in options(value))
         return next(((each, state) for each, state in found if isinstance(each, Function)), None)
 
+    def best_values(self, node: gast.AST) -> list[Evaluated]:
+        """As `values`, looking further afield if those say nothing."""
+        found = self.values(node)
+        is_local = enclosing_function(ancestors(node)) is not None
+        if is_local and all(says_nothing(each.value) for each in found):
+            return [each for each in self.values(node, widely=True) if not says_nothing(each.value)] or found
+        return found
+
     def values(self, node: gast.AST, *, widely: bool = False) -> list[Evaluated]:
         """The node's value under each context that reaches it."""
         path = ancestors(node)
@@ -196,18 +218,17 @@ class Contexts:
             found += filter(None, (evaluation.evaluate(function, each, path) for each in alike))
             if (
                 is_exact
-                and found
                 and not contexts[0].is_declared
-                and not all(has_unknown(each.value) for each in found)
+                and not all(says_nothing(each.value) for each in found)
             ):
                 break
         found = assumed_contexts.most_telling(found) if contexts and contexts[0].is_declared else found
-        forced = (
-            None
-            if found or not contexts
-            else evaluation.evaluate(function, contexts[-contexts[0].is_declared], path, must_reach=True)
-        )
-        return [forced] if forced else found
+        plain = [each for each in contexts if not each.is_guessed]
+        last_resort = [plain[-plain[0].is_declared]] if plain and not found else []
+        for context in [each for each in contexts if each.is_guessed] or last_resort:
+            if not any(each.context is context for each in found):
+                found += filter(None, [evaluation.evaluate(function, context, path, must_reach=True)])
+        return found
 
     def keep_from(self, state: State, node: FunctionNode) -> None:
         """Have its calls in that run ready for a keystroke."""

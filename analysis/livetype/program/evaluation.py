@@ -37,6 +37,7 @@ class Context(NamedTuple):
     calls: list[Trace]
     site: gast.AST | None = None  # The call in the entry point's file that led there.
     is_declared: bool = False  # No caller gave the arguments.
+    is_guessed: bool = False  # Its gaps were filled from the rest of the project.
 
 
 class Evaluated(NamedTuple):

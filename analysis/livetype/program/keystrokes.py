@@ -8,8 +8,8 @@ import gast
 
 from livetype.program.contexts import Contexts
 from livetype.program.evaluation import Evaluated, evaluate_slice
+from livetype.program.survey import says_nothing
 from livetype.syntax.paths import NamedFunction, ancestors
-from livetype.values.kinds import Instance, Unknown, Value, options
 
 # Of computing. Where a slice has said something but may be outdated, the full answer gets this long.
 SECONDS_TO_CONFIRM = 0.015
@@ -31,9 +31,10 @@ def values(
 
     def slice_each() -> None:
         run = program.modules.run_of(node.chunk.tree)
-        for context in (*kept[:MAX_SLICED_CONTEXTS], None):
-            found = evaluate_slice(run, context, path) if context or not sliced else None
-            sliced.extend([found] if found and _says_something(found.value) else [])
+        for context in (*kept[:MAX_SLICED_CONTEXTS], *(each for each in kept[-1:] if each.is_guessed), None):
+            is_spare = bool(sliced) and (context is None or context.is_guessed)
+            found = None if is_spare else evaluate_slice(run, context, path)
+            sliced.extend([found] if found and not says_nothing(found.value) else [])
 
     is_sliced = program.within(SECONDS_BEFORE_GIVING_UP, slice_each)
     if sliced and is_sliced and is_current:
@@ -44,10 +45,3 @@ def values(
         return whole
     program.pending = True
     return sliced or None
-
-
-def _says_something(value: Value) -> bool:
-    return not all(
-        isinstance(each, Unknown) or (isinstance(each, Instance) and each.cls.name in ("object", "NoneType"))
-        for each in options(value)
-    )

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import heapq
 import itertools
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 # Pruning belongs after diagnostics, off a keystroke's path; it is done here only if they never come.
 PRUNING_SLACK = 8
+MAX_ENTRIES = 500  # The traces of calls on top of a module that are kept, beyond one for each of its chunks.
 
 
 class ModuleRun:
@@ -223,6 +225,13 @@ class ModuleRun:
 
     def _roots(self) -> Iterator[Trace]:
         traces = self.timeline.traces
-        self.entries = {key: each for key, each in self.entries.items() if top_chunk(each.subject) in traces}
+        latest = list(self.entries.items())[-len(traces) - MAX_ENTRIES :]
+        self.entries = {key: each for key, each in latest if _is_in_its_tree(top_chunk(each.subject))}
         yield from traces.values()
         yield from self.entries.values()
+
+
+def _is_in_its_tree(chunk: Chunk) -> bool:
+    body = chunk.tree.body
+    index = bisect_left(body, chunk.offset, key=lambda each: each.offset)
+    return index < len(body) and body[index] is chunk

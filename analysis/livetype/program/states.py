@@ -79,6 +79,7 @@ class State:
             cx = self.interpreter()
             trace = cx.recorder.run(key, subject, lambda: act(cx))
             state = run.states[self, key] = State(run, self, [trace])
+            run.entries.pop(key, None)  # So that the latest come last.
             run.entries[key] = trace
         run.program.pending |= state.roots[0].pending
         return state

@@ -55,6 +55,7 @@ class Analysis:
         self.index = self._program.index
         self._contexts = Contexts(self._program)
         self._callers: dict[Value, gast.AST | None] = {}
+        self._guesses: set[Value] = set()
         self._homes: dict[Value, State] = {}
         self._state: State | None = None
         self._declared: Value | None = None  # The value last found, if it is an annotation's.
@@ -69,7 +70,7 @@ class Analysis:
 
     def begin(self, deadline: Deadline) -> None:
         self._program.begin(deadline)
-        self._callers = {}
+        self._callers, self._guesses = {}, set()
         self._homes, self._state, self._declared = {}, None, None
 
     def interpreter(self, value: Value) -> Interpreter:
@@ -90,7 +91,7 @@ class Analysis:
         return self._joined(node, self._values(node))
 
     def _values(self, node: gast.AST) -> list[Evaluated]:
-        return self._contexts.values(node)
+        return self._contexts.best_values(node)
 
     def _joined(self, node: gast.AST, found: Sequence[Evaluated]) -> Value:
         if not found:
@@ -108,6 +109,9 @@ class Analysis:
         self._declared = value if _is_annotated(node) else None
         site = found[0].context and found[0].context.site
         self._callers[value] = site if site and site.chunk.tree is not node.chunk.tree else None
+        self._guesses.discard(value)
+        if found[0].context and found[0].context.is_guessed:
+            self._guesses.add(value)
         return self._found(cx, value)
 
     def _settled(self, cx: Interpreter, value: Value) -> Value:
@@ -170,6 +174,8 @@ class Analysis:
 
     def summary(self, value: Value) -> Summary:
         found = summaries.summarise(self.interpreter(value), value, is_declared=value is self._declared)
+        if value in self._guesses:
+            return replace(found, origin="guessed")
         if site := self._callers.get(value):
             tree = site.chunk.tree
             source, line = source_of(site), len(line_starts(tree.text[: tree.span(site)[0]]))

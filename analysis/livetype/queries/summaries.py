@@ -12,6 +12,7 @@ from livetype.plugins.conventions import with_usual_alias
 from livetype.queries.results import Summary
 from livetype.types import classes, type_expressions
 from livetype.values.facts import Fact
+from livetype.values.joins import by_common_base, union
 from livetype.values.kinds import (
     Bound,
     Class,
@@ -36,6 +37,7 @@ from livetype.values.kinds import (
 )
 from livetype.values.rendering import Renderer
 
+MAX_CLASSES_SHOWN = 3  # More subclasses than this are shown as their common base.
 MAX_LITERAL = 60
 MAX_NEST_DEPTH = 6
 
@@ -61,7 +63,9 @@ def render(cx: Interpreter, value: Value) -> str:
         return class_name(cx, instance.cls)
 
     renderer = Renderer(name, lambda cls: not cx.plugins.named(cls.package).has_plain_values)
-    return renderer.render(heap.detach(cx, value))
+    value = heap.detach(cx, value)
+    kinds = {classes.layout(cx, each.cls).mro for each in options(value) if isinstance(each, Instance)}
+    return renderer.render(union(by_common_base(options(value))) if len(kinds) > MAX_CLASSES_SHOWN else value)
 
 
 def summarise(cx: Interpreter, value: Value, *, is_declared: bool = False) -> Summary:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from livetype.values import recipes
 from livetype.values.kinds import (
     NEVER,
+    ClassInfo,
     Const,
     EnumMember,
     Instance,
@@ -63,8 +64,35 @@ def _simplify(value: Value, keep_shapes: bool) -> Value:
     if len(merged) > MAX_OBJECTS:
         merged = _fewer_objects(merged, keep_shapes)
     if len(merged) > MAX_OPTIONS:
+        merged = by_common_base(merged)
+    if len(merged) > MAX_OPTIONS:
         merged[MAX_OPTIONS - 1 :] = [Unknown(Why.BUDGET)]
     return union(merged)
+
+
+def by_common_base(values: Sequence[Value]) -> list[Value]:
+    """Instances of the subclasses of one class become any instance of their nearest common base."""
+    families: dict[object, list[Instance]] = {}
+    for value in values:
+        if isinstance(value, Instance) and (lineage := _lineage(value.cls)):
+            families.setdefault(lineage[-1], []).append(value)
+    replaced: dict[Value, Value] = {}
+    for family in families.values():
+        lineages = [_lineage(each.cls) for each in family]
+        base = next(cls for cls in lineages[0] if all(cls in each for each in lineages))
+        if any(each.cls is not base for each in family):
+            replaced |= dict.fromkeys(family, Instance(base))
+    return list(dict.fromkeys(replaced.get(each, each) for each in values))
+
+
+def _lineage(cls: ClassInfo) -> list[ClassInfo]:
+    """It and its bases, less mixins and the abstract classes that unrelated classes share."""
+    order: Sequence[ClassInfo] = cls.layout.mro if cls.layout else ()
+    return [
+        each
+        for each in order
+        if each.module not in ("typing", "abc") and not each.is_builtin("object") and "Mixin" not in each.name
+    ]
 
 
 def _fewer_objects(values: list[Value], for_display: bool) -> list[Value]:

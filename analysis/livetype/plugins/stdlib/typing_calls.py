@@ -63,6 +63,8 @@ def _cast(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
         and value.cls is wanted.cls
         and not wanted.args
     )
+    if isinstance(wanted, TypeVar) and value is not None:
+        return value
     return value if is_same_class or (isinstance(wanted, Unknown) and wanted is not ANY) else wanted
 
 

@@ -1,0 +1,60 @@
+"""Fill in what a context leaves unknown, from the rest of the project. It is shown as a guess."""
+
+from __future__ import annotations
+
+from livetype.engine.store import Cells
+from livetype.interp import cells, stepping
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.stepping import Call
+from livetype.program import assumed_parameters, fields
+from livetype.program.evaluation import Context
+from livetype.program.survey import Survey, says_nothing
+from livetype.types import arguments
+from livetype.types.arguments import Formal
+from livetype.values.joins import join
+from livetype.values.kinds import UNKNOWN, Value, has_unknown, is_none, options
+
+MAX_ROUNDS = 2  # A field that is filled in may have fields of its own.
+MAX_FIELDS = 8  # In each round.
+
+
+def filled(survey: Survey, context: Context) -> Context | None:
+    """None if nothing could be added."""
+    call = context.calls[0].key
+    assert isinstance(call, Call)
+    cx, node = context.state.interpreter(), call.function.node
+    values = _parameters(cx, survey, call)
+    known: Cells = {}
+    result = None
+    for _ in range(MAX_ROUNDS):
+        before = len(known)
+        for cls, name in fields.unknown_reads((result or context).calls)[:MAX_FIELDS]:
+            key = (cx.home, cells.field(cls, name))
+            if key not in known and (value := fields.field(cx, survey, cls, name)):
+                known[key] = value
+        if len(known) == before and (result or values == call.values):
+            break
+        state = context.state.extended(dict(known)).then(
+            ("assumed", call.function, values), node, lambda cx: stepping.enter(cx, call.function, values)
+        )
+        result = Context(state, state.calls(node), context.site, is_guessed=True)
+    return result if result and result.calls else None
+
+
+def _parameters(cx: Interpreter, survey: Survey, call: Call) -> tuple[Value, ...]:
+    function = call.function
+    pairs = list(zip(arguments.formals(function.node), call.values, strict=True))
+    if not any(has_unknown(value) and says_nothing(value) for _, value in pairs):
+        return call.values
+    passed = assumed_parameters.from_namesakes(cx, survey, function)
+
+    def assumed(formal: Formal, value: Value) -> Value:
+        if not has_unknown(value) or not says_nothing(value):
+            return value
+        given = passed.get(formal.name, UNKNOWN)
+        found = (
+            assumed_parameters.from_uses(cx, survey, function, formal.name) if says_nothing(given) else given
+        )
+        return join([found, *filter(is_none, options(value))]) if found else value
+
+    return tuple(assumed(formal, value) for formal, value in pairs)

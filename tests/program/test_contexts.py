@@ -1,0 +1,171 @@
+"""A function in a file opened alone gets its values from the rest of the project."""
+
+import pytest
+
+from livetype.ide.display.hover import hover
+from support.editor import Editor
+
+
+@pytest.fixture(scope="module")
+def editor(tmp_path_factory):
+    return Editor(tmp_path_factory.mktemp("contexts"))
+
+
+def shown(editor, fixture):
+    """The type, and the line under it."""
+    lines = editor.ask(hover, fixture).markdown.split("\n")
+    return lines[1].partition(": ")[2].partition("  #")[0], lines[3].replace("\\", "")
+
+
+def test_a_value_arrives_through_a_chain_deeper_than_any_one_run(editor):
+    chain = "".join(f"def step{n}(value): return step{n - 1}(value)\n" for n in range(1, 120))
+    fixture = f"def step0(val$0ue): pass\n{chain}#- run.py\nfrom main import step119\n\nstep119(b'')\n"
+    assert shown(editor, fixture) == ("bytes", "from run.py:3 · inferred")
+
+
+def test_every_caller_counts(editor):
+    values = ["1", "1.5", "'a'", "b'a'", "1j"]
+    callers = "".join(f"#- use{n}.py\nimport main\nmain.take({each})\n" for n, each in enumerate(values))
+    assert shown(editor, f"def take(val$0ue): pass\n{callers}")[0] == "int | float | str | bytes | complex"
+
+
+def test_a_closed_notebook_is_a_caller(editor):
+    notebook = '{"cells": [{"cell_type": "code", "source": ["from main import take as t\\n", "t(1.5)"]}]}'
+    assert shown(editor, f"def take(val$0ue): pass\n#- try.ipynb\n{notebook}") == (
+        "float",
+        "from try.ipynb · inferred",
+    )
+
+
+FLOWS = {
+    "a list of callbacks": """
+        HOOKS = []
+        def on_event(ev$0ent): pass
+        HOOKS.append(on_event)
+        def fire(event):
+            for hook in HOOKS:
+                hook(event)
+        #- test_it.py
+        import main
+        def test_fire(): main.fire(b"x")
+        """,
+    "a decorator": """
+        def logged(function):
+            def wrapper(*args, **kwargs):
+                return function(*args, **kwargs)
+            return wrapper
+        @logged
+        def save(data$0): pass
+        #- run.py
+        from main import save
+        save(data=b"x")
+        """,
+    "a registry": """
+        READERS = {}
+        def register(name):
+            def add(function):
+                READERS[name] = function
+                return function
+            return add
+        @register("csv")
+        def read(da$0ta): pass
+        #- run.py
+        import main
+        main.READERS["csv"](b"x")
+        """,
+    "a template method": """
+        from base import Base
+        class Job(Base):
+            def step(self, it$0em): pass
+        #- base.py
+        class Base:
+            def run(self): self.step(b"x")
+        #- run.py
+        from main import Job
+        Job().run()
+        """,
+    "a generator pipeline": """
+        def source(): yield b"x"
+        def strip(lines):
+            for li$0ne in lines: yield line
+        #- run.py
+        import main
+        list(main.strip(main.source()))
+        """,
+}
+
+
+@pytest.mark.parametrize("kind", FLOWS)
+def test_a_value_flows_through(editor, kind):
+    found, note = shown(editor, FLOWS[kind])
+    assert found == "bytes"
+    assert "guessed" not in note
+
+
+GUESSES = {
+    "a field that is set from outside": """
+        class Job:
+            def run(self):
+                fo$0und = self.payload
+        #- other.py
+        from main import Job
+        def prepare(job: Job): job.payload = b"x"
+        """,
+    "a field that a setter fills": """
+        class Job:
+            def put(self, payload): self.payload = payload
+            def run(self):
+                fo$0und = self.payload
+        #- other.py
+        from main import Job
+        def prepare(job: Job): job.put(b"x")
+        """,
+    "a call of the method that it overrides": """
+        from base import Base
+        class Job(Base):
+            def step(self, it$0em): pass
+        #- base.py
+        class Base:
+            def step(self, item): raise NotImplementedError
+        def run(base: Base): base.step(b"x")
+        """,
+    "a call on an unknown object": """
+        class Job:
+            def take_payload(self, it$0em): pass
+        def run(registry): registry.find().take_payload(b"x")
+        """,
+    "its uses": """
+        def total(order):
+            fo$0und = order.add_line_item(order.code)
+        #- orders.py
+        class Order:
+            def __init__(self): self.code = 1
+            def add_line_item(self, code): return b"x"
+        class Quote:
+            def add_line_item(self, code): return 1.5
+        """,
+}
+
+
+@pytest.mark.parametrize("kind", GUESSES)
+def test_a_gap_is_filled_as_a_guess_from(editor, kind):
+    assert shown(editor, GUESSES[kind]) == ("bytes", "guessed")
+
+
+def test_uses_that_fit_two_classes_say_nothing(editor):
+    classes = "class A:\n    def add_item(self): pass\nclass B:\n    def add_item(self): pass\n"
+    assert shown(editor, f"{classes}def total(ord$0er): order.add_item()\n")[0] == "Unknown"
+
+
+def test_an_assumed_parameter_causes_no_error(editor):
+    source = editor.load("class A:\n    def add_item(self): pass\ndef total(order): order.add_item(1, 2)\n")
+    (order,) = source.tree.body[1].statements[0].args.args
+    assert editor.analysis.summary(editor.analysis.value_of(order)).type == "A"
+    assert editor.analysis.findings(source) == []
+
+
+@pytest.mark.parametrize("count", [4, 40])
+def test_many_subclasses_show_as_their_base(editor, count):
+    kinds = "".join(f"class Kind{n}(Node): pass\n" for n in range(count))
+    made = ", ".join(f"Kind{n}()" for n in range(count))
+    assert shown(editor, f"class Node: pass\n{kinds}for no$0de in [{made}]: pass\n")[0] == "Node"
