@@ -1,4 +1,4 @@
-"""Start the server that the extension carries. Run with `-I -S`, so that it sees no other package."""
+"""Start the server or command that the extension carries. Run with `-I -S`, to see no other package."""
 
 import sys
 from pathlib import Path
@@ -7,4 +7,4 @@ sys.path.append(str(Path(__file__).with_name("bundled")))
 
 from livetype_server.cli import main
 
-sys.exit(main(["server"]))
+sys.exit(main(sys.argv[1:] or ["server"]))

@@ -1,7 +1,11 @@
 """Recordings fill what inference leaves unknown, override nothing, and prove no error."""
 
 import re
+import subprocess
 import sys
+
+from support.environments import wait_until
+from support.wire_client import WireClient, place
 
 TRAIN = """\
 import pickle
@@ -50,3 +54,119 @@ def test_shapes_flow_into_lines_written_after_the_run(project):
 def test_a_size_that_varied_is_not_claimed(project):
     train(project, [32, 5])
     assert re.search(r"# float32\[[^\d,]+, 3, 8\]", types(project, "train.py")["out"])
+
+
+def test_what_inference_is_sure_of_stays(project):
+    code = "def make():\n    return {}\nvalue = make()\n"
+    project.record_script(code.format("eval(__import__('os').getenv('ABSENT', '1.5'))"))
+    assert types(project)["value"] == "float recorded from python main.py"
+    project.write({"main.py": code.format("str()")})
+    assert re.fullmatch(r"str .*inferred", types(project)["value"])
+
+
+PLUGINS = """\
+import argparse, collections, importlib, pickle, sqlite3
+def hidden(value):
+    return pickle.loads(pickle.dumps(value))
+def use(base: collections.abc.Mapping, option=None):
+    return base
+kind = getattr(importlib.import_module(hidden("kinds")), hidden("Csv"))
+reader = kind()
+setattr(reader, hidden("limit"), hidden(b""))
+again = hidden(reader)
+options = hidden(argparse.Namespace(rate=0.5))
+rows = hidden([(1, "a")])
+tally = hidden(collections.Counter("abc"))
+eval("use")(collections.OrderedDict(), 1j)
+"""
+
+
+def test_classes_attributes_and_containers(project):
+    project.write({"kinds.py": "class Csv:\n    def read(self):\n        return 1.5\n"})
+    project.record_script(PLUGINS)
+    project.write(
+        {"main.py": PLUGINS + "a = reader.read()\nb = reader.limit\nc = options.rate\nd = rows[0][1]\n"}
+    )
+    found = {name: re.split(" (?:#|mapping|recorded)", said)[0] for name, said in types(project).items()}
+    assert {name: found[name] for name in ("kind", "rows", "tally", "base", "option", *"abcd")} == {
+        "kind": "type[Csv]",
+        "rows": "list[tuple[int, str]]",
+        "tally": "Counter[str]",
+        "base": "OrderedDict",
+        "option": "complex",
+        "a": "float",
+        "b": "bytes",
+        "c": "float",
+        "d": "str",
+    }
+
+
+def test_columns(project):
+    code = "import pickle\nframe = pickle.load(open('frame.pickle', 'rb'))\n"
+    project.run(
+        sys.executable, "-c", "import pandas; pandas.DataFrame({'age': [1]}).to_pickle('frame.pickle')"
+    )
+    project.record_script(code)
+    project.write({"main.py": code + "ages = frame['age'].to_numpy()\n"})
+    assert "# int64[" in types(project)["ages"]
+
+
+def test_in_an_editor(project):
+    text = TRAIN + "    wrong = out @ np.zeros((5, 5))\n    out.absent\n    batch['']\n"
+    project.write({"train.py": text})
+    with WireClient(project.root) as client:
+        uri = (project.root / "train.py").as_uri()
+        item = {"uri": uri, "languageId": "python", "version": 0, "text": text}
+        client.notify("textDocument/didOpen", {"textDocument": item})
+
+        def ask(method, marker=None):
+            position = {"position": place(text, marker)} if marker else {}
+            return client.request(f"textDocument/{method}", {"textDocument": {"uri": uri}, **position})
+
+        def hover():
+            return ask("hover", "for |batch")["contents"]["value"]
+
+        def labels(marker):
+            return {each["label"].strip("'") for each in ask("completion", marker)["items"]}
+
+        assert "recorded" not in hover()
+        train(project, [32])
+        wait_until(lambda: "image: float32[32, 3, 8]" in hover())
+        assert "dict · 3 leaves · recorded from python train.py" in hover()
+        assert labels("batch['|']") == {"image", "label", "weight"}
+        wait_until(lambda: "reshape" in labels("out.|absent"))
+        assert ask("diagnostic")["items"] == []
+        project.write({"train.py": text})
+        assert project.livetype("check").returncode == 0
+        project.livetype("record", "--clear")
+        wait_until(lambda: "recorded" not in hover())
+
+
+def test_an_open_notebook_is_refreshed_after_a_cell(project, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(project.root.parent / "ipython"))
+    code, uri = "value = eval(__import__('os').getenv('ABSENT', '1.5'))", "vscode-notebook-cell:study#0"
+    notebook = {
+        "uri": (project.root / "study.ipynb").as_uri(),
+        "notebookType": "jupyter-notebook",
+        "version": 0,
+    }
+    opened = {
+        "notebookDocument": notebook | {"cells": [{"kind": 2, "document": uri}]},
+        "cellTextDocuments": [{"uri": uri, "languageId": "python", "version": 0, "text": code}],
+    }
+    with WireClient(project.root, {"workspace": {"inlayHint": {"refreshSupport": True}}}) as client:
+        client.notify("notebookDocument/didOpen", opened)
+        at = {"textDocument": {"uri": uri}, "position": place(code, "value")}
+        assert "recorded" not in str(client.request("textDocument/hover", at))
+        script = "import sys, IPython; shell = IPython.InteractiveShell.instance()\n"
+        script += (
+            "shell.run_cell('%load_ext livetype'), print(flush=True), input(), shell.run_cell(sys.argv[1])"
+        )
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([sys.executable, "-c", script, code], cwd=project.root, **pipes) as shell:
+            shell.stdout.readline()
+            since = len(client.received)
+            shell.communicate(b"\n")
+        client.wait(lambda message: message.get("method") == "workspace/inlayHint/refresh", since)
+        wait_until(lambda: "float" in str(client.request("textDocument/hover", at)))
+        assert "recorded from %load" in str(client.request("textDocument/hover", at))

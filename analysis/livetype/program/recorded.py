@@ -13,7 +13,7 @@ from livetype.engine.traces import Memo
 from livetype.interp.interpreter import Interpreter
 from livetype.program.modules import Modules
 from livetype.program.program import Program
-from livetype.program.recorded_gaps import filled, has_gap
+from livetype.program.recorded_gaps import filled, has_gap, is_vague
 from livetype.program.recorded_values import RecordedValues
 from livetype.program.semantics import Semantics
 from livetype.project.sources import source_of
@@ -63,7 +63,7 @@ class RecordedProgram(Program):
     def as_recorded(self, cx: Interpreter, node: gast.AST, value: Value) -> Value:
         # Inside a function, None alone is mostly the default or first state of what a real run sets.
         is_unset = is_none(value) and cx.frame.kind == "function"
-        if cx.frame.in_library or not (is_unset or has_gap(cx, value)):
+        if cx.frame.in_library or not (is_unset or is_vague(cx, value)):
             return value
         recording, seen = self.seen_at(node)
         return self._fill(cx, value, recording, seen, is_unset)

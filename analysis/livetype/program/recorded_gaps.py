@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 from livetype.interp import heap
 from livetype.interp.interpreter import Interpreter
-from livetype.program.recorded_values import RecordedValues
+from livetype.program.recorded_values import ROUTINES, RecordedValues
 from livetype.recordings.samples import Seen
 from livetype.types import classes
 from livetype.values.facts import Tensor
 from livetype.values.joins import gather, item_type, union
 from livetype.values.kinds import (
     NEVER,
+    ClassInfo,
     Entries,
     Guessed,
     Instance,
@@ -30,6 +31,7 @@ from livetype.values.kinds import (
 )
 
 _MAX_DEPTH = 3
+_MAX_UNSEEN = 2
 
 
 def has_gap(cx: Interpreter, value: Value, depth: int = 0) -> bool:
@@ -52,30 +54,45 @@ def has_gap(cx: Interpreter, value: Value, depth: int = 0) -> bool:
     return False
 
 
+def is_vague(cx: Interpreter, value: Value) -> bool:
+    """A union may be all that a shared function was seen to return, of which one caller got only a part."""
+    return len({getattr(each, "cls", each) for each in options(value) if not is_none(each)}) > 1 or has_gap(
+        cx, value
+    )
+
+
 def filled(values: RecordedValues, value: Value, seen: Sequence[Seen]) -> Value:
     cx = values.cx
-    if not seen or value is NEVER or not has_gap(cx, value):
+    if not seen or value is NEVER or not is_vague(cx, value):
         return value
-    known = [each for each in options(value) if not _is_open(each)]
     by_class = [(values.class_named(each.cls), each) for each in seen]
     found: list[Value] = []
+    unseen: list[Value] = []
     used: set[Seen] = set()
-    for option in known:
-        fitting = [
-            (cls, each)
-            for cls, each in by_class
-            if isinstance(option, Instance)
-            and (_is_alike(cx, option, each) or classes.is_subclass(cx, cls, option.cls))
-        ]
+    for option in options(value):
+        if _is_open(option):
+            continue
+        fitting = [(cls, each) for cls, each in by_class if _fits(cx, option, cls, each)]
         used.update(each for _, each in fitting)
         if isinstance(option, Instance) and fitting:
             is_exact = all(cls is option.cls for cls, _ in fitting)
             found.append(_refined(values, option, [each for _, each in fitting], is_exact))
-        elif not is_uncertain(heap.current(cx, option)):
+        elif fitting:
             found.append(option)
-    if len(found) < len(options(value)) and (others := [each for each in seen if each not in used]):
-        found.insert(0, values.value_of(others))
-    return gather(found) if found else value
+        elif not is_uncertain(heap.current(cx, option)):
+            unseen.append(option)
+    others = [each for each in seen if each not in used]
+    if others and len(unseen) == len(options(value)):
+        return value  # The code has changed since, or this is another caller.
+    # An unseen option may be a branch that the run did not take, unless there is a crowd of them.
+    kept = unseen if len(unseen) <= _MAX_UNSEEN else [each for each in unseen if is_none(each)]
+    return gather([*([values.value_of(others)] if others else []), *found, *kept])
+
+
+def _fits(cx: Interpreter, option: Value, cls: ClassInfo, seen: Seen) -> bool:
+    if isinstance(option, Instance):
+        return _is_alike(cx, option, seen) or classes.is_subclass(cx, cls, option.cls)
+    return bool(seen.identity) or seen.cls in ROUTINES
 
 
 def _is_open(value: Value) -> bool:

@@ -35,7 +35,7 @@ T = TypeVar("T")
 Shape = tuple[int | None, ...] | None
 
 MAX_SHAPES = 3  # Any more are summed up in one.
-_ROUTINES = ("function", "method", "builtin_function_or_method")
+ROUTINES = ("builtins:function", "builtins:method", "builtins:builtin_function_or_method")
 
 
 class RecordedValues:
@@ -97,11 +97,11 @@ class RecordedValues:
         cx, first = self.cx, group[0]
         if first.identity and (found := self._look_up(first.identity)):
             return found
-        if first.identity and first.cls.partition(":")[2] not in (*_ROUTINES, "module"):
+        if first.identity and first.cls not in (*ROUTINES, "builtins:module"):
             return Class(self.class_named(first.identity))
         if first.cls == "builtins:NoneType":
             return cx.none
-        if first.cls.removeprefix("builtins:") in _ROUTINES:
+        if first.cls in ROUTINES:
             return CallableType((), ANY, UNKNOWN)
         cls = self.class_named(first.cls)
         if first.array:

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { Interpreters } from "./interpreters";
+import { Recordings } from "./recording";
 import { Server } from "./server";
 import { Status } from "./status";
 
@@ -12,6 +13,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const status = new Status();
   const interpreters = new Interpreters(log);
   const running = (server = new Server(context.extensionPath, interpreters, status, log));
+  const recordings = new Recordings(context.extensionPath, interpreters, () => running.settingsChanged());
 
   const findExtensions = async () => (await interpreters.findExtensions()) && running.settingsChanged();
 
@@ -24,6 +26,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
         void vscode.window.showInformationMessage("livetype's cache is cleared.");
       }
     },
+    runAndRecord: () => recordings.runAndRecord(status.interpreterInUse()),
+    clearRecordings: () => recordings.clear(),
     showMenu: () => showMenu(context),
   };
   context.subscriptions.push(

@@ -117,7 +117,7 @@ function setting(scope: vscode.Uri | undefined): string {
   return typeof value === "string" ? value : "";
 }
 
-function activeFolder(): vscode.WorkspaceFolder | undefined {
+export function activeFolder(): vscode.WorkspaceFolder | undefined {
   const active = vscode.window.activeNotebookEditor?.notebook.uri ?? vscode.window.activeTextEditor?.document.uri;
   return (active && vscode.workspace.getWorkspaceFolder(active)) ?? vscode.workspace.workspaceFolders?.[0];
 }

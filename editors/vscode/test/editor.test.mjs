@@ -81,6 +81,20 @@ describe("a trusted workspace", () => {
     await errors(0);
   });
 
+  test("a recorded run gives a hint, until recordings are cleared", async () => {
+    const code = 'import os\nimport numpy as np\n\nstored = eval(os.getenv("ABSENT", "np.zeros((3, 5))"))\n';
+    fs.writeFileSync(path.join(bench.project, "stored.py"), code);
+    await bench.open("stored.py");
+    await bench.see(STATUS, /livetype: 3\.\d+/);
+    await bench.command("livetype: Run and Record This File");
+    await bench.see(".view-line", "stored: float64[3, 5] =");
+    await bench.command("livetype: Clear Recordings");
+    await bench.see(".notification-list-item", "Cleared 1 recording.");
+    await bench.see(".view-line", "stored = eval");
+    await bench.command("Terminal: Kill All Terminals");
+    await bench.command("View: Close All Editors");
+  });
+
   test("names flow into a later notebook cell", async () => {
     const cells = ["%matplotlib inline\nimport numpy as np", "grid = np.zeros((4, 10))\n!ls", "print(later)"];
     fs.writeFileSync(path.join(bench.project, "study.ipynb"), notebook(...cells));

@@ -131,6 +131,7 @@ export class Workbench {
       ...["--disable-telemetry", "--disable-update-check"],
     ];
     const env = { ...process.env, HOME: this.home, XDG_CACHE_HOME: path.join(this.home, "cache"), EXTENSIONS_GALLERY: "{}" };
+    delete env.XDG_DATA_HOME; // Recordings then go under this home too.
     execFileSync(node, [...common, "--install-extension", path.join(EXTENSION, "livetype.vsix")], { env });
     const options = ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-getting-started-override", "--disable-proxy"];
     this.server = spawn(node, [...common, ...options, ...(trusted ? ["--disable-workspace-trust"] : [])], {
