@@ -345,6 +345,7 @@ def _run_body(cx: Interpreter, function: Function, frame: Frame, values: tuple[V
     node = function.node
     formals = arguments.formals(node)
     for formal, value in zip(formals, values, strict=True):
+        value = cx.world.as_recorded(cx, formal.node, value) if formal.node else value
         cx.write((frame, formal.name), value)
         if formal.node is not None and not frame.in_library:
             expected = declared.parameter_type(cx, function, formal)
