@@ -59,7 +59,7 @@ export class Recordings {
     void vscode.window.showInformationMessage(`${stdout.split(" of ")[0]}.`);
   }
 
-  private async command(): Promise<string[] | undefined> {
+  private async command(): Promise<[string, ...string[]] | undefined> {
     const python = await findHostPython(this.home, this.interpreters.known());
     return python ? [python, "-I", "-S", path.join(this.home, "serve.py"), "record"] : undefined;
   }
