@@ -212,7 +212,7 @@ def record_programs(folder: Path) -> dict[str, Any]:
     truth = {}
     for path in sorted(folder.glob("*.py")):
         source = path.read_text(encoding="utf-8")
-        if seen := run_apart(source, seconds=180, expect_failure=folder.name == "bugs"):
+        if seen := run_apart(source, seconds=180, expect_failure=folder.name in ("bugs", "mistakes")):
             truth[path.stem] = seen
         else:
             print(f"{path.name} did not run as expected", file=sys.stderr)

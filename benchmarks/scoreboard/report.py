@@ -17,10 +17,13 @@ import endurance
 import latency
 import packages
 import score
+import score_projects
+import throughput
 from client import HOME, LIBS, SERVERS
 
 HERE = Path(__file__).resolve().parent
-SETS = ("docs", "plain", "data", "reports", "shapes", "bugs")
+SETS = ("docs", "plain", "data", "reports", "shapes", "bugs", "frameworks", "mistakes")
+PROJECT_SETS = ("model", "app", "notebook")
 TENSOR_SETS = ("shapes", "bugs")
 FAST_SERVERS = ("livetype", "ty", "pyrefly", "zuban")
 COUNTS = ("wrong shapes", "false errors")
@@ -61,6 +64,21 @@ def accuracy(arguments: argparse.Namespace) -> None:
         table(f"Accuracy: {name}, {len(programs)} programs", "Server", rows)
 
 
+def projects(arguments: argparse.Namespace) -> None:
+    for name in PROJECT_SETS:
+        paths = sorted((HOME / "truth").glob(f"{name}-*.json"))
+        for is_alone in (False, True)[: bool(paths) + (name == "model")]:
+            options = argparse.Namespace(truth=paths, no_driver=is_alone, quick=False, verbose=False)
+            servers = arguments.servers or FAST_SERVERS
+            rows = ((each, numbers(score_projects.score(each, options))) for each in servers)
+            table(f"Real projects: {name}{', with no caller' * is_alone}", "Server", rows)
+
+
+def check(arguments: argparse.Namespace) -> None:
+    rows = ((" ".join(each), numbers(throughput.measure(each))) for each in throughput.GROUPS)
+    table("livetype check, as a ratio to ty check", "Packages", rows)
+
+
 def speed(arguments: argparse.Namespace) -> None:
     for lines in arguments.lines:
         rows = ((each, numbers(latency.measure(each, lines))) for each in arguments.servers or FAST_SERVERS)
@@ -97,6 +115,8 @@ def flatten(arguments: argparse.Namespace) -> None:
 
 
 PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
+    "projects": projects,
+    "check": check,
     "accuracy": accuracy,
     "latency": speed,
     "packages": real_code,

@@ -1,0 +1,5 @@
+"""Imported by the other programs."""
+
+import numpy as np
+
+np.NaN = np.nan

@@ -1,0 +1,6 @@
+"""Another file adds a name to a library."""
+
+import compat
+import numpy as np
+
+print(np.NaN)
