@@ -1,7 +1,7 @@
 import pytest
 
 from livetype.ide.navigation import hierarchies
-from livetype.ide.navigation.search import Search
+from livetype.ide.navigation.search import WorkspaceSearch
 
 SHAPES = """
 from typing import Protocol
@@ -31,7 +31,7 @@ class Apart:
 
 def ask(editor, question, before, name):
     source = editor.load(SHAPES.replace(before + name, f"{before}$0{name}", 1))
-    return question(Search(editor.analysis), source, editor.offset)
+    return question(WorkspaceSearch(editor.analysis), source, editor.offset)
 
 
 @pytest.mark.parametrize(

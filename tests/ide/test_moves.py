@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from livetype.ide.navigation.search import Search
+from livetype.ide.navigation.search import WorkspaceSearch
 from livetype.ide.refactoring.moves import import_updates
 from support.editor import Editor, edited
 
@@ -54,7 +54,7 @@ assert helpers.VALUE == VALUE
 def move(root, old, new):
     editor = Editor(root)
     editor.load(PROJECT)
-    for path, edits in import_updates(Search(editor.analysis), {root / old: root / new}).items():
+    for path, edits in import_updates(WorkspaceSearch(editor.analysis), {root / old: root / new}).items():
         path.write_text(edited(path.read_text(), edits))
     (root / new).parent.mkdir(exist_ok=True)
     (root / old).rename(root / new)
@@ -94,4 +94,4 @@ def test_relative_imports_stay_relative_and_uses_take_the_new_name(tmp_path):
 def test_a_folder_that_no_import_names_changes_nothing(tmp_path):
     editor = Editor(tmp_path)
     editor.load(PROJECT)
-    assert import_updates(Search(editor.analysis), {tmp_path / "scripts": tmp_path / "jobs"}) == {}
+    assert import_updates(WorkspaceSearch(editor.analysis), {tmp_path / "scripts": tmp_path / "jobs"}) == {}

@@ -83,6 +83,8 @@ REFUSED = [
     ("new = 1\ndef f($0old):\n    return new", "would hide"),
     ("def f($0old):\n    return '{old}'.format(**locals())", "read by name"),
     ("def f($0old): ...\noptions = {'old': 1}\nf(**options)", "main.py:3"),
+    ("def f($0old): ...\ndef g(call=f):\n    kw = {}\n    kw['old'] = 1\n    call(**kw)", "main.py:4"),
+    ("class A:\n    def __init__(self, $0old): ...\n    def load(cls, row): cls(**row)", "main.py:3"),
     ("import functools\ndef f($0old): ...\nfunctools.partial(f, old=1)", "main.py:3"),
     ("def f($0old): ...\ndef later(callback):\n    callback(old=1)", "main.py:3"),
     ("$0old = 1\nprint(old old)", "syntax error"),

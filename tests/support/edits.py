@@ -13,7 +13,7 @@ CONFIRMING = {"workspace": {"workspaceEdit": {"documentChanges": True, "changeAn
 def with_edits(text, edits):
     buffer = Buffer(text)
     spans = [[buffer.offset(**_place(edit["range"][end])) for end in ("start", "end")] for edit in edits]
-    for (start, end), edit in reversed(sorted(zip(spans, edits, strict=True), key=lambda pair: pair[0])):
+    for (start, end), edit in sorted(zip(spans, edits, strict=True), key=lambda pair: pair[0])[::-1]:
         buffer.replace(start, end, edit["newText"])
     return buffer.text
 

@@ -68,6 +68,95 @@ describe("a trusted workspace", () => {
     await bench.see(".parameter-hints-widget.visible .parameter.active", "dim");
   });
 
+  test("typing shows no error until it pauses", async () => {
+    await bench.page.keyboard.press("Escape");
+    await bench.command("File: Revert File");
+    await bench.command("View: Close All Editors");
+    await bench.create("typed.py", "");
+    await errors(0);
+    await bench.page.evaluate(() => {
+      window.flashes = 0;
+      const count = () => (window.flashes += document.querySelectorAll(".squiggly-error").length);
+      (window.watcher = new MutationObserver(count)).observe(document.body, { childList: true, subtree: true });
+    });
+    await bench.page.keyboard.type("import math \nroot = math.sqrt(2) \nprint(root) ", { delay: 120 });
+    assert.equal(await bench.page.evaluate(() => (window.watcher.disconnect(), window.flashes)), 0);
+    await bench.page.keyboard.type("\nimpo ");
+    await errors(1);
+  });
+
+  test("Enter accepts no import that was not picked", async () => {
+    await bench.until("an import to offer", async () => {
+      await bench.page.keyboard.type("\nresetw", { delay: 100 });
+      await bench.page.waitForTimeout(2500);
+      return (await bench.page.locator(SUGGESTION, { hasText: "resetwarnings" }).count()) > 0;
+    });
+    await bench.see(".suggest-widget.visible .monaco-list-row.focused .label-name", /^resetw$/);
+    await bench.page.keyboard.press("Escape");
+    await bench.command("File: Revert File");
+  });
+
+  test("names are coloured by meaning, faded and struck through", async () => {
+    const code = [
+      "import os",
+      "from datetime import datetime",
+      "from decimal import Decimal, getcontext",
+      "class Item:",
+      "    def cost(self, count):",
+      "        return Decimal, getcontext, count, datetime.utcnow()",
+    ];
+    await bench.create("items.py", `${code.join("\n")}\n`);
+    // The grammar gives all three of these one colour.
+    const colour = (word) =>
+      bench.page
+        .locator(".view-line", { hasText: "return" })
+        .locator("span > span", { hasText: word })
+        .evaluate((span) => getComputedStyle(span).color);
+    const words = ["Decimal", "getcontext", "count"];
+    await bench.until("three colours", async () => new Set(await Promise.all(words.map(colour))).size === 3);
+    await bench.see(".squiggly-inline-unnecessary", "os");
+    await bench.see(".squiggly-inline-deprecated", "utcnow");
+  });
+
+  test("a rename reaches closed files and notebooks", async () => {
+    const use = "from items import Item\nItem().cost(1)\n";
+    bench.write("cart.py", `${use}PATCHED = "items.Item.cost"\n`);
+    bench.write("prices.ipynb", notebook(use));
+    await bench.goTo(5, 10);
+    await bench.page.keyboard.press("F2");
+    await bench.page.locator(".rename-box input:visible").fill("price");
+    await bench.page.keyboard.press("Enter");
+    await bench.see(".view-line", "def price");
+    await bench.command("File: Save All Files");
+    const renamed = use.replace("cost", "price");
+    await bench.until("the closed file", () => bench.read("cart.py") === `${renamed}PATCHED = "items.Item.price"\n`);
+    await bench.until("the notebook", () => bench.read("prices.ipynb") === notebook(renamed));
+  });
+
+  test("imports follow a file that is renamed", async () => {
+    await (await bench.see(".explorer-folders-view .monaco-list-row", "items.py")).click();
+    await bench.page.keyboard.press("F2");
+    await bench.page.locator(".explorer-folders-view input").fill("goods.py");
+    await bench.page.keyboard.press("Enter");
+    await (await bench.see(".monaco-dialog-box .monaco-button", /^OK$/)).click();
+    await bench.see(".tab", "goods.py");
+    await bench.command("File: Save All Files");
+    await bench.until("the import", () => bench.read("cart.py").startsWith("from goods import Item"));
+  });
+
+  test("an override is completed with its body", async () => {
+    await bench.create("special.py", "from goods import Item\nclass Special(Item):\n    rate = 2\n    ");
+    await bench.page.keyboard.press("Control+End");
+    await bench.page.keyboard.type("def pri", { delay: 100 });
+    await bench.see(SUGGESTION, /^price$/);
+    await bench.page.keyboard.press("Enter");
+    await bench.command("File: Save All Files");
+    const method = "    def price(self, count):\n        return super().price(count)";
+    await bench.until("the method", () => bench.read("special.py").endsWith(method));
+    await bench.command("View: Close All Editors");
+    await bench.open("model.py");
+  });
+
   test("restarting and clearing the cache bring the same answers", async () => {
     await bench.command("File: Revert File");
     await bench.command("livetype: Restart");
@@ -123,6 +212,24 @@ describe("a trusted workspace", () => {
     await bench.see(STATUS, "(venv)");
     await bench.command("View: Focus Problems");
     await bench.see(".markers-panel .monaco-list-row", "missing-import");
+  });
+
+  test("a wrong interpreter is explained, and the message goes once it is right", async () => {
+    bench.write(".vscode/settings.json", "{}");
+    bench.setUserSettings({ "livetype.interpreter": "/no/such/python" });
+    const message = await bench.see(".notification-list-item", "does not exist");
+    await bench.page.screenshot({ path: "test-results/wrong-interpreter.png" });
+    await message.locator(".monaco-button", { hasText: "Choose Interpreter" }).click();
+    await bench.pick("Find one automatically");
+    await bench.see(STATUS, /livetype: 3\.\d+/);
+
+    bench.write(".vscode/settings.json", JSON.stringify({ "livetype.interpreter": "gone/python" }));
+    await bench.see(".notification-list-item", "gone/python");
+    makeEnvironment(path.join(bench.home, "elsewhere"));
+    bench.write(".vscode/settings.json", JSON.stringify({ "livetype.interpreter": "../elsewhere" }));
+    await message.waitFor({ state: "detached" });
+    await bench.command("livetype: Choose Interpreter");
+    await bench.see(".quick-input-widget:visible .monaco-list-row", "elsewhere (in use)");
   });
 });
 

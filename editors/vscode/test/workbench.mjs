@@ -29,6 +29,7 @@ const QUIET_SETTINGS = {
   "remote.autoForwardPorts": false,
   "security.workspace.trust.startupPrompt": "never",
   "telemetry.telemetryLevel": "off",
+  "window.dialogStyle": "custom",
   "workbench.enableExperiments": false,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
@@ -52,8 +53,7 @@ export class Workbench {
   async start({ settings = {}, trusted = true, extensions = [], viewport = { width: 1280, height: 800 }, scale = 1 } = {}) {
     fs.cpSync(path.join(EXTENSION, "../tests/project"), this.project, { recursive: true });
     fs.mkdirSync(path.join(this.home, "data/User"), { recursive: true });
-    const settingsFile = path.join(this.home, "data/User/settings.json");
-    fs.writeFileSync(settingsFile, JSON.stringify({ ...QUIET_SETTINGS, ...settings }));
+    this.setUserSettings(settings);
     for (const folder of extensions) {
       fs.cpSync(folder, path.join(this.home, "extensions", path.basename(folder)), { recursive: true });
     }
@@ -75,6 +75,24 @@ export class Workbench {
       await once(this.server, "exit");
     }
     fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  setUserSettings(settings) {
+    fs.writeFileSync(path.join(this.home, "data/User/settings.json"), JSON.stringify({ ...QUIET_SETTINGS, ...settings }));
+  }
+
+  write(name, text) {
+    fs.mkdirSync(path.dirname(path.join(this.project, name)), { recursive: true });
+    fs.writeFileSync(path.join(this.project, name), text);
+  }
+
+  read(name) {
+    return fs.readFileSync(path.join(this.project, name), "utf8");
+  }
+
+  async create(name, text) {
+    this.write(name, text);
+    await this.open(name);
   }
 
   log(name) {
@@ -113,10 +131,15 @@ export class Workbench {
     await (await this.see(".quick-input-widget:visible .monaco-list-row", label)).click();
   }
 
-  async hover(line, column) {
+  async goTo(line, column) {
     await this.page.keyboard.press("Control+G");
     await this.page.locator(".quick-input-box input").fill(`:${line}:${column}`);
-    for (const key of ["Enter", "Control+K", "Control+I"]) {
+    await this.page.keyboard.press("Enter");
+  }
+
+  async hover(line, column) {
+    await this.goTo(line, column);
+    for (const key of ["Control+K", "Control+I"]) {
       await this.page.keyboard.press(key);
     }
   }

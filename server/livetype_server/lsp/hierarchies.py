@@ -26,9 +26,9 @@ CAPABILITIES = {"implementationProvider": True, "callHierarchyProvider": True, "
 
 def implementations(view: View, params: types.ImplementationParams) -> list[types.Location]:
     from livetype.ide.navigation.hierarchies import implementations
-    from livetype.ide.navigation.search import Search
+    from livetype.ide.navigation.search import WorkspaceSearch
 
-    search = Search(view.analysis, view.on_progress)
+    search = WorkspaceSearch(view.analysis, view.on_progress)
     return view.locations(implementations(search, view.source, view.part.offset(params.position)))
 
 
@@ -43,7 +43,7 @@ def _expand(
     switch: str, question: str, workspace: Workspace, params: Any, deadline: Deadline
 ) -> list[dict[str, object]]:
     from livetype.ide.navigation import hierarchies
-    from livetype.ide.navigation.search import Search
+    from livetype.ide.navigation.search import WorkspaceSearch
 
     match params.item.data:
         case {"root": str(root), "path": str(path), "offset": int(offset)}:
@@ -58,7 +58,7 @@ def _expand(
     session.analysis.begin(deadline)
     places = Places(workspace, session)
     found = getattr(hierarchies, question)(
-        Search(session.analysis), source, min(max(offset, 0), len(source.tree.text))
+        WorkspaceSearch(session.analysis), source, min(max(offset, 0), len(source.tree.text))
     )
     if switch == "typeHierarchy":
         return _items(places, session, found)

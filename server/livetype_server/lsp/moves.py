@@ -23,7 +23,7 @@ FILE_OPERATIONS = {"willRename": _FILTERS, "didRename": _FILTERS}
 def will_rename(
     workspace: Workspace, params: types.RenameFilesParams, deadline: Deadline
 ) -> types.WorkspaceEdit | None:
-    from livetype.ide.navigation.search import Search
+    from livetype.ide.navigation.search import WorkspaceSearch
     from livetype.ide.refactoring.moves import import_updates
 
     moves = _moves(params)
@@ -33,7 +33,7 @@ def will_rename(
     for session in sessions:
         if session.settings.offers("updateImports"):
             session.analysis.begin(deadline)
-            edits |= import_updates(Search(session.analysis), moves)
+            edits |= import_updates(WorkspaceSearch(session.analysis), moves)
     return Places(workspace, sessions[0]).workspace_edit(edits) if edits else None
 
 

@@ -11,7 +11,7 @@ import gast
 from livetype.ide.cursor.targets import targets_named
 from livetype.ide.diagnostics.unused import unused_bindings
 from livetype.ide.navigation.occurrences import Entity, entities_of
-from livetype.ide.navigation.search import Search
+from livetype.ide.navigation.search import WorkspaceSearch
 from livetype.ide.navigation.strings import string_uses
 from livetype.ide.results import Edit, Refactoring
 from livetype.syntax.chunks import Chunk
@@ -38,7 +38,7 @@ def import_removals(
         and not any(isinstance(each, gast.Import | gast.ImportFrom) for each in tree.path_at(near[0]))
     ):
         return []
-    aliases = _removable(Search(analysis), source)
+    aliases = _removable(WorkspaceSearch(analysis), source)
     spans = {each: tree.span(ancestors(each)[1]) for each in aliases}
     close = [each for each, (start, end) in spans.items() if near and start <= near[1] and near[0] <= end]
     found = [
@@ -52,7 +52,7 @@ def import_removals(
     return found
 
 
-def _removable(search: Search, source: Source) -> list[gast.AST]:
+def _removable(search: WorkspaceSearch, source: Source) -> list[gast.AST]:
     """The aliases that this file does not use, less those that another file reaches through it."""
     analysis = search.analysis
     unused = [

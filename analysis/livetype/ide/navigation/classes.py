@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import gast
 
 from livetype.ide.cursor.targets import Target, last_name, targets_named
-from livetype.ide.navigation.search import Search
+from livetype.ide.navigation.search import WorkspaceSearch
 from livetype.project.sources import Definition
 from livetype.syntax.paths import ancestors
 from livetype.syntax.scopes import scope_of
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Lineage:
     """Lives for one request."""
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: WorkspaceSearch) -> None:
         self._search = search
         self._analysis = search.analysis
         self._bases: dict[Definition, list[Definition]] = {}

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 import gast
 
-from livetype.ide.cursor.targets import Target, last_name, receiver, target_at
+from livetype.ide.cursor.targets import Target, last_name, receiver, target_at, targets_named
 from livetype.ide.display.presentation import shorten
 from livetype.ide.navigation.occurrences import Group, enclosing_class, group_of, member_entities
-from livetype.ide.navigation.search import Search
+from livetype.ide.navigation.search import WorkspaceSearch
+from livetype.ide.navigation.strings import keyword_strings
 from livetype.ide.results import RenameRefused
 from livetype.index.bindings import DEFINITIONS, FUNCTIONS, is_parameter
 from livetype.text.buffer import line_starts
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from livetype.queries.analysis import Analysis
 
 
-def doubtful_uses(search: Search, group: Group, name: str) -> Iterator[tuple[Target, str]]:
+def doubtful_uses(search: WorkspaceSearch, group: Group, name: str) -> Iterator[tuple[Target, str]]:
     """Raises RenameRefused for a doubt that no edit could answer."""
     analysis = search.analysis
     is_member = any(entity.is_member for entity in group.entities)
@@ -41,6 +42,9 @@ def doubtful_uses(search: Search, group: Group, name: str) -> Iterator[tuple[Tar
             remedy = f"An annotation for '{written}', or a script or test that reaches it, would settle it."
             if use.writes or analysis.summary(owner).kind != "module":
                 yield use, f"It is not known whether the '.{name}' at {place} is this attribute. {remedy}"
+    for source in group.sources if owners else ():
+        for key in keyword_strings(source, name):
+            yield key, f"The key '{name}' at {where(source, key.start)} may be passed as this keyword."
     yield from _passed_along(search, group, owners, name)
 
 
@@ -53,13 +57,17 @@ def where(source: Source, offset: int) -> str:
 
 
 def _passed_along(
-    search: Search, group: Group, owners: list[Target], name: str
+    search: WorkspaceSearch, group: Group, owners: list[Target], name: str
 ) -> Iterator[tuple[Target, str]]:
     """A parameter or a field may also be filled by keywords that are not written in a plain call."""
     renamed = {use.node for use in group.uses}
     for owner in owners:
         callers = group_of(search, owner)
-        for use in (*callers.uses, *callers.unresolved):
+        is_class = isinstance(owner.node, gast.ClassDef)
+        as_cls = (
+            [each for each in targets_named(owner.source, "cls", owner.node) if each.call] if is_class else []
+        )
+        for use in (*callers.uses, *callers.unresolved, *as_cls):
             # The function is either called here, or handed to something that may call it.
             call = use.path[-2] if len(use.path) > 1 else None
             for each in call.keywords if isinstance(call, gast.Call) else ():
@@ -81,7 +89,12 @@ def _may_set(analysis: Analysis, call: gast.Call, group: Group, name: str) -> bo
 def _may_forward(analysis: Analysis, call: gast.Call) -> bool:
     """A library's function can reach ours only if it is handed it, which is checked where that happens."""
     callee = analysis.value_of(call.func)
-    if analysis.summary(callee).kind == "unknown" or last_name(call) in ("replace", "evolve"):
+    if analysis.summary(callee).kind == "unknown" or last_name(call) in (
+        "replace",
+        "evolve",
+        "dict",
+        "update",
+    ):
         return True
     return any(each.source.origin == "workspace" for each in analysis.definitions(callee))
 

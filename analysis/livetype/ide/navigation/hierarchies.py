@@ -11,7 +11,7 @@ from livetype.ide.cursor.targets import Target, target_at, targets_named
 from livetype.ide.navigation.classes import Lineage, conforms, is_protocol
 from livetype.ide.navigation.definitions import location_of, target_definitions
 from livetype.ide.navigation.occurrences import group_of
-from livetype.ide.navigation.search import Search
+from livetype.ide.navigation.search import WorkspaceSearch
 from livetype.ide.navigation.symbols import definition_kind
 from livetype.ide.results import Calls, HierarchyItem, Location
 from livetype.index.bindings import DEFINITIONS, FUNCTIONS
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from livetype.queries.analysis import Analysis
 
 
-def implementations(search: Search, source: Source, offset: int) -> list[Location]:
+def implementations(search: WorkspaceSearch, source: Source, offset: int) -> list[Location]:
     """A class's descendants, or a member's overrides in them. A protocol's are the classes that fit it."""
     lineage = Lineage(search)
     found: list[Definition] = []
@@ -47,11 +47,11 @@ def prepare_types(analysis: Analysis, source: Source, offset: int) -> list[Hiera
     )
 
 
-def supertypes(search: Search, source: Source, offset: int) -> list[HierarchyItem]:
+def supertypes(search: WorkspaceSearch, source: Source, offset: int) -> list[HierarchyItem]:
     return _items(Lineage(search).bases(_item_at(source, offset)))
 
 
-def subtypes(search: Search, source: Source, offset: int) -> list[HierarchyItem]:
+def subtypes(search: WorkspaceSearch, source: Source, offset: int) -> list[HierarchyItem]:
     return _items(Lineage(search).subclasses(_item_at(source, offset)))
 
 
@@ -59,7 +59,7 @@ def prepare_calls(analysis: Analysis, source: Source, offset: int) -> list[Hiera
     return _items(each for each in _meant_at(analysis, source, offset) if isinstance(each.node, DEFINITIONS))
 
 
-def incoming_calls(search: Search, source: Source, offset: int) -> list[Calls]:
+def incoming_calls(search: WorkspaceSearch, source: Source, offset: int) -> list[Calls]:
     item = _item_at(source, offset)
     if not isinstance(item.node, DEFINITIONS):
         return []
@@ -75,7 +75,7 @@ def incoming_calls(search: Search, source: Source, offset: int) -> list[Calls]:
     return [Calls(_item(caller), places) for caller, places in callers.items()]
 
 
-def outgoing_calls(search: Search, source: Source, offset: int) -> list[Calls]:
+def outgoing_calls(search: WorkspaceSearch, source: Source, offset: int) -> list[Calls]:
     analysis, item = search.analysis, _item_at(source, offset)
     callees: dict[Definition, list[Location]] = {}
     for call in _calls_in(
@@ -127,7 +127,7 @@ def _class_of(member: gast.AST) -> gast.ClassDef | None:
     return class_around(next(each for each in ancestors(member) if isinstance(each, gast.stmt)))
 
 
-def _implementers(search: Search, lineage: Lineage, cls: Definition) -> Iterator[Definition]:
+def _implementers(search: WorkspaceSearch, lineage: Lineage, cls: Definition) -> Iterator[Definition]:
     yield from lineage.descendants(cls)
     if isinstance(cls.node, gast.ClassDef) and is_protocol(cls.node):
         methods = (each.name for each in flatten(cls.node.body) if isinstance(each, FUNCTIONS))

@@ -17,7 +17,7 @@ from livetype.ide.cursor.modules import imported_module, spelt_module
 from livetype.ide.cursor.targets import Target, last_name, receiver, target_at, target_value, targets_named
 from livetype.ide.navigation.classes import Lineage, conforms, is_protocol
 from livetype.ide.navigation.definitions import keyword_definitions, location_of, star_imported
-from livetype.ide.navigation.search import Search
+from livetype.ide.navigation.search import WorkspaceSearch
 from livetype.ide.navigation.strings import dotted_value, string_uses
 from livetype.index.bindings import FUNCTIONS, is_parameter, lookup, module_names
 from livetype.project.sources import Definition
@@ -62,7 +62,7 @@ class Group:
 _UNCERTAIN = Entity(None, "uncertain")
 
 
-def group_of(search: Search, target: Target, *, this_file_only: bool = False) -> Group:
+def group_of(search: WorkspaceSearch, target: Target, *, this_file_only: bool = False) -> Group:
     analysis, name = search.analysis, target.name
     entities = set(entities_of(analysis, target))
     within = _sole_scope(target, entities)
@@ -96,12 +96,14 @@ def group_of(search: Search, target: Target, *, this_file_only: bool = False) ->
     )
 
 
-def groups_across(search: Search, target: Target, others: Sequence[Session]) -> list[tuple[Search, Group]]:
+def groups_across(
+    search: WorkspaceSearch, target: Target, others: Sequence[Session]
+) -> list[tuple[WorkspaceSearch, Group]]:
     """A group for the target's own folder, and more for each other folder that can reach what defines it."""
     groups = [(search, group_of(search, target))]
     for session in others if not groups[0][1].is_local else ():
         session.analysis.begin(search.analysis.deadline)
-        theirs = Search(session.analysis, search.on_progress)
+        theirs = WorkspaceSearch(session.analysis, search.on_progress)
         seen: set[tuple[Path, int]] = set()
         for use in [use for _, group in groups for use in group.uses if use.writes]:
             if real_place(use) in seen or not session.reaches(use.source.path):
@@ -132,7 +134,7 @@ class _Family:
     They do if some class derives from both, or if one is a protocol that the other fits.
     """
 
-    def __init__(self, search: Search, name: str) -> None:
+    def __init__(self, search: WorkspaceSearch, name: str) -> None:
         self._analysis = search.analysis
         self._lineage = Lineage(search)
         self._name = name

@@ -9,7 +9,7 @@ import gast
 
 from livetype.ide.cursor.targets import Target, target_at
 from livetype.ide.navigation.occurrences import group_of, groups_across, real_place
-from livetype.ide.navigation.search import OnProgress, Search
+from livetype.ide.navigation.search import OnProgress, WorkspaceSearch
 from livetype.ide.results import Highlight, Location
 from livetype.index.bindings import DEFINITIONS, is_parameter
 
@@ -30,7 +30,7 @@ def references(
 ) -> list[Location]:
     """`others` are the sessions of the workspace's other folders."""
     target = target_at(source, offset)
-    groups = groups_across(Search(analysis, on_progress), target, others) if target else []
+    groups = groups_across(WorkspaceSearch(analysis, on_progress), target, others) if target else []
     uses = [use for _, group in groups for use in group.uses]
     if len(groups) > 1:
         uses = list({real_place(use): use for use in uses}.values())
@@ -43,7 +43,7 @@ def references(
 
 def highlights(analysis: Analysis, source: Source, offset: int) -> list[Highlight]:
     target = target_at(source, offset)
-    uses = group_of(Search(analysis), target, this_file_only=True).uses if target else []
+    uses = group_of(WorkspaceSearch(analysis), target, this_file_only=True).uses if target else []
     return [Highlight(use.start, use.end, use.writes) for use in uses]
 
 

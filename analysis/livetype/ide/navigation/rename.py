@@ -21,7 +21,7 @@ from livetype.ide.navigation.occurrences import (
     member_entities,
     real_place,
 )
-from livetype.ide.navigation.search import OnProgress, Search
+from livetype.ide.navigation.search import OnProgress, WorkspaceSearch
 from livetype.ide.navigation.strings import affixes, built_lookups
 from livetype.ide.results import Edit, Location, RenameRefused
 from livetype.index.bindings import FUNCTIONS, lookup, visible_scopes
@@ -59,7 +59,7 @@ def rename(
         raise RenameRefused(f"'{typed}' is not a valid name.")
     if new_name == target.name:
         return {}
-    groups = groups_across(Search(analysis, on_progress), target, others)
+    groups = groups_across(WorkspaceSearch(analysis, on_progress), target, others)
     roots = [
         root for project in (analysis.project, *(each.project for each in others)) for root in project.roots
     ]
@@ -81,7 +81,7 @@ def rename(
     return edits
 
 
-def _check(search: Search, group: Group, name: str, new_name: str) -> None:
+def _check(search: WorkspaceSearch, group: Group, name: str, new_name: str) -> None:
     analysis = search.analysis
     _check_ownership(name, group.entities)
     if not any(use.writes for use in group.uses):
@@ -175,7 +175,7 @@ def _attributes(source: Source, name: str, within: gast.AST) -> list[Target]:
     return [use for use in targets_named(source, name, within) if use.role == "attribute"]
 
 
-def _check_built_names(search: Search, group: Group, name: str) -> None:
+def _check_built_names(search: WorkspaceSearch, group: Group, name: str) -> None:
     if group.is_local or not affixes(name):
         return
     analysis, lineage = search.analysis, Lineage(search)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 OnProgress: TypeAlias = Callable[[int, int], None]  # Files done, and files in all.
 
 
-class Search:
+class WorkspaceSearch:
     def __init__(self, analysis: Analysis, on_progress: OnProgress | None = None) -> None:
         self.analysis = analysis
         self.on_progress = on_progress or (lambda done, total: None)

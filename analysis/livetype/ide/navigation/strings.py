@@ -73,6 +73,22 @@ def string_uses(source: Source, name: str) -> Iterator[StringUse]:
                 yield StringUse(target, dotted_owner=owner)
 
 
+def keyword_strings(source: Source, name: str) -> Iterator[Target]:
+    """Keys of that name in a file that unpacks some mapping into a call."""
+    tree, found = source.tree, []
+    for match in re.finditer(rf"""(?<=['"]){re.escape(name)}(?=['"])""", tree.text):
+        match path := tree.path_at(match.start() + 1):
+            case [
+                *_,
+                gast.Dict() | gast.Subscript() | gast.Call(func=gast.Attribute(attr="setdefault")),
+                gast.Constant(value=value),
+            ] if value == name:
+                found.append(Target(source, path, "string", name, *match.span()))
+    nodes = (node for chunk in tree.body if found and "**" in chunk.text for node in walk(chunk))
+    if any(isinstance(node, gast.keyword) and node.arg is None for node in nodes):
+        yield from found
+
+
 def dotted_value(analysis: Analysis, source: Source, dotted: str) -> Value | None:
     """None unless it starts with a module of the workspace."""
     parts = dotted.split(".")

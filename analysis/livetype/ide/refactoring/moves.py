@@ -12,7 +12,7 @@ import gast
 from livetype.ide.cursor.modules import imported_module, spelt_module, submodule
 from livetype.ide.cursor.targets import last_name, targets_named
 from livetype.ide.imports.removal import removals
-from livetype.ide.navigation.search import Search
+from livetype.ide.navigation.search import WorkspaceSearch
 from livetype.ide.refactoring.module_names import NewNames, moved
 from livetype.ide.results import Edit
 from livetype.index.bindings import lookup, module_names
@@ -28,7 +28,7 @@ _DOTTED = re.compile(r"(\w+(?:\.\w+)*)(?::([\w.]+))?")
 _Import = gast.Import | gast.ImportFrom
 
 
-def import_updates(search: Search, moves: Mapping[Path, Path]) -> dict[Path, list[Edit]]:
+def import_updates(search: WorkspaceSearch, moves: Mapping[Path, Path]) -> dict[Path, list[Edit]]:
     """`moves` gives each new path. The edits are for the files where they are now."""
     project = search.analysis.project
     sources = dict.fromkeys(
