@@ -43,9 +43,8 @@ def main():
     parser.add_argument("-v", "--verbose", action="store_true")
     given = parser.parse_args()
     sys.path.insert(0, str(given.scoreboard))
-    from score_projects import COUNTS, SHARES, Project
-
     from client import LIBS, Client
+    from score_projects import COUNTS, SHARES, Project
 
     specs = tomllib.loads((given.scoreboard / "projects.toml").read_text())
     passed, tried, times = Counter(), Counter(), defaultdict(list)
