@@ -43,8 +43,8 @@ def _refine(cx: Interpreter, expected: Value, actual: Value) -> Value:
         for choice in options(expected):
             if isinstance(choice, CallableType):
                 cx.write((cx.home, cells.expected(actual.node)), choice)  # In case it is never called.
-    if not isinstance(actual, Instance):
-        return actual
+    if not isinstance(actual, Instance) or (is_none(actual) and expected is cx.builtin("bool")):
+        return actual  # None is often passed for a switch that is off.
     for choice in options(expected):
         if isinstance(choice, Instance) and (tensor := tensor_of(choice)) and not is_none(actual):
             known = tensor_of(actual)

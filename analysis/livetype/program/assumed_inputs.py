@@ -129,15 +129,15 @@ def _feeds_a_layer(function: Function, name: str) -> bool:
     return False
 
 
-def call(cx: Interpreter, function: Function, receiver: Instance | None) -> None:
-    """`receiver` is a model that the program builds. If no input fits, the reader sees no run."""
+def call(cx: Interpreter, function: Function) -> None:
+    """If no input fits, the reader sees no run."""
     owner = _owner(cx, function)
     assert owner is not None
     trace = cx.recorder.trace
     with budgets.standing(cx, budgets.Reach.NUMERICAL):
         cx.recorder.max_steps = budgets.STEPS_WITH_TENSORS
         equations.begin(cx, Assumption((), is_trial=False))
-        built = cx.recorder.run(None, None, lambda: receiver or assumed_models.build(cx, owner))
+        built = cx.recorder.run(None, None, lambda: assumed_models.build(cx, owner))
         clashes = [
             each for each in built.findings if each.code == "shape-mismatch" and not each.is_conditional
         ]

@@ -124,10 +124,9 @@ class Contexts:
             if program.plugins.computes(node.chunk.tree) and not scope_name(node).endswith("init__"):
                 real = _contexts(node, [*near, *searches[0].found]) or self.declared(node, assumes=False)
                 if assumed_contexts.lacks_shapes(real):
-                    declared = partial(self.declared, seen=[module, *searches[0].states])
                     assumed.extend(
                         assumed_contexts.find(
-                            program, node, self._callers(node, in_other_files=True).distances, declared
+                            program, node, self._callers(node, in_other_files=True).distances, self.declared
                         )
                     )
 
@@ -189,7 +188,7 @@ class Contexts:
         plain = state.then(key, node, lambda cx: declared_contexts.call(cx, function, receiver))
         contexts = [Context(plain, plain.calls(node), is_declared=True)]
         if assumes and assumed_inputs.applies(state.interpreter(), function):
-            run = state.then(("assumed", *key), node, lambda cx: assumed_inputs.call(cx, function, receiver))
+            run = state.then(("assumed", *key), node, lambda cx: assumed_inputs.call(cx, function))
             if run.calls(node) or run.roots[0].findings:
                 contexts.insert(0, Context(run, run.calls(node), is_declared=True))
         return contexts
