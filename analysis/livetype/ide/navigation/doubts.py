@@ -11,7 +11,7 @@ from livetype.ide.cursor.targets import Target, last_name, receiver, target_at, 
 from livetype.ide.display.presentation import shorten
 from livetype.ide.navigation.occurrences import Group, enclosing_class, group_of, member_entities
 from livetype.ide.navigation.search import WorkspaceSearch
-from livetype.ide.navigation.strings import keyword_strings
+from livetype.ide.navigation.strings import keyword_strings, unpacks_keywords
 from livetype.ide.results import RenameRefused
 from livetype.index.bindings import DEFINITIONS, FUNCTIONS, is_parameter
 from livetype.text.buffer import line_starts
@@ -89,12 +89,9 @@ def _may_set(analysis: Analysis, call: gast.Call, group: Group, name: str) -> bo
 def _may_forward(analysis: Analysis, call: gast.Call) -> bool:
     """A library's function can reach ours only if it is handed it, which is checked where that happens."""
     callee = analysis.value_of(call.func)
-    if analysis.summary(callee).kind == "unknown" or last_name(call) in (
-        "replace",
-        "evolve",
-        "dict",
-        "update",
-    ):
+    if analysis.summary(callee).kind == "unknown" or last_name(call) in ("replace", "evolve"):
+        return True
+    if last_name(call) in ("dict", "update") and unpacks_keywords(call.chunk.tree):
         return True
     return any(each.source.origin == "workspace" for each in analysis.definitions(callee))
 

@@ -11,6 +11,7 @@ import gast
 from livetype.ide.cursor.targets import Target, last_name, target_at, targets_named
 from livetype.index.bindings import FUNCTIONS
 from livetype.syntax.nodes import walk
+from livetype.syntax.tree import Tree
 
 if TYPE_CHECKING:
     from livetype.project.sources import Source
@@ -84,9 +85,13 @@ def keyword_strings(source: Source, name: str) -> Iterator[Target]:
                 gast.Constant(value=value),
             ] if value == name:
                 found.append(Target(source, path, "string", name, *match.span()))
-    nodes = (node for chunk in tree.body if found and "**" in chunk.text for node in walk(chunk))
-    if any(isinstance(node, gast.keyword) and node.arg is None for node in nodes):
+    if found and unpacks_keywords(tree):
         yield from found
+
+
+def unpacks_keywords(tree: Tree) -> bool:
+    nodes = (node for chunk in tree.body if "**" in chunk.text for node in walk(chunk))
+    return any(isinstance(node, gast.keyword) and node.arg is None for node in nodes)
 
 
 def dotted_value(analysis: Analysis, source: Source, dotted: str) -> Value | None:
