@@ -4,7 +4,15 @@ from __future__ import annotations
 
 SHOWN_ALIASES = {"tensorflow": "tf", "numpy": "np", "pandas": "pd"}  # In the names of classes.
 DOCUMENTED_CLASSES = {"ndarray": "numpy", "DataFrame": "pandas", "Series": "pandas"}
-SAME_LIBRARY = {"attr": "attrs", "jaxlib": "jax", "livetype": "directives"}
+SAME_LIBRARY = {
+    "attr": "attrs",
+    "jaxlib": "jax",
+    "livetype": "directives",
+    "_pytest": "pytest",
+    "starlette": "fastapi",
+    "pytorch_lightning": "lightning",
+    "lightning_fabric": "lightning",
+}
 RUNNERS = ("pytest",)  # They call the user's functions in files that need not import them.
 
 # What a call of an instance reaches. The networks' names come first, as their `__call__` only forwards.

@@ -18,7 +18,7 @@ from livetype.plugins.registry import model
 from livetype.types import classes, generics
 from livetype.types.arguments import Arguments
 from livetype.values.joins import join
-from livetype.values.kinds import UNKNOWN, Class, Instance, Value, is_none
+from livetype.values.kinds import UNKNOWN, Class, Entries, Instance, Value, is_none
 
 Table: TypeAlias = Mapping[str, Mapping[str, str]]
 # What a name in a type stands for, given the owner of the attribute or the call's first argument.
@@ -69,6 +69,11 @@ def modelled_method(cx: Interpreter, owner: Instance | Class, name: str) -> Valu
     if member and cx.plugins.model(f"{classes.label_of(member.owner)}.{name}"):
         return members.bind(cx, member, owner)
     return None
+
+
+def open_mapping(cx: Interpreter, pairs: Iterable[tuple[Value, Value]]) -> Instance:
+    """A dict that has these keys, and may have others."""
+    return Instance(cx.builtin("dict").cls, (cx.builtin("str"), UNKNOWN), Entries(tuple(pairs), False))
 
 
 def spelt(cx: Interpreter, spelling: str) -> Value:

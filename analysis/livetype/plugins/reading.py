@@ -6,16 +6,18 @@ from collections.abc import Iterable, Iterator
 
 import gast
 
-from livetype.interp import heap, names
+from livetype.interp import calls, heap, iteration, names, protocols, stepping, wrappers
 from livetype.interp.interpreter import Interpreter
 from livetype.project.sources import Source
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import flatten
+from livetype.syntax.scopes import scope_of
 from livetype.types import arguments, classes
+from livetype.types.arguments import Formal
 from livetype.types.declarations import last_name
 from livetype.types.frames import module_frame
-from livetype.values.joins import without_constants
-from livetype.values.kinds import UNKNOWN, Class, ClassInfo, Frame, Function, Instance, Value
+from livetype.values.joins import join, without_constants
+from livetype.values.kinds import NEVER, UNKNOWN, Class, ClassInfo, Frame, Function, Instance, Unknown, Value
 
 
 def argument(call: gast.Call, position: int | None, *keywords: str) -> gast.expr | None:
@@ -118,3 +120,28 @@ def owner_of(cx: Interpreter, function: Function) -> ClassInfo | None:
 
 def is_a(cx: Interpreter, value: Value | None, *labels: str) -> bool:
     return isinstance(value, Instance | Class) and classes.derives_from(cx, value.cls, *labels)
+
+
+def or_default(cx: Interpreter, function: Function, formal: Formal, value: Value) -> Value:
+    """For a parameter that the framework may also leave out."""
+    if formal.default is None:
+        return value
+    return join((value, any_like(cx, stepping.default_value(cx, function, formal))))
+
+
+def provided_by(cx: Interpreter, provider: Value) -> Value | None:
+    """What a fixture or a dependency gives: its result, or what it yields."""
+    provider = wrappers.unwrapped(provider)
+    if not isinstance(provider, Function) or provider in cx.under_way:
+        return instance_of(provider)
+    cx.under_way.add(provider)
+    try:
+        result = calls.any_result(cx, provider)
+    finally:
+        cx.under_way.discard(provider)
+    is_async = isinstance(provider.node, gast.AsyncFunctionDef)
+    if scope_of(provider.node).is_generator:
+        result = protocols.async_element(cx, result) if is_async else iteration.element(cx, result)
+    elif is_async:
+        result = protocols.awaited(cx, result)
+    return None if isinstance(result, Unknown) or result is NEVER else result

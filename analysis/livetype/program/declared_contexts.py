@@ -108,7 +108,9 @@ def parameter_values(cx: Interpreter, function: Function, receiver: Value | None
 
 
 def parameter(cx: Interpreter, function: Function, formal: Formal) -> Value:
-    for plugin in () if function.frame.in_library else cx.plugins.of_file(function.frame.tree):
+    owner = cx.class_of_frame(function.frame)
+    plugins = [*(hooks.of_class(cx, owner) if owner else ()), *cx.plugins.of_file(function.frame.tree)]
+    for plugin in () if function.frame.in_library else dict.fromkeys(plugins):
         if supplied := plugin.parameter(cx, function, formal):
             return supplied
     expected = declared.parameter_type(cx, function, formal)

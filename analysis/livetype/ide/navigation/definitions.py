@@ -7,11 +7,15 @@ from typing import TYPE_CHECKING
 
 import gast
 
+from livetype.ide.cursor.lexing import place_at
+from livetype.ide.cursor.slots import slot_at
 from livetype.ide.cursor.targets import Target, receiver, target_at, target_value
 from livetype.ide.results import Location
 from livetype.index.bindings import DEFINITIONS, FUNCTIONS, lookup, star_imports
+from livetype.interp.hooks import Slot
 from livetype.plugins import conventions
-from livetype.project.sources import Definition
+from livetype.project.sources import Definition, source_of
+from livetype.syntax.paths import NamedFunction
 from livetype.syntax.scopes import parameters
 
 if TYPE_CHECKING:
@@ -25,12 +29,34 @@ _MOST_RE_EXPORTS = 6
 
 def definitions(analysis: Analysis, source: Source, offset: int) -> list[Location]:
     target = target_at(source, offset)
+    if named := _named_for_a_library(analysis, source, offset, target):
+        return [location_of(Definition(source_of(named), named))]
     return [] if target is None else _locations(target_definitions(analysis, target))
 
 
 def type_definitions(analysis: Analysis, source: Source, offset: int) -> list[Location]:
     target = target_at(source, offset)
     return [] if target is None else _locations(analysis.definitions(target_value(analysis, target)))
+
+
+def _named_for_a_library(
+    analysis: Analysis, source: Source, offset: int, target: Target | None
+) -> gast.AST | None:
+    """The fixture that a parameter asks for, or the field that a keyword or a string names."""
+    tree, path = source.tree, source.tree.path_at(offset)
+    node = path[-1] if path else None
+    if target and isinstance(node, gast.Name) and isinstance(node.ctx, gast.Param):
+        function = path[-3]
+        name, slot = target.name, Slot("parameter", function) if isinstance(function, NamedFunction) else None
+    elif target and target.role == "keyword" and target.call:
+        outer = slot_at(tree, place_at(tree, target.start).brackets[:-1], target.start)
+        name, slot = target.name, Slot("keyword", target.call, outer=outer)
+    elif isinstance(node, gast.Constant) and isinstance(node.value, str):
+        start = tree.span(node)[0]
+        name, slot = node.value, slot_at(tree, place_at(tree, start).brackets, start)
+    else:
+        return None
+    return analysis.names_at(slot, name).get(name) if slot else None
 
 
 def keyword_definitions(analysis: Analysis, callee: Value, name: str) -> Sequence[Definition]:

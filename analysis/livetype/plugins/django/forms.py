@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from livetype.interp import heap
 from livetype.interp.interpreter import Interpreter
-from livetype.plugins import reading
+from livetype.plugins import described, reading
 from livetype.plugins.django import fields, models, querysets
 from livetype.plugins.django.fields import DeclaredField
 from livetype.types import classes
@@ -66,7 +66,7 @@ def cleaned_data(cx: Interpreter, form: Value) -> Value:
     if isinstance(form, Instance):
         found = dict(_from_model(cx, form))
         found |= {each.name: _cleaned(cx, form.cls, each) for each in fields.fields_of(cx, form.cls)}
-    return models.open_mapping(cx, [(cx.constant(name), value) for name, value in found.items()])
+    return described.open_mapping(cx, [(cx.constant(name), value) for name, value in found.items()])
 
 
 def field_objects(cx: Interpreter, form: Value) -> Value:
@@ -75,5 +75,5 @@ def field_objects(cx: Interpreter, form: Value) -> Value:
     if isinstance(form, Instance):
         found = {name: base for name, _ in _from_model(cx, form)}
         found |= {each.name: Instance(each.kind) for each in fields.fields_of(cx, form.cls)}
-    listed = models.open_mapping(cx, [(cx.constant(name), value) for name, value in found.items()])
+    listed = described.open_mapping(cx, [(cx.constant(name), value) for name, value in found.items()])
     return Instance(listed.cls, (cx.builtin("str"), base), listed.detail)

@@ -15,7 +15,7 @@ from livetype.plugins.registry import model
 from livetype.types import classes
 from livetype.types.arguments import Arguments
 from livetype.values.joins import join
-from livetype.values.kinds import UNKNOWN, Class, ClassInfo, Entries, Instance, Value, const_of, text_of
+from livetype.values.kinds import UNKNOWN, Class, ClassInfo, Instance, Value, const_of, text_of
 
 MODEL = "django:Model"
 _OF_THE_CLASS = {
@@ -166,12 +166,7 @@ def _values(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
         names = [name for name in query_names(cx, row.cls) if name != "pk" and not step(cx, row.cls, name)]
     pairs: list[tuple[Value, Value]] = [(cx.constant(name), _column(cx, row, name)) for name in names if name]
     pairs += [(cx.constant(name), UNKNOWN) for name, _ in passed.keywords]
-    return _with_rows(cx, passed.get(0), open_mapping(cx, pairs))
-
-
-def open_mapping(cx: Interpreter, pairs: list[tuple[Value, Value]]) -> Instance:
-    """A dict that has these keys, and may have others."""
-    return Instance(cx.builtin("dict").cls, (cx.builtin("str"), UNKNOWN), Entries(tuple(pairs), False))
+    return _with_rows(cx, passed.get(0), described.open_mapping(cx, pairs))
 
 
 @model(f"{querysets.QUERYSET}.values_list")

@@ -1,0 +1,1 @@
+"""pytest: fixtures, `parametrize` and marks."""
