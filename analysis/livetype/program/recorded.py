@@ -11,18 +11,21 @@ from livetype.engine.deadlines import Deadline
 from livetype.engine.store import Key
 from livetype.engine.traces import Memo
 from livetype.interp.interpreter import Interpreter
+from livetype.program.contexts import Contexts
+from livetype.program.evaluation import Context
 from livetype.program.modules import Modules
 from livetype.program.program import Program
 from livetype.program.recorded_gaps import filled, has_gap, is_vague
 from livetype.program.recorded_values import RecordedValues
 from livetype.program.semantics import Semantics
+from livetype.program.states import State
 from livetype.project.sources import source_of
 from livetype.recorder.layout import RESULT
 from livetype.recordings.following import place_of_parameters, sightings_in
 from livetype.recordings.samples import Seen, SeenClass
 from livetype.recordings.shelf import Recording, Shelf, Sighting
 from livetype.syntax.chunks import Chunk
-from livetype.syntax.paths import NamedFunction, ancestors
+from livetype.syntax.paths import FunctionNode, NamedFunction, ancestors, class_around
 from livetype.syntax.tree import Tree
 from livetype.types.frames import source_of_frame
 from livetype.values.joins import gather
@@ -129,6 +132,19 @@ class RecordedProgram(Program):
                         yield recording, recording.classes[name]
                     elif each.cls.in_workspace:
                         yield from ((recording, known) for known in recording.subclasses.get(name, ()))
+
+
+class RecordedContexts(Contexts):
+    """A recorded function needs no search for its callers, unless its layers' sizes come from them."""
+
+    program: RecordedProgram
+
+    def _find(self, node: FunctionNode, module: State, widely: bool) -> tuple[list[Context], bool]:
+        is_recorded = isinstance(node, NamedFunction) and node in self.program.sightings_around(node.args)
+        if not is_recorded or (class_around(node) and self.program.plugins.computes(node.chunk.tree)):
+            return super()._find(node, module, widely)
+        calls = module.calls(node)
+        return [Context(module, calls)] if calls else self.declared(node, [module], assumes=False), True
 
 
 def _name_of(node: gast.AST) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -41,12 +42,18 @@ ROUTINES = ("builtins:function", "builtins:method", "builtins:builtin_function_o
 class RecordedValues:
     def __init__(self, cx: Interpreter, recording: Recording) -> None:
         self.cx, self._recording = cx, recording
+        self._classes: dict[str, ClassInfo] = {}
 
     def value_of(self, seen: Iterable[Seen | None]) -> Value:
         groups = _grouped(((each.cls, each.identity), each) for each in seen if each)
         return gather(self._of_one_class(group) for group in groups.values()) if groups else UNKNOWN
 
     def class_named(self, name: str) -> ClassInfo:
+        if name not in self._classes:
+            self._classes[name] = self._find_class(name)
+        return self._classes[name]
+
+    def _find_class(self, name: str) -> ClassInfo:
         """One that cannot be found in the source is known by its nearest base that can, or by name alone."""
         bases = known.bases if (known := self._recording.classes.get(name)) else ()
         for each in (name, *bases):
@@ -79,6 +86,8 @@ class RecordedValues:
             return found
         if not all(part.isidentifier() for part in f"{module}.{qualname}".strip(".").split(".")):
             return None
+        if module == "builtins" and isinstance(vars(builtins).get(qualname), type):
+            return Class(cx.class_named(module, qualname))
         home = imports.find_static(cx, module)
         if not qualname or home is None or home.origin == "workspace":
             return None if qualname else home

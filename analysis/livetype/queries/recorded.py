@@ -17,7 +17,7 @@ from livetype.program import keystrokes
 from livetype.program.contexts import Contexts
 from livetype.program.evaluation import Evaluated
 from livetype.program.program import Program
-from livetype.program.recorded import RecordedProgram
+from livetype.program.recorded import RecordedContexts, RecordedProgram
 from livetype.program.recorded_gaps import has_gap
 from livetype.project.project import Project
 from livetype.queries import summaries
@@ -68,7 +68,7 @@ class RecordedAnalysis(Analysis):
             return None
         if self._second is None:
             program = RecordedProgram(self._program, self._shelf)
-            self._second, self._is_begun = (program, Contexts(program)), False
+            self._second, self._is_begun = (program, RecordedContexts(program)), False
         if not self._is_begun:
             self._second[0].begin(self.deadline)
             self._is_begun = True
@@ -97,15 +97,19 @@ class RecordedAnalysis(Analysis):
         if second is None:
             return plain
         cx = self.interpreter(plain)
-        if not is_none(plain) and not has_gap(cx, plain):
+        is_guess = plain in self._guesses
+        if not (is_guess or is_none(plain) or has_gap(cx, plain)):
             return plain
         before = _gist(cx, plain)
         saved = self._state, self._declared, dict(self._homes), dict(self._callers)
         found = find(second[1])
         value = self._joined(node, found) if found else plain
         is_worse = has_unknown(value) and (isinstance(value, Unknown) or not has_unknown(plain))
-        if is_worse or _gist(self.interpreter(value), value) == before:
+        is_confirmed = is_guess and bool(second[0].seen_at(node)[1])
+        if is_worse or (_gist(self.interpreter(value), value) == before and not is_confirmed):
             self._state, self._declared, self._homes, self._callers = saved
+            if is_guess:
+                self._guesses.add(plain)
             return plain
         self._commands[value] = second[0].command_behind(node)
         return value
