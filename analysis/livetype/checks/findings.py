@@ -43,11 +43,20 @@ _CHECKS: dict[type, Callable[[Evidence, Any], Finding | None]] = {
 }
 # A misspelt name is one however its function came to be run, so these are looked for in every trace.
 _SPELLING = (noted.AbsentMember, noted.LibraryCall)
+_REST_ON_SIZES = ("shape-mismatch", "structure-mismatch", "unpack-count", "library-warning")
 
 
 def collect(contexts: Contexts, source: Source) -> list[Finding]:
-    if source.is_stub:
-        return []
+    program = contexts.program
+    found = [] if source.is_stub else _collect(contexts, source)
+    if program.has_taken_a_default and any(each.code in _REST_ON_SIZES for each in found):
+        with program.with_open_options():
+            proven = {each.node for each in _collect(Contexts(program), source)}
+        return [each for each in found if each.code not in _REST_ON_SIZES or each.node in proven]
+    return found
+
+
+def _collect(contexts: Contexts, source: Source) -> list[Finding]:
     program = contexts.program
     found: dict[gast.AST, Finding] = {}
     for each in (

@@ -14,7 +14,7 @@ from livetype.interp.rehearse import observation
 from livetype.program.program import Program
 from livetype.types import classes
 from livetype.types.frames import source_of_frame
-from livetype.values.kinds import Class, ClassInfo, Instance, Observed, is_uncertain
+from livetype.values.kinds import Class, ClassInfo, Const, Instance, Items, Observed, is_uncertain
 
 _BY_NAME = frozenset({"setattr", "__setattr__", "__dict__", "vars"})
 _TAKE_NAMES = _BY_NAME | {"patch", "hasattr", "getattr", "type", "add_module", "register_buffer"}
@@ -58,7 +58,10 @@ def _is_exact(owner: Instance | Class) -> bool:
     """Whether its making was seen, so that no subclass stands in its place."""
     if isinstance(owner, Class):
         return owner.recipe is not None
-    return not owner.cls.in_workspace and (owner.detail is not None or owner.address is not None)
+    if isinstance(owner.detail, Items):  # An annotation gives a tuple's items too.
+        return any(isinstance(each, Instance) and _is_exact(each) for each in owner.detail.values)
+    is_seen = isinstance(owner.detail, Const | Observed) or owner.address is not None
+    return is_seen and not owner.cls.in_workspace
 
 
 def _vouched_for(cx: Interpreter, cls: ClassInfo) -> set[ClassInfo]:

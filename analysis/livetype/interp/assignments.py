@@ -11,7 +11,9 @@ from livetype.interp import (
     member_stores,
     names,
     narrowing,
+    private_names,
     refinement,
+    side_effects,
     subscripts,
     suspicions,
 )
@@ -19,10 +21,7 @@ from livetype.interp.findings import Unpacked
 from livetype.interp.interpreter import Interpreter
 from livetype.types import generics, type_expressions
 from livetype.types.declarations import last_name
-from livetype.values.joins import widen
 from livetype.values.kinds import NEVER, UNKNOWN, Annotation, Instance, Value, options, tensor_of
-
-_TENSOR_LAYOUT = ("shape", "dtype", "data")  # A tensor has no address, so a store to one rebinds its name.
 
 
 def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr | None = None) -> None:
@@ -47,12 +46,11 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
             assign(cx, target.value, value)
         case gast.Attribute():
             owner = cx.evaluate(target.value)
-            value = member_stores.store(cx, owner, target.attr, cx.world.as_recorded(cx, target, value))
+            name = private_names.stored_as(cx, owner, target.attr)
+            value = member_stores.store(cx, owner, name, cx.world.as_recorded(cx, target, value))
             heap.note_state(cx, target, value)
             narrowing.remember_store(cx, target, owner, value)
-            if isinstance(target.value, gast.Name) and target.attr in _TENSOR_LAYOUT and tensor_of(owner):
-                reshaped = cx.method(owner, "reshape", value) if target.attr == "shape" else None
-                names.bind(cx, target.value.id, reshaped or widen(owner))
+            side_effects.after_store(cx, target, owner, value)
         case gast.Subscript():
             owner = cx.evaluate(target.value)
             index = cx.evaluate(target.slice)
@@ -60,6 +58,7 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
             subscripts.store(cx, owner, index, value)
             heap.note_state(cx, target, value)
             narrowing.remember_store(cx, target, owner, None)
+            side_effects.after_store(cx, target, owner, value)
 
 
 def _unpack(cx: Interpreter, target: gast.Tuple | gast.List, value: Value, origin: gast.expr | None) -> None:

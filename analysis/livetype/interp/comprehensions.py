@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+
 import gast
 
 from livetype.interp import assignments, flow, heap, iteration, loops, narrowing, protocols, suspicions
 from livetype.interp.interpreter import Interpreter
+from livetype.syntax.paths import ancestors
+from livetype.types.declarations import last_name
 from livetype.values.joins import item_type, join
 from livetype.values.kinds import NEVER, UNKNOWN, Frame, Instance, Items, Value
 
 Comprehension = gast.ListComp | gast.SetComp | gast.DictComp | gast.GeneratorExp
+_CONSUMERS = ("list", "tuple", "set", "dict", "sum", "min", "max", "any", "all", "sorted", "join", "next")
 
 
 class _Collector:
@@ -73,13 +78,27 @@ class _Collector:
         return [(NEVER, each) for each in items], True
 
 
+def _runs_later(node: Comprehension) -> bool:
+    """A generator that is kept reads its variables when it is used, and they may have changed by then."""
+    if not isinstance(node, gast.GeneratorExp):
+        return False
+    match ancestors(node)[1]:
+        case gast.Call() as call:
+            return last_name(call) not in _CONSUMERS
+        case gast.Assign(targets=[target]):
+            return not isinstance(target, gast.Tuple | gast.List)
+        case parent:
+            return not isinstance(parent, gast.Starred | gast.For | gast.comprehension)
+
+
 def evaluate(cx: Interpreter, node: Comprehension) -> Value:
     outer = cx.frame
     first = cx.evaluate(node.generators[0].iter)
     suspicions.use(cx, node.generators[0].iter, node.generators[0].iter, first, "iterate over")
     place = hash((node.chunk.text, node.start))
     collector = _Collector(cx, node)
-    with cx.inside(Frame(outer.tree, cx.home.tree, "comprehension", outer, outer.name, place)):
+    frame = Frame(outer.tree, cx.home.tree, "comprehension", outer, outer.name, place)
+    with cx.inside(frame), cx.guarded() if _runs_later(node) else nullcontext():
         collector.clause(0, first)
     values, exact = [value for _, value in collector.rows], collector.exact
     exact &= NEVER not in values

@@ -4,16 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+import gast
+
 from livetype.engine.store import Key
 from livetype.index.reading import uses_of
-from livetype.interp import cells, heap, hooks
+from livetype.interp import cells, heap, hooks, tensor_writes
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
+from livetype.syntax.nodes import walk
+from livetype.syntax.paths import FunctionNode
+from livetype.syntax.scopes import scope_of
 from livetype.types import classes
 from livetype.types.arguments import Arguments
-from livetype.values.joins import join, without_constants
-from livetype.values.kinds import UNKNOWN, ClassInfo, Frame, Function, Instance, is_none
+from livetype.values.joins import join, widen, without_constants
+from livetype.values.kinds import (
+    UNKNOWN,
+    Bound,
+    ClassInfo,
+    Frame,
+    Function,
+    Instance,
+    Value,
+    is_none,
+    tensor_of,
+)
 
 MAX_CHANGERS = 4  # Of one global. Further ones seldom give it another class.
 
@@ -59,6 +74,60 @@ def unfollowed_call(cx: Interpreter, passed: Arguments, *, is_recursive: bool = 
     if isinstance(receiver, Instance) and receiver.address and receiver.cls.in_workspace:
         for name in {name: None for _, fields in changing_methods(cx, receiver.cls) for name in fields}:
             loosen(cx, (receiver.address, name), may_be_filled=not is_recursive)
+
+
+def handed_over(cx: Interpreter, callee: Value) -> None:
+    """The function may be called at any time from now on, unseen. What it assigns is only of some class."""
+    function = callee.function if isinstance(callee, Bound) else callee
+    if not isinstance(function, Function) or function.frame.in_library:
+        return
+    assigned, changed = _written_outside(function.node)
+    for name in sorted(assigned | changed):
+        frame: Frame | None = function.frame
+        while frame is not None and (frame.kind == "class" or cx.read((frame, name)) is None):
+            frame = frame.parent
+        if frame is not None and name in assigned:
+            _unsettle(cx, (frame, name))
+        elif frame is not None:
+            heap.forget_contents(cx, cx.read((frame, name)))
+    if isinstance(callee, Bound) and isinstance(callee.receiver, Instance) and callee.receiver.address:
+        for name in _changed_fields(function.node.chunk):
+            _unsettle(cx, (callee.receiver.address, name))
+
+
+def _written_outside(node: FunctionNode) -> tuple[set[str], set[str]]:
+    """The variables of outer scopes that it assigns, and those whose objects it changes."""
+    memo = node.chunk.memo
+    if (_written_outside, node) not in memo:
+        scope = scope_of(node)
+        mentioned = {each.id for each in walk(node) if isinstance(each, gast.Name)}
+        changed = (uses_of(node.chunk).changed_variables & mentioned) - scope.bound.keys()
+        memo[_written_outside, node] = scope.globals | scope.nonlocals, changed
+    found: tuple[set[str], set[str]] = memo[_written_outside, node]
+    return found
+
+
+def _unsettle(cx: Interpreter, key: Key) -> None:
+    if isinstance(value := cx.read(key), Value):
+        heap.forget_contents(cx, value)
+        cx.write(key, join((value, UNKNOWN)) if is_none(value) else widen(value))
+
+
+def skipped_call(cx: Interpreter, function: Function, passed: Arguments) -> None:
+    """One of the user's own functions, for which there was no time."""
+    unfollowed_call(cx, passed)
+    if function.frame.in_library:
+        return
+    uses = uses_of(function.node.chunk)
+    if uses.globals:
+        handed_over(cx, function)
+    for value in passed.values():
+        if (
+            isinstance(value, Instance)
+            and tensor_of(value)
+            and uses.mentions({*cx.plugins.named(value.cls.package).reshapers})
+        ):
+            tensor_writes.lose_shape(cx, value)
 
 
 def note_changed_globals(cx: Interpreter, function: Function) -> None:

@@ -19,12 +19,13 @@ from livetype.interp import (
     imports,
     instance_attributes,
     iteration,
-    members,
     names,
     narrowing,
     operators,
+    private_names,
     protocols,
     references,
+    side_effects,
     subscripts,
     suspicions,
 )
@@ -79,7 +80,7 @@ def _name(cx: Interpreter, node: gast.Name) -> Value:
     value = names.load(cx, node.id)
     if (rest := iteration.once_used(value)) is not value:
         cx.store.apply(narrowing.narrow(cx, node, rest))
-    return value
+    return heap.as_read(cx, value)
 
 
 def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
@@ -89,14 +90,14 @@ def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
     if isinstance(owner, Module):
         cx.node = node
         return imports.attribute(cx, owner, node.attr, certain=True) or NOT_FOUND
-    found = narrowing.recall(cx, node) or members.private(cx, owner, node.attr)
+    found = narrowing.recall(cx, node) or private_names.load(cx, owner, node.attr)
     found = found or cx.member(owner, node.attr)
     if isinstance(found, Unknown | Union) or is_none(found):
         found = instance_attributes.or_from_project(cx, owner, node.attr, found)
     if found is NOT_FOUND:
         found = instance_attributes.of_subclasses(cx, owner, node.attr) or found
     suspicions.attribute(cx, node, owner, found)
-    return found
+    return heap.as_read(cx, found)
 
 
 def _subscript(cx: Interpreter, node: gast.Subscript) -> Value:
@@ -160,7 +161,10 @@ def call_with(cx: Interpreter, node: gast.Call, callee: Value, arguments: Argume
     suspicions.use(cx, node, node.func, callee, "call")
     if checked:
         suspicions.library_call(cx, node, callee, arguments)
-    return cx.call(callee, arguments, checked=checked)
+    is_unused = cx.unused is node
+    result = cx.call(callee, arguments, checked=checked)
+    side_effects.after_call(cx, node, callee, arguments, is_unused or is_none(result))
+    return result
 
 
 def _binary(cx: Interpreter, node: gast.BinOp) -> Value:

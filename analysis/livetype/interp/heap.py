@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 import gast
 
-from livetype.interp import cells
+from livetype.interp import cells, tensor_writes
 from livetype.interp.interpreter import Interpreter
 from livetype.types import classes
 from livetype.values.joins import gather, item_type, join, union, widen, without_constants
@@ -28,6 +28,7 @@ from livetype.values.kinds import (
     fact_of,
     is_none,
     options,
+    tensor_of,
     text_of,
 )
 
@@ -40,7 +41,9 @@ BAG_MODULES = ("argparse", "types")  # Their objects are there to be given attri
 def current(cx: Interpreter, value: Value) -> Value:
     """The value with its present contents."""
     if type(value) is Instance:
-        if value.address is None or value.cls.in_workspace:
+        if value.address is None:
+            return value if value.detail is None else tensor_writes.as_it_is_now(cx, value)
+        if value.cls.in_workspace:
             return value
         return cx.read((value.address, cells.STATE)) or value
     if type(value) is Union:
@@ -220,6 +223,8 @@ def field_names(cx: Interpreter, owner: Instance) -> tuple[str, ...]:
 def forget_contents(cx: Interpreter, value: Value) -> None:
     """Code that is not followed has seen the value, and may have changed it."""
     for state in options(current(cx, contents(cx, value))):
+        if tensor_of(state):
+            tensor_writes.lose_data(cx, state)
         if isinstance(state, Instance) and state.address is not None:
             if state.cls.module in BAG_MODULES:
                 cx.write((state.address, cells.SETS_BY_NAME), cells.SET)
@@ -292,6 +297,13 @@ def note_state(cx: Interpreter, node: gast.AST, value: Value) -> None:
     if type(value) is Union:
         value = union(_as_noted(cx, each) for each in value.options)
     cx.note(node, _as_noted(cx, value))
+
+
+def as_read(cx: Interpreter, value: Value) -> Value:
+    """A value that was stored some time ago. If it is a tensor, it may have been changed since."""
+    if type(value) is Instance and value.detail is not None and value.address is None:
+        return tensor_writes.as_it_is_now(cx, value)
+    return value
 
 
 def _as_noted(cx: Interpreter, value: Value) -> Value:

@@ -86,6 +86,12 @@ class Plugin:
     mode_switches: tuple[str, ...] = ()  # Methods that change their object, and no shape.
     ignored_changes: tuple[str, ...] = ()  # Methods after which the object is taken to be as it was.
     transforms: tuple[str, ...] = ()  # Decorators that change a function's arguments or its result.
+    reshapers: tuple[str, ...] = ()  # Methods that change a tensor's own shape.
+    rewirers: tuple[
+        str, ...
+    ] = ()  # Members through which a network's layers, or their results, are replaced.
+    converters: tuple[str, ...] = ()  # Methods that change the dtype of a network's layers.
+    harmless_stores: tuple[str, ...] = ()  # Attributes of layers and weights on which no shape depends.
     plain_attributes: tuple[str, ...] = ()  # Classes whose hooks give only what was stored under that name.
     data_attributes: tuple[str, ...] = ()  # Classes whose `__getattr__` gives only data, and never a method.
     dtype_switches: tuple[str, ...] = ()  # Names whose use changes its default dtypes.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import gast
 
 from livetype.engine.deadlines import Deadline
-from livetype.interp import cells, names
+from livetype.interp import cells, names, tensor_writes
 from livetype.interp.findings import AbsentFromModule, AbsentModule
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
@@ -208,7 +208,11 @@ def static_attribute(cx: Interpreter, module: Module, name: str) -> Value | None
     frame = frame_of(cx, module)
     found = names.in_frame(cx, frame, name) if frame else None
     if found is not None and not isinstance(found := force(cx, found), Unknown):
-        return found
+        return (
+            tensor_writes.as_it_is_now(cx, found, frame)
+            if frame and not frame.in_library and isinstance(found, Instance)
+            else found
+        )
     if submodule := find_static(cx, f"{module.name}.{name}"):
         return submodule
     is_users = frame is not None and not frame.in_library

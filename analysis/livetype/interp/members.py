@@ -28,7 +28,6 @@ from livetype.values.kinds import (
     CallableType,
     Class,
     Foreign,
-    Frame,
     Function,
     Instance,
     Module,
@@ -185,22 +184,6 @@ def default_of(cx: Interpreter, owner: Instance, name: str) -> Value | None:
         return None
     is_column = member.declared is None and _class_variable(cx, member.value, on_class=False)
     return None if is_column else member.value
-
-
-def private(cx: Interpreter, owner: Value, name: str) -> Value | None:
-    """`self.__name` means the member of the class whose code says so, whatever its subclasses define."""
-    if not name.startswith("__") or name.endswith("__") or not isinstance(owner, Instance | Class):
-        return None
-    frame: Frame | None = cx.frame
-    while frame is not None and frame.kind != "class":
-        frame = frame.parent
-    cls = cx.class_of_frame(frame) if frame else None
-    if cls is None or cls is owner.cls or not classes.is_subclass(cx, owner.cls, cls):
-        return None
-    own, nearest = cx.own_member(cls, name), classes.lookup(cx, owner.cls, name)
-    is_hidden = nearest is not None and nearest.owner is not cls
-    has_field = isinstance(owner, Instance) and heap.field(cx, owner, name) is not None
-    return bind(cx, own, owner) if own and is_hidden and not has_field else None
 
 
 def of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:

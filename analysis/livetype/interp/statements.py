@@ -21,12 +21,15 @@ from livetype.interp import (
     heap,
     imports,
     loops,
+    managers,
     names,
     narrowing,
     operators,
     patterns,
     protocols,
     refinement,
+    side_effects,
+    tensor_writes,
 )
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.chunks import Chunk
@@ -35,14 +38,13 @@ from livetype.syntax.scopes import scope_of_body
 from livetype.types import type_expressions
 from livetype.types.declarations import last_name
 from livetype.values.joins import join
-from livetype.values.kinds import NEVER, UNKNOWN, Class, Instance, Unknown, Value, Why, options
+from livetype.values.kinds import NEVER, UNKNOWN, Class, Instance, Unknown, Value, Why, options, tensor_of
 
 # Handlers of these alone leave a mistake in shapes, arguments or imports uncaught.
 _UNRELATED_ERRORS = frozenset(
     {"KeyboardInterrupt", "SystemExit", "StopIteration", "FileNotFoundError", "OSError"}
 )
 _ATOMIC = (gast.Assign, gast.AnnAssign, gast.AugAssign, gast.Import, gast.ImportFrom, gast.Return)
-_CATCHING_MANAGERS = ("raise", "suppress", "error", "fail", "except", "ignore", "catch")
 
 
 def run_block(cx: Interpreter, body: Sequence[gast.stmt]) -> None:
@@ -148,7 +150,15 @@ def _augmented(cx: Interpreter, node: gast.AugAssign) -> None:
     left = cx.read_target(node.target)
     right = cx.evaluate(node.value)
     cx.node = node
-    assignments.assign(cx, node.target, operators.in_place(cx, node.op, left, right))
+    result = operators.in_place(cx, node.op, left, right)
+    if tensor_of(left):
+        tensor_writes.lose_data(cx, left)
+    assignments.assign(cx, node.target, result)
+
+
+def _for(cx: Interpreter, node: gast.For) -> None:
+    loops.run_for(cx, node)
+    side_effects.after_loop(cx, node)
 
 
 def arm(cx: Interpreter, narrowed: Cells | None, body: Sequence[gast.stmt]) -> list[flow.Arm]:
@@ -266,22 +276,24 @@ def _exception(cx: Interpreter, caught: Value) -> Value:
 
 def _with(cx: Interpreter, node: gast.With | gast.AsyncWith) -> None:
     with ExitStack() as stack:
-        catches, is_async, managers = False, isinstance(node, gast.AsyncWith), []
+        is_guarded = False
+        catches, is_async, entered_managers = False, isinstance(node, gast.AsyncWith), []
         for item in node.items:
             manager = cx.evaluate(item.context_expr)
-            managers.append(manager)
+            entered_managers.append(manager)
             entered = protocols.enter(cx, manager, is_async=is_async)
             if item.optional_vars is not None:
                 assignments.assign(cx, item.optional_vars, entered)
-            catches |= any(word in last_name(item.context_expr).lower() for word in _CATCHING_MANAGERS)
-        if catches:
+            catches |= managers.is_named_for_catching(item.context_expr)
+            is_guarded |= not cx.frame.in_library and managers.may_catch(cx, item.context_expr, manager)
+        if catches or is_guarded:
             stack.enter_context(cx.guarded())
         exits = len(cx.exits)
         if any(last_name(item.context_expr) == "suppress" for item in node.items):
             flow.maybe(cx, partial(run_block, cx, node.body))
             return
         run_block(cx, node.body)
-        for manager in reversed(managers) if cx.alive else ():
+        for manager in reversed(entered_managers) if cx.alive else ():
             cx.node = node
             protocols.leave(cx, manager, is_async=is_async)
         if catches and all(each.kind == "raise" for each in cx.exits[exits:]):
@@ -321,7 +333,7 @@ _RULES: dict[type, Callable[[Interpreter, Any], None]] = {
     gast.TypeAlias: _type_alias,
     gast.Break: lambda cx, node: flow.jump(cx, "break"),
     gast.Continue: lambda cx, node: flow.jump(cx, "continue"),
-    gast.For: lambda cx, node: loops.run_for(cx, node),
+    gast.For: _for,
     gast.AsyncFor: lambda cx, node: loops.run_for(cx, node),
     gast.While: lambda cx, node: loops.run_while(cx, node),
     gast.Match: lambda cx, node: patterns.run_match(cx, node),

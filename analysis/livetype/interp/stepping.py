@@ -37,6 +37,7 @@ from livetype.values.kinds import (
     Frame,
     Function,
     Instance,
+    Items,
     Special,
     Union,
     Unknown,
@@ -45,6 +46,7 @@ from livetype.values.kinds import (
     has_unknown,
     is_none,
     options,
+    tensor_of,
 )
 
 MAX_ACTIVATIONS = 3  # Of one function at once.
@@ -99,7 +101,7 @@ def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: boo
 
 
 def _skip(cx: Interpreter, function: Function, passed: Arguments) -> None:
-    escapes.unfollowed_call(cx, passed)
+    escapes.skipped_call(cx, function, passed)
     if not function.frame.in_library:
         cx.recorder.trace.skipped += ((function, passed),)
 
@@ -137,8 +139,26 @@ def _promised(cx: Interpreter, function: Function, passed: Arguments) -> Value |
         return None
     expected = declared.return_type(cx, function)
     if generics.is_generic(expected):
-        return declared.call(cx, [function], passed)
+        solved = declared.call(cx, [function], passed)
+        return solved if solved is None or function.frame.in_library else _without_shapes(solved)
     return declared.result(cx, function, {})
+
+
+def _without_shapes(value: Value) -> Value:
+    """A type variable gives the class of an argument, and says nothing of its shape."""
+    if isinstance(value, Union):
+        return join(map(_without_shapes, value.options))
+    if not isinstance(value, Instance) or value.address is not None:
+        return value
+    if isinstance(value.detail, Items):
+        return Instance(
+            value.cls,
+            tuple(map(_without_shapes, value.args)),
+            Items(tuple(map(_without_shapes, value.detail.values))),
+        )
+    return Instance(
+        value.cls, tuple(map(_without_shapes, value.args)), None if tensor_of(value) else value.detail
+    )
 
 
 def _refine_result(cx: Interpreter, promised: Value, result: Value) -> Value:

@@ -15,6 +15,7 @@ from livetype.index.files import Index
 from livetype.interp.library import Library
 from livetype.live.oracle import Oracle
 from livetype.project.project import Project
+from livetype.values.joins import without_constants
 from livetype.values.kinds import ClassInfo, Frame, Value
 from livetype.values.recipes import Recipe
 
@@ -33,6 +34,8 @@ class World(ABC):
         self.deadline = Deadline()
         self.epoch: object = (oracle.arrivals, True)  # A trace that lacked an answer holds only for one.
         self.pending = False  # The request's answer is not yet the full one.
+        self.takes_defaults = True  # Whether an option is taken to have its default.
+        self.has_taken_a_default = False
         self.library = Library(self)
         self.live_classes: dict[Recipe, ClassInfo] = {}
 
@@ -46,6 +49,11 @@ class World(ABC):
     def as_recorded(self, cx: Interpreter, node: gast.AST, value: Value) -> Value:
         """The value of a parameter, a target or a `return`, with its gaps filled if recordings are in use."""
         return value
+
+    def option_value(self, default: Value) -> Value:
+        """Shapes are shown as they are when the program is run as it stands. That can prove no mistake."""
+        self.has_taken_a_default = True
+        return default if self.takes_defaults else without_constants(default)
 
     def given(self, cx: Interpreter, name: str) -> Value | None:
         """A free name's value, for callers that supply a namespace."""

@@ -8,6 +8,7 @@ from livetype.interp.hooks import Plugin
 class NumPy(Plugin):
     computes = True
     has_plain_values = True
+    reshapers = ("resize",)
     transforms = ("vectorize",)
 
 

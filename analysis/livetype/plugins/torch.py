@@ -31,6 +31,16 @@ class Torch(Plugin):
     index_dtype = "int64"
     call_method = "forward"
     plain_attributes = networks
+    reshapers = (
+        "unsqueeze_", "squeeze_", "resize_", "resize_as_", "transpose_", "t_", "swapaxes_", "swapdims_",
+        "as_strided_", "set_",
+    )  # fmt: skip
+    rewirers = (
+        "set_submodule", "_modules", "_parameters", "_buffers", "_apply", "register_forward_hook",
+        "register_forward_pre_hook",
+    )  # fmt: skip
+    converters = _CONVERTS
+    harmless_stores = ("requires_grad", "grad", "training", "momentum", "eps", "inplace", "p")
     # `eval()` is rehearsed, since it accepts inputs that training refuses, such as a batch of one.
     # `train()` is not, so a loop that switches between the two settles.
     mode_switches = ("eval",)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,15 @@ class Program(World):
             if is_edited and self.exports.have_changed():
                 self.modules.invalidate_all()
         self._revision, self._layout_revision = project.revision, project.layout_revision
+
+    @contextmanager
+    def with_open_options(self) -> Iterator[None]:
+        """In here, modules are run afresh, and an option may have any value of its class."""
+        modules, self.modules, self.takes_defaults = self.modules, Modules(self), False
+        try:
+            yield
+        finally:
+            self.modules, self.takes_defaults = modules, True
 
     def read_foreign(self, key: Key, home: Tree | None) -> Any:
         """A cell that belongs to some module other than `home`."""

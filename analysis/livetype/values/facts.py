@@ -66,6 +66,7 @@ class Fact:
     is_receiver: bool = False  # The call returned its own receiver.
     others: tuple[Fact, ...] = ()  # Values of other classes that other data would give.
     guessed: bool = False  # Its class rests on a guess at an `unknown` or at a stand-in's contents.
+    warning: str = ""  # What the library said of a call that works, but is almost surely wrong.
     requirements: tuple[Requirement, ...] = ()  # The operation works only if its sizes meet these.
 
 
@@ -110,7 +111,7 @@ class Failed:
     reason: Literal["missing", "raised", "refused", "timeout", "crashed", "unavailable"]
     message: str = ""
     # Set only when the real program would certainly fail in the same way.
-    mistake: Literal["shape-mismatch", "dtype-mismatch", "structure-mismatch"] | None = None
+    mistake: Literal["shape-mismatch", "dtype-mismatch", "structure-mismatch", "argument-type"] | None = None
     clash: Requirement | None = None  # The sizes behind a `shape-mismatch`.
     may_be_mistake: str | None = None  # Its kind, if other stand-ins might not have failed.
 

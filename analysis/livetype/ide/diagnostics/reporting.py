@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import gast
 
+from livetype.checks.conditions import is_for_another_platform
 from livetype.checks.undefined_name import read_in_steps, undefined_names
 from livetype.ide.cursor.lexing import place_at
 from livetype.ide.cursor.targets import last_name
@@ -89,7 +90,8 @@ def syntactic_diagnostics(project: Project, source: Source) -> list[Diagnostic]:
     errors = project.syntax_errors(source)
     found = [Diagnostic("syntax-error", error.message, error.start, error.end) for error in errors]
     for node in undefined_names(project, source, set(_words_lost_to_repair(tree))):
-        found.append(Diagnostic("undefined-name", f"name '{node.id}' is not defined", *tree.span(node)))
+        if not is_for_another_platform(node):
+            found.append(Diagnostic("undefined-name", f"name '{node.id}' is not defined", *tree.span(node)))
     return [each for each in found if not _is_silenced(tree, each)]
 
 

@@ -51,7 +51,7 @@ def report(
     words = failure.message or (f"it needs {clash.wanted} in place of {clash.given}" if clash else "")
     if clash and (isinstance(clash.given, str) or isinstance(clash.wanted, str)):
         words = f"it needs {clash.wanted} in place of {clash.given}"
-    if failure.mistake == "structure-mismatch" or not tensors:
+    if failure.mistake in ("structure-mismatch", "argument-type") or not tensors:
         message = f"{title}: {words}"
     elif title in _PHRASES and len(tensors) == 2:
         message = "cannot " + _PHRASES[title].format(*tensors)

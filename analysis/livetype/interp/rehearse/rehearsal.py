@@ -206,6 +206,8 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
             return UNKNOWN
     if not isinstance(answer, Fact):
         return None
+    if answer.warning and not builder.is_guess and not builder.is_vague and not is_on_trial:
+        cx.report("library-warning", f"{operation.title}: {answer.warning}", severity="warning")
     receiver = operation.receiver
     changed = None if any(operation.title in each.ignored_changes for each in plugins) else answer.changed
     if changed and isinstance(receiver, Instance) and not receiver.cls.in_workspace:

@@ -101,9 +101,8 @@ def _parsed_value(cx: Interpreter, passed: Arguments, *, is_optional: bool) -> V
         is_required = (constant := const_of(passed.get(None, "required"))) and constant.value
         may_be_absent = (is_optional and not is_required) or text_of(count) == "?"
         return join((given, cx.none)) if may_be_absent else given
-    # A size's default is kept, so that shapes show as they are when the program is run as it stands.
     if action == "store" and int_of(default) is not None and given is cx.builtin("int"):
-        return default
+        return cx.world.option_value(default)
     if action == "store" and text_of(default) is not None:  # It is converted as an argument would be.
         return join((given, _converted(cx, passed)))
     return join((given, heap.detach(cx, default)))

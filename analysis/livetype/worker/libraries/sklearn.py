@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from livetype.worker.rehearsal.adapter import Proceed, Step
@@ -14,6 +15,10 @@ _FEW_ROUNDS = 3
 _ROUND_OPTIONS = ("n_estimators", "max_iter", "n_init", "n_iter", "thresholds")
 _COSTLY_ESTIMATORS = ("sklearn.ensemble", "sklearn.neural_network", "sklearn.model_selection")
 
+_SHAPE_ERRORS = re.compile(
+    r"Expected (2D array|a 2-dimensional container)|X has \d+ features, but|Found array with dim \d"
+    r"|Found input variables with inconsistent numbers of samples"
+)
 _DATA_DEPENDENT_MODULES = words("""
     sklearn.feature_selection sklearn.feature_extraction sklearn.preprocessing._encoders
 """)
@@ -68,6 +73,10 @@ def _depends_on_data(step: Step, who: Identity) -> bool | None:
     return False if step.name == "query" and who.module.startswith("sklearn.neighbors") else None
 
 
+def _mistake(error: Exception) -> str | None:
+    return "shape-mismatch" if isinstance(error, ValueError) and _SHAPE_ERRORS.match(str(error)) else None
+
+
 SUPPORT = Support(
     packages=words("sklearn"),
     refused=words("""
@@ -79,6 +88,8 @@ SUPPORT = Support(
         "load_iris load_wine load_digits load_diabetes load_breast_cancer load_linnerud export_text"
     ),
     rule=_sklearn,
+    mistake=_mistake,
+    warnings=("A column-vector y was passed",),
     depends_on_data=_depends_on_data,
     keeps_options=words("sklearn"),
     takes_any_labels=True,

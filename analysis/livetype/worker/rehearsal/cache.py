@@ -39,7 +39,17 @@ class Lease:
 class Held:
     """A live value, with how far to trust it."""
 
-    __slots__ = ("changed", "leases", "others", "receiver", "shared", "uncertainty", "value", "was_called")
+    __slots__ = (
+        "changed",
+        "leases",
+        "others",
+        "receiver",
+        "shared",
+        "uncertainty",
+        "value",
+        "warning",
+        "was_called",
+    )
 
     def __init__(self, value: Any, uncertainty: int = 0, leases: tuple[Lease, ...] = ()) -> None:
         self.value = value
@@ -50,6 +60,7 @@ class Held:
         self.was_called = False  # The receiver is the callee itself, such as a layer.
         self.changed = False  # That changed the receiver in a way worth reporting.
         self.others: tuple[Any, ...] = ()
+        self.warning = ""  # What the library said of the step that gave it, if that points to a mistake.
 
     @property
     def is_current(self) -> bool:

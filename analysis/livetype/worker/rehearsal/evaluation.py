@@ -5,8 +5,11 @@ What each kind of node means is in operations.py and callbacks.py.
 
 from __future__ import annotations
 
+import contextlib
 import copy
-from collections.abc import Callable, Hashable, Mapping
+import re
+import warnings
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -164,7 +167,9 @@ class Evaluator:
         running = Running(node, scenario, uncertainty)
         self.running.append(running)
         try:
-            held = self.steps.run(step, who, receiver, inputs, adapters, has_sizes=bool(shape.sizes))
+            with _telling_warnings(step) as given:
+                held = self.steps.run(step, who, receiver, inputs, adapters, has_sizes=bool(shape.sizes))
+            held.warning = " ".join(str(given[0].message).split()) if given else ""
         except (Exception, SystemExit) as error:  # Library code.
             if running.stop is None:
                 raise Raised(node, error, step, uncertainty | running.answer_uncertainty) from None
@@ -174,6 +179,19 @@ class Evaluator:
             raise running.stop
         held.uncertainty |= running.answer_uncertainty
         return held
+
+
+@contextlib.contextmanager
+def _telling_warnings(step: Step) -> Iterator[list[warnings.WarningMessage]]:
+    """Collects those that the library gives for code that is almost surely wrong. Others stay ignored."""
+    beginnings = support_for(step.package).warnings if step.op == "call" else ()
+    if not beginnings:
+        yield []
+        return
+    with warnings.catch_warnings(record=True) as given:
+        warnings.simplefilter("ignore")
+        warnings.filterwarnings("always", "|".join(map(re.escape, beginnings)))
+        yield given
 
 
 def _display(evaluator: Evaluator, node: Node, scenario: Scenario) -> Held:

@@ -54,6 +54,8 @@ def kind_of_mistake(raised: Raised) -> str | None:
         return error.kind
     if (classify := support_for(module_of(type(error)).partition(".")[0]).mistake) is not None:
         return classify(error)
+    if (classify := support_for(step.package).mistake) is not None and (kind := classify(error)):
+        return kind
     kinds = (adapter.mistake(error, step) for adapter in adapters_for(outline(raised.node).packages))
     return next((kind for kind in kinds if kind), None)
 
@@ -99,6 +101,14 @@ def _has_made_up_numbers(raised: Raised) -> bool:
     has_receiver = raised.step is not None and raised.step.receiver is not None
     rest = [*node.parts[1][0 if has_receiver else 1 :], *(each for _, each in node.parts[2])]
     return bool(raised.uncertainty & INVENTED) and any("stand-in" in outline(each).traits for each in rest)
+
+
+def common_words(messages: list[str]) -> str:
+    """What all the scenarios said, with `?` for a stand-in's numbers. Empty if they differ otherwise."""
+    pieces = [_NUMBER.split(each[:_MAX_MESSAGE_LENGTH]) for each in messages]
+    if any(each[::2] != pieces[0][::2] for each in pieces):
+        return ""
+    return "".join(column[0] if len(set(column)) == 1 else "?" for column in zip(*pieces))
 
 
 def common_message(first: Raised, second: Raised) -> str | None:

@@ -54,6 +54,7 @@ class Question:
         self._results: list[Observation] = []
         self._receivers: list[Observation] = []
         self._first: Held | None = None
+        self._warnings: list[str] = []  # For each scenario.
         self._names_sizes = True
         self._was_refined = self._is_refined = False
 
@@ -105,6 +106,7 @@ class Question:
         held = self._evaluator.evaluate(self.node, scenario)
         adapters = adapters_for(self._shape.packages)
         self._first = self._first or held
+        self._warnings.append(held.warning)
         self._uncertainty |= held.uncertainty
         try:
             self._results.append(Observation(held.value, scenario, adapters))
@@ -232,6 +234,8 @@ class Question:
             fact.pop("guessed", None)
         if is_receiver:
             fact["is_receiver"] = True
+        if first.warning and not self._shape.choices and not self._uncertainty & (SHAPELESS | GUESSED):
+            fact["warning"] = failures.common_words(self._warnings)
         if is_changed:
             changed = claims.fact(self._receivers, afterwards)
             if changed["recipe"] is not receiver:

@@ -78,6 +78,7 @@ class Support:
     is_framework: bool = False  # It has layers and a data-less mode, which knows which sizes rest on data.
     converts_to_arrays: bool = False  # It reads any framework's tensor as a plain array.
     mistake: Callable[[Exception], str | None] | None = None  # For a library that serves any tensor library.
+    warnings: tuple[str, ...] = ()  # The first words of those that it gives for almost surely wrong code.
 
     # What a result is worth.
     depends_on_data: Callable[[Step, Identity], bool | None] | None = None  # None leaves it to the name.

@@ -40,6 +40,11 @@ SUPPORT = Support(
     """),
     not_refused=words("torch.cuda.is_available torch.cuda.device_count torch.cuda.amp"),
     is_framework=True,
+    warnings=(
+        "Using a target size",
+        "Implicit dimension choice",
+        "dropout option adds dropout after all but",
+    ),
     precedence=2,
     adapter=f"{__name__}.adapter",
     adapter_serves=words("torch torchvision torchaudio"),

@@ -24,6 +24,9 @@ ERRORS = {
         Only Tensors of floating point and complex dtype can require gradients
         "(\w*softmax|bitwise_\w+)\w*" not implemented for '(Long|Int|Bool|Float|Double)'
     """),
+    "argument-type": any_of(r"""
+        argument '\w+' \(position \d\) must be Tensor, not (tuple|numpy.ndarray)
+    """),
     "shape-mismatch": any_of(r"""
         mat1 and mat2 shapes cannot be multiplied
         must match the (size of tensor|existing size)
