@@ -107,6 +107,7 @@ def _add_environment_options(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="start no worker, and no interpreter from the project's folder",
     )
+    group.add_argument("--no-data-files", action="store_true", help="read no data or configuration file")
     group.add_argument(
         "--rehearse-package",
         action="append",

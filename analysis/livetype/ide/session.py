@@ -198,6 +198,9 @@ class Session:
                 on_notice=self._events.notice,
             )
         self.project = Project(roots, self.interpreter, extra)
+        self.project.data_files.is_on = (
+            isinstance(self.oracle, LiveOracle) and self.settings.rehearsal and self.settings.data_files
+        )
         program = Program(self.project, self.oracle, self._cache_folder or default_cache_folder())
         self.analysis = RecordedAnalysis(
             self.project, self.oracle, program, Shelf(roots, self._events.notice)
@@ -218,4 +221,10 @@ def _why_unusable(chosen: str, root: Path | None) -> str:
 
 
 def _what_runs(settings: Settings) -> tuple[object, ...]:
-    return settings.live, settings.rehearsal, settings.rehearse_packages, settings.import_packages
+    return (
+        settings.live,
+        settings.rehearsal,
+        settings.data_files,
+        settings.rehearse_packages,
+        settings.import_packages,
+    )

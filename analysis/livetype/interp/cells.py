@@ -20,6 +20,7 @@ GUARDED = "under a guard"  # The code now running may never run, so its mistakes
 CAPTURED = "captured by a closure"
 YIELDS = "the yields"
 STARS = "the star imports"
+DATA_FILE = "the data file"
 MAY_DEFINE = "may define"
 CLASS = "the class"
 NODE = "the node"
@@ -43,6 +44,11 @@ CHANGED = "the globals that functions change"
 
 SET = Special("set")
 CONDITIONAL = Special("conditional")  # In `GUARDED`: only a condition guards it, which the checks weigh.
+
+
+def data_file(name: str, form: str) -> tuple[str, str, str]:
+    """Holds a part of the file that the module would open by that name. It is read from the disk."""
+    return (DATA_FILE, name, form)
 
 
 def may_define(name: str) -> tuple[str, str]:

@@ -33,6 +33,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.syntax.nodes import MISSING
 from livetype.types import type_expressions
 from livetype.types.arguments import Arguments
+from livetype.values import paths
 from livetype.values.joins import join
 from livetype.values.kinds import (
     NEVER,
@@ -261,15 +262,19 @@ def _dict(cx: Interpreter, node: gast.Dict) -> Value:
 
 
 def _joined_string(cx: Interpreter, node: gast.JoinedStr) -> Value:
-    parts = [text_of(evaluate(cx, each)) for each in node.values]
-    known = [each for each in parts if each is not None]
-    return folding.result(cx, "".join(known)) if len(known) == len(parts) else cx.builtin("str")
+    parts = [evaluate(cx, each) for each in node.values]
+    known = [text for each in parts if (text := text_of(each)) is not None]
+    if len(known) == len(parts):
+        return folding.result(cx, "".join(known))
+    return paths.combined(cx.builtin("str"), parts, paths.concatenate)
 
 
 def _formatted(cx: Interpreter, node: gast.FormattedValue) -> Value:
-    constant = const_of(evaluate(cx, node.value))
+    constant = const_of(value := evaluate(cx, node.value))
     if node.format_spec is not None:
         evaluate(cx, node.format_spec)
+    elif not constant and node.conversion == -1:
+        return paths.combined(cx.builtin("str"), [value], str)
     elif constant and constant.kind in (str, int) and node.conversion == -1:
         return folding.apply(cx, str, constant.value) or cx.builtin("str")
     return cx.builtin("str")

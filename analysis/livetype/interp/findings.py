@@ -9,6 +9,7 @@ import gast
 
 from livetype.project.sources import Definition
 from livetype.types.arguments import Arguments, Formal
+from livetype.values.facts import AbsentColumn
 from livetype.values.kinds import Module, Value
 
 Severity: TypeAlias = Literal["error", "warning"]
@@ -56,6 +57,11 @@ class AbsentMember:
 
 
 @dataclass(frozen=True, slots=True)
+class AbsentFromTable:
+    absent: AbsentColumn
+
+
+@dataclass(frozen=True, slots=True)
 class Misused:
     """A value whose class does not allow what is done with it."""
 
@@ -89,7 +95,16 @@ class Unpacked:
     has_star: bool
 
 
-Event: TypeAlias = AbsentModule | AbsentFromModule | AbsentMember | Misused | Misfit | LibraryCall | Unpacked
+Event: TypeAlias = (
+    AbsentModule
+    | AbsentFromModule
+    | AbsentMember
+    | AbsentFromTable
+    | Misused
+    | Misfit
+    | LibraryCall
+    | Unpacked
+)
 
 
 @dataclass(frozen=True, slots=True)

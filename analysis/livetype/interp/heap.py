@@ -27,6 +27,7 @@ from livetype.values.kinds import (
     const_of,
     fact_of,
     is_none,
+    observed,
     options,
     tensor_of,
     text_of,
@@ -228,6 +229,8 @@ def forget_contents(cx: Interpreter, value: Value) -> None:
         if isinstance(state, Instance) and state.address is not None:
             if state.cls.module in BAG_MODULES:
                 cx.write((state.address, cells.SETS_BY_NAME), cells.SET)
+            elif (fact := fact_of(state)) and fact.table and fact.table.is_closed:
+                update(cx, state, state.args, observed(fact, guessed=True))  # It may have gained a column.
             elif isinstance(state.detail, Items):
                 update(cx, state, tuple(UNKNOWN if each is NEVER else each for each in state.args), None)
             elif isinstance(state.detail, Entries):

@@ -119,6 +119,10 @@ class Plugin:
         """Whether it has taken over a store to an attribute."""
         return False
 
+    def store_item(self, cx: Interpreter, owner: Instance, index: Value, value: Value) -> bool:
+        """Whether it has taken over a store to a subscript."""
+        return False
+
     def class_variable(self, cx: Interpreter, value: Instance, *, on_class: bool) -> Value | None:
         """What one of its objects, assigned in the body of a user's class, is read back as."""
         return None

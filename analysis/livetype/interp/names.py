@@ -5,6 +5,7 @@ from __future__ import annotations
 from livetype.interp import cells
 from livetype.interp.interpreter import Interpreter
 from livetype.types.frames import module_frame, source_of_frame
+from livetype.values import paths
 from livetype.values.kinds import Frame, Imported, Special, Union, Unknown, Value, Why
 
 UNDEFINED = Unknown(Why.UNDEFINED)
@@ -47,6 +48,8 @@ def load(cx: Interpreter, name: str) -> Value:
     if found is not None:
         value = found[1]
         return cx.force(value) if isinstance(value, Imported | Union) else value
+    if name == "__file__" and not cx.frame.in_library:
+        return paths.spelt(cx.builtin("str"), str(source_of_frame(cx.frame).path))
     if name in _IMPLICIT_STRINGS:
         return cx.builtin("str")
     if name == "reveal_type":  # Type checkers know it without an import.

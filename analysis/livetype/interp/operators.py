@@ -12,11 +12,13 @@ from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal, sizes
 from livetype.types import classes, declared
 from livetype.types.arguments import Arguments
+from livetype.values import paths
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
     Instance,
+    SpeltPath,
     Unknown,
     Value,
     const_of,
@@ -72,6 +74,8 @@ def _on_built_ins(cx: Interpreter, name: str, left: Value, right: Value) -> Valu
         operands = folding.python_value(cx, left), folding.python_value(cx, right)
         if folded := folding.apply(cx, getattr(operator, name), *operands):
             return sizes.folded(folded, name, (left, right))
+    if isinstance(left.detail, SpeltPath) or isinstance(right.detail, SpeltPath):
+        return paths.operate(name, left, right)
     if left.cls.is_builtin("int") and right.cls is left.cls:
         settled = sizes.operate(cx, name, left, right)
         if settled or name in sizes.ARITHMETIC:

@@ -159,6 +159,8 @@ def _store(cx: Interpreter, owner: Value, index: Value, value: Value) -> Value |
         return None
     if owner.cls.in_workspace or owner.address is None:
         return cx.special(owner, "__setitem__", index, value) if owner.cls.in_workspace else None
+    if cx.plugins.named(owner.cls.package).store_item(cx, owner, index, value):
+        return None
     if rehearsal.is_live_iterable(cx, owner):
         return rehearsal.change(cx, "setitem", (owner, index, value))
     if owner.cls.name == "Counter":

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 
 from livetype.values import recipes
 from livetype.values.facts import (
+    AbsentColumn,
     CallbackNeeded,
     Documentation,
     Fact,
@@ -19,6 +20,7 @@ from livetype.values.facts import (
     Parameter,
     Requirement,
     Signature,
+    Table,
     Tensor,
 )
 from livetype.values.recipes import Recipe
@@ -40,6 +42,8 @@ def read_answer(kind: Kind, line: str, question: Recipe) -> Answer:
     reply = wire.decode(line, wire.nearby(question), recipes.make, _shared)
     if "reason" in reply:
         clash = reply.pop("clash", None)
+        if absent := reply.get("absent"):
+            reply["absent"] = AbsentColumn(absent["name"], tuple(absent["columns"]), tuple(absent["files"]))
         return Failed(**reply, clash=clash and Requirement(**clash))
     if kind == "members":
         table, own = reply["members"], reply["own"]
@@ -91,6 +95,11 @@ def _tensor(fields: Mapping[str, Any]) -> Tensor:
     return Tensor(fields["library"], fields.get("dtype"), None if dims is None else tuple(dims))
 
 
+def _table(fields: Mapping[str, Any]) -> Table:
+    columns, index, origins = (tuple(map(tuple, fields[each])) for each in ("columns", "index", "origins"))
+    return Table(columns, index, fields["is_series"], fields["is_closed"], origins)
+
+
 def _fact(fields: dict[str, Any]) -> Fact:
     for name, value in fields.items():
         convert = _FACT_FIELDS.get(name)
@@ -103,6 +112,7 @@ _FACT_FIELDS: dict[str, Any] = {
     "cls": _class,
     "literal": tuple,
     "tensor": _tensor,
+    "table": _table,
     "items": _facts,
     "entries": _pairs,
     "arguments": lambda groups: tuple(tuple(map(_class, group)) for group in groups),

@@ -5,6 +5,7 @@ from __future__ import annotations
 SHOWN_ALIASES = {"tensorflow": "tf", "numpy": "np", "pandas": "pd"}  # In the names of classes.
 DOCUMENTED_CLASSES = {"ndarray": "numpy", "DataFrame": "pandas", "Series": "pandas"}
 SAME_LIBRARY = {
+    "_duckdb": "duckdb",
     "attr": "attrs",
     "jaxlib": "jax",
     "livetype": "directives",

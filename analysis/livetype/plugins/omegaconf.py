@@ -9,8 +9,11 @@ from typing import ClassVar
 from livetype.interp import heap, hooks, iteration, records
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
+from livetype.plugins import configs
 from livetype.plugins.registry import model
+from livetype.plugins.stdlib.paths import file_behind
 from livetype.types.arguments import Arguments
+from livetype.values import paths
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
     UNKNOWN,
@@ -121,13 +124,20 @@ def _create(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     return made if _is_a(made, "DictConfig") or _is_a(made, "ListConfig") else None
 
 
+@model("omegaconf:OmegaConf.load")
+def _load(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    file = passed.get(0, "file_")
+    plain = configs.load(cx, "omegaconf.OmegaConf.load", paths.spelling(file) or file_behind(cx, file))
+    return plain and config_of(cx, plain)
+
+
 @model("omegaconf:OmegaConf.merge", "omegaconf:OmegaConf.unsafe_merge")
 def _merge(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    configs = [each for given in passed.positional if _entries(cx, each := config_of(cx, given))]
+    known = [each for given in passed.positional if _entries(cx, each := config_of(cx, given))]
     merged: Value = _mapping(cx, (), None)
-    for each in configs:
+    for each in known:
         merged = _merged(cx, merged, each)
-    return merged if configs else None
+    return merged if known else None
 
 
 def _merged(cx: Interpreter, old: Value, new: Value) -> Value:

@@ -13,6 +13,7 @@ from livetype.engine.store import Key
 from livetype.engine.traces import Memo
 from livetype.index.exports import Exports
 from livetype.index.files import Index
+from livetype.interp import cells
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.library import Library
 from livetype.interp.world import World
@@ -23,6 +24,7 @@ from livetype.program.semantics import Semantics
 from livetype.project.project import Project
 from livetype.project.sources import Placement, Source
 from livetype.syntax.tree import Tree
+from livetype.types.frames import source_of_frame
 from livetype.values.kinds import Frame
 
 
@@ -34,6 +36,7 @@ class Program(World):
         self.modules = Modules(self)
         self._layout_revision = project.layout_revision
         self._revision = project.revision
+        self._data_revision = project.data_files.revision
 
     def interpreter(self, home: Frame, memo: Memo, outside: Callable[[Key], Any]) -> Interpreter:
         return Semantics(self, home, memo, outside)
@@ -58,7 +61,9 @@ class Program(World):
             self.exports = Exports(project)
         if is_edited or self.epoch != earlier:
             self.modules.move_on(is_edited=is_edited, is_new_epoch=self.epoch != earlier)
-            if is_edited and self.exports.have_changed():
+            has_other_data = project.data_files.revision != self._data_revision
+            self._data_revision = project.data_files.revision
+            if (is_edited and self.exports.have_changed()) or has_other_data:
                 self.modules.invalidate_all()
         self._revision, self._layout_revision = project.revision, project.layout_revision
 
@@ -73,6 +78,8 @@ class Program(World):
 
     def read_foreign(self, key: Key, home: Tree | None) -> Any:
         """A cell that belongs to some module other than `home`."""
+        if type(key[1]) is tuple and key[1][0] is cells.DATA_FILE:
+            return self.project.data_files.read(source_of_frame(key[0]).path.parent, *key[1][1:])
         return None if key[0].home in (home, None) else self.modules.read(key, home)
 
     def within(self, seconds: float, work: Callable[[], object]) -> bool:

@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from livetype.live.environment import Environment
+from livetype.project.data_files import DataFiles
 from livetype.project.folders import SOURCE_SUFFIXES, UNSETTLED, Folders, Stamp, settled_stamp, stamp_of
 from livetype.project.modules import ModuleFinder, ModuleSpec
 from livetype.project.search_paths import SearchPaths
@@ -44,6 +45,7 @@ class Project:
         built_in = interpreter.builtin_modules if interpreter else frozenset()
         self._finder = ModuleFinder(self._paths, self.python_version, built_in)
         self._files = WorkspaceFiles(self.roots)
+        self.data_files = DataFiles(self.roots)
         self._real_paths: dict[Path, Path] = {}
         # These are all keyed by real path, so that a file is one Source by whichever link it is reached.
         self._sources: dict[Path, Source] = {}
@@ -83,6 +85,7 @@ class Project:
         self.notices += 1
         given = [Path(os.path.abspath(path)) for path in paths]
         named = {*given, *(Path(os.path.realpath(path)) for path in given)}
+        self.revision += self.data_files.refresh()
         if self._folders.notice(list(named)):
             self._layout_changed()
         for real in (self._sources.keys() | self._unreadable) - self._open:
@@ -91,6 +94,7 @@ class Project:
 
     def refresh(self) -> None:
         """Look for changes on disk that no one has reported: in the workspace, among what has been read."""
+        self.revision += self.data_files.refresh()
         if self._folders.refresh():
             self._layout_changed()
         for real in list(islice(self._stamps, FILES_PER_REFRESH)):

@@ -53,6 +53,7 @@ class Settings:
     interpreter: str = ""
     live: bool = True
     rehearsal: bool = True
+    data_files: bool = True
     rehearse_packages: tuple[str, ...] = ()
     import_packages: tuple[str, ...] = ()
     extra_paths: tuple[str, ...] = ()
@@ -70,6 +71,7 @@ FIELDS = {
     "interpreter": "interpreter",
     "live": "live",
     "rehearsal": "rehearsal",
+    "dataFiles": "data_files",
     "rehearsePackages": "rehearse_packages",
     "importPackages": "import_packages",
     "extraPaths": "extra_paths",
@@ -77,7 +79,7 @@ FIELDS = {
     "ignore": "ignore",
     "exclude": "exclude",
 }
-_PROJECT_SETTINGS = ("exclude", "extraPaths", "ignore", "live", "rehearsal")
+_PROJECT_SETTINGS = ("dataFiles", "exclude", "extraPaths", "ignore", "live", "rehearsal")
 _EDITOR_ONLY = {"features", *(field for name, field in FIELDS.items() if name not in _PROJECT_SETTINGS)}
 # These belong to the VS Code extension, which sends them along with the rest.
 _CLIENT_SETTINGS = frozenset({"serverPython", "trace"})

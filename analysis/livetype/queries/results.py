@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from livetype.values.facts import Table
+
 if TYPE_CHECKING:
     pass
 
@@ -21,4 +23,5 @@ class Summary:
     parameter_count: int | None = None
     caller: str = ""  # `train.py:41`, if the value follows a call from another file.
     entries: tuple[str, ...] = ()  # A line for each key of a recorded dict.
+    table: Table | None = None
     element: str = ""  # What `set_element_type` says that a list holds.

@@ -104,6 +104,7 @@ def _instance(cx: Interpreter, value: Value, is_declared: bool) -> Summary:
         nest=seen[0].fact.nest if seen else _nest(cx, only),
         parameter_count=_parameter_count(cx, only),
         element=_element(cx, only),
+        table=seen[0].fact.table if seen else None,
     )
 
 

@@ -33,6 +33,27 @@ class Tensor:
         return f"{self.dtype or ''}[{', '.join(sizes)}]"
 
 
+Column: TypeAlias = tuple[str | int | None, str]  # A label, and a dtype if it is known.
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """A data frame, or a series as its one column."""
+
+    columns: tuple[Column, ...]
+    index: tuple[Column, ...]  # Its named levels.
+    is_series: bool
+    is_closed: bool  # It has no other columns.
+    origins: tuple[tuple[str, str], ...]  # The files behind it, each with why it was not read, if it was not.
+
+
+@dataclass(frozen=True, slots=True)
+class AbsentColumn:
+    name: str
+    columns: tuple[str, ...]  # Those that there are.
+    files: tuple[str, ...]  # Where they were read.
+
+
 @dataclass(frozen=True, slots=True)
 class Requirement:
     """Two sizes that an operation needs to be equal. Each is a number or a formula."""
@@ -55,6 +76,7 @@ class Fact:
     name: str = ""  # A module's `__name__`, or a function's `module:qualname`.
     literal: tuple[object] | None = None  # The value of a None, bool, int, float, str or bytes.
     tensor: Tensor | None = None
+    table: Table | None = None
     items: tuple[Fact, ...] | None = None  # All items of a short tuple or list, subclasses included.
     entries: tuple[tuple[str | int, Fact], ...] | None = None  # All entries of a short dict.
     arguments: tuple[tuple[LiveClass, ...], ...] = ()  # Classes in a built-in container: items; keys, values.
@@ -111,7 +133,11 @@ class Failed:
     reason: Literal["missing", "raised", "refused", "timeout", "crashed", "unavailable"]
     message: str = ""
     # Set only when the real program would certainly fail in the same way.
-    mistake: Literal["shape-mismatch", "dtype-mismatch", "structure-mismatch", "argument-type"] | None = None
+    mistake: (
+        Literal["shape-mismatch", "dtype-mismatch", "structure-mismatch", "argument-type", "missing-column"]
+        | None
+    ) = None
+    absent: AbsentColumn | None = None  # Behind a `missing-column`.
     clash: Requirement | None = None  # The sizes behind a `shape-mismatch`.
     may_be_mistake: str | None = None  # Its kind, if other stand-ins might not have failed.
 

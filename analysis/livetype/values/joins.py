@@ -15,6 +15,7 @@ from livetype.values.kinds import (
     Items,
     Made,
     Observed,
+    SpeltPath,
     Union,
     Unknown,
     Value,
@@ -176,7 +177,9 @@ def without_constants(value: Value) -> Value:
         detail = value.detail
         if isinstance(detail, Items):
             return Instance(value.cls, value.args, Items(tuple(map(without_constants, detail.values))))
-        if isinstance(detail, Const | EnumMember) or (isinstance(detail, Made) and not tensor_of(value)):
+        if isinstance(detail, Const | EnumMember | SpeltPath) or (
+            isinstance(detail, Made) and not tensor_of(value)
+        ):
             return Instance(value.cls, value.args)
     return value
 

@@ -84,6 +84,23 @@ class Sampled(Const):
     size: str | None  # Its formula, if it has one.
 
 
+class Configured(Const):
+    """A number from a configuration, or computed from one. It proves no error."""
+
+
+class SpeltPath(Detail):
+    """The text of a path, or of a string that is used only to find files."""
+
+    text: str
+    is_certain: bool  # An option's default is not.
+
+
+class FileContents(Detail):
+    """All the text or bytes of a file."""
+
+    path: SpeltPath
+
+
 class Items(Detail):
     values: tuple[Value, ...]
 

@@ -6,6 +6,7 @@ rebuild it. The constructors below are the whole vocabulary.
 
 from __future__ import annotations
 
+import base64
 import hashlib
 import weakref
 from collections.abc import Iterable, Iterator
@@ -29,7 +30,8 @@ class Recipe:
     packages: frozenset[str]  # The top-level packages that evaluating it imports.
 
     def __repr__(self) -> str:
-        return f"{self.op}{self.parts!r}" if self.depth < 6 else f"{self.op}(#{self.key})"
+        is_shown = self.depth < 6 and self.op != "content"  # A user's data must reach no log.
+        return f"{self.op}{self.parts!r}" if is_shown else f"{self.op}(#{self.key})"
 
     def inputs(self) -> Iterator[Recipe]:
         """The recipes among the parts, at any depth of tuples."""
@@ -130,6 +132,21 @@ def tensor(library: str, dtype: str | None, dims: Iterable[Dim] | None, flavour:
     `flavour` is private to that library's adapter: a parameter, a variable, a weak type.
     """
     return make("tensor", library, dtype, None if dims is None else tuple(dims), flavour)
+
+
+def content(data: bytes) -> Recipe:
+    """A part of a user's file. No reply refers to it, so the cache holds only its digest."""
+    return make("content", base64.b64encode(data).decode())
+
+
+def read(reader_call: Recipe, part: Recipe, *, is_whole: bool, file: str, is_certain: bool) -> Recipe:
+    """What a reader, called with these other arguments, makes of the `content` of a file."""
+    return make("read", reader_call, part, is_whole, file, is_certain)
+
+
+def unread_table(library: str, kind: str, file: str, why: str) -> Recipe:
+    """A stand-in for a table of that class, with any columns."""
+    return make("table", module(library), kind, (), (), False, ((file, why),), "word")
 
 
 def instance(cls: Recipe) -> Recipe:

@@ -22,6 +22,7 @@ def open_session(root: Path | None, arguments: argparse.Namespace, console: Cons
         chosen = os.path.abspath(chosen)
     settings = Settings(
         interpreter=chosen,
+        data_files=not arguments.no_data_files,
         rehearse_packages=tuple(arguments.rehearse_package),
         import_packages=tuple(arguments.import_package),
         ignore=tuple(getattr(arguments, "ignore", ())),

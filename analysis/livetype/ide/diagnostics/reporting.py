@@ -31,6 +31,7 @@ CODES = {
     "call-arguments": "The signature cannot take these arguments.",
     "missing-import": "The environment has no such module.",
     "missing-attribute": "The module, class or object has no such attribute.",
+    "missing-column": "The table has no such column.",
     "shape-mismatch": "The shapes of these tensors do not fit together.",
     "dtype-mismatch": "The operation cannot take these dtypes.",
     "structure-mismatch": "Two nests or pytrees differ in structure.",

@@ -19,11 +19,12 @@ from livetype.ide.display.presentation import (
     signature_text,
     type_text,
 )
+from livetype.ide.display.tables import table_markdown
 from livetype.ide.results import Hover
 from livetype.index.bindings import DEFINITIONS
 from livetype.queries.results import Summary
 from livetype.syntax.nodes import docstring
-from livetype.values.facts import Signature
+from livetype.values.facts import Signature, Table
 
 if TYPE_CHECKING:
     from livetype.project.sources import Source
@@ -44,10 +45,13 @@ class Description:
     note: str = ""
     docstring: str = ""
     entries: tuple[str, ...] = ()
+    table: Table | None = None
 
     def markdown(self) -> str:
         head = code_block(self.code) + (f"\n{plain(self.note)}" if self.note else "")
         head += "\n\n" + code_block("\n".join(self.entries)) if self.entries else ""
+        if self.table and (columns := table_markdown(self.table)):
+            head += f"\n\n{columns}"
         return f"{head}\n\n{render_docstring(self.docstring)}" if self.docstring.strip() else head
 
 
@@ -75,9 +79,8 @@ def describe(
         code = headline(name, summary)
         if result is not None:
             code += f"\n{name}(...) -> {type_text(result)}{shape_comment(result)}"
-        return Description(
-            code, note(summary), "" if is_familiar else analysis.docstring(value), summary.entries
-        )
+        prose = "" if is_familiar else analysis.docstring(value)
+        return Description(code, note(summary), prose, summary.entries, summary.table)
     signatures, prose = documented(analysis, value, name)
     if call is not None and signatures:
         signatures = [signatures[best_overload(signatures, call)]]
@@ -156,7 +159,7 @@ def _news(analysis: Analysis, target: Target) -> Description | None:
     """Without signatures and docstrings, which the other server shows."""
     summary = analysis.summary(target_value(analysis, target))
     if is_news(summary) and not isinstance(target.node, DEFINITIONS):
-        return Description(headline(target.name, summary), note(summary), entries=summary.entries)
+        return Description(headline(target.name, summary), note(summary), "", summary.entries, summary.table)
     result = _result(analysis, target)
     if result is not None and is_news(result) and not _is_observed_member(analysis, target):
         return Description(_function_text(target.name, None, result), note(result))
@@ -178,6 +181,8 @@ def _hover_on_result(analysis: Analysis, source: Source, offset: int, companion:
             summary = analysis.summary(analysis.value_of(node))
             if summary.kind == "unknown" or (companion and not is_news(summary)):
                 return None
-            description = Description(type_text(summary) + shape_comment(summary), note(summary))
+            description = Description(
+                type_text(summary) + shape_comment(summary), note(summary), table=summary.table
+            )
             return Hover(description.markdown(), *tree.span(node))
     return None

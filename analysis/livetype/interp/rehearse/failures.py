@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from livetype.interp import heap
-from livetype.interp.findings import LibraryCall
+from livetype.interp.findings import AbsentFromTable, LibraryCall
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import clashes, equations
 from livetype.types.arguments import Arguments
@@ -33,7 +33,9 @@ def _tensors(cx: Interpreter, values: Sequence[Value]) -> list[str]:
 def report(
     cx: Interpreter, failure: Failed, title: str, operands: Sequence[Value], receiver: Value | None
 ) -> None:
-    if failure.mistake is None:
+    if failure.absent is not None:
+        cx.suspect(AbsentFromTable(failure.absent))
+    if failure.mistake is None or failure.absent is not None:
         return
     if (
         failure.clash

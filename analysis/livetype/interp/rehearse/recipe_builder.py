@@ -12,6 +12,7 @@ from livetype.values.joins import join, widen
 from livetype.values.kinds import (
     Bound,
     Class,
+    Configured,
     Const,
     Entries,
     EnumMember,
@@ -160,6 +161,7 @@ class RecipeBuilder:
         cls, detail = value.cls, value.detail
         if isinstance(detail, Sampled) and detail.kind is int:
             return recipes.size(detail.size)
+        self.is_guess |= isinstance(detail, Configured)
         if is_none(value) or isinstance(detail, Const):
             return recipes.literal(detail.value if isinstance(detail, Const) else None)
         if isinstance(detail, Observed | Made) and detail.recipe.depth < MAX_RECIPE_DEPTH:

@@ -7,7 +7,17 @@ from collections.abc import Sequence
 
 from livetype.interp.interpreter import Interpreter
 from livetype.values import recipes
-from livetype.values.kinds import Assumed, Instance, Items, Made, Observed, Sampled, Value, const_of
+from livetype.values.kinds import (
+    Assumed,
+    Configured,
+    Instance,
+    Items,
+    Made,
+    Observed,
+    Sampled,
+    Value,
+    const_of,
+)
 from livetype.worker.formulas import Formula, can_be_equal, formula
 
 ARITHMETIC = ("add", "sub", "mul", "floordiv", "mod")
@@ -74,6 +84,10 @@ def folded(result: Value, name: str, operands: Sequence[Value]) -> Value:
     constant = const_of(result)
     if constant is None or constant.kind not in (int, float) or not isinstance(result, Instance):
         return result
+    if any(isinstance(const_of(each), Configured) for each in operands) and not any(
+        map(is_sampled, operands)
+    ):
+        return Instance(result.cls, (), Configured(constant.value, constant.kind))
     # An exponent counts stages, and the model has already been built with that many.
     counted = operands[:1] if name in ("pow", "lshift") else operands
     if not any(map(is_sampled, counted)):

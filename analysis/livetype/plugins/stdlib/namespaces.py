@@ -7,7 +7,8 @@ from livetype.interp.interpreter import Interpreter
 from livetype.plugins.registry import model
 from livetype.types import declared
 from livetype.types.arguments import Arguments
-from livetype.values.joins import join, without_constants
+from livetype.values import paths
+from livetype.values.joins import join, widen, without_constants
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
@@ -104,7 +105,12 @@ def _parsed_value(cx: Interpreter, passed: Arguments, *, is_optional: bool) -> V
     if action == "store" and int_of(default) is not None and given is cx.builtin("int"):
         return cx.world.option_value(default)
     if action == "store" and text_of(default) is not None:  # It is converted as an argument would be.
-        return join((given, _converted(cx, passed)))
+        text, convert = (
+            paths.spelt(cx.builtin("str"), text_of(default), is_certain=False),
+            passed.get(None, "type"),
+        )
+        usual = (cx.probe(convert, Arguments((text,))) or UNKNOWN) if convert else text
+        return usual if widen(usual) is given else join((given, usual))
     return join((given, heap.detach(cx, default)))
 
 

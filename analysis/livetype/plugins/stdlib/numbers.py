@@ -11,7 +11,9 @@ from livetype.interp import folding, heap, hooks, iteration, operators, subscrip
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
 from livetype.plugins.registry import model
+from livetype.plugins.stdlib import config_files
 from livetype.types.arguments import Arguments
+from livetype.values import paths
 from livetype.values.joins import without_constants
 from livetype.values.kinds import (
     GUESSED,
@@ -76,6 +78,8 @@ def _conversion(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
         and len(passed.values()) == 1
     ):
         return value
+    if name == "str" and not const_of(value) and len(passed.positional) == 1:
+        return paths.combined(cx.builtin("str"), passed.positional, str)
     folded = folding.call(cx, getattr(builtins, name), passed) if const_of(value) else None
     return folded or cx.builtin(name)
 
@@ -111,7 +115,9 @@ def _pow(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 def _parse(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     text = text_of(passed.get(0)) if len(passed.values()) == 1 else None
     parse = json.loads if _name(callee) == "loads" else ast.literal_eval
-    return None if text is None else folding.apply(cx, parse, text)
+    if text is None:
+        return config_files.load(cx, callee, passed) if parse is json.loads else None
+    return folding.apply(cx, parse, text)
 
 
 @model(*(f"math:{name}" for name in ("sqrt", "ceil", "floor", "log", "log2", "prod", "gcd", "isqrt")))

@@ -90,6 +90,7 @@ SUPPORT = Support(
     rule=_sklearn,
     mistake=_mistake,
     warnings=("A column-vector y was passed",),
+    keeps_columns=words("train_test_split shuffle resample"),
     depends_on_data=_depends_on_data,
     keeps_options=words("sklearn"),
     takes_any_labels=True,

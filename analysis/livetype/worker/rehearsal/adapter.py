@@ -82,6 +82,7 @@ class Step:
     structural: bool = False  # Its data follows from the shapes of the inputs alone.
     guessed: bool = False  # So are its dtype, rank and class.
     unlabelled: bool = False  # The names of its columns are made up.
+    keeps_labels: bool = False  # Its columns do not depend on what the user's functions return.
     changes_receiver: bool | None = None  # None: compare the receiver's state before and after.
     others: tuple[Any, ...] = ()  # What the user's run may give instead, such as None.
 

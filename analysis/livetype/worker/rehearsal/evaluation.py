@@ -18,7 +18,7 @@ from livetype.worker.describe import kind_of
 from livetype.worker.rehearsal import stand_ins
 from livetype.worker.rehearsal.adapter import Declined, Step, adapters_for
 from livetype.worker.rehearsal.cache import Held, Lease, ObjectCache, inherited_leases, uncertainty_of
-from livetype.worker.rehearsal.exactness import INVENTED, OPAQUE, UNLABELLED, VARIES
+from livetype.worker.rehearsal.exactness import INVENTED, OPAQUE, OPEN, UNLABELLED, VARIES
 from livetype.worker.rehearsal.identity import Identity, module_of
 from livetype.worker.rehearsal.outline import arguments, is_open, outline, slot_key
 from livetype.worker.rehearsal.policy import Policy
@@ -177,7 +177,7 @@ class Evaluator:
             self.running.pop()
         if running.stop is not None:  # Compiled code may have swallowed it, or wrapped it.
             raise running.stop
-        held.uncertainty |= running.answer_uncertainty
+        held.uncertainty |= running.answer_uncertainty & ~(OPEN if step.keeps_labels else 0)
         return held
 
 

@@ -18,8 +18,9 @@ UNTYPED = 16  # Nor are their dtypes.
 UNRANKED = 32  # Nor are their ranks.
 UNLABELLED = 64  # Nor are the names of its columns.
 GUESSED = 128  # Even its class rests on a guess.
+OPEN = 256  # A table may have other columns than it is seen to have; anything else may name any.
 
-MADE_UP = VARIES | INVENTED
+MADE_UP = VARIES | INVENTED | OPEN
 DATA_DEPENDENT = MADE_UP | UNCOUNTED | SHAPELESS
 OF_THIS_PROCESS = INVENTED | UNCOUNTED | SHAPELESS
 OPAQUE = DATA_DEPENDENT | UNLABELLED | UNTYPED | UNRANKED | GUESSED
@@ -44,7 +45,9 @@ _is_data_dependent = matcher(
 """)
 )
 # These turn data into the names of columns.
-names_columns_by_data = matcher(words("get_dummies pivot* crosstab unstack T transpose json_normalize"))
+names_columns_by_data = matcher(
+    words("get_dummies to_dummies pivot* crosstab unstack T transpose json_normalize")
+)
 # What these return for a made-up text says nothing about the real one.
 PARSERS = words("loads literal_eval sympify parse_expr getattr hasattr eval")
 

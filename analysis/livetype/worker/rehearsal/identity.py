@@ -31,6 +31,10 @@ def identify(function: Any, path: str = "") -> Identity:
     """`path` is the dotted name by which the program reaches it, for those that name no module."""
     if type(function).__name__ == "nb_bound_method":  # nanobind's methods name no owner.
         return identify_method(function.__self__, text_attribute(function, "__name__"))
+    if type(function).__name__ == "nb_func":
+        return Identity(
+            function.__module__, function.__name__, f"{function.__module__}.{function.__name__}", False
+        )
     if kind_of(function) == "instance":
         return identify_method(function, "")
     name = text_attribute(function, "__name__")

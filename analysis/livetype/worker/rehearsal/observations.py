@@ -11,8 +11,10 @@ from livetype.worker.describe import kind_of
 from livetype.worker.nest import classify
 from livetype.worker.rehearsal.adapter import ARRAYS, Adapter, TensorView, is_proxy
 from livetype.worker.rehearsal.identity import module_of
+from livetype.worker.rehearsal.layouts import layouts_of
 from livetype.worker.rehearsal.scenarios import Scenario
 from livetype.worker.rehearsal.support import combined, support_for
+from livetype.worker.rehearsal.table_hooks import TableLayout
 from livetype.worker.rehearsal.tables import MARK, tables_of
 
 # Longer containers are described by the classes of their contents.
@@ -43,6 +45,8 @@ class Observation:
         self.arguments: list[list[type]] = []
         self.keys: list[str] = []
         self.columns: dict[str, str] = {}
+        self.layout: TableLayout | None = None
+        self.has_named_rows = False
         self.is_selection = False  # A frame with none of a stand-in's made-up columns left.
         if self.kind != "instance" or self.cls in SCALARS:
             return
@@ -71,6 +75,9 @@ class Observation:
     def _note_keys(self) -> None:
         value, package = self.value, module_of(self.cls).partition(".")[0]
         tables, list_keys = tables_of(value), support_for(package).keys
+        if (hooks := layouts_of(value)) is not None:
+            self.layout = hooks.describe(value)
+            self.has_named_rows = self.layout is not None and hooks.has_named_rows(value)
         if tables is not None:
             self.table, self.columns = tables.kind(value), tables.contents(value)
             self.is_selection = self.table == "frame" and not tables.has_made_up_columns(value)

@@ -8,7 +8,15 @@ from collections.abc import Callable
 from typing import Any
 
 from livetype.worker.describe import class_recipe, kind_of
-from livetype.worker.rehearsal import exactness, iteration, modules, options, stand_ins
+from livetype.worker.rehearsal import (
+    exactness,
+    iteration,
+    layouts,
+    modules,
+    options,
+    stand_ins,
+    table_failures,
+)
 from livetype.worker.rehearsal.adapter import Adapter, Declined, Step, adapters_for
 from livetype.worker.rehearsal.cache import Held, Lease, inherited_leases, is_immutable
 from livetype.worker.rehearsal.evaluation import DISPLAYS, Evaluator, Operation, spread
@@ -228,6 +236,12 @@ def _stand_in(evaluator: Evaluator, node: Node, scenario: Scenario) -> Held:
     return Held(value, uncertainty, () if is_immutable(value) else (Lease(),))
 
 
+def _table(evaluator: Evaluator, node: Node, scenario: Scenario) -> Held:
+    table = layouts.TableStandIn.of(node)
+    uncertainty = (MADE_UP | UNCOUNTED) & ~(exactness.OPEN if table.is_closed else 0)
+    return Held(layouts.build(table, scenario), uncertainty, (Lease(),))
+
+
 OPERATIONS: dict[str, Operation] = {
     "import": _import,
     "attr": _attr,
@@ -244,5 +258,7 @@ OPERATIONS: dict[str, Operation] = {
     "distinct": _distinct,
     "size": _size,
     "many": _many,
+    "table": _table,
+    "with_columns": table_failures.with_columns,
     **dict.fromkeys(("tensor", "instance", "unknown", "frame", "series"), _stand_in),
 }

@@ -33,7 +33,8 @@ class ValueOutline:
         self.choices: frozenset[str] = union("choices")  # Keys of the stand-ins with several candidates.
         self.sizes: frozenset[str] = union("sizes")  # The symbols in the unknown sizes.
         self.terms: frozenset[str] = union("terms")  # Those sizes, each a formula.
-        # What it holds: `callback`, `unknown`, `frame`, `rank`, `dtype`, `inner size`, `scalar`, `stand-in`.
+        # What it holds: `callback`, `unknown`, `frame`, `rank`, `dtype`, `inner size`, `scalar`, `stand-in`,
+        # `table`.
         self.traits: frozenset[str] = union("traits")
         self.answers: frozenset[tuple[str, Node]] = union("answers")
         self.strings: tuple[str, ...] = _newest(each.strings for each in inputs)
@@ -57,6 +58,9 @@ class ValueOutline:
                 self.numbers = (abs(parts[0]),)
         elif op == "tensor":
             self._add_tensor(node)
+        elif op == "table":
+            self._note("table", sizes=[UNNAMED])
+            self._note("stand-in")
         elif op == "size":
             self._note("inner size", sizes=[parts[0] or UNNAMED])
         elif op == "callback":

@@ -6,8 +6,8 @@ from livetype.worker.words import words
 
 # Functions and methods of any package, as `fnmatch` patterns. They run only on a file in memory.
 FILE_FUNCTIONS = words("""
-    save* load load_* loadtxt dump dump_* read_* write_* fetch_* download* export export_* open open_*
-    genfromtxt fromregex fromfile tofile from_file imread* imwrite* imsave File iterparse print_*
+    save* load load_* loadtxt scan_* sink_* dump dump_* read_* write_* fetch_* download* export export_* open
+    open_* genfromtxt fromregex fromfile tofile from_file imread* imwrite* imsave File iterparse print_*
     to_pickle to_parquet to_feather to_hdf to_excel to_stata to_orc to_sql to_clipboard to_netcdf to_zarr
     to_iceberg parse_file list_files snapshot *_from_directory get_file decode_predictions
 """)

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from livetype.worker.describe import class_recipe, describe, describe_class
-from livetype.worker.rehearsal import sizing, tables
+from livetype.worker.rehearsal import sizing, table_claims, tables
 from livetype.worker.rehearsal.adapter import ARRAYS, Dim, adapters_for
 from livetype.worker.rehearsal.exactness import (
     GUESSED,
     INVENTED,
     MADE_UP,
+    OPEN,
     SHAPELESS,
     UNCOUNTED,
     UNLABELLED,
@@ -36,6 +37,7 @@ from livetype.worker.wire import Node, Reply, make
 
 # More classes than this say nothing useful about a value or a container's contents.
 _MAX_CLASSES = 4
+_HAND_ON_A_TABLE = frozenset({"pipe", "assign"})
 _RESHAPES = frozenset({"reshape", "view"})
 
 
@@ -86,6 +88,8 @@ class Claims:
         )
         if cls is not type(first.value):
             fact["cls"] = describe_class(cls, recipe)
+        if "table" in self._shape.traits and uncertainty & INVENTED:
+            uncertainty |= table_claims.doubt_of_sample(first, self._question)
         if uncertainty & GUESSED:
             fact["guessed"] = True
         if cls in SCALARS:
@@ -96,6 +100,7 @@ class Claims:
         elif first.length is not None:
             self._add_contents(fact, observations, uncertainty)
         self._add_keys(fact, observations, uncertainty)
+        table_claims.add_table(fact, observations, recipe, self._question, uncertainty)
         nest = _agreed(each.loose_nest if uncertainty & UNCOUNTED else each.nest for each in observations)
         if nest:
             fact["nest"] = nest
@@ -305,7 +310,9 @@ class _ArgumentClaims(Claims):
         is_flag = observations[0].cls is bool and not self._uncertainty & INVENTED
         loose = UNTYPED if self._shape.traits & {"dtype", "frame", "unknown"} else 0
         is_guess = self._shape.traits & {"frame", "unknown"} and observations[0].view is None
-        return 0 if is_flag else self._uncertainty | MADE_UP | loose | (GUESSED if is_guess else 0)
+        is_same_table = "table" in self._shape.traits and method_name(self._question) in _HAND_ON_A_TABLE
+        made_up = MADE_UP & ~OPEN if is_same_table else MADE_UP
+        return 0 if is_flag else self._uncertainty | made_up | loose | (GUESSED if is_guess else 0)
 
     def _keeps_data(self, observations: Sequence[Observation], uncertainty: int) -> bool:
         return False

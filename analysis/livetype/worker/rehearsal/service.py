@@ -9,8 +9,9 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from livetype.worker import describe
-from livetype.worker.rehearsal import callbacks, constraints, failures, readers
+from livetype.worker.rehearsal import callbacks, constraints, data_files, failures, readers, table_failures
 from livetype.worker.rehearsal.adapter import Declined
+from livetype.worker.rehearsal.cache import Held
 from livetype.worker.rehearsal.callbacks import CallbackStop
 from livetype.worker.rehearsal.evaluation import Evaluator, Raised
 from livetype.worker.rehearsal.exactness import VARIES
@@ -19,7 +20,7 @@ from livetype.worker.rehearsal.outline import outline
 from livetype.worker.rehearsal.policy import Policy, Refused
 from livetype.worker.rehearsal.questions import Question
 from livetype.worker.rehearsal.samples import Samples
-from livetype.worker.rehearsal.scenarios import FIRST, SECOND
+from livetype.worker.rehearsal.scenarios import FIRST, SECOND, Scenario
 from livetype.worker.rehearsal.search import Search, Solutions
 from livetype.worker.rehearsal.simplification import simplified
 from livetype.worker.wire import Node, Reply, failure, make
@@ -49,7 +50,10 @@ class Rehearser:
     def _answer(self, node: Node, ask: Callable[[Question], Reply]) -> Reply:
         if outline(node).depth > _MAX_DEPTH:
             return failure("refused", "the recipe is too long")
-        question = self._question(simplified(node))
+        if node.op == "read" and self._is_on:
+            found = data_files.read(node, self._evaluator, self._plain_scenario(node))
+            return self._answer(found, ask) if isinstance(found, Node) else found
+        question = self._question(table_failures.prepared(simplified(node)))
         try:
             if not self._is_on and not question.only_describes(question.node):
                 return failure("refused", "rehearsal is off")
@@ -60,7 +64,43 @@ class Rehearser:
             return stop.reply()
         except Raised as raised:
             stand_in = readers.result_of(question.node) if isinstance(raised.error, Refused) else None
-            return question.failure(raised) if stand_in is None else self._answer(stand_in, ask)
+            if stand_in is not None:
+                return self._answer(stand_in, ask)
+            return self._about_tables(question.node, raised, ask) or question.failure(raised)
+
+    def _about_tables(self, node: Node, raised: Raised, ask: Callable[[Question], Reply]) -> Reply | None:
+        """A missing column; or else the answer from other stand-ins, if the rows were at fault."""
+        if isinstance(raised.error, Refused):
+            return None
+
+        def attempt(other: Node) -> Reply | Raised:
+            try:
+                return ask(self._question(other))
+            except CallbackStop as stop:
+                return stop.reply()
+            except Raised as again:
+                return again
+
+        others = list(table_failures.alternatives(node))
+        absent = table_failures.AbsentColumns(node, raised, self._input_value)
+        if absent.names and absent.are_certain:
+            again = attempt(absent.supplied())
+            if mistake := absent.mistake(again if isinstance(again, Raised) else None):
+                return mistake
+        elif absent.names and others:
+            others.insert(0, absent.supplied())
+        found = next((each for each in map(attempt, others) if not isinstance(each, Raised)), None)
+        self._evaluator.question = node
+        return found
+
+    def _input_value(self, node: Node) -> Held | None:
+        try:
+            return self._evaluator.evaluate(node, self._plain_scenario(node))
+        except (Raised, CallbackStop):
+            return None
+
+    def _plain_scenario(self, node: Node) -> Scenario:
+        return Search(node, self._evaluator, self._searches).scenario(FIRST, {})
 
     def _fact(self, question: Question) -> Reply:
         found = constraints.resolve(question.node, self._attempt, self._stand_in)

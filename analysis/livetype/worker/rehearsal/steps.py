@@ -7,7 +7,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from livetype.worker.rehearsal import exactness, tables
+from livetype.worker.rehearsal import exactness, layouts, tables
 from livetype.worker.rehearsal.adapter import Adapter, Declined, Proceed, Step, as_written
 from livetype.worker.rehearsal.cache import (
     Held,
@@ -111,6 +111,7 @@ class StepRunner:
         uncertainty = _uncertainty(step, who, inputs, result, adapters, has_sizes)
         if changed and uncertainty & INVENTED and _grows(step.name) and not _keeps_its_shape(step, adapters):
             uncertainty |= DATA_DEPENDENT
+        uncertainty = layouts.judged(step, inputs, result, uncertainty)
         if result is None and not changed and _none_proves_nothing(step, uncertainty):
             raise Declined("other data may give something other than None")
         held = Held(result, uncertainty, _leases(result, changed, inputs, adapters))
@@ -158,7 +159,7 @@ def tensor_adapter(value: Any, adapters: Sequence[Adapter]) -> Adapter | None:
 
 
 def _keeps_its_shape(step: Step, adapters: Sequence[Adapter]) -> bool:
-    is_table = bool(tables.table_kind(step.receiver))
+    is_table = layouts.layout_of(step.receiver) is not None or bool(tables.table_kind(step.receiver))
     return (
         is_table
         or support_for(step.package).is_framework

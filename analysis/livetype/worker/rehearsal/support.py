@@ -20,7 +20,9 @@ from livetype.worker import libraries
 if TYPE_CHECKING:
     from livetype.worker.rehearsal.adapter import Rule, Step
     from livetype.worker.rehearsal.identity import Identity
+    from livetype.worker.rehearsal.readings import Reading
     from livetype.worker.rehearsal.scenarios import Scenario
+    from livetype.worker.rehearsal.table_hooks import Layouts
     from livetype.worker.rehearsal.tables import Tables
     from livetype.worker.wire import Node
 
@@ -68,6 +70,10 @@ class Support:
     # What a refused function would return, given its dotted name, its arguments and its keywords.
     reader: Callable[[str, Sequence[Node], dict[str, Node]], Node | None] | None = None
     tables: Tables | None = None
+    layouts: Layouts | None = None
+    keeps_columns: Names = _NONE  # Its functions that give back tables with the columns that they had.
+    # What its reader makes of a part of a user's file: a `Schema`, a stand-in, or a configuration's values.
+    parse_file: Callable[[Reading], Any] | None = None
 
     # Tensors.
     adapter: str = ""  # The module that names an `ADAPTER`. It is imported only after the library.

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from livetype.worker.libraries.numpy import files
 from livetype.worker.rehearsal.adapter import Step
 from livetype.worker.rehearsal.identity import Identity
 from livetype.worker.rehearsal.outline import outline
@@ -60,6 +61,7 @@ SUPPORT = Support(
     samples={("numpy", "generic"): lambda cls, scenario: cls(1 + scenario.index)},
     value_modules=words("numpy"),
     reader=_read,
+    parse_file=files.parse_file,
     depends_on_data=_depends_on_data,
     state_is_hidden=words("numpy.random"),
     families=words("generic dtype"),

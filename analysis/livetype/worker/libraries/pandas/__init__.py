@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from livetype.worker.libraries.pandas import frames, readers
+from livetype.worker.libraries.pandas import frames, layouts, readers
 from livetype.worker.libraries.pandas.frames import has_made_up_columns, is_relabelled, table_kind
 from livetype.worker.rehearsal.adapter import Proceed, Step
 from livetype.worker.rehearsal.stand_ins import sample_array
@@ -52,6 +52,8 @@ SUPPORT = Support(
         )
     },
     reader=readers.result_of,
+    parse_file=readers.parse_file,
+    layouts=layouts.LAYOUTS,
     tables=Tables(
         {"DataFrame": "frame", "Series": "series"},
         table_kind,

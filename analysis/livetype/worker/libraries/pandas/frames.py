@@ -132,10 +132,12 @@ def table_kind(value: Any) -> str:
 def contents(value: Any) -> dict[str, str]:
     """The kind of data in each named column of a frame; a series is one column named by the empty string."""
     dtypes = {"": value.dtype} if table_kind(value) == "series" else dict(zip(value.columns, value.dtypes))
-    return {name: _kind(dtype) for name, dtype in dtypes.items() if type(name) is str and MARK not in name}
+    return {
+        name: kind_of_dtype(dtype) for name, dtype in dtypes.items() if type(name) is str and MARK not in name
+    }
 
 
-def _kind(dtype: Any) -> str:
+def kind_of_dtype(dtype: Any) -> str:
     if dtype.name in ("str", "string", "category"):
         return "category" if dtype.name == "category" else "text"
     return _KINDS.get(dtype.kind, "")

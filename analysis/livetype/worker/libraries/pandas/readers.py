@@ -1,10 +1,15 @@
-"""The frame that a reader of pandas would return, as a stand-in. Reads nothing."""
+"""What pandas' readers give: for the part of a file that the server has sent, or with no file at all."""
 
 from __future__ import annotations
 
+import io
 from collections.abc import Sequence
+from typing import Any
 
+from livetype.worker.libraries.pyarrow import without_rows
+from livetype.worker.libraries.stdlib.databases import empty_database
 from livetype.worker.rehearsal import tables
+from livetype.worker.rehearsal.readings import Reading, Schema
 from livetype.worker.wire import Node
 from livetype.worker.words import words
 
@@ -14,6 +19,30 @@ _TABLE_READERS = words("""
 """)
 # With one of these a reader gives something other than one frame.
 _OTHER_RESULTS = frozenset({"chunksize", "iterator", "typ"})
+_SAMPLED_ROWS = 200  # Of a spreadsheet, whose reader is slow.
+
+
+def parse_file(reading: Reading) -> Schema:
+    def read(data: bytes, **more: Any) -> Any:
+        return reading.function(io.BytesIO(data), *reading.args, **{**reading.kwargs, **more})
+
+    def read_rows(data: bytes) -> Any:
+        frame = read(data)
+        if not reading.is_whole and len(frame) == 0:
+            raise EOFError  # The header itself may have been cut.
+        return frame
+
+    if reading.name in ("read_parquet", "read_feather"):
+        return Schema(read(without_rows(reading.data)))
+    if reading.name == "read_excel":
+        frame = read(reading.data, nrows=_SAMPLED_ROWS)
+        return Schema(frame, len(frame) < _SAMPLED_ROWS or frame.columns.dtype.kind not in "iu")
+    if reading.name.startswith("read_sql"):
+        with empty_database(reading.data) as connection:
+            frame = reading.function(reading.args[0], connection, *reading.args[1:], **reading.kwargs)
+        return Schema(frame, is_complete=False)  # Programs alter their databases.
+    # Each line of JSON has keys of its own, and the widths of fixed columns are inferred.
+    return Schema(reading.by_lines(read_rows), reading.is_whole or reading.name in ("read_csv", "read_table"))
 
 
 def result_of(path: str, args: Sequence[Node], keywords: dict[str, Node]) -> Node | None:

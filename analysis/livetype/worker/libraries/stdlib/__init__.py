@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from typing import Any
 
 from livetype.worker.libraries.stdlib import command_line, costs
@@ -22,7 +23,7 @@ SUPPORT = Support(
         __main__ abc argparse array ast base64 binascii bisect builtins calendar cmath collections colorsys
         contextlib copy csv dataclasses datetime decimal difflib email.message email.mime enum fnmatch
         fractions functools graphlib hashlib heapq hmac html ipaddress itertools json keyword math numbers
-        operator pathlib queue random re reprlib shlex statistics string struct textwrap types typing
+        operator pathlib queue random re reprlib shlex statistics string struct textwrap tomllib types typing
         unicodedata urllib.parse uuid weakref xml.etree zlib zoneinfo io.BytesIO io.StringIO _io.BytesIO
         _io.StringIO _abc _bisect _blake2 _collections _collections_abc _csv _datetime _decimal _elementtree
         _functools _hashlib _heapq _operator _queue _random _sha3 _struct _weakref
@@ -49,6 +50,7 @@ SUPPORT = Support(
     path_is_not_a_file=words("xml _elementtree urllib pathlib"),
     markup=words("xml _elementtree"),
     rule=_perform,
+    parse_file=lambda reading: reading.function(io.BytesIO(reading.data)),
     before_any_step=command_line.note_options_read,
     random_modules=words("random"),
     samples={

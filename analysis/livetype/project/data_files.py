@@ -1,0 +1,88 @@
+"""Finds the data files that the source names, and keeps a bounded part of each. Parses none of them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from livetype.project import excerpts
+from livetype.project.folders import Stamp, settled_stamp, stamp_of
+from livetype.values import recipes
+from livetype.values.recipes import Recipe
+
+# Each name is looked at again whenever the disk is, and holds its excerpt. Typing a path makes many.
+MAX_NAMES = 256
+_Name = tuple[Path, str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class DataFile:
+    label: str  # Its path from the workspace folder.
+    content: Recipe | None = None
+    is_whole: bool = False
+    problem: str = ""  # Why there is no content.
+
+
+class DataFiles:
+    def __init__(self, roots: Sequence[Path]) -> None:
+        self.is_on = True
+        self.revision = 0  # Grows when anything that was given out has changed.
+        self._roots = [Path(os.path.realpath(root)) for root in roots]
+        self._known: dict[_Name, tuple[DataFile | None, dict[Path, Stamp]]] = {}
+
+    def read(self, folder: Path, name: str, form: str) -> DataFile | None:
+        """None if there is no such file. `form` is one that `excerpts.read` takes."""
+        key = (folder, name, form)
+        known = self._known.pop(key, None) or self._read(*key)
+        self._known[key] = known
+        return known[0]
+
+    def refresh(self) -> bool:
+        """Whether any file has changed, come or gone."""
+        has_changed = False
+        if len(self._known) > MAX_NAMES:
+            self._known, has_changed = dict(list(self._known.items())[-MAX_NAMES // 2 :]), True
+        for key, (before, stamps) in list(self._known.items()):
+            if any(stamp_of(path) != stamp for path, stamp in stamps.items()):
+                self._known[key] = self._read(*key)
+                has_changed |= self._known[key][0] != before
+        self.revision += has_changed
+        return has_changed
+
+    def names_in(self, folder: Path, name: str) -> list[str]:
+        """The entries of a folder that the source names. Those of folders end in a slash."""
+        found: dict[str, None] = {}
+        for place in self._places(folder, name) if self.is_on else ():
+            if self._label(place) is not None:
+                found |= dict.fromkeys(excerpts.entries(place))
+        return list(found)
+
+    def _places(self, folder: Path, name: str) -> list[Path]:
+        if "://" in name or "\0" in name or name.startswith(("\\\\", "//")):  # A URL, or another machine.
+            return []
+        return list(dict.fromkeys(start / name for start in (folder, *self._roots)))
+
+    def _label(self, place: Path) -> str | None:
+        real = Path(os.path.realpath(place))
+        return next(
+            (real.relative_to(root).as_posix() for root in self._roots if real.is_relative_to(root)), None
+        )
+
+    def _read(self, folder: Path, name: str, form: str) -> tuple[DataFile | None, dict[Path, Stamp]]:
+        stamps: dict[Path, Stamp] = {}
+        for place in self._places(folder, name) if self.is_on else ():
+            stamps[place] = settled_stamp(place)
+            if stamps[place] is None:
+                continue
+            label = self._label(place)
+            if label is None:
+                return DataFile(place.name, problem="it is outside the workspace"), stamps
+            try:
+                excerpt = excerpts.read(place, form)
+            except excerpts.Unreadable as why:
+                return DataFile(label, problem=str(why)), stamps
+            stamps |= {each: settled_stamp(each) for each in excerpt.watched}
+            return DataFile(label, recipes.content(excerpt.data), excerpt.is_whole), stamps
+        return None, stamps
