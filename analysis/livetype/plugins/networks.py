@@ -6,6 +6,7 @@ import math
 
 from livetype.interp import heap, members
 from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import rehearsal
 from livetype.types import classes
 from livetype.types.arguments import Arguments
 from livetype.values.kinds import (
@@ -16,6 +17,7 @@ from livetype.values.kinds import (
     options,
     tensor_of,
 )
+from livetype.worker.formulas import formula
 
 _BUILT = "is built"
 _BASES = ("Module", "Layer", "Operation")  # They compute nothing, and have no parameters.
@@ -58,6 +60,22 @@ def parameter_count(cx: Interpreter, module: Instance) -> int | None:
                 return None
             total += count
     return total or None
+
+
+def parameter_formula(cx: Interpreter, layer: Instance) -> int | str | None:
+    """The count, or for a library's layer that was built from symbols, its formula."""
+    fact = fact_of(layer)
+    if fact is None or fact.parameter_count is not None:
+        return fact.parameter_count if fact else parameter_count(cx, layer)
+    listed = cx.method(layer, "parameters") if framework(cx, layer) == "torch" else None
+    parts = listed and heap.items_of(cx, rehearsal.call_built_in(cx, "list", Arguments((listed,))))
+    shapes = [tensor.dims if (tensor := tensor_of(each)) else None for each in parts or ()]
+    total = formula(0)
+    for dims in shapes:
+        if dims is None or None in dims:
+            return None
+        total += math.prod((formula(each or 0) for each in dims), start=formula(1))
+    return total.dim
 
 
 def _own_count(cx: Interpreter, state: Instance, parts: list[Value]) -> int | None:

@@ -16,6 +16,7 @@ from livetype.program import assumptions
 from livetype.types import arguments, classes, declared
 from livetype.types.arguments import Arguments
 from livetype.values.kinds import (
+    UNKNOWN,
     Class,
     ClassInfo,
     Function,
@@ -59,7 +60,15 @@ def build(
             positional.append(value)
         else:
             keywords.append((each.name, value))
-    return cx.call(Class(cls), Arguments(tuple(positional), tuple(keywords)))
+    # What it passes on to its parts may override their defaults.
+    rest = UNKNOWN if hooks.is_network(cx, cls) and _takes_any_keyword(cx, cls) else None
+    return cx.call(Class(cls), Arguments(tuple(positional), tuple(keywords), None, rest))
+
+
+def _takes_any_keyword(cx: Interpreter, cls: ClassInfo) -> bool:
+    member = classes.users_member(cx, cls, "__init__")
+    function = member.value if member else None
+    return isinstance(function, Function) and function.node.args.kwarg is not None
 
 
 def _settings(cx: Interpreter, cls: ClassInfo) -> Iterator[Setting]:

@@ -22,7 +22,7 @@ from livetype.program.program import Program
 from livetype.program.states import State
 from livetype.project.project import Project
 from livetype.project.sources import Definition, Source, absolute_name, source_of
-from livetype.queries import docstrings, listing, places, signatures, slots, summaries
+from livetype.queries import docstrings, layers, listing, places, signatures, slots, summaries
 from livetype.queries.results import Summary
 from livetype.syntax.paths import FunctionNode, ancestors
 from livetype.syntax.scopes import definition, scope_of
@@ -181,6 +181,9 @@ class Analysis:
             source, line = source_of(site), len(line_starts(tree.text[: tree.span(site)[0]]))
             return replace(found, caller=source.path.name + ("" if source.is_notebook else f":{line}"))
         return found
+
+    def layers(self, value: Value) -> tuple[str, ...]:
+        return layers.table(self._contexts, self.interpreter(value), value)
 
     def signatures(self, value: Value) -> Sequence[Signature]:
         return signatures.signatures(self.interpreter(value), value)

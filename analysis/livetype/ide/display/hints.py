@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -18,13 +19,15 @@ from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import raw_children, walk
 from livetype.syntax.scopes import parameters
 from livetype.syntax.tree import Tree
+from livetype.text.buffer import line_start
 
 if TYPE_CHECKING:
     from livetype.project.sources import Source
     from livetype.queries.analysis import Analysis
 
-# A longer hint pushes the code itself off the screen.
-LONGEST_HINT = 48
+# VS Code cuts off the hints of a line once they are this long together.
+LONGEST_LINE_OF_HINTS = 43
+_DTYPE = re.compile(r"\b(?:bool|b?float\d+|u?int\d+|complex\d+)(?=\[)")
 
 _LITERALS = (gast.Constant, gast.JoinedStr, gast.Lambda)
 _DISPLAYS = (gast.List, gast.Tuple, gast.Set, gast.Dict)
@@ -61,10 +64,43 @@ def inlay_hints(
             else:
                 continue
             written = variable_annotation(analysis, source, target) if with_edits else None
-            hints.append(
-                InlayHint(offset, shorten(f": {label}", LONGEST_HINT), written.edits if written else ())
-            )
-    return sorted(hints, key=lambda hint: hint.offset)
+            hints.append(InlayHint(offset, f": {label}", written.edits if written else ()))
+    lines = itertools.groupby(
+        sorted(hints, key=lambda hint: hint.offset), lambda hint: line_start(tree.text, hint.offset)
+    )
+    return [hint for _, line in lines for hint in _fitted(list(line))]
+
+
+def _fitted(hints: list[InlayHint]) -> list[InlayHint]:
+    """Give up what says least until a line's hints fit: other shapes, dtypes, repeats, whole hints."""
+    for shorter in (_first_shapes, _without_dtypes, _without_repeats, _fewer):
+        if sum(len(each.label) for each in hints) > LONGEST_LINE_OF_HINTS:
+            hints = shorter(hints)
+    return hints
+
+
+def _first_shapes(hints: list[InlayHint]) -> list[InlayHint]:
+    return [each._replace(label=re.sub(r"(?<=\]) or .*", " or …", each.label)) for each in hints]
+
+
+def _without_dtypes(hints: list[InlayHint]) -> list[InlayHint]:
+    return [each._replace(label=_DTYPE.sub("", each.label)) for each in hints]
+
+
+def _without_repeats(hints: list[InlayHint]) -> list[InlayHint]:
+    """`q, k, v: [B, T, width]`."""
+    following = [*(each.label for each in hints[1:]), ""]
+    return [each for each, label in zip(hints, following, strict=True) if each.label != label]
+
+
+def _fewer(hints: list[InlayHint]) -> list[InlayHint]:
+    room = LONGEST_LINE_OF_HINTS
+    kept: list[InlayHint] = []
+    for each in hints:
+        if len(each.label) <= room or not kept:
+            kept.append(each._replace(label=shorten(each.label, room)))
+            room -= len(kept[-1].label)
+    return kept
 
 
 def _nodes_between(tree: Tree, body: Sequence[gast.AST], start: int, end: int) -> Iterator[gast.AST]:

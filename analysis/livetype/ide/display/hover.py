@@ -80,7 +80,9 @@ def describe(
         if result is not None:
             code += f"\n{name}(...) -> {type_text(result)}{shape_comment(result)}"
         prose = "" if is_familiar else analysis.docstring(value)
-        return Description(code, note(summary), prose, summary.entries, summary.table)
+        return Description(
+            code, note(summary), prose, summary.entries or analysis.layers(value), summary.table
+        )
     signatures, prose = documented(analysis, value, name)
     if call is not None and signatures:
         signatures = [signatures[best_overload(signatures, call)]]
@@ -88,7 +90,7 @@ def describe(
         code = f"class {summary.type}"
         if signatures and (call or signatures[0].parameters):
             code = signature_text(code, signatures[0], "")
-        return Description(code, note(result or summary), prose)
+        return Description(code, note(result or summary), prose, analysis.layers(value))
     lines = [_function_text(name, each, result) for each in signatures[:MOST_OVERLOADS]]
     lines = lines or [_function_text(name, None, result)]
     if call is None and summary.type != "Callable":  # An object that stands for a function, such as a ufunc.

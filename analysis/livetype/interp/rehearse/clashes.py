@@ -75,11 +75,17 @@ def _layers_called(cx: Interpreter, latest: gast.Call) -> Iterator[tuple[str, In
     for call in (latest, *(each for each in reversed(facts) if isinstance(each, gast.Call))):
         callee = facts.get(call.func)
         if isinstance(callee, Instance) and is_layer(cx, callee):
-            text = call.func.chunk.text[call.func.start : call.func.end].removeprefix("self.")
-            name = text if not isinstance(call.func, gast.Call) else callee.cls.name
+            name = name_of(call, callee)
             parts = list(enumerate(heap.items_of(cx, callee) or ()))
             yield from ((f"{name}[{at}]", each) for at, each in reversed(parts) if isinstance(each, Instance))
             yield name, callee
+
+
+def name_of(call: gast.Call, layer: Instance) -> str:
+    """As the call spells it. One that is made on the spot goes by its class."""
+    callee = call.func
+    text = callee.chunk.text[callee.start : callee.end].removeprefix("self.")
+    return layer.cls.name if isinstance(callee, gast.Call) else " ".join(text.split())
 
 
 def _is_made_with(cx: Interpreter, layer: Instance, size: int | str) -> bool:
