@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from livetype.interp import cells, enums, heap, members, records
+from livetype.interp import cells, enums, heap, hooks, members, records
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import declared_calls, rehearsal
 from livetype.types import arguments, classes, declared, generics
@@ -34,6 +34,9 @@ def instantiate(cx: Interpreter, made: Class, passed: Arguments, *, checked: boo
     cls = made.cls
     if enums.is_enum(cx, cls):
         return enums.call(cx, made, passed)
+    for plugin in hooks.of_class(cx, cls):
+        if (modelled := plugin.instantiate(cx, made, passed)) is not None:
+            return modelled
     if not cls.in_workspace:
         if cx.is_live and classes.is_third_party(cls) and not generics.mentions_workspace(made):
             return rehearsal.call(cx, made, passed, lambda: _as_declared(cx, made, passed), checked=checked)

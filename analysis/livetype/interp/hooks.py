@@ -103,6 +103,14 @@ class Plugin:
         """What calling one of its objects gives, or a decorated function in a file that imports it."""
         return None
 
+    def instantiate(self, cx: Interpreter, made: Class, passed: Arguments) -> Value | None:
+        """What calling one of its classes gives, or a user's subclass of one."""
+        return None
+
+    def variable(self, cx: Interpreter, module: str, name: str) -> Value | None:
+        """A variable of one of its modules, where the live object is only a proxy."""
+        return None
+
     def is_distinct(self, callee: Value) -> bool:
         """Whether two equal calls give objects that must be kept apart."""
         return False
@@ -113,6 +121,12 @@ class Plugin:
 
     def attribute_names(self, cx: Interpreter, owner: Instance | Class) -> Iterable[str]:
         """Those that only `attribute` knows."""
+        return ()
+
+    def attribute_definitions(
+        self, cx: Interpreter, owner: Instance | Class, name: str
+    ) -> Iterable[gast.AST]:
+        """The code behind one of `attribute_names`."""
         return ()
 
     def store(self, cx: Interpreter, owner: Instance, name: str, value: Value) -> bool:

@@ -191,6 +191,8 @@ def attribute(cx: Interpreter, module: Module, name: str, *, certain: bool = Fal
         if certain and name != MISSING:
             cx.suspect(AbsentFromModule(module, name))
         return None
+    if modelled := cx.plugins.named(module.name.partition(".")[0]).variable(cx, module.name, name):
+        return modelled
     answer = observation.ask(cx, recipes.attribute(module.recipe, name))
     if isinstance(answer, Fact):
         value = observation.value_of(cx, answer, module, name)

@@ -88,8 +88,8 @@ def _stored_by(member: Chunk) -> tuple[list[str], bool]:
 def assigned_names(cx: Interpreter, cls: ClassInfo) -> list[str]:
     if cls.frame is None or source_of_frame(cls.frame).is_stub:
         return []
-    likely = (each for each in member_chunks(cx, cls) if "self" in each.text)
-    return [name for chunk in likely for name in uses_of(chunk).stored_on("self")]
+    likely = (each for each in member_chunks(cx, cls) if "self" in each.text or "cls" in each.text)
+    return [name for chunk in likely for name in uses_of(chunk).stored_on("self", "cls")]
 
 
 def sites(cx: Interpreter, cls: ClassInfo, name: str) -> Iterator[Site]:

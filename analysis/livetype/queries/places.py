@@ -7,7 +7,17 @@ from pathlib import Path
 
 import gast
 
-from livetype.interp import cells, class_bodies, heap, imports, instance_attributes, members, names, wrappers
+from livetype.interp import (
+    cells,
+    class_bodies,
+    heap,
+    hooks,
+    imports,
+    instance_attributes,
+    members,
+    names,
+    wrappers,
+)
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
 from livetype.project.sources import Definition, source_of
@@ -169,6 +179,9 @@ def _in_class(cx: Interpreter, owner: Instance | Class, name: str) -> list[Defin
         if isinstance(owner, Instance) and (cls.in_workspace or not found):
             found += [_at(site.target) for site in instance_attributes.sites(cx, cls, name)]
         if found:
+            return found
+    for plugin in hooks.of_class(cx, owner.cls):
+        if found := [_at(each) for each in plugin.attribute_definitions(cx, owner, name)]:
             return found
     live = cx.find_member(owner, name)
     return definitions(cx, live) if isinstance(live, Foreign | Class) else []
