@@ -32,6 +32,7 @@ from livetype.interp import (
     tensor_writes,
 )
 from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import equations
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import walk
 from livetype.syntax.scopes import scope_of_body
@@ -194,7 +195,7 @@ def _assert(cx: Interpreter, node: gast.Assert) -> None:
     _, yes, _ = narrowing.test(cx, node.test)
     if yes is not None:
         cx.store.apply(yes)
-    elif isinstance(node.test, gast.Constant):
+    elif isinstance(node.test, gast.Constant) or equations.is_on_trial(cx):
         flow.jump(cx, "raise")
 
 

@@ -92,10 +92,14 @@ def may_have_failed(cx: Interpreter, run: Trace) -> bool:
     return any(each.writes.get((cx.home, _MAY_HAVE_FAILED)) for each in descendants([run]))
 
 
+def is_on_trial(cx: Interpreter) -> bool:
+    found = assumption(cx)
+    return found is not None and found.is_trial
+
+
 def involves_an_input(cx: Interpreter, recipe: Recipe) -> bool:
     """Whether it is part of a trial, and works on a tensor with sizes of its own."""
-    found = assumption(cx)
-    return found is not None and found.is_trial and bool(rules.sizes_in(recipe))
+    return bool(rules.sizes_in(recipe)) and is_on_trial(cx)
 
 
 def fail(cx: Interpreter, code: str = MISFIT) -> None:
