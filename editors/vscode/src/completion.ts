@@ -10,7 +10,7 @@ export function shieldImports(list: List, document: vscode.TextDocument, positio
   const word = document.getWordRangeAtPosition(position);
   const typed = word ? document.getText(word.with({ end: position })) : "";
   const label = (item: vscode.CompletionItem) => (typeof item.label === "string" ? item.label : item.label.label);
-  const isImport = (item: vscode.CompletionItem) => Boolean(item.additionalTextEdits?.length);
+  const isImport = (item: vscode.CompletionItem) => typeof item.label !== "string" && Boolean(item.label.description);
   if (typed && items.some(isImport) && !items.some((item) => !isImport(item) && label(item).startsWith(typed))) {
     const asTyped = new vscode.CompletionItem(typed, vscode.CompletionItemKind.Text);
     items.push(Object.assign(asTyped, { sortText: "0", preselect: true }));

@@ -39,6 +39,7 @@ class _Shown:
 
     full: list[types.Diagnostic] = field(default_factory=list)
     pushed: tuple[int | None, list[types.Diagnostic]] | None = None
+    is_early: bool = False  # What was pushed last is ahead of the full set.
     pulls: list[Request] = field(default_factory=list)  # Those still open.
 
     def news_in(self, found: list[types.Diagnostic]) -> list[types.Diagnostic]:
@@ -111,7 +112,7 @@ class Diagnostics:
         self._scheduler.debounce(("diagnostics", uri), self._until(quiet), lane, job)
 
     def _run_stage(self, uri: str, lane: Priority) -> None:
-        shown = self._shown.get(uri)
+        shown = self._shown.get(uri) if uri in self._workspace.parts else None
         if shown is None or (self._editor.pulls_diagnostics and all(each.is_over for each in shown.pulls)):
             return
         if self._until(_BREATH_SECONDS):
@@ -129,7 +130,7 @@ class Diagnostics:
         if news and self._until(PAUSE_SECONDS):
             self._schedule(uri, PAUSE_SECONDS)
         elif lane is Priority.SYNTAX:
-            if news:
+            if news or shown.is_early:
                 self._show_early(uri, shown, found, news)
             self._schedule(uri, _BREATH_SECONDS, Priority.DIAGNOSTICS)
         else:
@@ -140,6 +141,7 @@ class Diagnostics:
     ) -> None:
         from livetype.ide.diagnostics.reporting import SYNTACTIC_CODES
 
+        shown.is_early = True
         if not self._editor.pulls_diagnostics:
             self._publish(
                 uri, shown, [*found, *(each for each in shown.full if each.code not in SYNTACTIC_CODES)]
@@ -148,7 +150,7 @@ class Diagnostics:
             self._publish(uri, shown, news)  # An editor shows these beside the last that it pulled.
 
     def _show(self, uri: str, shown: _Shown, found: list[types.Diagnostic]) -> None:
-        shown.full = found
+        shown.full, shown.is_early = found, False
         if not self._editor.pulls_diagnostics:
             self._publish(uri, shown, found)
         elif shown.pushed:

@@ -44,6 +44,7 @@ def semantic_tokens(view: View, params: Any) -> dict[str, list[int]]:
     data: list[int] = []
     last_line = last_column = 0
     for each in colours(view.analysis, view.source, start, end):
+        view.analysis.deadline.check()
         first, last = each.start - part.start, each.end - part.start
         line, column = part.buffer.position(first, part.encoding)
         modifiers = each.declares | (each.kind == "constant") << 1 | each.is_built_in << 2

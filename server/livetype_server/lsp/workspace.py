@@ -114,6 +114,7 @@ class Workspace:
     def close_all(self) -> None:
         self.on_edit, self.on_close = lambda document: None, lambda part: None
         self.on_outside_change = lambda: None
+        self._folders.clear()
         for uri in list(self.documents):
             self.close(uri)
         self.close_sessions()

@@ -54,6 +54,7 @@ def unused_bindings(source: Source, check: Callable[[], None]) -> list[WrittenNa
     read: set[tuple[gast.AST | None, str]] = set()
     open_scopes: set[gast.AST | None] = set()
     for node, name, parent, binding in names:
+        check()
         if not isinstance(node, gast.Name):
             continue
         scope = binding and binding.scope

@@ -68,7 +68,7 @@ def incoming_calls(search: WorkspaceSearch, source: Source, offset: int) -> list
     for node in [item.node, *([cls] if cls and item.node.name in ("__init__", "__new__") else [])]:
         target = target_at(source, source.tree.name_span(node)[0])
         is_property = definition_kind(node, cls is not None) == "property"
-        for use in group_of(search, target).uses if target else ():
+        for use in group_of(search, target).probable if target else ():
             if _is_call(use) or (is_property and isinstance(use.node, gast.Attribute)):
                 caller = Definition(use.source, _caller(use.node))
                 callers.setdefault(caller, []).append(Location(use.source.path, use.start, use.end))

@@ -53,6 +53,7 @@ class Entity:
 class Group:
     entities: frozenset[Entity]
     uses: list[Target]
+    probable: list[Target]  # Those, and the ones that may also mean something that is not known.
     unresolved: list[Target]  # Attributes, keywords and strings of that name whose meaning is not certain.
     sources: list[Source]  # Those that were searched.
     is_local: bool  # No other file can name it.
@@ -91,8 +92,9 @@ def group_of(search: WorkspaceSearch, target: Target, *, this_file_only: bool = 
     uses = [
         use for use, own in named if use == target or (_UNCERTAIN not in own and not own.isdisjoint(entities))
     ]
+    probable = [use for use, own in named if not own.isdisjoint(entities)] or [target]
     return Group(
-        frozenset(entities), uses or [target], unresolved, list(sources), is_local=within is not None
+        frozenset(entities), uses or [target], probable, unresolved, list(sources), within is not None
     )
 
 

@@ -31,7 +31,7 @@ def references(
     """`others` are the sessions of the workspace's other folders."""
     target = target_at(source, offset)
     groups = groups_across(WorkspaceSearch(analysis, on_progress), target, others) if target else []
-    uses = [use for _, group in groups for use in group.uses]
+    uses = [use for _, group in groups for use in group.probable]
     if len(groups) > 1:
         uses = list({real_place(use): use for use in uses}.values())
     if not include_declaration:
@@ -43,7 +43,7 @@ def references(
 
 def highlights(analysis: Analysis, source: Source, offset: int) -> list[Highlight]:
     target = target_at(source, offset)
-    uses = group_of(WorkspaceSearch(analysis), target, this_file_only=True).uses if target else []
+    uses = group_of(WorkspaceSearch(analysis), target, this_file_only=True).probable if target else []
     return [Highlight(use.start, use.end, use.writes) for use in uses]
 
 
