@@ -93,6 +93,7 @@ export class Workbench {
   async create(name, text) {
     this.write(name, text);
     await this.open(name);
+    await this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"]`).waitFor();
   }
 
   log(name) {
@@ -122,9 +123,18 @@ export class Workbench {
   }
 
   async command(title) {
-    await this.page.keyboard.press("F1");
-    await this.page.locator(".quick-input-box input").fill(`>${title}`);
-    await this.pick(title);
+    // The palette closes if something else takes the focus meanwhile.
+    await this.until(title, async () => {
+      const briefly = { timeout: 10_000 };
+      try {
+        await this.page.keyboard.press("F1");
+        await this.page.locator(".quick-input-box input").fill(`>${title}`, briefly);
+        await this.page.locator(".quick-input-widget:visible .monaco-list-row", { hasText: title }).first().click(briefly);
+        return true;
+      } catch {
+        return false;
+      }
+    });
   }
 
   async pick(label) {
