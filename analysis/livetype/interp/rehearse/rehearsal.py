@@ -17,7 +17,7 @@ from livetype.types import classes, declared, generics
 from livetype.types.arguments import Arguments
 from livetype.values import recipes
 from livetype.values.facts import CallbackNeeded, Fact, Failed
-from livetype.values.joins import join, widen, without_constants
+from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
@@ -158,10 +158,7 @@ def _as_guess(cx: Interpreter, value: Value) -> Value:
 
 
 def _fall_back(cx: Interpreter, operation: Operation) -> Value | None:
-    value = operation.fallback()
-    is_in_place = operation.title.endswith("_") or operation.title in _IN_PLACE
-    if value is not None and tensor_of(value) and value in operation.operands and not is_in_place:
-        return _any_like(cx, value)  # A type variable has handed back the argument itself.
+    value = _static_answer(cx, operation)
     if not isinstance(value, Instance) or value.address is not None or not is_live_iterable(cx, value):
         return value
     is_tensor = (
@@ -173,10 +170,19 @@ def _fall_back(cx: Interpreter, operation: Operation) -> Value | None:
     return value if is_tensor else observation.with_identity(cx, value)
 
 
-def _any_like(cx: Interpreter, tensor: Value) -> Value:
-    """What is computed from a parameter is a plain tensor."""
-    mro = classes.layout(cx, tensor.cls).mro if isinstance(tensor, Instance) else ()
-    return next((Instance(each) for each in mro if each.name in recipe_builder.TENSOR_CLASSES), widen(tensor))
+def _static_answer(cx: Interpreter, operation: Operation) -> Value | None:
+    """A type variable hands back a tensor argument itself, but what is computed from one is any tensor."""
+    value = operation.fallback()
+    is_in_place = operation.title.endswith("_") or operation.title in _IN_PLACE
+    if (
+        is_in_place
+        or not isinstance(value, Instance)
+        or not tensor_of(value)
+        or value not in operation.operands
+    ):
+        return value
+    plain = (each for each in classes.layout(cx, value.cls).mro if each.name in recipe_builder.TENSOR_CLASSES)
+    return Instance(next(plain, value.cls))
 
 
 def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -> Value | None:
@@ -228,7 +234,7 @@ def _is_beside_the_point(cx: Interpreter, builder: recipe_builder.RecipeBuilder)
 def _declaration(cx: Interpreter, operation: Operation) -> Value:
     """The static answer, without stepping into any source."""
     with cx.recorder.without_room():
-        return operation.fallback() or UNKNOWN
+        return _static_answer(cx, operation) or UNKNOWN
 
 
 def _change(cx: Interpreter, before: Instance, after: Instance) -> None:

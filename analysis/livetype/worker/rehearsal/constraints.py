@@ -154,7 +154,12 @@ class _RepairSearch:
             }
             if not can_be_equal(edit.given, edit.wanted):
                 return FittedQuestion(self._node, self._samples, clash=need)
-            needs.append({**need, "may_broadcast": self._works(_with(edits, edit, formula(1)))})
+            needs.append(
+                {
+                    **need,
+                    "may_broadcast": edit.wanted.dim != 1 and self._works(_with(edits, edit, formula(1))),
+                }
+            )
         return FittedQuestion(node, samples_for(outline(node).terms), needs)
 
     def _works(self, edits: Sequence[AxisEdit]) -> bool:
