@@ -10,6 +10,7 @@ import gast
 from livetype.engine.deadlines import Deadline
 from livetype.engine.store import Key
 from livetype.engine.traces import Memo
+from livetype.interp import heap
 from livetype.interp.interpreter import Interpreter
 from livetype.program.contexts import Contexts
 from livetype.program.evaluation import Context
@@ -29,7 +30,7 @@ from livetype.syntax.paths import FunctionNode, NamedFunction, ancestors, class_
 from livetype.syntax.tree import Tree
 from livetype.types.frames import source_of_frame
 from livetype.values.joins import gather
-from livetype.values.kinds import ClassInfo, Frame, Instance, Value, is_none, options
+from livetype.values.kinds import NEVER, ClassInfo, Frame, Instance, Value, is_none, options
 
 Scope = Tree | gast.ClassDef | NamedFunction
 
@@ -72,7 +73,8 @@ class RecordedProgram(Program):
         return self._fill(cx, value, recording, seen, is_unset)
 
     def as_recorded_member(self, cx: Interpreter, owner: Value, name: str, value: Value) -> Value:
-        if cx.frame.in_library or not (is_none(value) or has_gap(cx, value)):
+        is_unset = cx.frame.kind == "function" and (is_none(value) or _is_empty(cx, value))
+        if cx.frame.in_library or not (is_unset or has_gap(cx, value)):
             return value
         found = [
             (recording, seen)
@@ -81,7 +83,7 @@ class RecordedProgram(Program):
         ]
         newest = found[0][0] if found else None
         seen = [each for recording, each in found if recording is newest]
-        return self._fill(cx, value, newest, seen, is_none(value) and cx.frame.kind == "function")
+        return self._fill(cx, value, newest, seen, is_unset)
 
     def _fill(
         self, cx: Interpreter, value: Value, recording: Recording | None, seen: list[Seen], is_unset: bool
@@ -145,6 +147,11 @@ class RecordedContexts(Contexts):
             return super()._find(node, module, widely)
         calls = module.calls(node)
         return [Context(module, calls)] if calls else self.declared(node, [module], assumes=False), True
+
+
+def _is_empty(cx: Interpreter, value: Value) -> bool:
+    state = heap.current(cx, value)
+    return isinstance(state, Instance) and state.cls.module == "builtins" and NEVER in state.args
 
 
 def _name_of(node: gast.AST) -> str:

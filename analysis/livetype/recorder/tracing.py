@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 from opcode import opmap
-from time import perf_counter
+from time import process_time
 from types import FrameType
 from typing import Any
 
@@ -15,7 +15,7 @@ from .sampling import Sampler, Watch
 # Single lines cannot be switched off. So a function is left alone after this many that bind nothing new,
 _IDLE_LINES = 5000
 # unless they took so long, as in a training loop, that tracing them costs nothing to speak of.
-_SLOW_LINE_SECONDS = 20e-6
+_SLOW_LINE_SECONDS = 200e-6
 _RETURN, _RESUME = opmap["RETURN_VALUE"], opmap.get("RESUME")
 _RESUMABLE = 0x20 | 0x80 | 0x200
 
@@ -83,7 +83,7 @@ class _Follower:
         self._sampler, self.watch = sampler, watch
         self.is_done = not watch.reads_lines or watch.plan.is_spent()
         self._idle_left = _IDLE_LINES
-        self._idle_since = perf_counter()
+        self._idle_since = process_time()
 
     def on_event(self, frame: FrameType, event: str, argument: Any) -> Any:
         try:
@@ -111,7 +111,7 @@ class _Follower:
         return frame.f_trace
 
     def _consider_stopping(self, frame: FrameType) -> None:
-        now = perf_counter()
+        now = process_time()
         is_cheap = now - self._idle_since > _IDLE_LINES * _SLOW_LINE_SECONDS
         if is_cheap and not self.is_done and not self.watch.plan.is_spent():
             self._idle_left, self._idle_since = _IDLE_LINES, now
