@@ -86,6 +86,18 @@ def test_check_in_each_format(tmp_path):
     ]
 
 
+def test_check_shows_warnings_only_when_asked_and_they_do_not_fail_it(tmp_path):
+    write(tmp_path, {"a.py": "def f():\n    import no_such_module\n"})
+    assert livetype(tmp_path, "check").stdout == "No errors in 1 file.\n"
+    done = livetype(tmp_path, "check", "--warnings")
+    first, last = done.stdout.splitlines()
+    assert first.startswith("a.py:2:12: warning[missing-import]: ")
+    assert (last, done.returncode) == ("No errors and 1 warning in 1 file.", 0)
+    (record,) = json.loads(livetype(tmp_path, "check", "--warnings", "--format=json").stdout)
+    assert record["severity"] == "warning"
+    assert livetype(tmp_path, "check", "--warnings", "--format=github").stdout.startswith("::warning ")
+
+
 def test_check_on_a_terminal_shows_progress_and_excerpts(tmp_path):
     write(tmp_path, {"a.py": "if 1:\n\tprint('日本\x1b', nope)\n"})
     screen, terminal = pty.openpty()

@@ -5,13 +5,19 @@ from __future__ import annotations
 import enum
 from collections.abc import Iterator
 
+import gast
+
 from livetype.checks.evidence import Evidence, facts_on_the_way, files_naming
 from livetype.index.facts import Facts, Uses
-from livetype.index.reading import facts_of_tree
+from livetype.index.reading import facts_of_tree, uses_of
 from livetype.interp import cells, enums, heap, hooks, instance_attributes, records
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
 from livetype.program.program import Program
+from livetype.syntax.chunks import Chunk
+from livetype.syntax.memos import per_chunk
+from livetype.syntax.nodes import walk
+from livetype.types.declarations import last_name
 from livetype.types import classes
 from livetype.types.frames import source_of_frame
 from livetype.values.kinds import Class, ClassInfo, Const, Instance, Items, Observed, is_uncertain
@@ -87,7 +93,8 @@ def _by_hooks(cx: Interpreter, owner: Instance | Class, is_called: bool) -> Abse
     for each in layout.mro:
         if each in vouched or each.module in ("builtins", "typing"):
             continue
-        methods = ("__getattr__", "__getattribute__", *["__init_subclass__"] * cls.in_workspace)
+        may_add = cls.in_workspace and (each.in_workspace or classes.is_third_party(each))
+        methods = ("__getattr__", "__getattribute__", *["__init_subclass__"] * may_add)
         if any(cx.own_member(each, name) for name in methods):
             return Absence.UNKNOWN
     if not vouched and not cls.in_workspace and "__getattr__" in (members(cx, owner) or ()):
@@ -105,16 +112,26 @@ def _by_class(evidence: Evidence, cls: ClassInfo, name: str) -> Absence:
             return Absence.CERTAIN if records.is_named_tuple(cx, cls) else Absence.UNKNOWN
         if not cx.read((frame, cells.PLAINLY_DECORATED)) or cx.read((frame, cells.assigners(name))):
             return Absence.UNKNOWN
-        methods = facts_of_tree(frame.tree).scopes.items()
-        own = [each for title, each in methods if title.rpartition(".")[0] == frame.name]
-        if cx.read((frame, cells.SETS_BY_NAME)):
-            sets_any = not own or any(each.mentions(_BY_NAME) for each in own)
-            return Absence.UNKNOWN if sets_any else Absence.LIKELY
-        return Absence.CERTAIN
+        if not cx.read((frame, cells.SETS_BY_NAME)):
+            return Absence.CERTAIN
+        chunks = instance_attributes.member_chunks(cx, cls)
+        return Absence.UNKNOWN if any(map(_sets_its_own_by_name, chunks)) else Absence.LIKELY
     for facts in _library_files(evidence.program, cls, name):
         if name in _stored(facts.uses) or f"{frame.name}.{name}" in (*facts.scopes, *facts.made_from):
             return Absence.UNKNOWN  # Later in its life, or on another platform.
     return Absence.CERTAIN
+
+
+@per_chunk
+def _sets_its_own_by_name(member: Chunk) -> bool:
+    for node in walk(member) if uses_of(member).mentions(_BY_NAME) else ():
+        if isinstance(node, gast.Attribute) and node.attr in _BY_NAME:
+            return True
+        if isinstance(node, gast.Call) and last_name(node) in _BY_NAME and node.args:
+            first = node.args[0]
+            if not isinstance(first, gast.Name) or first.id in ("self", "cls") or "__new__" in (member.defines or ""):
+                return True
+    return False
 
 
 def _library_files(program: Program, cls: ClassInfo, name: str) -> Iterator[Facts]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import gast
 
-from livetype.checks import conditions, known_members, misused_value, spelling
+from livetype.checks import conditions, known_members, misused_value, origins, spelling
 from livetype.checks.evidence import Evidence, sites
 from livetype.checks.known_members import Absence
 from livetype.interp.findings import AbsentMember, Finding, Replacement
 from livetype.syntax.paths import ancestors
-from livetype.values.kinds import Class, Instance, is_none, options
+from livetype.values.kinds import Class, Instance, is_none, options, tensor_of
 
 
 def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
@@ -36,6 +36,7 @@ def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
         absence is Absence.LIKELY
         or name.startswith("_")
         or evidence.is_in_doubt
+        or not _is_class_sure(evidence, owners, node.value)
         or conditions.may_avert(evidence.suspicion, node.value)
     ):
         return None
@@ -46,6 +47,14 @@ def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
     message = spelling.suggesting(f"{_title(owners)} has no attribute '{name}'", meant)
     fix = Replacement(node, meant, is_name_only=True) if meant else None
     return evidence.finding("missing-attribute", message, fix)
+
+
+def _is_class_sure(evidence: Evidence, owners: list[Instance | Class], operand: gast.expr) -> bool:
+    """A built-in value is often only a placeholder, until code that was not followed replaces it."""
+    origin = origins.origin_of(operand)
+    if any(each.cls.module == "builtins" for each in owners):
+        return origin is not None and origins.is_evident(evidence, origin)
+    return all(map(tensor_of, owners)) or not origins.is_taken_from_a_container(origin)
 
 
 def _is_mangled(name: str) -> bool:

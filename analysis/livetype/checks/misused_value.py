@@ -6,7 +6,7 @@ from typing import Any
 
 import gast
 
-from livetype.checks import conditions
+from livetype.checks import conditions, origins
 from livetype.checks.evidence import Evidence
 from livetype.index.reading import facts_of_tree
 from livetype.interp import members
@@ -25,7 +25,7 @@ def check(evidence: Evidence, event: Misused) -> Finding | None:
     value, operand = event.value, event.operand
     if is_coroutine(value):
         return check_await(evidence, operand)
-    origin = _origin(operand)
+    origin = origins.origin_of(operand)
     if origin is None or conditions.test_the_class_of(operand) or conditions.depend_on_the_platform(operand):
         return None
     if origin is not operand and conditions.may_avert(evidence.suspicion, operand):
@@ -33,7 +33,7 @@ def check(evidence: Evidence, event: Misused) -> Finding | None:
     if is_none(value):
         reason = _why_none(evidence, origin)
         return evidence.finding("none-value", f"cannot {event.action} None{reason}") if reason else None
-    if not _is_evident(evidence, origin):
+    if not origins.is_evident(evidence, origin):
         return None
     kind = f"a value of type '{value.cls.name}'" if isinstance(value, Instance) else "a function"
     return evidence.finding("unsupported-operation", f"cannot {event.action} {kind}")
@@ -44,7 +44,7 @@ def is_coroutine(value: Value) -> bool:
 
 
 def check_await(evidence: Evidence, operand: gast.expr) -> Finding | None:
-    origin = _origin(operand)
+    origin = origins.origin_of(operand)
     callee = evidence.value_of(origin.func) if isinstance(origin, gast.Call) else None
     function = callee.function if isinstance(callee, Bound) else callee
     if origin is None or not isinstance(function, Function) or conditions.test_the_class_of(operand):
@@ -62,49 +62,6 @@ def check_await(evidence: Evidence, operand: gast.expr) -> Finding | None:
         fix = Replacement(outer, text + tree.text[end : tree.span(outer)[1]])
     message = f"{function.name}() gives a coroutine, which must be awaited before its result is used"
     return evidence.finding("missing-await", message, fix)
-
-
-def _origin(operand: gast.expr) -> gast.expr | None:
-    """The expression itself or, for a variable, the one that a plain assignment above it has just given it.
-
-    A value that came a longer way may have been replaced by code that was not followed.
-    """
-    if not isinstance(operand, gast.Name):
-        return operand
-    tree, path = operand.chunk.tree, ancestors(operand)
-    function = enclosing_function(path)
-    if operand.id in facts_of_tree(tree).uses.globals or isinstance(function, gast.Lambda):
-        return None
-    if function and any(isinstance(each, gast.Nonlocal) for each in walk(function)):
-        return None
-    for child, parent in zip(path, [*path[1:], None], strict=True):
-        for statement in _just_above(child, parent):
-            match statement:
-                case gast.Assign(targets=[gast.Name(id=name)], value=value) if name == operand.id:
-                    return value
-            if _binds(statement, operand.id):
-                return None
-        if parent is None or parent is function or isinstance(parent, gast.Try | gast.ClassDef):
-            break
-        if not isinstance(parent, gast.Assign | gast.AugAssign | Chunk) and _binds(parent, operand.id):
-            break
-    return None
-
-
-def _just_above(child: gast.AST, parent: gast.AST | None) -> list[gast.stmt]:
-    """The earlier statements of its block, the nearest first, less the definitions."""
-    fields = ("body", "orelse", "statements")
-    blocks: list[Any] = (
-        [getattr(parent, each, None) for each in fields] if parent else [child.chunk.tree.body]
-    )
-    block: list[Any] = next((each for each in blocks if isinstance(each, list) and child in each), [child])
-    earlier = (each for each in block[: block.index(child)] if not (isinstance(each, Chunk) and each.defines))
-    return list(flatten(earlier))[::-1]
-
-
-def _binds(node: gast.AST, name: str) -> bool:
-    names = (each for each in walk(node) if isinstance(each, gast.Name) and each.id == name)
-    return any(not isinstance(each.ctx, gast.Load) for each in names)
 
 
 def _why_none(evidence: Evidence, origin: gast.expr) -> str:
@@ -148,21 +105,3 @@ def _returns_nothing(function: Function) -> bool:
     )
 
 
-def _is_evident(evidence: Evidence, origin: gast.expr) -> bool:
-    """Whether its class shows in the expression, or is what a library was seen to give."""
-    if isinstance(origin, gast.Attribute):
-        owner = evidence.value_of(origin.value)
-        return isinstance(owner, Instance) and not owner.cls.in_workspace and _is_seen(owner)
-    if isinstance(origin, gast.Call):
-        callee = evidence.value_of(origin.func)
-        return last_name(origin) == "len" or isinstance(callee, Foreign)
-    return isinstance(
-        origin, gast.Constant | gast.JoinedStr | gast.List | gast.Tuple | gast.Dict | gast.Set | gast.ListComp
-    )
-
-
-def _is_seen(value: Instance) -> bool:
-    return (value.detail is not None or value.address is not None) and value.cls.module not in (
-        "types",
-        "argparse",
-    )
