@@ -159,6 +159,27 @@ def is_for_another_platform(node: gast.AST) -> bool:
     return bool(uses) and all(map(depend_on_the_platform, uses))
 
 
+def may_catch(node: gast.AST, error: str) -> bool:
+    """Judged by the code around it alone, for where the run could not tell."""
+    path = ancestors(node)
+    if uses_of(node.chunk).mentions({error}) or any(
+        isinstance(each, gast.With | gast.AsyncWith) for each in path
+    ):
+        return True
+    pairs = itertools.pairwise(path)
+    tries = (
+        parent
+        for child, parent in pairs
+        if isinstance(parent, gast.Try | gast.TryStar) and child in parent.body
+    )
+    caught = (getattr(each.type, "elts", None) or [each.type] for block in tries for each in block.handlers)
+    return any(
+        each is None or not last_name(each).endswith(("Error", "Interrupt", "Iteration"))
+        for listed in caught
+        for each in listed
+    )
+
+
 def may_avert(record: Finding | Suspicion, subject: gast.AST | None = None) -> bool:
     """`subject` is the part of its node that the mistake rests on, if not all of it."""
     if not record.is_conditional:

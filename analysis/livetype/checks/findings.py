@@ -126,7 +126,7 @@ def _judged(program: Program, source: Source, states: list[State]) -> Iterator[F
     for state in states:
         for trace in state.roots:
             yield from (each for each in trace.findings if concerns(state, each) and _stands(program, each))
-            for each in (each for each in trace.suspicions if concerns(state, each)):
+            for each in (each for each in trace.suspicions if concerns(state, each) and not each.is_guarded):
                 waiting.setdefault((each.node, each.event), Evidence(program, state, each))
     for state, each in _everywhere(states):
         if isinstance(each.event, _SPELLING) and source_of(each.node) is source:

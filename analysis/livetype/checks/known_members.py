@@ -12,15 +12,15 @@ from livetype.index.facts import Facts, Uses
 from livetype.index.reading import facts_of_tree, uses_of
 from livetype.interp import cells, enums, heap, hooks, instance_attributes, records
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation
+from livetype.interp.rehearse import observation, recipe_builder
 from livetype.program.program import Program
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import walk
-from livetype.types.declarations import last_name
 from livetype.types import classes
+from livetype.types.declarations import last_name
 from livetype.types.frames import source_of_frame
-from livetype.values.kinds import Class, ClassInfo, Const, Instance, Items, Observed, is_uncertain
+from livetype.values.kinds import Class, ClassInfo, Const, Instance, Items, Observed, is_uncertain, tensor_of
 
 _BY_NAME = frozenset({"setattr", "__setattr__", "__dict__", "vars"})
 _TAKE_NAMES = _BY_NAME | {"patch", "hasattr", "getattr", "type", "add_module", "register_buffer"}
@@ -40,6 +40,7 @@ class Absence(enum.IntEnum):
 
 
 def absence(evidence: Evidence, owner: Instance | Class, name: str, *, is_called: bool) -> Absence:
+    """For a name that is not among its `members`."""
     cx, cls = evidence.cx, owner.cls
     layout = classes.layout(cx, cls)
     if is_uncertain(owner) or classes.label_of(cls) in _ANY_OBJECT or cls.module in ("typing", "numbers"):
@@ -51,7 +52,7 @@ def absence(evidence: Evidence, owner: Instance | Class, name: str, *, is_called
     if layout.is_open and (cls.in_workspace or not _is_observed(owner)):
         return Absence.UNKNOWN
     verdicts = [_by_hooks(cx, owner, is_called), *(_by_class(evidence, each, name) for each in layout.mro)]
-    if Absence.UNKNOWN in verdicts or (listed := members(cx, owner)) is None or name in listed:
+    if Absence.UNKNOWN in verdicts:
         return Absence.UNKNOWN
     return min(*verdicts, _by_project(evidence, owner, name))
 
@@ -129,7 +130,11 @@ def _sets_its_own_by_name(member: Chunk) -> bool:
             return True
         if isinstance(node, gast.Call) and last_name(node) in _BY_NAME and node.args:
             first = node.args[0]
-            if not isinstance(first, gast.Name) or first.id in ("self", "cls") or "__new__" in (member.defines or ""):
+            if (
+                not isinstance(first, gast.Name)
+                or first.id in ("self", "cls")
+                or "__new__" in (member.defines or "")
+            ):
                 return True
     return False
 
@@ -175,10 +180,22 @@ def _by_project(evidence: Evidence, owner: Instance | Class, name: str) -> Absen
     is_defined = any(_defines(each, name) for each in naming)
     if not cls.in_workspace:
         if _is_exact(owner):
-            return Absence.CERTAIN
+            return Absence.CERTAIN if _never_gains_members(cx, owner) else Absence.LIKELY
         others = (each for base in mro[:-1] for each in _library_files(program, base, name))
         return Absence.UNKNOWN if is_defined or any(each.names(name) for each in others) else Absence.LIKELY
     return _by_subclasses(evidence, cls, name, is_defined)
+
+
+def _never_gains_members(cx: Interpreter, owner: Instance | Class) -> bool:
+    """Unlike arrays and frames, a library's other objects are given attributes by its other parts."""
+    if tensor := tensor_of(owner):
+        return bool(tensor.dims) and owner.cls.name in recipe_builder.TENSOR_CLASSES
+    labels = [
+        label
+        for each in hooks.of_class(cx, owner.cls)
+        for label in (*each.plain_attributes, *each.data_attributes)
+    ]
+    return classes.label_of(owner.cls) in labels and not hooks.is_network(cx, owner.cls)
 
 
 def _by_subclasses(evidence: Evidence, cls: ClassInfo, name: str, is_defined: bool) -> Absence:

@@ -8,8 +8,11 @@ from livetype.checks import conditions, known_members, misused_value, origins, s
 from livetype.checks.evidence import Evidence, sites
 from livetype.checks.known_members import Absence
 from livetype.interp.findings import AbsentMember, Finding, Replacement
+from livetype.interp.rehearse import observation
 from livetype.syntax.paths import ancestors
-from livetype.values.kinds import Class, Instance, is_none, options, tensor_of
+from livetype.values import recipes
+from livetype.values.facts import Failed
+from livetype.values.kinds import Class, Instance, fact_of, has_unknown, is_none, options, tensor_of
 
 
 def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
@@ -23,28 +26,36 @@ def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
         return misused_value.check_await(evidence, node.value)
     parent = ancestors(node)[1]
     is_called = isinstance(parent, gast.Call) and parent.func is node
-    absence = Absence.CERTAIN
-    for owner in owners:
-        absence = min(absence, known_members.absence(evidence, owner, name, is_called=is_called))
-        if absence is Absence.UNKNOWN:
-            return None
-    real = set().union(*(known_members.members(evidence.cx, each) or () for each in owners))
-    meant = spelling.nearest(name, real)
+    if evidence.is_in_doubt and conditions.may_catch(node, "AttributeError"):
+        return None
+    listed = [known_members.members(evidence.cx, each) for each in owners]
+    real = set().union(*filter(None, listed))
+    if None in listed or name in real:
+        return None
     # A name that nothing provides, one key away from a real one, is wrong whatever else is in doubt.
-    is_slip = spelling.is_slip(name, meant) and not _is_another_word(owners[0], name, meant)
+    is_slip = any(
+        spelling.is_slip(name, each) and not _is_another_word(owners[0], name, each) for each in real
+    )
     if not is_slip and (
-        absence is Absence.LIKELY
-        or name.startswith("_")
+        name.startswith("_")
         or evidence.is_in_doubt
+        or has_unknown(event.owner)
         or not _is_class_sure(evidence, owners, node.value)
         or conditions.may_avert(evidence.suspicion, node.value)
     ):
+        return None
+    needed = Absence.LIKELY if is_slip else Absence.CERTAIN
+    if any(known_members.absence(evidence, each, name, is_called=is_called) < needed for each in owners):
         return None
     if conditions.test_the_class_of(node.value) or conditions.is_for_another_platform(node):
         return None
     if any(map(conditions.depend_on_the_platform, sites(evidence.suspicion))):
         return None
-    message = spelling.suggesting(f"{_title(owners)} has no attribute '{name}'", meant)
+    meant = spelling.nearest(name, real)
+    message = f"{_title(owners)} has no attribute '{name}'"
+    if advice := _advice(evidence, owners[0], name):
+        meant = spelling.quoted(advice, real)
+    message = f"{message}: {advice}" if advice else spelling.suggesting(message, meant)
     fix = Replacement(node, meant, is_name_only=True) if meant else None
     return evidence.finding("missing-attribute", message, fix)
 
@@ -55,6 +66,14 @@ def _is_class_sure(evidence: Evidence, owners: list[Instance | Class], operand: 
     if any(each.cls.module == "builtins" for each in owners):
         return origin is not None and origins.is_evident(evidence, origin)
     return all(map(tensor_of, owners)) or not origins.is_taken_from_a_container(origin)
+
+
+def _advice(evidence: Evidence, owner: Instance | Class, name: str) -> str:
+    """What the library says of a name that it has removed."""
+    fact = fact_of(owner)
+    answer = observation.ask(evidence.cx, recipes.attribute(fact.recipe, name)) if fact else None
+    words = answer.message.partition(": ")[2] if isinstance(answer, Failed) else ""
+    return words if any(each in words for each in ("removed", "renamed", "instead")) else ""
 
 
 def _is_mangled(name: str) -> bool:

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import gast
 
 from livetype.checks import conditions, origins
 from livetype.checks.evidence import Evidence
-from livetype.index.reading import facts_of_tree
 from livetype.interp import members
 from livetype.interp.findings import Finding, Misused, Replacement
-from livetype.syntax.chunks import Chunk
-from livetype.syntax.nodes import flatten, walk
+from livetype.syntax.nodes import walk
 from livetype.syntax.paths import ancestors, enclosing_function
 from livetype.syntax.scopes import scope_of
 from livetype.types import declared
@@ -103,5 +99,3 @@ def _returns_nothing(function: Function) -> bool:
     return does_something and not any(
         isinstance(each, gast.Raise) or (isinstance(each, gast.Return) and each.value) for each in inside
     )
-
-

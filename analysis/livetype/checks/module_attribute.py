@@ -35,8 +35,7 @@ def check(evidence: Evidence, event: AbsentFromModule) -> Finding | None:
         return None
     plain = f"module '{module.name}' has no attribute '{name}'"
     if len(event.complaint) > len(plain) + 1:  # It says more, such as what replaced the name.
-        quoted = {word.rpartition(".")[2] for word in event.complaint.split("`")[1::2]} & {*real}
-        meant = quoted.pop() if len(quoted) == 1 else None
+        meant = spelling.quoted(event.complaint, real)
         return evidence.finding("missing-attribute", event.complaint, _renaming(evidence.node, meant))
     message = spelling.suggesting(plain, meant)
     return evidence.finding("missing-attribute", message, _renaming(evidence.node, meant))

@@ -35,5 +35,11 @@ def is_slip(written: str, real: str | None) -> bool:
     return len(written) <= 1 and len(real) <= 1 and not (written + real).isdigit()
 
 
+def quoted(advice: str, real: Iterable[str]) -> str | None:
+    """The one real name that a library's message puts in backquotes."""
+    named = {each.rpartition(".")[2] for each in advice.split("`")[1::2]}.intersection(real)
+    return named.pop() if len(named) == 1 else None
+
+
 def suggesting(message: str, meant: str | None) -> str:
     return f"{message}; did you mean '{meant}'?" if meant else message

@@ -16,6 +16,7 @@ from livetype.interp import (
     members,
     refinement,
     stepping,
+    suspicions,
     wrappers,
 )
 from livetype.interp.interpreter import Interpreter
@@ -118,8 +119,8 @@ def _function(cx: Interpreter, callee: Function | Overloaded, passed: Arguments,
         return refinement.refine(cx, promised, inferred or UNKNOWN)
     if first.frame.name in ("str", "bytes") and (folded := folding.text_method(cx, first.name, passed)):
         return folded
-    if checked and isinstance(callee, Function):
-        stepping.check_library_call(cx, callee, passed)
+    if checked:
+        suspicions.declared_call(cx, overloads, passed)
     result = _from_library(cx, overloads, passed)
     return declared_calls.improve(cx, first, passed, result) if cx.is_live else result
 

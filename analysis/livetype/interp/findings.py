@@ -115,8 +115,9 @@ class Suspicion:
     node: gast.AST
     calls: tuple[Definition, ...] = ()
     is_conditional: bool = False
+    is_guarded: bool = False  # The run could not tell whether it happens, or whether its error is caught.
 
     @property
     def is_local(self) -> bool:
         """These are many, and mostly harmless, so callers are not told. The checks look in each trace."""
-        return isinstance(self.event, LibraryCall) and not self.event.was_refused
+        return self.is_guarded or (isinstance(self.event, LibraryCall) and not self.event.was_refused)

@@ -16,7 +16,7 @@ import gast
 from livetype.engine.store import Cells, Key, Store
 from livetype.engine.traces import Memo, Recorder
 from livetype.interp import cells
-from livetype.interp.findings import Event, Finding, Severity, Suspicion
+from livetype.interp.findings import AbsentMember, Event, Finding, Severity, Suspicion
 from livetype.types.arguments import Arguments, Formal
 from livetype.types.resolver import Behaviour
 from livetype.values.facts import Failed, Pending
@@ -105,8 +105,12 @@ class Interpreter(Behaviour):
 
     def suspect(self, event: Event, node: gast.AST | None = None) -> None:
         node = node or self.node
-        if node is not None and not self.is_guarded():
-            self.recorder.trace.suspicions += (Suspicion(event, node, (), self.guard is not None),)
+        if node is None or self.frame.in_library:
+            return
+        guard = self.guard
+        if guard is not cells.SET or isinstance(event, AbsentMember):  # A misspelt name is one anywhere.
+            noted = Suspicion(event, node, (), guard is not None, guard is cells.SET)
+            self.recorder.trace.suspicions += (noted,)
 
     def note_answer(self, answer: object) -> None:
         """Note that the running trace rests on an answer that may yet change."""

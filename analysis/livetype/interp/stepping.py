@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import gast
@@ -122,16 +121,6 @@ def _signature_is_certain(function: Function) -> bool:
     return not function.node.chunk.is_repaired and _HARMLESS_DECORATORS.issuperset(
         decorator_names(function.node)
     )
-
-
-def check_library_call(cx: Interpreter, function: Function, passed: Arguments) -> None:
-    """Only the standard library's stubs are trusted to list every parameter."""
-    if source_of_frame(function.frame).origin == "stdlib" and _signature_is_certain(function):
-        formals = arguments.formals(function.node)
-        if function.frame.kind != "module" or not arguments.assign(formals, passed).problem:
-            return
-        lenient = [replace(each, kind="either") if each.kind == "positional" else each for each in formals]
-        cx.suspect(Misfit(function.name, (tuple(lenient),), passed))
 
 
 def _promised(cx: Interpreter, function: Function, passed: Arguments) -> Value | None:

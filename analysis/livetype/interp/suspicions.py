@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -9,19 +10,24 @@ import gast
 
 from livetype.engine.traces import Trace
 from livetype.interp import heap, hooks
-from livetype.interp.findings import AbsentMember, LibraryCall, Misused
+from livetype.interp.findings import AbsentMember, LibraryCall, Misfit, Misused
 from livetype.interp.interpreter import Interpreter
 from livetype.project.sources import Definition
-from livetype.types import classes
+from livetype.types import arguments, classes, declared
 from livetype.types.arguments import Arguments
+from livetype.types.declarations import decorator_names
 from livetype.types.frames import source_of_frame
 from livetype.values.kinds import (
     NOT_FOUND,
     Bound,
     Class,
     Foreign,
+    Function,
     Instance,
+    Union,
+    Unknown,
     Value,
+    const_of,
     fact_of,
     is_none,
     is_uncertain,
@@ -29,6 +35,7 @@ from livetype.values.kinds import (
 )
 
 Action = Literal["call", "index", "iterate over"]
+_PLAIN_DECORATORS = frozenset({"overload", "final", "deprecated"})
 _NUMBERS = ("int", "float", "bool", "complex")
 _LACKING: dict[Action, frozenset[str]] = {
     "call": frozenset({*_NUMBERS, "str", "bytes", "list", "tuple", "dict", "set"}),
@@ -43,10 +50,18 @@ def attribute(cx: Interpreter, node: gast.Attribute, owner: Value, found: Value)
     if is_none(owner) and found is NOT_FOUND:
         cx.suspect(Misused(owner, "read an attribute of", node.value), node)
         return
-    if found is not NOT_FOUND and not _may_come_from_a_hook(cx, owner, node.attr, found):
+    is_partly_known = type(owner) is Union and type(found) is Unknown
+    if (
+        found is not NOT_FOUND
+        and not is_partly_known
+        and not _may_come_from_a_hook(cx, owner, node.attr, found)
+    ):
         return
     state = heap.current(cx, owner)
-    if all(isinstance(each, Instance | Class) for each in options(state)):
+    if (
+        all(isinstance(each, Instance | Class | Unknown) for each in options(state))
+        and type(state) is not Unknown
+    ):
         cx.suspect(AbsentMember(state, node.attr), node)
 
 
@@ -110,3 +125,31 @@ def library_call(cx: Interpreter, node: gast.Call, callee: Value, passed: Argume
     )
     if is_live and passed.keywords and cx.is_live:
         cx.suspect(LibraryCall(callee, passed), node)
+
+
+def declared_call(cx: Interpreter, overloads: Sequence[Function], passed: Arguments) -> None:
+    """Only the standard library's stubs are trusted to list every parameter."""
+    first, receiver = overloads[0], passed.get(0)
+    if source_of_frame(first.frame).origin != "stdlib" or cx.is_guarded():
+        return
+    is_built_in = isinstance(receiver, Instance) and receiver.cls.module == "builtins"
+    cannot_be_overridden = is_built_in and (const_of(receiver) or getattr(receiver, "address", None))
+    if first.frame.kind != "module" and not (cannot_be_overridden and declared.has_receiver(first)):
+        return
+    listed = [arguments.formals(each.node) for each in overloads]
+    if not all(arguments.assign(each, passed).problem for each in listed):
+        return
+    # A stub may be stricter than the function about keywords, and about which arguments go together.
+    lenient = tuple(
+        tuple(
+            replace(
+                each,
+                kind="either" if each.kind == "positional" else each.kind,
+                optional=each.optional or len(listed) > 1,
+            )
+            for each in formals
+        )
+        for formals in listed
+    )
+    if all(_PLAIN_DECORATORS.issuperset(decorator_names(each.node)) for each in overloads):
+        cx.suspect(Misfit(first.name, lenient, passed))

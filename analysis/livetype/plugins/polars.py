@@ -16,3 +16,4 @@ PLUGIN = WithTables(
         "read_excel": Reader("whole"),
     },
 )
+PLUGIN.plain_attributes = ("polars:DataFrame", "polars:LazyFrame", "polars:Series", "polars:Expr")
