@@ -53,8 +53,10 @@ RENAMED = [
     # Untyped code, which a caller in another file reaches.
     "class Item:\n    def $0OLD(self): ...\nclass Fee:\n    def old(self): ...\n"
     "class Cart:\n    def __init__(self, items):\n        self.items = items\n"
-    "    def total(self, rate):\n        return sum(i.OLD() for i in self.items)\n"
-    "#- run.py\nfrom main import Cart, Item\nprint(Cart([Item()]).total(1))",
+    "    def total(self):\n        return sum(i.OLD() for i in self.items)\n"
+    "#- run.py\nfrom main import Cart, Item\nprint(Cart([Item()]).total())",
+    "class A:\n    def $0OLD(self): ...\nclass B:\n    def OLD(self): ...\ndef f(x): x.OLD()\nf(A())\n"
+    "#- far.py\nfrom main import B, f\nf(B())",
 ]
 REFUSED = [
     ("$0len('a')", "outside the workspace"),
@@ -73,6 +75,11 @@ REFUSED = [
         "built at main.py:3",
     ),
     ("import ast\nclass V(ast.NodeVisitor):\n    def $0visit_Odd(self, node): ...", "built at ast.py"),
+    (
+        "class A:\n    $0old = 1\nclass B:\n    old = 2\ndef f(x): return x.old\nf(B())\n"
+        "#- far.py\nimport gone, main\nmain.f(gone.load())",
+        "main.py:5",
+    ),
     ("class A:\n    def f(self): self.$0old", "not known where"),
     ("class A:\n    $0old = 1\n    def f(self):\n        self.new = 1", "already has"),
     ("class A:\n    new = 1\nclass B(A):\n    $0old = 1", "already has"),

@@ -139,6 +139,12 @@ class Contexts:
             node, states, assumes=False
         ), is_whole
 
+    def from_every_entry_point(self, node: FunctionNode) -> tuple[list[Context], bool]:
+        """Also says whether none was left out."""
+        search = self._search(node, in_other_files=True)
+        is_whole = search.run_every_entry_point()
+        return _contexts(node, search.found), is_whole
+
     def from_entry_points(self, node: NamedFunction) -> list[Context]:
         search = self._search(node, in_other_files=True)
         search.run(only_entry_points=True)

@@ -57,6 +57,16 @@ class CallSearch:
         if self._enough_within is None and not only_entry_points:
             self._run_all([each for each in distances if each not in roots and distances[each]])
 
+    def run_every_entry_point(self) -> bool:
+        """Also those that a nearer one makes needless for a hover. False if the steps ran out."""
+        distances, roots = self._callers
+        for caller in distances:
+            if self._steps >= MAX_STEPS:
+                return False
+            for state in self._start(caller) if caller in roots and distances[caller] else ():
+                self._follow(state)
+        return True
+
     def _run_all(self, callers: Iterable[Caller]) -> None:
         self._steps = 0
         for caller in callers:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -17,14 +17,14 @@ from livetype.interp.interpreter import Interpreter
 from livetype.live.oracle import Oracle
 from livetype.program import keystrokes
 from livetype.program.contexts import Contexts
-from livetype.program.evaluation import Evaluated
+from livetype.program.evaluation import Evaluated, evaluate
 from livetype.program.program import Program
 from livetype.program.states import State
 from livetype.project.project import Project
 from livetype.project.sources import Definition, Source, absolute_name, source_of
 from livetype.queries import docstrings, layers, listing, places, signatures, slots, summaries
 from livetype.queries.results import Summary
-from livetype.syntax.paths import FunctionNode, ancestors
+from livetype.syntax.paths import FunctionNode, ancestors, enclosing_function, scope_name
 from livetype.syntax.scopes import definition, scope_of
 from livetype.text.buffer import line_starts
 from livetype.types import classes
@@ -89,6 +89,16 @@ class Analysis:
         if isinstance(node, gast.Constant):
             return self.interpreter(UNKNOWN).constant(node.value)
         return self._joined(node, self._values(node))
+
+    def values_from_every_caller(self, node: gast.AST) -> Iterator[Value]:
+        """`value_of` is content with the nearest callers, and a rename may not be."""
+        path = ancestors(node)
+        function = enclosing_function(path)
+        if function is not None and scope_name(function):
+            contexts, is_whole = self._contexts.from_every_entry_point(function)
+            found = filter(None, (evaluate(function, each, path) for each in contexts))
+            yield from (self._joined(node, [each]) for each in found)
+            yield from () if is_whole else [UNKNOWN]
 
     def _values(self, node: gast.AST) -> list[Evaluated]:
         return self._contexts.best_values(node)

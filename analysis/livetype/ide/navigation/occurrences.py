@@ -63,7 +63,10 @@ class Group:
 _UNCERTAIN = Entity(None, "uncertain")
 
 
-def group_of(search: WorkspaceSearch, target: Target, *, this_file_only: bool = False) -> Group:
+def group_of(
+    search: WorkspaceSearch, target: Target, *, this_file_only: bool = False, thorough: bool = False
+) -> Group:
+    """With `thorough`, a receiver that may be of several classes is followed from every caller."""
     analysis, name = search.analysis, target.name
     entities = set(entities_of(analysis, target))
     within = _sole_scope(target, entities)
@@ -88,6 +91,11 @@ def group_of(search: WorkspaceSearch, target: Target, *, this_file_only: bool = 
             read([each.source for each in entities if each.source and each.source.origin == "workspace"])
             entities |= family.linked_to(entities, {each for _, own in named for each in own})
         entities.update(*(own for _, own in named if _UNCERTAIN not in own and not own.isdisjoint(entities)))
+        rivals = (each for _, own in named for each in own - entities if each.is_own and each.is_member)
+        if thorough and size == len(entities) and any(each.is_member for each in entities) and any(rivals):
+            thorough, size = False, -1
+            for use, own in named:
+                own.update(_from_every_caller(analysis, use, is_ours=not own.isdisjoint(entities)))
     unresolved = [use for use, own in named if (not own or _UNCERTAIN in own) and use != target]
     uses = [
         use for use, own in named if use == target or (_UNCERTAIN not in own and not own.isdisjoint(entities))
@@ -99,10 +107,10 @@ def group_of(search: WorkspaceSearch, target: Target, *, this_file_only: bool = 
 
 
 def groups_across(
-    search: WorkspaceSearch, target: Target, others: Sequence[Session]
+    search: WorkspaceSearch, target: Target, others: Sequence[Session], *, thorough: bool = False
 ) -> list[tuple[WorkspaceSearch, Group]]:
     """A group for the target's own folder, and more for each other folder that can reach what defines it."""
-    groups = [(search, group_of(search, target))]
+    groups = [(search, group_of(search, target, thorough=thorough))]
     for session in others if not groups[0][1].is_local else ():
         session.analysis.begin(search.analysis.deadline)
         theirs = WorkspaceSearch(session.analysis, search.on_progress)
@@ -112,7 +120,7 @@ def groups_across(
                 continue
             source = session.project.source(use.source.path)
             if twin := source and target_at(source, use.start):
-                groups.append((theirs, group_of(theirs, twin)))
+                groups.append((theirs, group_of(theirs, twin, thorough=thorough)))
                 seen.update(map(real_place, groups[-1][1].uses))
     return groups
 
@@ -222,6 +230,20 @@ def _attribute(analysis: Analysis, use: Target, written: gast.AST) -> Iterator[E
         owner = analysis.value_of(written)
         yield from member_entities(analysis, owner, use.name)
         if has_unknown(owner) or analysis.summary(owner).origin == "guessed":
+            yield _UNCERTAIN
+
+
+def _from_every_caller(analysis: Analysis, use: Target, *, is_ours: bool) -> Iterator[Entity]:
+    if not isinstance(use.node, gast.Attribute) or _class_of_self(use, written := use.node.value):
+        return
+    spelt = written.func if isinstance(written, gast.Call) else written
+    if isinstance(spelt, gast.Name):
+        binding = lookup(use.source.tree, use.path, spelt.id)
+        if not binding or binding.scope is None or getattr(binding.binders[0], "annotation", None):
+            return  # No caller has a say in what it is.
+    for owner in analysis.values_from_every_caller(written):
+        yield from member_entities(analysis, owner, use.name)
+        if has_unknown(owner) and not is_ours:
             yield _UNCERTAIN
 
 
