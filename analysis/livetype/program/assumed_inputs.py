@@ -185,7 +185,7 @@ class _InputSearch:
         )
 
         def is_alike(other: int) -> bool:
-            return suits(other) if at(rank).fits else _progress(at(other)) == _progress(at(rank))
+            return suits(other) if suits(rank) else _progress(at(other)) == _progress(at(rank))
 
         if rank == _RANKS[0] and ((at(rank).fits and at(rank).is_opaque()) or is_alike(2)) and is_alike(4):
             self._enter({first: _any_rank(at(rank), first)}, is_trial=False)

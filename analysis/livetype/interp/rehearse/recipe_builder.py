@@ -159,6 +159,8 @@ class RecipeBuilder:
 
     def _instance(self, value: Instance) -> Recipe | None:
         cls, detail = value.cls, value.detail
+        if cls.name in ("EllipsisType", "ellipsis") and not cls.in_workspace:
+            return recipes.literal(...)
         if isinstance(detail, Sampled) and detail.kind is int:
             return recipes.size(detail.size)
         self.is_guess |= isinstance(detail, Configured)

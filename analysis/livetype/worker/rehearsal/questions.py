@@ -133,7 +133,9 @@ class Question:
         is_elementwise = self._step.op == "operator" and self._step.parts[0] != "getitem"
         may_mislead = _has_fixed_size(self._results[-1]) or self._compares() or self._cuts()
         if self._shape.sizes and not is_elementwise and may_mislead:
-            self._probe(self._search.scenario(TINY, choices))
+            tiny = self._search.scenario(TINY, choices)
+            # A formula may come to 1 there, which splits into fewer parts than any real size does.
+            self._probe(tiny, keeps_length=any(tiny.size(each) < 2 for each in self._shape.terms))
             if scale := self._telling_scale():
                 scaled = self._search.scenario(SECOND, {**choices, SIZES: ("scale", scale)})
                 is_past = SIZES not in choices and self._probe(scaled) and scale < _MAX_SCALE
