@@ -92,7 +92,7 @@ class Evaluator:
             held = None if self.running and op == "tensor" else self._cache.get(key)
             if held is None:
                 held = self._evaluate_and_keep(node, scenario, key)
-        if isinstance(held.value, Raised):
+        if type(held.value) is Raised:  # `isinstance` would make a lazy proxy load itself.
             raise held.value.with_traceback(None)
         return held
 
