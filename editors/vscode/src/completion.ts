@@ -1,8 +1,24 @@
-/** Keep Enter from adding an import that the user did not pick. */
+/** Fit the server's completion lists to how VS Code asks for them, and selects in them. */
 
 import * as vscode from "vscode";
 
 type List = vscode.CompletionList | vscode.CompletionItem[] | null | undefined;
+
+/** The server drops a slow request that typing has overtaken, but VS Code asks only once for each word. */
+export async function askUntilAnswered(
+  document: vscode.TextDocument,
+  token: vscode.CancellationToken,
+  ask: () => vscode.ProviderResult<List>,
+): Promise<List> {
+  for (;;) {
+    const version = document.version;
+    const list = await ask();
+    const isDropped = list && !Array.isArray(list) && list.isIncomplete && !list.items.length;
+    if (!isDropped || document.version === version || token.isCancellationRequested) {
+      return list;
+    }
+  }
+}
 
 /** VS Code always selects the best match. Where that would be an import, the word as typed goes before it. */
 export function shieldImports(list: List, document: vscode.TextDocument, position: vscode.Position): List {

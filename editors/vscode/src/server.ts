@@ -4,7 +4,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { LanguageClient, type LanguageClientOptions, State } from "vscode-languageclient/node";
 import { findHostPython } from "./hostPython";
-import { shieldImports } from "./completion";
+import { askUntilAnswered, shieldImports } from "./completion";
 import type { Interpreters } from "./interpreters";
 import type { Report, Status } from "./status";
 
@@ -110,8 +110,10 @@ export class Server {
       initializationOptions: { trusted: vscode.workspace.isTrusted },
       outputChannel: this.log,
       middleware: {
-        provideCompletionItem: async (document, position, context, token, next) =>
-          shieldImports(await next(document, position, context, token), document, position),
+        provideCompletionItem: async (document, position, context, token, next) => {
+          const list = await askUntilAnswered(document, token, () => next(document, position, context, token));
+          return shieldImports(list, document, position);
+        },
         workspace: {
           configuration: ({ items }) =>
             items.map(({ scopeUri }) => {

@@ -148,7 +148,8 @@ describe("a trusted workspace", () => {
   });
 
   test("an override is completed with its body", async () => {
-    await bench.create("special.py", "from goods import Item\nclass Special(Item):\n    rate = 2\n    ");
+    bench.write("base.py", "class Item:\n    def price(self, count): ...\n");
+    await bench.create("special.py", "from base import Item\nclass Special(Item):\n    rate = 2\n    ");
     await bench.page.keyboard.press("Control+End");
     await bench.page.keyboard.type("def pri", { delay: 100 });
     await bench.see(SUGGESTION, /^price$/);

@@ -253,7 +253,8 @@ class Workspace:
         ):
             return None
         if document.is_notebook:
-            return self.kernels.get(document.path) or kernel_interpreter(document.kernel_name)
+            kernel = self.kernels.get(document.path) or kernel_interpreter(document.kernel_name)
+            return None if kernel == Path(settings.interpreter) else kernel  # No second set of workers.
         return script_interpreter(document.path, document.text)
 
     def _session_at(self, key: SessionKey) -> Session:

@@ -42,6 +42,7 @@ def inherited_methods(
         for name, kind in analysis.members(base).items()
         if kind in ("method", "function", "property") and len(own.get(name, ())) <= (name == typed)
     }
+    owners.pop("__class__", None)
     names = sorted(
         best_matches(owners, typed)[0],
         key=lambda name: (name[0] == "_" and name != "__init__", not name.startswith(typed)),
