@@ -30,6 +30,8 @@ def check(evidence: Evidence, event: Misfit) -> Finding | None:
         or conditions.may_avert(evidence.suspicion, getattr(node, "func", None))
     ):
         return None
+    if conditions.is_for_another_platform(node):
+        return None
     if any(_may_replace(each.uses, event.title) for each in facts_on_the_way(evidence.suspicion)):
         return None
     known = {

@@ -27,7 +27,7 @@ _ENDS_A_TEST = re.compile(r"(?i)exit|skip\w*|importorskip|xfail|expectedFailure"
 _ABOUT_THE_PLATFORM = re.compile(
     r"(?i)version|platform|system$|^os$|windows|win32|linux|darwin|mac_?os|posix|^_*(is_?)?(win|mac|pypy)$"
     r"|^_*(is_?)?py(thon)?_?\d|legacy|compat|avail|support|^_*ha(s|ve)_|_(ge|gt|le|lt)_?\d|^TYPE_CHECKING$"
-    r"|^(dir|vars|modules|find_spec)$"
+    r"|^(dir|vars|modules|find_spec)$|greater|newer|older"
 )
 
 
@@ -130,7 +130,13 @@ def _names(nodes: Iterable[gast.AST]) -> set[str]:
 
 def _names_the_platform(nodes: Iterable[gast.AST]) -> bool:
     named = (each for node in nodes for each in walk(node) if isinstance(each, gast.Name | gast.Attribute))
-    return any(_ABOUT_THE_PLATFORM.search(last_name(each)) for each in named)
+    return any(_ABOUT_THE_PLATFORM.search(last_name(each)) or _is_a_switch(each) for each in named)
+
+
+def _is_a_switch(node: gast.AST) -> bool:
+    """A constant that is tested by itself, such as `NEW_API`, was most likely set from the environment."""
+    is_constant = last_name(node).isupper() and len(last_name(node)) > 2
+    return is_constant and isinstance(_parent(node), gast.If | gast.IfExp | gast.BoolOp | gast.UnaryOp)
 
 
 def depend_on_the_platform(node: gast.AST) -> bool:

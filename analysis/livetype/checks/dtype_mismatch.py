@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from livetype.checks.evidence import sites
+from livetype.checks.evidence import imported_by, sites
 from livetype.index.reading import facts_of_tree
 from livetype.interp.findings import Finding
 from livetype.program.program import Program
-from livetype.project.sources import Source, absolute_name, source_of
+from livetype.project.sources import source_of
 
 
 def has_other_defaults(program: Program, finding: Finding) -> bool:
@@ -22,20 +22,9 @@ def has_other_defaults(program: Program, finding: Finding) -> bool:
         uses = facts_of_tree(source.tree).uses
         if uses.mentions(switches) or not switches.isdisjoint(uses.strings):
             return True
-        for other in _imported_by(program, source):
+        for other in imported_by(program, source):
             scopes = facts_of_tree(other.tree).scopes.items()
             run = (each for name, each in scopes if not name or uses.mentions(set(name.split("."))))
             if any(each.mentions(switches) or not switches.isdisjoint(each.strings) for each in run):
                 return True
     return False
-
-
-def _imported_by(program: Program, source: Source) -> list[Source]:
-    project, found = program.project, []
-    for each in facts_of_tree(source.tree).imports:
-        name = absolute_name(each.module, source, each.level)
-        for spelt in (name, f"{name}.{each.name}".strip(".")) if name else ():
-            spec = project.find_module(spelt, source)
-            if spec and spec.origin == "workspace" and spec.code and (other := project.source(spec.code)):
-                found.append(other)
-    return found

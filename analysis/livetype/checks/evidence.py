@@ -13,7 +13,7 @@ from livetype.interp.findings import Finding, Replacement, Severity, Suspicion
 from livetype.interp.interpreter import Interpreter
 from livetype.program.program import Program
 from livetype.program.states import State, noted
-from livetype.project.sources import source_of
+from livetype.project.sources import Source, absolute_name, source_of
 from livetype.syntax.paths import ancestors, enclosing_function
 from livetype.values.kinds import Value
 
@@ -62,4 +62,16 @@ def files_naming(program: Program, *names: str) -> list[Facts]:
     for path in sorted(program.index.candidates(names, check)):
         check()
         found.append(program.index.facts(path))
+    return found
+
+
+def imported_by(program: Program, source: Source) -> list[Source]:
+    """The workspace's modules that the file imports."""
+    project, found = program.project, []
+    for each in facts_of_tree(source.tree).imports:
+        name = absolute_name(each.module, source, each.level)
+        for spelt in (name, f"{name}.{each.name}".strip(".")) if name else ():
+            spec = project.find_module(spelt, source)
+            if spec and spec.origin == "workspace" and spec.code and (other := project.source(spec.code)):
+                found.append(other)
     return found

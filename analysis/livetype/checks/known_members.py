@@ -7,13 +7,15 @@ from collections.abc import Iterator
 
 import gast
 
-from livetype.checks.evidence import Evidence, facts_on_the_way, files_naming
+from livetype.checks.evidence import Evidence, facts_on_the_way, files_naming, imported_by, sites
 from livetype.index.facts import Facts, Uses
 from livetype.index.reading import facts_of_tree, uses_of
 from livetype.interp import cells, enums, heap, hooks, instance_attributes, records
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation, recipe_builder
+from livetype.plugins import conventions
 from livetype.program.program import Program
+from livetype.project.sources import source_of
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import walk
@@ -180,7 +182,8 @@ def _by_project(evidence: Evidence, owner: Instance | Class, name: str) -> Absen
     is_defined = any(_defines(each, name) for each in naming)
     if not cls.in_workspace:
         if _is_exact(owner):
-            return Absence.CERTAIN if _never_gains_members(cx, owner) else Absence.LIKELY
+            is_closed = _never_gains_members(cx, owner) and not _imports_an_extension(evidence)
+            return Absence.CERTAIN if is_closed else Absence.LIKELY
         others = (each for base in mro[:-1] for each in _library_files(program, base, name))
         return Absence.UNKNOWN if is_defined or any(each.names(name) for each in others) else Absence.LIKELY
     return _by_subclasses(evidence, cls, name, is_defined)
@@ -196,6 +199,20 @@ def _never_gains_members(cx: Interpreter, owner: Instance | Class) -> bool:
         for label in (*each.plain_attributes, *each.data_attributes)
     ]
     return classes.label_of(owner.cls) in labels and not hooks.is_network(cx, owner.cls)
+
+
+def _imports_an_extension(evidence: Evidence) -> bool:
+    """Many small libraries add methods to the classes of the large ones, as a progress bar does to frames."""
+    program = evidence.program
+    near = {source_of(each) for each in sites(evidence.suspicion)}
+    for source in near.union(*(imported_by(program, each) for each in near)):
+        packages = {
+            each.module.partition(".")[0] for each in facts_of_tree(source.tree).imports if not each.level
+        }
+        specs = (program.project.find_module(each, source) for each in packages - conventions.SELF_CONTAINED)
+        if any(each is None or each.origin == "library" for each in specs):
+            return True
+    return False
 
 
 def _by_subclasses(evidence: Evidence, cls: ClassInfo, name: str, is_defined: bool) -> Absence:

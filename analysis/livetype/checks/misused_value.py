@@ -29,7 +29,10 @@ def check(evidence: Evidence, event: Misused) -> Finding | None:
     if is_none(value):
         reason = _why_none(evidence, origin)
         return evidence.finding("none-value", f"cannot {event.action} None{reason}") if reason else None
-    if not origins.is_evident(evidence, origin):
+    is_only_declared = isinstance(value, Instance) and not (value.detail or value.address)
+    if not origins.is_evident(evidence, origin) or (
+        is_only_declared and last_name(origin) not in ("", "len")
+    ):
         return None
     kind = f"a value of type '{value.cls.name}'" if isinstance(value, Instance) else "a function"
     return evidence.finding("unsupported-operation", f"cannot {event.action} {kind}")

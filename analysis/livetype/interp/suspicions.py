@@ -99,7 +99,8 @@ def _is_method(value: Value) -> bool:
     """Whose brackets were forgotten, as in `x.size[0]`."""
     if isinstance(value, Foreign):
         return value.observed.fact.cls.module == "builtins" and not value.observed.guessed
-    return isinstance(value, Bound)
+    receiver = value.receiver if isinstance(value, Bound) else None
+    return isinstance(receiver, Instance) and receiver.cls.module == "builtins"
 
 
 def pass_to_caller(cx: Interpreter, call: Trace) -> None:

@@ -55,3 +55,9 @@ def with_usual_alias(dotted: str) -> str:
 # The library whose arrays any frame takes for a column, and how the dtypes that it holds as they are begin.
 COLUMN_ARRAYS = "numpy"
 COLUMN_DTYPES = ("int", "uint", "float", "bool", "complex", "datetime64", "timedelta64")
+
+# These are known to add no methods to each other's classes.
+SELF_CONTAINED = frozenset({
+    "PIL", "cv2", "einops", "flax", "jax", "keras", "matplotlib", "numpy", "optax", "pandas", "polars",
+    "pytest", "scipy", "seaborn", "sklearn", "statsmodels", "tensorflow", "torch", "torchvision", "yaml",
+})  # fmt: skip
