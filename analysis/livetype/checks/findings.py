@@ -24,7 +24,9 @@ from livetype.engine.traces import Trace
 from livetype.interp import cells
 from livetype.interp import findings as noted
 from livetype.interp.findings import Finding, Suspicion
+from livetype.program import assumed_contexts
 from livetype.program.contexts import Contexts
+from livetype.program.evaluation import Context
 from livetype.program.program import Program
 from livetype.program.states import State
 from livetype.project.sources import Definition, Source, source_of
@@ -77,19 +79,22 @@ def _runs(contexts: Contexts, source: Source) -> list[State]:
     states = [module]
     # Where libraries are asked, even a function that can show no mistake settles what hover will ask.
     warms_up = program.plugins.computes(source.tree) and not program.deadline.only_mistakes
+    called = {
+        node: contexts.from_entry_points(node)
+        for chunk in (source.tree.body if program.plugins.computes(source.tree) else ())
+        for node, is_certain in _functions(chunk)
+        if is_certain and node not in reached
+    }
     for position, chunk in enumerate(source.tree.body):
         is_dead = module.run.timeline.read_before((module.run.frame, cells.GUARDED), position) is not None
         for node, is_certain in _functions(chunk):
             if node in reached and is_certain:
                 contexts.keep_from(module, node)
             elif node not in reached and (is_certain or warms_up):
-                declared = [context.state for context in contexts.declared(node)]
+                assumes = assumed_contexts.lacks_shapes(called.get(node, ()))
+                declared = [context.state for context in contexts.declared(node, assumes=assumes)]
                 states += declared if is_certain and not is_dead else []
-    if program.plugins.computes(source.tree):
-        functions = (
-            node for chunk in source.tree.body for node, is_certain in _functions(chunk) if is_certain
-        )
-        states += _from_other_files(contexts, source, (each for each in functions if each not in reached))
+    states += _from_other_files(source, (each for found in called.values() for each in found))
     module.run.prune()
     return states
 
@@ -110,9 +115,9 @@ def _walk(parent: gast.AST, is_certain: bool) -> Iterator[tuple[NamedFunction, b
             yield from _walk(node, is_certain and isinstance(node, Chunk | gast.ClassDef))
 
 
-def _from_other_files(contexts: Contexts, source: Source, nodes: Iterable[NamedFunction]) -> Iterator[State]:
-    """The runs of the closed scripts and tests that reach those functions."""
-    for state in {context.state: None for node in nodes for context in contexts.from_entry_points(node)}:
+def _from_other_files(source: Source, contexts: Iterable[Context]) -> Iterator[State]:
+    """The runs of the closed scripts and tests among them."""
+    for state in dict.fromkeys(each.state for each in contexts):
         is_entry_point = state.parent is None or state.parent.parent is None
         if is_entry_point and state.run.tree is not source.tree:
             yield state

@@ -80,6 +80,13 @@ class Session:
     def is_live(self) -> bool:
         return isinstance(self.oracle, LiveOracle)
 
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether its answers so far rest only on files that this process has looked at."""
+        return not isinstance(self.oracle, LiveOracle) or not (
+            self.oracle.has_missed_answers or self.settings.import_packages
+        )
+
     def has_library_file(self, path: Path) -> bool:
         """It is installed in this session's environment, or is one of the bundled stubs."""
         if path.is_relative_to(typeshed.stubs_folder()):

@@ -13,7 +13,7 @@ from livetype.live.store import ReplyStore
 from livetype.project.project import Project
 from livetype.syntax.names import as_python_reads
 
-_FORMAT = 1  # Raise it whenever the same text would give other facts.
+_FORMAT = 2  # Raise it whenever the same text would give other facts.
 MAX_REMEMBERED_WORDS = 2048
 
 Check = Callable[[], None]  # It may interrupt. What was read until then is kept.

@@ -14,7 +14,8 @@ from pathlib import Path
 # Holds the bytecode and the facts of several environments with every large framework in them.
 MAX_CACHE_BYTES = 1 << 30
 # Each child of these is one unit: the facts for a key, the bytecode of an environment, and so on.
-FACTS, BYTECODE, INTERPRETERS, SCRATCH = _SECTIONS = ("facts", "bytecode", "interpreters", "scratch")
+_SECTIONS = ("facts", "bytecode", "interpreters", "checks", "scratch")
+FACTS, BYTECODE, INTERPRETERS, CHECKS, SCRATCH = _SECTIONS
 # Measuring the cache reads thousands of entries, and it grows slowly.
 _PRUNE_EVERY_SECONDS = 3600
 # A worker removes its scratch folder, unless it was killed along with the server.
@@ -49,7 +50,7 @@ def clear_cache(folder: Path | None = None) -> int:
     """Delete what has been cached, and return the bytes freed. Running workers keep their scratch."""
     folder = folder or default_cache_folder()
     before = cache_size(folder)
-    for section in (FACTS, BYTECODE, INTERPRETERS):
+    for section in (FACTS, BYTECODE, INTERPRETERS, CHECKS):
         shutil.rmtree(folder / section, ignore_errors=True)
     return before - cache_size(folder)
 

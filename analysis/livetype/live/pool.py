@@ -116,6 +116,11 @@ class LiveOracle:
             )
         return self._versions[package]
 
+    @property
+    def has_missed_answers(self) -> bool:
+        """Through a time-out, a crash or a worker that did not start."""
+        return bool(self._given_up or self._broken_packages or self._retry_at)
+
     def worker_pids(self) -> list[int]:
         return [pid for lane in list(self._lanes.values()) if (pid := lane.pid) is not None]
 

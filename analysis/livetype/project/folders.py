@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ SOURCE_SUFFIXES = (".py", ".pyi")
 _COMPILED_SUFFIXES = (".so", ".pyd", ".pyc")
 # A second write this soon after the first may leave the same time stamp, on the coarsest file systems.
 STAMP_RESOLUTION_NS = 2_000_000_000
+STAMP_EVENT = "livetype.stamp"  # Audited, so that a check can list all that it rests on.
 
 Stamp = tuple[int, int, int] | None
 UNSETTLED: Stamp = 0, -1, 0
@@ -18,6 +20,7 @@ UNSETTLED: Stamp = 0, -1, 0
 
 def stamp_of(path: Path | str) -> Stamp:
     """Differs once the file or folder has changed. None if it is absent."""
+    sys.audit(STAMP_EVENT, path)
     try:
         status = os.stat(path)
     except (OSError, ValueError):

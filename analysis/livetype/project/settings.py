@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from livetype.project.folders import stamp_of
+
 FEATURES = (
     "hover",
     "completion",
@@ -110,7 +112,7 @@ def find_pyproject(folder: Path) -> Path | None:
     """The nearest pyproject.toml in or above `folder`."""
     candidates = (each / "pyproject.toml" for each in (folder, *folder.parents))
     # pathlib's `is_file` would raise in a folder that may not be searched.
-    return next((each for each in candidates if os.path.isfile(each)), None)
+    return next((each for each in candidates if stamp_of(each) and os.path.isfile(each)), None)
 
 
 def with_pyproject(settings: Settings, pyproject: Path, problems: list[str]) -> Settings:

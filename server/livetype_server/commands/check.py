@@ -3,131 +3,52 @@
 from __future__ import annotations
 
 import argparse
-import logging
-import os.path
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from livetype.engine.deadlines import Deadline
-from livetype.ide.results import Location
-from livetype.ide.session import Session
-from livetype.project.workspace import python_files
-from livetype.syntax.notebooks import is_notebook_file
-from livetype.text.files import SourceTooLarge
-from livetype_server.cli import CannotRun
 from livetype_server.commands import reports
-from livetype_server.commands.listings import Listing
-from livetype_server.commands.reports import Note, Report
-from livetype_server.commands.sessions import open_session, project_of
-from livetype_server.commands.terminal import Console, counted, reason, shown
-
-logger = logging.getLogger(__name__)
+from livetype_server.commands.last_check import LastCheck
+from livetype_server.commands.reports import Outcome, Report
+from livetype_server.commands.terminal import Console, counted, shown
 
 
 def run(arguments: argparse.Namespace) -> int:
     console = Console()
-    projects = _by_project(arguments.paths or [Path()])
-    total = sum(map(len, projects.values()))
     mistakes: list[Report] = []
-    seen = checked = failed = 0
-    for root, paths in projects.items():
-        with open_session(root, arguments, console) as session:
-            if session.interpreter is None and session.trusted:
-                raise CannotRun("Nothing was checked. Name an interpreter with --interpreter.")
-            for path in paths:
-                seen += 1
-                if session.excludes(path):
-                    continue
-                console.working_on(f"[{seen}/{total}] {shown(path)}")
-                try:
-                    found = [each for each in _check(session, path) if arguments.warnings or each.is_error]
-                except SourceTooLarge as refusal:
-                    console.notice(str(refusal))
-                    continue
-                except _Unchecked as why:
-                    console.notice(f"{shown(path)} was not checked: {why}")
-                    failed += 1
-                    continue
-                checked += 1
-                mistakes += found
-                for mistake in found if arguments.format != "json" else ():
-                    console.print(reports.LINES[arguments.format](mistake))
+    statuses = []
+    for outcome in _outcomes(arguments, console):
+        statuses.append(outcome.status)
+        found = [each for each in outcome.reports if arguments.warnings or each.is_error]
+        mistakes += found
+        for mistake in found if arguments.format != "json" else ():
+            console.print(reports.LINES[arguments.format](mistake))
     console.working_on("")
     if arguments.format == "json":
         print(reports.as_json(mistakes))
     else:
-        print(f"{reports.tally(mistakes)} in {counted(checked, 'file')}.")
-    return 2 if failed else int(any(each.is_error for each in mistakes))
+        print(f"{reports.tally(mistakes)} in {counted(statuses.count('checked'), 'file')}.")
+    return 2 if "failed" in statuses else int(any(each.is_error for each in mistakes))
 
 
-class _Unchecked(Exception):
-    """One file could not be checked. The others still are."""
+def _outcomes(arguments: argparse.Namespace, console: Console) -> Iterator[Outcome]:
+    last = LastCheck(arguments)
+    if (known := last.if_unchanged()) is not None:
+        for notice in known.notices:
+            console.notice(notice)
+        yield from known.outcomes
+        return
+    last.watch()
+    # Loading these takes longer than all of a check that finds nothing changed.
+    from livetype_server.commands import checking, parallel_checks
 
-
-def _by_project(given: Iterable[Path]) -> dict[Path | None, list[Path]]:
-    """A file that is named is checked even if git ignores it."""
-    projects: dict[Path | None, dict[Path, None]] = {}
-    for each in given:
-        path = Path(os.path.abspath(each))
-        if not os.path.exists(path):
-            raise CannotRun(f"{each}: no such file or folder")
-        root = project_of(path)
-        files = _files_under(path, root) if path.is_dir() else [path]
-        projects.setdefault(root, {}).update(dict.fromkeys(files))
-    return {root: list(files) for root, files in projects.items() if files}
-
-
-def _is_checked(name: str) -> bool:
-    return name.endswith(".py") or is_notebook_file(name)
-
-
-def _files_under(folder: Path, root: Path | None) -> list[Path]:
-    """Walks down from the project's root, so that the .gitignore files on the way count."""
-    way = set(folder.parents)
-    is_reached = False
-
-    def may_read(name: str) -> bool:
-        nonlocal is_reached
-        path = Path(name)
-        is_reached |= path == folder
-        return path.is_relative_to(folder) or (path.parent if path.name == ".gitignore" else path) in way
-
-    found = list(python_files(root or folder, _is_checked, may_read=may_read))
-    if not is_reached:  # It is ignored itself, but was asked for by name.
-        found = list(python_files(folder, _is_checked))
-    return sorted(path for path in found if path.is_relative_to(folder))
-
-
-def _check(session: Session, path: Path) -> Iterator[Report]:
-    try:
-        listing = Listing.read(path)
-    except SourceTooLarge:
-        raise
-    except (OSError, ValueError) as error:
-        raise _Unchecked(reason(error)) from error
-    try:
-        # Opening a file would outdate what other files learnt from it, so only notebooks are opened.
-        on_disk = session.project.source(path) if path.suffix == ".py" else None
-        source = on_disk or session.set_text(path, listing.text)
-        session.analysis.begin(Deadline(only_mistakes=True))
-        diagnostics = session.diagnostics(source)
-    except Exception as error:
-        logger.exception("Checking %s failed", path)
-        raise _Unchecked(f"livetype failed with {error!r}") from error
-
-    def note(place: Location, message: str) -> Note | None:
-        other = listing if place.path == source.path else _listing_of(session, place.path)
-        spot = other and other.spot(place.start)
-        return Note(shown(place.path), spot, message) if spot else None
-
-    for each in sorted(diagnostics, key=lambda each: each.start):
-        if start := listing.spot(each.start):
-            end = listing.spot(each.end)
-            notes = filter(None, (note(related.location, related.message) for related in each.related))
-            end = end if end and end.cell == start.cell else start
-            yield Report(shown(path), start, end, each.code, each.message, tuple(notes), each.severity)
-
-
-def _listing_of(session: Session, path: Path) -> Listing | None:
-    source = session.project.source(path)
-    return Listing(source.tree.text) if source else None
+    projects = checking.by_project(arguments.paths or [Path()])
+    total = sum(map(len, projects.values()))
+    found: list[Outcome] = []
+    for root, paths in projects.items():
+        pending = parallel_checks.outcomes(root, paths, arguments, console, last.inputs)
+        for path in paths:
+            console.working_on(f"[{len(found) + 1}/{total}] {shown(path)}")
+            found.append(next(pending))
+            yield found[-1]
+        next(pending, None)
+    last.save(found, console.notices)

@@ -4,22 +4,12 @@ from __future__ import annotations
 
 import sys
 from bisect import bisect_right
-from dataclasses import dataclass
 from pathlib import Path
 
 from livetype.syntax.notebooks import is_notebook_file, join_cells, read_cells
 from livetype.text.buffer import Buffer
 from livetype.text.files import MAX_SOURCE_SIZE, SourceTooLarge, read_source
-
-
-@dataclass(frozen=True, slots=True)
-class Spot:
-    """Lines, columns and cells count from 1, and columns count characters."""
-
-    cell: int | None
-    line: int
-    column: int
-    code: str  # The whole line.
+from livetype_server.commands.reports import Spot
 
 
 class Listing:

@@ -7,13 +7,23 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from livetype_server.commands.listings import Spot
 from livetype_server.commands.terminal import counted, is_terminal, printable, styled
 
 # Of a longer line, an excerpt shows the part around the mistake.
 _EXCERPT_WIDTH = 160
 _TAB_WIDTH = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Spot:
+    """Lines, columns and cells count from 1, and columns count characters."""
+
+    cell: int | None
+    line: int
+    column: int
+    code: str  # The whole line.
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +46,15 @@ class Report:
     @property
     def is_error(self) -> bool:
         return self.severity == "error"
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """Of one file."""
+
+    status: Literal["checked", "skipped", "failed"]
+    reports: tuple[Report, ...] = ()
+    is_repeatable: bool = True  # The same files would give it again.
 
 
 def tally(mistakes: Sequence[Report]) -> str:

@@ -50,7 +50,7 @@ class Console:
         self._lock = threading.RLock()
         self._task = ""
         self._loading: list[str] = []
-        self._said: set[str] = set()
+        self.notices: list[str] = []
 
     def print(self, text: str) -> None:
         with self._lock:
@@ -60,8 +60,8 @@ class Console:
 
     def notice(self, message: str) -> None:
         with self._lock:
-            if message not in self._said:
-                self._said.add(message)
+            if message not in self.notices:
+                self.notices.append(message)
                 self._draw("")
                 print(f"livetype: {message}", file=sys.stderr)
                 self._redraw()
