@@ -2,6 +2,7 @@
 
 import pytest
 
+from livetype.engine.deadlines import Deadline
 from livetype.ide.display.hover import hover
 from support.editor import Editor
 
@@ -72,6 +73,21 @@ FLOWS = {
         #- run.py
         import main
         main.READERS["csv"](b"x")
+        """,
+    "a registry that another module fills": """
+        from registry import register
+        @register("csv")
+        def read(da$0ta): pass
+        #- registry.py
+        READERS = {}
+        def register(name):
+            def add(function):
+                READERS[name] = function
+                return function
+            return add
+        #- run.py
+        import main, registry
+        registry.READERS["csv"](b"x")
         """,
     "a template method": """
         from base import Base
@@ -169,3 +185,40 @@ def test_many_subclasses_show_as_their_base(editor, count):
     kinds = "".join(f"class Kind{n}(Node): pass\n" for n in range(count))
     made = ", ".join(f"Kind{n}()" for n in range(count))
     assert shown(editor, f"class Node: pass\n{kinds}for no$0de in [{made}]: pass\n")[0] == "Node"
+
+
+REGISTRY = """
+    import registry, zoo
+    ma$0de = registry.build({name!r})
+    #- registry.py
+    MODELS = {{}}
+    def register(cls):
+        MODELS[cls.__name__] = cls
+        return cls
+    def build(name): return MODELS[name]()
+    #- zoo/__init__.py
+    from . import small, large
+    #- zoo/small.py
+    from registry import register
+    @register
+    class Small: pass
+    #- zoo/large.py
+    import registry
+    class Large: pass
+    registry.MODELS["Large"] = Large
+    #- not_imported.py
+    import registry
+    registry.MODELS["Small"] = bytes
+    """
+
+
+@pytest.mark.parametrize("name", ["Small", "Large"])
+def test_a_registry_holds_what_the_imported_modules_put_in_it(editor, name):
+    assert shown(editor, REGISTRY.format(name=name))[0].rpartition(".")[2] == name
+
+
+def test_an_edit_to_a_module_that_fills_a_registry_reaches_its_readers(editor):
+    shown(editor, REGISTRY.format(name="Large"))
+    editor.project.open(editor.root / "zoo/large.py", "import registry\nregistry.MODELS['Large'] = float\n")
+    editor.analysis.begin(Deadline())
+    assert "made: float" in hover(editor.analysis, editor.source, editor.offset).markdown

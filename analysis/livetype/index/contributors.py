@@ -47,6 +47,12 @@ def _may_name(chunk: Chunk, names: Iterable[str]) -> bool:
     return any(name in chunk.text for name in names) or not chunk.text.isascii()
 
 
+def _uses_at_import(chunk: Chunk, names: set[str]) -> bool:
+    if chunk.defines:
+        return _may_name(chunk, names) and not names.isdisjoint(_words_at_import(chunk))
+    return not names.isdisjoint(_words(chunk))
+
+
 def _only_binds(statement: Chunk) -> bool:
     """An import, a docstring, or an assignment to names."""
 
@@ -117,17 +123,19 @@ class Contributors:
 
     def of_object(self, maker: Maker) -> Sequence[Chunk]:
         if maker not in self._answers:
-            ways = self._ways_to_change(maker)
-
-            def may_change(chunk: Chunk) -> bool:
-                if chunk.defines:
-                    return _may_name(chunk, ways) and not ways.isdisjoint(_words_at_import(chunk))
-                return not ways.isdisjoint(_words(chunk)) or not (maker.is_definition or _only_binds(chunk))
-
-            self._answers[maker] = [each for each in self.body if may_change(each)]
+            ways = self.ways_to_change(maker)
+            self._answers[maker] = [
+                each
+                for each in self.body
+                if _uses_at_import(each, ways)
+                or not (each.defines or maker.is_definition or _only_binds(each))
+            ]
         return self._answers[maker]
 
-    def _ways_to_change(self, maker: Maker) -> set[str]:
+    def using(self, names: set[str]) -> Sequence[Chunk]:
+        return [each for each in self.body if _uses_at_import(each, names)]
+
+    def ways_to_change(self, maker: Maker) -> set[str]:
         """The object's names and aliases, the definitions that change it, and whatever uses those."""
         aliases = set(maker.names)
         for chunk in self.statements:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from livetype.engine.store import Key
 from livetype.interp import cells
+from livetype.program import registries
 from livetype.program.runs import ModuleRun
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.tree import Tree
@@ -28,6 +29,8 @@ class Modules:
         self.generation = 0  # Grows whenever what was run on top of any module may have to be run again.
         self._runs: dict[Tree, ModuleRun] = {}
         self._importers: dict[Tree, set[ModuleRun]] = {}
+        self._fillers: dict[tuple[Key, ModuleRun], tuple[list[Tree], set[str]]] = {}
+        self._fills: dict[Tree, set[Key]] = {}  # The containers of other modules that each may add to.
         self._edited: list[ModuleRun] = []  # Their importers do not know yet.
 
     def move_on(self, *, is_edited: bool, is_new_epoch: bool) -> None:
@@ -38,6 +41,10 @@ class Modules:
         if len(self._runs) > MAX_RUNS:
             self._forget_oldest()
         self._edited = [run for run in self._runs.values() if run.is_edited]
+        if is_edited:
+            self._fillers = {}
+        for key in (key for run in self._edited for key in self._fills.get(run.tree, ())):
+            self._spread(self._invalidate_importers(key))
         for run in self._runs.values():
             run.states = (
                 {} if may_differ else {key: each for key, each in run.states.items() if each.is_final}
@@ -104,9 +111,22 @@ class Modules:
             self._importers.setdefault(tree, set()).add(self._runs[reader])
         run = self.run_of(tree)
         value = run.own_cell(key)
+        if name is cells.STATE and reader in self._runs and value is not None:
+            value = self._filled(run, key, self._runs[reader]) or value
         if run.awaiting:
             program.pending |= run.pending
         return value
+
+    def _filled(self, home: ModuleRun, key: Key, reader: ModuleRun) -> Value | None:
+        if (key, reader) not in self._fillers:
+            self._fillers[key, reader] = registries.fillers_of(home, key, reader)
+        trees, ways = self._fillers[key, reader]
+        states = []
+        for run in map(self.run_of, trees):
+            self._fills.setdefault(run.tree, set()).add(key)
+            states.append(run.left_in(key, ways))
+        found = [each for each in dict.fromkeys(states) if each is not None]
+        return registries.merged(found) if found else None
 
     def spread_staleness(self, run: ModuleRun, stale: Iterable[Chunk]) -> None:
         """From these stale chunks, and from the run's cells that have changed."""

@@ -174,6 +174,13 @@ class ModuleRun:
             self._settle(wanted)
         return timeline.read_before(key, end)
 
+    def left_in(self, key: Key, ways: set[str]) -> Any:
+        """What it puts in another module's cell, by code that uses one of those names."""
+        for chunk in self.contributors.using(ways) if self.timeline.stale else ():
+            if chunk in self.timeline.stale and self._may_start(chunk):
+                self._settle(chunk)
+        return self.own_cell(key)
+
     def next_needed(self, key: Key, end: int) -> Chunk | None:
         """The next chunk that must be checked before the cell can be read."""
         timeline = self.timeline

@@ -1,0 +1,51 @@
+"""A module's container, as the modules that add to it on being imported leave it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from livetype.engine.store import Key
+from livetype.index.contributors import Maker
+from livetype.index.fillers import fillers
+from livetype.project.sources import source_of
+from livetype.syntax.tree import Tree
+from livetype.types.frames import source_of_frame
+from livetype.values.joins import join
+from livetype.values.kinds import Entries, Instance, Items
+
+if TYPE_CHECKING:
+    from livetype.program.runs import ModuleRun
+
+
+def fillers_of(home: ModuleRun, key: Key, reader: ModuleRun) -> tuple[list[Tree], set[str]]:
+    """Also gives the names by which they do it. A registry starts out empty, in a top-level statement."""
+    maker = next(iter(home.timeline.writers_of(key)), None)
+    if maker is None or maker.defines or not _is_empty(home.timeline.traces[maker].writes[key]):
+        return [], set()
+    program, ways = home.program, home.contributors.ways_to_change(Maker.of(maker))
+    sources = source_of(maker), source_of_frame(reader.frame)
+    found = fillers(program.index, program.project, ways, *sources, program.deadline.check)
+    return [each.tree for each in found], ways
+
+
+def _is_empty(state: object) -> bool:
+    detail = state.detail if isinstance(state, Instance) else None
+    return (isinstance(detail, Entries) and not detail.pairs) or (
+        isinstance(detail, Items) and not detail.values
+    )
+
+
+def merged(states: Sequence[Instance]) -> Instance:
+    """Each module has added to the same start, and the order of their imports is not known."""
+    first = states[0]
+    if len(states) == 1:
+        return first
+    args = tuple(join(column) for column in zip(*(each.args for each in states), strict=False))
+    tables = [each.detail for each in states if isinstance(each.detail, Entries)]
+    if len(tables) < len(states):
+        return Instance(first.cls, args, None, first.address)
+    keys = dict.fromkeys(key for table in tables for key, _ in table.pairs)
+    lookups = [dict(each.pairs) for each in tables]
+    pairs = tuple((key, join(each[key] for each in lookups if key in each)) for key in keys)
+    return Instance(first.cls, args, Entries(pairs, False), first.address)
