@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import gast
 
@@ -28,10 +29,23 @@ _CONTEXTS = ("ctx", "context", "get_current_context")
 
 
 class Click(Plugin):
+    replaces_commands = True  # Its decorator gives a command, not the function.
+
     def attribute(self, cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
         if not isinstance(owner, Instance) or not reading.is_a(cx, owner, "click:Context", "typer:Context"):
             return None
         return user_object(cx) if name == "obj" else described.modelled_method(cx, owner, name)
+
+    def call(self, cx: Interpreter, callee: Instance | Function, passed: Arguments) -> Value | None:
+        """Calling a command parses a command line, and `pass_context` adds an argument."""
+        decorators = getattr(callee.node, "decorator_list", []) if isinstance(callee, Function) else []
+        if not isinstance(callee, Function) or not decorators:
+            return None
+        if self.replaces_commands and any(last_name(each) in ("command", "group") for each in decorators):
+            return UNKNOWN
+        added = [found for each in reversed(decorators) if (found := _passed_first(cx, callee.frame, each))]
+        is_plain = not added or callee.frame.kind == "class"
+        return None if is_plain else cx.call(callee, replace(passed, positional=(*added, *passed.positional)))
 
     def parameter(self, cx: Interpreter, function: Function, formal: Formal) -> Value | None:
         if formal.annotation is not None or formal.kind in ("star", "double-star"):

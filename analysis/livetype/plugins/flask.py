@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+import gast
+
 from livetype.interp import hooks, instance_attributes
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
@@ -42,6 +44,16 @@ class Flask(Plugin):
 
     def attribute_names(self, cx: Interpreter, owner: Instance | Class) -> Iterable[str]:
         return stores.stored_names(cx, *_spellings(cx, owner))
+
+    def attribute_definitions(
+        self, cx: Interpreter, owner: Instance | Class, name: str
+    ) -> Iterable[gast.AST]:
+        spellings = _spellings(cx, owner)
+        return (
+            [target for target, _ in stores.assignments(cx, stores.spelt_as(*spellings), name)]
+            if spellings
+            else ()
+        )
 
     def parameter(self, cx: Interpreter, function: Function, formal: Formal) -> Value | None:
         if formal.annotation is not None:

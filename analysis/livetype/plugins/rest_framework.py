@@ -88,6 +88,13 @@ class RestFramework(Described):
             yield from cx.own_kinds(wrapped.cls)
             yield from plugin.PLUGIN.attribute_names(cx, wrapped)
 
+    def instantiate(self, cx: Interpreter, made: Class, passed: Arguments) -> Value | None:
+        return (
+            _many(cx, passed)
+            if reading.is_a(cx, made, "rest_framework:BaseSerializer") and cx.frame.kind != "class"
+            else None
+        )
+
     def parameter(self, cx: Interpreter, function: Function, formal: Formal) -> Value | None:
         if formal.annotation is not None or formal.kind in ("star", "double-star"):
             return None
@@ -132,11 +139,11 @@ def gets_its_request(cx: Interpreter, function: Function) -> bool:
     return not {"api_view", "action"}.isdisjoint(decorator_names(function.node))
 
 
-def _one_or_many(cx: Interpreter, one: Value, passed: Arguments) -> Value:
+def _many(cx: Interpreter, passed: Arguments) -> Value | None:
     many = const_of(passed.get(None, "many"))
-    return described.spelt(cx, "rest_framework.serializers.ListSerializer") if many and many.value else one
+    return described.spelt(cx, "rest_framework.serializers.ListSerializer") if many and many.value else None
 
 
 @model("rest_framework:GenericAPIView.get_serializer")
 def _get_serializer(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
-    return _one_or_many(cx, _serializer(cx, passed.get(0) or UNKNOWN), passed)
+    return _many(cx, passed) or _serializer(cx, passed.get(0) or UNKNOWN)

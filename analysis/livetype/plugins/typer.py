@@ -15,6 +15,8 @@ from livetype.values.kinds import Function, Value
 
 
 class Typer(Click):
+    replaces_commands = False
+
     def parameter(self, cx: Interpreter, function: Function, formal: Formal) -> Value | None:
         mark = formal.default
         if not isinstance(mark, gast.Call) or last_name(mark) not in ("Option", "Argument"):

@@ -40,7 +40,7 @@ _FETCHED = {
 
 CLASSES = {
     "django:QuerySet": {
-        **_each(_CHAINED, "Self"),
+        **_each(_CHAINED, "Narrowed"),
         **_FETCHED,
         **{f"a{name}": f"typing.Coroutine[Any, Any, {kind}]" for name, kind in _FETCHED.items()},
         **_each("__iter__() iterator()", "typing.Iterator[Row]"),

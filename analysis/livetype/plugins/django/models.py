@@ -119,6 +119,14 @@ def attribute_names(cx: Interpreter, owner: Instance | Class) -> Iterator[str]:
     yield from (each.accessor for each in fields.reverse_relations(cx, owner.cls))
 
 
+def definitions(cx: Interpreter, cls: ClassInfo, name: str) -> Iterator[gast.AST]:
+    """The field that an added member comes from."""
+    yield from (each.target for each in fields.fields_of(cx, cls) if name in _derived_names(cx, each))
+    yield from (
+        each.field.target for each in fields.reverse_relations(cx, cls, name) if each.accessor == name
+    )
+
+
 def query_names(cx: Interpreter, cls: ClassInfo) -> dict[str, gast.AST | None]:
     found: dict[str, gast.AST | None] = {"pk": None}
     listed = fields.fields_of(cx, cls)

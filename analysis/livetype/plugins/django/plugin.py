@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import ClassVar
 
+import gast
+
 from livetype.interp import hooks
 from livetype.interp.hooks import Names, Slot, ValueOf
 from livetype.interp.interpreter import Interpreter
@@ -17,10 +19,13 @@ from livetype.types.arguments import Arguments, Formal
 from livetype.values.joins import join
 from livetype.values.kinds import UNKNOWN, Class, Detail, Function, Instance, Value
 
-# What the objects that stand for a connection or a cache pass their attributes on to.
-_PROXIED = {
-    "connection": "django.db.backends.base.base.BaseDatabaseWrapper",
-    "cache": "django.core.cache.backends.base.BaseCache",
+# Django makes these lazily, from the settings.
+_PROXIES = {
+    ("django.conf", "settings"): "django.conf.LazySettings",
+    ("django.db", "connection"): "django.db.backends.base.base.BaseDatabaseWrapper",
+    ("django.core.cache", "cache"): "django.core.cache.backends.base.BaseCache",
+    ("django.core.files.storage", "default_storage"): "django.core.files.storage.base.Storage",
+    ("django.contrib.admin", "site"): "django.contrib.admin.sites.AdminSite",
 }
 
 
@@ -56,6 +61,7 @@ VARIABLES: dict[str, described.Variable] = {
     "Model": querysets.model_of,
     "Row": querysets.row_of,
     "Rows": querysets.queryset_of,
+    "Narrowed": querysets.narrowed,
     "User": _user,
     "Item": _item,
     "Shown": views.model_of,
@@ -91,9 +97,6 @@ class Django(Described):
             return settings.setting(cx, name)
         if isinstance(owner.detail, FromTestClient) and name in declarations.ADDED_TO_RESPONSES:
             return described.spelt(cx, declarations.ADDED_TO_RESPONSES[name])
-        if "django:ConnectionProxy" in labels:
-            found = (cx.find_member(described.spelt(cx, each), name) for each in _PROXIED.values())
-            return next(filter(None, found), None)
         return None
 
     def attribute_names(self, cx: Interpreter, owner: Instance | Class) -> Iterable[str]:
@@ -109,6 +112,16 @@ class Django(Described):
             yield from settings.setting_names(cx)
         elif isinstance(owner.detail, FromTestClient):
             yield from declarations.ADDED_TO_RESPONSES
+
+    def attribute_definitions(
+        self, cx: Interpreter, owner: Instance | Class, name: str
+    ) -> Iterable[gast.AST]:
+        if reading.is_a(cx, owner, "django:LazySettings"):
+            return settings.definitions(cx, name)
+        return models.definitions(cx, owner.cls, name) if reading.is_a(cx, owner, models.MODEL) else ()
+
+    def variable(self, cx: Interpreter, module: str, name: str) -> Value | None:
+        return described.spelt(cx, _PROXIES[module, name]) if (module, name) in _PROXIES else None
 
     def parameter(self, cx: Interpreter, function: Function, formal: Formal) -> Value | None:
         is_open = formal.annotation is None and formal.kind not in ("star", "double-star")

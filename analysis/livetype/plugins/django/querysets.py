@@ -73,6 +73,14 @@ def row_of(cx: Interpreter, value: Value) -> Value:
     return value.args[1] if isinstance(value, Instance) and len(value.args) > 1 else model_of(cx, value)
 
 
+def narrowed(cx: Interpreter, rows: Value) -> Value:
+    """Another queryset of the same class and model."""
+    if not isinstance(rows, Instance):
+        return rows
+    row = model_of(cx, rows)
+    return Instance(rows.cls, rows.args if len(rows.args) > 1 or isinstance(row, Unknown) else (row,))
+
+
 def manager_named(cx: Interpreter, cls: ClassInfo, name: str) -> Instance | None:
     stated = reading.class_setting(cx, cls, name)
     if isinstance(stated, Instance) and reading.is_a(cx, stated, MANAGER):

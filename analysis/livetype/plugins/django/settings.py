@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import gast
 
@@ -65,22 +65,26 @@ def setting(cx: Interpreter, name: str) -> Value:
     return join((value, UNKNOWN)) if is_none(value) else value
 
 
+def _bindings(cx: Interpreter) -> Iterator[Mapping[str, Sequence[gast.AST]]]:
+    """Those of each settings file and of the files that it takes all names from, then Django's own."""
+    pending, seen = _files(cx), set[Source]()
+    while pending:
+        if (source := pending.pop(0)) not in seen:
+            seen.add(source)
+            yield scope_of_body(source.tree.body).bound
+            stars = cx.read((module_frame(source.tree), cells.STARS)) or ()
+            paths = (each.code for each in stars if isinstance(each, Module) and each.origin == "workspace")
+            pending[:0] = filter(None, (cx.world.project.source(each) for each in paths if each))
+    if defaults := cx.world.library.standard_frame("django.conf.global_settings"):
+        yield scope_of_body(defaults.tree.body).bound
+
+
 def setting_names(cx: Interpreter) -> list[str]:
-    defaults = cx.world.library.standard_frame("django.conf.global_settings")
-    stated = (name for each in _files(cx) for name in _names_in(cx, each, set()))
-    return [
-        each for each in (*stated, *(cx.world.library.kinds(defaults) if defaults else ())) if each.isupper()
-    ]
+    return [name for bound in _bindings(cx) for name in bound if name.isupper()]
 
 
-def _names_in(cx: Interpreter, source: Source, seen: set[Source]) -> Iterator[str]:
-    seen.add(source)
-    yield from scope_of_body(source.tree.body).bound
-    for star in cx.read((module_frame(source.tree), cells.STARS)) or ():
-        is_users = isinstance(star, Module) and star.origin == "workspace"
-        other = cx.world.project.source(star.code) if is_users and star.code else None
-        if other and other not in seen:
-            yield from _names_in(cx, other, seen)
+def definitions(cx: Interpreter, name: str) -> Sequence[gast.AST]:
+    return next((bound[name] for bound in _bindings(cx) if name in bound), ())
 
 
 def user_model(cx: Interpreter) -> ClassInfo | None:

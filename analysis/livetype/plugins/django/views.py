@@ -77,13 +77,15 @@ def form_of(cx: Interpreter, view: Value) -> Value:
     )
 
 
-def is_run_by_pytest(function: Function) -> bool:
-    """There, `request` is pytest's own."""
-    return function.name.startswith("test") or "fixture" in decorator_names(function.node)
+def is_anothers(function: Function) -> bool:
+    """Whether its `request` is pytest's, or REST framework's."""
+    return function.name.startswith("test") or not {"fixture", "api_view"}.isdisjoint(
+        decorator_names(function.node)
+    )
 
 
 def parameter(cx: Interpreter, function: Function, name: str) -> Value | None:
-    if name == "request" and not is_run_by_pytest(function):
+    if name == "request" and not is_anothers(function):
         return described.spelt(cx, "django.http.request.HttpRequest")
     for call in reading.decorator_calls(function.node, "receiver"):
         sender = reading.evaluated(cx, function.frame, reading.argument(call, None, "sender"))

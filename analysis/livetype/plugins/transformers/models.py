@@ -1,0 +1,218 @@
+"""Models: each keeps its config, and its output has the fields and the shapes that follow from that."""
+
+from __future__ import annotations
+
+from livetype.interp import class_bodies, construction, heap, instance_attributes
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import observation
+from livetype.plugins import reading
+from livetype.plugins.transformers import configs
+from livetype.types import arguments, classes, declared
+from livetype.types.arguments import Arguments
+from livetype.values import recipes
+from livetype.values.facts import Fact
+from livetype.values.kinds import (
+    ClassInfo,
+    Instance,
+    Made,
+    Value,
+    const_of,
+    is_none,
+    options,
+    tensor_of,
+    text_of,
+)
+from livetype.values.recipes import Dim
+
+MODEL, OUTPUT = "transformers:PreTrainedModel", "transformers:ModelOutput"
+_DTYPE = "the dtype"
+_LIKELY_OUTPUT = "the likely output"
+_OUTPUTS = {
+    "": "BaseModelOutputWithPooling",
+    "SequenceClassification": "SequenceClassifierOutput",
+    "ImageClassification": "ImageClassifierOutput",
+    "TokenClassification": "TokenClassifierOutput",
+    "QuestionAnswering": "QuestionAnsweringModelOutput",
+    "MaskedLM": "MaskedLMOutput",
+    "CausalLM": "CausalLMOutputWithPast",
+    "Seq2SeqLM": "Seq2SeqLMOutput",
+}
+_PER_TOKEN = {
+    "last_hidden_state": ("batch", "tokens", "hidden_size"),
+    "pooler_output": ("batch", "hidden_size"),
+}
+# By the start of the name of an output's class. A size is the input's, or a field of the config.
+_SHAPES: dict[str, dict[str, tuple[str, ...]]] = {
+    "BaseModelOutput": _PER_TOKEN,
+    "MoeModelOutput": _PER_TOKEN,
+    "SequenceClassifierOutput": {"logits": ("batch", "num_labels")},
+    "Seq2SeqSequenceClassifierOutput": {"logits": ("batch", "num_labels")},
+    "ImageClassifierOutput": {"logits": ("batch", "num_labels")},
+    "TokenClassifierOutput": {"logits": ("batch", "tokens", "num_labels")},
+    "QuestionAnsweringModelOutput": dict.fromkeys(("start_logits", "end_logits"), ("batch", "tokens")),
+    "MaskedLMOutput": {"logits": ("batch", "tokens", "vocab_size")},
+    "CausalLMOutput": {"logits": ("batch", "tokens", "vocab_size")},
+    "MoeCausalLMOutput": {"logits": ("batch", "tokens", "vocab_size")},
+    "Seq2SeqLMOutput": {"logits": ("batch", "targets", "vocab_size")},
+}
+# These project or shorten their states, so that the config's plain sizes do not describe them.
+_RESHAPING_FIELDS = (
+    "word_embed_proj_dim",
+    "block_sizes",
+    "axial_pos_embds",
+    "is_encoder_decoder",
+    "text_config",
+)
+_FLOATS = ("float16", "bfloat16", "float32", "float64")
+
+
+def create(cx: Interpreter, cls: ClassInfo, config: Value | None, dtype: str | None) -> Instance:
+    model = heap.create(cx, cls, (), None)
+    if isinstance(config, Instance):
+        heap.set_field(cx, model, "config", heap.handle(config))
+    cx.write((model.address, _DTYPE), cx.constant(dtype) if dtype in _FLOATS else None)
+    return model
+
+
+def of_any_kind(cx: Interpreter, auto: ClassInfo, config: Value | None) -> Instance:
+    """With no config to go by, an `Auto` class still says what its head gives."""
+    model = create(cx, cx.class_named("transformers.modeling_utils", "PreTrainedModel"), config, None)
+    output = _OUTPUTS.get(auto.name.removeprefix("AutoModel").removeprefix("For"))
+    cx.write((model.address, _LIKELY_OUTPUT), cx.constant(output) if output else None)
+    return model
+
+
+def forget_sizes(cx: Interpreter, model: Instance) -> None:
+    if model.address and isinstance(config := heap.field(cx, model, "config"), Instance):
+        heap.set_field(cx, model, "config", Instance(config.cls))
+
+
+def dtype_given(passed: Arguments) -> bool:
+    return not passed.is_exact or any(
+        name in ("dtype", "torch_dtype", "quantization_config") for name, _ in passed.keywords
+    )
+
+
+def part(cx: Interpreter, model: Instance, name: str) -> Value | None:
+    """The model under a head shares its config."""
+    prefix = reading.text(configs.assigned(cx, model.cls, "base_model_prefix"))
+    if model.address is None or name not in (prefix, "base_model"):
+        return None
+    stated = instance_attributes.in_library(cx, model, prefix or name)
+    if not isinstance(stated, Instance) or not reading.is_a(cx, stated, MODEL):
+        return model if name == "base_model" and stated is None else None
+    return create(cx, stated.cls, heap.field(cx, model, "config"), text_of(heap.field(cx, model, _DTYPE)))
+
+
+def moved(cx: Interpreter, model: Instance, name: str, passed: Arguments) -> Value:
+    """`to`, `eval` and their like give the model itself."""
+    is_device = [
+        text_of(each) is not None or getattr(getattr(each, "cls", None), "name", "") == "device"
+        for each in passed.values()
+    ]
+    if model.address and (
+        name in ("half", "float", "double", "bfloat16") or (name == "to" and not all(is_device))
+    ):
+        cx.write((model.address, _DTYPE), None)
+    return heap.handle(model)
+
+
+def resized(cx: Interpreter, model: Instance, passed: Arguments) -> Value:
+    if isinstance(config := heap.field(cx, model, "config"), Instance):
+        heap.set_field(cx, config, "vocab_size", cx.builtin("int"))
+    return cx.standard("torch.nn", "Embedding")
+
+
+def tensor(cx: Interpreter, dtype: str | None, dims: list[Dim] | None) -> Value:
+    answer = observation.ask(cx, recipes.tensor("torch", dtype, dims)) if dtype and dims is not None else None
+    if isinstance(answer, Fact):
+        return observation.value_of(cx, answer)
+    return Instance(
+        cx.class_named("torch", "Tensor"),
+        (),
+        None if dims is None else Made(recipes.tensor("torch", dtype, dims)),
+    )
+
+
+def call(cx: Interpreter, model: Instance, passed: Arguments) -> Value | None:
+    member = classes.lookup(cx, model.cls, "forward")
+    forward = next(iter(construction.functions_of(member)), None)
+    if member is None or member.owner.in_workspace:
+        return None
+    config = heap.field(cx, model, "config")
+    if classes.label_of(member.owner) == "torch:Module":  # Only the common base is known.
+        return _common_output(cx, text_of(heap.field(cx, model, _LIKELY_OUTPUT)))
+    if forward is None:
+        return None
+    as_fields = const_of(passed.get(None, "return_dict") or configs.field(cx, config, "return_dict"))
+    outputs = [each for each in options(declared.return_type(cx, forward)) if reading.is_a(cx, each, OUTPUT)]
+    if len(outputs) != 1 or not isinstance(outputs[0], Instance) or (as_fields and not as_fields.value):
+        return None
+    formals = arguments.without_receiver(arguments.formals(forward.node))
+    assigned = arguments.assign(formals, passed)
+    given = {
+        name: each
+        for name, each in assigned.given.items()
+        if name not in assigned.spilled and not is_none(each)
+    }
+    output = heap.create(cx, outputs[0].cls, (), None)
+    dtype = text_of(heap.field(cx, model, _DTYPE))
+    shapes = next((each for start, each in _SHAPES.items() if output.cls.name.startswith(start)), {})
+    for name, sizes in shapes.items():
+        if classes.lookup(cx, output.cls, name):
+            dims = _dims(
+                cx,
+                config,
+                given,
+                name,
+                sizes,
+                takes_text=any(each.name == "input_ids" for each in formals[:1]),
+            )
+            heap.set_field(cx, output, name, tensor(cx, dtype, dims))
+    if "labels" in given and classes.lookup(cx, output.cls, "loss"):
+        heap.set_field(cx, output, "loss", tensor(cx, dtype if dtype == "float32" else None, []))
+    return output
+
+
+def _common_output(cx: Interpreter, likely: str | None) -> Value:
+    """Its class is not known, but every model with that head gives these fields."""
+    output = heap.create(cx, cx.class_named("transformers.utils.generic", "ModelOutput"), (), None)
+    if likely:
+        cls = cx.class_named("transformers.modeling_outputs", likely)
+        shapes = next(each for start, each in _SHAPES.items() if likely.startswith(start))
+        for name in class_bodies.annotated_names(cx, cls):
+            heap.set_field(
+                cx, output, name, tensor(cx, None, None) if name in shapes else cx.member(Instance(cls), name)
+            )
+    return output
+
+
+def _dims(
+    cx: Interpreter,
+    config: Value | None,
+    given: dict[str, Value],
+    name: str,
+    sizes: tuple[str, ...],
+    *,
+    takes_text: bool,
+) -> list[Dim] | None:
+    """Only the heads of models of images and sound have shapes that are this simple."""
+    if not takes_text and sizes != ("batch", "num_labels"):
+        return None
+    inputs = _leading_dims(given, "input_ids", "inputs_embeds", "pixel_values", "input_values")
+    known: dict[str, Dim] = {
+        "batch": inputs[0],
+        "tokens": None if "logits_to_keep" in given else inputs[1],
+        "targets": _leading_dims(given, "decoder_input_ids", "labels")[1],
+    }
+    is_reshaped = isinstance(config, Instance) and any(
+        cx.own_member(config.cls, each) for each in _RESHAPING_FIELDS
+    )
+    if is_reshaped and name in _PER_TOKEN:
+        known |= {"hidden_size": None, "tokens": None}
+    return [known[each] if each in known else configs.size(cx, config, each) for each in sizes]
+
+
+def _leading_dims(given: dict[str, Value], *names: str) -> tuple[Dim, Dim]:
+    found = next((tensor_of(given[name]) for name in names if name in given), None)
+    return (found.dims[0], found.dims[1]) if found and found.dims and len(found.dims) > 1 else (None, None)

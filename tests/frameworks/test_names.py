@@ -1,0 +1,114 @@
+"""Names that only a framework can list: fields in queries, and fixtures."""
+
+import ast
+import importlib.util
+from pathlib import Path
+
+import pytest
+
+from livetype.ide.completion.lists import completions
+from livetype.ide.navigation.definitions import definitions
+from livetype.plugins import rest_framework
+from livetype.plugins.django import plugin
+from support.editor import Editor
+
+SHOP = """
+#- shop/models.py
+from django.db import models
+class Author(models.Model):
+    name = models.CharField()
+    born = models.DateField()
+class Book(models.Model):
+    title = models.CharField()
+    author = models.ForeignKey(Author, models.CASCADE, related_name="books")
+"""
+CONFTEST = """
+#- conftest.py
+import pytest
+@pytest.fixture
+def database(): ...
+def helper(): ...
+"""
+
+
+@pytest.fixture(scope="module")
+def editor(tmp_path_factory):
+    return Editor(tmp_path_factory.mktemp("names"))
+
+
+def query(line):
+    return f"from django.db.models import F, Q\nfrom shop.models import Author, Book\n{line}{SHOP}"
+
+
+@pytest.mark.parametrize(
+    ("fixture", "has", "lacks"),
+    [
+        (query("Book.objects.filter($0"), "title= author= author_id= pk=", "name="),
+        (
+            query("Book.objects.all().exclude(title='a', author__$0)"),
+            "author__name= author__in=",
+            "author__title=",
+        ),
+        (query("Book.objects.filter(author__born__$0"), "author__born__year=", "author__born__icontains="),
+        (query("Author.objects.get(books__title__i$0"), "books__title__icontains=", "books__title__year="),
+        (query("Book.objects.filter(Q(pk=1) | Q(ti$0"), "title=", ""),
+        (query("Book(ti$0"), "title=", ""),
+        (query('Book.objects.order_by("$0'), "title author", "name"),
+        (query('Book.objects.order_by("title", "-author__$0")'), "-author__name", "-author__in"),
+        (query('Author.objects.values("$0")'), "name books", "title"),
+        (query('Book.objects.update(title=F("$0"))'), "title", "name"),
+        (query('Book.objects.filter(title="$0")'), "", "title author"),
+        (query('{}.get("$0")'), "", "title"),
+        (f"def test_it($0): ...{CONFTEST}", "database tmp_path request", "helper"),
+        (f"def test_it(tmp_path, da$0{CONFTEST}", "database", ""),
+        (f"def other($0): ...{CONFTEST}", "", "database"),
+        (f"import pytest\n@pytest.mark.usefixtures('$0')\nclass TestIt: ...{CONFTEST}", "database", "helper"),
+    ],
+)
+def test_completion(editor, fixture, has, lacks):
+    offered = {each.label for each in editor.ask(completions, fixture).items}
+    assert set(has.split()) <= offered
+    assert offered.isdisjoint(lacks.split())
+
+
+@pytest.mark.parametrize(
+    ("fixture", "expected"),
+    [
+        (query("Book.objects.filter(author__na$0me='a')"), "models.py: «name» = models.CharField()"),
+        (query("Book.objects.order_by('-ti$0tle')"), "models.py: «title» = models.CharField()"),
+        (
+            query("Author.objects.get().boo$0ks"),
+            'models.py: «author» = models.ForeignKey(Author, models.CASCADE, related_name="books")',
+        ),
+        (
+            "from django.conf import settings\nsettings.SI$0ZE\n#- conf.py\nINSTALLED_APPS = []\nSIZE = 1",
+            "conf.py: «SIZE» = 1",
+        ),
+        (
+            "from flask import g\ng.us$0er\n#- auth.py\nfrom flask import g\ndef f(): g.user = 1",
+            "auth.py: def f(): g.«user» = 1",
+        ),
+        (f"def test_it(data$0base): ...{CONFTEST}", "conftest.py: def «database»(): ..."),
+        (f"def other(data$0base): ...{CONFTEST}", "main.py: def other(«database»): ..."),
+    ],
+)
+def test_definition(editor, fixture, expected):
+    assert [editor.line_at(each) for each in editor.ask(definitions, fixture)] == [expected]
+
+
+def test_every_described_method_is_defined_by_the_class_that_it_is_listed_under():
+    """A method that is listed under another class would never be reached."""
+    defined = set()
+    for package, described in (("django", plugin.PLUGIN), ("rest_framework", rest_framework.PLUGIN)):
+        names = {label.partition(":")[2] for label in described.table}
+        for path in Path(importlib.util.find_spec(package).origin).parent.rglob("*.py"):
+            text = path.read_text(encoding="utf-8")
+            for node in ast.parse(text).body if any(f"class {name}" in text for name in names) else ():
+                if isinstance(node, ast.ClassDef):
+                    defined |= {
+                        (f"{package}:{node.name}", f"{getattr(each, 'name', '')}()") for each in node.body
+                    }
+    table = {**plugin.PLUGIN.table, **rest_framework.PLUGIN.table}
+    assert {
+        (label, name) for label in table for name in table[label] if name.endswith("()")
+    } - defined == set()
