@@ -185,6 +185,17 @@ def attribute(cx: Interpreter, owner: Instance | Class, name: str) -> Value | No
     return None
 
 
+def parameter(cx: Interpreter, function: Function, formal: Formal) -> Value | None:
+    """The libraries that a method's class derives from are asked before those that its file imports."""
+    if function.frame.in_library:
+        return None
+    owner = cx.class_of_frame(function.frame)
+    plugins = dict.fromkeys(
+        [*(of_class(cx, owner) if owner else ()), *cx.plugins.of_file(function.frame.tree)]
+    )
+    return next(filter(None, (each.parameter(cx, function, formal) for each in plugins)), None)
+
+
 def set_up_methods(cx: Interpreter, cls: ClassInfo) -> list[str]:
     return [name for plugin in of_class(cx, cls) for name in plugin.set_up_methods]
 

@@ -230,7 +230,7 @@ def _argument(
     if formal.name in assigned.spilled and formal.optional:
         value = join((value, default_value(cx, function, formal)))
     if formal.annotation is None and isinstance(value, Unknown) and not function.frame.in_library:
-        return guesses.parameter(cx, function, formal.name) or value
+        return hooks.parameter(cx, function, formal) or guesses.parameter(cx, function, formal.name) or value
     if has_unknown(value) and generics.variables([expected]):
         expected = declared.complete(cx, expected, declared.from_receiver(cx, function, passed))
     return refinement.refine(cx, expected, value)

@@ -108,11 +108,8 @@ def parameter_values(cx: Interpreter, function: Function, receiver: Value | None
 
 
 def parameter(cx: Interpreter, function: Function, formal: Formal) -> Value:
-    owner = cx.class_of_frame(function.frame)
-    plugins = [*(hooks.of_class(cx, owner) if owner else ()), *cx.plugins.of_file(function.frame.tree)]
-    for plugin in () if function.frame.in_library else dict.fromkeys(plugins):
-        if supplied := plugin.parameter(cx, function, formal):
-            return supplied
+    if supplied := hooks.parameter(cx, function, formal):
+        return supplied
     expected = declared.parameter_type(cx, function, formal)
     if isinstance(expected, Special) and expected.kind == "unpack":
         return expected.parts[0] if isinstance(expected.parts[0], Instance) else cx.builtin("tuple", UNKNOWN)
