@@ -49,3 +49,18 @@ def test_several_hints_on_a_line_are_short_enough_together(live_editor):
     start = MODEL.index("q, k, v")
     hints = inlay_hints(live_editor.analysis, source, start, MODEL.index("\n", start))
     assert [(each.offset - start, each.label) for each in hints] == [(7, ": [batch, length, channels]")]
+
+
+def test_hover_on_an_input_says_what_size_a_later_layer_needs(live_editor):
+    code = """
+        from torch import nn
+        class Digits(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.conv, self.head = nn.Conv2d(1, 6, 5), nn.Linear(6 * 24 * 24, 10)
+            def forward(self, $0x):
+                return self.head(self.conv(x).flatten(1))
+    """
+    text = live_editor.ask(hover, code).markdown
+    assert "float32[batch, 1, x.2, x.3]" in text
+    assert "needs 6*(x.2 - 4)*(x.3 - 4) = 3456\nsuch as x.2 = x.3 = 28" in text

@@ -11,7 +11,6 @@ from livetype.interp.stepping import Call
 from livetype.program.evaluation import Context, Evaluated
 from livetype.program.program import Program
 from livetype.syntax.paths import FunctionNode, functions_named
-from livetype.values import recipes
 from livetype.values.kinds import (
     UNKNOWN,
     Instance,
@@ -21,7 +20,6 @@ from livetype.values.kinds import (
     has_unknown,
     is_none,
     options,
-    tensor_of,
 )
 
 # Each takes a few runs of a whole model. A layer is seldom further from one that fixes its rank.
@@ -33,7 +31,7 @@ def lacks_shapes(contexts: Iterable[Context]) -> bool:
     """Whether some argument may be a tensor, and no call tells its sizes."""
     given = [_arguments(call) for context in contexts for call in context.calls]
     is_open = [any(map(_may_be_shapeless, values)) for values in given]
-    return all(is_open) and not any(_has_sizes(each) for values in given for each in values)
+    return all(is_open) and not any(sizes.has_sizes(each) for values in given for each in values)
 
 
 def _arguments(call: Trace) -> list[Value]:
@@ -48,19 +46,10 @@ def _may_be_shapeless(value: Value) -> bool:
     )
 
 
-def _has_sizes(value: Value) -> bool:
-    tensor = tensor_of(value)
-    return (
-        tensor is not None
-        and bool(tensor.dims)
-        and not {None, recipes.ANY_LEADING_SIZES} & {*(tensor.dims or ())}
-    )
-
-
 def _definiteness(context: Context) -> tuple[bool, bool]:
     given = [each for call in context.calls for each in _arguments(call)]
-    has_all = not any(_may_be_shapeless(each) and not _has_sizes(each) for each in given)
-    return any(map(_has_sizes, given)), has_all
+    has_all = not any(_may_be_shapeless(each) and not sizes.has_sizes(each) for each in given)
+    return any(map(sizes.has_sizes, given)), has_all
 
 
 def find(

@@ -32,6 +32,8 @@ from livetype.values.kinds import (
     Instance,
     Unknown,
     Value,
+    fact_of,
+    options,
     tensor_of,
 )
 from livetype.values.recipes import Dim
@@ -72,6 +74,12 @@ class Trial:
         )
         return {node: tensor.dims for node, tensor in results if tensor and tensor.dims is not None}
 
+    def inner_clashes(self) -> list[Finding]:
+        """Those in code that may not run, such as a loop over some layers, which failed each time it did."""
+        worked = {node for node, value in self.noted() if any(map(sizes.has_sizes, options(value)))}
+        found = (each for trace in descendants([self.trace]) for each in trace.findings if not each.calls)
+        return [each for each in found if each.code == "shape-mismatch" and each.node not in worked]
+
     def is_opaque(self) -> bool:
         """Whether a part of the model was not known, which may need another rank than the rest shows."""
         return any(isinstance(node, gast.Call) and isinstance(value, Unknown) for node, value in self.noted())
@@ -83,7 +91,9 @@ class Trial:
         is_strided = any(
             each.symbols == batch.symbols and each != batch * each.terms.get((_BATCH,), 0) for each in firsts
         )
-        return self.learnt(batch) == batch and not is_strided
+        kernels = {_kernel_rank(value) for _, value in self.noted()} - {None}
+        is_convolved = any(kernels == {len(each.dims or ()) - 1} for each in list(self.inputs.values())[:1])
+        return self.learnt(batch) == batch and not is_strided and not is_convolved
 
 
 def applies(cx: Interpreter, function: Function) -> bool:
@@ -176,6 +186,9 @@ class _InputSearch:
             (each for each in _RANKS if at(each).fits), key=lambda each: _progress(at(each)), default=None
         )
         clashes = [] if rank else _clashes(list(trials.values()))
+        if rank and not any(each.fits and each.is_clean for each in trials.values()):
+            # The checks drop it if a condition on the way has to do with the sizes.
+            clashes = at(rank).inner_clashes()[:1]
         if rank is None and not clashes:
             return []
         # Where none fits, the clash is shown with the batch in its place.
@@ -255,7 +268,14 @@ class _InputSearch:
             for each in unpacked
         ]
         misfit = next((each for each in signs if not each.is_conditional), None)
-        return Trial(inputs, trace, learnt, misfit, trace.result is not NEVER and not has_failed, is_clean)
+        return Trial(
+            inputs,
+            trace,
+            learnt,
+            misfit,
+            trace.result is not NEVER and not has_failed,
+            is_clean,
+        )
 
     def _enter(self, inputs: Inputs, *, is_trial: bool) -> Value:
         cx, function = self._cx, self._function
@@ -282,6 +302,12 @@ class _InputSearch:
     def _tensor(self, tensor: Tensor) -> Value:
         answer = observation.ask(self._cx, recipes.tensor(tensor.library, tensor.dtype, tensor.dims))
         return observation.value_of(self._cx, answer) if isinstance(answer, Fact) else UNKNOWN
+
+
+def _kernel_rank(value: Value) -> int | None:
+    fact = fact_of(value)
+    parts = fact.recipe.inputs() if fact and fact.kind == "instance" and "Conv" in fact.cls.qualname else ()
+    return next((len(each.parts) for each in parts if each.op == "tuple"), None)
 
 
 def _progress(trial: Trial) -> tuple[bool, bool, int, bool]:

@@ -1,4 +1,4 @@
-"""A model's layers as a short table: what each gives, and how many parameters it has."""
+"""What hover says of a model: its layers as a short table, and what they need of its input."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import gast
 from livetype.engine.traces import Trace, descendants
 from livetype.interp import heap, members
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import clashes
+from livetype.interp.rehearse import clashes, equations
 from livetype.interp.stepping import Call
 from livetype.plugins import networks
 from livetype.program.contexts import Contexts
@@ -18,7 +18,9 @@ MOST_ROWS = 12  # More would push the docstring out of sight.
 
 
 def table(contexts: Contexts, cx: Interpreter, model: Value) -> tuple[str, ...]:
-    """For a user's model, or its class: the layers in the order in which it calls them."""
+    """For a user's model, or its class: its layers, as it calls them. For an input: their needs."""
+    if tensor := tensor_of(model):
+        return equations.conditions_on(cx, tensor)
     instance = Instance(model.cls) if isinstance(model, Class) else model
     if (
         not isinstance(instance, Instance)

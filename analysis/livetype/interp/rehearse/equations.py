@@ -11,15 +11,17 @@ from dataclasses import dataclass
 from livetype.engine.traces import Trace, descendants
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rules, sizes
-from livetype.values.facts import Requirement
+from livetype.values.facts import Requirement, Tensor
 from livetype.values.kinds import Value
 from livetype.values.recipes import Recipe
 from livetype.worker.formulas import Formula, formula
 
+_LARGEST_SIDE = 1024  # Of an image that a fixed layer is likely to be made for.
 MISFIT = "misfit"  # The code of a finding that only says that the assumed inputs are not the right ones.
 _ASSUMPTION = "the assumed inputs"
 _CERTAIN = "the equations of every path"
 _LATEST = "the equations of the latest path"  # A loop that may not run leaves none that are certain.
+_UNSOLVED = "the equations that fix no one size"
 _FAILED = "has met a misfit"
 _MAY_HAVE_FAILED = "has met a misfit on some path"
 
@@ -59,6 +61,7 @@ def begin(cx: Interpreter, assumption: Assumption | None) -> None:
     cx.write((cx.home, _ASSUMPTION), assumption)
     cx.write((cx.home, _CERTAIN), frozenset())
     cx.write((cx.home, _LATEST), None)
+    cx.write((cx.home, _UNSOLVED), None)
 
 
 def assumption(cx: Interpreter) -> Assumption | None:
@@ -116,10 +119,31 @@ def learn(cx: Interpreter, needs: Iterable[Requirement]) -> None:
         # The other size could be 1 just as well.
         if found is None or (need.may_broadcast and not (given.symbols and wanted.symbols)):
             continue
+        if given.symbols and not wanted.symbols:
+            cx.write((cx.home, _UNSOLVED), (given, wanted))
         if (pair := _solved(given, wanted, found.axes)) is not None:
             pairs = ((str(old), sizes.size_value(cx, new)) for old, new in known.plus(*pair).pairs)
             cx.write((cx.home, _CERTAIN), frozenset(pairs))
             cx.write((cx.home, _LATEST), Equations((*likely(cx).pairs, pair)))
+
+
+def conditions_on(cx: Interpreter, tensor: Tensor) -> tuple[str, ...]:
+    """What a later layer needs of this input's sizes together, with a square input that meets it."""
+    unsolved: tuple[Formula, Formula] | None = cx.read((cx.home, _UNSOLVED))
+    if unsolved is None or not unsolved[0].symbols <= {*(tensor.dims or ())}:
+        return ()
+    given, wanted = unsolved
+    names = sorted(given.symbols)
+    sides = (side for side in range(1, _LARGEST_SIDE) if _is_met(given, wanted, dict.fromkeys(names, side)))
+    side = next(sides, None)
+    return (f"needs {given} = {wanted}", *([f"such as {' = '.join(names)} = {side}"] if side else []))
+
+
+def _is_met(given: Formula, wanted: Formula, numbers: dict[str, int]) -> bool:
+    try:
+        return given.value(numbers) == wanted.constant
+    except ZeroDivisionError:
+        return False
 
 
 def _solved(given: Formula, wanted: Formula, axes: Sequence[str]) -> tuple[Formula, Formula] | None:

@@ -17,6 +17,7 @@ from livetype.values.kinds import (
     Sampled,
     Value,
     const_of,
+    tensor_of,
 )
 from livetype.worker.formulas import Formula, can_be_equal, formula
 
@@ -38,6 +39,16 @@ def formula_of(value: Value | None) -> Formula | None:
         return None
     text = detail.recipe.parts[0] if detail.recipe.op == "size" else None
     return formula(text) if isinstance(text, str) and _UNNAMED not in text else None
+
+
+def has_sizes(value: Value) -> bool:
+    """Whether it is a tensor with a number or a formula for every axis."""
+    tensor = tensor_of(value)
+    return (
+        tensor is not None
+        and bool(tensor.dims)
+        and not {None, recipes.ANY_LEADING_SIZES} & {*(tensor.dims or ())}
+    )
 
 
 def size_value(cx: Interpreter, size: Formula | recipes.Dim) -> Instance:
