@@ -36,7 +36,7 @@ function notebook(...cells) {
 }
 
 describe("a trusted workspace", () => {
-  const bench = window();
+  const bench = window(() => ({ settings: { "livetype.interpreter": process.env.VIRTUAL_ENV } }));
   const errors = (count) => bench.see("[id='status.problems']", new RegExp(`^\\s*${count}\\s`));
 
   test("an inlay hint gives a shape", async () => {
@@ -219,12 +219,13 @@ describe("a trusted workspace", () => {
   });
 
   test("a wrong interpreter is explained, and the message goes once it is right", async () => {
-    bench.write(".vscode/settings.json", "{}");
-    bench.setUserSettings({ "livetype.interpreter": "/no/such/python" });
+    bench.write(".vscode/settings.json", JSON.stringify({ "livetype.interpreter": "/no/such/python" }));
     const message = await bench.see(".notification-list-item", "does not exist");
     await bench.page.screenshot({ path: "test-results/wrong-interpreter.png" });
     await message.locator(".monaco-button", { hasText: "Choose Interpreter" }).click();
     await bench.pick("Find one automatically");
+    // Were the setting only removed, the user's own would show through.
+    await bench.until("an empty setting", () => /"livetype.interpreter":\s*""/.test(bench.read(".vscode/settings.json")));
     await bench.see(STATUS, /livetype: 3\.\d+/);
 
     bench.write(".vscode/settings.json", JSON.stringify({ "livetype.interpreter": "gone/python" }));

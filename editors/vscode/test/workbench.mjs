@@ -53,7 +53,8 @@ export class Workbench {
   async start({ settings = {}, trusted = true, extensions = [], viewport = { width: 1280, height: 800 }, scale = 1 } = {}) {
     fs.cpSync(path.join(EXTENSION, "../tests/project"), this.project, { recursive: true });
     fs.mkdirSync(path.join(this.home, "data/User"), { recursive: true });
-    this.setUserSettings(settings);
+    const settingsFile = path.join(this.home, "data/User/settings.json");
+    fs.writeFileSync(settingsFile, JSON.stringify({ ...QUIET_SETTINGS, ...settings }));
     for (const folder of extensions) {
       fs.cpSync(folder, path.join(this.home, "extensions", path.basename(folder)), { recursive: true });
     }
@@ -75,10 +76,6 @@ export class Workbench {
       await once(this.server, "exit");
     }
     fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
-  }
-
-  setUserSettings(settings) {
-    fs.writeFileSync(path.join(this.home, "data/User/settings.json"), JSON.stringify({ ...QUIET_SETTINGS, ...settings }));
   }
 
   write(name, text) {
@@ -138,6 +135,7 @@ export class Workbench {
   }
 
   async pick(label) {
+    await this.page.mouse.move(0, 0); // Or else another row's tooltip may cover this one.
     await (await this.see(".quick-input-widget:visible .monaco-list-row", label)).click();
   }
 
