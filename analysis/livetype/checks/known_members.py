@@ -22,7 +22,17 @@ from livetype.syntax.nodes import walk
 from livetype.types import classes
 from livetype.types.declarations import last_name
 from livetype.types.frames import source_of_frame
-from livetype.values.kinds import Class, ClassInfo, Const, Instance, Items, Observed, is_uncertain, tensor_of
+from livetype.values.kinds import (
+    Class,
+    ClassInfo,
+    Const,
+    Instance,
+    Items,
+    Observed,
+    fact_of,
+    is_uncertain,
+    tensor_of,
+)
 
 _BY_NAME = frozenset({"setattr", "__setattr__", "__dict__", "vars"})
 _TAKE_NAMES = _BY_NAME | {"patch", "hasattr", "getattr", "type", "add_module", "register_buffer"}
@@ -45,7 +55,10 @@ def absence(evidence: Evidence, owner: Instance | Class, name: str, *, is_called
     """For a name that is not among its `members`."""
     cx, cls = evidence.cx, owner.cls
     layout = classes.layout(cx, cls)
-    if is_uncertain(owner) or classes.label_of(cls) in _ANY_OBJECT or cls.module in ("typing", "numbers"):
+    fact = fact_of(owner)
+    if is_uncertain(owner) and (fact is None or fact.guessed or not fact.table):  # A frame stays a frame.
+        return Absence.UNKNOWN
+    if classes.label_of(cls) in _ANY_OBJECT or cls.module in ("typing", "numbers"):
         return Absence.UNKNOWN
     if isinstance(owner, Instance) and owner.address and cx.read((owner.address, cells.SETS_BY_NAME)):
         return Absence.UNKNOWN
@@ -56,6 +69,7 @@ def absence(evidence: Evidence, owner: Instance | Class, name: str, *, is_called
     verdicts = [_by_hooks(cx, owner, is_called), *(_by_class(evidence, each, name) for each in layout.mro)]
     if Absence.UNKNOWN in verdicts:
         return Absence.UNKNOWN
+    verdicts += [Absence.LIKELY] * is_uncertain(owner)
     return min(*verdicts, _by_project(evidence, owner, name))
 
 

@@ -91,13 +91,14 @@ def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
     if isinstance(owner, Module):
         cx.node = node
         return imports.attribute(cx, owner, node.attr, certain=True) or NOT_FOUND
+    state = heap.current(cx, owner)  # A `__getattr__` that is not followed may leave it in doubt.
     found = narrowing.recall(cx, node) or private_names.load(cx, owner, node.attr)
     found = found or cx.member(owner, node.attr)
     if isinstance(found, Unknown | Union) or is_none(found):
         found = instance_attributes.or_from_project(cx, owner, node.attr, found)
     if found is NOT_FOUND:
         found = instance_attributes.of_subclasses(cx, owner, node.attr) or found
-    suspicions.attribute(cx, node, owner, found)
+    suspicions.attribute(cx, node, state, found)
     return heap.as_read(cx, found)
 
 

@@ -57,12 +57,11 @@ def attribute(cx: Interpreter, node: gast.Attribute, owner: Value, found: Value)
         and not _may_come_from_a_hook(cx, owner, node.attr, found)
     ):
         return
-    state = heap.current(cx, owner)
     if (
-        all(isinstance(each, Instance | Class | Unknown) for each in options(state))
-        and type(state) is not Unknown
+        all(isinstance(each, Instance | Class | Unknown) for each in options(owner))
+        and type(owner) is not Unknown
     ):
-        cx.suspect(AbsentMember(state, node.attr), node)
+        cx.suspect(AbsentMember(owner, node.attr), node)
 
 
 def _may_come_from_a_hook(cx: Interpreter, owner: Value, name: str, found: Value) -> bool:
