@@ -1,5 +1,7 @@
 """Ordinary, unannotated code. `livetype types examples/tour.py` describes it without running it."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import torch
@@ -28,7 +30,9 @@ points = np.random.default_rng(0).normal(size=(200, 12))
 pca = PCA(n_components=3).fit(points)
 covariance = points.T @ points
 
-sales = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=3), "units": [3, 5, 4]})
+sales = pd.read_csv(Path(__file__).parent / "sales.csv", parse_dates=["day"])
 weekday = sales["day"].dt.day_name()
 groups = sales.groupby(weekday)
 totals = groups["units"].sum()
+sales["revenue"] = sales["units"] * sales["price"]
+by_region = sales.groupby("region", as_index=False)["revenue"].sum()

@@ -105,7 +105,10 @@ def _by_hooks(cx: Interpreter, owner: Instance | Class, is_called: bool) -> Abse
         return Absence.UNKNOWN
     holds_data = any(classes.derives_from(cx, cls, *each.data_attributes) for each in hooks.of_class(cx, cls))
     if holds_data:
-        return Absence.CERTAIN if is_called and not cls.in_workspace else Absence.UNKNOWN
+        if is_called and not cls.in_workspace:
+            return Absence.CERTAIN
+        table = fact.table if (fact := fact_of(owner)) and not is_uncertain(owner) else None
+        return Absence.LIKELY if table and table.is_closed and not table.is_series else Absence.UNKNOWN
     vouched = _vouched_for(cx, cls)
     for each in layout.mro:
         if each in vouched or each.module in ("builtins", "typing"):

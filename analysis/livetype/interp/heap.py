@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import gast
 
 from livetype.interp import cells, tensor_writes
 from livetype.interp.interpreter import Interpreter
 from livetype.types import classes
+from livetype.values import recipes
+from livetype.values.facts import Fact
 from livetype.values.joins import gather, item_type, join, union, widen, without_constants
 from livetype.values.kinds import (
     NEVER,
@@ -27,6 +30,7 @@ from livetype.values.kinds import (
     const_of,
     fact_of,
     is_none,
+    is_uncertain,
     observed,
     options,
     tensor_of,
@@ -230,12 +234,20 @@ def forget_contents(cx: Interpreter, value: Value) -> None:
             if state.cls.module in BAG_MODULES:
                 cx.write((state.address, cells.SETS_BY_NAME), cells.SET)
             elif (fact := fact_of(state)) and fact.table and fact.table.is_closed:
-                update(cx, state, state.args, observed(fact, guessed=True))  # It may have gained a column.
+                update(cx, state, state.args, _with_further_columns(state, fact))
             elif isinstance(state.detail, Items):
                 update(cx, state, tuple(UNKNOWN if each is NEVER else each for each in state.args), None)
             elif isinstance(state.detail, Entries):
                 pairs = tuple((key, without_constants(each)) for key, each in state.detail.pairs)
                 update(cx, state, state.args, Entries(pairs, False))
+
+
+def _with_further_columns(state: Instance, fact: Fact) -> Observed:
+    if fact.recipe.op != "table" or fact.table is None or is_uncertain(state):
+        return observed(fact, guessed=True)
+    return observed(
+        replace(fact, recipe=recipes.opened(fact.recipe), table=replace(fact.table, is_closed=False))
+    )
 
 
 def without_identity(cx: Interpreter, value: Value) -> Value:

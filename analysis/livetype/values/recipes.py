@@ -149,6 +149,11 @@ def unread_table(library: str, kind: str, file: str, why: str) -> Recipe:
     return make("table", module(library), kind, (), (), False, ((file, why),), "word")
 
 
+def opened(table: Recipe) -> Recipe:
+    """The stand-in for a table, once it may have further columns."""
+    return make("table", *table.parts[:4], False, *table.parts[5:])
+
+
 def instance(cls: Recipe) -> Recipe:
     """A stand-in for some instance of a class: an int, a string, a frame read from a file."""
     return make("instance", cls)

@@ -6,6 +6,7 @@ from livetype.ide.display.markdown import code_block, code_span, plain
 from livetype.values.facts import Table
 
 MOST_COLUMNS = 30  # More would push the docstring out of sight. Completion has them all.
+MOST_IN_A_LINE = 6
 LONGEST_NAME = 48
 
 
@@ -26,6 +27,16 @@ def table_markdown(table: Table) -> str:
     notes = [f"From {', '.join(read)}"] if read else []
     notes += [f"{code_span(file)} was not read: {plain(why)}" for file, why in table.origins if why]
     return "\n\n".join([*([code_block("\n".join(lines), "text")] if lines else []), *notes])
+
+
+def table_line(table: Table | None) -> str:
+    """The names of a frame's first columns, and their files."""
+    if table is None or table.is_series or not table.columns:
+        return ""
+    names = [_name(label) for label, _ in table.columns[:MOST_IN_A_LINE]]
+    names += ["…"] * (len(table.columns) > MOST_IN_A_LINE or not table.is_closed)
+    files = [_name(file) for file, why in table.origins if not why]
+    return f"columns {', '.join(names)}" + (f" from {', '.join(files)}" if files else "")
 
 
 def _name(label: object) -> str:

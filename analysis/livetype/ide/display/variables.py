@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import gast
 
 from livetype.ide.display.presentation import headline, note, type_text
+from livetype.ide.display.tables import table_line
 from livetype.ide.results import VariableType
 from livetype.index.bindings import is_parameter
 from livetype.syntax.nodes import walk
@@ -28,7 +29,7 @@ def variable_types(analysis: Analysis, source: Source) -> list[VariableType]:
                     summary.shapes,
                     headline(name, summary),
                     summary.origin,
-                    note(summary),
+                    " · ".join(filter(None, (table_line(summary.table), note(summary)))),
                 )
                 start, end = tree.name_span(node)
                 variables.append(VariableType(name, start, end, *words))

@@ -145,7 +145,6 @@ SUPPORT = Support(
         polars.expr.expr.Expr.deserialize polars.lazyframe.frame.LazyFrame.collect_async
         polars.functions.lazy.collect_all_async polars.dataframe.frame.DataFrame.glimpse
     """),
-    not_refused=words("polars.io.csv.functions.read_csv"),
     check_text=_check_text,
     takes_tensors_of="numpy",
     converts_to_arrays=True,

@@ -96,11 +96,12 @@ SUPPORT = Support(
         pyarrow.fs pyarrow._fs pyarrow._s3fs pyarrow._gcsfs pyarrow._azurefs pyarrow._hdfs pyarrow.flight
         pyarrow._flight pyarrow.dataset pyarrow._dataset pyarrow._dataset_parquet pyarrow.parquet
         pyarrow._parquet pyarrow.orc pyarrow._orc pyarrow.feather pyarrow._feather pyarrow.cuda pyarrow.jvm
-        pyarrow.cffi pyarrow.substrait pyarrow._substrait pyarrow.util pyarrow.ipc pyarrow.lib.OSFile
-        pyarrow.lib.memory_map pyarrow.lib.MemoryMappedFile pyarrow.lib.create_memory_map
+        pyarrow.cffi pyarrow.substrait pyarrow._substrait pyarrow.util pyarrow.ipc pyarrow._csv.CSVWriter
+        pyarrow.lib.OSFile pyarrow.lib.memory_map pyarrow.lib.MemoryMappedFile pyarrow.lib.create_memory_map
         pyarrow.lib.input_stream pyarrow.lib.output_stream pyarrow.lib.CompressedInputStream
         pyarrow.lib.CompressedOutputStream pyarrow.lib.foreign_buffer pyarrow.create_library_symlinks
     """),
+    outside_parameters=words("sink source where"),
     takes_tensors_of="numpy",
     converts_to_arrays=True,
     layouts=Layouts(_describe, _build, _effect, _with_columns, _SELECTS_ROWS),

@@ -70,7 +70,7 @@ class Rehearser:
 
     def _about_tables(self, node: Node, raised: Raised, ask: Callable[[Question], Reply]) -> Reply | None:
         """A missing column; or else the answer from other stand-ins, if the rows were at fault."""
-        if isinstance(raised.error, Refused):
+        if isinstance(raised.error, Refused) or table_failures.lacks_the_attribute(raised):
             return None
 
         def attempt(other: Node) -> Reply | Raised:

@@ -110,6 +110,15 @@ def _speaks_of(error: BaseException, name: str) -> bool:
     return name in error.args or re.search(rf"(?<!\w){re.escape(name)}(?!\w)", str(error)) is not None
 
 
+def lacks_the_attribute(raised: Raised) -> bool:
+    """A series, or a table with no other columns, for which a looser stand-in would only invent one."""
+    step = raised.step
+    if step is None or step.op != "attr" or hasattr(type(step.receiver), step.name):
+        return False
+    layout = layouts.layout_of(step.receiver)
+    return layout is not None and (layout.is_series or not raised.uncertainty & OPEN)
+
+
 def prepared(question: Node) -> Node:
     """Where it is plain beforehand that a table's own stand-in would mislead, or not fit a series."""
     if question.op == "table" or not (found := layouts.tables_in(question)):
