@@ -27,6 +27,8 @@ def rehearsal():
         "import duckdb; duckdb.sql('select * from %r' % OLD)",
         "import duckdb; duckdb.connect().execute('copy (select 1) to %r' % NEW)",
         "import duckdb; duckdb.connect().execute('attach %r' % NEW)",
+        "import duckdb; duckdb.execute('copy (select 1) to %r' % NEW)",
+        "from duckdb import execute as run; run('copy (select 1) to %r' % NEW)",
         "import duckdb; duckdb.connect().read_csv(OLD)",
         "import duckdb; duckdb.sql('select 1').to_csv(NEW)",
         "import duckdb; duckdb.connect(NEW).table('t')",

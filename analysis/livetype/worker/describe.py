@@ -54,7 +54,7 @@ def kind_of(value: object) -> str:
         return "module"
     if issubclass(cls, type):
         return "class"
-    if issubclass(cls, _ROUTINE_TYPES):
+    if issubclass(cls, _ROUTINE_TYPES) or cls.__name__ in ("nb_func", "nb_method", "nb_bound_method"):
         return "function"
     # Compiled, cached and dispatching functions are callable objects that carry a name of their own.
     if callable(value) and _has_own_name(value):

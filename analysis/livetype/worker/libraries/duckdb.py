@@ -38,13 +38,12 @@ def _duckdb(step: Step, proceed: Proceed) -> Any:
         return proceed(step)
     if is_file_function(step.name) or step.name.startswith(_REFUSED):
         raise Refused(f"{step.name} is not rehearsed")
-    if step.name == "connect" or getattr(step.function, "__name__", "") == "connect":
+    if step.name == "connect":
         if (*step.args, step.kwargs.get("database", ""))[0] not in ("", ":memory:"):
             step.guessed = True  # The real one has tables that this one lacks.
         return _connect(_CONFINED)
     connection = importlib.import_module("duckdb").DuckDBPyConnection
-    is_module_function = step.receiver is None or type(step.function).__name__ == "nb_func"
-    if is_module_function and callable(getattr(connection, step.name, None)):
+    if step.receiver is None and callable(getattr(connection, step.name, None)):
         step.function = getattr(_connect(_CONFINED), step.name)
     elif isinstance(step.receiver, connection):
         result = proceed(step)
