@@ -73,7 +73,7 @@ def main():
         if folder == "training":
             folder, plain = scratch, [given.python, "train.py"]
             Path(scratch, "train.py").write_text(TRAINING)
-        environment = {**os.environ, "XDG_DATA_HOME": scratch, "PYTHONPYCACHEPREFIX": f"{scratch}/bytecode"}
+        environment = {**os.environ, "XDG_DATA_HOME": scratch}
         environment.pop("PYTHONDONTWRITEBYTECODE", None)
         record = [sys.executable, "-P", "-m", "livetype_server", "record"]
         commands = plain, [*record, "--", *plain]

@@ -56,6 +56,20 @@ def test_a_size_that_varied_is_not_claimed(project):
     assert re.search(r"# float32\[[^\d,]+, 3, 8\]", types(project, "train.py")["out"])
 
 
+def test_the_shapes_of_different_layers_are_listed(project, monkeypatch):
+    monkeypatch.setenv("MAKER", "zeros")
+    project.record_script("""
+        import numpy, os
+        vars_of_numpy = vars(numpy)
+        class Layer:
+            def run(self, width):
+                out = vars_of_numpy[os.environ["MAKER"]]((2, width))
+        layers = Layer(), Layer()
+        layers[0].run(8), layers[1].run(4)
+    """)
+    assert "# float64[2, 8] or float64[2, 4] " in types(project)["out"]
+
+
 def test_what_inference_is_sure_of_stays(project):
     code = "def make():\n    return {}\nvalue = make()\n"
     project.record_script(code.format("eval(__import__('os').getenv('ABSENT', '1.5'))"))

@@ -128,9 +128,11 @@ class RecordedValues:
         return value
 
     def tensors(self, cls: ClassInfo, group: Sequence[Seen]) -> Value:
-        found = []
+        found, are_layers = [], any(each.is_of_other_self for each in group)
         for (dtype, _), alike in _grouped(((each.dtype, _rank(each)), each.shape) for each in group).items():
-            found += [self.tensor(cls, group[0].array, dtype, shape) for shape in _merged_shapes(alike)]
+            found += [
+                self.tensor(cls, group[0].array, dtype, shape) for shape in _merged_shapes(alike, are_layers)
+            ]
         return union(found)
 
     def tensor(self, cls: ClassInfo, library: str, dtype: str | None, dims: Iterable[Dim] | None) -> Value:
@@ -200,14 +202,14 @@ def _rank(seen: Seen) -> int | None:
     return None if seen.shape is None else len(seen.shape)
 
 
-def _merged_shapes(shapes: Sequence[Shape]) -> list[Shape]:
-    """One size that varies is a batch or a length. Where several do, the code serves several layers."""
+def _merged_shapes(shapes: Sequence[Shape], are_layers: bool) -> list[Shape]:
+    """One size that varies is a batch or a length. Otherwise the code serves several layers."""
     distinct = [each for each in dict.fromkeys(shapes) if each is not None]
     if not distinct:
         return [None]
     axes = list(zip(*distinct, strict=True))
     common = tuple(sizes[0] if len(set(sizes)) == 1 else None for sizes in axes)
-    if sum(len(set(sizes)) > 1 for sizes in axes) <= 1:
+    if sum(len(set(sizes)) > 1 for sizes in axes) <= 1 and not are_layers:
         return [common]
     return [*distinct[:MAX_SHAPES], *[common] * (len(distinct) > MAX_SHAPES)]
 

@@ -41,6 +41,7 @@ class SamplePoint:
         self.written: set[str] = set()
         self.read_at: frozenset[int] = frozenset()
         self.lines = range(0)
+        self.receiver = 0  # The id of `self` in the first sample.
 
 
 class Plan:

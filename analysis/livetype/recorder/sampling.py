@@ -97,7 +97,8 @@ class Sampler:
         variables = frame.f_locals
         if watch.is_function or type(variables) is dict:  # A class body may have a mapping of its own.
             values = {name: self._look_up(name, variables, watch.plan, frame) for name in names}
-            self._sample(watch, site, {name: each for name, each in values.items() if each is not _MISSING})
+            bound = {name: each for name, each in values.items() if each is not _MISSING}
+            self._sample(watch, site, bound, id(variables.get("self")))
         else:
             site.visits_left = 0
         if watch.is_function and sys.version_info[:2] == (3, 12):
@@ -112,7 +113,7 @@ class Sampler:
             return stored_attributes(value, self._describer.profile(type(value))).get(attribute, _MISSING)
         return value
 
-    def _sample(self, watch: Watch, site: SamplePoint, values: dict[str, Any]) -> None:
+    def _sample(self, watch: Watch, site: SamplePoint, values: dict[str, Any], receiver: int = 0) -> None:
         site.visits_left -= 1
         classes = tuple(map(id, map(type, values.values())))
         if site.repeats >= _REPEATS and classes in site.classes and site not in self._arrays:
@@ -127,6 +128,9 @@ class Sampler:
         sample = {"file": watch.source.file, **watch.plan.place_of(site)._asdict(), "values": found}
         if watch.source.is_cell and not site.written:
             sample["afresh"] = True
+        site.receiver = site.receiver or receiver
+        if receiver != site.receiver:
+            sample["other_self"] = True
         site.repeats = 0
         site.written.add(text)
         if "'shape':" in text:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,6 +34,7 @@ class Seen:
     keys: tuple[Seen, ...] | None = None  # Of a mapping's other entries.
     elements: tuple[Seen, ...] | None = None
     attributes: tuple[tuple[str, Seen], ...] = ()
+    is_of_other_self: bool = False  # A tensor in another object's method than the place's first sample.
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +93,8 @@ def _sample(line: Any) -> Sample:
     scope, statement, previous = (_typed(line[key], str) for key in ("scope", "statement", "previous"))
     place = StatementId(scope, statement, _typed(line["twin"], int), _typed(line["twins"], int), previous)
     values = {name: _seen(each) for name, each in line["values"].items()}
+    if line.get("other_self") is True:
+        values |= {name: replace(each, is_of_other_self=True) for name, each in values.items() if each.array}
     return Sample(place, values, line.get("afresh") is True)
 
 
