@@ -44,6 +44,7 @@ _RANKS = (3, 4, 2, 5)
 _DTYPES = ("float32", "int32")
 _BATCH = "batch"
 MAX_FURTHER_INPUTS = 2
+_WRONG_COUNT = "unpack-count"
 _SIGNS_OF_A_MISFIT = (equations.MISFIT, "shape-mismatch")
 
 Inputs: TypeAlias = Mapping[str, Tensor]  # By the name of the parameter.
@@ -262,11 +263,12 @@ class _InputSearch:
         cx.store.pop()
         cx.recorder.steps, cx.alive = steps, True
         unpacked = (each for each in trace.suspicions if isinstance(each.event, Unpacked))
-        signs = [each for each in trace.findings if each.code in _SIGNS_OF_A_MISFIT]
-        signs += [
-            Finding(equations.MISFIT, "", each.node, each.calls, is_conditional=each.is_conditional)
+        # A run goes on past a wrong count, and what it then meets proves nothing.
+        signs = [
+            Finding(equations.MISFIT, _WRONG_COUNT, each.node, each.calls, is_conditional=each.is_conditional)
             for each in unpacked
         ]
+        signs += [each for each in trace.findings if each.code in _SIGNS_OF_A_MISFIT]
         misfit = next((each for each in signs if not each.is_conditional), None)
         return Trial(
             inputs,
@@ -312,7 +314,7 @@ def _kernel_rank(value: Value) -> int | None:
 
 def _progress(trial: Trial) -> tuple[bool, bool, int, bool]:
     is_clash = trial.misfit is not None and trial.misfit.code == "shape-mismatch"
-    is_unpacked = trial.misfit is None or trial.misfit.code != "unpack-count"
+    is_unpacked = trial.misfit is None or trial.misfit.message != _WRONG_COUNT
     return trial.fits, is_unpacked, 2 * len(trial.shapes()) + is_clash, trial.keeps_the_batch()
 
 
