@@ -136,6 +136,14 @@ GUESSES = {
         from main import Job
         def prepare(job: Job): job.put(b"x")
         """,
+    "a container that another method fills": """
+        class Router:
+            def __init__(self): self.targets = {}
+            def add(self, rule, target): self.targets[rule] = target
+            def match(self, path):
+                fo$0und = self.targets[path]
+        def prepare(router: Router): router.add("/", b"x")
+        """,
     "a call of the method that it overrides": """
         from base import Base
         class Job(Base):
@@ -222,3 +230,23 @@ def test_an_edit_to_a_module_that_fills_a_registry_reaches_its_readers(editor):
     editor.project.open(editor.root / "zoo/large.py", "import registry\nregistry.MODELS['Large'] = float\n")
     editor.analysis.begin(Deadline())
     assert "made: float" in hover(editor.analysis, editor.source, editor.offset).markdown
+
+
+def test_an_unknown_cache_gives_what_it_was_given(editor):
+    fixture = "def get(cache, key):\n    if key not in cache: cache[key] = b''\n    fo$0und = cache[key]\n"
+    assert shown(editor, fixture)[0] == "bytes | Unknown"
+
+
+@pytest.mark.parametrize(
+    "name", ["'on_' + kind", "f'on_{kind}'", "'on_%s' % kind", "'on_{}'.format(kind)", "name"]
+)
+def test_a_visitor_reaches_the_methods_with_its_prefix(editor, name):
+    fixture = f"""
+        class Visitor:
+            def on_leaf(self, no$0de): pass
+            def visit(self, kind, node):
+                name = "on_" + kind
+                getattr(self, {name})(node)
+        Visitor().visit(input(), b"x")
+        """
+    assert shown(editor, fixture)[0] == "bytes"

@@ -21,7 +21,7 @@ from livetype.interp.findings import Unpacked
 from livetype.interp.interpreter import Interpreter
 from livetype.types import generics, type_expressions
 from livetype.types.declarations import last_name
-from livetype.values.kinds import NEVER, UNKNOWN, Annotation, Instance, Value, options, tensor_of
+from livetype.values.kinds import NEVER, UNKNOWN, Annotation, Instance, Unknown, Value, options, tensor_of
 
 
 def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr | None = None) -> None:
@@ -56,6 +56,8 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
             index = cx.evaluate(target.slice)
             cx.node = target
             subscripts.store(cx, owner, index, value)
+            if isinstance(owner, Unknown) and (key := narrowing.items_cell(cx, target)):
+                cx.write(key, value)
             heap.note_state(cx, target, value)
             narrowing.remember_store(cx, target, owner, None)
             side_effects.after_store(cx, target, owner, value)

@@ -70,6 +70,11 @@ def example(cls: ClassInfo) -> tuple[str, ClassInfo]:
     return ("example", cls)
 
 
+def items_stored(path: tuple[str, str]) -> tuple[str, tuple[str, str]]:
+    """Holds what the function has put into a container that is itself unknown."""
+    return ("items stored", path)
+
+
 def field(cls: ClassInfo, name: str) -> tuple[str, ClassInfo, str]:
     """Holds what the whole project stores in that attribute, for a run that would otherwise know nothing."""
     return ("field", cls, name)

@@ -111,7 +111,9 @@ def _subscript(cx: Interpreter, node: gast.Subscript) -> Value:
     suspicions.use(cx, node, node.value, owner, "index")
     if "raise" in cx.floors and not cx.target and subscripts.is_missing(cx, owner, index):
         return NEVER
-    return narrowing.recall(cx, node) or subscripts.load(cx, owner, index)
+    found = narrowing.recall(cx, node) or subscripts.load(cx, owner, index)
+    key = narrowing.items_cell(cx, node) if isinstance(owner, Unknown) else None
+    return join((stored, found)) if key and (stored := cx.read(key)) else found
 
 
 def _slice(cx: Interpreter, node: gast.Slice) -> Value:

@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeGuard
 
 import gast
 
-from livetype.engine.store import Cells
+from livetype.engine.store import Cells, Key
 from livetype.interp import (
     cells,
     expressions,
@@ -308,6 +308,12 @@ def _path(node: gast.expr) -> tuple[str, str] | None:
             return None
         node = node.value
     return node.id, "".join(reversed(steps))
+
+
+def items_cell(cx: Interpreter, node: gast.Subscript) -> Key | None:
+    """For the item of an unknown container that is spelt like this. A cache gives back what it was given."""
+    path = _path(node)
+    return path and (cx.frame.scope, cells.items_stored(path))
 
 
 def narrow(cx: Interpreter, node: gast.expr, value: Value) -> Cells:

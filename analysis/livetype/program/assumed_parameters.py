@@ -11,7 +11,6 @@ from livetype.interp.interpreter import Interpreter
 from livetype.program.survey import Survey, known_part
 from livetype.project.sources import Source, source_of
 from livetype.syntax.nodes import MISSING, walk
-from livetype.syntax.scopes import scope_of
 from livetype.types import arguments, classes, declared
 from livetype.types.arguments import Arguments
 from livetype.types.frames import module_frame
@@ -74,8 +73,6 @@ def _shares_a_base(cx: Interpreter, callee: Value, function: Function) -> bool:
 
 def from_uses(cx: Interpreter, survey: Survey, function: Function, parameter: str) -> Value | None:
     """The only class that has all the attributes that the function reads from it."""
-    if len(scope_of(function.node).bound.get(parameter, ())) > 1:
-        return None
     used = {
         each.attr: None
         for each in walk(function.node)

@@ -32,6 +32,11 @@ def filled(survey: Survey, context: Context) -> Context | None:
             key = (cx.home, cells.field(cls, name))
             if key not in known and (value := fields.field(cx, survey, cls, name)):
                 known[key] = value
+        containers = fields.open_containers(cx, (result or context).calls)
+        for (cls, name), container in list(containers.items())[:MAX_FIELDS]:
+            place = (container.address, cells.STATE)
+            if place not in known and (filled := fields.contents(survey, cls, name, container)):
+                known[place] = filled
         if len(known) == before and (result or values == call.values):
             break
         state = context.state.extended(dict(known)).then(

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import re
+
+import gast
+
 from livetype.interp import (
     cells,
     class_bodies,
@@ -15,10 +19,12 @@ from livetype.interp import (
 )
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins.registry import model
+from livetype.syntax.nodes import walk
+from livetype.syntax.paths import ancestors, enclosing_function
 from livetype.types import classes, type_expressions
 from livetype.types.arguments import Arguments
 from livetype.types.frames import module_frame
-from livetype.values.joins import join
+from livetype.values.joins import MAX_OPTIONS, join
 from livetype.values.kinds import (
     NOT_FOUND,
     UNKNOWN,
@@ -46,10 +52,41 @@ def _getattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if spelt == [ANY_NAME]:
         return Special("forward", (owner,))
     if not spelt or None in spelt:
-        return UNKNOWN
+        return join((*_with_prefix(cx, owner), UNKNOWN))
     if not default:
         return join(cx.member(owner, each) for each in spelt if each)
     return join(_or_default(cx, each, text, default[0]) for each in options(owner) for text in spelt if text)
+
+
+def _with_prefix(cx: Interpreter, owner: Value) -> list[Value]:
+    """The methods that a visitor may dispatch to, as in `getattr(self, "visit_" + kind)`."""
+    call = cx.node
+    prefix = _prefix(_as_assigned(call.args[1])) if isinstance(call, gast.Call) and len(call.args) > 1 else ""
+    if not prefix.strip("_") or not isinstance(owner, Instance):
+        return []
+    users = (each for each in classes.layout(cx, owner.cls).mro if each.in_workspace)
+    names = {name: None for each in users for name in cx.own_kinds(each) if name.startswith(prefix)}
+    return [cx.member(owner, name) for name in names] if len(names) < MAX_OPTIONS else []
+
+
+def _as_assigned(node: gast.expr) -> gast.expr:
+    if isinstance(node, gast.Name) and (function := enclosing_function(ancestors(node))):
+        for each in walk(function):
+            if isinstance(each, gast.Assign) and getattr(each.targets[0], "id", "") == node.id:
+                return each.value
+    return node
+
+
+def _prefix(node: gast.AST) -> str:
+    """The text that a name which is put together starts with."""
+    match node:
+        case gast.Constant(value=str(text)):
+            return re.split("[%{]", text)[0]
+        case gast.JoinedStr(values=[first, *_]) | gast.BinOp(left=first):
+            return _prefix(first)
+        case gast.Call(func=gast.Attribute(value=first, attr="format" | "lower")):
+            return _prefix(first)
+    return ""
 
 
 def _or_default(cx: Interpreter, owner: Value, name: str, default: Value) -> Value:
