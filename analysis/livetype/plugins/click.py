@@ -25,6 +25,7 @@ _CONVERTED = {
     "STRING": "str", "UNPROCESSED": "str", "INT": "int", "IntRange": "int", "FLOAT": "float",
     "FloatRange": "float", "BOOL": "bool", "UUID": "uuid.UUID", "DateTime": "datetime.datetime",
 }  # fmt: skip
+MAX_SHARING_DEPTH = 3  # A decorator uses another, which applies a tuple of options.
 _CONTEXTS = ("ctx", "context", "get_current_context")
 
 
@@ -92,12 +93,19 @@ def _behind(cx: Interpreter, frame: Frame, decorator: gast.expr) -> tuple[Frame,
     return None
 
 
-def _declarations(cx: Interpreter, frame: Frame, decorator: gast.expr) -> Iterator[tuple[Frame, gast.Call]]:
+def _declarations(
+    cx: Interpreter, frame: Frame, decorator: gast.expr, depth: int = 0
+) -> Iterator[tuple[Frame, gast.Call]]:
     if isinstance(decorator, gast.Call) and last_name(decorator) in _DECLARERS:
         yield frame, decorator
-    elif last_name(decorator) not in ("command", "group") and (shared := _behind(cx, frame, decorator)):
-        calls = (each for each in walk(shared[1]) if isinstance(each, gast.Call))
-        yield from ((shared[0], each) for each in calls if last_name(each) in _DECLARERS)
+    elif depth < MAX_SHARING_DEPTH and (shared := _behind(cx, frame, decorator)):
+        home, nodes = shared[0], list(walk(shared[1]))
+        yield from (
+            (home, each) for each in nodes if isinstance(each, gast.Call) and last_name(each) in _DECLARERS
+        )
+        used = {each.id: each for each in nodes if isinstance(each, gast.Name) and cx.read((home, each.id))}
+        for each in used.values():
+            yield from _declarations(cx, home, each, depth + 1)
 
 
 def _name_of(call: gast.Call) -> str:
