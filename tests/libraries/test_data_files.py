@@ -294,6 +294,9 @@ def test_a_missing_column_has_a_fix(editor):
         "if 'north' in df.columns:\n    df['north']",
         "try:\n    df['north']\nexcept KeyError:\n    pass",
         "df['units'].str.lower()",
+        "df.mean()",
+        "def tidy():\n    df.reset_index(inplace=True)\ndef use():\n    return df['index']",
+        "def add(name):\n    df[name] = 1\ndef use():\n    return df['north']",
         "df['north']\ndf.assign(north=1).to_csv('sales.csv')",
         "df['north']\n#- make.py\nwith open('sales.csv', 'w') as file:\n    file.write('north')",
         "import argparse\np = argparse.ArgumentParser()\np.add_argument('--f', default='sales.csv')\n"

@@ -139,7 +139,7 @@ class _Reader:
             elif kind == "Call" and type(node.func).__name__ in ("Name", "Attribute"):
                 receiver = getattr(node.func, "value", None)
                 calls.add(name := _last_name(node.func))
-                if receiver is not None and name in _CHANGE_IN_PLACE:
+                if receiver is not None and (name in _CHANGE_IN_PLACE or _relabels(name, node)):
                     changes.add(_root_path(receiver))
                 stack += (receiver, *node.args, *node.keywords)
             elif kind == "Chunk":
@@ -210,3 +210,8 @@ def _imports_in(chunk: Chunk) -> Iterable[Import]:
 
 
 imported_modules = ChunkIndex(_imports_in)  # Anywhere in a tree. After an edit it reads only the new chunks.
+
+
+def _relabels(name: str, call: Any) -> bool:
+    is_about_labels = name.startswith(("rename", "reset_", "set_", "eval"))
+    return is_about_labels and any(each.arg == "inplace" for each in call.keywords)

@@ -39,6 +39,7 @@ from livetype.values.kinds import (
     TypeVar,
     Unknown,
     Value,
+    Why,
     is_none,
     is_special,
     options,
@@ -76,7 +77,7 @@ def _call(cx: Interpreter, callee: Value, passed: Arguments, checked: bool) -> V
         return wrappers.call(cx, callee, passed)
     if isinstance(callee, TypeVar):
         return call(cx, generics.upper_bound(cx, callee), passed)
-    for value in passed.values():
+    for value in () if callee is Unknown(Why.ABSENT) else passed.values():  # Then nothing is called.
         heap.forget_contents(cx, value)
     return callee if isinstance(callee, Unknown) else UNKNOWN
 

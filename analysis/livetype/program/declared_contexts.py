@@ -38,6 +38,7 @@ from livetype.values.kinds import (
     Value,
     Why,
     const_of,
+    fact_of,
     has_unknown,
     is_none,
 )
@@ -92,7 +93,10 @@ def _warm_up_globals(cx: Interpreter, function: Function) -> None:
             with budgets.standing(cx, budgets.Reach.ASSUMED):
                 act = partial(flow.maybe, cx, partial(call, cx, changer))
                 cx.recorder.run(("warm up", changer), None, act)
-        escapes.loosen(cx, (cx.home, name), may_be_filled=True)
+        fact = fact_of(heap.current(cx, cx.read((cx.home, name)) or UNKNOWN))
+        # What they did to a table's columns shows, whatever their arguments were.
+        if not (fact and fact.table and len(changers) < escapes.MAX_CHANGERS):
+            escapes.loosen(cx, (cx.home, name), may_be_filled=True)
 
 
 def parameter_values(cx: Interpreter, function: Function, receiver: Value | None) -> tuple[Value, ...]:

@@ -145,6 +145,7 @@ class Why(enum.Enum):
     UNDEFINED = "the name is not defined here"
     IMPORT = "the import could not be resolved"
     ATTRIBUTE = "the attribute was not found"
+    ABSENT = "the object has no such attribute"
     PENDING = "its library is still loading"
     BUDGET = "the analysis reached its limit here"
     CYCLE = "it depends on itself"

@@ -332,6 +332,11 @@ def _lacks(cx: Interpreter, recipe: Recipe, name: str) -> bool:
     return listed is not None and name not in listed
 
 
+def _is_closed_table(cx: Interpreter, value: Value) -> bool:
+    table = fact.table if (fact := fact_of(heap.current(cx, value))) else None
+    return table is not None and table.is_closed and not table.is_series and not is_guess(cx, value)
+
+
 def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
     is_plain_user_object = (
         isinstance(owner, Instance) and owner.cls.in_workspace and not classes.library_base(cx, owner.cls)
@@ -345,10 +350,14 @@ def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
     if _is_beside_the_point(cx, builder):
         return UNKNOWN
     answer = ask(cx, recipes.attribute(recipe, name))
+    if isinstance(answer, Failed) and answer.mistake == "dtype-mismatch" and not builder.is_guess:
+        failures.report(cx, answer, name, (), None)
     if isinstance(answer, Failed) and tensor_of(owner) and _lacks(cx, recipe, name):
         if equations.involves_an_input(cx, recipe):
             equations.fail(cx)
         return Unknown(Why.ATTRIBUTE)  # Most likely half typed, and not worth reading a huge stub for.
+    if isinstance(answer, Failed) and _is_closed_table(cx, owner) and _lacks(cx, recipe, name):
+        return Unknown(Why.ABSENT)
     if not isinstance(answer, Fact) or not builder.is_possible:
         return None
     if answer.kind == "function" and builder.is_guess:

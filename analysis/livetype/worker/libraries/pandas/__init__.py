@@ -2,19 +2,33 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from livetype.worker.libraries.pandas import frames, layouts, readers
 from livetype.worker.libraries.pandas.frames import has_made_up_columns, is_relabelled, table_kind
-from livetype.worker.rehearsal.adapter import Proceed, Step
+from livetype.worker.rehearsal.adapter import Mistake, Proceed, Step
 from livetype.worker.rehearsal.stand_ins import sample_array
 from livetype.worker.rehearsal.support import Support
 from livetype.worker.rehearsal.tables import MARK, Tables
 from livetype.worker.words import words
 
+_WRONG_DTYPE = re.compile(
+    r"Can only use \.\w+ accessor|Cannot perform reduction|dtype '\w+' does not support"
+)
+
 
 def _pandas(step: Step, proceed: Proceed) -> Any:
+    try:
+        return _with_open_frames(step, proceed)
+    except (AttributeError, TypeError) as error:
+        if step.exact and _WRONG_DTYPE.match(str(error)):  # A dtype from a sample would prove nothing.
+            raise Mistake("dtype-mismatch", str(error)) from None
+        raise
+
+
+def _with_open_frames(step: Step, proceed: Proceed) -> Any:
     """The columns of an open frame are known once they are listed, but not when they are computed."""
     frame = step.receiver
     if table_kind(frame) != "frame" or not has_made_up_columns(frame):
