@@ -149,9 +149,9 @@ describe("a trusted workspace", () => {
 
   test("an override is completed with its body", async () => {
     bench.write("base.py", "class Item:\n    def price(self, count): ...\n");
-    await bench.create("special.py", "from base import Item\nclass Special(Item):\n    rate = 2\n    ");
+    await bench.create("special.py", "from base import Item\nclass Special(Item):\n    rate = 2\n    def ");
     await bench.page.keyboard.press("Control+End");
-    await bench.page.keyboard.type("def pri", { delay: 100 });
+    await bench.page.keyboard.type("pri", { delay: 100 });
     await bench.see(SUGGESTION, /^price$/);
     await bench.page.keyboard.press("Enter");
     await bench.command("File: Save All Files");
