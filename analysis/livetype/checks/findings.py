@@ -33,7 +33,7 @@ from livetype.project.sources import Definition, Source, source_of
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import raw_children
-from livetype.syntax.paths import NamedFunction
+from livetype.syntax.paths import NamedFunction, class_around
 
 _CHECKS: dict[type, Callable[[Evidence, Any], Finding | None]] = {
     noted.AbsentModule: missing_import.check,
@@ -85,13 +85,15 @@ def _runs(contexts: Contexts, source: Source) -> list[State]:
         for node, is_certain in _functions(chunk)
         if is_certain and node not in reached
     }
+    # Assumed inputs take many rehearsals, and add little to a class that has been run on real ones.
+    with_shapes = {class_around(node) for node, found in called.items() if assumed_contexts.has_shapes(found)}
     for position, chunk in enumerate(source.tree.body):
         is_dead = module.run.timeline.read_before((module.run.frame, cells.GUARDED), position) is not None
         for node, is_certain in _functions(chunk):
             if node in reached and is_certain:
                 contexts.keep_from(module, node)
             elif node not in reached and (is_certain or warms_up):
-                assumes = assumed_contexts.lacks_shapes(called.get(node, ()))
+                assumes = class_around(node) not in with_shapes
                 declared = [context.state for context in contexts.declared(node, assumes=assumes)]
                 states += declared if is_certain and not is_dead else []
     states += _from_other_files(source, (each for found in called.values() for each in found))

@@ -34,6 +34,12 @@ def lacks_shapes(contexts: Iterable[Context]) -> bool:
     return all(is_open) and not any(sizes.has_sizes(each) for values in given for each in values)
 
 
+def has_shapes(contexts: Iterable[Context]) -> bool:
+    return any(
+        _has_sizes(each) for context in contexts for call in context.calls for each in _arguments(call)
+    )
+
+
 def _arguments(call: Trace) -> list[Value]:
     return (
         [each for value in call.key.values for each in options(value)] if isinstance(call.key, Call) else []
