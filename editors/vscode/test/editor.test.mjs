@@ -81,7 +81,12 @@ describe("a trusted workspace", () => {
     await bench.until("typing without an error", async () => {
       await errors(0);
       await bench.page.evaluate(() => (window.flashes = 0));
-      await bench.page.keyboard.type("import math \nmath.sqrt(2) \n", { delay: 80 });
+      for (const line of ["import math", "math.sqrt(2)"]) {
+        await bench.page.keyboard.type(line, { delay: 80 });
+        // Enter would accept a suggestion, and a list may come late on a busy machine.
+        await bench.page.keyboard.press("Escape");
+        await bench.page.keyboard.insertText("\n");
+      }
       return (await bench.page.evaluate(() => window.flashes)) === 0;
     });
     await bench.page.keyboard.type("\nimpo ");
