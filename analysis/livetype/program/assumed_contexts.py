@@ -36,7 +36,7 @@ def lacks_shapes(contexts: Iterable[Context]) -> bool:
 
 def has_shapes(contexts: Iterable[Context]) -> bool:
     return any(
-        _has_sizes(each) for context in contexts for call in context.calls for each in _arguments(call)
+        sizes.has_sizes(each) for context in contexts for call in context.calls for each in _arguments(call)
     )
 
 
