@@ -184,11 +184,11 @@ def _by_project(evidence: Evidence, owner: Instance | Class, name: str) -> Absen
     mro = classes.layout(cx, cls).mro
     near = facts_on_the_way(evidence.suspicion)
     near += [facts_of_tree(each.frame.tree) for each in mro if each.frame and each.in_workspace]
+    naming = [*near, *files_naming(program, name)]
     if any(name in each.uses.strings and each.uses.mentions(_TAKE_NAMES | {"__slots__"}) for each in near):
         return Absence.UNKNOWN
     if cls.module == "builtins" and _is_exact(owner):
         return Absence.CERTAIN  # Nothing can be stored on these.
-    naming = [*near, *files_naming(program, name)]
     for uses in (each.uses for each in naming):
         if any(each.endswith(f".{name}") and not each.startswith("self.") for each in uses.stores):
             return Absence.UNKNOWN

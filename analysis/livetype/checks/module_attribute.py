@@ -11,11 +11,12 @@ from livetype.checks.evidence import Evidence, facts_on_the_way, files_naming
 from livetype.index.bindings import module_names
 from livetype.index.facts import Facts
 from livetype.index.reading import facts_of_tree
-from livetype.interp import imports
+from livetype.interp import cells, imports
 from livetype.interp.findings import AbsentFromModule, Finding, Replacement
 from livetype.interp.rehearse import observation
 from livetype.program.program import Program
 from livetype.project.sources import Source, absolute_name
+from livetype.types.frames import module_frame
 from livetype.values.kinds import Module
 
 _MAKE_NAMES = frozenset({"__getattr__", "locals", "vars", "exec", "setattr", "modules", "__path__"})
@@ -62,9 +63,10 @@ def _names_without(evidence: Evidence, module: Module, name: str) -> Iterable[st
 
 def _is_added(program: Program, name: str, on_the_way: list[Facts]) -> bool:
     """By the project itself. Any file may be imported first."""
+    naming = files_naming(program, name)
     if any(name in each.uses.strings for each in on_the_way):
         return True
-    for uses in (each.uses for each in (*on_the_way, *files_naming(program, name))):
+    for uses in (each.uses for each in (*on_the_way, *naming)):
         if any(each.endswith(f".{name}") and not each.startswith("self.") for each in uses.stores):
             return True
         if name in uses.strings and uses.mentions({"setattr", "patch"}):
@@ -74,8 +76,11 @@ def _is_added(program: Program, name: str, on_the_way: list[Facts]) -> bool:
 
 def _lacks(program: Program, module: Source, module_name: str, name: str, importer: Source) -> bool:
     """Judged by the index, so that the module does not have to be run."""
-    if name.startswith(("*", "__")) or program.exports.may_define(module, name):
+    if name.startswith(("*", "__")) or program.modules.read(
+        (module_frame(module.tree), cells.may_define(name)), None
+    ):
         return False
+    program.index.sought |= {name, *_MAKE_NAMES}
     facts = facts_of_tree(module.tree)
     may_gain = facts.uses.mentions(_MAKE_NAMES) or not _MAKE_NAMES.isdisjoint(
         (*facts.scopes, *facts.made_from)

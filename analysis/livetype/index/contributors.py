@@ -53,7 +53,7 @@ def _uses_at_import(chunk: Chunk, names: set[str]) -> bool:
     return not names.isdisjoint(_words(chunk))
 
 
-def _only_binds(statement: Chunk) -> bool:
+def only_binds(statement: Chunk) -> bool:
     """An import, a docstring, or an assignment to names."""
 
     def is_plain(node: gast.stmt) -> bool:
@@ -118,7 +118,7 @@ class Contributors:
             return self.of_object(maker)
         if maker.names not in self._answers:
             mentioning = (each for each in self.statements if not maker.names.isdisjoint(_words(each)))
-            self._answers[maker.names] = [each for each in mentioning if not _only_binds(each)]
+            self._answers[maker.names] = [each for each in mentioning if not only_binds(each)]
         return self._answers[maker.names]
 
     def of_object(self, maker: Maker) -> Sequence[Chunk]:
@@ -128,7 +128,7 @@ class Contributors:
                 each
                 for each in self.body
                 if _uses_at_import(each, ways)
-                or not (each.defines or maker.is_definition or _only_binds(each))
+                or not (each.defines or maker.is_definition or only_binds(each))
             ]
         return self._answers[maker]
 

@@ -25,6 +25,7 @@ class Index:
         folder = cache_folder and cache_folder / cache.FACTS / f"index-{_FORMAT}"
         self._store = ReplyStore(folder, lambda trouble: None) if folder else None
         self._facts: dict[Path, tuple[object, Facts]] = {}
+        self.sought: set[str] = set()  # The words given to `candidates`.
         self._state: object = None
         self._files: list[Path] = []
         self._open: set[Path] = set()
@@ -81,6 +82,7 @@ class Index:
         """The files that may name one of the words. Leaving the others unparsed changes no answer."""
         self.files()
         wanted = set(words)
+        self.sought |= wanted
         if len(self._holders) > MAX_REMEMBERED_WORDS:
             self._holders = {}
         scans = {word: self._holders.setdefault(word, ([], 0)) for word in wanted}

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import gast
 
-from livetype.interp import calls, heap, iteration, names, protocols, stepping, wrappers
+from livetype.interp import calls, cells, heap, iteration, names, protocols, stepping, wrappers
 from livetype.interp.interpreter import Interpreter
 from livetype.project.sources import Source
 from livetype.syntax.chunks import Chunk
@@ -81,8 +82,16 @@ def exported(cx: Interpreter, source: Source, name: str) -> Value | None:
 
 def sources_with(cx: Interpreter, *words: str) -> Iterator[Source]:
     """The workspace files whose text holds one of the words."""
+    for word in words:
+        cx.read((cx.home, (cells.WORD_SOUGHT, word)))
     paths = sorted(cx.world.index.candidates(words, cx.world.deadline.check))
     return filter(None, (cx.world.project.source(path) for path in paths if path.suffix == ".py"))
+
+
+def source_at(cx: Interpreter, path: Path | None) -> Source | None:
+    """For a file whose syntax is about to be read."""
+    cx.read((cx.home, (cells.FILE_READ, str(path))))
+    return cx.world.project.source(path) if path else None
 
 
 def statements_with(body: Iterable[gast.stmt], word: str) -> Iterator[gast.stmt]:

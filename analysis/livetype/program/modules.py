@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from livetype.engine.store import Key
 from livetype.interp import cells
 from livetype.program import registries
+from livetype.program.footprints import Trail
 from livetype.program.runs import ModuleRun
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.tree import Tree
@@ -31,7 +32,9 @@ class Modules:
         self._importers: dict[Tree, set[ModuleRun]] = {}
         self._fillers: dict[tuple[Key, ModuleRun], tuple[list[Tree], set[str]]] = {}
         self._fills: dict[Tree, set[Key]] = {}  # The containers of other modules that each may add to.
+        self._ways_to_fill: dict[Key, set[str]] = {}
         self._edited: list[ModuleRun] = []  # Their importers do not know yet.
+        self.trail = Trail()
 
     def move_on(self, *, is_edited: bool, is_new_epoch: bool) -> None:
         """Into a new revision of the project, or a new epoch."""
@@ -42,7 +45,7 @@ class Modules:
             self._forget_oldest()
         self._edited = [run for run in self._runs.values() if run.is_edited]
         if is_edited:
-            self._fillers = {}
+            self._fillers, self._ways_to_fill = {}, {}
         for key in (key for run in self._edited for key in self._fills.get(run.tree, ())):
             self._spread(self._invalidate_importers(key))
         for run in self._runs.values():
@@ -77,6 +80,7 @@ class Modules:
     def whole(self, tree: Tree) -> ModuleRun:
         """The module that a question is about, run to its end."""
         run = self.run_of(tree)
+        self.trail.runs.add(run)
         edited, self._edited = self._edited, []
         for other in edited:
             if other is not run:
@@ -105,6 +109,7 @@ class Modules:
         """A cell that belongs to another module, as that ends."""
         tree, name = key[0].home, key[1]
         program = self._program
+        self.trail.keys.add(key)
         if isinstance(name, tuple) and name[0] == cells.MAY_DEFINE:
             return cells.SET if program.exports.may_define(source_of_frame(key[0]), name[1]) else None
         if reader in self._runs:
@@ -122,11 +127,20 @@ class Modules:
             self._fillers[key, reader] = registries.fillers_of(home, key, reader)
         trees, ways = self._fillers[key, reader]
         states = []
+        self._ways_to_fill.setdefault(key, set()).update(ways)
         for run in map(self.run_of, trees):
             self._fills.setdefault(run.tree, set()).add(key)
             states.append(run.left_in(key, ways))
         found = [each for each in dict.fromkeys(states) if each is not None]
         return registries.merged(found) if found else None
+
+    def ways_to_fill(self, key: Key) -> set[str]:
+        """The names by which other modules may add to a registry."""
+        return self._ways_to_fill.get(key, set())
+
+    def runs_writing(self, key: Key) -> list[ModuleRun]:
+        trees = [key[0].home, *(tree for tree, keys in self._fills.items() if key in keys)]
+        return [self._runs[each] for each in trees if each in self._runs]
 
     def spread_staleness(self, run: ModuleRun, stale: Iterable[Chunk]) -> None:
         """From these stale chunks, and from the run's cells that have changed."""

@@ -19,6 +19,7 @@ from livetype.interp.library import Library
 from livetype.interp.world import World
 from livetype.live.oracle import Oracle
 from livetype.plugins.registry import Registry
+from livetype.program.footprints import Footprint, Trail
 from livetype.program.modules import Modules
 from livetype.program.semantics import Semantics
 from livetype.project.project import Project
@@ -36,6 +37,7 @@ class Program(World):
         self.modules = Modules(self)
         self._layout_revision = project.layout_revision
         self._revision = project.revision
+        self._aside = Footprint()  # Of the runs that were not kept.
         self._data_revision = project.data_files.revision
 
     def interpreter(self, home: Frame, memo: Memo, outside: Callable[[Key], Any]) -> Interpreter:
@@ -51,6 +53,7 @@ class Program(World):
         self.deadline = deadline
         self.epoch = (self.oracle.arrivals, deadline.until is None)
         self.pending = False
+        self.modules.trail, self.index.sought, self._aside = Trail(), set(), Footprint()
         is_edited = project.revision != self._revision
         if is_edited and self.library.is_stale():
             self.library = Library(self)
@@ -67,12 +70,19 @@ class Program(World):
                 self.modules.invalidate_all()
         self._revision, self._layout_revision = project.revision, project.layout_revision
 
+    def footprint(self) -> Footprint:
+        """Of all that has been asked since `begin`."""
+        self._aside.words |= self.index.sought
+        self.modules.trail.add_to(self._aside, self.modules)
+        return self._aside
+
     @contextmanager
     def with_open_options(self) -> Iterator[None]:
         """In here, modules are run afresh, and an option may have any value of its class."""
         modules, self.modules, self.takes_defaults = self.modules, Modules(self), False
         try:
             yield
+            self.modules.trail.add_to(self._aside, self.modules)
         finally:
             self.modules, self.takes_defaults = modules, True
 

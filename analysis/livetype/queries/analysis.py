@@ -18,6 +18,7 @@ from livetype.live.oracle import Oracle
 from livetype.program import keystrokes
 from livetype.program.contexts import Contexts
 from livetype.program.evaluation import Evaluated, evaluate
+from livetype.program.footprints import Footprint
 from livetype.program.program import Program
 from livetype.program.states import State
 from livetype.project.project import Project
@@ -213,6 +214,9 @@ class Analysis:
 
     def findings(self, source: Source) -> Sequence[Finding]:
         return findings.collect(self._contexts, source)
+
+    def footprint(self) -> Footprint:
+        return self._program.footprint()
 
 
 def _as_it_was(value: Value) -> Value:

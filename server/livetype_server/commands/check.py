@@ -32,23 +32,26 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _outcomes(arguments: argparse.Namespace, console: Console) -> Iterator[Outcome]:
     last = LastCheck(arguments)
-    if (known := last.if_unchanged()) is not None:
+    known = last.recall()
+    if known and not known.edited:
         for notice in known.notices:
             console.notice(notice)
-        yield from known.outcomes
+        yield from known.outcomes.values()
         return
     last.watch()
     # Loading these takes longer than all of a check that finds nothing changed.
-    from livetype_server.commands import checking, parallel_checks
+    from livetype_server.commands import checking, kept_outcomes, parallel_checks
 
+    kept = kept_outcomes.still_good(known.outcomes, known.edited) if known else {}
     projects = checking.by_project(arguments.paths or [Path()])
     total = sum(map(len, projects.values()))
-    found: list[Outcome] = []
+    found: dict[str, Outcome] = {}
     for root, paths in projects.items():
-        pending = parallel_checks.outcomes(root, paths, arguments, console, last.inputs)
+        stale = [each for each in paths if str(each) not in kept]
+        pending = parallel_checks.outcomes(root, stale, arguments, console, last.inputs)
         for path in paths:
             console.working_on(f"[{len(found) + 1}/{total}] {shown(path)}")
-            found.append(next(pending))
-            yield found[-1]
+            found[str(path)] = kept.get(str(path)) or next(pending)
+            yield found[str(path)]
         next(pending, None)
     last.save(found, console.notices)

@@ -17,6 +17,7 @@ from livetype.project.workspace import python_files
 from livetype.syntax.notebooks import is_notebook_file
 from livetype.text.files import SourceTooLarge
 from livetype_server.cli import CannotRun
+from livetype_server.commands import kept_outcomes
 from livetype_server.commands.listings import Listing
 from livetype_server.commands.reports import Note, Outcome, Report
 from livetype_server.commands.sessions import open_session, project_of
@@ -48,7 +49,10 @@ def _outcome(session: Session, path: Path, console: Console) -> Outcome:
     if session.excludes(path):
         return Outcome("skipped")
     try:
-        return Outcome("checked", tuple(_check(session, path)), session.is_repeatable)
+        reports = tuple(_check(session, path))
+        source = session.project.source(path) if path.suffix == ".py" else None
+        basis = kept_outcomes.basis(source, session.analysis.footprint()) if source else ""
+        return Outcome("checked", reports, session.is_repeatable, basis)
     except SourceTooLarge as refusal:
         console.notice(str(refusal))
         return Outcome("skipped")

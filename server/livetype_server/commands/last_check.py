@@ -8,7 +8,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -22,8 +22,9 @@ _PRESENTATION = ("format", "warnings")
 
 
 class Remembered(NamedTuple):
-    outcomes: list[Outcome]
+    outcomes: dict[str, Outcome]  # By path.
     notices: list[str]
+    edited: list[str]  # Those of the paths that have changed since.
 
 
 def watch_inputs(inputs: set[str]) -> None:
@@ -49,26 +50,34 @@ class LastCheck:
         self._key = cache.digest(sorted(os.environ.items()))
         self._unit = self._cache / cache.CHECKS / cache.digest(os.getcwd(), options, sys.executable, __file__)
 
-    def if_unchanged(self) -> Remembered | None:
+    def recall(self) -> Remembered | None:
+        """None if anything has changed but the text of the files that were checked."""
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
             saved = json.loads((self._unit / "check.json").read_bytes())
-            if saved["key"] == self._key and all(
-                _stamp(path) == old for path, old in saved["stamps"].items()
-            ):
+            outcomes = {path: _outcome(**each) for path, each in saved["outcomes"].items()}
+            changed = [path for path, old in saved["stamps"].items() if _stamp(path) != old]
+            edited = [path for path in changed if path not in saved["listings"]]
+            # Many editors save by renaming, which stamps the folder.
+            folders = {*changed} - {*edited}
+            is_laid_out_alike = all(saved["listings"][each] == _listing(each) for each in folders)
+            if saved["key"] == self._key and is_laid_out_alike and outcomes.keys() >= {*edited}:
                 cache.claim(self._unit)
-                return Remembered([_outcome(**each) for each in saved["outcomes"]], saved["notices"])
+                self.inputs.update(saved["stamps"])
+                return Remembered(outcomes, saved["notices"], edited)
         return None
 
     def watch(self) -> None:
         watch_inputs(self.inputs)
 
-    def save(self, outcomes: Sequence[Outcome], notices: Iterable[str]) -> None:
+    def save(self, outcomes: Mapping[str, Outcome], notices: Iterable[str]) -> None:
         stamps = {path: _stamp(path) for path in self.inputs | loaded_code() if self._is_input(path)}
-        if all(each.is_repeatable for each in outcomes) and not any(map(self._is_fresh, stamps.values())):
+        is_repeatable = all(each.is_repeatable for each in outcomes.values())
+        if is_repeatable and not any(map(self._is_fresh, stamps.values())):
             saved = {
                 "key": self._key,
                 "stamps": stamps,
-                "outcomes": [*map(asdict, outcomes)],
+                "listings": {each: _listing(each) for each in set(map(os.path.dirname, outcomes))},
+                "outcomes": {path: asdict(each) for path, each in outcomes.items()},
                 "notices": [*notices],
             }
             with contextlib.suppress(OSError):  # A file that is cut short is no JSON, and so is a miss.
@@ -96,9 +105,15 @@ def _stamp(path: str) -> list[int]:
     return list(stamp_of(path) or ())
 
 
-def _outcome(status: Any, reports: list[dict[str, Any]], is_repeatable: bool) -> Outcome:
+def _listing(folder: str) -> str:
+    with contextlib.suppress(OSError):
+        return cache.digest(sorted(set(os.listdir(folder)) - {"__pycache__"}))
+    return ""
+
+
+def _outcome(status: Any, reports: list[dict[str, Any]], **rest: Any) -> Outcome:
     def report(start: Any, end: Any, notes: Any, **plain: Any) -> Report:
         notes = tuple(Note(each["path"], Spot(**each["spot"]), each["message"]) for each in notes)
         return Report(start=Spot(**start), end=Spot(**end), notes=notes, **plain)
 
-    return Outcome(status, tuple(report(**each) for each in reports), is_repeatable)
+    return Outcome(status, tuple(report(**each) for each in reports), **rest)

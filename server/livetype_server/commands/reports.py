@@ -55,6 +55,7 @@ class Outcome:
     status: Literal["checked", "skipped", "failed"]
     reports: tuple[Report, ...] = ()
     is_repeatable: bool = True  # The same files would give it again.
+    basis: str = ""  # What it rests on, for `kept_outcomes`.
 
 
 def tally(mistakes: Sequence[Report]) -> str:

@@ -42,7 +42,7 @@ def _named_by_scripts(cx: Interpreter) -> Iterator[Source]:
                     | gast.Assign(targets=[gast.Subscript(slice=key)], value=value)
                 ) if reading.text(key) == _VARIABLE and reading.text(value):
                     spec = project.find_module(reading.text(value), script)
-                    if spec and spec.code and (source := project.source(spec.code)):
+                    if spec and (source := reading.source_at(cx, spec.code)):
                         yield source
                         return
 
@@ -74,7 +74,7 @@ def _bindings(cx: Interpreter) -> Iterator[Mapping[str, Sequence[gast.AST]]]:
             yield scope_of_body(source.tree.body).bound
             stars = cx.read((module_frame(source.tree), cells.STARS)) or ()
             paths = (each.code for each in stars if isinstance(each, Module) and each.origin == "workspace")
-            pending[:0] = filter(None, (cx.world.project.source(each) for each in paths if each))
+            pending[:0] = filter(None, (reading.source_at(cx, each) for each in paths))
     if defaults := cx.world.library.standard_frame("django.conf.global_settings"):
         yield scope_of_body(defaults.tree.body).bound
 
@@ -120,5 +120,5 @@ def _installed(cx: Interpreter, app: str) -> Iterator[Source]:
         app,
     ):
         spec = cx.world.project.find_module(f"{package}.models")
-        if spec and spec.code and (source := cx.world.project.source(spec.code)):
+        if spec and (source := reading.source_at(cx, spec.code)):
             yield source

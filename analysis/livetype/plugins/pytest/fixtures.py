@@ -74,7 +74,7 @@ def _defined(body: Iterable[gast.stmt], holder: Source | ClassInfo, wanted: str)
 
 def _module(cx: Interpreter, name: str | None, importer: Source | None) -> Source | None:
     spec = cx.world.project.find_module(name, importer) if name else None
-    return cx.world.project.source(spec.code) if spec and spec.code else None
+    return reading.source_at(cx, spec.code) if spec else None
 
 
 def _in_module(cx: Interpreter, source: Source, wanted: str, depth: int = 0) -> Iterator[Fixture]:
@@ -96,7 +96,7 @@ def _conftests(cx: Interpreter, source: Source) -> Iterator[Source]:
     project = cx.world.project
     for folder in source.path.parents:
         is_inside = any(folder.is_relative_to(root) for root in project.roots)
-        if is_inside and (found := project.source(folder / "conftest.py")):
+        if is_inside and (found := reading.source_at(cx, folder / "conftest.py")):
             yield found
 
 
