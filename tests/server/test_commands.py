@@ -157,7 +157,7 @@ def test_check_passes_over_a_file_past_the_size_limit(tmp_path):
     ("arguments", "says"),
     [
         (["check", "absent.py"], "absent.py: no such file"),
-        (["check", "--interpreter", "absent"], "absent, is not a working Python"),
+        (["check", "--interpreter", "absent"], "is not a working Python 3.9 or newer: absent"),
         (["types", "."], "Is a directory"),
         (["api", "no_such_module"], "no_such_module could not be indexed"),
         (["api", "json", "--untrusted"], "needs live inspection"),

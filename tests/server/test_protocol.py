@@ -148,7 +148,8 @@ async def test_rename_edits_every_file_or_is_refused_with_a_reason(client):
     edit = await client.text_document_rename_async(
         types.RenameParams(client.main, at(client, "area"), "size")
     )
-    assert {uri.rsplit("/")[-1]: list(edits) for uri, edits in edit.changes.items()} == {
+    changes = edit.changes or {each.text_document.uri: each.edits for each in edit.document_changes}
+    assert {uri.rsplit("/")[-1]: list(edits) for uri, edits in changes.items()} == {
         "main.py": [types.TextEdit(span(client, ".", "area"), "size")],
         "shapes.py": [types.TextEdit(span(client, "def ", "area", SHAPES), "size")],
     }
