@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -32,7 +32,7 @@ from livetype.program.states import State
 from livetype.project.sources import Definition, Source, source_of
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
-from livetype.syntax.nodes import raw_children
+from livetype.syntax.nodes import raw_children, walk
 from livetype.syntax.paths import NamedFunction, class_around
 
 _CHECKS: dict[type, Callable[[Evidence, Any], Finding | None]] = {
@@ -92,13 +92,23 @@ def _runs(contexts: Contexts, source: Source) -> list[State]:
         for node, is_certain in _functions(chunk):
             if node in reached and is_certain:
                 contexts.keep_from(module, node)
-            elif node not in reached and (is_certain or warms_up):
+            elif node not in reached and (is_certain or warms_up) and not _is_covered(node, called, source):
                 assumes = class_around(node) not in with_shapes
                 declared = [context.state for context in contexts.declared(node, assumes=assumes)]
                 states += declared if is_certain and not is_dead else []
     states += _from_other_files(source, (each for found in called.values() for each in found))
     module.run.prune()
     return states
+
+
+def _is_covered(node: NamedFunction, called: Mapping[NamedFunction, list[Context]], source: Source) -> bool:
+    """Whether other functions of its file give it shapes, and lead to every call and attribute in it."""
+    near = [each for each in called.get(node, ()) if each.state.run.tree is source.tree]
+    if not assumed_contexts.has_shapes(near):
+        return False
+    calls = [call for each in near for call in each.calls]
+    uses = (each for part in node.body for each in walk(part) if isinstance(each, gast.Call | gast.Attribute))
+    return all(any(each in call.facts for call in calls) for each in uses)
 
 
 @per_chunk

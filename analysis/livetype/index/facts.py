@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 AT_IMPORT = ""  # The scope of all that runs when the module is imported.
@@ -59,7 +60,7 @@ def _attributes(paths: frozenset[str], owners: tuple[str, ...]) -> list[str]:
     return sorted({name for owner, _, name in parts if name and owner in owners})
 
 
-@dataclass(slots=True)
+@dataclass
 class Facts:
     # For `AT_IMPORT`, and for each outermost function under its qualified name.
     scopes: dict[str, Uses] = field(default_factory=dict)
@@ -68,7 +69,7 @@ class Facts:
     made_from: dict[str, list[str]] = field(default_factory=dict)
     imports: list[Import] = field(default_factory=list)
 
-    @property
+    @cached_property
     def uses(self) -> Uses:
         return Uses.of_all(self.scopes.values())
 

@@ -78,6 +78,18 @@ def _is_worth_following(cx: Interpreter, function: Function, passed: Arguments) 
     return is_short and cx.recorder.depth < MAX_SHORT_CALL_DEPTH
 
 
+def is_needless_initialiser(cx: Interpreter, function: Function, passed: Arguments) -> bool:
+    """A long one in another file, whose parameters declare all that these arguments would tell it."""
+    node = function.node
+    if isinstance(node, gast.Lambda) or function.frame.tree is cx.home.tree or _is_short(node):
+        return False
+    return (
+        all(each.annotation for each in arguments.formals(node)[1:])
+        and not (cx.plugins.computes(function.frame.tree) or cx.plugins.computes(cx.home.tree))
+        and not any(_says_more_than_a_type(each) for value in passed.values() for each in options(value))
+    )
+
+
 def _says_more_than_a_type(value: Value) -> bool:
     return classes.is_third_party(value.cls) if isinstance(value, Instance) else isinstance(value, Function)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from livetype.interp import cells, enums, heap, hooks, members, records
+from livetype.interp import budgets, cells, enums, heap, hooks, members, records
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import declared_calls, rehearsal
 from livetype.types import arguments, classes, declared, generics
@@ -68,6 +68,8 @@ def build(cx: Interpreter, made: Class, passed: Arguments, *, checked: bool = Fa
     if creator and creator.value:
         function = creator.value.parts[0] if isinstance(creator.value, Special) else creator.value
         created = cx.call(function, passed.with_first(made), checked=checked)
+    elif (plain := _without_initialising(cx, made, passed, checked)) is not None:
+        return plain
     else:
         created = allocate(cx, made, _solve(cx, made, passed))
     for each in options(created):
@@ -75,6 +77,18 @@ def build(cx: Interpreter, made: Class, passed: Arguments, *, checked: bool = Fa
             initialise(cx, each, passed, checked=checked)
             cx.write((cx.home, cells.example(cls)), each)
     return Instance(cls, made.args) if created is NEVER else created
+
+
+def _without_initialising(cx: Interpreter, made: Class, passed: Arguments, checked: bool) -> Instance | None:
+    """Any instance of the class, if following `__init__` would add little to its declarations."""
+    member = classes.users_member(cx, made.cls, "__init__")
+    function = member and member.value
+    if not isinstance(function, Function) or not budgets.is_needless_initialiser(cx, function, passed):
+        return None
+    instance = Instance(made.cls, _solve(cx, made, passed))
+    with cx.recorder.without_room(), budgets.standing(cx, budgets.Reach.FAR_ASSUMED):
+        cx.call(function, passed.with_first(instance), checked=checked)  # This checks the arguments.
+    return instance
 
 
 def allocate(cx: Interpreter, made: Class, args: tuple[Value, ...] = ()) -> Instance:

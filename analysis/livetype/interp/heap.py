@@ -51,8 +51,8 @@ def current(cx: Interpreter, value: Value) -> Value:
         if value.cls.in_workspace:
             return value
         return cx.read((value.address, cells.STATE)) or value
-    if type(value) is Union:
-        return union(current(cx, each) for each in value.options)
+    if type(value) is Union and value.has_state:
+        return union([current(cx, each) for each in value.options])
     return value
 
 
@@ -310,8 +310,10 @@ def is_library_container(cx: Interpreter, value: Instance) -> bool:
 def note_state(cx: Interpreter, node: gast.AST, value: Value) -> None:
     """An observed object is noted as it is now. A container is read at the end, when it has been filled."""
     if type(value) is Union:
-        value = union(_as_noted(cx, each) for each in value.options)
-    cx.note(node, _as_noted(cx, value))
+        value = union([_as_noted(cx, each) for each in value.options]) if value.has_state else value
+    elif type(value) is Instance and value.address is not None:
+        value = _as_noted(cx, value)
+    cx.note(node, value)
 
 
 def as_read(cx: Interpreter, value: Value) -> Value:

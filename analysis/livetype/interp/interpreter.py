@@ -39,6 +39,21 @@ class Exit:
     value: Value = NEVER
 
 
+@dataclass(slots=True)
+class _Inside:
+    """A class, since this is entered at every turn and a generator costs three times as much."""
+
+    cx: Interpreter
+    frame: Frame
+    static: bool
+
+    def swap(self, *_: object) -> None:
+        cx = self.cx
+        cx.frame, cx.static, self.frame, self.static = self.frame, self.static, cx.frame, cx.static
+
+    __enter__ = __exit__ = swap
+
+
 class Interpreter(Behaviour):
     """By convention called `cx`. `home` is the module being run; `outside` reads what came before."""
 
@@ -65,14 +80,8 @@ class Interpreter(Behaviour):
     def is_live(self) -> bool:
         return not (self.static or self.frame.in_library)
 
-    @contextmanager
-    def inside(self, frame: Frame, *, static: bool = False) -> Iterator[None]:
-        saved = self.frame, self.static
-        self.frame, self.static = frame, static
-        try:
-            yield
-        finally:
-            self.frame, self.static = saved
+    def inside(self, frame: Frame, *, static: bool = False) -> _Inside:
+        return _Inside(self, frame, static)
 
     def note(self, node: gast.AST, value: Value) -> None:
         if not self.frame.in_library:

@@ -46,6 +46,8 @@ from livetype.values.kinds import (
 def get(cx: Interpreter, owner: Value, name: str) -> Value:
     """Options of a union that lack the attribute are left out: the program cannot go on with them."""
     state = heap.current(cx, owner)
+    if type(state) is Instance:
+        return find(cx, state, name) or NOT_FOUND
     found = [value for each in options(state) if (value := find(cx, each, name)) is not None]
     if len(found) == 1:
         return found[0]
@@ -126,7 +128,7 @@ def bind(cx: Interpreter, member: Member, receiver: Value, *, as_object: bool = 
     elif value is not None and (enum_member := enums.member(cx, member)):
         return enum_member
     on_class = isinstance(receiver, Class) and not as_object
-    return join(_bind(cx, each, member, receiver, on_class) for each in options(value or UNKNOWN))
+    return join([_bind(cx, each, member, receiver, on_class) for each in options(value or UNKNOWN)])
 
 
 def is_descriptor(cx: Interpreter, value: Value, method: str = "__get__") -> bool:

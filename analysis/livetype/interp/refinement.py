@@ -29,11 +29,11 @@ from livetype.values.kinds import (
 
 def refine(cx: Interpreter, expected: Value, actual: Value) -> Value:
     """What a value is, given both its declaration and what was inferred: the latter, where it fits."""
-    if isinstance(expected, Unknown) or actual is NEVER:
+    if isinstance(expected, Unknown) or actual is NEVER or actual is expected:
         return actual
     if isinstance(expected, Special) and expected.kind == "guard":
         expected = cx.builtin("bool")
-    return join(_refine(cx, expected, each) for each in options(actual))
+    return join([_refine(cx, expected, each) for each in options(actual)])
 
 
 def _refine(cx: Interpreter, expected: Value, actual: Value) -> Value:

@@ -37,19 +37,21 @@ class Trail:
         for run in self.runs:
             footprint.files.add(str(source_of_frame(run.frame).path))
             pending.update(*(each.reads for each in (*run.timeline.traces.values(), *run.entries.values())))
-        seen, followed = set(pending), set[Chunk]()
+        seen, followed, runs = set(pending), set[Chunk](), set(self.runs)
         while pending:
             key = pending.pop()
             _note(footprint, key)
             footprint.words |= modules.ways_to_fill(key)
             for run in modules.runs_writing(key):
-                footprint.modules.add(str(source_of_frame(run.frame).path))
-                for chunk in set(run.timeline.writers_of(key)) - followed:
-                    followed.add(chunk)
-                    footprint.names.update(scope_of(chunk).bound)
-                    fresh = run.timeline.traces[chunk].reads.keys() - seen
-                    seen |= fresh
-                    pending |= fresh
+                runs.add(run)
+                for chunk in run.timeline.writers_of(key):
+                    if chunk not in followed:
+                        followed.add(chunk)
+                        fresh = run.timeline.traces[chunk].reads.keys() - seen
+                        seen |= fresh
+                        pending |= fresh
+        footprint.names.update(*(scope_of(each).bound for each in followed))
+        footprint.modules.update(str(source_of_frame(each.frame).path) for each in runs)
 
 
 def _note(footprint: Footprint, key: Key) -> None:

@@ -127,7 +127,8 @@ class Modules:
             self._fillers[key, reader] = registries.fillers_of(home, key, reader)
         trees, ways = self._fillers[key, reader]
         states = []
-        self._ways_to_fill.setdefault(key, set()).update(ways)
+        if ways:
+            self._ways_to_fill.setdefault(key, set()).update(ways)
         for run in map(self.run_of, trees):
             self._fills.setdefault(run.tree, set()).add(key)
             states.append(run.left_in(key, ways))
@@ -139,7 +140,8 @@ class Modules:
         return self._ways_to_fill.get(key, set())
 
     def runs_writing(self, key: Key) -> list[ModuleRun]:
-        trees = [key[0].home, *(tree for tree, keys in self._fills.items() if key in keys)]
+        fills = self._fills.items() if key in self._ways_to_fill else ()
+        trees = [key[0].home, *(tree for tree, keys in fills if key in keys)]
         return [self._runs[each] for each in trees if each in self._runs]
 
     def spread_staleness(self, run: ModuleRun, stale: Iterable[Chunk]) -> None:

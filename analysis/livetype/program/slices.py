@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import gast
 
@@ -78,9 +78,22 @@ class _Cut:
         if isinstance(statement, gast.Assign | gast.AnnAssign | gast.AugAssign):
             parts: Sequence[gast.AST] = getattr(statement, "targets", None) or [statement.target]  # type: ignore[union-attr]
         else:
-            parts = [statement]
+            parts = list(_touched(statement))
         changeable = {each for each in self._needed if each.partition(".")[0] in self._locals}
         return any(not changeable.isdisjoint(_variables(each)) for each in parts)
+
+
+def _touched(node: gast.AST) -> Iterator[gast.AST]:
+    """The parts that it may change or narrow. What an argument is computed from is only read."""
+    match node:
+        case gast.Expr(value=gast.Call() as call):
+            yield call.func
+            given = (*call.args, *(each.value for each in call.keywords))
+            yield from (each for each in given if not any(isinstance(part, gast.Call) for part in walk(each)))
+        case gast.For(body=body, orelse=orelse, iter=source):
+            yield from (source, *(part for each in flatten([*body, *orelse]) for part in _touched(each)))
+        case _:
+            yield node
 
 
 def _variables(node: gast.AST) -> set[str]:

@@ -20,7 +20,6 @@ from livetype.values.kinds import (
     Unknown,
     Value,
     Why,
-    options,
     tensor_of,
 )
 
@@ -33,15 +32,26 @@ MAX_VARIANTS = 4  # Observed objects, or tuple lengths, of one class.
 
 def union(values: Iterable[Value]) -> Value:
     """Exactly these options, as an annotation spells them."""
-    found = tuple({option: None for value in values for option in options(value)})
+    found: dict[Value, None] = {}
+    for value in values:
+        if type(value) is Union:
+            found.update(dict.fromkeys(value.options))
+        elif value is not NEVER:
+            found[value] = None
     if len(found) == 1:
-        return found[0]
-    return Union(found) if found else NEVER
+        return next(iter(found))
+    return Union(tuple(found)) if found else NEVER
 
 
 def join(values: Iterable[Value]) -> Value:
     """One of these, not known which. Tensors keep the sizes on which they agree."""
-    return _simplify(union(values), keep_shapes=False)
+    value = union(values)
+    if type(value) is not Union or value.is_simple:
+        return value
+    simple = _simplify(value, keep_shapes=False)
+    # Whether a longer one has a common base depends on what is known of its classes so far.
+    value.is_simple = simple is value and len(value.options) <= MAX_OPTIONS
+    return simple
 
 
 def gather(values: Iterable[Value]) -> Value:

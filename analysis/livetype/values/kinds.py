@@ -251,6 +251,14 @@ class Special(Value):
 
 class Union(Value):
     options: tuple[Value, ...]
+    is_simple: bool = field(init=False, default=False, repr=False)  # A join is known to leave it as it is.
+    has_state: bool = field(init=False, default=False, repr=False)  # Some option may have been changed.
+
+    def __post_init__(self) -> None:
+        self.has_state = any(
+            type(each) is Instance and (each.address or isinstance(each.detail, Observed | Made))
+            for each in self.options
+        )
 
 
 NEVER = Never()

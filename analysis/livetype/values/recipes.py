@@ -21,12 +21,13 @@ Keywords: TypeAlias = "Iterable[tuple[str, Recipe]]"
 class Recipe:
     """One operation and its parts. Equal recipes are the same object."""
 
-    __slots__ = ("__weakref__", "depth", "key", "op", "packages", "parts")
+    __slots__ = ("__weakref__", "depth", "has_unknown", "key", "op", "packages", "parts")
 
     op: str
     parts: tuple[Part, ...]
     key: str  # A digest of the whole expression, the same in every process.
     depth: int
+    has_unknown: bool  # At any depth.
     packages: frozenset[str]  # The top-level packages that evaluating it imports.
 
     def __repr__(self) -> str:
@@ -66,6 +67,7 @@ def make(op: str, *parts: Part) -> Recipe:
         recipe.key = hashlib.blake2b(spelling.encode(), digest_size=12).hexdigest()
         inputs = list(_recipes_in(parts))
         recipe.depth = 1 + max((each.depth for each in inputs), default=0)
+        recipe.has_unknown = op == "unknown" or any(each.has_unknown for each in inputs)
         own = [str(parts[0]).partition(".")[0]] if op in ("import", "tensor") else []
         recipe.packages = frozenset(own).union(*(each.packages for each in inputs))
         _interned[spelling] = recipe

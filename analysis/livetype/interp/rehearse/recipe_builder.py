@@ -72,6 +72,8 @@ class RecipeBuilder:
         self.is_guess = False  # Something guessed went in, so the result is one.
         self.is_possible = True
         self.open_count = 0  # Of unknowns and shapeless tensors: the worker tries many candidates for each.
+        self.inherited_count = 0  # Of operands that were made from unknowns, which it must try again.
+        self.has_shapeless = False
         self.fixes_a_size = False
         self._depth = 0
 
@@ -80,8 +82,11 @@ class RecipeBuilder:
         recipe = self._to_recipe(heap.current(self.cx, value)) if self._depth <= MAX_NESTING else None
         self._depth -= 1
         self.fixes_a_size |= _may_fix_a_size(heap.current(self.cx, value))
+        self.has_shapeless |= _is_shapeless(value)
         if recipe is None or _is_shapeless(value):
             self.open_count += 1
+        elif recipe.has_unknown and fact_of(heap.current(self.cx, value)):
+            self.inherited_count += 1
         if recipe is None:
             self.is_vague = True
             return recipes.unknown()

@@ -194,7 +194,8 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
     if equations.has_failed(cx) or (is_on_trial and failures.takes_an_input_apart(cx, recipe)):
         return UNKNOWN
     plugins = [cx.plugins.named(each) for each in recipe.packages]
-    if builder.open_count + any(each.declares_everything for each in plugins) >= DEAR_OPEN_OPERANDS:
+    open_count = builder.open_count + builder.inherited_count * builder.has_shapeless
+    if open_count + any(each.declares_everything for each in plugins) >= DEAR_OPEN_OPERANDS:
         stated = _declaration(cx, operation)
         if not declared.is_vague(stated) and not any(map(is_uncertain, options(stated))):
             return stated
