@@ -22,6 +22,7 @@ from livetype.project.project import Project
 from livetype.project.settings import Settings
 from livetype.queries.analysis import Analysis
 from livetype.syntax.chunks import Chunk
+from livetype.types import declared
 
 BLOCK = """
 class Layer{n}:
@@ -205,3 +206,26 @@ def test_opening_a_folder_of_5000_files_reads_only_what_is_imported(tmp_path, mo
         assert session.diagnostics(source) == []
     own = [path.relative_to(tmp_path) for path in read if path.is_relative_to(tmp_path)]
     assert own == [Path("package7", "module7.py")]
+
+
+def test_many_union_arguments_do_not_multiply_the_overloads_tried(tmp_path, monkeypatch):
+    names = [f"a{number}" for number in range(30)]
+    formals = ", ".join(f"{each}: int" for each in names)
+    (tmp_path / "main.py").write_text(
+        "from typing import overload\n"
+        f"@overload\ndef connect(text: str, {formals}) -> str: ...\n"
+        f"@overload\ndef connect(text: bytes, {formals}) -> bytes: ...\n"
+        f"def connect(text, *rest): return text\n"
+        f"def use(maybe: int | None): return connect('', {', '.join(['maybe'] * 30)})\n"
+    )
+    attempt, tried = declared.attempt, itertools.count(1)
+
+    def counted(*given, **named):
+        assert next(tried) < 500
+        return attempt(*given, **named)
+
+    monkeypatch.setattr(declared, "attempt", counted)
+    with Session(tmp_path, trusted=False) as session:
+        session.analysis.begin(Deadline())
+        assert session.diagnostics(session.project.source(tmp_path / "main.py")) == []
+    assert next(tried) > 2

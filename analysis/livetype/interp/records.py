@@ -251,7 +251,7 @@ def _values(
 
 def initialise(cx: Interpreter, instance: Instance, passed: Arguments, checked: bool) -> bool:
     listed = init_fields(cx, instance.cls)
-    if listed is None:
+    if listed is None or is_named_tuple(cx, instance.cls):  # Its fields are set by `__new__`.
         return False
     values = _values(cx, instance.cls, listed, passed, checked)
     for name, value in values.items():

@@ -36,6 +36,7 @@ from livetype.values.kinds import (
 
 MAX_AMBIGUOUS_CLASSES = 3  # If unknown arguments leave more results possible, the result is unknown.
 MAX_EXPANDED_UNION = 6
+MAX_EXPANSIONS = 24  # Of all the union arguments together, whose options multiply.
 _ANY_TEXT = ("AnyStr", "AnyOrLiteralStr")
 _MUTABLE_PARAMETERS = (
     "list",
@@ -146,7 +147,9 @@ def attempt(cx: Behaviour, function: Function, passed: Arguments, *, strict: boo
     )
 
 
-def choose(cx: Behaviour, overloads: Sequence[Function], passed: Arguments) -> list[Attempt]:
+def choose(
+    cx: Behaviour, overloads: Sequence[Function], passed: Arguments, room: int = MAX_EXPANSIONS
+) -> list[Attempt]:
     """The overloads that may be the one: several where an argument is unknown or a union."""
     chosen: list[Attempt] = []
     if passed.star is not None:  # Any number of arguments fits only a signature that takes any number.
@@ -161,11 +164,12 @@ def choose(cx: Behaviour, overloads: Sequence[Function], passed: Arguments) -> l
         return chosen
     values = passed.values()
     for index, value in enumerate(values):
-        if isinstance(value, Union) and len(value.options) <= MAX_EXPANDED_UNION:
+        if isinstance(value, Union) and len(value.options) <= min(room, MAX_EXPANDED_UNION):
             variants = [
                 passed.with_values([*values[:index], each, *values[index + 1 :]]) for each in value.options
             ]
-            return [found for variant in variants for found in choose(cx, overloads, variant)]
+            room //= len(variants)
+            return [found for variant in variants for found in choose(cx, overloads, variant, room)]
     return chosen
 
 
