@@ -78,6 +78,7 @@ class Client:
         self.texts: dict[str, str] = {}
         self.pushed: dict[str, list[dict[str, Any]]] = {}
         self._replies: queue.Queue[dict[str, Any] | None] = queue.Queue()
+        self.replied_at: dict[int, float] = {}
         self._count = 0
         self._write_lock = threading.Lock()
         threading.Thread(target=self._read, daemon=True).start()
@@ -127,6 +128,7 @@ class Client:
     def _receive(self, message: dict[str, Any]) -> None:
         method = message.get("method")
         if method is None:
+            self.replied_at[message["id"]] = time.perf_counter()
             self._replies.put(message)
         elif method == "textDocument/publishDiagnostics":
             self.pushed[message["params"]["uri"]] = message["params"]["diagnostics"]
@@ -138,11 +140,15 @@ class Client:
     def notify(self, method: str, params: Any) -> None:
         self._send({"method": method, "params": params})
 
+    def ask(self, method: str, params: Any) -> int:
+        """Send a request without waiting. Returns its key in `replied_at`."""
+        self._count += 1
+        self._send({"id": self._count, "method": method, "params": params})
+        return self._count
+
     def request(self, method: str, params: Any, timeout: float = 120) -> Any:
         """Return the result, or None on an error reply, a time-out or a dead server."""
-        self._count += 1
-        ident, deadline = self._count, time.monotonic() + timeout
-        self._send({"id": ident, "method": method, "params": params})
+        ident, deadline = self.ask(method, params), time.monotonic() + timeout
         while self.process.poll() is None:
             try:
                 reply = self._replies.get(timeout=max(deadline - time.monotonic(), 0))
@@ -193,17 +199,17 @@ class Client:
             time.sleep(0.02)
         return self.pushed.get(uri, [])
 
-    def _at(self, uri: str, offset: int) -> dict[str, Any]:
+    def at(self, uri: str, offset: int) -> dict[str, Any]:
         return {"textDocument": {"uri": uri}, "position": position(self.texts[uri], offset)}
 
     def complete(self, uri: str, offset: int) -> set[str]:
-        result = self.request("textDocument/completion", self._at(uri, offset)) or []
+        result = self.request("textDocument/completion", self.at(uri, offset)) or []
         items = result["items"] if isinstance(result, dict) else result
         self.incomplete = isinstance(result, dict) and result.get("isIncomplete", False)
         return {item["label"].split("(")[0] for item in items}
 
     def hover(self, uri: str, offset: int) -> str:
-        result = self.request("textDocument/hover", self._at(uri, offset)) or {}
+        result = self.request("textDocument/hover", self.at(uri, offset)) or {}
         contents = result.get("contents", "")
         parts = contents if isinstance(contents, list) else [contents]
         return "\n".join(part["value"] if isinstance(part, dict) else part for part in parts)
@@ -211,7 +217,7 @@ class Client:
     def type_names(self, uri: str, offset: int) -> str:
         """The names that go-to-type-definition lands on, joined as a union."""
         names = set()
-        for place in self.request("textDocument/typeDefinition", self._at(uri, offset)) or []:
+        for place in self.request("textDocument/typeDefinition", self.at(uri, offset)) or []:
             start, end = place["range"]["start"], place["range"]["end"]
             with contextlib.suppress(OSError, IndexError, UnicodeError):
                 lines = Path(unquote(urlparse(place["uri"]).path)).read_text("utf-8").split("\n")

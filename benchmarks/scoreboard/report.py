@@ -16,6 +16,8 @@ from pathlib import Path
 import endurance
 import latency
 import packages
+import responsiveness
+import scale
 import score
 import score_projects
 import throughput
@@ -90,6 +92,16 @@ def real_code(arguments: argparse.Namespace) -> None:
     table("Latency in a large workspace, in milliseconds", "Server", rows)
 
 
+def under_load(arguments: argparse.Namespace) -> None:
+    rows = ((each, numbers(responsiveness.measure(each))) for each in arguments.servers or FAST_SERVERS)
+    table("With slow work in hand, in milliseconds", "Server", rows)
+
+
+def growth(arguments: argparse.Namespace) -> None:
+    table("By project size", "Lines", ((f"{each:,}", numbers(scale.of_size(each))) for each in scale.SIZES))
+    table("Over a long edit in a real project", "Server", [("livetype", numbers(scale.long_edit()))])
+
+
 def memory(arguments: argparse.Namespace) -> None:
     rows = ((each, numbers(endurance.growth(each))) for each in arguments.servers or ["livetype"])
     table("Memory over a long edit", "Server", rows)
@@ -120,6 +132,8 @@ PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
     "accuracy": accuracy,
     "latency": speed,
     "packages": real_code,
+    "responsiveness": under_load,
+    "scale": growth,
     "memory": memory,
     "start": start,
     "flatten": flatten,
