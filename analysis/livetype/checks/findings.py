@@ -79,12 +79,12 @@ def _runs(contexts: Contexts, source: Source) -> list[State]:
     states = [module]
     # Where libraries are asked, even a function that can show no mistake settles what hover will ask.
     warms_up = program.plugins.computes(source.tree) and not program.deadline.only_mistakes
-    called = {
-        node: contexts.from_entry_points(node)
+    called = contexts.from_entry_points(
+        node
         for chunk in (source.tree.body if program.plugins.computes(source.tree) else ())
         for node, is_certain in _functions(chunk)
         if is_certain and node not in reached
-    }
+    )
     # Assumed inputs take many rehearsals, and add little to a class that has been run on real ones.
     with_shapes = {class_around(node) for node, found in called.items() if assumed_contexts.has_shapes(found)}
     for position, chunk in enumerate(source.tree.body):

@@ -16,7 +16,15 @@ from livetype.interp.stepping import Call
 from livetype.program import assumed_contexts, assumed_inputs, declared_contexts, evaluation, gaps
 from livetype.program.evaluation import Context, Evaluated
 from livetype.program.program import Program
-from livetype.program.search import CallSearch, Reached, is_complete
+from livetype.program.search import (
+    ENTRY_POINTS,
+    MAX_STEPS,
+    SCRIPTS,
+    CallSearch,
+    Reached,
+    is_complete,
+    steps_of,
+)
 from livetype.program.states import State
 from livetype.program.survey import Survey, says_nothing
 from livetype.project.sources import source_of
@@ -145,10 +153,16 @@ class Contexts:
         is_whole = search.run_every_entry_point()
         return _contexts(node, search.found), is_whole
 
-    def from_entry_points(self, node: NamedFunction) -> list[Context]:
-        search = self._search(node, in_other_files=True)
-        search.run(only_entry_points=True)
-        return _contexts(node, search.found)
+    def from_entry_points(self, nodes: Iterable[NamedFunction]) -> dict[NamedFunction, list[Context]]:
+        """For the functions of one file. Once they have had one search's steps, only scripts are run."""
+        found, states, steps = {}, set[State](), 0
+        for node in nodes:
+            search = self._search(node, in_other_files=True)
+            search.run(SCRIPTS if steps >= MAX_STEPS else ENTRY_POINTS)
+            steps += sum(map(steps_of, set(search.states) - states))
+            states.update(search.states)
+            found[node] = _contexts(node, search.found)
+        return found
 
     def _is_open(self, node: FunctionNode) -> bool:
         """Annotations say what a parameter is, but seldom its shape."""

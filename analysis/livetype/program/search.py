@@ -27,6 +27,8 @@ from livetype.values.kinds import Function, Value, has_unknown
 
 MAX_STEPS = 60_000  # For each kind of caller. It is about a second's worth.
 LEAST_STEPS_FOR_A_RUN = 1_500  # What is charged even for a short one, which may have had to be parsed.
+# Scripts come first, then tests and other functions that nothing calls, then the callers between.
+SCRIPTS, ENTRY_POINTS, ALL_CALLERS = range(3)
 
 
 class Reached(NamedTuple):
@@ -47,15 +49,17 @@ class CallSearch:
         self._enough_within: int | None = None  # The distance of the first entry to leave nothing unknown.
         self._resumed: set[object] = set()
 
-    def run(self, *, only_entry_points: bool = False) -> None:
-        """Scripts come first, then tests and other functions that nothing calls, then the callers between."""
+    def run(self, last_kind: int = ALL_CALLERS) -> None:
         distances, roots = self._callers
-        entry_points = [each for each in distances if each in roots and distances[each]]
-        self._run_all(each for each in entry_points if each.scope == AT_IMPORT)
-        if self._enough_within is None:
-            self._run_all(each for each in entry_points if each.scope != AT_IMPORT)
-        if self._enough_within is None and not only_entry_points:
-            self._run_all([each for each in distances if each not in roots and distances[each]])
+
+        def kind(caller: Caller) -> int:
+            return (
+                ALL_CALLERS if caller not in roots else SCRIPTS if caller.scope == AT_IMPORT else ENTRY_POINTS
+            )
+
+        for wanted in range(last_kind + 1):
+            if self._enough_within is None:
+                self._run_all([each for each in distances if distances[each] and kind(each) == wanted])
 
     def run_every_entry_point(self) -> bool:
         """Also those that a nearer one makes needless for a hover. False if the steps ran out."""
@@ -86,12 +90,13 @@ class CallSearch:
         state, site = entry, None
         while True:
             self.states.append(state)
-            self._steps += max(LEAST_STEPS_FOR_A_RUN, sum(each.cost for each in state.roots if each.reached))
+            self._steps += max(LEAST_STEPS_FOR_A_RUN, steps_of(state))
             if calls := state.calls(self._node):
                 self.found.append(Reached(state, site or state.site_leading_to(self._node)))
                 if any(is_complete(each) for each in calls):
                     return True
-            for trace in state.cut_short:
+            # A resumed call has lost the guards around it, so it shows values and proves no mistake.
+            for trace in () if state.run.program.deadline.only_mistakes else state.cut_short:
                 for function, given in _unfinished(trace):
                     if (rank := self._rank(function, given)) is not None:
                         heapq.heappush(queue, (rank, next(order), state, site, trace, function, given))
@@ -110,6 +115,10 @@ class CallSearch:
         distance = self._callers.distances.get(caller)
         values = given.values() if isinstance(given, Arguments) else given
         return None if distance is None else (any(map(has_unknown, values)), distance)
+
+
+def steps_of(state: State) -> int:
+    return sum(each.cost for each in state.roots if each.reached)
 
 
 def resume(state: State, function: Function, given: Arguments | tuple[Value, ...]) -> State:
