@@ -12,10 +12,12 @@ from livetype.index.bindings import module_names
 from livetype.index.facts import Facts
 from livetype.index.reading import facts_of_tree
 from livetype.interp import cells, imports
-from livetype.interp.findings import AbsentFromModule, Finding, Replacement
+from livetype.interp.findings import AbsentFromModule, Finding, Replacement, Severity
 from livetype.interp.rehearse import observation
 from livetype.program.program import Program
+from livetype.project.folders import stamp_of
 from livetype.project.sources import Source, absolute_name
+from livetype.syntax.paths import ancestors, enclosing_function
 from livetype.types.frames import module_frame
 from livetype.values.kinds import Module
 
@@ -34,12 +36,15 @@ def check(evidence: Evidence, event: AbsentFromModule) -> Finding | None:
         return None  # Any condition may stand for a version that has the name.
     if conditions.is_for_another_platform(evidence.node):
         return None
+    is_deferred = isinstance(evidence.node, gast.alias) and enclosing_function(ancestors(evidence.node))
+    severity: Severity = "warning" if is_deferred else "error"  # As for a missing module.
     plain = f"module '{module.name}' has no attribute '{name}'"
     if len(event.complaint) > len(plain) + 1:  # It says more, such as what replaced the name.
         meant = spelling.quoted(event.complaint, real)
-        return evidence.finding("missing-attribute", event.complaint, _renaming(evidence.node, meant))
-    message = spelling.suggesting(plain, meant)
-    return evidence.finding("missing-attribute", message, _renaming(evidence.node, meant))
+        message = event.complaint
+    else:
+        message = spelling.suggesting(plain, meant)
+    return evidence.finding("missing-attribute", message, _renaming(evidence.node, meant), severity)
 
 
 def _renaming(node: gast.AST, meant: str | None) -> Replacement | None:
@@ -56,8 +61,8 @@ def _names_without(evidence: Evidence, module: Module, name: str) -> Iterable[st
     stub = imports.frame_of(cx, module) if module.origin == "stdlib" else None
     if module.name in ("sys", "builtins", "__main__") or name.startswith("_"):
         return None
-    if stub and name in stub.tree.text:
-        return None  # It is declared for other platforms or versions.
+    if stub and (name in stub.tree.text or (module.code and program.index.facts(module.code).names(name))):
+        return None  # It is there for other platforms or versions.
     return (observation.live_members(cx, module.recipe) if module.recipe else None) or ()
 
 
@@ -80,6 +85,9 @@ def _lacks(program: Program, module: Source, module_name: str, name: str, import
         (module_frame(module.tree), cells.may_define(name)), None
     ):
         return False
+    holder = module.path.parents[module.path.stem == "__init__"]
+    if module.name != module_name and stamp_of(holder / "__init__.py"):
+        return False  # It was found by a guess, and a library of that name may be meant.
     program.index.sought |= {name, *_MAKE_NAMES}
     facts = facts_of_tree(module.tree)
     may_gain = facts.uses.mentions(_MAKE_NAMES) or not _MAKE_NAMES.isdisjoint(

@@ -139,6 +139,10 @@ def is_descriptor(cx: Interpreter, value: Value, method: str = "__get__") -> boo
     )
 
 
+def _manages_an_attribute(cx: Interpreter, value: Value) -> bool:
+    return is_descriptor(cx, value) or is_descriptor(cx, value, "__set__")
+
+
 def _is_compiled(value: Value) -> bool:
     """Such a function does not become a method. A stub does not say, so its first parameter is the hint."""
     if not isinstance(value, Function) or value.frame.kind != "module":
@@ -167,7 +171,8 @@ def _bind(cx: Interpreter, value: Value, member: Member, receiver: Value, on_cla
     if is_descriptor(cx, value):
         with cx.guarded():
             return cx.special(value, "__get__", cx.none if on_class else receiver, owner) or UNKNOWN
-    return value
+    # With `__set__` alone, it keeps the real value in the object's dictionary.
+    return UNKNOWN if not on_class and is_descriptor(cx, value, "__set__") else value
 
 
 def takes_stores(cx: Interpreter, member: Member | None) -> bool:
@@ -182,7 +187,7 @@ def default_of(cx: Interpreter, owner: Instance, name: str) -> Value | None:
     member = classes.users_member(cx, owner.cls, name)
     if member and isinstance(member.value, Function):
         return Bound(member.value, owner)
-    if member is None or not isinstance(member.value, Instance) or is_descriptor(cx, member.value):
+    if member is None or not isinstance(member.value, Instance) or _manages_an_attribute(cx, member.value):
         return None
     is_column = member.declared is None and _class_variable(cx, member.value, on_class=False)
     return None if is_column else member.value
@@ -196,7 +201,9 @@ def of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
     if modelled := _built_in_attribute(cx, owner, name) or hooks.attribute(cx, owner, name):
         return modelled
     is_plain_value = member is None or (
-        member.declared is None and isinstance(member.value, Instance) and not is_descriptor(cx, member.value)
+        member.declared is None
+        and isinstance(member.value, Instance)
+        and not _manages_an_attribute(cx, member.value)
     )
     if (
         owner.address is None
