@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
+from livetype.index.files import Check, Index
 from livetype.values.facts import MemberKind
 
 _ADDED_IN: dict[tuple[int, int], tuple[str, ...]] = {
@@ -43,3 +44,13 @@ def builtin_names(version: tuple[int, int]) -> Mapping[str, MemberKind]:
             else:
                 names.pop(name, None)
     return names
+
+
+def is_made_built_in(index: Index, name: str, check: Check) -> bool:
+    """By some file of the project, which stores it on the `builtins` module."""
+    for facts in map(index.facts, index.candidates(["builtins"], check)):
+        owners = {each.alias or each.module for each in facts.imports if each.module == "builtins"}
+        uses = facts.uses
+        if name in uses.stored_on(*owners) or (owners and name in uses.strings and "setattr" in uses.calls):
+            return True
+    return False

@@ -14,9 +14,10 @@ from livetype.interp.findings import AbsentMember, LibraryCall, Misfit, Misused
 from livetype.interp.interpreter import Interpreter
 from livetype.project.sources import Definition
 from livetype.types import arguments, classes, declared
-from livetype.types.arguments import Arguments
+from livetype.types.arguments import Arguments, Formal
 from livetype.types.declarations import decorator_names
 from livetype.types.frames import source_of_frame
+from livetype.values.facts import ParameterKind
 from livetype.values.kinds import (
     NOT_FOUND,
     Bound,
@@ -144,7 +145,7 @@ def declared_call(cx: Interpreter, overloads: Sequence[Function], passed: Argume
         tuple(
             replace(
                 each,
-                kind="either" if each.kind == "positional" else each.kind,
+                kind=_lenient_kind(each, formals),
                 optional=each.optional or len(listed) > 1,
             )
             for each in formals
@@ -153,3 +154,9 @@ def declared_call(cx: Interpreter, overloads: Sequence[Function], passed: Argume
     )
     if all(_PLAIN_DECORATORS.issuperset(decorator_names(each.node)) for each in overloads):
         cx.suspect(Misfit(first.name, lenient, passed))
+
+
+def _lenient_kind(formal: Formal, formals: Sequence[Formal]) -> ParameterKind:
+    if formals[-1].kind == "double-star":  # Then `format(self=x)` gives no second `self`.
+        return "positional" if formal.name == "self" else formal.kind
+    return "either" if formal.kind == "positional" else formal.kind

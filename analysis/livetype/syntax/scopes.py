@@ -68,7 +68,9 @@ def scope_of(node: ScopeNode | Chunk) -> Scope:
     if isinstance(node, Chunk):
         if node.scope is None:
             name = node.defines
-            node.scope = Scope({name: [node]}) if name else scope_of_body(node.statements)
+            # A default value or a decorator may bind a name too.
+            node.scope = scope_of_body(node.statements) if not name or ":=" in node.text else Scope()
+            node.scope.bound |= {name: [node]} if name else {}
         return node.scope
     scope: Scope | None = vars(node).get("_scope")
     if scope is None:
@@ -96,7 +98,7 @@ def _collect(scope: Scope, roots: Iterable[gast.AST]) -> None:
                 scope.bind(node.id, node)
         elif type(node) is not Chunk:
             stack += reversed(_visit(scope, node))
-        elif node.defines:
+        elif node.defines and ":=" not in node.text:
             scope.bind(node.defines, node)
         else:
             scope.include(scope_of(node))

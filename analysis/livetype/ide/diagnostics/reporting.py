@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import gast
 
+from livetype.checks.builtin_names import is_made_built_in
 from livetype.checks.conditions import is_for_another_platform
 from livetype.checks.undefined_name import read_in_steps, undefined_names
 from livetype.ide.cursor.lexing import place_at
@@ -52,12 +53,15 @@ _NOQA_UNDEFINED = re.compile(r"#\s*noqa(?::[\w\s,]*\bF821\b|(?![:\w]))", re.IGNO
 def early_diagnostics(analysis: Analysis, source: Source, *, companion: bool = False) -> list[Diagnostic]:
     """Those that wait for no library and no inference. The libraries start to load meanwhile."""
     analysis.start_loading(source)
-    read_in_steps(source.tree.body, analysis.deadline.check)  # Parsing a long file takes seconds.
-    return (
-        []
-        if companion
-        else sorted(syntactic_diagnostics(analysis.project, source), key=lambda each: each.start)
-    )
+    check = analysis.deadline.check
+    read_in_steps(source.tree.body, check)  # Parsing a long file takes seconds.
+
+    def stands(found: Diagnostic) -> bool:
+        name = source.tree.text[found.start : found.end]
+        return found.code != "undefined-name" or not is_made_built_in(analysis.index, name, check)
+
+    found = [] if companion else syntactic_diagnostics(analysis.project, source)
+    return sorted(filter(stands, found), key=lambda each: each.start)
 
 
 def diagnostics(analysis: Analysis, source: Source, *, companion: bool = False) -> list[Diagnostic]:
