@@ -94,6 +94,12 @@ PLACES = {
     "uses_scale.py": [["from base import scale\n"], ["scale(1)\n", ""]],
     "uses_patch.py": [["from base import Base\nBase().extra\n"]],
     "patch.py": [["def patch(thing): thing.extra = 1\n", "def patch(thing): pass\n"]],
+    "table.py": [["HANDLERS = {}\ndef register(f):\n    HANDLERS['one'] = f\n    return f\n"]],
+    "handlers.py": [
+        ["from table import register\n"],
+        ["@register\ndef one(): pass\n", "@register\ndef one(a): pass\n", ""],
+    ],
+    "uses_table.py": [["import handlers, table\ntable.HANDLERS['one']()\n"]],
     "alone.py": [["def shout(text): return str(text).upper()\n", "nowhere\n"]],
 }
 

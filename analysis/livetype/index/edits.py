@@ -36,16 +36,19 @@ def _entry(chunk: Chunk) -> Entry:
     return Entry(digest(chunk.text.strip()), " ".join(scope.bound), " ".join(effects), is_plain)
 
 
-def touched_names(old: Sequence[Entry], new: Sequence[Entry]) -> set[str] | None:
-    """None if it may be any of them."""
+def touched_names(old: Sequence[Entry], new: Sequence[Entry]) -> tuple[set[str], bool]:
+    """Also says whether any of the file's other names may have changed too."""
     common = Counter(each.digest for each in old) & Counter(each.digest for each in new)
     gone, added = ([each for each in side if each.digest not in common] for side in (old, new))
     before, after = ([each.digest for each in side if each.digest in common] for side in (old, new))
-    if before != after or not all(each.is_plain for each in (*gone, *added)):
-        return None
+    is_wide = before != after or not all(each.is_plain for each in (*gone, *added))
     bound = {name for each in (*gone, *added) for name in each.binds.split()}
-    return bound | {name for _, name in _effects(gone) ^ _effects(added)}
+    return bound | {name for _, name in _effects(gone) ^ _effects(added)}, is_wide
 
 
 def _effects(entries: Iterable[Entry]) -> set[tuple[str, str]]:
-    return {(each.binds, name) for each in entries for name in each.effects.split()}
+    return {
+        (each.binds if each.is_plain else each.digest, name)
+        for each in entries
+        for name in each.effects.split()
+    }

@@ -80,9 +80,13 @@ class Index:
 
     def candidates(self, words: Iterable[str], check: Check) -> set[Path]:
         """The files that may name one of the words. Leaving the others unparsed changes no answer."""
-        self.files()
         wanted = set(words)
         self.sought |= wanted
+        return self.holders(wanted, check)
+
+    def holders(self, wanted: set[str], check: Check) -> set[Path]:
+        """As `candidates`, for a caller that notes by itself what it rests on."""
+        self.files()
         if len(self._holders) > MAX_REMEMBERED_WORDS:
             self._holders = {}
         scans = {word: self._holders.setdefault(word, ([], 0)) for word in wanted}

@@ -18,7 +18,7 @@ def fillers(
 ) -> list[Source]:
     """Of those that the reader imports, at any depth. `ways` names the container and what changes it."""
     found = set()
-    for path in index.candidates(ways, check) - {home.path, reader.path}:
+    for path in index.holders(ways, check) - {home.path, reader.path}:
         check()
         uses = index.facts(path).at_import
         if not ways.isdisjoint(uses.calls | uses.reads):

@@ -84,7 +84,7 @@ def sources_with(cx: Interpreter, *words: str) -> Iterator[Source]:
     """The workspace files whose text holds one of the words."""
     for word in words:
         cx.read((cx.home, (cells.WORD_SOUGHT, word)))
-    paths = sorted(cx.world.index.candidates(words, cx.world.deadline.check))
+    paths = sorted(cx.world.index.holders({*words}, cx.world.deadline.check))
     return filter(None, (cx.world.project.source(path) for path in paths if path.suffix == ".py"))
 
 

@@ -41,7 +41,7 @@ class Trail:
         while pending:
             key = pending.pop()
             _note(footprint, key)
-            footprint.words |= modules.ways_to_fill(key)
+            footprint.names |= modules.ways_to_fill(key)
             for run in modules.runs_writing(key):
                 runs.add(run)
                 for chunk in run.timeline.writers_of(key):

@@ -179,7 +179,8 @@ class Project:
 
     def _real(self, path: Path) -> Path:
         if path not in self._real_paths:
-            self._real_paths[path] = Path(os.path.realpath(path))
+            real = os.path.realpath(path)
+            self._real_paths[path] = path if real == str(path) else Path(real)  # Its hash is known.
         return self._real_paths[path]
 
     def _read(self, path: Path, real: Path) -> None:

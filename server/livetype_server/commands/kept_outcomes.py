@@ -22,14 +22,15 @@ _WORD = re.compile(r"\w+")
 
 class _Edit(NamedTuple):
     path: str
-    names: set[str] | None  # None stands for all of the file's.
+    names: set[str]
+    is_wide: bool  # Any other name of the file may have changed too.
     words: str  # All that it held, before and after.
 
     def reaches(self, footprint: Footprint) -> bool:
         sought = map(_WORD.findall, footprint.words)
         if self.path in footprint.files or any(all(map(self.words.__contains__, each)) for each in sought):
             return True
-        return self.path in footprint.modules if self.names is None else bool(self.names & footprint.names)
+        return bool(self.names & footprint.names) or (self.is_wide and self.path in footprint.modules)
 
 
 def basis(source: Source, footprint: Footprint) -> str:
@@ -38,24 +39,26 @@ def basis(source: Source, footprint: Footprint) -> str:
 
 
 def still_good(outcomes: Mapping[str, Outcome], edited: Iterable[str]) -> dict[str, Outcome]:
-    """A file that had reports is always checked again."""
+    """A file that had errors, or reports that point into other files, is always checked again."""
     try:
         changes = [_edit(path, outcomes[path]) for path in edited]
     except (OSError, ValueError):
         return {}
 
     def holds(outcome: Outcome) -> bool:
+        if not outcome.basis or any(each.is_error or each.notes for each in outcome.reports):
+            return False
         footprint = Footprint(*map(set, json.loads(outcome.basis)[0]))
         return not any(each.reaches(footprint) for each in changes)
 
-    return {path: each for path, each in outcomes.items() if each.basis and not each.reports and holds(each)}
+    return {path: each for path, each in outcomes.items() if holds(each)}
 
 
 def _edit(path: str, before: Outcome) -> _Edit:
     _, outline, words = json.loads(before.basis)
     tree = Tree(read_source(Path(path)), version=NEWEST_VERSION)
-    names = edits.touched_names([edits.Entry(*each) for each in outline], edits.outline(tree.body))
-    return _Edit(path, names, f"{words} {_words(tree)}")
+    touched = edits.touched_names([edits.Entry(*each) for each in outline], edits.outline(tree.body))
+    return _Edit(path, *touched, f"{words} {_words(tree)}")
 
 
 def _words(tree: Tree) -> str:

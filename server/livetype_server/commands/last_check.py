@@ -18,6 +18,7 @@ from livetype_server.commands.reports import Note, Outcome, Report, Spot
 
 _LOOKS = frozenset({"open", "os.listdir", "os.scandir", "sqlite3.connect", STAMP_EVENT})
 _CLOCK_TICK_NS = 20_000_000  # Of a file system whose times have fractions of a second.
+_SHELL_STATE = ("_", "OLDPWD", "PWD", "SHLVL")
 _PRESENTATION = ("format", "warnings")
 
 
@@ -47,7 +48,7 @@ class LastCheck:
         self._began = time.time_ns()
         self._cache = cache.default_cache_folder()
         options = {name: value for name, value in vars(arguments).items() if name not in _PRESENTATION}
-        self._key = cache.digest(sorted(os.environ.items()))
+        self._key = cache.digest(sorted(each for each in os.environ.items() if each[0] not in _SHELL_STATE))
         self._unit = self._cache / cache.CHECKS / cache.digest(os.getcwd(), options, sys.executable, __file__)
 
     def recall(self) -> Remembered | None:
