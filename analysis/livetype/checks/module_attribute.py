@@ -85,6 +85,8 @@ def _lacks(program: Program, module: Source, module_name: str, name: str, import
         (module_frame(module.tree), cells.may_define(name)), None
     ):
         return False
+    if program.project.find_module(f"{module_name}.{name}", importer):
+        return False
     holder = module.path.parents[module.path.stem == "__init__"]
     if module.name != module_name and stamp_of(holder / "__init__.py"):
         return False  # It was found by a guess, and a library of that name may be meant.
@@ -93,9 +95,7 @@ def _lacks(program: Program, module: Source, module_name: str, name: str, import
     may_gain = facts.uses.mentions(_MAKE_NAMES) or not _MAKE_NAMES.isdisjoint(
         (*facts.scopes, *facts.made_from)
     )
-    return not (
-        may_gain or facts.names(name) or program.project.find_module(f"{module_name}.{name}", importer)
-    )
+    return not (may_gain or facts.names(name))
 
 
 def absent_imports(program: Program, source: Source) -> Iterator[Finding]:
