@@ -85,6 +85,11 @@ class Trial:
         """Whether a part of the model was not known, which may need another rank than the rest shows."""
         return any(isinstance(node, gast.Call) and isinstance(value, Unknown) for node, value in self.noted())
 
+    def follows_an_input(self) -> bool:
+        axes = set(_axes(self.inputs))
+        dims = (dim for each in self.shapes().values() for dim in each if isinstance(dim, str))
+        return any(dim in axes for dim in dims)
+
     def keeps_the_batch(self) -> bool:
         """A layer may accept one axis fewer than it is meant for, by taking the first for something else."""
         batch = formula(_BATCH)
@@ -201,7 +206,10 @@ class _InputSearch:
         def is_alike(other: int) -> bool:
             return suits(other) if suits(rank) else _progress(at(other)) == _progress(at(rank))
 
-        if rank == _RANKS[0] and ((at(rank).fits and at(rank).is_opaque()) or is_alike(2)) and is_alike(4):
+        # It may fit only because its sizes were lost on the way, where those of another rank were not.
+        is_lost = not at(rank).follows_an_input() and any(each.follows_an_input() for each in trials.values())
+        is_usual = rank == _RANKS[0] and ((at(rank).fits and at(rank).is_opaque()) or is_alike(2))
+        if (is_lost and not clashes) or (is_usual and is_alike(4)):
             self._enter({first: _any_rank(at(rank), first)}, is_trial=False)
         else:
             best = self._with_further_inputs(at(rank), rank)
