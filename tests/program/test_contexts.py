@@ -250,3 +250,22 @@ def test_a_visitor_reaches_the_methods_with_its_prefix(editor, name):
         Visitor().visit(input(), b"x")
         """
     assert shown(editor, fixture)[0] == "bytes"
+
+
+def test_an_explicit_call_of_a_base_shifts_no_argument(editor):
+    fixture = """\
+class Base:
+    def __init__(self, path, line): pass
+    def show(self, path, line): pass
+class Note(Base):
+    def __init__(self, path, INIT, name): Base.__init__(self, "a", 1)
+    def show(self, path, SHOW, name=None): pass
+def use(note: Note): Base.show(note, "a", 1)
+"""
+    assert shown(editor, fixture.replace("INIT", "li$0ne"))[0] == "Unknown"
+    assert shown(editor, fixture.replace("SHOW", "li$0ne"))[0] == "int"
+
+
+def test_a_type_comment_fills_what_a_caller_leaves_unknown(editor):
+    fixture = "def take(val$0ue):  # type: (bytes) -> None\n    pass\ndef give(any): take(any)\n"
+    assert shown(editor, fixture)[0] == "bytes"

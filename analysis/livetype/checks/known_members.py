@@ -47,6 +47,7 @@ _BAGS = ("argparse:Namespace", "types:SimpleNamespace")
 
 class Absence(enum.IntEnum):
     UNKNOWN = enum.auto()
+    POSSIBLE = enum.auto()  # A base, a metaclass or a decorator that is not followed may make up names.
     LIKELY = enum.auto()  # No code in sight provides it, but a subclass or a library's own code could.
     CERTAIN = enum.auto()
 
@@ -64,12 +65,14 @@ def absence(evidence: Evidence, owner: Instance | Class, name: str, *, is_called
         return Absence.UNKNOWN
     if layout.is_protocol or "builtins:type" in layout.labels or records.is_typed_dict(cx, cls):
         return Absence.UNKNOWN
-    if layout.is_open and (cls.in_workspace or not _is_observed(owner)):
+    if layout.is_open and not cls.in_workspace and not _is_observed(owner):
         return Absence.UNKNOWN
     verdicts = [_by_hooks(cx, owner, is_called), *(_by_class(evidence, each, name) for each in layout.mro)]
     if Absence.UNKNOWN in verdicts:
         return Absence.UNKNOWN
-    verdicts += [Absence.LIKELY] * is_uncertain(owner)
+    verdicts += [Absence.LIKELY] * is_uncertain(owner) + [Absence.POSSIBLE] * (
+        layout.is_open and cls.in_workspace
+    )
     return min(*verdicts, _by_project(evidence, owner, name))
 
 
@@ -101,8 +104,9 @@ def _by_hooks(cx: Interpreter, owner: Instance | Class, is_called: bool) -> Abse
         is_seen = isinstance(owner, Instance) and heap.field_names(cx, owner) and owner.address
         return Absence.LIKELY if is_seen else Absence.UNKNOWN
     has_metaclass = layout.metaclass is not None and layout.metaclass.name not in _PLAIN_METACLASSES
-    if has_metaclass and (cls.in_workspace or isinstance(owner, Class)):
+    if has_metaclass and isinstance(owner, Class):
         return Absence.UNKNOWN
+    verdict = Absence.POSSIBLE if has_metaclass and cls.in_workspace else Absence.CERTAIN
     holds_data = any(classes.derives_from(cx, cls, *each.data_attributes) for each in hooks.of_class(cx, cls))
     if holds_data:
         if is_called and not cls.in_workspace:
@@ -113,13 +117,14 @@ def _by_hooks(cx: Interpreter, owner: Instance | Class, is_called: bool) -> Abse
     for each in layout.mro:
         if each in vouched or each.module in ("builtins", "typing"):
             continue
-        may_add = cls.in_workspace and (each.in_workspace or classes.is_third_party(each))
-        methods = ("__getattr__", "__getattribute__", *["__init_subclass__"] * may_add)
-        if any(cx.own_member(each, name) for name in methods):
+        if any(cx.own_member(each, name) for name in ("__getattr__", "__getattribute__")):
             return Absence.UNKNOWN
+        may_add = cls.in_workspace and (each.in_workspace or classes.is_third_party(each))
+        if may_add and cx.own_member(each, "__init_subclass__"):
+            verdict = Absence.POSSIBLE
     if not vouched and not cls.in_workspace and "__getattr__" in (members(cx, owner) or ()):
         return Absence.UNKNOWN  # A stub may leave it out.
-    return Absence.CERTAIN
+    return verdict
 
 
 def _by_class(evidence: Evidence, cls: ClassInfo, name: str) -> Absence:
@@ -130,12 +135,14 @@ def _by_class(evidence: Evidence, cls: ClassInfo, name: str) -> Absence:
     if cls.in_workspace:
         if cx.read((frame, cells.NODE)) is None:  # Made by a call, as a named tuple is.
             return Absence.CERTAIN if records.is_named_tuple(cx, cls) else Absence.UNKNOWN
-        if not cx.read((frame, cells.PLAINLY_DECORATED)) or cx.read((frame, cells.assigners(name))):
+        if cx.read((frame, cells.assigners(name))):
             return Absence.UNKNOWN
+        if not cx.read((frame, cells.PLAINLY_DECORATED)):
+            return Absence.POSSIBLE
         if not cx.read((frame, cells.SETS_BY_NAME)):
             return Absence.CERTAIN
         chunks = instance_attributes.member_chunks(cx, cls)
-        return Absence.UNKNOWN if any(map(_sets_its_own_by_name, chunks)) else Absence.LIKELY
+        return Absence.POSSIBLE if any(map(_sets_its_own_by_name, chunks)) else Absence.LIKELY
     for facts in _library_files(evidence.program, cls, name):
         if name in _stored(facts.uses) or f"{frame.name}.{name}" in (*facts.scopes, *facts.made_from):
             return Absence.UNKNOWN  # Later in its life, or on another platform.

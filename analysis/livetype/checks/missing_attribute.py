@@ -45,11 +45,17 @@ def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
     ):
         return None
     needed = Absence.LIKELY if is_slip else Absence.CERTAIN
+    if any(spelling.is_swap(name, each) for each in real):
+        needed = Absence.POSSIBLE
     if any(known_members.absence(evidence, each, name, is_called=is_called) < needed for each in owners):
         return None
-    if conditions.test_the_class_of(node.value) or conditions.is_for_another_platform(node):
+    if not is_slip and conditions.test_the_class_of(node.value):
         return None
-    if any(map(conditions.depend_on_the_platform, sites(evidence.suspicion))):
+    # The index has seen the user's classes as they are on every platform.
+    if not (is_slip and all(each.cls.in_workspace for each in owners)) and (
+        conditions.is_for_another_platform(node)
+        or any(map(conditions.depend_on_the_platform, sites(evidence.suspicion)))
+    ):
         return None
     meant = spelling.nearest(name, real)
     message = f"{_title(owners)} has no attribute '{name}'"

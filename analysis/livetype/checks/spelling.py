@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 # In a shorter name, one other letter makes another word.
 LEAST_LETTERS_FOR_A_SLIP = 4
+LEAST_LETTERS_FOR_A_SWAP = 6  # `trial` and `trail` are both words.
 LEAST_LIKENESS = 0.7
 
 
@@ -33,6 +34,12 @@ def is_slip(written: str, real: str | None) -> bool:
     if len(written) == len(real) == 2:
         return written == real[::-1]
     return len(written) <= 1 and len(real) <= 1 and not (written + real).isdigit()
+
+
+def is_swap(written: str, real: str) -> bool:
+    """Code that makes up names may give `set_x` beside `get_x`, but never the same letters out of order."""
+    is_long = len(written) >= LEAST_LETTERS_FOR_A_SWAP and not any(map(str.isdigit, written))
+    return is_long and is_slip(written, real) and sorted(written) == sorted(real)
 
 
 def quoted(advice: str, real: Iterable[str]) -> str | None:

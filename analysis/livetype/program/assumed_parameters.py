@@ -33,6 +33,8 @@ _EVERYDAY_CLASSES = ("str", "list", "dict")
 def from_namesakes(cx: Interpreter, survey: Survey, function: Function) -> dict[str, Value]:
     """From the calls that reach a method that it overrides, or whose callee is not known."""
     node, name = function.node, function.name
+    if name in ("__init__", "__new__"):  # Each class has parameters of its own.
+        return {}
     formals = arguments.formals(node)[declared.has_receiver(function) :]
     is_common = any(classes.lookup(cx, cx.builtin(each).cls, name) for each in _EVERYDAY_CLASSES)
     found: dict[str, list[Value]] = {}
@@ -50,9 +52,9 @@ def from_namesakes(cx: Interpreter, survey: Survey, function: Function) -> dict[
             continue
         keywords = tuple((each.arg, survey.value(each.value)) for each in call.keywords if each.arg)
         spread = UNKNOWN if len(keywords) < len(call.keywords) else None
-        assigned = arguments.assign(
-            formals, Arguments(tuple(map(survey.value, call.args)), keywords, None, spread)
-        )
+        is_unbound = isinstance(callee, Function) and declared.has_receiver(callee)  # `Base.run(self, x)`
+        given = tuple(map(survey.value, call.args[is_unbound:]))
+        assigned = arguments.assign(formals, Arguments(given, keywords, None, spread))
         for parameter, value in () if assigned.problem else assigned.given.items():
             found.setdefault(parameter, []).append(value)
     return {parameter: known_part(join(values)) for parameter, values in found.items()}

@@ -6,7 +6,7 @@ from livetype.engine.store import Cells
 from livetype.interp import cells, stepping
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.stepping import Call
-from livetype.program import assumed_parameters, fields
+from livetype.program import assumed_parameters, assumptions, fields
 from livetype.program.evaluation import Context
 from livetype.program.survey import Survey, says_nothing
 from livetype.types import arguments
@@ -57,6 +57,7 @@ def _parameters(cx: Interpreter, survey: Survey, call: Call) -> tuple[Value, ...
         if not has_unknown(value) or not says_nothing(value):
             return value
         given = passed.get(formal.name, UNKNOWN)
+        given = (assumptions.parameter(cx, function, formal.name) or given) if says_nothing(given) else given
         found = (
             assumed_parameters.from_uses(cx, survey, function, formal.name) if says_nothing(given) else given
         )
