@@ -11,20 +11,24 @@ from .sampling import Sampler, Watch
 
 # The others are reserved for debuggers, coverage, profilers and optimisers.
 _TOOL_IDS = (4, 3)
+# A line stays on for so many passes after its site has run, since switching it on again costs as much.
+_IDLE_PASSES = 30
 
 
 class _Switches:
-    """Which of a code object's events are off, and which sites wait on each. A return counts as `EXIT`."""
+    """Which of a code object's events are off. A return counts as `EXIT`."""
 
     def __init__(self, watch: Watch) -> None:
         self.watch = watch
         self.off: set[int] = set()
-        self.started: set[SamplePoint] = set()
-        self.readers: dict[int, list[SamplePoint]] = {}
+        self.passes_left: dict[int, int] = {}  # For each line at which a site that is not spent is read.
 
     def turn_off(self, line: int) -> bool:
-        if any(site.visits_left > 0 for site in self.readers.get(line, ())):
+        if self.passes_left.get(line):
+            self.passes_left[line] -= 1
             return False
+        if any(line in site.read_at for site in self.watch.running.values()):
+            return False  # Another call of this code is about to need it.
         self.off.add(line)
         return True
 
@@ -68,8 +72,7 @@ class Monitor:
         try:
             switches = self._switches[id(code)]
             if site := self._sampler.reached(switches.watch, sys._getframe(1), line):
-                if site not in switches.started:
-                    self._start_site(switches, site)
+                self._start_site(switches, site)
                 return None
             if not switches.turn_off(line):
                 return None
@@ -103,10 +106,8 @@ class Monitor:
         return switches
 
     def _start_site(self, switches: _Switches, site: SamplePoint) -> None:
-        """In a branch that is first taken late, the line after it may be off already."""
-        switches.started.add(site)
-        for line in site.read_at:
-            switches.readers.setdefault(line, []).append(site)
+        """In a branch that is seldom taken, the line after it may be off already."""
+        switches.passes_left.update(dict.fromkeys(site.read_at, _IDLE_PASSES if site.visits_left > 1 else 0))
         if not switches.off.isdisjoint(site.read_at):
             switches.off.clear()
             self._api.set_local_events(self._tool, switches.watch.code, 0)

@@ -55,7 +55,7 @@ class ParsedSource:
 
     def uses_key(self, key: str) -> bool:
         """Whether the code writes this string as a key, which makes it a name rather than data."""
-        return (f'"{key}"' in self.text or f"'{key}'" in self.text) and key in self._keys
+        return key in self._keys
 
     def start_afresh(self) -> None:
         self._plans.clear()
