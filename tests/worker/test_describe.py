@@ -192,6 +192,12 @@ def test_numpy(tmp_path):
         assert oracle.version("numpy") == version("numpy")
 
 
+@pytest.mark.skipif(find_spec("transformers") is None, reason="needs transformers")
+def test_a_class_with_many_bases_in_a_lazy_package_of_thousands_of_names(tmp_path):
+    with Recorder(sys.executable, tmp_path) as oracle:
+        assert oracle.look_up("transformers.GPT2LMHeadModel").cls.public == "transformers.GPT2LMHeadModel"
+
+
 @pytest.mark.skipif(find_spec("tensorflow") is None, reason="needs TensorFlow")
 def test_tensorflow_and_keras_go_by_their_official_names(tmp_path):
     with Recorder(sys.executable, tmp_path) as oracle:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import gast
 
 from livetype.interp import class_bodies, definitions, heap, imports, iteration
@@ -21,6 +23,8 @@ from livetype.values.kinds import (
     Value,
     is_none,
 )
+
+_STAR_IMPORT = re.compile(r"import[ \t]*\*")
 
 
 def look_up(cx: Interpreter, name: str) -> Value | None:
@@ -49,7 +53,7 @@ def _through_stars(cx: Interpreter, name: str) -> Value | None:
     library = cx.world.library
     for module in library.star_imports(cx.frame):
         other = library.frame_at(module.stub or module.code)
-        if other and (name in other.tree.text or "*" in other.tree.text):
+        if other and (name in other.tree.text or _STAR_IMPORT.search(other.tree.text)):
             value = library.lookup(other, name)
             if value is not None and library.is_exported(other, name):
                 return value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import gast
@@ -28,10 +29,18 @@ class Tree:
         self.owner = owner
         self.text = text
         self.memo: dict[object, Any] = {}  # For other layers. An update leaves it as it is.
-        self._block = Block()
-        self._block.update(self, None, 0, text)
-        self.body: list[Chunk] = self._block.chunks
         self._errors: list[SyntaxProblem] | None = None
+
+    @cached_property
+    def _block(self) -> Block:
+        """Most of the modules behind a library's star imports are never split."""
+        block = Block()
+        block.update(self, None, 0, self.text)
+        return block
+
+    @cached_property
+    def body(self) -> list[Chunk]:
+        return self._block.chunks
 
     def update(self, text: str) -> None:
         """Take the new text. Chunks whose text is unchanged stay the same objects, with the same nodes."""

@@ -13,6 +13,7 @@ import types
 from collections import deque
 from typing import Any
 
+from livetype.worker import clock
 from livetype.worker.rehearsal.support import support_for
 
 # Path components that hold implementation, or a second name for something that has a better one.
@@ -111,6 +112,13 @@ def _is_lazy(module: object) -> bool:
     return static_attribute(module, "__getattr__") is not None
 
 
+@functools.cache
+def _offered(module: types.ModuleType) -> frozenset[str]:
+    """A lazy module with thousands of names may take a good part of a call's time to list them."""
+    with clock.exempt(module.__name__):
+        return frozenset(dir(module))
+
+
 def _accelerated_name(cls: type, module: str) -> str | None:
     """`_io.StringIO` is `io.StringIO`."""
     name = module.lstrip("_")
@@ -131,7 +139,7 @@ def _name_in(module: object, cls: type) -> str | None:
     found = namespace.get(first)
     if found is None and _is_lazy(module):
         try:
-            found = getattr(module, first) if first in dir(module) else None
+            found = getattr(module, first) if first in _offered(module) else None
         except Exception:  # Library code: a lazy name may fail to load.
             found = None
     for name in rest:

@@ -63,6 +63,8 @@ def _is_outside(parameter: str, who: Identity) -> bool:
 
 
 def _parameter_names(function: Any) -> list[str]:
+    if not callable(function):  # `inspect` would print all of it in its complaint.
+        return []
     try:
         if isinstance(function, types.MethodType):
             return _positional_names(function.__func__)[1:]

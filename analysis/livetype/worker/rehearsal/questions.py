@@ -6,7 +6,7 @@ import itertools
 from typing import Any
 
 from livetype.worker import describe
-from livetype.worker.rehearsal import failures, sizing, tables
+from livetype.worker.rehearsal import failures, sizing, stand_ins, tables
 from livetype.worker.rehearsal.adapter import adapters_for
 from livetype.worker.rehearsal.cache import Held
 from livetype.worker.rehearsal.callbacks import CallbackStop
@@ -90,6 +90,7 @@ class Question:
             if self._uncertainty & VARIES and family(self._results[-1]) not in confirmed:
                 self._confirm(choices)
                 confirmed = {family(each) for each in self._results if each.scenario.index == SECOND}
+        self._vary_dtypes(solutions)
         if "unknown" in self._shape.traits and not self._trusts_sizes(solutions):
             self._uncertainty |= SHAPELESS | UNRANKED | UNTYPED
         if self._shape.traits & {"dtype", "unknown"} and any(
@@ -144,6 +145,17 @@ class Question:
             if SIZES not in choices and UNNAMED in self._shape.sizes and self._has_unstated_size():
                 for kind in ("int", "axes"):
                     self._probe(self._search.scenario(SECOND, {**choices, SIZES: ("apart", kind)}))
+
+    def _vary_dtypes(self, solutions: list[Choices]) -> None:
+        """The few stand-ins whose sizes fit may share a dtype by chance."""
+        seen = {each.view and each.view.dtype for each in self._results}
+        alike = {
+            slot: stand_ins.with_another_dtype(each)
+            for slot, each in solutions[0].items()
+            if _is_tensor_candidate(each) and seen == {each[2]}
+        }
+        if alike:
+            self._observes(self._search.scenario(FIRST, {**solutions[0], **alike}))
 
     def _has_unstated_size(self) -> bool:
         """One that may be fixed only because all unnamed sizes are given one number, as their ratio is."""

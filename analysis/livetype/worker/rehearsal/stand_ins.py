@@ -94,6 +94,11 @@ def _tensors(library: str, dtype: str | None, rank: int | None) -> list[Candidat
     return list(dict.fromkeys(found))
 
 
+def with_another_dtype(candidate: Candidate) -> Candidate:
+    kind, library, dtype, rank = candidate
+    return kind, library, next(each for each in adapter_for(library).dtypes if each != dtype), rank
+
+
 def build(node: Node, candidate: Candidate, scenario: Scenario) -> tuple[Any, int]:
     """The value for any candidate but `sample`, `length` and `omitted`, and its uncertainty."""
     kind = candidate[0]
@@ -135,7 +140,7 @@ def scalar(candidate: Candidate, scenario: Scenario) -> Any:
 
 def _tensor(node: Node, candidate: Candidate, scenario: Scenario) -> Any:
     _, library, dtype, rank = candidate
-    dims, flavour = node.parts[2:] if node.op == "tensor" else (None, "")
+    stated, dims, flavour = node.parts[1:] if node.op == "tensor" else (None, None, "")
     dims = (ANY_RANK,) if dims is None else dims
     if ANY_RANK in dims:
         place = dims.index(ANY_RANK)
@@ -145,7 +150,7 @@ def _tensor(node: Node, candidate: Candidate, scenario: Scenario) -> Any:
     sizes = tuple(
         dim if isinstance(dim, int) else scenario.size(dim, axis, len(dims)) for axis, dim in enumerate(dims)
     )
-    request = StandInRequest(dtype, sizes, dims, flavour, scenario.index, scenario.filler)
+    request = StandInRequest(stated or dtype, sizes, dims, flavour, scenario.index, scenario.filler)
     return adapter_for(library).stand_in(request)
 
 
