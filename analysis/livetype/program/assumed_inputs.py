@@ -30,6 +30,7 @@ from livetype.values.kinds import (
     ClassInfo,
     Function,
     Instance,
+    TypeVar,
     Unknown,
     Value,
     fact_of,
@@ -133,7 +134,7 @@ def _library(cx: Interpreter, cls: ClassInfo) -> str:
 def _may_be_a_tensor(cx: Interpreter, function: Function, formal: Formal) -> bool:
     expected = declared.parameter_type(cx, function, formal)
     is_declared = isinstance(expected, Instance) and expected.cls.name in recipe_builder.TENSOR_CLASSES
-    return formal.default is None and (is_declared or isinstance(expected, Unknown))
+    return formal.default is None and (is_declared or isinstance(expected, Unknown | TypeVar))
 
 
 def _feeds_a_layer(function: Function, name: str) -> bool:

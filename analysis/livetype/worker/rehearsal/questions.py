@@ -32,6 +32,7 @@ from livetype.worker.wire import Node, Reply, make
 from livetype.worker.words import words
 
 _MAX_SECOND_TRIES = 30
+_DEEP_RANK = 4
 # A bound below the first lies within the usual stand-ins; the second keeps a scaled frame small.
 _MIN_SCALE, _MAX_SCALE = 8, 2000
 _CUTTING = words("getitem arange range split array_split chunk unfold narrow len")
@@ -56,7 +57,7 @@ class Question:
         self._first: Held | None = None
         self._warnings: list[str] = []  # For each scenario.
         self._names_sizes = True
-        self._was_refined = self._is_refined = False
+        self._was_refined = self._is_refined = self._is_conflated = False
 
     def only_describes(self, node: Node) -> bool:
         """Whether it is made of imports and of attributes of modules and classes, or names a class."""
@@ -90,7 +91,8 @@ class Question:
             if self._uncertainty & VARIES and family(self._results[-1]) not in confirmed:
                 self._confirm(choices)
                 confirmed = {family(each) for each in self._results if each.scenario.index == SECOND}
-        self._vary_dtypes(solutions)
+        self._vary_dtypes(solutions[0])
+        self._vary_ranks(solutions[0])
         if "unknown" in self._shape.traits and not self._trusts_sizes(solutions):
             self._uncertainty |= SHAPELESS | UNRANKED | UNTYPED
         if self._shape.traits & {"dtype", "unknown"} and any(
@@ -143,19 +145,35 @@ class Question:
                 # A slice longer than any stand-in leaves a size as it was, though the real one may be cut.
                 self._names_sizes &= is_past or not self._cuts()
             if SIZES not in choices and UNNAMED in self._shape.sizes and self._has_unstated_size():
-                for kind in ("int", "axes"):
-                    self._probe(self._search.scenario(SECOND, {**choices, SIZES: ("apart", kind)}))
+                apart = [{**choices, SIZES: ("apart", kind)} for kind in ("int", "axes")]
+                worked = [self._probe(self._search.scenario(SECOND, each)) for each in apart]
+                self._is_conflated |= not any(worked)
 
-    def _vary_dtypes(self, solutions: list[Choices]) -> None:
+    def _vary_dtypes(self, choices: Choices) -> None:
         """The few stand-ins whose sizes fit may share a dtype by chance."""
         seen = {each.view and each.view.dtype for each in self._results}
         alike = {
             slot: stand_ins.with_another_dtype(each)
-            for slot, each in solutions[0].items()
+            for slot, each in choices.items()
             if _is_tensor_candidate(each) and seen == {each[2]}
         }
         if alike:
-            self._observes(self._search.scenario(FIRST, {**solutions[0], **alike}))
+            self._observes(self._search.scenario(FIRST, {**choices, **alike}))
+
+    def _vary_ranks(self, choices: Choices) -> None:
+        """Stand-ins with few axes fit most easily, and would hide that more axes broadcast."""
+        deep = {slot: (*each[:3], _DEEP_RANK) for slot, each in choices.items() if _is_tensor_candidate(each)}
+        ranks = {_rank(each) for each in self._results}
+        if not deep or len(ranks) > 1 or None in ranks or not self._shape.traits & {"rank", "scalar"}:
+            return
+        for size in (1, *self._shape.numbers[-_DEEP_RANK:]):
+            results, receivers = len(self._results), len(self._receivers)
+            if self._observes(self._search.scenario(FIRST, {**choices, **deep, SIZES: ("pin", "all", size)})):
+                if _rank(self._results[-1]) in (*ranks, None):
+                    del self._results[results:], self._receivers[receivers:]
+                elif size != 1:  # Any of its sizes may have come from that number.
+                    self._uncertainty |= SHAPELESS | UNRANKED
+                return
 
     def _has_unstated_size(self) -> bool:
         """One that may be fixed only because all unnamed sizes are given one number, as their ratio is."""
@@ -236,6 +254,7 @@ class Question:
         )
         claims = Claims(self._step, self._uncertainty, self._search.columns, is_adjusted=is_adjusted)
         claims.names_sizes, claims.is_refined = self._names_sizes, self._is_refined
+        claims.is_conflated = self._is_conflated
         claims.cuts = self._cuts() or self._compares()
         receiver = _receiver_of(self._step)
         if first.was_called and self._step.op == "call" and self._step.parts[0].op == "attr":
@@ -328,6 +347,10 @@ class Question:
                 return reply
         message = failures.common_message(raised, again)
         return reply if message is None else {**reply, "message": message, "mistake": kind}
+
+
+def _rank(observation: Observation) -> int | None:
+    return None if observation.view is None or observation.view.dims is None else len(observation.view.dims)
 
 
 def _is_tensor_candidate(candidate: Any) -> bool:

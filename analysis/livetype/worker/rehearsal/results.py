@@ -38,12 +38,18 @@ from livetype.worker.wire import Node, Reply, make
 # More classes than this say nothing useful about a value or a container's contents.
 _MAX_CLASSES = 4
 _HAND_ON_A_TABLE = frozenset({"pipe", "assign"})
+_ANY_INT = make("instance", make("attr", make("import", "builtins"), "int"))
 _RESHAPES = frozenset({"reshape", "view"})
 
 
 def _agreed(values: Iterable[Any]) -> Any:
     first, *rest = values
     return first if all(each == first for each in rest) else None
+
+
+def _with_settings(step: Node) -> list[Node]:
+    """A call's arguments, and those that made the layer that it calls."""
+    return [*flat_arguments(step), *_with_settings(step.parts[0])] if step.op == "call" else []
 
 
 class Claims:
@@ -58,6 +64,7 @@ class Claims:
         self._clues = clues
         self.names_sizes = True
         self.is_refined = False  # Irregular sizes were tried.
+        self.is_conflated = False  # It worked only while all unnamed sizes had one number.
         self.cuts = False  # The operation may cut a size short.
         # A size worked out from stand-ins that were bent to fit says nothing; one that is stated does.
         self._stated: list[int] | None = None
@@ -159,7 +166,7 @@ class Claims:
             return None
         rank = min(map(len, shapes))
         dims = tuple(
-            None if uncertainty & SHAPELESS else self._dim(observations, [shape[axis] for shape in shapes])
+            None if uncertainty & SHAPELESS else self._dim(observations, shapes, axis)
             for axis in range(-rank, 0)
         )
         if all(len(shape) == rank for shape in shapes):
@@ -168,26 +175,31 @@ class Claims:
         fixed = [axis for axis, dim in enumerate(dims) if dim is not None and UNNAMED not in str(dim)]
         return (ANY_RANK, *dims[fixed[0] :]) if fixed else None
 
-    def _dim(self, observations: Sequence[Observation], sizes: list[int | None]) -> Dim:
+    def _dim(self, observations: Sequence[Observation], shapes: list[Any], axis: int) -> Dim:
+        sizes: list[int | None] = [shape[axis] for shape in shapes]
         if None in sizes:
             return None
         size: int | None = _agreed(sizes)
         if size is not None:
             is_stated = self._stated is None or size in self._stated
-            if self._may_come_of_equal_stand_ins(observations[0].scenario, size):
+            if self._may_come_of_equal_stand_ins(observations[0].scenario, size, axis):
                 return None
             return size if is_stated and not self._may_be_pinned(observations[0].scenario, size) else None
         name = self._named(observations, sizes)
         return None if name == UNNAMED else name
 
-    def _may_come_of_equal_stand_ins(self, scenario: Scenario, size: int) -> bool:
+    def _may_come_of_equal_stand_ins(self, scenario: Scenario, size: int, axis: int) -> bool:
         """The difference or the ratio of two unknown sizes is fixed if they were given one number."""
         if size == 0:
-            return UNNAMED in self._shape.sizes and not self._shape.numbers
-        is_counted = self._question.op == "call" and any(
-            each.op == "size" for each in flat_arguments(self._question)
-        )
-        return is_counted and scenario.choices.get(SIZES) == ("equal",) and size not in self._shape.numbers
+            return UNNAMED in self._shape.sizes
+        is_conflated = self.is_conflated or scenario.choices.get(SIZES) == ("equal",)
+        given = _with_settings(self._question) if is_conflated else []
+        stated = [each.parts[0] for each in given if each.op == "literal"]
+        stated += [
+            each.parts[2][axis] for each in given if each.op == "tensor" and len(each.parts[2] or ()) >= -axis
+        ]
+        is_counted = any(each.op == "size" or each is _ANY_INT for each in given)
+        return is_counted and size not in (*self._shape.numbers, *stated)
 
     def _may_be_pinned(self, scenario: Scenario, size: int) -> bool:
         """Whether the size may come from an unknown int that was pinned only for another's sake."""
@@ -324,8 +336,9 @@ class _ArgumentClaims(Claims):
             return None
         return super()._dims(observations, shapes, uncertainty)
 
-    def _dim(self, observations: Sequence[Observation], sizes: list[int | None]) -> Dim:
-        size, scenario = sizes[0], observations[0].scenario
+    def _dim(self, observations: Sequence[Observation], shapes: list[Any], axis: int) -> Dim:
+        size: int | None = shapes[0][axis]
+        scenario = observations[0].scenario
         if size is None or not self._shape.sizes:
             return size
         names = [name for name in self._shape.terms if scenario.size(name, "") == size]
