@@ -8,7 +8,7 @@ from typing import Any
 
 from livetype.worker.formulas import formula
 from livetype.worker.rehearsal.support import support_for
-from livetype.worker.wire import Node
+from livetype.worker.wire import Node, make
 
 # Strings and numbers are only clues for stand-ins, so the newest few are enough.
 _MAX_CLUES = 24
@@ -16,6 +16,7 @@ _MAX_CLUES = 24
 _MAX_AXIS = 4
 ANY_RANK = "\N{HORIZONTAL ELLIPSIS}"  # As a tensor's first dim: any number of sizes.
 UNNAMED = "?"
+ANY_INT = make("instance", make("attr", make("import", "builtins"), "int"))
 _NOTHING: frozenset[Any] = frozenset()
 _PLAIN_OPS = frozenset({"import", "literal", "bytes", "complex", "ellipsis"})
 

@@ -22,7 +22,15 @@ from livetype.worker.rehearsal.exactness import (
 )
 from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.rehearsal.observations import Observation, is_alike
-from livetype.worker.rehearsal.outline import UNNAMED, arguments, method_name, outline, step_of
+from livetype.worker.rehearsal.outline import (
+    ANY_INT,
+    UNNAMED,
+    arguments,
+    is_open,
+    method_name,
+    outline,
+    step_of,
+)
 from livetype.worker.rehearsal.results import Claims, family
 from livetype.worker.rehearsal.scenarios import FIRST, SECOND, SIZES, TINY, Choices, Scenario
 from livetype.worker.rehearsal.search import ENOUGH, Search
@@ -42,6 +50,7 @@ _COMPARING = words(
 )
 # An unknown argument of these is a size, so the other sizes still hold.
 _TAKE_SIZES = words("reshape view zeros ones empty full rand randn expand __call__")
+_TAKE_A_SHAPE = words("reshape view reshape_as view_as")
 
 
 class Question:
@@ -100,6 +109,8 @@ class Question:
         ):
             self._uncertainty |= UNTYPED  # Labels may be anything.
         if "rank" in self._shape.traits and len({family(each) for each in self._results}) > 1:
+            self._uncertainty |= SHAPELESS | UNRANKED
+        if self._takes_an_unknown_shape():
             self._uncertainty |= SHAPELESS | UNRANKED
         if any(choices.get(SIZES) == ("pin", "all", 1) for choices in solutions):
             self._uncertainty |= SHAPELESS
@@ -245,6 +256,13 @@ class Question:
         ranks = {each[3] for choices in solutions for each in choices.values() if _is_tensor_candidate(each)}
         is_direct = any(each.op == "unknown" or "unknown" in outline(each).traits for each in step.inputs())
         return name in _TAKE_SIZES or (len(ranks) > 1 and step.op == "call") or not is_direct
+
+    def _takes_an_unknown_shape(self) -> bool:
+        """Only a flat stand-in is easily made to hold the right number of items."""
+        given = (
+            [each for _, each in arguments(self._step)] if method_name(self._step) in _TAKE_A_SHAPE else []
+        )
+        return len(given) == 1 and is_open(given[0]) and given[0] is not ANY_INT
 
     def _reply(self) -> Reply:
         first = self._first

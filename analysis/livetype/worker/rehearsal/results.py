@@ -24,6 +24,7 @@ from livetype.worker.rehearsal.exactness import (
 from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.rehearsal.observations import SCALARS, Observation
 from livetype.worker.rehearsal.outline import (
+    ANY_INT,
     ANY_RANK,
     UNNAMED,
     flat_arguments,
@@ -38,7 +39,6 @@ from livetype.worker.wire import Node, Reply, make
 # More classes than this say nothing useful about a value or a container's contents.
 _MAX_CLASSES = 4
 _HAND_ON_A_TABLE = frozenset({"pipe", "assign"})
-_ANY_INT = make("instance", make("attr", make("import", "builtins"), "int"))
 _RESHAPES = frozenset({"reshape", "view"})
 
 
@@ -198,7 +198,7 @@ class Claims:
         stated += [
             each.parts[2][axis] for each in given if each.op == "tensor" and len(each.parts[2] or ()) >= -axis
         ]
-        is_counted = any(each.op == "size" or each is _ANY_INT for each in given)
+        is_counted = any(each.op == "size" or each is ANY_INT for each in given)
         return is_counted and size not in (*self._shape.numbers, *stated)
 
     def _may_be_pinned(self, scenario: Scenario, size: int) -> bool:
