@@ -269,3 +269,15 @@ def use(note: Note): Base.show(note, "a", 1)
 def test_a_type_comment_fills_what_a_caller_leaves_unknown(editor):
     fixture = "def take(val$0ue):  # type: (bytes) -> None\n    pass\ndef give(any): take(any)\n"
     assert shown(editor, fixture)[0] == "bytes"
+
+
+@pytest.mark.parametrize(("caller", "expected"), [("two/run.py", "Unknown"), ("one/run.py", "bytes")])
+def test_a_call_by_name_in_another_program_of_the_repository_is_no_clue(tmp_path, caller, expected):
+    fixture = f"""\
+#- one/net.py
+class Net:
+    def propagate(self, bat$0ch): pass
+#- {caller}
+def drive(net): net.propagate(b"")
+"""
+    assert shown(Editor(tmp_path), fixture)[0] == expected

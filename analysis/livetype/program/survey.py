@@ -33,7 +33,7 @@ class Survey:
         self._values = values
 
     def files(self, name: str, home: Source) -> Iterator[tuple[Source, Facts]]:
-        """Those that name it, the nearest first."""
+        """Those that name it, the nearest first, and are of one program with `home`."""
         index, check = self.program.index, self.program.deadline.check
         for path in nearest_first({home.path, *index.candidates([name], check)}, home.path)[:MAX_FILES]:
             check()
@@ -45,8 +45,20 @@ class Survey:
                 if facts.names(name)
                 else None
             )
-            if source and not source.is_stub:
+            if source and not source.is_stub and self._may_meet(source, home):
                 yield source, facts
+
+    def _may_meet(self, one: Source, other: Source) -> bool:
+        """A repository may hold many programs, each in a top-level folder that no other imports from."""
+        for importer, imported in ((one, other), (other, one)):
+            folder, dot, _ = imported.name.partition(".")
+            modules = [
+                importer.name,
+                *(each.module for each in self.program.index.facts(importer.path).imports),
+            ]
+            if not dot or any(each.partition(".")[0] == folder for each in modules):
+                return True
+        return False
 
     def nodes(self, name: str, home: Source, is_wanted: Callable[[str, Uses], bool]) -> Iterator[gast.AST]:
         """All the nodes of the nearest scopes that are wanted."""
