@@ -85,3 +85,17 @@ def test_callers_are_sought_only_in_files_that_can_reach_the_function(tmp_path, 
     (factor,) = source.tree.body[0].statements[0].args.args
     assert editor.analysis.summary(editor.analysis.value_of(factor)).type == "float"
     assert {module for module, _ in ran} == {"pkg.tools", "script"}
+
+
+def test_scripts_that_fit_other_models_are_not_run(tmp_path, ran):
+    script = "#- use_{0}.py\nimport pkg\ndef main(): pkg.{1}().fit({2})\nmain()\n"
+    scripts = [("ridge", "Ridge", 1.5), ("tree", "Tree", 1), ("forest", "Tree", 2)]
+    editor = Editor(tmp_path)
+    source = editor.load(
+        "#- pkg/linear.py\nclass Ridge:\n    def fit(self, rows$0): super(Ridge, self)\n"
+        "#- pkg/__init__.py\nfrom pkg.linear import Ridge\nclass Tree:\n    def fit(self, rows): pass\n"
+        + "".join(script.format(*each) for each in scripts)
+    )
+    _, rows = source.tree.body[0].statements[0].body[0].statements[0].args.args
+    assert editor.analysis.summary(editor.analysis.value_of(rows)).type == "float"
+    assert {module for module, _ in ran} == {"pkg", "pkg.linear", "use_ridge"}

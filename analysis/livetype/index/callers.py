@@ -13,6 +13,7 @@ from livetype.project.sources import Source
 # One search reads no more, the nearest first. In a huge package a common name is in nearly every file.
 MAX_FILES = 80
 MAX_CALLERS = 600
+MANY_SCRIPTS = 3
 
 
 class Caller(NamedTuple):
@@ -26,11 +27,30 @@ class Callers(NamedTuple):
 
 
 def callers_of(index: Index, home: Source, scope: str, check: Check, *, in_other_files: bool) -> Callers:
-    files = {home.path: index.facts(home.path)}
+    """Nearly every script calls some `fit`. If one names the method's class, the others are left out."""
     reaching = _files_reaching(index, home, check) if in_other_files else set()
+    found = _by_name(index, home, scope, check, reaching)
+    owner, _, name = scope.rpartition(".")
+    scripts = {each for each in found.distances if each.scope == AT_IMPORT}
+    if not owner or name == "__init__" or len(scripts) < MANY_SCRIPTS:
+        return found
+    makers = scripts & _by_name(index, home, f"{owner}.__init__", check, reaching).distances.keys()
+    if all(index.candidates([each.path.stem], check) - {each.path} for each in makers):
+        return found  # A module that others import may hand its object to any of them.
+    return found._replace(
+        distances={
+            each: far for each, far in found.distances.items() if each in makers or each not in scripts
+        }
+    )
+
+
+def _by_name(index: Index, home: Source, scope: str, check: Check, reaching: set[Path]) -> Callers:
+    files = {home.path: index.facts(home.path)}
     distances = {Caller(home.path, scope): 0}
     named: set[str] = set()
     words, seen, distance = _ways_to(scope), set[str](), 0
+    # Each script has a `main` of its own, so a top-level function's name is not sought where it is rebound.
+    functions: set[Caller] = set()
 
     def read_files_naming(words: set[str]) -> None:
         fresh = (index.candidates(words, check) & reaching) - files.keys() if reaching and words else ()
@@ -38,28 +58,36 @@ def callers_of(index: Index, home: Source, scope: str, check: Check, *, in_other
             check()
             files[path] = index.facts(path)
 
-    while words and len(distances) < MAX_CALLERS:
+    while (words or functions) and len(distances) < MAX_CALLERS:
+        exported = {each.scope for each in functions}
+        read_files_naming((words | exported) - seen)
         seen |= words
         distance += 1
-        read_files_naming(words)
         following: set[str] = set()
         if distance == 1:
             takers, following = _handed_to(files.values(), scope)
             read_files_naming(takers)
             following |= _changed_by(files.values(), takers)
+        found: list[Caller] = []
         for path, facts in files.items():
             check()
-            here = _with_aliases(facts, words)
+            meant = {each for each in exported if each not in facts.scopes or (path, each) in functions}
+            here = _with_aliases(facts, words | meant)
             for name, uses in facts.scopes.items():
                 if uses.mentions(here) and (name != AT_IMPORT or uses.calls):
                     named |= here & (uses.calls | uses.reads)
-                    distances.setdefault(Caller(path, name), distance)
-                    following |= _ways_to(name)
+                    found += [] if (path, name) in distances else [Caller(path, name)]
+                    # A class that names itself, as in `super(Net, self)`, is made by others all the same.
+                    if "." in name and not (scope.endswith(".__init__") and name.rpartition(".")[0] in here):
+                        following |= _ways_to(name)
             for name, names in facts.made_from.items():
                 if not here.isdisjoint(names):
                     following.add(name.rpartition(".")[2])
+        distances.update(dict.fromkeys(found, distance))
+        functions = {each for each in found if _ways_to(each.scope) == {each.scope}}
         words = following - seen
-    unnamed = {each for each in distances if _ways_to(each.scope, only_by_call=True) <= seen - named}
+    sought = {each.scope for each in distances if each not in functions} | seen
+    unnamed = {each for each in distances if _ways_to(each.scope, only_by_call=True) <= sought - named}
     return Callers(distances, unnamed)
 
 
