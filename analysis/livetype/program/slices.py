@@ -13,6 +13,8 @@ from livetype.syntax.paths import NamedFunction
 from livetype.syntax.scopes import scope_of, scope_of_body
 
 _BLOCKS = ("body", "orelse", "finalbody")
+_PLAIN = (gast.Assign, gast.AugAssign, gast.Expr, gast.For, gast.If, gast.Raise, gast.Return)
+_NARROWING = (gast.BoolOp, gast.IfExp, gast.ListComp, gast.SetComp, gast.DictComp, gast.GeneratorExp)
 
 
 def cut(path: Sequence[gast.AST]) -> list[gast.AST]:
@@ -37,10 +39,10 @@ class _Cut:
             name for each in path if isinstance(each, NamedFunction) for name in scope_of(each).bound
         }
         self._needed: set[str] = set()
-        index, statement = next(pair for pair in enumerate(path) if isinstance(pair[1], gast.stmt))
-        is_compound = hasattr(statement, "body") or isinstance(statement, gast.Match)
-        self._need(path[index - 1] if is_compound else statement)
-        self.path = list(path[: index + 1])
+        index = next(place for place, each in enumerate(path) if isinstance(each, gast.stmt))
+        self.path = _by_itself(path[: index + 1])
+        is_compound = hasattr(self.path[-1], "body") or isinstance(self.path[-1], gast.Match)
+        self._need(path[index - 1] if is_compound else self.path[-1])
         for held, holder in itertools.pairwise(path[index:]):
             self.path.append(self._shortened(holder, held, self.path[-1]))
 
@@ -81,6 +83,22 @@ class _Cut:
             parts = list(_touched(statement))
         changeable = {each for each in self._needed if each.partition(".")[0] in self._locals}
         return any(not changeable.isdisjoint(_variables(each)) for each in parts)
+
+
+def _by_itself(path: Sequence[gast.AST]) -> list[gast.AST]:
+    """From an expression out to its statement; or to one that holds only what the expression depends on."""
+    top = max((place for place, each in enumerate(path) if isinstance(each, _NARROWING)), default=0)
+    statement, value = path[-1], path[top]
+    is_read = isinstance(statement, _PLAIN) and isinstance(getattr(value, "ctx", None), gast.Load | None)
+    if (
+        not is_read
+        or not isinstance(value, gast.expr)
+        or any(type(each) is gast.NamedExpr for each in walk(path[-2]))
+    ):
+        return list(path)
+    alone = gast.Expr(value=value)
+    alone.chunk, alone.start, alone.end = statement.chunk, statement.start, statement.end
+    return [*path[: top + 1], alone]
 
 
 def _touched(node: gast.AST) -> Iterator[gast.AST]:

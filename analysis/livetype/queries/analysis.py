@@ -58,6 +58,7 @@ class Analysis:
         self._callers: dict[Value, gast.AST | None] = {}
         self._guesses: set[Value] = set()
         self._homes: dict[Value, State] = {}
+        self._typed: dict[gast.AST, list[Evaluated] | None] = {}
         self._state: State | None = None
         self._declared: Value | None = None  # The value last found, if it is an annotation's.
 
@@ -71,7 +72,7 @@ class Analysis:
 
     def begin(self, deadline: Deadline) -> None:
         self._program.begin(deadline)
-        self._callers, self._guesses = {}, set()
+        self._callers, self._guesses, self._typed = {}, set(), {}
         self._homes, self._state, self._declared = {}, None, None
 
     def interpreter(self, value: Value) -> Interpreter:
@@ -160,7 +161,9 @@ class Analysis:
     def value_while_typing(self, node: gast.AST) -> Value:
         if isinstance(node, gast.Constant):
             return self.value_of(node)
-        found = keystrokes.values(self._contexts, node, partial(self._values, node))
+        if node not in self._typed:
+            self._typed[node] = keystrokes.values(self._contexts, node, partial(self._values, node))
+        found = self._typed[node]
         return Unknown(Why.PENDING) if found is None else self._joined(node, found)
 
     def members_while_typing(self, node: gast.AST) -> tuple[Value, Mapping[str, MemberKind]]:
