@@ -142,6 +142,10 @@ describe("a trusted workspace", () => {
   });
 
   test("imports follow a file that is renamed", async () => {
+    // Rows that come late would move under the click.
+    for (const name of ["cart.py", "prices.ipynb"]) {
+      await bench.see(".explorer-folders-view .monaco-list-row", name);
+    }
     await (await bench.see(".explorer-folders-view .monaco-list-row", "items.py")).click();
     await bench.page.keyboard.press("F2");
     await bench.page.locator(".explorer-folders-view input").fill("goods.py");
