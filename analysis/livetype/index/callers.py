@@ -13,7 +13,7 @@ from livetype.project.sources import Source
 # One search reads no more, the nearest first. In a huge package a common name is in nearly every file.
 MAX_FILES = 80
 MAX_CALLERS = 600
-MANY_SCRIPTS = 3
+MANY_SCRIPTS = 3  # Fewer are cheaper to run than to tell apart.
 
 
 class Caller(NamedTuple):
@@ -35,8 +35,9 @@ def callers_of(index: Index, home: Source, scope: str, check: Check, *, in_other
     if not owner or name == "__init__" or len(scripts) < MANY_SCRIPTS:
         return found
     makers = scripts & _by_name(index, home, f"{owner}.__init__", check, reaching).distances.keys()
+    # With no maker, or only modules that others import, any of the scripts may get the object.
     if all(index.candidates([each.path.stem], check) - {each.path} for each in makers):
-        return found  # A module that others import may hand its object to any of them.
+        return found
     return found._replace(
         distances={
             each: far for each, far in found.distances.items() if each in makers or each not in scripts
@@ -76,7 +77,8 @@ def _by_name(index: Index, home: Source, scope: str, check: Check, reaching: set
             for name, uses in facts.scopes.items():
                 if uses.mentions(here) and (name != AT_IMPORT or uses.calls):
                     named |= here & (uses.calls | uses.reads)
-                    found += [] if (path, name) in distances else [Caller(path, name)]
+                    if (path, name) not in distances:
+                        found.append(Caller(path, name))
                     # A class that names itself, as in `super(Net, self)`, is made by others all the same.
                     if "." in name and not (scope.endswith(".__init__") and name.rpartition(".")[0] in here):
                         following |= _ways_to(name)
