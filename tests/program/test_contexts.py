@@ -30,6 +30,22 @@ def test_every_caller_counts(editor):
     assert shown(editor, f"def take(val$0ue): pass\n{callers}")[0] == "int | float | str | bytes | complex"
 
 
+def test_none_from_one_caller_does_not_hide_an_unknown_from_another(editor):
+    callers = "import missing\ndef first(): take(None)\ndef second(): take(missing.thing)\n"
+    assert shown(editor, f"def take(val$0ue): pass\n{callers}")[0] == "None | Unknown"
+
+
+def test_a_long_set_up_leaves_steps_for_the_result(editor):
+    rules = "".join(f"        self.add({n})\n" for n in range(60))
+    fixture = (
+        f"class Parser:\n    def __init__(self):\n{rules}"
+        "    def add(self, rule): self.last = [(rule, state + 1, str(rule)) for state in range(9)]\n"
+        "    def parse(self): return 1.5\n"
+        "def read(): return Parser().parse()\ndef load(): return read()\nfou$0nd = load()\n"
+    )
+    assert shown(editor, fixture)[0] == "float"
+
+
 def test_a_closed_notebook_is_a_caller(editor):
     notebook = '{"cells": [{"cell_type": "code", "source": ["from main import take as t\\n", "t(1.5)"]}]}'
     assert shown(editor, f"def take(val$0ue): pass\n#- try.ipynb\n{notebook}") == (

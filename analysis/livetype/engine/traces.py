@@ -29,6 +29,7 @@ class Trace:
         "pending",
         "reached",
         "reads",
+        "reserve",
         "result",
         "reusable",
         "skipped",
@@ -50,6 +51,7 @@ class Trace:
         self.children: dict[Trace, Any] = {}  # Each with the place that started it, if that was noted.
         self.skipped: tuple[Any, ...] = ()  # Work that it left undone, which may be done later by itself.
         self.cost = 0
+        self.reserve = 0  # It found so many steps to spare, and with fewer it would differ.
         self.has_own_budget = False  # Then it is the same however many steps its caller has left.
         self.height = 0
         self.reusable = True  # False once a limit shaped it: with more room it would differ.
@@ -134,6 +136,13 @@ class Recorder:
         self.trace.reusable = False
         return False
 
+    def can_spare(self, reserve: int) -> bool:
+        if self.steps + reserve < self.max_steps:
+            self.trace.reserve = max(self.trace.reserve, reserve)
+            return True
+        self.trace.reusable = False
+        return False
+
     @contextmanager
     def without_room(self) -> Iterator[None]:
         """Nothing in here is stepped into. That is so on every run, so the trace stays fit for reuse."""
@@ -153,7 +162,7 @@ class Recorder:
     def run(self, key: object, subject: Any, compute: Callable[[], Any], owner: object = None) -> Trace:
         """Replay or compute, and apply the writes. A key of None is never memoised."""
         for trace in self.memo.candidates(key):
-            is_affordable = trace.has_own_budget or self.steps + trace.cost < self.max_steps
+            is_affordable = trace.has_own_budget or self.steps + trace.cost + trace.reserve < self.max_steps
             fits = is_affordable and self.depth + trace.height < self.max_depth
             if (self.depth == 0 or (fits and trace.reusable)) and self.is_current(trace):
                 self.steps += trace.cost
@@ -165,6 +174,8 @@ class Recorder:
         parent.children.setdefault(trace)
         parent.height = max(parent.height, trace.height + 1)
         parent.reusable &= trace.reusable
+        if trace.reserve > parent.reserve and not trace.has_own_budget:
+            parent.reserve = trace.reserve
         if trace.epoch is not None:
             parent.epoch = trace.epoch
             parent.pending |= trace.pending

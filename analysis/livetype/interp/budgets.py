@@ -26,6 +26,7 @@ STEPS_FOR_AN_ENTRY = 2_500  # With no tensors, and no caller to give it anything
 STEPS_FOR_A_DECORATOR = 200
 STEPS_FOR_CLASS_HOOKS = 600
 OVERDRAFT = 3_000  # For the calls of an outer function whose steps are spent. A module gets more.
+STEPS_KEPT_FOR_RESULTS = 500  # Of those that calls share. Or a long set-up would leave none for the result.
 STEPS_TO_FINISH = 40  # For a remote function whose steps are spent. It is then cut off.
 MAX_SHORT_BODY = 10  # Statements. Such a function often just builds a configuration or a container.
 MAX_SHORT_CALL_DEPTH = 5
@@ -116,9 +117,11 @@ def turns_numerical(cx: Interpreter, values: Sequence[Value]) -> bool:
 def is_needless(cx: Interpreter, function: Function, passed: Arguments, promised: Value | None) -> bool:
     if promised is not None and not has_unknown(promised):
         return not _is_worth_following(cx, function, passed)
-    # Far from any real call, the few steps go to the results that are used.
-    is_spare = is_dropped(cx, function) and not function.name.endswith("init__")
-    return is_spare and is_far(cx) and not turns_numerical(cx, passed.values())
+    # Where steps are few, they go to the results that are used.
+    if not is_dropped(cx, function) or function.name.endswith("init__"):
+        return False
+    are_few = is_far(cx) or (reach(cx) is Reach.FAR and not cx.recorder.can_spare(STEPS_KEPT_FOR_RESULTS))
+    return are_few and not turns_numerical(cx, passed.values())
 
 
 def is_dropped(cx: Interpreter, function: Function) -> bool:

@@ -42,6 +42,7 @@ from livetype.values.kinds import (
     Value,
     Why,
     has_unknown,
+    is_none,
     options,
 )
 
@@ -117,7 +118,8 @@ class Analysis:
             values.append(heap.detach(theirs, self._settled(theirs, other)))
         known = [each for value in values for each in options(value) if not isinstance(each, Unknown)]
         # One caller that passes something unknown says nothing against what the others pass.
-        value = gather(known if known and len(found) > 1 else values)
+        # None alone is different: it usually stands for the absence of that very thing.
+        value = gather(known if len(found) > 1 and not all(map(is_none, known)) else values)
         self._declared = value if _is_annotated(node) else None
         site = found[0].context and found[0].context.site
         self._callers[value] = site if site and site.chunk.tree is not node.chunk.tree else None
