@@ -6,6 +6,7 @@ import gast
 
 from livetype.interp import (
     cells,
+    guesses,
     heap,
     iteration,
     member_stores,
@@ -37,7 +38,7 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
                 refinement.refine(cx, cx.read((frame, cells.accepted(name))) or UNKNOWN, value)  # Types `[]`.
             if frame.kind == "function" and isinstance(value, Instance) and value.cls.name == "bool":
                 narrowing.remember_condition(cx, name, origin)
-            value = cx.world.as_recorded(cx, target, value)
+            value = guesses.variable(cx, target, cx.world.as_recorded(cx, target, value))
             heap.note_state(cx, target, value)
             names.bind(cx, name, value)
         case gast.Tuple() | gast.List():

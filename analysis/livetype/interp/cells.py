@@ -41,6 +41,7 @@ CHANGING_METHODS = "the methods that change an instance"
 SETS_BY_NAME = "sets attributes by name"
 PLAINLY_DECORATED = "has no decorator that may rewrite it"
 ORIGIN = "the origin"  # The top-level definition that is running, which counts what it makes by itself.
+GUESSER = "the guesser"  # Set in a run whose answers are shown as guesses.
 REACH = "the reach"
 SENT = "the type that is sent"
 CHANGED = "the globals that functions change"

@@ -15,6 +15,7 @@ from livetype.interp import (
     definitions,
     flow,
     folding,
+    guesses,
     heap,
     imports,
     instance_attributes,
@@ -85,7 +86,7 @@ def _name(cx: Interpreter, node: gast.Name) -> Value:
 
 
 def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
-    owner = evaluate(cx, node.value)
+    owner = guesses.receiver(cx, node, evaluate(cx, node.value))
     if node.attr == MISSING:
         return UNKNOWN
     if isinstance(owner, Module):
@@ -97,7 +98,11 @@ def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
     if isinstance(found, Unknown | Union) or is_none(found):
         found = instance_attributes.or_from_project(cx, owner, node.attr, found)
     if found is NOT_FOUND:
-        found = instance_attributes.of_subclasses(cx, owner, node.attr) or found
+        found = (
+            instance_attributes.of_subclasses(cx, owner, node.attr)
+            or guesses.of_subclass(cx, node, owner)
+            or found
+        )
     suspicions.attribute(cx, node, state, found)
     return heap.as_read(cx, found)
 

@@ -1,14 +1,17 @@
-"""Types from docstrings: the last resort, marked as guesses so that they never cause a diagnostic."""
+"""The last resorts, which never cause a diagnostic: types from docstrings, and from how a value is used."""
 
 from __future__ import annotations
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from livetype.interp import class_bodies, imports, names
+import gast
+
+from livetype.interp import cells, class_bodies, imports, names
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
-from livetype.syntax.nodes import own_docstring
+from livetype.syntax.nodes import MISSING, own_docstring
 from livetype.types import docstring_types, type_expressions
 from livetype.types.arguments import Arguments
 from livetype.types.frames import source_of_frame
@@ -22,14 +25,66 @@ from livetype.values.kinds import (
     Frame,
     Function,
     Instance,
+    Union,
     Unknown,
     Value,
+    Why,
     has_unknown,
     is_none,
     options,
 )
 
 _DOTTED = re.compile(r"[A-Za-z_][\w.]*")
+
+# Such a value may well have a class that livetype cannot see, or cannot see yet.
+_FROM_ELSEWHERE = (Why.PENDING, Why.IMPORT, Why.UNDEFINED)
+
+
+class Guesser(ABC):
+    @abstractmethod
+    def variable(self, target: gast.Name) -> Value | None: ...
+
+    @abstractmethod
+    def receiver(self, node: gast.expr, attribute: str, base: ClassInfo | None) -> Value | None:
+        """What the attribute is read from, if that has to be a subclass of `base`."""
+
+
+def _is_open(value: Value) -> bool:
+    if type(value) is Unknown:
+        return value.why not in _FROM_ELSEWHERE
+    return (
+        type(value) is Union
+        and len(value.options) == 2
+        and any(map(is_none, value.options))
+        and any(map(_is_open, value.options))
+    )
+
+
+def _guesser(cx: Interpreter) -> Guesser | None:
+    return None if cx.frame.in_library else cx.read((cx.home, cells.GUESSER))
+
+
+def variable(cx: Interpreter, target: gast.Name, value: Value) -> Value:
+    """What to bind, in place of a value that may be unknown."""
+    found = _is_open(value) and (guesser := _guesser(cx)) and guesser.variable(target)
+    return join([found, *filter(is_none, options(value))]) if found else value
+
+
+def receiver(cx: Interpreter, node: gast.Attribute, owner: Value) -> Value:
+    if not _is_open(owner) or not (guesser := _guesser(cx)):
+        return owner
+    found = guesser.receiver(node.value, "" if node.attr == MISSING else node.attr, None)
+    if found:
+        cx.recorder.trace.facts[node.value] = found
+    return found or owner
+
+
+def of_subclass(cx: Interpreter, node: gast.Attribute, owner: Value) -> Value | None:
+    """An attribute that only some subclasses of the owner's class have."""
+    bases = [each.cls for each in options(owner) if isinstance(each, Instance) and each.address is None]
+    guesser = _guesser(cx) if bases else None
+    found = (guesser.receiver(node.value, node.attr, each) for each in bases if guesser)
+    return next(filter(None, (cx.find_member(each, node.attr) for each in found if each)), None)
 
 
 def _class_named(cx: Interpreter, dotted: str, package: str) -> Value:

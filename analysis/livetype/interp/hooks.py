@@ -79,6 +79,7 @@ class Plugin:
     has_plain_values = False  # Its objects need no identity, and their type arguments are unreadable.
     declares_everything = False  # Its stubs beat a search over two unknown operands.
     networks: tuple[str, ...] = ()  # The labels of the bases of its layers, which compute nothing themselves.
+    everyday_classes: tuple[str, ...] = ()  # As `module:name`. An unknown value is likely to have one.
     tensor_library = ""  # Whose tensors its layers take.
     index_dtype = "int32"  # What its embeddings are usually given.
     call_method = ""  # What calling one of its layers comes down to.
@@ -98,6 +99,8 @@ class Plugin:
     # The classes whose items are followed one by one, and whether each is made from `*items`.
     containers: ClassVar[Mapping[str, bool]] = {}
     record_decorators: ClassVar[Mapping[str, RecordStyle]] = {}  # By label.
+    # For a class, the start of the names that its stub declares although only a subclass can have them.
+    left_to_subclasses: ClassVar[Mapping[str, str]] = {}
 
     def call(self, cx: Interpreter, callee: Instance | Function, passed: Arguments) -> Value | None:
         """What calling one of its objects gives, or a decorated function in a file that imports it."""

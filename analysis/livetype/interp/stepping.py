@@ -354,7 +354,8 @@ def _run_body(cx: Interpreter, function: Function, frame: Frame, values: tuple[V
     node = function.node
     formals = arguments.formals(node)
     for formal, value in zip(formals, values, strict=True):
-        value = cx.world.as_recorded(cx, formal.node, value) if formal.node else value
+        if formal.node:
+            value = guesses.variable(cx, formal.node, cx.world.as_recorded(cx, formal.node, value))
         cx.write((frame, formal.name), value)
         if formal.node is not None and not frame.in_library:
             expected = declared.parameter_type(cx, function, formal)

@@ -19,6 +19,7 @@ from livetype.values.kinds import Entries, Value
 class NumPy(Plugin):
     computes = True
     has_plain_values = True
+    everyday_classes = ("numpy:ndarray",)
     reshapers = ("resize",)
     transforms = ("vectorize",)
 

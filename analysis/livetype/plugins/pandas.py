@@ -23,6 +23,7 @@ _READERS = {
 
 class Pandas(accessors.WithAccessors, WithTables):
     data_attributes = ("pandas:DataFrame", "pandas:Series")
+    everyday_classes = ("pandas:DataFrame", "pandas:Series")
 
     def attribute(self, cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
         if name not in ("loc", "at", "index", "columns") or not isinstance(owner, Instance):

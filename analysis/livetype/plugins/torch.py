@@ -26,6 +26,7 @@ MAX_CONVERTED_DEPTH = 8
 class Torch(Plugin):
     computes = True
     declares_everything = True
+    everyday_classes = ("torch:Tensor",)
     networks = ("torch:Module",)
     tensor_library = "torch"
     index_dtype = "int64"

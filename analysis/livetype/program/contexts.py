@@ -15,6 +15,7 @@ from livetype.index.facts import AT_IMPORT
 from livetype.interp.stepping import Call
 from livetype.program import assumed_contexts, assumed_inputs, declared_contexts, evaluation, gaps
 from livetype.program.evaluation import Context, Evaluated
+from livetype.program.guesser import UsageGuesser
 from livetype.program.program import Program
 from livetype.program.search import (
     ENTRY_POINTS,
@@ -62,6 +63,7 @@ class Contexts:
         self._table: dict[tuple[FunctionNode, bool], tuple[list[Context], bool]] = {}
         self._kept: dict[tuple[Tree, str], Kept] = {}
         self._version: object = None
+        self.guesser = UsageGuesser(program)
 
     def module(self, tree: Tree) -> State:
         return State.of_module(self.program.modules.whole(tree))
@@ -94,15 +96,17 @@ class Contexts:
             if not isinstance(self._version, tuple) or self._version[0] is not modules:
                 self._kept = {}
             self._table, self._version = {}, version
+            self.guesser = UsageGuesser(self.program)
 
     def _widened(self, node: FunctionNode, module: State) -> tuple[list[Context], bool]:
         found, is_whole = (self.of(node), True) if self._is_open(node) else self._find(node, module, True)
         if not found or not found[0].calls or source_of(node).origin != "workspace":
             return found, is_whole
         filled: list[Context | None] = []
-        survey = Survey(self.program, self.values)
-        is_whole &= self._in_time(lambda: filled.append(gaps.filled(survey, found[0])))
-        return [*found, *filter(None, filled)], is_whole
+        survey, guesser = Survey(self.program, self.values), self.guesser
+        is_whole &= self._in_time(lambda: filled.append(gaps.guessed(guesser, found[0])))
+        is_whole &= self._in_time(lambda: filled.append(gaps.filled(survey, guesser, found[0])))
+        return [*found, *[each for each in filled if each and each.calls][-1:]], is_whole
 
     def _in_time(self, work: Callable[[], None]) -> bool:
         """For work that only improves an answer."""

@@ -14,6 +14,7 @@ import gast
 from livetype.engine.store import Key
 from livetype.engine.traces import Trace
 from livetype.interp import budgets, cells, statements, stepping
+from livetype.interp.guesses import Guesser
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.stepping import Call
 from livetype.program import declared_contexts, slices
@@ -100,7 +101,9 @@ def _read_before(run: ModuleRun, chunk: Chunk, key: Key) -> Any:
     return None if earlier is None and isinstance(value, int) else value  # Counters never look forward.
 
 
-def evaluate_slice(run: ModuleRun, context: Context | None, focus: Sequence[gast.AST]) -> Evaluated | None:
+def evaluate_slice(
+    run: ModuleRun, context: Context | None, focus: Sequence[gast.AST], guesser: Guesser | None = None
+) -> Evaluated | None:
     """For a keystroke: only what leads to the focus runs, under a context from before the edit.
 
     With no context, the function is taken as it is declared. None unless the focus lies in a function's body.
@@ -119,6 +122,7 @@ def evaluate_slice(run: ModuleRun, context: Context | None, focus: Sequence[gast
     cx.target = dict.fromkeys(reversed(cut))
     cx.recorder.max_steps = STEPS_FOR_A_SLICE
     cx.write((cx.home, cells.REACH), budgets.Reach.SLICED)
+    cx.write((cx.home, cells.GUESSER), guesser)
     cx.write((cx.home, cells.ORIGIN), "a slice")  # Counting on from the module's end would run it.
     outermost, *inner = [each for each in reversed(cut) if isinstance(each, NamedFunction)]
     earlier = call.key if call and isinstance(call.key, Call) else None

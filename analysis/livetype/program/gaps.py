@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from livetype.engine.store import Cells
 from livetype.interp import cells, stepping
+from livetype.interp.guesses import Guesser
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.stepping import Call
 from livetype.program import assumed_parameters, assumptions, fields
@@ -18,11 +19,28 @@ MAX_ROUNDS = 2  # A field that is filled in may have fields of its own.
 MAX_FIELDS = 8  # In each round.
 
 
-def filled(survey: Survey, context: Context) -> Context | None:
-    """None if nothing could be added."""
+def guessed(guesser: Guesser, context: Context) -> Context:
+    """With only what the guesser says, which takes no search."""
     call = context.calls[0].key
     assert isinstance(call, Call)
-    cx, node = context.state.interpreter(), call.function.node
+    return _again(guesser, context, call.values, {})
+
+
+def _again(guesser: Guesser, context: Context, values: tuple[Value, ...], known: Cells) -> Context:
+    call = context.calls[0].key
+    assert isinstance(call, Call)
+    function = call.function
+    state = context.state.extended({**known, (context.state.run.frame, cells.GUESSER): guesser}).then(
+        ("assumed", function, values), function.node, lambda cx: stepping.enter(cx, function, values)
+    )
+    return Context(state, state.calls(function.node), context.site, is_guessed=True)
+
+
+def filled(survey: Survey, guesser: Guesser, context: Context) -> Context | None:
+    """None if the rest of the project adds nothing."""
+    call = context.calls[0].key
+    assert isinstance(call, Call)
+    cx = context.state.interpreter()
     values = _parameters(cx, survey, call)
     known: Cells = {}
     result = None
@@ -39,10 +57,7 @@ def filled(survey: Survey, context: Context) -> Context | None:
                 known[place] = filled
         if len(known) == before and (result or values == call.values):
             break
-        state = context.state.extended(dict(known)).then(
-            ("assumed", call.function, values), node, lambda cx: stepping.enter(cx, call.function, values)
-        )
-        result = Context(state, state.calls(node), context.site, is_guessed=True)
+        result = _again(guesser, context, values, known)
     return result if result and result.calls else None
 
 
@@ -58,9 +73,6 @@ def _parameters(cx: Interpreter, survey: Survey, call: Call) -> tuple[Value, ...
             return value
         given = passed.get(formal.name, UNKNOWN)
         given = (assumptions.parameter(cx, function, formal.name) or given) if says_nothing(given) else given
-        found = (
-            assumed_parameters.from_uses(cx, survey, function, formal.name) if says_nothing(given) else given
-        )
-        return join([found, *filter(is_none, options(value))]) if found else value
+        return value if says_nothing(given) else join([given, *filter(is_none, options(value))])
 
     return tuple(assumed(formal, value) for formal, value in pairs)

@@ -28,17 +28,22 @@ def values(
     function = next((each for each in path if isinstance(each, NamedFunction)), None)
     kept, is_current = contexts.kept(function) if function else ([], False)
     sliced: list[Evaluated] = []
+    guessed: list[Evaluated] = []
 
     def slice_each() -> None:
         run = program.modules.run_of(node.chunk.tree)
-        for context in (*kept[:MAX_SLICED_CONTEXTS], *(each for each in kept[-1:] if each.is_guessed), None):
-            is_spare = bool(sliced) and (context is None or context.is_guessed)
-            found = None if is_spare else evaluate_slice(run, context, path)
+        for context in (*(each for each in kept[:MAX_SLICED_CONTEXTS] if not each.is_guessed), None):
+            found = None if sliced and context is None else evaluate_slice(run, context, path)
             sliced.extend([found] if found and not says_nothing(found.value) else [])
+        if not sliced:
+            context = next((each for each in kept if each.is_guessed), kept[0] if kept else None)
+            found = evaluate_slice(run, context, path, contexts.guesser)
+            guessed.extend([found] if found and not says_nothing(found.value) else [])
 
     is_sliced = program.within(SECONDS_BEFORE_GIVING_UP, slice_each)
-    if sliced and is_sliced and is_current:
-        return sliced
+    if is_sliced and is_current and (sliced or (guessed and kept[-1].is_guessed)):
+        return sliced or guessed
+    sliced += guessed
     whole: list[Evaluated] = []
     seconds = SECONDS_TO_CONFIRM if sliced or not is_sliced else SECONDS_BEFORE_GIVING_UP
     if program.within(seconds, lambda: whole.extend(in_full())):

@@ -25,12 +25,14 @@ MAX_FILES = 40
 Values = Callable[[gast.AST], list[Evaluated]]
 
 
-class Survey:
-    """Finds code by the index, and asks what its nodes are."""
+class Neighbours:
+    """Finds code by the index."""
 
-    def __init__(self, program: Program, values: Values) -> None:
+    def __init__(self, program: Program) -> None:
         self.program = program
-        self._values = values
+
+    def facts(self, source: Source) -> Facts:
+        return self.program.index.facts(source.path)
 
     def files(self, name: str, home: Source) -> Iterator[tuple[Source, Facts]]:
         """Those that name it, the nearest first, and are of one program with `home`."""
@@ -73,6 +75,14 @@ class Survey:
             statements = (each for each in body if not each.defines and name in each.text)
             for holder in statements if scope == AT_IMPORT else functions_named(body, scope):
                 yield from walk(holder)
+
+
+class Survey(Neighbours):
+    """Also asks what the nodes of that code are."""
+
+    def __init__(self, program: Program, values: Values) -> None:
+        super().__init__(program)
+        self._values = values
 
     def value(self, node: gast.AST) -> Value:
         """What is known of it in any context, in a form that holds without that context."""

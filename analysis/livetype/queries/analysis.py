@@ -170,7 +170,8 @@ class Analysis:
 
     def members_while_typing(self, node: gast.AST) -> tuple[Value, Mapping[str, MemberKind]]:
         value = self.value_while_typing(node)
-        return value, self.members(value)
+        found, used = self.members(value), listing.used_elsewhere(self.interpreter(value), node, value)
+        return value, found if used.keys() <= found.keys() else {**used, **found}
 
     def observed_only(self, value: Value, name: str) -> bool:
         cx = self.interpreter(value)

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import cast
 
+import gast
+
+from livetype.index import usage
 from livetype.index.reading import imported_modules
 from livetype.interp import budgets, cells, heap, hooks, imports, instance_attributes, members, records
 from livetype.interp.interpreter import Interpreter
@@ -13,6 +16,7 @@ from livetype.interp.rehearse.recipe_builder import RecipeBuilder
 from livetype.plugins.stdlib import objects
 from livetype.program.program import Program
 from livetype.syntax.chunks import Chunk
+from livetype.syntax.paths import ancestors, enclosing_function
 from livetype.types import classes, generics
 from livetype.types.declarations import kind_by_spelling
 from livetype.types.frames import source_of_frame
@@ -30,7 +34,9 @@ from livetype.values.kinds import (
     Overloaded,
     Special,
     TypeVar,
+    Unknown,
     Value,
+    Why,
     fact_of,
     is_none,
     options,
@@ -95,7 +101,7 @@ def declared_in(cx: Interpreter, cls: ClassInfo, *, with_assigned: bool = False)
     def compute() -> Members:
         tables: list[Members] = []
         for each in classes.layout(cx, cls).mro:
-            tables.append(cx.own_kinds(each))
+            tables.append(_really_in(cx, each))
             if with_assigned:
                 tables.append(dict.fromkeys(instance_attributes.assigned_names(cx, each), "variable"))
         return _merged(tables)
@@ -105,6 +111,16 @@ def declared_in(cx: Interpreter, cls: ClassInfo, *, with_assigned: bool = False)
         if cls.in_workspace
         else cx.world.library.cached(("members", cls, with_assigned), compute, {})
     )
+
+
+def _really_in(cx: Interpreter, cls: ClassInfo) -> Members:
+    kinds = cx.own_kinds(cls)
+    absent = (
+        None
+        if cls.in_workspace
+        else cx.plugins.named(cls.package).left_to_subclasses.get(classes.label_of(cls))
+    )
+    return {name: kind for name, kind in kinds.items() if not name.startswith(absent)} if absent else kinds
 
 
 def _of_instance(cx: Interpreter, value: Instance, depth: int) -> Members:
@@ -189,6 +205,27 @@ def _kind(name: str, value: Value) -> MemberKind:
         if isinstance(value, Class)
         else kind_by_spelling(name)
     )
+
+
+def used_elsewhere(cx: Interpreter, node: gast.AST, value: Value) -> Members:
+    """What the file reads from the same expression, where the value's class may not tell it all."""
+    known = [each for each in options(value) if not isinstance(each, Unknown) and not is_none(each)]
+    if Unknown(Why.PENDING) in options(value) or not all(_may_have_more(cx, each) for each in known):
+        return {}
+    spelt, function = usage.spelling(node), enclosing_function(ancestors(node))
+    # A plain name may mean something else in each function.
+    is_local = bool(known) and isinstance(node, gast.Name)
+    found = usage.inside(function, spelt) if function and is_local else usage.in_file(node.chunk.tree, spelt)
+    return dict.fromkeys(sorted(found.attributes), "variable")
+
+
+def _may_have_more(cx: Interpreter, value: Value) -> bool:
+    if not isinstance(value, Instance):
+        return False
+    if classes.users_member(cx, value.cls, "__getattr__"):
+        return True
+    is_vague = value.address is None and value.detail is None
+    return is_vague and value.cls.module != "builtins" and not classes.is_third_party(value.cls)
 
 
 def keys_of(cx: Interpreter, value: Value) -> list[str]:

@@ -85,18 +85,23 @@ def by_common_base(values: Sequence[Value]) -> list[Value]:
     """Instances of the subclasses of one class become any instance of their nearest common base."""
     families: dict[object, list[Instance]] = {}
     for value in values:
-        if isinstance(value, Instance) and (lineage := _lineage(value.cls)):
-            families.setdefault(lineage[-1], []).append(value)
+        if isinstance(value, Instance) and (line := lineage(value.cls)):
+            families.setdefault(line[-1], []).append(value)
     replaced: dict[Value, Value] = {}
     for family in families.values():
-        lineages = [_lineage(each.cls) for each in family]
-        base = next(cls for cls in lineages[0] if all(cls in each for each in lineages))
+        base = common_base([each.cls for each in family])
         if any(each.cls is not base for each in family):
             replaced |= dict.fromkeys(family, Instance(base))
     return list(dict.fromkeys(replaced.get(each, each) for each in values))
 
 
-def _lineage(cls: ClassInfo) -> list[ClassInfo]:
+def common_base(family: Sequence[ClassInfo]) -> ClassInfo:
+    """Of classes whose lineages end alike."""
+    lineages = [lineage(each) for each in family]
+    return next(cls for cls in lineages[0] if all(cls in each for each in lineages))
+
+
+def lineage(cls: ClassInfo) -> list[ClassInfo]:
     """It and its bases, less mixins and the abstract classes that unrelated classes share."""
     order: Sequence[ClassInfo] = cls.layout.mro if cls.layout else ()
     return [

@@ -35,6 +35,7 @@ _DATACLASS = RecordStyle("dataclass")
 
 class Standard(Plugin):
     record_decorators: ClassVar = {"dataclasses:dataclass": _DATACLASS}
+    left_to_subclasses: ClassVar = {"ast:NodeVisitor": "visit_"}
 
 
 PLUGIN = Standard()
