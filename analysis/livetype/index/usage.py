@@ -21,6 +21,7 @@ _ADDED_TO = {gast.JoinedStr: "casefold", gast.List: "append"}
 @dataclass(slots=True)
 class Usage:
     attributes: set[str] = field(default_factory=set)  # Those that are read.
+    probed: set[str] = field(default_factory=set)  # Those that `hasattr` asks for.
     implied: set[str] = field(default_factory=set)  # Those that its operations call for.
     tested_for: list[gast.expr] = field(default_factory=list)  # The second arguments of `isinstance`.
     is_tested: bool = False  # Its class is asked for, so a use may hold only in one branch.
@@ -34,6 +35,7 @@ class Usage:
         whole = cls()
         for each in parts:
             whole.attributes |= each.attributes
+            whole.probed |= each.probed
             whole.implied |= each.implied
             whole.tested_for += each.tested_for
             whole.is_tested |= each.is_tested
@@ -115,3 +117,8 @@ def _note(node: gast.AST, found: defaultdict[str, Usage]) -> None:
             usage = found[spelling(subject)]
             usage.is_tested = True
             usage.tested_for += rest[:1] if test == "isinstance" else []
+            usage.probed |= {
+                each.value
+                for each in rest
+                if test == "hasattr" and isinstance(each, gast.Constant) and isinstance(each.value, str)
+            }

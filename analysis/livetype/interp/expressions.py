@@ -98,11 +98,9 @@ def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
     if isinstance(found, Unknown | Union) or is_none(found):
         found = instance_attributes.or_from_project(cx, owner, node.attr, found)
     if found is NOT_FOUND:
-        found = (
-            instance_attributes.of_subclasses(cx, owner, node.attr)
-            or guesses.of_subclass(cx, node, owner)
-            or found
-        )
+        found = instance_attributes.of_subclasses(cx, owner, node.attr) or found
+    if type(found) is Unknown:
+        found = guesses.of_subclass(cx, node, owner) or found
     suspicions.attribute(cx, node, state, found)
     return heap.as_read(cx, found)
 

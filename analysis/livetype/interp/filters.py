@@ -78,6 +78,8 @@ def truth(cx: Interpreter, value: Value) -> bool | None:
 def by_truth(cx: Interpreter, value: Value) -> Parts:
     def judge(option: Value) -> Parts:
         outcome = truth(cx, option)
+        if option is cx.builtin("str"):
+            return option, cx.constant("")
         # A lone declared object may still be tested for a reason: its declaration may be wrong.
         doubted = (
             outcome

@@ -11,7 +11,7 @@ import gast
 from livetype.interp import cells, class_bodies, imports, names
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
-from livetype.syntax.nodes import MISSING, own_docstring
+from livetype.syntax.nodes import own_docstring
 from livetype.types import docstring_types, type_expressions
 from livetype.types.arguments import Arguments
 from livetype.types.frames import source_of_frame
@@ -42,22 +42,21 @@ _FROM_ELSEWHERE = (Why.PENDING, Why.IMPORT, Why.UNDEFINED)
 
 class Guesser(ABC):
     @abstractmethod
-    def variable(self, target: gast.Name) -> Value | None: ...
+    def variable(self, target: gast.Name, why: Why) -> Value | None: ...
 
     @abstractmethod
-    def receiver(self, node: gast.expr, attribute: str, base: ClassInfo | None) -> Value | None:
-        """What the attribute is read from, if that has to be a subclass of `base`."""
+    def receiver(self, node: gast.Attribute, why: Why) -> Value | None: ...
+
+    @abstractmethod
+    def subclasses_with(self, node: gast.Attribute, base: ClassInfo) -> Sequence[ClassInfo]: ...
 
 
-def _is_open(value: Value) -> bool:
-    if type(value) is Unknown:
-        return value.why not in _FROM_ELSEWHERE
-    return (
-        type(value) is Union
-        and len(value.options) == 2
-        and any(map(is_none, value.options))
-        and any(map(_is_open, value.options))
-    )
+def _open_reason(value: Value) -> Why | None:
+    """Why it is unknown, if it is that or None, and is worth a guess."""
+    if type(value) is Union and len(value.options) == 2:
+        first, second = value.options
+        value = second if is_none(first) else first if is_none(second) else value
+    return value.why if type(value) is Unknown and value.why not in _FROM_ELSEWHERE else None
 
 
 def _guesser(cx: Interpreter) -> Guesser | None:
@@ -66,14 +65,12 @@ def _guesser(cx: Interpreter) -> Guesser | None:
 
 def variable(cx: Interpreter, target: gast.Name, value: Value) -> Value:
     """What to bind, in place of a value that may be unknown."""
-    found = _is_open(value) and (guesser := _guesser(cx)) and guesser.variable(target)
+    found = (why := _open_reason(value)) and (guesser := _guesser(cx)) and guesser.variable(target, why)
     return join([found, *filter(is_none, options(value))]) if found else value
 
 
 def receiver(cx: Interpreter, node: gast.Attribute, owner: Value) -> Value:
-    if not _is_open(owner) or not (guesser := _guesser(cx)):
-        return owner
-    found = guesser.receiver(node.value, "" if node.attr == MISSING else node.attr, None)
+    found = (why := _open_reason(owner)) and (guesser := _guesser(cx)) and guesser.receiver(node, why)
     if found:
         cx.recorder.trace.facts[node.value] = found
     return found or owner
@@ -83,8 +80,9 @@ def of_subclass(cx: Interpreter, node: gast.Attribute, owner: Value) -> Value | 
     """An attribute that only some subclasses of the owner's class have."""
     bases = [each.cls for each in options(owner) if isinstance(each, Instance) and each.address is None]
     guesser = _guesser(cx) if bases else None
-    found = (guesser.receiver(node.value, node.attr, each) for each in bases if guesser)
-    return next(filter(None, (cx.find_member(each, node.attr) for each in found if each)), None)
+    holders = (each for base in bases if guesser for each in guesser.subclasses_with(node, base))
+    found = [value for each in holders if (value := cx.find_member(Instance(each), node.attr))]
+    return join(found) if found else None
 
 
 def _class_named(cx: Interpreter, dotted: str, package: str) -> Value:

@@ -39,6 +39,8 @@ def run_for(cx: Interpreter, node: gast.For | gast.AsyncFor) -> None:
         state = heap.current(cx, iterable)
         declared = state.args[0] if isinstance(state, Instance) and state.args else NEVER
         items, element = None, UNKNOWN if declared is NEVER else declared
+        if isinstance(state, Instance) and state.cls.is_builtin("enumerate"):
+            element = heap.new_tuple(cx, (cx.builtin("int"), element))
     if items is not None and _is_worth_unrolling(node, iterable, items):
         breaks = unroll(cx, items, visit)
     else:

@@ -137,6 +137,8 @@ def call(cx: Interpreter, callee: Special, passed: Arguments) -> Value:
             return cx.none
         case "native", (function, *held):
             return function(cx, *held, passed)  # type: ignore[no-any-return]
+        case "callable object", (_, function):
+            return cx.call(function, passed)
         case "form", (name,) if model := cx.plugins.model(f"typing:{name}"):
             return model(cx, callee, passed) or UNKNOWN
         case "alias", _ if isinstance(meant := type_expressions.as_type(cx, callee), Instance):

@@ -62,6 +62,7 @@ class Contexts:
         self.program = program
         self._table: dict[tuple[FunctionNode, bool], tuple[list[Context], bool]] = {}
         self._kept: dict[tuple[Tree, str], Kept] = {}
+        self._guessed_callers: dict[FunctionNode, list[Context]] = {}
         self._version: object = None
         self.guesser = UsageGuesser(program)
 
@@ -96,7 +97,7 @@ class Contexts:
             if not isinstance(self._version, tuple) or self._version[0] is not modules:
                 self._kept = {}
             self._table, self._version = {}, version
-            self.guesser = UsageGuesser(self.program)
+            self.guesser, self._guessed_callers = UsageGuesser(self.program), {}
 
     def _widened(self, node: FunctionNode, module: State) -> tuple[list[Context], bool]:
         found, is_whole = (self.of(node), True) if self._is_open(node) else self._find(node, module, True)
@@ -182,17 +183,19 @@ class Contexts:
             program.index, home, scope_name(node), program.deadline.check, in_other_files=in_other_files
         )
 
-    def _search(self, node: FunctionNode, *, in_other_files: bool) -> CallSearch:
+    def _search(self, node: FunctionNode, *, in_other_files: bool, guesses: bool = False) -> CallSearch:
         program, home = self.program, source_of(node)
         callers = self._callers(node, in_other_files=in_other_files)
 
         def start(caller: Caller) -> Iterator[State]:
             source = home if caller.path == home.path else program.project.source(caller.path)
-            if source and caller.scope == AT_IMPORT:
+            if source and caller.scope == AT_IMPORT and not guesses:
                 yield self.module(source.tree)
-            elif source:
-                for function in functions_named(source.tree.body, caller.scope):
-                    yield from (each.state for each in self.declared(function, assumes=False))
+            for function in (
+                functions_named(source.tree.body, caller.scope) if source and caller.scope else ()
+            ):
+                for each in self.declared(function, assumes=False):
+                    yield (gaps.guessed(self.guesser, each) if guesses and each.calls else each).state
 
         return CallSearch(node, callers, start)
 
@@ -224,10 +227,29 @@ class Contexts:
     def best_values(self, node: gast.AST) -> list[Evaluated]:
         """As `values`, looking further afield if those say nothing."""
         found = self.values(node)
-        is_local = enclosing_function(ancestors(node)) is not None
-        if is_local and all(says_nothing(each.value) for each in found):
-            return [each for each in self.values(node, widely=True) if not says_nothing(each.value)] or found
-        return found
+        path = ancestors(node)
+        function = enclosing_function(path)
+        if function is None or _telling(found):
+            return found
+        return (
+            _telling(self.values(node, widely=True)) or self._under_guessed_callers(function, path) or found
+        )
+
+    def _under_guessed_callers(self, function: FunctionNode, focus: list[gast.AST]) -> list[Evaluated]:
+        """A guess for a caller's own values is one for its arguments too."""
+        found: list[Evaluated | None] = []
+
+        def find() -> None:
+            if function not in self._guessed_callers:
+                search = self._search(function, in_other_files=True, guesses=True)
+                search.run_nearest()
+                self._guessed_callers[function] = _contexts(function, search.found)
+            for each in self._guessed_callers[function]:
+                found.append(evaluation.evaluate(function, each._replace(is_guessed=True), focus))
+
+        if scope_name(function) and source_of(function).origin == "workspace" and not self._in_time(find):
+            self.program.pending = True
+        return _telling(filter(None, found))
 
     def values(self, node: gast.AST, *, widely: bool = False) -> list[Evaluated]:
         """The node's value under each context that reaches it."""
@@ -289,6 +311,10 @@ def _name(node: NamedFunction) -> str:
 
 def _around(text: str, start: int, end: int) -> tuple[str, str]:
     return text[:start], text[line_end(text, end) :].strip()
+
+
+def _telling(found: Iterable[Evaluated]) -> list[Evaluated]:
+    return [each for each in found if not says_nothing(each.value)]
 
 
 def _is_exact(context: Context) -> bool:

@@ -61,6 +61,10 @@ class CallSearch:
             if self._enough_within is None:
                 self._run_all([each for each in distances if distances[each] and kind(each) == wanted])
 
+    def run_nearest(self) -> None:
+        """Whatever their kind, and for a fraction of the steps."""
+        self._run_all([each for each, far in self._callers.distances.items() if far], MAX_STEPS // 3)
+
     def run_every_entry_point(self) -> bool:
         """Also those that a nearer one makes needless for a hover. False if the steps ran out."""
         distances, roots = self._callers
@@ -71,8 +75,8 @@ class CallSearch:
                 self._follow(state)
         return True
 
-    def _run_all(self, callers: Iterable[Caller]) -> None:
-        self._steps = 0
+    def _run_all(self, callers: Iterable[Caller], steps: int = MAX_STEPS) -> None:
+        self._steps = MAX_STEPS - steps
         for caller in callers:
             distance = self._callers.distances[caller]
             if self._steps >= MAX_STEPS:

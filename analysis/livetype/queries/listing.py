@@ -210,13 +210,14 @@ def _kind(name: str, value: Value) -> MemberKind:
 def used_elsewhere(cx: Interpreter, node: gast.AST, value: Value) -> Members:
     """What the file reads from the same expression, where the value's class may not tell it all."""
     known = [each for each in options(value) if not isinstance(each, Unknown) and not is_none(each)]
-    if Unknown(Why.PENDING) in options(value) or not all(_may_have_more(cx, each) for each in known):
-        return {}
     spelt, function = usage.spelling(node), enclosing_function(ancestors(node))
-    # A plain name may mean something else in each function.
-    is_local = bool(known) and isinstance(node, gast.Name)
-    found = usage.inside(function, spelt) if function and is_local else usage.in_file(node.chunk.tree, spelt)
-    return dict.fromkeys(sorted(found.attributes), "variable")
+    near = usage.inside(function, spelt) if function else usage.Usage()
+    found = near.probed
+    if Unknown(Why.PENDING) not in options(value) and all(_may_have_more(cx, each) for each in known):
+        # A plain name may mean something else in each function.
+        is_local = function and known and isinstance(node, gast.Name)
+        found |= (near if is_local else usage.in_file(node.chunk.tree, spelt)).attributes
+    return dict.fromkeys(sorted(found), "variable")
 
 
 def _may_have_more(cx: Interpreter, value: Value) -> bool:

@@ -65,7 +65,7 @@ def render(cx: Interpreter, value: Value) -> str:
     renderer = Renderer(name, lambda cls: not cx.plugins.named(cls.package).has_plain_values)
     value = heap.detach(cx, value)
     kinds = {classes.layout(cx, each.cls).mro for each in options(value) if isinstance(each, Instance)}
-    return renderer.render(union(by_common_base(options(value))) if len(kinds) > MAX_CLASSES_SHOWN else value)
+    return renderer.text(union(by_common_base(options(value))) if len(kinds) > MAX_CLASSES_SHOWN else value)
 
 
 def summarise(cx: Interpreter, value: Value, *, is_declared: bool = False) -> Summary:

@@ -198,6 +198,8 @@ def as_instance(cx: Resolver, value: Value) -> Instance | None:
         return cx.standard("types", "FunctionType")
     if isinstance(value, Bound | Module):
         return cx.standard("types", "MethodType" if isinstance(value, Bound) else "ModuleType")
+    if isinstance(value, Special) and value.kind == "callable object":
+        return Instance(value.parts[0])
     if isinstance(value, Special) and value.kind in _CLASSES_OF_SPECIALS:
         return cx.standard(*_CLASSES_OF_SPECIALS[value.kind])
     return None

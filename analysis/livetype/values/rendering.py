@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from livetype.values.joins import union
 from livetype.values.kinds import (
     ANY,
     Bound,
@@ -28,7 +29,9 @@ from livetype.values.kinds import (
 )
 
 MAX_DEPTH = 5  # Deeper arguments are more noise than help.
+MAX_LENGTH = 100  # A longer text is shown less deeply.
 MAX_TUPLE_ITEMS = 8
+MAX_VARIANTS = 2  # Of one generic class in a union. More are shown as one.
 
 
 class Renderer:
@@ -37,6 +40,14 @@ class Renderer:
     ) -> None:
         self._class_name = class_name
         self._has_arguments = has_arguments  # That are worth showing.
+        self._max_depth = MAX_DEPTH
+
+    def text(self, value: Value) -> str:
+        for depth in range(MAX_DEPTH, 0, -1):
+            self._max_depth = depth
+            if len(found := self.render(value)) <= MAX_LENGTH:
+                break
+        return found
 
     def render(self, value: Value, depth: int = 0) -> str:
         if depth > MAX_DEPTH:
@@ -65,6 +76,8 @@ class Renderer:
                 return "bool"
             case Special(kind="partial" | "property"):
                 return value.kind
+            case Special(kind="callable object"):
+                return self._class_name(Instance(value.parts[0]))
             case Special(kind="field"):
                 return "Field"
             case Special(kind="descriptor"):
@@ -81,7 +94,9 @@ class Renderer:
         literal = f"Literal[{', '.join(strings)}]" if len(strings) > 1 and depth == 0 else "str"
         parts = [
             literal if (c := const_of(each)) and c.kind is str else self.render(each, depth)
-            for each in sorted(value.options, key=lambda each: (isinstance(each, Unknown), is_none(each)))
+            for each in sorted(
+                _merged(value.options), key=lambda each: (isinstance(each, Unknown), is_none(each))
+            )
         ]
         return " | ".join(dict.fromkeys(parts))
 
@@ -90,6 +105,8 @@ class Renderer:
             return "None"
         cls, detail = value.cls, value.detail
         name = self._class_name(value)
+        if depth >= self._max_depth:
+            return name
         informative = any(not isinstance(each, Unknown) for arg in value.args for each in options(arg))
         if cls.is_builtin("tuple"):
             if isinstance(detail, Items) and len(detail.values) <= MAX_TUPLE_ITEMS:
@@ -98,3 +115,16 @@ class Renderer:
         if (informative or (ANY in value.args and cls.module == "builtins")) and self._has_arguments(cls):
             return f"{name}[{self._list(value.args, depth)}]"
         return name
+
+
+def _merged(values: tuple[Value, ...]) -> list[Value]:
+    variants: dict[ClassInfo, dict[tuple[Value, ...], None]] = {}
+    for each in values:
+        if isinstance(each, Instance) and each.args and not each.cls.is_builtin("tuple"):
+            variants.setdefault(each.cls, {})[each.args] = None
+    merged = {
+        cls: Instance(cls, tuple(map(union, zip(*listed, strict=False))))
+        for cls, listed in variants.items()
+        if len(listed) > MAX_VARIANTS
+    }
+    return [merged.get(each.cls, each) if isinstance(each, Instance) else each for each in values]

@@ -74,12 +74,13 @@ def _single_dispatch(cx: Interpreter, callee: Value, passed: Arguments) -> Value
 
 @model("operator:itemgetter", "operator:attrgetter")
 def _getter(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    by_name = hooks.model_name(callee).endswith("attrgetter")
-    return (
-        hooks.native(_get_parts, by_name, passed.positional)
-        if passed.is_exact and passed.positional
-        else None
-    )
+    if not (passed.is_exact and passed.positional and isinstance(callee, Class)):
+        return None
+    return _calling(callee, hooks.native(_get_parts, callee.cls.name == "attrgetter", passed.positional))
+
+
+def _calling(made: Class, function: Value) -> Value:
+    return Special("callable object", (made.cls, function))
 
 
 def _get_parts(cx: Interpreter, by_name: bool, keys: tuple[Value, ...], passed: Arguments) -> Value:
@@ -93,7 +94,9 @@ def _get_parts(cx: Interpreter, by_name: bool, keys: tuple[Value, ...], passed: 
 @model("operator:methodcaller")
 def _method_caller(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     name = text_of(passed.get(0))
-    return hooks.native(_call_method, name, passed.without_first()) if name else None
+    if not name or not isinstance(callee, Class):
+        return None
+    return _calling(callee, hooks.native(_call_method, name, passed.without_first()))
 
 
 def _call_method(cx: Interpreter, name: str, fixed: Arguments, passed: Arguments) -> Value:

@@ -1,0 +1,78 @@
+"""Which class best explains what a file does with an expression."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import gast
+
+from livetype.index.usage import Usage
+from livetype.interp import filters
+from livetype.interp.interpreter import Interpreter
+from livetype.program.candidates import Candidates, plain_name
+from livetype.types import classes
+from livetype.values.joins import common_base, lineage
+from livetype.values.kinds import ClassInfo, Instance, options
+
+MAX_SOUGHT = 8  # Members, the longest first. Each costs a look into the index.
+LEAST_SHARE = 0.6  # Of those, which a guess must explain.
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+
+class Evidence(NamedTuple):
+    spelling: str
+    needed: set[str]  # The members that it certainly has.
+    own: Usage  # In its function.
+    namesakes: Usage  # Of all that is spelt so in its file.
+
+
+class _Rank(NamedTuple):
+    explained: int
+    is_named: bool
+    is_everyday: bool
+
+
+def likely_class(cx: Interpreter, candidates: Candidates, evidence: Evidence) -> ClassInfo | None:
+    """Related classes count as one family, and stand for their common base. None if two families tie."""
+    spelling, needed, own, namesakes = evidence
+    pooled = needed | namesakes.members
+    sought = sorted(pooled, key=lambda each: (each not in needed, -len(each), each))[:MAX_SOUGHT]
+    found = [each for member in sought for each in candidates.having(member)]
+    tested = _families(cx, _tested_classes(cx, own.tested_for))
+    ranked: dict[ClassInfo, _Rank] = {}
+    for root, family in _families(cx, [*found, *_tested_classes(cx, namesakes.tested_for)]).items():
+        explained = [name for name in sought if any(name in candidates.members(each) for each in family)]
+        fitting = [each for each in family if needed <= candidates.members(each)]
+        if not fitting or not explained or len(explained) < LEAST_SHARE * len(sought):
+            continue
+        named = [each for each in fitting if _is_named_after(spelling, each)]
+        rank = _Rank(len(explained), bool(named), root in candidates.everyday)
+        # Many a class that livetype cannot see has one plain word, such as `render`, among its members.
+        is_telling = rank.is_named or rank.is_everyday or len(_WORD.findall(" ".join(explained))) > 1
+        if is_telling and (needed or tested.keys() <= {root}):
+            ranked[common_base(named[:1] if needed and named else fitting)] = rank
+    best = [cls for cls, rank in ranked.items() if rank == max(ranked.values())]
+    return best[0] if len(best) == 1 else None
+
+
+def _families(cx: Interpreter, listed: Iterable[ClassInfo]) -> dict[ClassInfo, list[ClassInfo]]:
+    """By the furthest base that they share."""
+    families: dict[ClassInfo, list[ClassInfo]] = {}
+    for cls in dict.fromkeys(listed):
+        classes.layout(cx, cls)
+        if line := lineage(cls):
+            families.setdefault(line[-1], []).append(cls)
+    return families
+
+
+def _tested_classes(cx: Interpreter, tests: Iterable[gast.expr]) -> list[ClassInfo]:
+    found = (each for test in tests for each in filters.class_targets(cx, cx.read_target(test)))
+    return [each.cls for value in found for each in options(value) if isinstance(each, Instance)]
+
+
+def _is_named_after(spelling: str, cls: ClassInfo) -> bool:
+    """As `parent_node` and `self.tagMap` are."""
+    words = _WORD.findall(spelling.rpartition(".")[2])
+    return any(plain_name("".join(words[start:])) == plain_name(cls.name) for start in range(len(words)))
