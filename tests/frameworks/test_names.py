@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from livetype.engine.deadlines import Deadline
 from livetype.ide.completion.lists import completions
+from livetype.ide.display.hover import hover
 from livetype.ide.navigation.definitions import definitions
 from livetype.plugins import rest_framework
 from livetype.plugins.django import plugin
@@ -112,3 +114,25 @@ def test_every_described_method_is_defined_by_the_class_that_it_is_listed_under(
     assert {
         (label, name) for label in table for name in table[label] if name.endswith("()")
     } - defined == set()
+
+
+@pytest.mark.parametrize(
+    "reader",
+    ["from flask import g\nfo$0und = g.user\n", "from flask import g\ndef f():\n    fo$0und = g.user\n"],
+)
+def test_what_a_plugin_found_in_another_file_follows_an_edit_there(tmp_path, reader):
+    editor, writer = Editor(tmp_path), "from flask import g\ndef load(): g.user = {}\n"
+    source = editor.load(f"{reader}#- auth.py\n{writer.format(1.5)}")
+
+    def shown():
+        editor.analysis.begin(Deadline())
+        return hover(editor.analysis, source, editor.offset).markdown.split("\n")[1].partition("  #")[0]
+
+    assert shown() == "found: float"
+    (tmp_path / "auth.py").write_text(writer.format("b'on disk'"))
+    editor.project.notice([tmp_path / "auth.py"])
+    assert shown() == "found: bytes"
+    editor.project.open(tmp_path / "auth.py", writer.format("1j"))
+    assert shown() == "found: complex"
+    editor.project.change(tmp_path / "auth.py", writer.format("'a'"))
+    assert shown() == "found: str"

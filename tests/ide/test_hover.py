@@ -151,3 +151,23 @@ def test_overloads_follow_the_arguments(editor):
 
 def test_a_bound_method_has_no_self(editor):
     assert active(editor, BOX + "Box(1).pair($0").startswith("pair(«item»)")
+
+
+def test_a_getter_shows_its_class(editor):
+    assert (
+        "key: attrgetter" in editor.ask(hover, "import operator\nke$0y = operator.attrgetter('a')").markdown
+    )
+
+
+def test_many_variants_of_a_container_show_as_one(editor):
+    fixture = "def f(rows): ro$0ws\nf([1]), f(['a']), f([1.5])"
+    assert "rows: list[int | str | float]\n" in editor.ask(hover, fixture).markdown
+
+
+def test_a_long_type_is_shown_less_deeply(editor):
+    inner = "dict[str, tuple[bytes, complex, bytearray]]"
+    fixture = f"def f(ro$0ws: tuple[{inner}, list[{inner}], set[{inner}]]): ..."
+    assert (
+        f"rows: tuple[{inner}, list[dict[str, tuple]], set[dict[str, tuple]]]\n"
+        in editor.ask(hover, fixture).markdown
+    )

@@ -27,6 +27,11 @@ def stalling(real):
         while source.tree.text[:offset].endswith("stall"):
             analysis.deadline.check()
             time.sleep(0.001)
+        if source.tree.text[:offset].endswith("linger"):  # It is answered in part, and the rest never ends.
+            analysis._program.pending = True
+            while analysis.deadline.until is None:
+                analysis.deadline.check()
+                time.sleep(0.001)
         return real(analysis, source, offset, **options)
     return answer
 hover.hover, lists.completions = stalling(hover.hover), stalling(lists.completions)
@@ -110,6 +115,14 @@ def test_a_completion_does_not_wait_behind_a_slow_hover(client):
     assert "upper" in client.labels(uri, ".|upper")
     client.append(uri, "(")
     assert client.reply(hover)["error"]["code"] == CONTENT_MODIFIED
+
+
+def test_diagnostics_do_not_wait_for_the_rest_of_a_hover(client):
+    uri = client.open("partial.py", "linger = 'a'\nlinger.uper\n")
+    assert client.reply(client.start("textDocument/hover", client.at(uri, "linger| =")))["result"]
+    assert [each["code"] for each in client.reply(pull(client, uri))["result"]["items"]] == [
+        "missing-attribute"
+    ]
 
 
 def test_overtaken_requests_leave_no_backlog(client):

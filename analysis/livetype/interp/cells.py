@@ -22,7 +22,7 @@ YIELDS = "the yields"
 STARS = "the star imports"
 DATA_FILE = "the data file"
 MAY_DEFINE = "may define"
-# Never written. Paired with a word or a path, a read of these notes that a plugin looked into other files.
+# Paired with a word or a path. A plugin reads these when it looks into files, and an edit there changes them.
 WORD_SOUGHT = "the word sought"
 FILE_READ = "the file read"
 CLASS = "the class"

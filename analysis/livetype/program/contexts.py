@@ -13,9 +13,8 @@ import gast
 from livetype.index.callers import Caller, Callers, callers_of
 from livetype.index.facts import AT_IMPORT
 from livetype.interp.stepping import Call
-from livetype.program import assumed_contexts, assumed_inputs, declared_contexts, evaluation, gaps
+from livetype.program import assumed_contexts, assumed_inputs, declared_contexts, evaluation
 from livetype.program.evaluation import Context, Evaluated
-from livetype.program.guesser import UsageGuesser
 from livetype.program.program import Program
 from livetype.program.search import (
     ENTRY_POINTS,
@@ -27,7 +26,7 @@ from livetype.program.search import (
     steps_of,
 )
 from livetype.program.states import State
-from livetype.program.survey import Survey, says_nothing
+from livetype.program.survey import says_nothing
 from livetype.project.sources import source_of
 from livetype.syntax.paths import (
     FunctionNode,
@@ -62,60 +61,50 @@ class Contexts:
         self.program = program
         self._table: dict[tuple[FunctionNode, bool], tuple[list[Context], bool]] = {}
         self._kept: dict[tuple[Tree, str], Kept] = {}
-        self._guessed_callers: dict[FunctionNode, list[Context]] = {}
         self._version: object = None
-        self.guesser = UsageGuesser(program)
 
     def module(self, tree: Tree) -> State:
         return State.of_module(self.program.modules.whole(tree))
 
     def of(self, node: FunctionNode, *, widely: bool = False) -> list[Context]:
-        """With `widely`, other files are searched even if it is annotated, and gaps are filled."""
-        program = self.program
-        self._catch_up()
+        """With `widely`, other files are searched even if it is annotated."""
+        program, widely = self.program, widely and not self._is_open(node)
+        self.version()
         module = self.module(node.chunk.tree)
         if (node, widely) not in self._table:
             was_pending, program.pending = program.pending, False
             try:
-                found, is_whole = self._widened(node, module) if widely else self._find(node, module, widely)
+                found, is_whole = self._find(node, module, widely)
             finally:
                 is_pending, program.pending = program.pending, program.pending or was_pending
             if not is_whole:
-                program.pending = True
                 return found
             self._table[node, widely] = found, is_pending
             if not is_pending:
-                self._keep(node, found.copy)
+                self.keep(node, found.copy)
         found, is_pending = self._table[node, widely]
         program.pending |= is_pending
         return found
 
-    def _catch_up(self) -> None:
+    def version(self) -> object:
+        """Of the project. What was found for an earlier one is dropped."""
         modules = self.program.modules
         version = modules, modules.generation, self.program.project.notices
         if version != self._version:
             if not isinstance(self._version, tuple) or self._version[0] is not modules:
                 self._kept = {}
             self._table, self._version = {}, version
-            self.guesser, self._guessed_callers = UsageGuesser(self.program), {}
+        return version
 
-    def _widened(self, node: FunctionNode, module: State) -> tuple[list[Context], bool]:
-        found, is_whole = (self.of(node), True) if self._is_open(node) else self._find(node, module, True)
-        if not found or not found[0].calls or source_of(node).origin != "workspace":
-            return found, is_whole
-        filled: list[Context | None] = []
-        survey, guesser = Survey(self.program, self.values), self.guesser
-        is_whole &= self._in_time(lambda: filled.append(gaps.guessed(guesser, found[0])))
-        is_whole &= self._in_time(lambda: filled.append(gaps.filled(survey, guesser, found[0])))
-        return [*found, *[each for each in filled if each and each.calls][-1:]], is_whole
-
-    def _in_time(self, work: Callable[[], None]) -> bool:
-        """For work that only improves an answer."""
-        until = self.program.deadline.until
+    def in_time(self, work: Callable[[], None]) -> bool:
+        """For work that only improves an answer. If the time runs out, the answer is left pending."""
+        program, until = self.program, self.program.deadline.until
         if until is None:
             work()
             return True
-        return self.program.within(max(until - time.monotonic(), LEAST_SECONDS_TO_SEARCH), work)
+        is_done = program.within(max(until - time.monotonic(), LEAST_SECONDS_TO_SEARCH), work)
+        program.pending |= not is_done
+        return is_done
 
     def _find(self, node: FunctionNode, module: State, widely: bool) -> tuple[list[Context], bool]:
         """Also says whether there was time for the whole search."""
@@ -123,7 +112,7 @@ class Contexts:
         near = [Reached(module, None)]
         if outer and not module.calls(node):
             near = [Reached(each.state, each.site) for each in self.of(outer, widely=widely)]
-        found = _contexts(node, near)
+        found = contexts_in(node, near)
         if any(map(_is_exact, found)) and not widely:
             return found, True
         if not arguments.formals(node) or not scope_name(node):
@@ -132,10 +121,10 @@ class Contexts:
         assumed: list[Context] = []
 
         def search() -> None:
-            searches.append(self._search(node, in_other_files=widely or self._is_open(node)))
+            searches.append(self.search(node, in_other_files=widely or self._is_open(node)))
             searches[0].run()
             if program.plugins.computes(node.chunk.tree) and not scope_name(node).endswith("init__"):
-                real = _contexts(node, [*near, *searches[0].found]) or self.declared(node, assumes=False)
+                real = contexts_in(node, [*near, *searches[0].found]) or self.declared(node, assumes=False)
                 if assumed_contexts.lacks_shapes(real):
                     assumed.extend(
                         assumed_contexts.find(
@@ -143,30 +132,30 @@ class Contexts:
                         )
                     )
 
-        is_whole = self._in_time(search)
+        is_whole = self.in_time(search)
         reached = [
             each for done in searches for each in done.found if each not in near and each.state is not module
         ]
         states = [module, *(each for done in searches for each in done.states)]
-        return assumed or _contexts(node, [*near, *reached]) or self.declared(
+        return assumed or contexts_in(node, [*near, *reached]) or self.declared(
             node, states, assumes=False
         ), is_whole
 
     def from_every_entry_point(self, node: FunctionNode) -> tuple[list[Context], bool]:
         """Also says whether none was left out."""
-        search = self._search(node, in_other_files=True)
+        search = self.search(node, in_other_files=True)
         is_whole = search.run_every_entry_point()
-        return _contexts(node, search.found), is_whole
+        return contexts_in(node, search.found), is_whole
 
     def from_entry_points(self, nodes: Iterable[NamedFunction]) -> dict[NamedFunction, list[Context]]:
         """For the functions of one file. Once they have had one search's steps, only scripts are run."""
         found, states, steps = {}, set[State](), 0
         for node in nodes:
-            search = self._search(node, in_other_files=True)
+            search = self.search(node, in_other_files=True)
             search.run(SCRIPTS if steps >= MAX_STEPS else ENTRY_POINTS)
             steps += sum(map(steps_of, set(search.states) - states))
             states.update(search.states)
-            found[node] = _contexts(node, search.found)
+            found[node] = contexts_in(node, search.found)
         return found
 
     def _is_open(self, node: FunctionNode) -> bool:
@@ -183,21 +172,28 @@ class Contexts:
             program.index, home, scope_name(node), program.deadline.check, in_other_files=in_other_files
         )
 
-    def _search(self, node: FunctionNode, *, in_other_files: bool, guesses: bool = False) -> CallSearch:
+    def search(
+        self,
+        node: FunctionNode,
+        *,
+        in_other_files: bool,
+        start: Callable[[FunctionNode], Iterable[State]] | None = None,
+    ) -> CallSearch:
+        """`start` runs a calling function, in place of its declared context. Scripts are then left out."""
         program, home = self.program, source_of(node)
-        callers = self._callers(node, in_other_files=in_other_files)
 
-        def start(caller: Caller) -> Iterator[State]:
+        def as_declared(function: FunctionNode) -> Iterable[State]:
+            return (each.state for each in self.declared(function, assumes=False))
+
+        def run(caller: Caller) -> Iterator[State]:
             source = home if caller.path == home.path else program.project.source(caller.path)
-            if source and caller.scope == AT_IMPORT and not guesses:
+            if source and caller.scope != AT_IMPORT:
+                for function in functions_named(source.tree.body, caller.scope):
+                    yield from (start or as_declared)(function)
+            elif source and not start:
                 yield self.module(source.tree)
-            for function in (
-                functions_named(source.tree.body, caller.scope) if source and caller.scope else ()
-            ):
-                for each in self.declared(function, assumes=False):
-                    yield (gaps.guessed(self.guesser, each) if guesses and each.calls else each).state
 
-        return CallSearch(node, callers, start)
+        return CallSearch(node, self._callers(node, in_other_files=in_other_files), run)
 
     def declared(
         self, node: FunctionNode, seen: Iterable[State] = (), *, assumes: bool = True
@@ -224,33 +220,6 @@ class Contexts:
         found = ((each, state) for value, state, _ in self.values(node.args) for each in options(value))
         return next(((each, state) for each, state in found if isinstance(each, Function)), None)
 
-    def best_values(self, node: gast.AST) -> list[Evaluated]:
-        """As `values`, looking further afield if those say nothing."""
-        found = self.values(node)
-        path = ancestors(node)
-        function = enclosing_function(path)
-        if function is None or _telling(found):
-            return found
-        return (
-            _telling(self.values(node, widely=True)) or self._under_guessed_callers(function, path) or found
-        )
-
-    def _under_guessed_callers(self, function: FunctionNode, focus: list[gast.AST]) -> list[Evaluated]:
-        """A guess for a caller's own values is one for its arguments too."""
-        found: list[Evaluated | None] = []
-
-        def find() -> None:
-            if function not in self._guessed_callers:
-                search = self._search(function, in_other_files=True, guesses=True)
-                search.run_nearest()
-                self._guessed_callers[function] = _contexts(function, search.found)
-            for each in self._guessed_callers[function]:
-                found.append(evaluation.evaluate(function, each._replace(is_guessed=True), focus))
-
-        if scope_name(function) and source_of(function).origin == "workspace" and not self._in_time(find):
-            self.program.pending = True
-        return _telling(filter(None, found))
-
     def values(self, node: gast.AST, *, widely: bool = False) -> list[Evaluated]:
         """The node's value under each context that reaches it."""
         path = ancestors(node)
@@ -268,19 +237,17 @@ class Contexts:
             ):
                 break
         found = assumed_contexts.most_telling(found) if contexts and contexts[0].is_declared else found
-        plain = [each for each in contexts if not each.is_guessed]
-        last_resort = [plain[-plain[0].is_declared]] if plain and not found else []
-        for context in [each for each in contexts if each.is_guessed] or last_resort:
-            if not any(each.context is context for each in found):
-                found += filter(None, [evaluation.evaluate(function, context, path, must_reach=True)])
+        if contexts and not found:
+            last_resort = contexts[-contexts[0].is_declared]
+            found += filter(None, [evaluation.evaluate(function, last_resort, path, must_reach=True)])
         return found
 
     def keep_from(self, state: State, node: FunctionNode) -> None:
         """Have its calls in that run ready for a keystroke."""
-        self._catch_up()
-        self._keep(node, partial(_contexts, node, [Reached(state, None)]))
+        self.version()
+        self.keep(node, partial(contexts_in, node, [Reached(state, None)]))
 
-    def _keep(self, node: FunctionNode, found: Callable[[], list[Context]]) -> None:
+    def keep(self, node: FunctionNode, found: Callable[[], list[Context]]) -> None:
         if isinstance(node, NamedFunction):
             tree = node.chunk.tree
             self._kept[tree, _name(node)] = Kept(
@@ -292,7 +259,7 @@ class Contexts:
 
     def kept(self, node: NamedFunction) -> tuple[list[Context], bool]:
         """The last that were found for a function of its name, and whether only it has changed since."""
-        self._catch_up()
+        self.version()
         tree = node.chunk.tree
         kept = self._kept.get((tree, _name(node)))
         if kept is None:
@@ -313,15 +280,11 @@ def _around(text: str, start: int, end: int) -> tuple[str, str]:
     return text[:start], text[line_end(text, end) :].strip()
 
 
-def _telling(found: Iterable[Evaluated]) -> list[Evaluated]:
-    return [each for each in found if not says_nothing(each.value)]
-
-
 def _is_exact(context: Context) -> bool:
     return any(map(is_complete, context.calls))
 
 
-def _contexts(node: FunctionNode, reached: Iterable[Reached]) -> list[Context]:
+def contexts_in(node: FunctionNode, reached: Iterable[Reached]) -> list[Context]:
     """Calls whose arguments are all known say more than the others, so they come first."""
     found = [Context(state, calls, site) for state, site in reached if (calls := state.calls(node))]
     return sorted(found, key=lambda each: not _is_exact(each))

@@ -13,7 +13,7 @@ from livetype.interp import guesses
 from livetype.interp.interpreter import Interpreter
 from livetype.program import handlers
 from livetype.program.candidates import Candidates
-from livetype.program.likely_classes import Evidence, likely_class
+from livetype.program.likely_classes import Clues, likely_class
 from livetype.program.program import Program
 from livetype.program.states import State
 from livetype.program.survey import Neighbours
@@ -47,25 +47,25 @@ class UsageGuesser(guesses.Guesser):
 
     def variable(self, target: gast.Name, why: Why) -> Value | None:
         def find() -> ClassInfo | None:
-            evidence = _evidence(target, why)
+            clues = _clues(target, why)
             # A local name is often reused for something else, so its namesakes alone do not tell.
-            is_supported = isinstance(target.ctx, gast.Param) or evidence.own.members
-            found = self._of_first_parameter(target, evidence.needed)
-            return found or (self._likely(target, evidence) if is_supported else None)
+            is_supported = isinstance(target.ctx, gast.Param) or clues.own.members
+            found = self._of_first_parameter(target, clues.needed)
+            return found or (self._likely(target, clues) if is_supported else None)
 
         return self._remembered((target, why), find)
 
     def receiver(self, node: gast.Attribute, why: Why) -> Value | None:
         def find() -> ClassInfo | None:
-            evidence = _evidence(node.value, why)
-            evidence.needed.update(Usage({node.attr} - {MISSING}).members)
-            return self._likely(node.value, evidence)
+            clues = _clues(node.value, why)
+            clues.needed.update(Usage({node.attr} - {MISSING}).members)
+            return self._likely(node.value, clues)
 
         return self._remembered((node, why), find)
 
-    def _likely(self, node: gast.expr, evidence: Evidence) -> ClassInfo | None:
+    def _likely(self, node: gast.expr, clues: Clues) -> ClassInfo | None:
         file = self._file(node)
-        return likely_class(file.cx, file.candidates, evidence)
+        return likely_class(file.cx, file.candidates, clues)
 
     def subclasses_with(self, node: gast.Attribute, base: ClassInfo) -> Sequence[ClassInfo]:
         file = self._file(node)
@@ -111,10 +111,10 @@ class UsageGuesser(guesses.Guesser):
         return None
 
 
-def _evidence(node: gast.expr, why: Why) -> Evidence:
+def _clues(node: gast.expr, why: Why) -> Clues:
     spelling, function = usage.spelling(node), enclosing_function(ancestors(node))
     own = usage.inside(function, spelling) if function else Usage()
     namesakes = usage.in_file(node.chunk.tree, spelling)
     if why is Why.ANY:  # A library's rows and settings take `["key"]`, and are no dicts.
         own.implied, namesakes.implied = set(), set()
-    return Evidence(spelling, set() if own.is_tested else own.members, own, namesakes)
+    return Clues(spelling, set() if own.is_tested else own.members, own, namesakes)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import gast
 
+from livetype.interp.guesses import Guesser
 from livetype.program.contexts import Contexts
 from livetype.program.evaluation import Evaluated, evaluate_slice
 from livetype.program.survey import says_nothing
@@ -18,7 +19,7 @@ MAX_SLICED_CONTEXTS = 3
 
 
 def values(
-    contexts: Contexts, node: gast.AST, in_full: Callable[[], list[Evaluated]]
+    contexts: Contexts, node: gast.AST, in_full: Callable[[], list[Evaluated]], guesser: Guesser | None = None
 ) -> list[Evaluated] | None:
     """None if there was no time for any answer."""
     program = contexts.program
@@ -35,9 +36,9 @@ def values(
         for context in (*(each for each in kept[:MAX_SLICED_CONTEXTS] if not each.is_guessed), None):
             found = None if sliced and context is None else evaluate_slice(run, context, path)
             sliced.extend([found] if found and not says_nothing(found.value) else [])
-        if not sliced:
+        if guesser and not sliced:
             context = next((each for each in kept if each.is_guessed), kept[0] if kept else None)
-            found = evaluate_slice(run, context, path, contexts.guesser)
+            found = evaluate_slice(run, context, path, guesser)
             guessed.extend([found] if found and not says_nothing(found.value) else [])
 
     is_sliced = program.within(SECONDS_BEFORE_GIVING_UP, slice_each)

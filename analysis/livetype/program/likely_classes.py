@@ -21,7 +21,7 @@ LEAST_SHARE = 0.6  # Of those, which a guess must explain.
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
-class Evidence(NamedTuple):
+class Clues(NamedTuple):
     spelling: str
     needed: set[str]  # The members that it certainly has.
     own: Usage  # In its function.
@@ -34,9 +34,9 @@ class _Rank(NamedTuple):
     is_everyday: bool
 
 
-def likely_class(cx: Interpreter, candidates: Candidates, evidence: Evidence) -> ClassInfo | None:
+def likely_class(cx: Interpreter, candidates: Candidates, clues: Clues) -> ClassInfo | None:
     """Related classes count as one family, and stand for their common base. None if two families tie."""
-    spelling, needed, own, namesakes = evidence
+    spelling, needed, own, namesakes = clues
     pooled = needed | namesakes.members
     sought = sorted(pooled, key=lambda each: (each not in needed, -len(each), each))[:MAX_SOUGHT]
     found = [each for member in sought for each in candidates.having(member)]

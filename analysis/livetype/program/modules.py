@@ -65,6 +65,13 @@ class Modules:
             run.invalidate(run.timeline.traces)
             run.states = {}
 
+    def invalidate_readers(self, names: Iterable[object]) -> None:
+        """Of cells that each module has, and that no code writes."""
+        for name in names:
+            for run in self._runs.values():
+                readers = run.invalidate(run.timeline.readers_of((run.frame, name)))
+                self._spread([(run, each) for each in readers])
+
     def forget_recent(self) -> None:
         for run in self._runs.values():
             run.recent.clear()

@@ -22,10 +22,11 @@ from livetype.plugins.registry import Registry
 from livetype.program.footprints import Footprint, Trail
 from livetype.program.modules import Modules
 from livetype.program.semantics import Semantics
+from livetype.program.text_marks import TextMarks
 from livetype.project.project import Project
 from livetype.project.sources import Placement, Source
 from livetype.syntax.tree import Tree
-from livetype.types.frames import source_of_frame
+from livetype.types.frames import module_frame, source_of_frame
 from livetype.values.kinds import Frame
 
 
@@ -36,7 +37,8 @@ class Program(World):
         self.exports = Exports(project)
         self.modules = Modules(self)
         self._layout_revision = project.layout_revision
-        self._revision = project.revision
+        self._revision = project.revision, project.notices
+        self._marks = TextMarks(project)
         self._aside = Footprint()  # Of the runs that were not kept.
         self._data_revision = project.data_files.revision
 
@@ -54,7 +56,8 @@ class Program(World):
         self.epoch = (self.oracle.arrivals, deadline.until is None)
         self.pending = False
         self.modules.trail, self.index.sought, self._aside = Trail(), set(), Footprint()
-        is_edited = project.revision != self._revision
+        revision = project.revision, project.notices  # A file that was only searched has no revision.
+        is_edited = revision != self._revision
         if is_edited and self.library.is_stale():
             self.library = Library(self)
             self.live_classes.clear()
@@ -68,7 +71,9 @@ class Program(World):
             self._data_revision = project.data_files.revision
             if (is_edited and self.exports.have_changed()) or has_other_data:
                 self.modules.invalidate_all()
-        self._revision, self._layout_revision = project.revision, project.layout_revision
+            if is_edited:
+                self.modules.invalidate_readers(self._marks.take_changes())
+        self._revision, self._layout_revision = revision, project.layout_revision
 
     def footprint(self) -> Footprint:
         """Of all that has been asked since `begin`."""
@@ -90,6 +95,9 @@ class Program(World):
         """A cell that belongs to some module other than `home`."""
         if type(key[1]) is tuple and key[1][0] is cells.DATA_FILE:
             return self.project.data_files.read(source_of_frame(key[0]).path.parent, *key[1][1:])
+        if type(key[1]) is tuple and key[1][0] in (cells.WORD_SOUGHT, cells.FILE_READ):
+            is_own_file = home is not None and key[1][1] == str(source_of_frame(module_frame(home)).path)
+            return None if is_own_file else self._marks.of(key[1])
         return None if key[0].home in (home, None) else self.modules.read(key, home)
 
     def within(self, seconds: float, work: Callable[[], object]) -> bool:

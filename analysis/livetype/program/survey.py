@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import gast
 
@@ -100,6 +100,10 @@ class Survey(Neighbours):
 def known_part(value: Value) -> Value:
     known = [each for each in options(value) if not isinstance(each, Unknown)]
     return join(known) if known else UNKNOWN
+
+
+def telling(found: Iterable[Evaluated]) -> list[Evaluated]:
+    return [each for each in found if not says_nothing(each.value)]
 
 
 def says_nothing(value: Value) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 
@@ -19,8 +20,10 @@ from livetype.program import keystrokes
 from livetype.program.contexts import Contexts
 from livetype.program.evaluation import Evaluated, evaluate
 from livetype.program.footprints import Footprint
+from livetype.program.guessed_contexts import GuessedContexts
 from livetype.program.program import Program
 from livetype.program.states import State
+from livetype.program.survey import telling
 from livetype.project.project import Project
 from livetype.project.sources import Definition, Source, absolute_name, source_of
 from livetype.queries import docstrings, layers, listing, places, signatures, slots, summaries
@@ -56,6 +59,8 @@ class Analysis:
         self._program = program or Program(project, oracle)
         self.index = self._program.index
         self._contexts = Contexts(self._program)
+        self._guessed = GuessedContexts(self._contexts)
+        self._may_guess = True
         self._callers: dict[Value, gast.AST | None] = {}
         self._guesses: set[Value] = set()
         self._homes: dict[Value, State] = {}
@@ -104,7 +109,21 @@ class Analysis:
             yield from () if is_whole else [UNKNOWN]
 
     def _values(self, node: gast.AST) -> list[Evaluated]:
-        return self._contexts.best_values(node)
+        """It looks further afield only where the nearer answers say nothing."""
+        found = self._contexts.values(node)
+        if telling(found) or enclosing_function(ancestors(node)) is None:
+            return found
+        wider = telling(self._contexts.values(node, widely=True))
+        return wider or (self._guessed.values(node) if self._may_guess else []) or found
+
+    @contextmanager
+    def without_guesses(self) -> Iterator[None]:
+        """For what would show a guess as a fact, or not at all."""
+        before, self._may_guess = self._may_guess, False
+        try:
+            yield
+        finally:
+            self._may_guess = before
 
     def _joined(self, node: gast.AST, found: Sequence[Evaluated]) -> Value:
         if not found:
@@ -164,7 +183,9 @@ class Analysis:
         if isinstance(node, gast.Constant):
             return self.value_of(node)
         if node not in self._typed:
-            self._typed[node] = keystrokes.values(self._contexts, node, partial(self._values, node))
+            self._typed[node] = keystrokes.values(
+                self._contexts, node, partial(self._values, node), self._guessed.guesser()
+            )
         found = self._typed[node]
         return Unknown(Why.PENDING) if found is None else self._joined(node, found)
 

@@ -53,7 +53,7 @@ class Questions:
         self._scheduler = scheduler
         self.after_job = after_job
         self._last_asked = 0.0
-        self._follow_up: tuple[Feature, Any] | None = None
+        self._follow_ups: dict[Priority, tuple[Feature, Any]] = {}
         self._latest: dict[Feature, Request] = {}
         # Each is written by one thread alone: the I/O thread, and the analysis thread.
         self.edits_received = 0
@@ -164,23 +164,24 @@ class Questions:
         view.analysis.begin(deadline)
         result = feature.answer(view, params)
         if view.analysis.pending and feature.lane <= Priority.POINTING:
-            if self._follow_up is None:
-                self._scheduler.submit(Priority.FOLLOW_UP, self._fetch_the_rest)
-            self._follow_up = feature, params
+            # The next key needs its answer at once. A hover's search may take long, and diagnostics go first.
+            lane = Priority.FOLLOW_UP if feature.lane is Priority.KEYSTROKE else Priority.SPARE
+            if lane not in self._follow_ups:
+                self._scheduler.submit(lane, partial(self._fetch_the_rest, lane))
+            self._follow_ups[lane] = feature, params
         self.drawing_is_partial |= feature.stays_drawn and view.analysis.pending
         return result
 
-    def _fetch_the_rest(self) -> None:
+    def _fetch_the_rest(self, lane: Priority) -> None:
         """Ask the last incomplete question again, patiently, so that the next key finds it answered."""
-        assert self._follow_up
-        feature, params = self._follow_up
+        feature, params = self._follow_ups[lane]
         try:
             if view := self.view(feature.uri(params), feature.switch):
                 view.analysis.begin(self.deadline())
                 feature.answer(view, params)
         except Exception:
             logger.exception("A follow-up failed")
-        self._follow_up = None
+        del self._follow_ups[lane]
 
     def _defer(self, feature: Feature, request: Request, params: Any) -> None:
         """Note, in order with the edits, which text the request's positions refer to."""

@@ -59,7 +59,8 @@ def deprecated_uses(analysis: Analysis, source: Source) -> Iterator[Diagnostic]:
                 fixed[node], reasons[node] = of_global(name)
     for node in others:
         if node.attr in suspects:
-            receiver = analysis.value_of(node.value)
+            with analysis.without_guesses():
+                receiver = analysis.value_of(node.value)
             reasons[node] = member_deprecation(analysis.interpreter(receiver), receiver, node.attr)
     for node, reason in reasons.items():
         if reason is not None:

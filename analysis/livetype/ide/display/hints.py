@@ -56,7 +56,8 @@ def inlay_hints(
             wants_type = wants_type and types
             if not start <= offset <= end or _is_literal(given) or not (wants_type or shapes):
                 continue
-            summary = analysis.summary(analysis.value_of(target))
+            with analysis.without_guesses():
+                summary = analysis.summary(analysis.value_of(target))
             if shapes and (known := [shape for shape in summary.shapes if shape != "[...]"]):
                 label = shapes_text(known)
             elif wants_type and _is_worth_saying(summary, given) and (is_news(summary) or not companion):
