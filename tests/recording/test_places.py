@@ -147,6 +147,37 @@ def test_a_place_is_sampled_a_few_times_and_then_calls_nothing(project, python):
     assert project.stored().count('"scope":"step"') == 3
 
 
+NEVER_READ = {
+    "a loop over nothing": "for item in ():\n        pass",
+    "a loop that is often empty": "for item in range(n % 2):\n        if item: pass",
+    "a long comprehension": "rows = [\n        str(each)\n        for each in range(20)\n    ]",
+    "a statement that raises": "try:\n        value = [][n]\n    except IndexError:\n        pass",
+}
+
+
+@pytest.mark.parametrize("kind", NEVER_READ)
+def test_a_place_that_is_seldom_read_is_left_alone_too(project, python, kind):
+    project.write({
+        "main.py": f"import sys\ndef step(n):\n    {NEVER_READ[kind]}\n    return\n"
+        "list(map(step, range(20000)))\n"
+        "sampler, calls = sys.modules['_livetype_recording.recorder.sampling'].Sampler, []\n"
+        "sampler.reached = lambda *given: calls.append(given[1].code)\n"
+        "list(map(step, range(100)))\n"
+        "print(calls.count(step.__code__))\n"
+    })  # fmt: skip
+    assert project.record(python, "main.py").stdout == "0\n"
+
+
+def test_a_loop_that_gets_its_first_item_late_is_noted(project, python):
+    code = "def each(rows):\n    for row in rows:\n        print()\nlist(map(each, [()] * 500 + [[1.5]]))\n"
+    assert classes(project.record_script(code, python))[2, "row"] == "float"
+
+
+def test_a_long_comprehension_is_noted(project, python):
+    code = "rows = [\n    str(n)\n    for n in range(500)\n]\nprint()\n"
+    assert classes(project.record_script(code, python))[1, "rows"] == "list"
+
+
 PROGRAM = """\
 def load(kind):
     value = kind()

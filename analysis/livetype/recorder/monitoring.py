@@ -6,7 +6,7 @@ import sys
 from types import CodeType, FrameType
 from typing import Any
 
-from .plans import EXIT, SamplePoint
+from .plans import EXIT, MAX_WAITS, SamplePoint
 from .sampling import Sampler, Watch
 
 # The others are reserved for debuggers, coverage, profilers and optimisers.
@@ -27,8 +27,11 @@ class _Switches:
         if self.passes_left.get(line):
             self.passes_left[line] -= 1
             return False
-        if any(line in site.read_at for site in self.watch.running.values()):
-            return False  # Another call of this code is about to need it.
+        for site in list(self.watch.running.values()):
+            # Another call of this code is about to need it, unless that has ended unseen.
+            if line in site.read_at and site.visits_left > 0 and site.waits < MAX_WAITS:
+                site.waits += 1
+                return False
         self.off.add(line)
         return True
 

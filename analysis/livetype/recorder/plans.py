@@ -27,6 +27,9 @@ from .places import (
 
 # A place is looked at this often. Most looks only compare classes, which takes about a microsecond.
 MAX_VISITS = 50
+# So many of a statement's lines may be reported before its variables are read. A loop over nothing
+# and a long comprehension would otherwise never be left alone.
+MAX_WAITS = 60
 EXIT = 0  # Stands among line numbers for the end of the frame.
 
 
@@ -36,6 +39,7 @@ class SamplePoint:
     def __init__(self, node: Any, names: list[str]) -> None:
         self.node, self.names = node, names
         self.visits_left = MAX_VISITS
+        self.waits = 0  # Since it was last read.
         self.repeats = 0  # Descriptions in a row that said nothing new.
         self.classes: set[tuple[int, ...]] = set()
         self.written: set[str] = set()
@@ -53,6 +57,7 @@ class Plan:
         self.globals: set[str] = set()
         self.parameters: SamplePoint | None = None
         self.binding_at: dict[int, SamplePoint] = {}
+        self.loop_at: dict[int, SamplePoint] = {}  # By the first line of its body.
         self.result_at: dict[int, SamplePoint] = {}
         if kind_of(node) in FUNCTIONS and (names := [*map(parameter_name, parameters_of(node))]):
             self.parameters = SamplePoint(node, names)
@@ -74,7 +79,7 @@ class Plan:
     def unseen(self) -> Iterator[tuple[SamplePoint, list[str]]]:
         """The sites that were never read, each with those of its names that no other statement binds."""
         for site in self._bindings:
-            if site.visits_left == MAX_VISITS and (names := self._bound_once(site.names)):
+            if site.visits_left == MAX_VISITS and (names := self.bound_once(site.names)):
                 yield site, names
 
     @cached_property
@@ -92,7 +97,7 @@ class Plan:
                 found[getattr(node, "asname", None) or name] += 1
         return found
 
-    def _bound_once(self, names: list[str]) -> list[str]:
+    def bound_once(self, names: list[str]) -> list[str]:
         return [name for name in names if self._stores[name] == 1 and name not in self.globals]
 
     def _walk(self, block: list[Any], after: frozenset[int]) -> None:
@@ -117,7 +122,7 @@ class Plan:
         heads = [node for node in head_of(statement) if ":=" in self._text_of(node)]
         if heads:  # It may be skipped, so the name must have no other source.
             inner = [each for node in heads for each in ast.walk(node) if type(each) is ast.NamedExpr]
-            names += self._bound_once([each.target.id for each in inner])
+            names += self.bound_once([each.target.id for each in inner])
         if names:
             site = SamplePoint(statement, [*dict.fromkeys(names)])
             site.lines, site.read_at = lines, read_at
@@ -128,10 +133,12 @@ class Plan:
         is_handler = any(getattr(each, "lineno", 0) == first for each in self._clauses)
         if self._occupants[first] > 1 or self._occupants[last] > 1 or is_handler:
             # As in `if ready: x = 1`. That the line ran does not say that the statement did.
-            site.names = self._bound_once(site.names)
+            site.names = self.bound_once(site.names)
             site.read_at = frozenset({EXIT, *self._occupants}).difference(site.lines)
         if site.names and first not in self.binding_at:
             self.binding_at.update(dict.fromkeys(site.lines, site))
+            if kind_of(site.node) in ("For", "AsyncFor"):
+                self.loop_at.update(dict.fromkeys(site.read_at, site))
         elif not site.names:
             site.visits_left = 0
 

@@ -11,7 +11,7 @@ from .descriptions import Describer
 from .faults import Faults
 from .journal import Journal, encode
 from .layout import RESULT, samples_name
-from .plans import EXIT, Plan, SamplePoint
+from .plans import EXIT, MAX_WAITS, Plan, SamplePoint
 from .sources import OwnCode, ParsedSource
 
 # After this many descriptions in a row that are not new, only a new class or an array earns another.
@@ -62,15 +62,20 @@ class Sampler:
     def reached(self, watch: Watch, frame: FrameType, line: int) -> SamplePoint | None:
         """A line is about to run. Returns the site that it starts, if that is still being sampled."""
         key = id(frame)
-        if last := watch.running.get(key):
-            if line in last.lines and line not in last.read_at:
-                return last
+        last = watch.running.get(key)
+        if last and line in last.lines and line not in last.read_at:
+            last.waits += 1
+            return last if last.waits < MAX_WAITS else None
+        if last:
             del watch.running[key]
-            if line in last.read_at:
-                self._read(watch, last, last.names, frame)
+        if last and line in last.read_at:
+            self._read(watch, last, last.names, frame)
+        elif (loop := watch.plan.loop_at.get(line)) and loop.waits >= MAX_WAITS:  # At last it has an item.
+            self._read(watch, loop, watch.plan.bound_once(loop.names), frame)
         site = watch.plan.binding_at.get(line)
-        if site is None or site.visits_left <= 0:
+        if site is None or site.visits_left <= 0 or site.waits >= MAX_WAITS:
             return None
+        site.waits += 1
         watch.running[key] = site
         return site
 
@@ -114,7 +119,7 @@ class Sampler:
         return value
 
     def _sample(self, watch: Watch, site: SamplePoint, values: dict[str, Any], receiver: int = 0) -> None:
-        site.visits_left -= 1
+        site.visits_left, site.waits = site.visits_left - 1, 0
         classes = tuple(map(id, map(type, values.values())))
         if site.repeats >= _REPEATS and classes in site.classes and site not in self._arrays:
             return
