@@ -148,9 +148,8 @@ def test_a_place_is_sampled_a_few_times_and_then_calls_nothing(project, python):
 
 
 NEVER_READ = {
-    "a loop over nothing": "for item in ():\n        pass",
+    "a loop over nothing": "for item in ():\n        print()",
     "a loop that is often empty": "for item in range(n % 2):\n        if item: pass",
-    "a long comprehension": "rows = [\n        str(each)\n        for each in range(20)\n    ]",
     "a statement that raises": "try:\n        value = [][n]\n    except IndexError:\n        pass",
 }
 
@@ -173,9 +172,24 @@ def test_a_loop_that_gets_its_first_item_late_is_noted(project, python):
     assert classes(project.record_script(code, python))[2, "row"] == "float"
 
 
-def test_a_long_comprehension_is_noted(project, python):
-    code = "rows = [\n    str(n)\n    for n in range(500)\n]\nprint()\n"
-    assert classes(project.record_script(code, python))[1, "rows"] == "list"
+def test_a_long_comprehension_is_noted_without_following_it(project, python):
+    project.write({
+        "main.py": """
+            import sys
+            sampler, calls = sys.modules["_livetype_recording.recorder.sampling"].Sampler, []
+            def build():
+                rows = [
+                    str(n)
+                    for n in range(50000)
+                ]
+                return
+            reached, sampler.reached = sampler.reached, lambda *given: calls.append(1) or reached(*given)
+            build()
+            print(len(calls) < 1000)
+        """
+    })  # fmt: skip
+    assert project.record(python, "main.py").stdout == "True\n"
+    assert classes(project.seen("main.py"))[4, "rows"] == "list"
 
 
 PROGRAM = """\

@@ -25,8 +25,9 @@ from .places import (
     statement_digest,
 )
 
-# A place is looked at this often. Most looks only compare classes, which takes about a microsecond.
+# A place is looked at this often, or until so many looks in a row have shown nothing new.
 MAX_VISITS = 50
+MAX_REPEATS = 16
 # So many of a statement's lines may be reported before its variables are read. A loop over nothing
 # and a long comprehension would otherwise never be left alone.
 MAX_WAITS = 60
@@ -40,12 +41,17 @@ class SamplePoint:
         self.node, self.names = node, names
         self.visits_left = MAX_VISITS
         self.waits = 0  # Since it was last read.
-        self.repeats = 0  # Descriptions in a row that said nothing new.
+        self.repeats = 0  # Looks in a row that showed nothing new.
         self.classes: set[tuple[int, ...]] = set()
         self.written: set[str] = set()
         self.read_at: frozenset[int] = frozenset()
         self.lines = range(0)
         self.receiver = 0  # The id of `self` in the first sample.
+
+    def note_repeat(self) -> None:
+        self.repeats += 1
+        if self.repeats >= MAX_REPEATS:
+            self.visits_left = 0
 
 
 class Plan:

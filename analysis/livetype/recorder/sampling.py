@@ -122,13 +122,14 @@ class Sampler:
         site.visits_left, site.waits = site.visits_left - 1, 0
         classes = tuple(map(id, map(type, values.values())))
         if site.repeats >= _REPEATS and classes in site.classes and site not in self._arrays:
+            site.note_repeat()
             return
         site.classes.add(classes)
         describe, uses_key = self._describer.describe, watch.source.uses_key
         found = {name: said for name, value in values.items() if (said := describe(value, uses_key))}
         text = repr(found)
         if not found or text in site.written:
-            site.repeats += 1
+            site.note_repeat()
             return
         sample = {"file": watch.source.file, **watch.plan.place_of(site)._asdict(), "values": found}
         if watch.source.is_cell and not site.written:
