@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from livetype.engine.deadlines import Deadline
+from livetype.engine.deadlines import Deadline, Interrupted
 from livetype.ide.completion.lists import completions
 from livetype.ide.display.signature_help import signature_help
 from livetype.interp import statements
@@ -114,3 +114,15 @@ def test_with_no_time_the_list_is_empty_and_pending(editor, monkeypatch):
     monkeypatch.setattr(keystrokes, "SECONDS_BEFORE_GIVING_UP", 0)
     assert offered(editor) == set()
     assert editor.analysis.pending
+
+
+def test_self_keeps_its_members_after_a_run_that_was_interrupted(editor, monkeypatch):
+    def interrupt(*_):
+        raise Interrupted
+
+    type_in(editor, "self.$0")
+    editor.analysis.begin(Deadline())
+    with monkeypatch.context() as patch, pytest.raises(Interrupted):
+        patch.setattr(statements, "run_chunk", interrupt)
+        editor.analysis.findings(editor.source)
+    assert "draw" in offered(editor)

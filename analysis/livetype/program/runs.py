@@ -22,7 +22,7 @@ from livetype.syntax.chunks import Chunk
 from livetype.syntax.paths import top_chunk
 from livetype.syntax.tree import Tree
 from livetype.types.frames import module_frame
-from livetype.values.kinds import Address
+from livetype.values.kinds import Address, Frame
 
 if TYPE_CHECKING:
     from livetype.program.program import Program
@@ -199,8 +199,13 @@ class ModuleRun:
             if name is cells.STARS:
                 return self.contributors.star_imports
             return self.timeline.steps if cells.is_registry(name) else ()
-        if owner.home is not self.tree or owner not in self._makers:
+        if owner.home is not self.tree:
             return ()
+        if (
+            owner not in self._makers
+        ):  # A context from before an edit may hold a class that has not run since.
+            is_class = isinstance(owner, Frame) and owner.kind == "class"
+            return self.contributors.of_variable(owner.name.partition(".")[0]) if is_class else ()
         if isinstance(owner, Address):
             return self.contributors.of_object(self._makers[owner])
         return self.contributors.of_part(self._makers[owner], name)
