@@ -191,6 +191,13 @@ def test_nothing_is_guessed_from(editor, kind):
     assert shown(editor, DOUBTFUL[kind])[0] in ("Unknown", "Any")
 
 
+def test_a_value_after_calls_that_spent_every_step_is_sought_without_them(editor):
+    work = "def work(n):\n" + "    n = [n, n, n][0]\n" * 300
+    calls = "".join(f"    spent = work({n})\n" for n in range(20))
+    fixture = f"{work}def make(): return b''\ndef f():\n{calls}    fo$0und = make()\n"
+    assert shown(editor, fixture) == ("bytes", "guessed")
+
+
 def test_a_real_call_outweighs_the_uses(editor):
     assert shown(editor, "def f(te$0xt): text.strip()\nf(b'')") == ("bytes", "inferred")
 

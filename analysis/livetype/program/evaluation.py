@@ -102,9 +102,13 @@ def _read_before(run: ModuleRun, chunk: Chunk, key: Key) -> Any:
 
 
 def evaluate_slice(
-    run: ModuleRun, context: Context | None, focus: Sequence[gast.AST], guesser: Guesser | None = None
+    run: ModuleRun,
+    context: Context | None,
+    focus: Sequence[gast.AST],
+    guesser: Guesser | None = None,
+    steps: int = STEPS_FOR_A_SLICE,
 ) -> Evaluated | None:
-    """For a keystroke: only what leads to the focus runs, under a context from before the edit.
+    """Only what leads to the focus runs. For a keystroke, the context is one from before the edit.
 
     With no context, the function is taken as it is declared. None unless the focus lies in a function's body.
     """
@@ -120,7 +124,7 @@ def evaluate_slice(
     cx = state.interpreter()
     cut = slices.cut(path[:end])
     cx.target = dict.fromkeys(reversed(cut))
-    cx.recorder.max_steps = STEPS_FOR_A_SLICE
+    cx.recorder.max_steps = steps
     cx.write((cx.home, cells.REACH), budgets.Reach.SLICED)
     cx.write((cx.home, cells.GUESSER), guesser)
     cx.write((cx.home, cells.ORIGIN), "a slice")  # Counting on from the module's end would run it.

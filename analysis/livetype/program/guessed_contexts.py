@@ -6,15 +6,17 @@ from collections.abc import Iterator
 
 import gast
 
+from livetype.interp.budgets import STEPS_OTHERWISE
+from livetype.interp.stepping import OUT_OF_BUDGET
 from livetype.program import declared_contexts, gaps
 from livetype.program.contexts import Contexts, contexts_in
-from livetype.program.evaluation import Context, Evaluated, evaluate
+from livetype.program.evaluation import Context, Evaluated, evaluate, evaluate_slice
 from livetype.program.guesser import UsageGuesser
 from livetype.program.states import State, noted
 from livetype.program.survey import Survey, telling
 from livetype.project.sources import source_of
 from livetype.syntax.paths import FunctionNode, ancestors, enclosing_function, scope_name
-from livetype.values.kinds import Function
+from livetype.values.kinds import Function, options
 
 
 class GuessedContexts:
@@ -32,17 +34,30 @@ class GuessedContexts:
             self._filled, self._from_callers = {}, {}
         return self._guesser
 
-    def values(self, node: gast.AST) -> list[Evaluated]:
-        """Empty unless a guess says something."""
+    def values(self, node: gast.AST, real: list[Evaluated]) -> list[Evaluated]:
+        """Empty unless a guess says something. `real` is what the real contexts said."""
         path = ancestors(node)
         function = enclosing_function(path)
         if function is None or source_of(node).origin != "workspace":
             return []
+        cut_short = next((each.context for each in real if OUT_OF_BUDGET in options(each.value)), None)
+        if cut_short and (found := self._sliced(node, cut_short)):
+            return found
         for find in (self._with_gaps_filled, self._under_guessed_callers):
             evaluated = (evaluate(function, each, path, must_reach=True) for each in find(function))
             if found := telling(filter(None, evaluated)):
                 return found
         return []
+
+    def _sliced(self, node: gast.AST, context: Context) -> list[Evaluated]:
+        """Where the statements before it spent the steps: only those that lead to it, with steps anew."""
+        found: list[Evaluated | None] = []
+        run, start = self._program.modules.run_of(node.chunk.tree), context._replace(is_guessed=True)
+        path, guesser = ancestors(node), self.guesser()
+        self._contexts.in_time(
+            lambda: found.append(evaluate_slice(run, start, path, guesser, STEPS_OTHERWISE))
+        )
+        return telling(filter(None, found))
 
     def _with_gaps_filled(self, node: FunctionNode) -> list[Context]:
         contexts, guesser = self._contexts, self.guesser()

@@ -114,7 +114,7 @@ class Analysis:
         if telling(found) or enclosing_function(ancestors(node)) is None:
             return found
         wider = telling(self._contexts.values(node, widely=True))
-        return wider or (self._guessed.values(node) if self._may_guess else []) or found
+        return wider or (self._guessed.values(node, found) if self._may_guess else []) or found
 
     @contextmanager
     def without_guesses(self) -> Iterator[None]:
