@@ -24,6 +24,21 @@ def test_a_value_arrives_through_a_chain_deeper_than_any_one_run(editor):
     assert shown(editor, fixture) == ("bytes", "from run.py:3 · inferred")
 
 
+def test_a_branch_that_the_nearest_caller_skips_gets_its_values_from_one_further_away(editor):
+    fixture = """
+        def take(flag, value):
+            if flag: fo$0und = value.real
+        def test_near(): take(False, None)
+        def between(): take(True, 1.5)
+        def test_far(): between()
+        """
+    assert shown(editor, fixture) == ("float", "inferred")
+
+
+def test_a_modules_getattr_gets_a_name(editor):
+    assert shown(editor, "def __getattr__(na$0me): pass")[0] == "str"
+
+
 def test_every_caller_counts(editor):
     values = ["1", "1.5", "'a'", "b'a'", "1j"]
     callers = "".join(f"#- use{n}.py\nimport main\nmain.take({each})\n" for n, each in enumerate(values))

@@ -68,6 +68,11 @@ GUESSES = {
             def take_payload(self, it$0em): pass
         def run(registry): registry.find().take_payload(b"x")
         """,
+    "a field of the same name": """
+        def check(pay$0load): pass
+        class Job:
+            def __init__(self): self.payload = b"x"
+        """,
     "its uses": """
         def total(order):
             fo$0und = order.add_line_item(order.code)
@@ -140,7 +145,13 @@ def test_a_node_may_look_up_its_visitors_method(editor):
 USES = {
     "a standard class that needs no import": ("def f(m):\n    fo$0und = m.group(0).strip()", "str"),
     "a class of an imported module": ("import ast\ndef f(no$0de): node.keywords, node.func", "Call"),
-    "the base of several": (f"def f(ite$0m): item.label, item.children{NODES}", "Node"),
+    "a few related classes": (f"def f(ite$0m): item.label, item.children{NODES}", "Case | ForLoop"),
+    "the base of many": ("import ast\ndef f(no$0de): node.col_offset", "AST"),
+    "a library's usual class": ("import torch\ndef f(mo$0del): model.eval(), model.to(0)", "Module"),
+    "one of a library's usual classes": (
+        "import pandas\ndef f(ro$0ws): rows.groupby",
+        "pd.DataFrame | pd.Series",
+    ),
     "the one that it is named after": (f"def f(first_ca$0se): first_case.label{NODES}", "Case"),
     "its namesakes": ("def f(te$0xt): pass\ndef g(text): text.splitlines()", "str"),
     "a local variable's own uses": ("def f(find):\n    ro$0ws = find()\n    rows.append(1)", "list"),
@@ -171,6 +182,7 @@ def test_uses_point_to(editor, kind):
 
 DOUBTFUL = {
     "one plain word": "class Page:\n    def render(self): ...\ndef f(fo$0und): found.render()",
+    "a verb that many classes have": "def f(fo$0und): found.start()",
     "uses that no class has together": "def f(fo$0und): found.strip(), found.status_code",
     "namesakes that it cannot explain": "def f(r$0): r.get()\ndef g(r): r.headers, r.cookies",
     "only the namesakes of a local variable": "def f(g):\n    fo$0und = g()\ndef h(found): found.strip()",
@@ -183,6 +195,7 @@ DOUBTFUL = {
         "import pickle\ndef f():\n    fo$0und = pickle.loads(b'')\n    found['a']"
     ),
     "a member that tensors have too": "import torch\ndef f(fo$0und): found.split",
+    "a member of both tensors and networks": "import torch\ndef f(fo$0und): found.cuda()",
 }
 
 
@@ -226,8 +239,22 @@ def test_an_unknown_value_offers_what_the_file_reads_from_it(editor):
     assert offered(editor, fixture) == {"headers", "cookies"}
 
 
+def test_an_object_that_takes_any_name_offers_those_that_the_file_gives_it(editor):
+    bag = "class Bag:\n    def __getattr__(self, name): ...\n"
+    assert "depth" in offered(
+        editor, f"{bag}def f(bag): bag.depth = 1\ndef g():\n    bag = Bag()\n    bag.$0"
+    )
+    other = "class Other:\n    def f(self): self.depth\n"
+    assert "depth" not in offered(editor, f"{other}{bag}    def g(self): self.$0")
+
+
+def test_what_passes_hasattr_is_not_the_list_that_lacks_it(editor):
+    assert shown(editor, "def f(rows):\n    if hasattr(rows, 'dtype'): ro$0ws\nf([])")[0] == "Unknown"
+
+
 def test_a_known_value_offers_only_what_hasattr_asked_for(editor):
-    found = offered(editor, "def f():\n    x = 1\n    x.typo\n    if hasattr(x, 'close'): x.$0")
+    fixture = "class A:\n    real = 1\ndef f():\n    x = A()\n    x.typo\n    if hasattr(x, 'close'): x.$0"
+    found = offered(editor, fixture)
     assert {"close", "real"} <= found
     assert "typo" not in found
 

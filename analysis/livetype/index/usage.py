@@ -21,6 +21,7 @@ _ADDED_TO = {gast.JoinedStr: "casefold", gast.List: "append"}
 @dataclass(slots=True)
 class Usage:
     attributes: set[str] = field(default_factory=set)  # Those that are read.
+    stored: set[str] = field(default_factory=set)
     probed: set[str] = field(default_factory=set)  # Those that `hasattr` asks for.
     implied: set[str] = field(default_factory=set)  # Those that its operations call for.
     tested_for: list[gast.expr] = field(default_factory=list)  # The second arguments of `isinstance`.
@@ -35,6 +36,7 @@ class Usage:
         whole = cls()
         for each in parts:
             whole.attributes |= each.attributes
+            whole.stored |= each.stored
             whole.probed |= each.probed
             whole.implied |= each.implied
             whole.tested_for += each.tested_for
@@ -106,6 +108,8 @@ def _note(node: gast.AST, found: defaultdict[str, Usage]) -> None:
             found[spelling(owner)].is_tested = True
         case gast.Attribute(value=owner, attr=name, ctx=gast.Load()) if name != MISSING:
             found[spelling(owner)].attributes.add(name)
+        case gast.Attribute(value=owner, attr=name, ctx=gast.Store()) if name != MISSING:
+            found[spelling(owner)].stored.add(name)
         case gast.Subscript(value=owner, slice=gast.Constant(value=str())):
             found[spelling(owner)].implied.add(_KEYED_BY_TEXT)
         case gast.BinOp(left=left, op=gast.Add(), right=right):

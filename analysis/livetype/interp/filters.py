@@ -10,6 +10,7 @@ from livetype.types import assignability, classes, declared, generics, type_expr
 from livetype.values.joins import union
 from livetype.values.kinds import (
     NEVER,
+    UNKNOWN,
     Bound,
     Class,
     ClassInfo,
@@ -270,7 +271,9 @@ def by_subclass(cx: Interpreter, value: Value, classinfo: Value) -> Parts:
 
 def by_member(cx: Interpreter, value: Value, name: str) -> Parts:
     if len(options(value)) < 2:
-        return value, value
+        is_built_in = isinstance(value, Instance) and value.cls.module == "builtins"
+        is_other = is_built_in and not name.startswith("_") and cx.find_member(value, name) is None
+        return UNKNOWN if is_other else value, value
 
     def judge(option: Value) -> Parts:
         if not isinstance(option, Instance):

@@ -26,7 +26,7 @@ MAX_CONVERTED_DEPTH = 8
 class Torch(Plugin):
     computes = True
     declares_everything = True
-    everyday_classes = ("torch:Tensor",)
+    everyday_classes = ("torch:Tensor", "torch.nn:Module", "torch.optim:Optimizer")
     networks = ("torch:Module",)
     tensor_library = "torch"
     index_dtype = "int64"

@@ -1,23 +1,29 @@
-"""What a parameter is likely to be when no run reaches it, from the calls of that name."""
+"""What a parameter is likely to be when no run reaches it, from calls or fields that share a name."""
 
 from __future__ import annotations
 
 import gast
 
+from livetype.index import usage
 from livetype.interp import wrappers
 from livetype.interp.interpreter import Interpreter
+from livetype.program import fields
 from livetype.program.survey import Survey, known_part
 from livetype.project.sources import source_of
+from livetype.syntax.paths import FunctionNode
 from livetype.types import arguments, classes, declared
 from livetype.types.arguments import Arguments
+from livetype.types.frames import module_frame
 from livetype.values.joins import join
 from livetype.values.kinds import (
     UNKNOWN,
     Bound,
+    Class,
     ClassInfo,
     Function,
     Unknown,
     Value,
+    is_none,
     options,
 )
 
@@ -65,3 +71,17 @@ def _shares_a_base(cx: Interpreter, callee: Value, function: Function) -> bool:
 
     own = definers(function)
     return any(not own.isdisjoint(definers(each)) for each in options(callee))
+
+
+def from_fields(cx: Interpreter, survey: Survey, function: FunctionNode, name: str) -> Value | None:
+    """What the file's classes keep under its name, if that has one class. It is the weakest of the clues."""
+    source, used = source_of(function), usage.inside(function, name)
+    scopes = survey.facts(source).scopes.items()
+    owners = {scope.rpartition(".")[0]: None for scope, uses in scopes if f"self.{name}" in uses.stores}
+    made = (cx.read((module_frame(source.tree), each)) for each in owners if not used.is_tested)
+    value = join(
+        filter(None, (fields.field(cx, survey, each.cls, name) for each in made if isinstance(each, Class)))
+    )
+    found = [each for each in options(value) if not is_none(each)]
+    is_one_class = len({getattr(each, "cls", each) for each in found}) == 1
+    return value if is_one_class and all(cx.find_member(found[0], each) for each in used.members) else None

@@ -66,6 +66,8 @@ def _from_protocol(cx: Interpreter, function: Function, name: str) -> Value | No
     position = [each.name for each in arguments.formals(function.node)].index(name)
     if function.name in ("__getattr__", "__setattr__", "__delattr__", "__format__") and position == 1:
         return cx.builtin("str")
+    if function.name == "__getattr__" and function.frame.kind == "module":
+        return cx.builtin("str")
     if function.name in ("__exit__", "__aexit__") and 1 <= position <= 3:
         return protocols.exit_arguments(cx)[position - 1]
     return None

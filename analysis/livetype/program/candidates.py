@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from livetype.index.facts import Facts
@@ -31,6 +31,11 @@ class Candidates:
         cx = self._cx
         added = (label for each in cx.plugins.of_file(self._home.tree) for label in each.everyday_classes)
         return [cx.class_named(*label.split(":")) for label in (*_EVERYDAY, *added)]
+
+    def having_any(self, members: Sequence[str]) -> list[ClassInfo]:
+        world = self._cx.world
+        world.index.candidates(members, world.deadline.check)  # One pass over the workspace serves them all.
+        return [each for member in members for each in self.having(member)]
 
     def having(self, member: str) -> list[ClassInfo]:
         """In the project, and in the standard modules that are imported where the member is named."""

@@ -237,10 +237,16 @@ class Contexts:
             ):
                 break
         found = assumed_contexts.most_telling(found) if contexts and contexts[0].is_declared else found
+        if widely and not found and scope_name(function):  # A caller further away may take that branch.
+            self.in_time(lambda: found.extend(self._from_any_entry_point(function, path)))
         if contexts and not found:
             last_resort = contexts[-contexts[0].is_declared]
             found += filter(None, [evaluation.evaluate(function, last_resort, path, must_reach=True)])
         return found
+
+    def _from_any_entry_point(self, node: FunctionNode, focus: list[gast.AST]) -> Iterator[Evaluated]:
+        contexts, _ = self.from_every_entry_point(node)
+        return filter(None, (evaluation.evaluate(node, each, focus) for each in contexts))
 
     def keep_from(self, state: State, node: FunctionNode) -> None:
         """Have its calls in that run ready for a keystroke."""

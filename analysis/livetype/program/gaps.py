@@ -36,6 +36,18 @@ def _again(guesser: Guesser, context: Context, values: tuple[Value, ...], known:
     return Context(state, state.calls(function.node), context.site, is_guessed=True)
 
 
+def named_alike(survey: Survey, guesser: Guesser, context: Context) -> Context | None:
+    """With the parameters that are still unknown taken from fields of their names. None if there are none."""
+    trace = context.calls[0]
+    assert isinstance(trace.key, Call)
+    cx, node, values = context.state.interpreter(), trace.key.function.node, list(trace.key.values)
+    for index, formal in enumerate(arguments.formals(node)):
+        seen = trace.facts.get(formal.node, values[index])
+        if has_unknown(seen) and says_nothing(seen):
+            values[index] = assumed_parameters.from_fields(cx, survey, node, formal.name) or values[index]
+    return None if tuple(values) == trace.key.values else _again(guesser, context, tuple(values), {})
+
+
 def filled(survey: Survey, guesser: Guesser, context: Context) -> Context | None:
     """None if the rest of the project adds nothing."""
     call = context.calls[0].key

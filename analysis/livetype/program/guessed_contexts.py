@@ -26,12 +26,13 @@ class GuessedContexts:
         self._guesser = UsageGuesser(self._program)
         self._filled: dict[FunctionNode, Context] = {}
         self._from_callers: dict[FunctionNode, list[Context]] = {}
+        self._from_namesakes: dict[FunctionNode, list[Context]] = {}
 
     def guesser(self) -> UsageGuesser:
         """For the project as it is now."""
         if (version := self._contexts.version()) != self._version:
             self._version, self._guesser = version, UsageGuesser(self._program)
-            self._filled, self._from_callers = {}, {}
+            self._filled, self._from_callers, self._from_namesakes = {}, {}, {}
         return self._guesser
 
     def values(self, node: gast.AST, real: list[Evaluated]) -> list[Evaluated]:
@@ -40,10 +41,11 @@ class GuessedContexts:
         function = enclosing_function(path)
         if function is None or source_of(node).origin != "workspace":
             return []
+        self.guesser()
         cut_short = next((each.context for each in real if OUT_OF_BUDGET in options(each.value)), None)
         if cut_short and (found := self._sliced(node, cut_short)):
             return found
-        for find in (self._with_gaps_filled, self._under_guessed_callers):
+        for find in (self._with_gaps_filled, self._under_guessed_callers, self._named_alike):
             evaluated = (evaluate(function, each, path, must_reach=True) for each in find(function))
             if found := telling(filter(None, evaluated)):
                 return found
@@ -83,11 +85,11 @@ class GuessedContexts:
 
     def _under_guessed_callers(self, node: FunctionNode) -> list[Context]:
         """What is guessed for a caller's own values is a guess for its arguments too."""
-        contexts, guesser = self._contexts, self.guesser()
+        contexts = self._contexts
 
         def start(caller: FunctionNode) -> Iterator[State]:
             declared = contexts.declared(caller, assumes=False)
-            return (gaps.guessed(guesser, each).state for each in declared if each.calls)
+            return (gaps.guessed(self.guesser(), each).state for each in declared if each.calls)
 
         def find() -> None:
             search = contexts.search(node, in_other_files=True, start=start)
@@ -98,6 +100,16 @@ class GuessedContexts:
         if node not in self._from_callers and scope_name(node):
             contexts.in_time(find)
         return self._from_callers.get(node, [])
+
+    def _named_alike(self, node: FunctionNode) -> list[Context]:
+        def find() -> None:
+            survey, starts = Survey(self._program, self._contexts.values), self._with_gaps_filled(node)
+            found = (gaps.named_alike(survey, self.guesser(), each) for each in starts)
+            self._from_namesakes[node] = [each for each in found if each]
+
+        if node not in self._from_namesakes:
+            self._contexts.in_time(find)
+        return self._from_namesakes.get(node, [])
 
 
 def _inside(outer: FunctionNode, context: Context, node: FunctionNode) -> Context:

@@ -13,7 +13,7 @@ from livetype.interp import guesses
 from livetype.interp.interpreter import Interpreter
 from livetype.program import handlers
 from livetype.program.candidates import Candidates
-from livetype.program.likely_classes import Clues, likely_class
+from livetype.program.likely_classes import Clues, likely_value
 from livetype.program.program import Program
 from livetype.program.states import State
 from livetype.program.survey import Neighbours
@@ -43,10 +43,10 @@ class UsageGuesser(guesses.Guesser):
         self._program = program
         self._neighbours = Neighbours(program)
         self._files: dict[Tree, _File] = {}
-        self._known: dict[object, ClassInfo | None] = {}
+        self._known: dict[object, Value | None] = {}
 
     def variable(self, target: gast.Name, why: Why) -> Value | None:
-        def find() -> ClassInfo | None:
+        def find() -> Value | None:
             clues = _clues(target, why)
             # A local name is often reused for something else, so its namesakes alone do not tell.
             is_supported = isinstance(target.ctx, gast.Param) or clues.own.members
@@ -56,16 +56,16 @@ class UsageGuesser(guesses.Guesser):
         return self._remembered((target, why), find)
 
     def receiver(self, node: gast.Attribute, why: Why) -> Value | None:
-        def find() -> ClassInfo | None:
+        def find() -> Value | None:
             clues = _clues(node.value, why)
             clues.needed.update(Usage({node.attr} - {MISSING}).members)
             return self._likely(node.value, clues)
 
         return self._remembered((node, why), find)
 
-    def _likely(self, node: gast.expr, clues: Clues) -> ClassInfo | None:
+    def _likely(self, node: gast.expr, clues: Clues) -> Value | None:
         file = self._file(node)
-        return likely_class(file.cx, file.candidates, clues)
+        return likely_value(file.cx, file.candidates, clues)
 
     def subclasses_with(self, node: gast.Attribute, base: ClassInfo) -> Sequence[ClassInfo]:
         file = self._file(node)
@@ -74,11 +74,10 @@ class UsageGuesser(guesses.Guesser):
         ]
         return found if len(found) < MAX_OPTIONS else ()
 
-    def _remembered(self, key: object, find: Callable[[], ClassInfo | None]) -> Value | None:
+    def _remembered(self, key: object, find: Callable[[], Value | None]) -> Value | None:
         if key not in self._known:
             self._known[key] = find()
-        found = self._known[key]
-        return Instance(found) if found else None
+        return self._known[key]
 
     def _file(self, node: gast.AST) -> _File:
         tree = node.chunk.tree
@@ -88,7 +87,7 @@ class UsageGuesser(guesses.Guesser):
             self._files[tree] = _File(cx, Candidates(cx, self._neighbours, source_of(node)), {})
         return self._files[tree]
 
-    def _of_first_parameter(self, target: gast.Name, used: set[str]) -> ClassInfo | None:
+    def _of_first_parameter(self, target: gast.Name, used: set[str]) -> Value | None:
         """A comparison is mostly with the method's own class, and a handler gets what it is named after."""
         method = enclosing_function(ancestors(target))
         owner = class_around(method) if isinstance(method, NamedFunction) else None
@@ -97,7 +96,7 @@ class UsageGuesser(guesses.Guesser):
         file = self._file(target)
         made = file.cx.read((module_frame(owner.chunk.tree), owner.name))
         if method.name in _COMPARISONS and isinstance(made, Class):
-            return made.cls if used <= file.candidates.members(made.cls) else None
+            return Instance(made.cls) if used <= file.candidates.members(made.cls) else None
         if owner not in file.templates:
             bases = classes.layout(file.cx, made.cls).mro if isinstance(made, Class) else ()
             kin = {owner.name, *(each.name for each in bases)}
@@ -107,7 +106,7 @@ class UsageGuesser(guesses.Guesser):
             named = [each for each in file.candidates.named(name) if template.is_name_of(each.name, name)]
             # It may serve other classes too, under other names, so one use that fits is enough.
             if fitting := [each for each in named if not used or used & file.candidates.members(each)]:
-                return max(fitting, key=lambda each: len(file.candidates.members(each)))
+                return Instance(max(fitting, key=lambda each: len(file.candidates.members(each))))
         return None
 
 

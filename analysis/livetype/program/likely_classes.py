@@ -13,11 +13,17 @@ from livetype.interp import filters
 from livetype.interp.interpreter import Interpreter
 from livetype.program.candidates import Candidates, plain_name
 from livetype.types import classes
-from livetype.values.joins import common_base, lineage
-from livetype.values.kinds import ClassInfo, Instance, options
+from livetype.values.joins import common_base, lineage, union
+from livetype.values.kinds import ClassInfo, Instance, Value, options
 
 MAX_SOUGHT = 8  # Members, the longest first. Each costs a look into the index.
 LEAST_SHARE = 0.6  # Of those, which a guess must explain.
+MAX_LISTED = 3
+# The members of everyday classes that sessions, threads, tokenizers and the like have too.
+_COMMON = frozenset({
+    "add", "clear", "copy", "count", "encode", "end", "find", "format", "get", "index", "insert", "join",
+    "match", "pop", "remove", "search", "sort", "start", "step", "title", "translate", "update",
+})  # fmt: skip
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
@@ -34,27 +40,38 @@ class _Rank(NamedTuple):
     is_everyday: bool
 
 
-def likely_class(cx: Interpreter, candidates: Candidates, clues: Clues) -> ClassInfo | None:
-    """Related classes count as one family, and stand for their common base. None if two families tie."""
+def likely_value(cx: Interpreter, candidates: Candidates, clues: Clues) -> Value | None:
+    """Related classes count as one family. None if two families tie."""
     spelling, needed, own, namesakes = clues
     pooled = needed | namesakes.members
     sought = sorted(pooled, key=lambda each: (each not in needed, -len(each), each))[:MAX_SOUGHT]
-    found = [each for member in sought for each in candidates.having(member)]
+    found = candidates.having_any(sought)
     tested = _families(cx, _tested_classes(cx, own.tested_for))
-    ranked: dict[ClassInfo, _Rank] = {}
+    ranked: dict[Value, _Rank] = {}
     for root, family in _families(cx, [*found, *_tested_classes(cx, namesakes.tested_for)]).items():
         explained = [name for name in sought if any(name in candidates.members(each) for each in family)]
         fitting = [each for each in family if needed <= candidates.members(each)]
         if not fitting or not explained or len(explained) < LEAST_SHARE * len(sought):
             continue
         named = [each for each in fitting if _is_named_after(spelling, each)]
-        rank = _Rank(len(explained), bool(named), root in candidates.everyday)
+        rank = _Rank(len(explained), bool(named), any(each in candidates.everyday for each in fitting))
         # Many a class that livetype cannot see has one plain word, such as `render`, among its members.
-        is_telling = rank.is_named or rank.is_everyday or len(_WORD.findall(" ".join(explained))) > 1
+        is_rare = len(_WORD.findall(" ".join(explained))) > 1 or (
+            rank.is_everyday and explained[0] not in _COMMON
+        )
+        is_telling = rank.is_named or is_rare
         if is_telling and (needed or tested.keys() <= {root}):
-            ranked[common_base(named[:1] if needed and named else fitting)] = rank
-    best = [cls for cls, rank in ranked.items() if rank == max(ranked.values())]
+            ranked[_one_of(candidates, named[:1] if needed and named else fitting, needed)] = rank
+    best = [value for value, rank in ranked.items() if rank == max(ranked.values())]
     return best[0] if len(best) == 1 else None
+
+
+def _one_of(candidates: Candidates, fitting: list[ClassInfo], needed: set[str]) -> Value:
+    """Their common base, unless that lacks what is needed and they are few."""
+    base = common_base(fitting)
+    tops = [each for each in fitting if not any(other in fitting for other in lineage(each)[1:])]
+    is_enough = needed <= candidates.members(base) or len(tops) > MAX_LISTED
+    return Instance(base) if is_enough else union(map(Instance, tops))
 
 
 def _families(cx: Interpreter, listed: Iterable[ClassInfo]) -> dict[ClassInfo, list[ClassInfo]]:

@@ -213,20 +213,26 @@ def used_elsewhere(cx: Interpreter, node: gast.AST, value: Value) -> Members:
     spelt, function = usage.spelling(node), enclosing_function(ancestors(node))
     near = usage.inside(function, spelt) if function else usage.Usage()
     found = near.probed
-    if Unknown(Why.PENDING) not in options(value) and all(_may_have_more(cx, each) for each in known):
+    is_open = spelt not in ("self", "cls") and Unknown(Why.PENDING) not in options(value)
+    if is_open and all(_may_have_more(cx, each) for each in known):
         # A plain name may mean something else in each function.
-        is_local = function and known and isinstance(node, gast.Name)
-        found |= (near if is_local else usage.in_file(node.chunk.tree, spelt)).attributes
+        is_local = (
+            function and isinstance(node, gast.Name) and not all(_takes_any_name(cx, each) for each in known)
+        )
+        used = near if is_local else usage.in_file(node.chunk.tree, spelt)
+        found |= used.attributes | used.stored
     return dict.fromkeys(sorted(found), "variable")
 
 
+def _takes_any_name(cx: Interpreter, value: Value) -> bool:
+    return isinstance(value, Instance) and classes.lookup(cx, value.cls, "__getattr__") is not None
+
+
 def _may_have_more(cx: Interpreter, value: Value) -> bool:
-    if not isinstance(value, Instance):
+    """A third party's object lists its own members."""
+    if not isinstance(value, Instance) or value.cls.module == "builtins" or classes.is_third_party(value.cls):
         return False
-    if classes.users_member(cx, value.cls, "__getattr__"):
-        return True
-    is_vague = value.address is None and value.detail is None
-    return is_vague and value.cls.module != "builtins" and not classes.is_third_party(value.cls)
+    return _takes_any_name(cx, value) or (value.address is None and value.detail is None)
 
 
 def keys_of(cx: Interpreter, value: Value) -> list[str]:

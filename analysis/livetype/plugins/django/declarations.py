@@ -52,6 +52,11 @@ CLASSES = {
     },
     "django:BaseManager": {"all()": "Rows", "db_manager()": "Self", "model": "type[Model]", "db": "str"},
     "django:Model": {"delete()": "tuple[int, dict[str, int]]", "_state": "django.db.models.base.ModelState"},
+    "django:Field": {
+        **_each("name attname column verbose_name help_text", "str"),
+        **_each("null blank editable unique primary_key", "bool"),
+        "max_length": "int | None",
+    },
     "django:Options": {
         **_each("app_label model_name object_name db_table label label_lower", "str"),
         **_each("verbose_name verbose_name_plural", "str"),
@@ -157,6 +162,7 @@ FUNCTIONS = {
     **_each("django:reverse django:resolve_url django:gettext django:ngettext django:pgettext", "str"),
     **_each("django:force_str django:smart_str django:slugify django:get_random_string", "str"),
     **_each("django:render_to_string django:mark_safe django:format_html django:format_html_join", _SAFE),
+    **_each("django:get_template django:select_template", "django.template.backends.django.Template"),
     "django:force_bytes": "bytes",
     "django:render": _RESPONSE,
     "django:redirect": _REDIRECT,
