@@ -149,7 +149,7 @@ USES = {
     "the base of many": ("import ast\ndef f(no$0de): node.col_offset", "AST"),
     "a library's usual class": ("import torch\ndef f(mo$0del): model.eval(), model.to(0)", "Module"),
     "one of a library's usual classes": (
-        "import pandas\ndef f(ro$0ws): rows.groupby",
+        "import pandas\ndef f(ro$0ws): rows.groupby, rows.dropna",
         "pd.DataFrame | pd.Series",
     ),
     "the one that it is named after": (f"def f(first_ca$0se): first_case.label{NODES}", "Case"),
@@ -158,6 +158,7 @@ USES = {
     "a key": ("def f(opt$0ions): options['depth']", "dict"),
     "an added literal": ("def f(pre$0fix): return prefix + '.'", "str"),
     "None beside it": ("def f(na$0me=None): name.startswith('a')", "str | None"),
+    "a logger's name and method": ("def f(log$0ger): logger.info('')", "Logger"),
     "a comparison": ("class Point:\n    def __eq__(self, oth$0er): pass", "Point"),
     "an attribute of some subclasses": (
         "import ast\ndef f(call: ast.Call):\n    fo$0und = call.func.attr",
@@ -182,6 +183,7 @@ def test_uses_point_to(editor, kind):
 
 DOUBTFUL = {
     "one plain word": "class Page:\n    def render(self): ...\ndef f(fo$0und): found.render()",
+    "one word of a large library class": "import pandas\ndef f(fo$0und): found.info()",
     "a verb that many classes have": "def f(fo$0und): found.start()",
     "uses that no class has together": "def f(fo$0und): found.strip(), found.status_code",
     "namesakes that it cannot explain": "def f(r$0): r.get()\ndef g(r): r.headers, r.cookies",

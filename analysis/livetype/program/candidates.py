@@ -15,7 +15,15 @@ from livetype.types.frames import module_frame
 from livetype.values.kinds import Class, ClassInfo, Frame, Module
 
 # Code uses these with no import. The classes that are nearly the same, such as `bytes`, are left out.
-_EVERYDAY = ("builtins:str", "builtins:list", "builtins:dict", "builtins:set", "re:Match", "re:Pattern")
+_EVERYDAY = (
+    "builtins:str",
+    "builtins:list",
+    "builtins:dict",
+    "builtins:set",
+    "re:Match",
+    "re:Pattern",
+    "logging:Logger",
+)
 MAX_IMPORTERS = 3  # Of the files that name a member, the nearest, whose imports count too.
 
 

@@ -138,6 +138,7 @@ def evaluate_slice(
         function = facts.get(node.args)
         facts = _run(cx, function, None) if isinstance(function, Function) else {}
     value = facts.get(path[0])
+    context = (context or Context(state, []))._replace(is_guessed=True) if guesser else context
     return None if value is None else Evaluated(value, state.extended(cx.store.since(0)), context)
 
 

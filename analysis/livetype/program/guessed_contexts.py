@@ -41,7 +41,7 @@ class GuessedContexts:
         function = enclosing_function(path)
         if function is None or source_of(node).origin != "workspace":
             return []
-        self.guesser()
+        self.guesser()  # It drops the contexts of an earlier version.
         cut_short = next((each.context for each in real if OUT_OF_BUDGET in options(each.value)), None)
         if cut_short and (found := self._sliced(node, cut_short)):
             return found
@@ -54,10 +54,9 @@ class GuessedContexts:
     def _sliced(self, node: gast.AST, context: Context) -> list[Evaluated]:
         """Where the statements before it spent the steps: only those that lead to it, with steps anew."""
         found: list[Evaluated | None] = []
-        run, start = self._program.modules.run_of(node.chunk.tree), context._replace(is_guessed=True)
-        path, guesser = ancestors(node), self.guesser()
+        run, path, guesser = self._program.modules.run_of(node.chunk.tree), ancestors(node), self.guesser()
         self._contexts.in_time(
-            lambda: found.append(evaluate_slice(run, start, path, guesser, STEPS_OTHERWISE))
+            lambda: found.append(evaluate_slice(run, context, path, guesser, STEPS_OTHERWISE))
         )
         return telling(filter(None, found))
 

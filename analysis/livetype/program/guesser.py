@@ -103,7 +103,11 @@ class UsageGuesser(guesses.Guesser):
             file.templates[owner] = handlers.templates(self._neighbours, source_of(target), kin)
         for template in file.templates[owner]:
             name = template.class_name(method.name)
-            named = [each for each in file.candidates.named(name) if template.is_name_of(each.name, name)]
+            named = [
+                each
+                for each in (file.candidates.named(name) if name else ())
+                if template.is_name_of(each.name, name)
+            ]
             # It may serve other classes too, under other names, so one use that fits is enough.
             if fitting := [each for each in named if not used or used & file.candidates.members(each)]:
                 return Instance(max(fitting, key=lambda each: len(file.candidates.members(each))))

@@ -19,10 +19,10 @@ from livetype.values.kinds import ClassInfo, Instance, Value, options
 MAX_SOUGHT = 8  # Members, the longest first. Each costs a look into the index.
 LEAST_SHARE = 0.6  # Of those, which a guess must explain.
 MAX_LISTED = 3
-# The members of everyday classes that sessions, threads, tokenizers and the like have too.
+# The members of strings, containers and patterns that sessions, threads or tokenizers have too.
 _COMMON = frozenset({
     "add", "clear", "copy", "count", "encode", "end", "find", "format", "get", "index", "insert", "join",
-    "match", "pop", "remove", "search", "sort", "start", "step", "title", "translate", "update",
+    "match", "pop", "remove", "search", "sort", "start", "title", "translate", "update",
 })  # fmt: skip
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
@@ -55,15 +55,17 @@ def likely_value(cx: Interpreter, candidates: Candidates, clues: Clues) -> Value
             continue
         named = [each for each in fitting if _is_named_after(spelling, each)]
         rank = _Rank(len(explained), bool(named), any(each in candidates.everyday for each in fitting))
-        # Many a class that livetype cannot see has one plain word, such as `render`, among its members.
-        is_rare = len(_WORD.findall(" ".join(explained))) > 1 or (
-            rank.is_everyday and explained[0] not in _COMMON
-        )
-        is_telling = rank.is_named or is_rare
+        is_telling = rank.is_named or _are_rare(explained, root)
         if is_telling and (needed or tested.keys() <= {root}):
             ranked[_one_of(candidates, named[:1] if needed and named else fitting, needed)] = rank
     best = [value for value, rank in ranked.items() if rank == max(ranked.values())]
     return best[0] if len(best) == 1 else None
+
+
+def _are_rare(members: list[str], root: ClassInfo) -> bool:
+    """One plain word, such as `render` or `info`, may as well belong to a class that livetype cannot see."""
+    is_basic = root.module in ("builtins", "re") and members[0] not in _COMMON
+    return is_basic or len(_WORD.findall(" ".join(members))) > 1
 
 
 def _one_of(candidates: Candidates, fitting: list[ClassInfo], needed: set[str]) -> Value:
