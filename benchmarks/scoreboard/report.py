@@ -76,6 +76,17 @@ def projects(arguments: argparse.Namespace) -> None:
             table(f"Real projects: {name}{', with no caller' * is_alone}", "Server", rows)
 
 
+def untyped(arguments: argparse.Namespace) -> None:
+    record = [LIBS / "bin/python", "-B", HERE / "record_projects.py", HERE / "untyped.toml"]
+    subprocess.run(record, stdout=sys.stderr, check=True)
+    paths = sorted((HOME / "truth").glob("untyped-*.json"))
+    options = argparse.Namespace(truth=paths, no_driver=False, quick=True, verbose=False)
+    rows = (
+        (each, numbers(score_projects.score(each, options))) for each in arguments.servers or FAST_SERVERS
+    )
+    table("Untyped libraries", "Server", rows)
+
+
 def check(arguments: argparse.Namespace) -> None:
     rows = ((" ".join(each), numbers(throughput.measure(each))) for each in throughput.GROUPS)
     table("livetype check, as a ratio to ty check", "Packages", rows)
@@ -128,6 +139,7 @@ def flatten(arguments: argparse.Namespace) -> None:
 
 PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
     "projects": projects,
+    "untyped": untyped,
     "check": check,
     "accuracy": accuracy,
     "latency": speed,

@@ -213,6 +213,13 @@ def test_a_value_after_calls_that_spent_every_step_is_sought_without_them(editor
     assert shown(editor, fixture) == ("bytes", "guessed")
 
 
+def test_a_call_whose_arguments_spent_every_step_is_still_followed(editor):
+    work = "def work(n):\n" + "    n = [n, n, n][0]\n" * 300
+    calls = "".join(f"    part = work((part, {n}))\n" for n in range(20))
+    fixture = f"{work}def make(part): return b''\ndef f():\n    part = 0\n{calls}    fo$0und = make(part)\n"
+    assert shown(editor, fixture) == ("bytes", "guessed")
+
+
 def test_a_real_call_outweighs_the_uses(editor):
     assert shown(editor, "def f(te$0xt): text.strip()\nf(b'')") == ("bytes", "inferred")
 

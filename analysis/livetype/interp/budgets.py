@@ -63,6 +63,12 @@ def limit(cx: Interpreter, *, is_entry: bool = False) -> None:
     cx.recorder.max_steps = STEPS_WITH_TENSORS if cx.plugins.computes(cx.home.tree) else plain
 
 
+def keep_for_target(cx: Interpreter) -> None:
+    """The statement that a question is about has some steps, however many those before it took."""
+    recorder = cx.recorder
+    recorder.max_steps = max(recorder.max_steps, recorder.steps + STEPS_KEPT_FOR_RESULTS)
+
+
 def _is_worth_following(cx: Interpreter, function: Function, passed: Arguments) -> bool:
     """A fully annotated function says what it returns, unless sizes or library values flow through it."""
     node = function.node

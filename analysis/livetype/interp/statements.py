@@ -83,6 +83,8 @@ def run(cx: Interpreter, statement: gast.stmt) -> None:
         run_chunk(cx, statement)
         return
     cx.recorder.steps += 1
+    if statement in cx.target:
+        budgets.keep_for_target(cx)
     if budgets.must_stop(cx):
         flow.jump(cx, "return", Unknown(Why.BUDGET))
         return
