@@ -20,7 +20,17 @@ from client import Client
 from probes import misspelt
 from score import headline, judge_shape, named_classes, while_typing
 
-SHARES = ("objects", "at once", "hover", "shapes", "columns", "typos", "column typos", "size mistakes")
+SHARES = (
+    "objects",
+    "at once",
+    "hover",
+    "guesses",
+    "shapes",
+    "columns",
+    "typos",
+    "column typos",
+    "size mistakes",
+)
 COUNTS = ("wrong classes", "wrong shapes", "false errors")
 TYPOS = 8
 Trial = tuple[str, bool, str]  # The column, whether it passed, and what was said.
@@ -69,6 +79,8 @@ class Project:
         real = {name.lstrip("_") for name in site["classes"]}
         said = f"{self.place(site)} -> {text[:110]!r}, really"
         yield "hover", bool(named & real), f"{said} {site['classes']}"
+        if "guessed" in hover:
+            yield "guesses", bool(named & real), ""
         unsure = re.search(r"Unknown|Any|object", text) or "guessed" in hover or "Might be" in hover
         if named and not named & {*real, *site["fits"]} and not unsure:
             yield "wrong classes", False, f"{said} {site['classes']}"
