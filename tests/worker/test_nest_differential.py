@@ -169,6 +169,8 @@ def outcome(function, *arguments):
 
 def assert_comparison_agrees(ours, theirs, *arguments):
     found = outcome(ours, *arguments) or True
+    if found is TypeError and any(outcome(nest.flatten, each) is TypeError for each in arguments[:2]):
+        return  # For keys that cannot be sorted, TensorFlow's answer varies from run to run.
     try:
         assert found == outcome(theirs, *arguments), arguments
     except (AttributeError, SystemError):  # TensorFlow trips over its own error; see docs/nest.md.
@@ -210,6 +212,11 @@ def test_comparisons_agree_on_every_pair_of_kinds(native, leaves):
     for a in values:
         for b in values:
             assert_comparisons_agree(native, a, b)
+
+
+def test_comparing_a_mapping_whose_keys_cannot_be_sorted_always_fails():
+    with pytest.raises(TypeError):
+        nest.assert_same_structure({1: 1, "a": 2}, [1, 2], False)
 
 
 def test_predicates_that_tensorflow_does_not_expose(tf):
