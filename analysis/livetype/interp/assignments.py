@@ -21,7 +21,7 @@ from livetype.interp import (
 from livetype.interp.findings import Unpacked
 from livetype.interp.interpreter import Interpreter
 from livetype.types import generics, type_expressions
-from livetype.types.declarations import last_name
+from livetype.types.declarations import last_name, settled_condition
 from livetype.values.kinds import NEVER, UNKNOWN, Annotation, Instance, Unknown, Value, options, tensor_of
 
 
@@ -36,8 +36,11 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
                 value = refinement.refine(cx, cx.resolve(promise), value)
             elif isinstance(value, Instance) and value.address and value.cls.module == "builtins":
                 refinement.refine(cx, cx.read((frame, cells.accepted(name))) or UNKNOWN, value)  # Types `[]`.
-            if frame.kind == "function" and isinstance(value, Instance) and value.cls.name == "bool":
-                narrowing.remember_condition(cx, name, origin)
+            if isinstance(value, Instance) and value.cls.name == "bool":
+                settled = settled_condition(origin, cx.world.project) if origin else None
+                value = value if settled is None else cx.constant(settled)
+                if frame.kind == "function":
+                    narrowing.remember_condition(cx, name, origin)
             value = guesses.variable(cx, target, cx.world.as_recorded(cx, target, value))
             heap.note_state(cx, target, value)
             names.bind(cx, name, value)
