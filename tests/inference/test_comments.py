@@ -30,3 +30,8 @@ def test_the_pages_hold_with_comments_sprinkled_over_them(tmp_path, seed):
     for case in chance.sample([each for each in CASES if each.version == CASES[0].version], 40):
         text = sprinkled(case.text, chance)
         assert list(reader.problems(dataclasses.replace(case, text=text))) == [], text
+
+
+def test_a_comment_on_the_def_line_does_not_hide_the_signature_comment(tmp_path):
+    text = "def f(a):  # noqa\n    # type: (bytes) -> None\n    reveal_type(a)  # is: bytes\n"
+    assert list(Reader(tmp_path / "project").problems(dataclasses.replace(CASES[0], text=text))) == []

@@ -11,7 +11,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.types import arguments, classes, declared, generics, type_expressions
 from livetype.values.kinds import NEVER, Function, Instance, Unknown, Value
 
-_SIGNATURE_COMMENT = re.compile(r":\s*# type: \((.*)\) *->")
+_SIGNATURE_COMMENT = re.compile(r":\s*(?:#.*\n\s*)?# type: \((.*)\) *->")
 
 
 def parameter(cx: Interpreter, function: Function, name: str) -> Value | None:
