@@ -178,3 +178,26 @@ def test_a_recording_that_cannot_be_written_stops_nothing(project, python):
     project.write({"main.py": code})
     result = project.record(python, "main.py")
     assert (result.stdout, result.stderr) == ("[]\n", "")
+
+
+def test_torch_compile_compiles_the_program_and_not_the_recorder(project):
+    project.write({
+        "main.py": """
+            import torch, torch._dynamo.utils
+            def step(x):
+                x = x.sum(0)
+                if x.sum().item() > 1e9:
+                    x = x * 2
+                return x + 1
+            compiled = torch.compile(step, backend="eager")
+            for _ in range(3):
+                out = compiled(torch.ones(2, 4))
+            print({name: dict(torch._dynamo.utils.counters[name]) for name in ("frames", "stats")})
+        """
+    })  # fmt: skip
+    plain = project.run(sys.executable, "main.py").stdout
+    assert "unique_graphs" in plain
+    assert project.record(sys.executable, "main.py").stdout == plain
+    shapes = {place: [each.shape for each in seen] for place, seen in project.seen("main.py").items()}
+    assert (shapes[2, "x"], shapes[9, "out"]) == ([(2, 4)], [(4,)])
+    assert (3, "x") not in shapes  # Compiled code still holds the argument under that name.

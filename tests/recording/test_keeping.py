@@ -133,3 +133,14 @@ def test_a_recording_of_version_1_still_opens(project):
     (recording,) = Shelf([project.root], print).recordings
     assert recording.run.command == "python train.py"
     assert recording.classes["train.py:Source"].attributes == {"path": [Seen("builtins:str")]}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="modes")
+def test_only_their_owner_can_read_recordings(project):
+    recordings_folder().mkdir(parents=True)
+    recordings_folder().chmod(0o755)
+    project.write({"main.py": "value = []"})
+    project.record(sys.executable, "main.py", umask=0)
+    paths = [recordings_folder(), *recordings_folder().rglob("*")]
+    assert {"run.json", "classes.jsonl"} < {path.name for path in paths}
+    assert [path for path in paths if path.stat().st_mode & 0o077] == []

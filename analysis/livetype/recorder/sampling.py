@@ -6,6 +6,7 @@ import sys
 from types import CodeType, FrameType
 from typing import Any
 
+from ..worker.compilers import exempt_recorder, is_compiled
 from .classes import stored_attributes
 from .descriptions import Describer
 from .faults import Faults
@@ -21,6 +22,7 @@ _OPTIMIZED, _GENERATOR, _ASYNC_GENERATOR = 0x1, 0x20, 0x200
 # Before 3.13, reading a frame's variables rewrites the dict that these gave to the program.
 _SHARE_LOCALS = frozenset(() if sys.version_info >= (3, 13) else ("locals", "vars", "exec", "eval"))
 _MISSING = object()
+_EVENTS = ("watch", "entered", "reached", "returned", "sweep")
 
 
 class Watch:
@@ -31,7 +33,9 @@ class Watch:
         self.source, self.plan = source, plan
         self.is_function = bool(code.co_flags & _OPTIMIZED)
         suspects = _SHARE_LOCALS.intersection(code.co_names)  # pytest's rewritten asserts name one too.
-        self.reads_lines = not (self.is_function and suspects and plan.mentions(suspects))
+        self.reads_lines = not (
+            self.is_function and suspects and plan.mentions(suspects)
+        ) and not is_compiled(code)
         self.result_at = {} if code.co_flags & (_GENERATOR | _ASYNC_GENERATOR) else plan.result_at
         self.running: dict[int, SamplePoint] = {}  # By the id of each frame: the statement that it is in.
 
@@ -44,8 +48,10 @@ class Sampler:
         self._describer = Describer(self._journal, self._own.file_of, self.faults)
         self.foreign = self._own.foreign
         self._arrays: set[SamplePoint] = set()
+        self._is_exempt = exempt_recorder(self, _EVENTS)
 
     def watch(self, frame: FrameType) -> Watch | None:
+        self._is_exempt = self._is_exempt or exempt_recorder(self, _EVENTS)
         source = self._own.source_of(frame)
         plan = source.plan_for(frame.f_code) if source else None
         return Watch(frame.f_code, source, plan) if source and plan else None

@@ -63,9 +63,12 @@ def begin_run(root: Path, command: str) -> Path:
     root, now = root.resolve(), datetime.now(UTC)
     name = f"{_prefix(root)}{now:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
     header = {"format": FORMAT, "root": str(root), "command": command, "started": now.isoformat()}
-    recordings_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    recordings_folder().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    recordings_folder().mkdir(mode=0o700, exist_ok=True)
+    recordings_folder().chmod(0o700)  # It may have been there already, as after a restore from a backup.
     draft = recordings_folder() / f".{name}"  # Readers never meet it without its header.
     draft.mkdir(mode=0o700)
+    (draft / HEADER).touch(mode=0o600)
     (draft / HEADER).write_text(json.dumps(header), encoding="utf-8")
     return draft.rename(draft.with_name(name))
 
