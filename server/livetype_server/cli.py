@@ -90,6 +90,7 @@ def _parser() -> argparse.ArgumentParser:
     record = command("record", "run a command, and note its values for the editor to show", analyses=False)
     record.add_argument("words", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="such as -- pytest")
     managing = record.add_mutually_exclusive_group()
+    managing.add_argument("--keep-names", action="store_true", help="keep keys and columns that may be data")
     managing.add_argument("--list", action="store_true", help="list this project's recordings")
     managing.add_argument("--clear", action="store_true", help="delete this project's recordings")
 
