@@ -18,7 +18,7 @@ def test_structure_is_kept_and_data_is_not(project, python):
     code = """
         import argparse, collections, json
         reply, ages, mixed = json.load(open("data.json")).values()
-        ages["total"]
+        ages["total"], reply["tags"]
         pair = collections.namedtuple("Pair", "name age")(reply["user"], 1)
         options = argparse.Namespace(name=reply["user"])
         chosen = collections.OrderedDict

@@ -22,9 +22,11 @@ from livetype.program.semantics import Semantics
 from livetype.program.states import State
 from livetype.project.sources import source_of
 from livetype.recorder.layout import RESULT
+from livetype.recorder.places import StatementId
 from livetype.recordings.following import place_of_parameters, sightings_in
 from livetype.recordings.samples import Seen, SeenClass
 from livetype.recordings.shelf import Recording, Shelf, Sighting
+from livetype.recordings.spreading import Outdated
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.paths import FunctionNode, NamedFunction, ancestors, class_around
 from livetype.syntax.tree import Tree
@@ -42,13 +44,16 @@ class _RecordedSemantics(Semantics):
 
 
 class RecordedProgram(Program):
-    """It shares all that does not depend on a run with the plain one."""
+    """It shares all that does not depend on a run with the plain one. It leaves out what `outdated` gives."""
 
-    def __init__(self, plain: Program, shelf: Shelf) -> None:
+    def __init__(self, plain: Program, shelf: Shelf, outdated: Callable[[Recording], Outdated]) -> None:
         super().__init__(plain.project, plain.oracle)
         self._plain, self._shelf = plain, shelf
         self.index = plain.index
-        self.last_used = ""  # The command of the recording that last filled a gap.
+        self._last_used: Recording | None = None  # The one that last filled a gap.
+        self._outdated = outdated
+        self.consulted: dict[Recording, Outdated] = {}  # Its runs hold for as long as these do.
+        self._outdated_classes: dict[Recording, set[str]] = {}
         self._sightings: dict[Scope, dict[gast.AST, Sighting]] = {}
         self._sighted_revision = -1
 
@@ -79,11 +84,37 @@ class RecordedProgram(Program):
         found = [
             (recording, seen)
             for recording, known in self.classes_like(cx, owner)
-            for seen in known.attributes.get(name, ())
+            if name in known.attributes and self._is_attribute_current(recording, known, name)
+            for seen in known.attributes[name]
         ]
         newest = found[0][0] if found else None
         seen = [each for recording, each in found if recording is newest]
         return self._fill(cx, value, newest, seen, is_unset)
+
+    def _consult(self, recording: Recording) -> Outdated:
+        if recording not in self.consulted:
+            self.consulted[recording] = self._outdated(recording)
+        return self.consulted[recording]
+
+    def _is_current(self, recording: Recording, file: str, place: StatementId) -> bool:
+        outdated = self._consult(recording)
+        return not (outdated.is_all or (file, *place[:3]) in outdated.statements)
+
+    def _is_attribute_current(self, recording: Recording, known: SeenClass, name: str) -> bool:
+        """The table of a class does not say which instance each description came from."""
+        outdated = self._consult(recording)
+        if recording not in self._outdated_classes:
+            self._outdated_classes[recording] = {
+                seen.cls
+                for file, scope, statement, _ in outdated.statements
+                for samples in recording.statements_of(recording.run.root / file)
+                .get((scope, statement), {})
+                .values()
+                for values in samples
+                for seen in values.values()
+            }
+        is_suspect = any(recording.classes.get(each) is known for each in self._outdated_classes[recording])
+        return not (outdated.is_all or name in outdated.attributes or is_suspect)
 
     def _fill(
         self, cx: Interpreter, value: Value, recording: Recording | None, seen: list[Seen], is_unset: bool
@@ -91,7 +122,7 @@ class RecordedProgram(Program):
         if recording is None or not seen:
             return value
         values = RecordedValues(cx, recording)
-        self.last_used = recording.run.command
+        self._last_used = recording
         return gather([values.value_of(seen), value]) if is_unset else filled(values, value, seen)
 
     def seen_at(self, node: gast.AST) -> tuple[Recording | None, list[Seen]]:
@@ -111,18 +142,21 @@ class RecordedProgram(Program):
         holders = [each for each in ancestors(node)[1:] if isinstance(each, gast.ClassDef | NamedFunction)]
         scope: Scope = holders[0] if holders else node.chunk.tree
         if scope not in self._sightings:
-            file, name = self._shelf.of_file(source_of(node).path), ".".join(h.name for h in holders[::-1])
+            file = self._shelf.of_file(source_of(node).path).only(self._is_current)
+            name = ".".join(each.name for each in reversed(holders))
             found: dict[gast.AST, Sighting] = dict(sightings_in(file, name, scope.body).items())
             if isinstance(scope, NamedFunction) and (given := file.at(place_of_parameters(name, scope))):
                 found = {scope: given, **found}
             self._sightings[scope] = found
         return self._sightings[scope]
 
-    def command_behind(self, node: gast.AST) -> str:
+    def sighting_behind(self, node: gast.AST) -> Sighting | None:
         """That of the run that saw this very name nearby, if one did."""
         name, near = _name_of(node), self.sightings_around(node).values()
         named = [each for each in near if name in each.samples[0]] or list(near)
-        return named[0].recording.run.command if named else self.last_used
+        if named:
+            return named[0]
+        return Sighting(self._last_used, (), 0) if self._last_used else None
 
     def classes_like(self, cx: Interpreter, owner: Value) -> Iterator[tuple[Recording, SeenClass]]:
         """What was seen of the instances of its class, or failing that of its subclasses. Newest first."""

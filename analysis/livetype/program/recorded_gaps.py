@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from livetype.interp import heap
 from livetype.interp.interpreter import Interpreter
@@ -89,6 +89,38 @@ def filled(values: RecordedValues, value: Value, seen: Sequence[Seen]) -> Value:
     return gather([*([values.value_of(others)] if others else []), *found, *kept])
 
 
+def contradicts(cx: Interpreter, known: Value, their_cx: Interpreter, other: Value) -> bool:
+    """Whether the two differ in something that both are sure of."""
+    ours, theirs = (options(heap.current(*each)) for each in ((cx, known), (their_cx, other)))
+    if any(_is_open(each) or is_uncertain(each) or is_none(each) for each in ours):
+        return False
+    return not all(is_none(b) or any(_is_compatible(cx, a, their_cx, b) for a in ours) for b in theirs)
+
+
+def _is_compatible(cx: Interpreter, one: Value, their_cx: Interpreter, other: Value, depth: int = 0) -> bool:
+    one, other = heap.current(cx, one), heap.current(their_cx, other)
+    if not isinstance(one, Instance) or not isinstance(other, Instance) or _is_open(one) or is_uncertain(one):
+        return True
+    if (a := tensor_of(one)) and (b := tensor_of(other)):
+        sizes = None if b.dims is None else tuple(size if type(size) is int else None for size in b.dims)
+        return (
+            sizes is None
+            or "…" in (b.dims or ())
+            or _agrees(a, Seen("", dtype=b.dtype or a.dtype, shape=sizes))
+        )
+    if one.cls.module == "builtins" == other.cls.module and one.cls is not other.cls:
+        return False
+    pairs: Iterable[tuple[Value, Value]] = ()
+    if isinstance(one.detail, Items) and isinstance(other.detail, Items):
+        pairs = zip(one.detail.values, other.detail.values, strict=False)
+    elif isinstance(one.detail, Entries) and isinstance(other.detail, Entries):
+        held = dict(other.detail.pairs)
+        if one.detail.complete and held.keys() - dict(one.detail.pairs).keys():
+            return False
+        pairs = ((value, held[key]) for key, value in one.detail.pairs if key in held)
+    return depth >= _MAX_DEPTH or all(_is_compatible(cx, a, their_cx, b, depth + 1) for a, b in pairs)
+
+
 def _fits(cx: Interpreter, option: Value, cls: ClassInfo, seen: Seen) -> bool:
     if isinstance(option, Instance):
         return _is_alike(cx, option, seen) or classes.is_subclass(cx, cls, option.cls)
@@ -136,7 +168,7 @@ def _refined(values: RecordedValues, option: Instance, seen: Sequence[Seen], is_
         return _with_items(values, option, state, state.detail.values, seen)
     if isinstance(state.detail, Entries) and (state.detail.complete or state.address):
         return _with_entries(values, option, state, state.detail, seen)
-    if fact_of(state) and not any(each.columns for each in seen):
+    if fact_of(state) and not any(each.columns and not each.has_other_columns for each in seen):
         return option
     if is_exact and not any(each != Seen(each.cls) for each in seen):
         return option
@@ -155,7 +187,9 @@ def _agrees(tensor: Tensor, seen: Seen) -> bool:
     if tensor.dims is None or "…" in tensor.dims:
         return True
     pairs = zip(tensor.dims, seen.shape, strict=False)
-    return len(tensor.dims) == len(seen.shape) and all(a == b for a, b in pairs if type(a) is int)
+    return len(tensor.dims) == len(seen.shape) and all(
+        a == b for a, b in pairs if type(a) is int and b is not None
+    )
 
 
 def _with_known_sizes(values: RecordedValues, found: Value, inferred: Tensor) -> Value:

@@ -115,7 +115,7 @@ class RecordedValues:
         cls = self.class_named(first.cls)
         if first.array:
             return self.tensors(cls, group)
-        if first.columns is not None:
+        if any(each.columns is not None for each in group):
             return self._table(cls, group)
         value = self._container(cls, group) or Instance(cls)
         fields = _grouped(pair for each in group for pair in _fields_of(each))
@@ -145,7 +145,8 @@ class RecordedValues:
     def _table(self, cls: ClassInfo, group: Sequence[Seen]) -> Value:
         """A frame is made again from stand-ins for its columns, so that its library can say what follows."""
         cx, columns = self.cx, dict(pair for each in group for pair in each.columns or ())
-        if classes.is_third_party(cls) and (maker := classes.recipe_of(Class(cls))):
+        is_whole = not any(each.has_other_columns or each.columns is None for each in group)
+        if is_whole and classes.is_third_party(cls) and (maker := classes.recipe_of(Class(cls))):
             parts = [
                 part for name, dtype in columns.items() for part in (recipes.literal(name), _column(dtype))
             ]
@@ -173,6 +174,11 @@ class RecordedValues:
     def _mapping(self, cls: ClassInfo, group: Sequence[Seen]) -> Instance:
         cx = self.cx
         entries = _grouped(pair for each in group for pair in each.entries or ())
+        # A key is kept only once a second record has it. The first one's value is among its `elements`.
+        for key, held in entries.items():
+            for each in (each for each in group if key not in dict(each.entries or ())):
+                alike = [part for part in each.elements or () if held[0] and _is_alike(part, held[0])]
+                held.extend(() if set(alike) & set(held) else alike[:1])
         pairs = tuple((cx.constant(key), self.value_of(held)) for key, held in entries.items())
         is_closed = all(each.keys is None and len(each.entries or ()) == len(entries) for each in group)
         keys: list[Value] = [key for key, _ in pairs]
@@ -200,6 +206,10 @@ def _fields_of(seen: Seen) -> Iterable[tuple[str, Seen | None]]:
 
 def _rank(seen: Seen) -> int | None:
     return None if seen.shape is None else len(seen.shape)
+
+
+def _is_alike(one: Seen, other: Seen) -> bool:
+    return (one.cls, one.dtype, _rank(one)) == (other.cls, other.dtype, _rank(other))
 
 
 def _merged_shapes(shapes: Sequence[Shape], are_layers: bool) -> list[Shape]:

@@ -25,3 +25,5 @@ class Summary:
     entries: tuple[str, ...] = ()  # A line for each key of a recorded dict.
     table: Table | None = None
     element: str = ""  # What `set_element_type` says that a list holds.
+    age: float | None = None  # Seconds since it was recorded.
+    is_outdated: bool = False  # It was recorded before an edit that may have changed it.

@@ -6,6 +6,7 @@ import sys
 import weakref
 from collections import UserDict, deque
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
 
@@ -14,7 +15,7 @@ from ..worker.measures import attribute_tables, measure_for
 from ..worker.nest import classify
 
 # A metaclass may redefine any attribute of its classes.
-_mro, _namespace, _qualname, _module = (
+_mro, _namespace, qualname_of, _module = (
     vars(type)[name].__get__ for name in ("__mro__", "__dict__", "__qualname__", "__module__")
 )
 _CONTAINERS = (dict, tuple, list, set, frozenset, deque, UserDict, type, ModuleType, FunctionType)
@@ -23,13 +24,13 @@ _CONTAINERS = (dict, tuple, list, set, frozenset, deque, UserDict, type, ModuleT
 class ClassProfile:
     def __init__(self, cls: type, file_of: Callable[[str], str | None]) -> None:
         bases = _mro(cls)
-        self.cls = weakref.ref(cls)
-        self.name = qualified_name(_module_of(cls), _qualname(cls), file_of)
+        self.cls, self._file_of = weakref.ref(cls), file_of
+        self.name = qualified_name(module_of(cls), qualname_of(cls), file_of)
         self.is_own = self.name.partition(":")[0].endswith((".py", "__main__"))
-        self.is_mock = any(_qualname(each) == "NonCallableMock" for each in bases)
+        self.is_mock = any(qualname_of(each) == "NonCallableMock" for each in bases)
         self.container = next((kind for kind in _CONTAINERS if any(each is kind for each in bases)), None)
-        self.measure = measure_for([(_module_of(each), _qualname(each), _namespace(each)) for each in bases])
-        self.tables = attribute_tables([(_module_of(each), _qualname(each)) for each in bases])
+        self.measure = measure_for([(module_of(each), qualname_of(each), _namespace(each)) for each in bases])
+        self.tables = attribute_tables([(module_of(each), qualname_of(each)) for each in bases])
         self.has_dict = type(find(cls, "__dict__")) in (GetSetDescriptorType, MemberDescriptorType)
         self.slots = [name for each in bases if "__slots__" in _namespace(each) for name in _slots(each)]
         fields = find(cls, "_fields")
@@ -40,8 +41,22 @@ class ClassProfile:
         self.is_record = any(find(cls, mark) for mark in ("__attrs_attrs__", "__dataclass_fields__")) or (
             self.has_dict and not any(name[:1] != "_" for each in bases for name in _names(each))
         )
+        # Any other class is a library's, whose own code names its attributes.
+        self.is_open = self.is_own or self.is_record or self.container is dict or bool(self.tables)
         self.looks_left = 0
         self.attributes: dict[str, set[str]] = {}  # The descriptions that have been written.
+
+    @cached_property
+    def library_names(self) -> set[str]:
+        """What the libraries among its bases spell, in their bodies and methods."""
+        found: set[str] = set()
+        for base in _mro(self.cls()):
+            name = qualified_name(module_of(base), "", self._file_of)
+            if _is_reachable(base) and not name.endswith((".py:", "__main__:")):
+                found.update(_names(base), find(base, "__dataclass_fields__") or ())
+                methods = [each for each in list(_namespace(base).values()) if type(each) is FunctionType]
+                found.update(name for each in methods for name in each.__code__.co_names)
+        return found
 
 
 class _StandIn:
@@ -90,12 +105,15 @@ def stored_attributes(value: object, profile: ClassProfile) -> dict[Any, Any]:
     return found
 
 
-def class_entry(cls: type, profile: ClassProfile, file_of: Callable[[str], str | None]) -> dict[str, Any]:
+def class_entry(
+    cls: type, profile: ClassProfile, file_of: Callable[[str], str | None], is_name: Callable[[str], bool]
+) -> dict[str, Any]:
     """Its line in the table of classes. Members are listed only where no name leads to their class."""
     bases = _mro(cls)[:-1]
     entry: dict[str, Any] = {"class": profile.name}
-    entry["bases"] = [qualified_name(_module_of(each), _qualname(each), file_of) for each in bases[1:]]
+    entry["bases"] = [qualified_name(module_of(each), qualname_of(each), file_of) for each in bases[1:]]
     members = {name for each in bases if not _is_reachable(each) for name in _names(each) if name[:1] != "_"}
+    members = {name for name in members if is_name(name) or type(find(cls, name)) in (FunctionType, property)}
     if members:
         entry["members"] = sorted(members)
     if profile.nest:
@@ -115,7 +133,7 @@ def module_names(module: object) -> dict[str, Any]:
     return vars(ModuleType)["__dict__"].__get__(module) if issubclass(type(module), ModuleType) else {}
 
 
-def _module_of(cls: type) -> str:
+def module_of(cls: type) -> str:
     try:
         name = _module(cls)
     except AttributeError:
@@ -124,7 +142,7 @@ def _module_of(cls: type) -> str:
 
 
 def _is_reachable(cls: type) -> bool:
-    return module_names(sys.modules.get(_module_of(cls))).get(_qualname(cls)) is cls
+    return module_names(sys.modules.get(module_of(cls))).get(qualname_of(cls)) is cls
 
 
 def _names(cls: type) -> list[str]:

@@ -8,13 +8,16 @@ from itertools import islice
 from types import FunctionType, ModuleType
 from typing import Any
 
+from ..worker.measures import EVIDENCE
+from ..worker.readers import Reading
 from .classes import ClassProfile, class_entry, module_names, qualified_name, stored_attributes
 from .faults import Faults
 from .journal import Journal, encode
 from .layout import CLASSES
+from .schemas import SCALAR_KINDS, Schemas, Sketch, SketchedField
 
 Description = dict[str, Any]
-UsesKey = Callable[[str], bool]
+Origin = Callable[[], "Reading | None"]
 
 # These bound the time that one look takes, whatever the value.
 _MAX_DEPTH = 4
@@ -22,6 +25,7 @@ _MAX_PARTS = 200
 _SAMPLED_ITEMS = 4
 _MAX_TUPLE = 16
 _MAX_KEYS = 64
+_MAX_SKETCH_DEPTH = 2
 _MAX_ATTRIBUTES = 200
 # A class's table of attributes is complete once this many instances in a row have added nothing.
 _QUIET_INSTANCES = 12
@@ -30,24 +34,25 @@ _DESCRIPTIONS_PER_ATTRIBUTE = 4
 _SCALARS = {
     id(cls): {"class": f"builtins:{cls.__name__}"} for cls in (type(None), bool, int, float, str, bytes)
 }
-# Among a dict's values, these count as one kind: a table of scores may hold them all.
-_NUMBERS = {id(cls) for cls in (bool, int, float)}
 
 
 class Describer:
     """Also keeps the recording's table of classes."""
 
-    def __init__(self, journal: Journal, file_of: Callable[[str], str | None], faults: Faults) -> None:
+    def __init__(
+        self, journal: Journal, file_of: Callable[[str], str | None], faults: Faults, schemas: Schemas
+    ) -> None:
+        self.schemas = schemas
         self._journal, self._file_of, self._faults = journal, file_of, faults
         self._profiles: dict[int, ClassProfile] = {}
         self._clearings = 0
 
-    def describe(self, value: object, uses_key: UsesKey) -> Description | None:
+    def describe(self, value: object, origin: Origin) -> Description | None:
         """None for a mock, which says nothing of the real thing."""
         if self._clearings != self._journal.clearings:
             self._clearings = self._journal.clearings
             self._profiles.clear()
-        return _SCALARS.get(id(type(value))) or _Look(self, uses_key).at(value, 0)
+        return _SCALARS.get(id(type(value))) or _Look(self, origin).at(value, 0)
 
     def profile(self, cls: type) -> ClassProfile:
         profile = self._profiles.get(id(cls))
@@ -55,7 +60,8 @@ class Describer:
             profile = ClassProfile(cls, self._file_of)
             profile.looks_left = _QUIET_INSTANCES
             if not profile.is_mock:
-                self._journal.append(CLASSES, encode(class_entry(cls, profile, self._file_of)))
+                entry = class_entry(cls, profile, self._file_of, self.schemas.is_name)
+                self._journal.append(CLASSES, encode(entry))
             self._profiles[id(cls)] = profile
         return profile
 
@@ -66,6 +72,27 @@ class Describer:
             if self._faults.is_the_programs(error):
                 raise
             return {}
+
+    def sketch(self, value: Any, depth: int = 0) -> Sketch | None:
+        """None unless it is a dict that could be a record."""
+        cls = type(value)
+        if not issubclass(cls, dict) or cls is Counter or cls is defaultdict or depth >= _MAX_SKETCH_DEPTH:
+            return None
+        pairs = list(islice(dict.items(value), _MAX_KEYS + 1))
+        if len(pairs) > _MAX_KEYS or not all(type(key) is str for key, _ in pairs):
+            return None
+        return {key: self._field(held, depth) for key, held in pairs}
+
+    def _field(self, value: Any, depth: int) -> SketchedField:
+        if id(type(value)) in _SCALARS:
+            return SketchedField(
+                SCALAR_KINDS.get(id(type(value))), hash(value) if value == value else 0, None
+            )
+        profile = self.profile(type(value))
+        if profile.measure:
+            found = self.measure(value, profile.measure)
+            return SketchedField((found.get("dtype"), len(found.get("shape", ()))), id(value), None)
+        return SketchedField(profile.container or object, 0, self.sketch(value, depth + 1))
 
     def identity(self, value: Any, container: type) -> str:
         """The name of a class, function or module."""
@@ -90,8 +117,8 @@ class Describer:
 class _Look:
     """One value's description, within one allowance."""
 
-    def __init__(self, describer: Describer, uses_key: UsesKey) -> None:
-        self._describer, self._uses_key = describer, uses_key
+    def __init__(self, describer: Describer, origin: Origin) -> None:
+        self._describer, self._origin, self._schemas = describer, origin, describer.schemas
         self._parts_left = _MAX_PARTS
         self._entered: set[int] = set()
 
@@ -104,7 +131,7 @@ class _Look:
         found: Description = {"class": profile.name}
         container: Any = profile.container
         if profile.measure:
-            return found | self._describer.measure(value, profile.measure)
+            return found | self._with_named_columns(self._describer.measure(value, profile.measure), depth)
         if container in (type, ModuleType, FunctionType):
             return found | {"is": self._describer.identity(value, container)}
         self._parts_left -= 1
@@ -117,9 +144,12 @@ class _Look:
             found |= self._mapping(data, depth + 1) if issubclass(type(data), dict) else {}
         elif container is tuple and tuple.__len__(value) <= (len(profile.fields) or _MAX_TUPLE):
             found["items"] = [self.at(each, depth + 1) for each in tuple.__iter__(value)]
-            found |= {"fields": list(profile.fields)} if profile.fields else {}
+            if profile.fields and all(self._is_attribute(profile, name) for name in profile.fields):
+                found["fields"] = list(profile.fields)
         elif container:
-            found["elements"] = self._distinct(_first(container.__iter__(value)), depth + 1)
+            items = _first(container.__iter__(value))
+            self._note_siblings(items, are_listed=True)
+            found["elements"] = self._distinct(items, depth + 1)
         if (profile.has_dict or profile.slots) and id(value) not in self._entered:
             if profile.is_record and depth < 2:
                 found["attributes"] = self._attributes(value, profile, depth + 1)
@@ -133,38 +163,58 @@ class _Look:
         found = {}
         for name, held in islice(stored_attributes(value, profile).items(), _MAX_ATTRIBUTES):
             is_wanted = type(name) is str and name.isidentifier() and (profile.is_own or name[0] != "_")
+            is_wanted = is_wanted and (not profile.is_open or self._is_attribute(profile, name))
             if is_wanted and (description := self.at(held, depth)):
                 found[name] = description
         self._entered.discard(id(value))
         return found
 
+    def _is_attribute(self, profile: ClassProfile, name: str) -> bool:
+        return self._schemas.is_name(name) or name in profile.library_names
+
+    def _with_named_columns(self, found: Description, depth: int) -> Description:
+        evidence, columns, schemas = found.pop(EVIDENCE, ""), found.get("columns"), self._schemas
+        if not columns or all(map(schemas.is_name, columns)):
+            return found
+        reading = evidence if evidence in ("query", "pivot") or depth > 1 else self._origin()
+        if reading in ("header", "query"):
+            schemas.note_header(columns)
+        elif reading == "dump" and evidence != "keyed":
+            schemas.note_dump(columns)
+        schemas.note_cells(columns)
+        named = {name: dtype for name, dtype in found.pop("columns").items() if schemas.is_name(name)}
+        return (
+            found | {"columns" if len(named) == len(columns) else "some_columns": named} if named else found
+        )
+
     def _mapping(self, mapping: Any, depth: int) -> Description:
         pairs = list(islice(dict.items(mapping), _MAX_KEYS + 1))
         is_small = len(pairs) <= _MAX_KEYS and all(type(key) is str for key, _ in pairs)
-        is_tally = any(cls is type(mapping) for cls in (Counter, defaultdict))
-        if is_small and not is_tally and self._is_record(pairs):
-            return {"entries": {key: self.at(held, depth) for key, held in pairs}}
-        named = {key: held for key, held in pairs if is_small and self._uses_key(key)}
+        is_name = self._schemas.is_name
+        if is_small and depth <= 2 and not all(is_name(key) for key, _ in pairs):
+            self._note_read(mapping)
+        named = {key: held for key, held in pairs if is_small and is_name(key)}
         rest = [pair for pair in pairs if not (is_small and pair[0] in named)][:_SAMPLED_ITEMS]
+        self._note_siblings([held for _, held in rest], are_listed=False)
         found: Description = {"entries": {key: self.at(held, depth) for key, held in named.items()}}
         if rest or not named:
             found["keys"] = self._distinct([key for key, _ in rest], _MAX_DEPTH)
             found["elements"] = self._distinct([held for _, held in rest], depth)
         return found
 
-    def _is_record(self, pairs: list[tuple[str, Any]]) -> bool:
-        """Its keys are names, and its values are of several kinds. A table's values are all of one."""
-        if not all(key.isidentifier() and key.isascii() for key, _ in pairs):
-            return False
-        return len({self._kind(held) for _, held in pairs if held is not None}) > 1
+    def _note_read(self, mapping: Any) -> None:
+        """A dumped dict may be keyed by anything. One that holds arrays and other things is a batch."""
+        reading = self._origin()
+        if reading and (record := self._describer.sketch(mapping)):
+            kinds = {each.kind for each in record.values()} - {None}
+            if reading != "dump":
+                self._schemas.note_header(record)
+            elif len(kinds) > 1 and any(type(each) is tuple for each in kinds):
+                self._schemas.note_dump(record)
 
-    def _kind(self, value: object) -> object:
-        if id(type(value)) in _SCALARS:
-            return id(type(value)) in _NUMBERS or id(type(value))
-        if measure := self._describer.profile(type(value)).measure:
-            found = self._describer.measure(value, measure)
-            return found.get("dtype"), len(found.get("shape", ()))
-        return self._describer.profile(type(value)).container
+    def _note_siblings(self, values: list[Any], *, are_listed: bool) -> None:
+        records = [record for each in values if (record := self._describer.sketch(each))]
+        self._schemas.note_siblings(records, are_listed=are_listed)
 
     def _distinct(self, values: list[Any], depth: int) -> list[Description]:
         found: list[Description] = []

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-from os import close, utime, write  # Bound now, since the program's tests may replace them.
+from os import access, close, utime, write  # Bound now, since the program's tests may replace them.
 from os import open as open_file
+from time import time
 
 from .layout import HEADER
 
@@ -18,8 +19,17 @@ class Journal:
         self._prefix = os.path.join(folder, "")
         with open(self._prefix + HEADER, encoding="utf-8") as stream:
             self._header = stream.read()
-        self.root: str = json.loads(self._header)["root"]
+        header = json.loads(self._header)
+        self.root: str = header["root"]
+        self.keeps_names = header.get("keep_names") is True
+        self._begun = os.stat(self._prefix + HEADER).st_mtime
         self.clearings = 0
+
+    def elapsed(self) -> int:
+        return max(0, int(time() - self._begun))
+
+    def has(self, name: str) -> bool:
+        return access(self._prefix + name, os.F_OK)
 
     def append(self, name: str, line: str) -> None:
         """One write, so that the lines of several processes do not mix."""

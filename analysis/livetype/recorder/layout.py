@@ -9,6 +9,7 @@ from hashlib import sha256
 
 FORMAT = 1
 HEADER, CLASSES, FAULTS = "run.json", "classes.jsonl", "faults.txt"
+PROVENANCE = "provenance.log"
 RESULT = "return"  # Stands among a place's names for what it returned.
 ANY_NOTEBOOK = "*.ipynb"  # The file of a kernel that was not told which notebook it serves.
 
@@ -20,3 +21,7 @@ def digest(text: str) -> str:
 def samples_name(file: str) -> str:
     """`file` is relative to the project's root, with forward slashes."""
     return digest(file) + ".jsonl"
+
+
+def outline_name(text_digest: str) -> str:
+    return text_digest + ".outline"

@@ -24,6 +24,7 @@ from .places import (
     signature_place,
     statement_digest,
 )
+from .schemas import Sketch
 
 # A place is looked at this often, or until so many looks in a row have shown nothing new.
 MAX_VISITS = 50
@@ -47,6 +48,7 @@ class SamplePoint:
         self.read_at: frozenset[int] = frozenset()
         self.lines = range(0)
         self.receiver = 0  # The id of `self` in the first sample.
+        self.records: dict[str, tuple[int, Sketch]] = {}  # By name: the dict last seen, with its id.
 
     def note_repeat(self) -> None:
         self.repeats += 1
@@ -56,7 +58,7 @@ class SamplePoint:
 
 class Plan:
     def __init__(self, scope: str, node: Any, text_of: Callable[[Any], str]) -> None:
-        self._scope, self._node, self._text_of = scope, node, text_of
+        self.scope, self._node, self._text_of = scope, node, text_of
         self._statements: list[Any] = []
         self._bindings: list[SamplePoint] = []
         self._occupants: Counter[int] = Counter()  # How many statements start or end on each line.
@@ -73,7 +75,7 @@ class Plan:
 
     def place_of(self, site: SamplePoint) -> StatementId:
         if site is self.parameters:
-            return signature_place(self._scope, self._node, self._text_of)
+            return signature_place(self.scope, self._node, self._text_of)
         return self._places[site.node]
 
     def is_spent(self) -> bool:
@@ -91,7 +93,7 @@ class Plan:
     @cached_property
     def _places(self) -> dict[Any, StatementId]:
         digests = [statement_digest(each, self._text_of) for each in self._statements]
-        return dict(zip(self._statements, number_places(self._scope, digests)))
+        return dict(zip(self._statements, number_places(self.scope, digests)))
 
     @cached_property
     def _stores(self) -> Counter[str]:

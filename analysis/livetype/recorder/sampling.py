@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import ast
 import sys
-from types import CodeType, FrameType
+from functools import partial
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from ..worker.compilers import exempt_recorder, is_compiled
-from .classes import stored_attributes
+from ..worker.readers import Reading
+from .classes import module_names, stored_attributes
 from .descriptions import Describer
 from .faults import Faults
 from .journal import Journal, encode
 from .layout import RESULT, samples_name
+from .origins import reading_of
 from .plans import EXIT, MAX_WAITS, Plan, SamplePoint
+from .provenance import Provenance
+from .schemas import Schemas
 from .sources import OwnCode, ParsedSource
 
 # After this many descriptions in a row that are not new, only a new class or an array earns another.
@@ -45,7 +51,9 @@ class Sampler:
         self._journal = Journal(folder)
         self._own = OwnCode(self._journal.root)
         self.faults = Faults(self._journal)
-        self._describer = Describer(self._journal, self._own.file_of, self.faults)
+        self._provenance = Provenance(self._journal, self._own)
+        schemas = Schemas(self._provenance.spelt, self._journal.keeps_names)
+        self._describer = Describer(self._journal, self._own.file_of, self.faults, schemas)
         self.foreign = self._own.foreign
         self._arrays: set[SamplePoint] = set()
         self._is_exempt = exempt_recorder(self, _EVENTS)
@@ -54,7 +62,13 @@ class Sampler:
         self._is_exempt = self._is_exempt or exempt_recorder(self, _EVENTS)
         source = self._own.source_of(frame)
         plan = source.plan_for(frame.f_code) if source else None
-        return Watch(frame.f_code, source, plan) if source and plan else None
+        if source is None or plan is None:
+            return None
+        self._provenance.note_source(source)
+        watch = Watch(frame.f_code, source, plan)
+        if watch.is_function and plan.parameters is None:
+            self._provenance.note_call(source, plan.scope, frame)
+        return watch
 
     def entered(self, watch: Watch, frame: FrameType) -> bool:
         """Returns whether later calls are of interest."""
@@ -62,6 +76,7 @@ class Sampler:
         site = watch.plan.parameters
         if site is None or site.visits_left <= 0:
             return False
+        self._provenance.note_call(watch.source, watch.plan.scope, frame)
         self._read(watch, site, site.names, frame)
         return True
 
@@ -94,7 +109,7 @@ class Sampler:
         site = watch.result_at.get(frame.f_lineno)
         if site is None or site.visits_left <= 0:
             return False
-        self._sample(watch, site, {RESULT: value})
+        self._sample(watch, site, {RESULT: value}, frame)
         return True
 
     def sweep(self, watch: Watch, frame: FrameType) -> None:
@@ -109,13 +124,10 @@ class Sampler:
         if watch.is_function or type(variables) is dict:  # A class body may have a mapping of its own.
             values = {name: self._look_up(name, variables, watch.plan, frame) for name in names}
             bound = {name: each for name, each in values.items() if each is not _MISSING}
-            self._sample(watch, site, bound, id(variables.get("self")))
+            self._sample(watch, site, bound, frame, id(variables.get("self")))
         else:
             site.visits_left = 0
-        if watch.is_function and sys.version_info[:2] == (3, 12):
-            # It is a copy, which would keep alive what the program goes on to drop.
-            for name in (*watch.code.co_varnames, *watch.code.co_cellvars, *watch.code.co_freevars):
-                variables.pop(name, None)
+        _release(watch, variables)
 
     def _look_up(self, name: str, variables: Any, plan: Plan, frame: FrameType) -> object:
         name, _, attribute = name.partition(".")
@@ -124,15 +136,47 @@ class Sampler:
             return stored_attributes(value, self._describer.profile(type(value))).get(attribute, _MISSING)
         return value
 
-    def _sample(self, watch: Watch, site: SamplePoint, values: dict[str, Any], receiver: int = 0) -> None:
+    def _evaluate(self, variables: Any, frame: FrameType, node: ast.expr) -> object:
+        if type(node) is ast.Name:
+            return (variables if node.id in variables else frame.f_globals).get(node.id)
+        if type(node) is not ast.Attribute:
+            return None
+        owner = self._evaluate(variables, frame, node.value)
+        if issubclass(type(owner), ModuleType):
+            return module_names(owner).get(node.attr)
+        return stored_attributes(owner, self._describer.profile(type(owner))).get(node.attr)
+
+    def _origin(self, watch: Watch, site: SamplePoint, frame: FrameType) -> Reading | None:
+        if site is watch.plan.parameters:
+            return None
+        variables = frame.f_locals
+        found = reading_of(site.node, partial(self._evaluate, variables, frame))
+        _release(watch, variables)
+        return found
+
+    def _compare_records(self, site: SamplePoint, values: dict[str, Any]) -> None:
+        """The dicts that pass one place are siblings, unless they are one dict as it changes."""
+        # What a loop or a call gives may well lie where the last one did.
+        is_new = hasattr(site.node, "iter") or type(getattr(site.node, "value", None)) is ast.Call
+        for name, value in values.items():
+            if record := self._describer.sketch(value):
+                address, last = site.records.get(name, (0, None))
+                if last and (is_new or address != id(value)):
+                    self._describer.schemas.note_siblings([last, record], are_listed=False)
+                site.records[name] = id(value), record
+
+    def _sample(
+        self, watch: Watch, site: SamplePoint, values: dict[str, Any], frame: FrameType, receiver: int = 0
+    ) -> None:
         site.visits_left, site.waits = site.visits_left - 1, 0
         classes = tuple(map(id, map(type, values.values())))
         if site.repeats >= _REPEATS and classes in site.classes and site not in self._arrays:
             site.note_repeat()
             return
         site.classes.add(classes)
-        describe, uses_key = self._describer.describe, watch.source.uses_key
-        found = {name: said for name, value in values.items() if (said := describe(value, uses_key))}
+        self._compare_records(site, values)
+        describe, origin = self._describer.describe, partial(self._origin, watch, site, frame)
+        found = {name: said for name, value in values.items() if (said := describe(value, origin))}
         text = repr(found)
         if not found or text in site.written:
             site.note_repeat()
@@ -140,6 +184,8 @@ class Sampler:
         sample = {"file": watch.source.file, **watch.plan.place_of(site)._asdict(), "values": found}
         if watch.source.is_cell and not site.written:
             sample["afresh"] = True
+        if elapsed := self._journal.elapsed():
+            sample["elapsed"] = elapsed
         site.receiver = site.receiver or receiver
         if receiver != site.receiver:
             sample["other_self"] = True
@@ -150,3 +196,11 @@ class Sampler:
         if len(site.written) >= _MAX_SAMPLES:
             site.visits_left = 0
         self._journal.append(samples_name(watch.source.file), encode(sample))
+        self._provenance.note_source(watch.source)
+
+
+def _release(watch: Watch, variables: Any) -> None:
+    if watch.is_function and sys.version_info[:2] == (3, 12):
+        # It is a copy, which would keep alive what the program goes on to drop.
+        for name in (*watch.code.co_varnames, *watch.code.co_cellvars, *watch.code.co_freevars):
+            variables.pop(name, None)

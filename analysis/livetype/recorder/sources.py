@@ -9,12 +9,11 @@ import re
 import sys
 import tokenize
 import warnings
-from functools import cached_property
 from os.path import normcase, realpath
 from types import CodeType, FrameType
 from typing import Any
 
-from .layout import ANY_NOTEBOOK
+from .layout import ANY_NOTEBOOK, digest
 from .places import DEFINITIONS, blocks_of, kind_of
 from .plans import Plan
 
@@ -29,16 +28,17 @@ _SILENCE = ("ignore", None, Warning, re.compile(_PARSED_AS), 0)
 class ParsedSource:
     def __init__(self, file: str, text: str, *, is_cell: bool = False) -> None:
         self.file, self.is_cell = file, is_cell
-        self.text = text
+        self.text, self.digest = text, digest(text)
+        self.runs = 0  # How often a cell has been run again.
         self._lines = text.encode("utf-8", "surrogatepass").split(b"\n")
-        self._tree = _parse(text)
+        self.tree = _parse(text)
         self._definitions: dict[tuple[int, str], tuple[str, Any]] = {}
         self._plans: dict[Any, Plan] = {}
-        self._index(self._tree.body, "")
+        self._index(self.tree.body, "")
 
     def plan_for(self, code: CodeType) -> Plan | None:
         if code.co_name == "<module>" or code.co_name.startswith("<cell line"):
-            found = "", self._tree
+            found = "", self.tree
         elif (code.co_firstlineno, code.co_name) in self._definitions:
             found = self._definitions[code.co_firstlineno, code.co_name]
         else:
@@ -53,24 +53,9 @@ class ParsedSource:
         lines[-1] = lines[-1][: node.end_col_offset]
         return b"\n".join(lines)[node.col_offset :].decode("utf-8", "surrogatepass")
 
-    def uses_key(self, key: str) -> bool:
-        """Whether the code writes this string as a key, which makes it a name rather than data."""
-        return key in self._keys
-
     def start_afresh(self) -> None:
         self._plans.clear()
-
-    @cached_property
-    def _keys(self) -> set[object]:
-        written: list[Any] = []
-        for node in ast.walk(self._tree):
-            if type(node) is ast.Subscript:
-                written.append(node.slice)
-            elif type(node) is ast.Dict:
-                written += node.keys
-            elif type(node) is ast.Call and getattr(node.func, "attr", "") in ("get", "pop", "setdefault"):
-                written += node.args[:1]
-        return {node.value for node in written if type(node) is ast.Constant}
+        self.runs += 1
 
     def _index(self, block: list[Any], scope: str) -> None:
         for statement in block:
@@ -100,6 +85,9 @@ class OwnCode:
         if filename not in self._files:
             self._files[filename] = self._relative(filename)
         return self._files[filename]
+
+    def known(self, filename: str) -> ParsedSource | None:
+        return self._sources.get(filename)
 
     def source_of(self, frame: FrameType) -> ParsedSource | None:
         filename = frame.f_code.co_filename

@@ -28,7 +28,7 @@ def places_in(scope: str, body: Iterable[gast.stmt]) -> dict[gast.stmt, Statemen
 
 
 def place_of_parameters(scope: str, function: gast.AST) -> StatementId:
-    return signature_place(scope, function, _text_of)
+    return signature_place(scope, function, text_of)
 
 
 def sightings_in(file: FileRecordings, scope: str, body: Iterable[gast.stmt]) -> dict[gast.stmt, Sighting]:
@@ -47,13 +47,13 @@ def _digests(body: Iterable[gast.stmt]) -> Iterator[tuple[gast.stmt, str]]:
             for part in () if each.defines else _chunk_digests(each):
                 yield from _digests([part]) if isinstance(part, Chunk) else [part]
         else:
-            yield each, statement_digest(each, _text_of)
+            yield each, statement_digest(each, text_of)
 
 
 @per_chunk
 def _chunk_digests(chunk: Chunk) -> list[Chunk | tuple[gast.stmt, str]]:
     flat = _flat(chunk.statements)
-    return [each if isinstance(each, Chunk) else (each, statement_digest(each, _text_of)) for each in flat]
+    return [each if isinstance(each, Chunk) else (each, statement_digest(each, text_of)) for each in flat]
 
 
 def _flat(body: Iterable[gast.stmt]) -> Iterator[gast.stmt]:
@@ -64,6 +64,6 @@ def _flat(body: Iterable[gast.stmt]) -> Iterator[gast.stmt]:
                 yield from _flat(block)
 
 
-def _text_of(node: Any) -> str:
+def text_of(node: Any) -> str:
     text: str = node.chunk.text[node.start : node.end]
     return text

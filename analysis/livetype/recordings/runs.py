@@ -58,11 +58,12 @@ def label_for(command: Sequence[str]) -> str:
     return " ".join(words)
 
 
-def begin_run(root: Path, command: str) -> Path:
+def begin_run(root: Path, command: str, *, keep_names: bool = False) -> Path:
     """Make an empty recording, and return its folder. Raises OSError."""
     root, now = root.resolve(), datetime.now(UTC)
     name = f"{_prefix(root)}{now:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
     header = {"format": FORMAT, "root": str(root), "command": command, "started": now.isoformat()}
+    header |= {"keep_names": True} if keep_names else {}
     recordings_folder().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     recordings_folder().mkdir(mode=0o700, exist_ok=True)
     recordings_folder().chmod(0o700)  # It may have been there already, as after a restore from a backup.

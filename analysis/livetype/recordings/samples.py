@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from livetype.recorder.layout import CLASSES
@@ -28,6 +28,7 @@ class Seen:
     dtype: str | None = None
     shape: tuple[int | None, ...] | None = None
     columns: tuple[tuple[str, str], ...] | None = None
+    has_other_columns: bool = False  # Whose names were not kept.
     items: tuple[Seen | None, ...] | None = None
     fields: tuple[str, ...] = ()
     entries: tuple[tuple[str, Seen | None], ...] | None = None
@@ -42,6 +43,7 @@ class Sample:
     place: StatementId
     values: dict[str, Seen]
     afresh: bool  # It replaces the place's earlier samples.
+    elapsed: int  # Seconds since the run began.
 
 
 @dataclass(slots=True)
@@ -53,12 +55,17 @@ class SeenClass:
 
 
 def read_samples(path: Path, notice: Callable[[str], None]) -> list[Sample]:
-    return list(_read_lines(path, _sample, notice))
+    return list(read_lines(path, _sample, notice))
+
+
+def read_file_name(path: Path, notice: Callable[[str], None]) -> str | None:
+    """Which file its samples are of."""
+    return next(read_lines(path, lambda line: project_path(line["file"]), notice), None)
 
 
 def read_classes(folder: Path, notice: Callable[[str], None]) -> dict[str, SeenClass]:
     classes: dict[str, SeenClass] = {}
-    for name, line in _read_lines(folder / CLASSES, _class_line, notice):
+    for name, line in read_lines(folder / CLASSES, _class_line, notice):
         known = classes.setdefault(name, SeenClass())
         known.bases, known.nest = line.bases or known.bases, line.nest or known.nest
         known.members |= line.members
@@ -68,7 +75,7 @@ def read_classes(folder: Path, notice: Callable[[str], None]) -> dict[str, SeenC
     return classes
 
 
-def _read_lines(path: Path, convert: Callable[[Any], T], notice: Callable[[str], None]) -> Iterator[T]:
+def read_lines(path: Path, convert: Callable[[Any], T], notice: Callable[[str], None]) -> Iterator[T]:
     try:
         if path.stat().st_size > MAX_FILE_SIZE:
             notice(f"{path} is skipped: it is larger than {MAX_FILE_SIZE >> 20} MB.")
@@ -90,12 +97,12 @@ def _read_lines(path: Path, convert: Callable[[Any], T], notice: Callable[[str],
 
 
 def _sample(line: Any) -> Sample:
-    scope, statement, previous = (_typed(line[key], str) for key in ("scope", "statement", "previous"))
-    place = StatementId(scope, statement, _typed(line["twin"], int), _typed(line["twins"], int), previous)
+    scope, statement, previous = (typed(line[key], str) for key in ("scope", "statement", "previous"))
+    place = StatementId(scope, statement, typed(line["twin"], int), typed(line["twins"], int), previous)
     values = {name: _seen(each) for name, each in line["values"].items()}
     if line.get("other_self") is True:
         values |= {name: replace(each, is_of_other_self=True) for name, each in values.items() if each.array}
-    return Sample(place, values, line.get("afresh") is True)
+    return Sample(place, values, line.get("afresh") is True, typed(line.get("elapsed", 0), int))
 
 
 def _class_line(line: Any) -> tuple[str, SeenClass]:
@@ -115,7 +122,7 @@ def _seen(given: Any, depth: int = 0) -> Seen:
         return None if part is None else inner(part)
 
     def listed(key: str, convert: Callable[[Any], T]) -> tuple[T, ...] | None:
-        return tuple(map(convert, _typed(given[key], list))) if key in given else None
+        return tuple(map(convert, typed(given[key], list))) if key in given else None
 
     def named(key: str, convert: Callable[[Any], T]) -> tuple[tuple[str, T], ...] | None:
         return tuple((name, convert(each)) for name, each in given[key].items()) if key in given else None
@@ -125,8 +132,9 @@ def _seen(given: Any, depth: int = 0) -> Seen:
         identity=_name(given.get("is", "")),
         array=_name(given.get("array", "")),
         dtype=_name(given["dtype"]) if "dtype" in given else None,
-        shape=listed("shape", lambda size: None if size is None else _typed(size, int)),
-        columns=named("columns", _name),
+        shape=listed("shape", lambda size: None if size is None else typed(size, int)),
+        columns=named("some_columns" if "some_columns" in given else "columns", _name),
+        has_other_columns="some_columns" in given,
         items=listed("items", optional),
         fields=listed("fields", _name) or (),
         entries=named("entries", optional),
@@ -136,17 +144,24 @@ def _seen(given: Any, depth: int = 0) -> Seen:
     )
 
 
-def _typed(value: object, kind: type[T]) -> T:
+def typed(value: object, kind: type[T]) -> T:
     if type(value) is not kind:
         raise TypeError(f"expected {kind.__name__}")
     return value
 
 
+def project_path(value: object) -> str:
+    path = PurePosixPath(text := typed(value, str))
+    if path.is_absolute() or ".." in path.parts or not path.name or "\0" in text:
+        raise ValueError("not in the project")
+    return text
+
+
 def _name(value: object) -> str:
-    if not (name := _typed(value, str)).isprintable():
+    if not (name := typed(value, str)).isprintable():
         raise ValueError("not a name")
     return name
 
 
 def _names(values: object) -> tuple[str, ...]:
-    return tuple(map(_name, _typed(values, list)))
+    return tuple(map(_name, typed(values, list)))

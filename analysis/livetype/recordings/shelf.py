@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,12 +10,15 @@ from functools import cached_property
 from pathlib import Path
 
 from livetype.project.folders import UNSETTLED, Stamp, list_entries, settled_stamp, stamp_of
-from livetype.recorder.layout import ANY_NOTEBOOK, samples_name
+from livetype.recorder.layout import ANY_NOTEBOOK, CLASSES, samples_name
 from livetype.recorder.places import StatementId
+from livetype.recordings.run_code import RunCode
 from livetype.recordings.runs import RecordedRun, UnreadableRecording, is_made_in, read_run, run_folders
-from livetype.recordings.samples import Seen, SeenClass, read_classes, read_samples
+from livetype.recordings.samples import Seen, SeenClass, read_classes, read_file_name, read_samples
 
 Values = dict[str, Seen]
+# Whether to use what a recording has for a place in one of its files.
+SampleFilter = Callable[["Recording", str, StatementId], bool]
 
 
 class Recording:
@@ -24,6 +28,24 @@ class Recording:
         self.run, self._notice = run, notice
         self._names: dict[Path, str] = {}
         self._files: dict[str, dict[tuple[str, str], dict[StatementId, list[Values]]]] = {}
+        self.elapsed: dict[tuple[str, StatementId], int] = {}  # When each place of a file was last sampled.
+
+    @cached_property
+    def code(self) -> RunCode:
+        return RunCode(self.run.folder, self._notice)
+
+    @cached_property
+    def files(self) -> list[str]:
+        """Those with samples."""
+        paths = (each for each in self.run.folder.glob("*.jsonl") if each.name != CLASSES)
+        return [name for path in paths if (name := read_file_name(path, self._notice))]
+
+    @cached_property
+    def last_written(self) -> float:
+        try:
+            return self.run.folder.stat().st_mtime
+        except OSError:
+            return math.inf
 
     @cached_property
     def classes(self) -> dict[str, SeenClass]:
@@ -51,6 +73,7 @@ class Recording:
             for sample in read_samples(self.run.folder / samples_name(file), self._notice):
                 twins = found.setdefault((sample.place.scope, sample.place.statement), {})
                 samples = twins.pop(sample.place, [])  # So that the latest place comes last.
+                self.elapsed[file, sample.place] = sample.elapsed
                 if sample.afresh:
                     samples = []
                 twins[sample.place] = samples if sample.values in samples else [*samples, sample.values]
@@ -63,19 +86,30 @@ class Sighting:
 
     recording: Recording
     samples: Sequence[Values]
+    elapsed: int  # Seconds since the run began.
 
 
 class FileRecordings:
-    def __init__(self, sources: Sequence[tuple[Recording, Path]]) -> None:
-        self._runs = [(each, found) for each, path in sources if (found := each.statements_of(path))]
-        self.scopes = {scope for _, statements in self._runs for scope, _ in statements}
+    def __init__(self, sources: Sequence[tuple[Recording, Path]], wants: SampleFilter | None = None) -> None:
+        self._sources, self._wants = sources, wants
+        self._runs = [
+            (each, path.relative_to(each.run.root).as_posix(), found)
+            for each, path in sources
+            if (found := each.statements_of(path))
+        ]
+        self.scopes = {scope for _, _, statements in self._runs for scope, _ in statements}
+
+    def only(self, wants: SampleFilter) -> FileRecordings:
+        return FileRecordings(self._sources, wants)
 
     def at(self, place: StatementId, twins: Sequence[StatementId] = ()) -> Sighting | None:
         """From the newest run that reached it. `twins` are today's statements with the same text."""
-        for recording, statements in self._runs:
+        for recording, file, statements in self._runs:
             for old, samples in reversed(statements.get((place.scope, place.statement), {}).items()):
                 if _is_same(old, place, twins):
-                    return Sighting(recording, samples)
+                    if self._wants is None or self._wants(recording, file, old):
+                        return Sighting(recording, samples, recording.elapsed[file, old])
+                    break
         return None
 
 

@@ -15,6 +15,8 @@ Measure = Callable[[Any], "dict[str, Any]"]
 
 # A frame with more columns than this has data for their names.
 _MAX_COLUMNS = 300
+# Beside `columns`, what the value itself tells of where they came from: query, pivot, keyed, or nothing.
+EVIDENCE = "evidence"
 
 
 def measure_for(bases: Sequence[tuple[str, str, Mapping[str, Any]]]) -> Measure | None:
@@ -69,10 +71,11 @@ def _torch_tensor(read: Read, library: str) -> dict[str, Any]:
 def _frame(read: Read, library: str) -> dict[str, Any]:
     labels = read("columns")
     found: dict[str, Any] = {"shape": list(read("shape"))}
-    # A pivot makes its labels of cells, and names the axis after their column.
-    is_data = len(labels) > _MAX_COLUMNS or getattr(labels, "name", None) is not None
-    if not is_data and all(type(label) is str for label in labels):
+    if len(labels) <= _MAX_COLUMNS and all(type(label) is str for label in labels):
         found["columns"] = dict(zip(labels, map(_dtype_name, read("dtypes"))))
+        # A pivot names the axis after the column whose cells it took. A table of records has no row labels.
+        is_keyed = library == "pandas" and read("index").dtype.kind not in "iuM"
+        found[EVIDENCE] = "pivot" if getattr(labels, "name", None) is not None else "keyed" * is_keyed
     return found
 
 
@@ -81,13 +84,14 @@ def _series(read: Read, library: str) -> dict[str, Any]:
 
 
 def _row(read: Read, library: str) -> dict[str, Any]:
-    return {"columns": dict.fromkeys(read("keys")()[:_MAX_COLUMNS], "")}
+    return {"columns": dict.fromkeys(read("keys")()[:_MAX_COLUMNS], ""), EVIDENCE: "query"}
 
 
 def _dtype_name(dtype: Any) -> str:
-    """Never with its arguments, which may list categories."""
+    """Never with its arguments, which may list categories or fields."""
     name = getattr(dtype, "name", None)
-    return (name if type(name) is str else str(dtype)).partition("(")[0].removeprefix("torch.")
+    text = name if type(name) is str else str(dtype)
+    return text.partition("(")[0].partition("<")[0].removeprefix("torch.")
 
 
 _ACCESSORS = ("dtype", "shape", "is_nested")

@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
     if bool(words) == (arguments.list or arguments.clear):
         raise CannotRun("Give either a command, as in `livetype record -- pytest`, or --list or --clear.")
     if words:
-        return _record(words)
+        return _record(words, keep_names=arguments.keep_names)
     root = project_here()
     if arguments.clear:
         try:
@@ -50,12 +50,12 @@ def _summary(recorded: RecordedRun, notice: Callable[[str], None]) -> str:
     return printable(f"{recorded.started.astimezone():%Y-%m-%d %H:%M}  {recorded.command}: {seen}")
 
 
-def _record(words: list[str]) -> int:
+def _record(words: list[str], *, keep_names: bool) -> int:
     program = shutil.which(words[0])
     if program is None:
         raise CannotRun(f"{words[0]} is not a program that can be run.")
     try:
-        folder = begin_run(project_here(words), label_for(words))
+        folder = begin_run(project_here(words), label_for(words), keep_names=keep_names)
     except OSError as error:
         raise CannotRun(f"No recording can be made in {error.filename}: {reason(error)}") from error
     try:

@@ -58,6 +58,8 @@ def inlay_hints(
                 continue
             with analysis.without_guesses():
                 summary = analysis.summary(analysis.value_of(target))
+            if summary.is_outdated:  # A hint has no room to say so.
+                continue
             if shapes and (known := [shape for shape in summary.shapes if shape != "[...]"]):
                 label = shapes_text(known)
             elif wants_type and _is_worth_saying(summary, given) and (is_news(summary) or not companion):

@@ -11,9 +11,9 @@ from livetype.ide.cursor.calls import best_overload, call_signatures, documented
 from livetype.ide.cursor.targets import Target, receiver, target_at, target_value
 from livetype.ide.display.markdown import code_block, plain, render_docstring
 from livetype.ide.display.presentation import (
+    dated_note,
     headline,
     is_news,
-    note,
     parameter_text,
     shape_comment,
     signature_text,
@@ -71,7 +71,7 @@ def describe(
     """`result` is what the value returns in the place that is being described."""
     summary = analysis.summary(value)
     if summary.kind == "unknown":
-        return Description(headline(name, summary), note(summary))
+        return Description(headline(name, summary), dated_note(summary))
     if summary.kind == "module":
         return Description(f"module {summary.type}", "", analysis.docstring(value))
     if summary.kind == "instance":
@@ -80,9 +80,8 @@ def describe(
         if result is not None:
             code += f"\n{name}(...) -> {type_text(result)}{shape_comment(result)}"
         prose = "" if is_familiar else analysis.docstring(value)
-        return Description(
-            code, note(summary), prose, summary.entries or analysis.layers(value), summary.table
-        )
+        said = dated_note(result if result and result.is_outdated else summary)
+        return Description(code, said, prose, summary.entries or analysis.layers(value), summary.table)
     signatures, prose = documented(analysis, value, name)
     if call is not None and signatures:
         signatures = [signatures[best_overload(signatures, call)]]
@@ -90,14 +89,18 @@ def describe(
         code = f"class {summary.type}"
         if signatures and (call or signatures[0].parameters):
             code = signature_text(code, signatures[0], "")
-        return Description(code, note(result or summary), prose, analysis.layers(value))
+        return Description(code, dated_note(result or summary), prose, analysis.layers(value))
     lines = [_function_text(name, each, result) for each in signatures[:MOST_OVERLOADS]]
     lines = lines or [_function_text(name, None, result)]
     if call is None and summary.type != "Callable":  # An object that stands for a function, such as a ufunc.
         lines.insert(0, headline(name, summary))
     if len(signatures) > MOST_OVERLOADS:
         lines.append(f"# and {len(signatures) - MOST_OVERLOADS} more")
-    return Description("\n".join(lines), note(result if call and result else summary), prose)
+    return Description(
+        "\n".join(lines),
+        dated_note(result if result and (call or result.age is not None) else summary),
+        prose,
+    )
 
 
 def _function_text(name: str, signature: Signature | None, result: Summary | None) -> str:
@@ -117,7 +120,9 @@ def _describe_target(analysis: Analysis, target: Target) -> Description:
     if isinstance(node, gast.AsyncFunctionDef) and described.code.startswith("def "):
         return replace(described, code=f"async {described.code}")
     if isinstance(node, gast.FunctionDef) and result and analysis.summary(value).type == "property":
-        return Description(headline(target.name, result), "property", described.docstring)
+        return Description(
+            headline(target.name, result), _with_recording("property", result), described.docstring
+        )
     owner = receiver(analysis, target)
     return described if owner is None else with_property_docstring(analysis, described, owner, target.name)
 
@@ -153,18 +158,24 @@ def _describe_keyword(analysis: Analysis, target: Target, argument: Value) -> De
             if parameter.name == target.name:
                 passed = "" if given.kind == "unknown" else f" · given {type_text(given)}"
                 code = parameter_text(parameter) + shape_comment(given)
-                return Description(code, f"parameter of {signature.name}{passed}")
-    return Description(headline(target.name, given), "keyword argument")
+                return Description(code, _with_recording(f"parameter of {signature.name}{passed}", given))
+    return Description(headline(target.name, given), _with_recording("keyword argument", given))
+
+
+def _with_recording(words: str, summary: Summary) -> str:
+    return f"{words} · {dated_note(summary)}" if summary.origin == "recorded" else words
 
 
 def _news(analysis: Analysis, target: Target) -> Description | None:
     """Without signatures and docstrings, which the other server shows."""
     summary = analysis.summary(target_value(analysis, target))
     if is_news(summary) and not isinstance(target.node, DEFINITIONS):
-        return Description(headline(target.name, summary), note(summary), "", summary.entries, summary.table)
+        return Description(
+            headline(target.name, summary), dated_note(summary), "", summary.entries, summary.table
+        )
     result = _result(analysis, target)
     if result is not None and is_news(result) and not _is_observed_member(analysis, target):
-        return Description(_function_text(target.name, None, result), note(result))
+        return Description(_function_text(target.name, None, result), dated_note(result))
     return None
 
 
@@ -184,7 +195,7 @@ def _hover_on_result(analysis: Analysis, source: Source, offset: int, companion:
             if summary.kind == "unknown" or (companion and not is_news(summary)):
                 return None
             description = Description(
-                type_text(summary) + shape_comment(summary), note(summary), table=summary.table
+                type_text(summary) + shape_comment(summary), dated_note(summary), table=summary.table
             )
             return Hover(description.markdown(), *tree.span(node))
     return None

@@ -14,6 +14,7 @@ MOST_SHAPES = 4
 # A literal or a default is a glance at the value, not a listing.
 LONGEST_LITERAL = 60
 
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 _STARS = {"star": "*", "double-star": "**"}
 
 
@@ -51,10 +52,20 @@ def note(summary: Summary) -> str:
     if origin == "observed" and summary.detail:
         origin = f"observed in {summary.detail}"
     elif origin == "recorded":
-        origin = f"recorded from {summary.detail}"
+        origin = f"recorded{' before your edit,' * summary.is_outdated} from {summary.detail}"
     return " · ".join(
         part for part in (summary.nest, size, summary.caller and f"from {summary.caller}", origin) if part
     )
+
+
+def dated_note(summary: Summary) -> str:
+    """With a recording's age, which a listing leaves out so that it reads the same tomorrow."""
+    if summary.age is None:
+        return note(summary)
+    for unit, seconds in _UNITS:
+        if (count := int(summary.age // seconds)) > 0:
+            return f"{note(summary)} · {count} {unit}{'s' * (count > 1)} ago"
+    return f"{note(summary)} · less than a minute ago"
 
 
 def is_news(summary: Summary) -> bool:
