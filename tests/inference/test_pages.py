@@ -46,6 +46,7 @@ def half(n):  # is: (n: str) -> int
     return n / 2
 x = [half(1)]  # is: list[int]
 x.append  # offers: nothing
+y = 1  # holds: 2
 if False:
     reveal_type(x)  # is: list[float]
 """
@@ -53,8 +54,8 @@ if False:
 
 def test_wrong_expectations_fail_both_checks(reader_for, tmp_path):
     case = dataclasses.replace(CASES[0], text=WRONG)
-    assert len(list(reader_for(case.version).problems(case))) == 3
-    assert len(execute([case], python_for(case.version), tmp_path)[case]) == 4
+    assert len(list(reader_for(case.version).problems(case))) == 4
+    assert len(execute([case], python_for(case.version), tmp_path)[case]) == 5
 
 
 def test_a_long_display_keeps_the_class_of_a_late_item(reader_for):

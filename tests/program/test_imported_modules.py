@@ -145,6 +145,20 @@ def test_in_a_cycle_an_edit_reaches_only_the_chunks_that_read_it(editor, ran):
     assert "Apart" not in ran
 
 
+def test_a_store_that_is_added_to_an_imported_module_reaches_the_reader(editor):
+    source = editor.load(
+        "import lib, patch\nfound = lib.LEVEL\n#- lib.py\nLEVEL = 1\n#- patch.py\nimport lib\n"
+    )
+    patch = source.path.with_name("patch.py")
+    editor.project.open(patch, "import lib\n")
+    assert last_type(editor.analysis, source) == "int"
+    editor.project.change(patch, "import lib\nlib.LEVEL = 'high'\n")
+    assert last_type(editor.analysis, source) == "str"
+    editor.project.change(patch, "import lib\n")
+    assert last_type(editor.analysis, source) == "int"
+    editor.project.close(patch)
+
+
 def test_modules_that_need_each_others_values_come_to_rest(editor, ran):
     source = editor.load(
         """

@@ -3,6 +3,7 @@
 tests/inference/pages/README.md describes the notation.
 """
 
+import ast
 import dataclasses
 import json
 import re
@@ -16,7 +17,7 @@ import gast
 from livetype.engine.deadlines import Deadline
 from livetype.ide.completion.lists import completions
 from livetype.ide.diagnostics.reporting import diagnostics
-from livetype.ide.display.presentation import type_text
+from livetype.ide.display.presentation import headline, type_text
 from livetype.live.oracle import NoOracle
 from livetype.project.environments import inspect_interpreter
 from livetype.project.project import Project
@@ -26,7 +27,7 @@ from livetype.syntax.scopes import parameters
 from support import witness
 
 _BLOCK = re.compile(r"^#+ ([^\n]+)|^```python(?: 3\.(\d+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
-_MARK = re.compile(r"  # (is|offers|error): (.+)")
+_MARK = re.compile(r"  # (is|holds|offers|error): (.+)")
 
 
 @dataclasses.dataclass(eq=False)
@@ -77,6 +78,8 @@ def execute(cases, python, folder):
     for index, case in enumerate(cases):
         case.write(folder / str(index))
         expected = {file: case.marks(file, "is") for file in case.files}
+        for file, lines in expected.items():
+            lines |= {line: f"Literal[{value},]" for line, value in case.marks(file, "holds").items()}
         jobs.append({"folder": str(folder / str(index)), "expected": expected, "unseen": case.unseen})
     done = subprocess.run(
         [python, witness.__file__], input=json.dumps(jobs), stdout=subprocess.PIPE, text=True, check=True
@@ -145,6 +148,14 @@ class Reader:
         self.analysis.begin(Deadline())
         return f"{text} -> {type_text(self.analysis.summary(self.analysis.returned(statement)))}"
 
+    def contradiction(self, statement, value):
+        """What hover says of the statement's subject, if that is no guess and rules the value out."""
+        self.analysis.begin(Deadline())
+        summary = self.analysis.summary(self.analysis.value_of(witness.subject_of(statement)))
+        shown = ast.parse(type_text(summary), mode="eval").body
+        fits = witness.conforms(value, shown, {}) and summary.literal in ("", repr(value))
+        return None if fits or summary.origin == "guessed" else headline("it", summary)
+
     def offered(self, file, text, line):
         """With the word after the line's last dot or `["` taken out."""
         lines = text.split("\n")
@@ -178,6 +189,9 @@ class Reader:
             shown = self.shown(statements[line], expected)
             if _unordered(shown) != _unordered(expected):
                 yield line, shown
+        for line, value in case.marks(file, "holds").items():
+            if said := self.contradiction(statements[line], ast.literal_eval(value)):
+                yield line, said
         errors, marked = self.errors(file), case.marks(file, "error")
         for line in {*errors, *marked}:
             if getattr(errors.get(line), "code", None) != marked.get(line):

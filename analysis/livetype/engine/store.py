@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 Key: TypeAlias = tuple[Any, object]  # An owner, and a name within it.
 Cells: TypeAlias = dict[Key, Any]  # None marks a cell as absent.
+Write: TypeAlias = tuple[Key, Any]
 
 _MISS = object()
 
@@ -23,6 +25,7 @@ class Layer:
 class Store:
     def __init__(self, outside: Callable[[Key], Any]) -> None:
         self.layers = [Layer({})]
+        self.log: list[Write] | None = None  # Kept only while a journal is open.
         self._outside = outside
 
     def read(self, key: Key) -> Any:
@@ -48,6 +51,21 @@ class Store:
 
     def write(self, key: Key, value: object) -> None:
         self.layers[-1].cells[key] = value
+        if self.log is not None:
+            self.log.append((key, value))
+
+    @contextmanager
+    def journal(self) -> Iterator[list[Write]]:
+        """Lists every write, also those that are overwritten or abandoned."""
+        outer = self.log
+        writes: list[Write] = []
+        self.log = writes
+        try:
+            yield writes
+        finally:
+            self.log = outer
+            if outer is not None:
+                outer += writes
 
     def apply(self, cells: Cells) -> None:
         self.layers[-1].cells.update(cells)

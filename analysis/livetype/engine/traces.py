@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from livetype.engine.store import Cells, Layer, Store
+from livetype.engine.store import Cells, Layer, Store, Write
 
 # The same call is often made in a few states of the heap; older ones are rarely seen again.
 MAX_TRACES_PER_KEY = 4
@@ -25,6 +25,7 @@ class Trace:
         "findings",
         "has_own_budget",
         "height",
+        "history",
         "key",
         "pending",
         "reached",
@@ -44,6 +45,7 @@ class Trace:
         self.reached: frozenset[Any] = _NOTHING  # The subjects of its descendants.
         self.reads: Cells = {}
         self.writes: Cells = {}
+        self.history: tuple[Write, ...] | None = None  # Every write, if it ran under a journal.
         self.result: Any = None
         self.facts: dict[Any, Any] = {}  # Beside the tree, since a node differs between callers.
         self.findings: tuple[Any, ...] = ()
@@ -161,7 +163,10 @@ class Recorder:
 
     def run(self, key: object, subject: Any, compute: Callable[[], Any], owner: object = None) -> Trace:
         """Replay or compute, and apply the writes. A key of None is never memoised."""
+        log = self.store.log
         for trace in self.memo.candidates(key):
+            if log is not None and trace.history is None:
+                continue
             is_affordable = trace.has_own_budget or self.steps + trace.cost + trace.reserve < self.max_steps
             fits = is_affordable and self.depth + trace.height < self.max_depth
             if (self.depth == 0 or (fits and trace.reusable)) and self.is_current(trace):
@@ -170,6 +175,8 @@ class Recorder:
         else:
             trace = self._record(key, subject, compute, owner)
         self.store.apply(trace.writes)
+        if log is not None and trace.history:
+            log += trace.history
         parent = self.trace
         parent.children.setdefault(trace)
         parent.height = max(parent.height, trace.height + 1)
@@ -187,9 +194,18 @@ class Recorder:
         floor = len(layers)
         layers.append(Layer(trace.writes, trace.reads, owner))
         self.depth += 1
+        if (outer := self.store.log) is not None:
+            self.store.log = []
         try:
             trace.result = compute()
+            if (log := self.store.log) is not None:
+                trace.history = (
+                    tuple(each for each in log if type(each[0][1]) is str and each[0][0].scope is not owner)
+                    if owner
+                    else tuple(log)
+                )
         finally:
+            self.store.log = outer
             self.depth -= 1
             self.trace = parent
             del layers[floor:]

@@ -96,6 +96,12 @@ class Contributors:
     def star_imports(self) -> Sequence[Chunk]:
         return [each for each in self.statements if "*" in each.text and scope_of(each).star_imports]
 
+    @cached_property
+    def _through_globals(self) -> Sequence[Chunk]:
+        return [
+            each for each in self.statements if "globals" in each.text and "globals" in uses_of(each).calls
+        ]
+
     def of_variable(self, name: str) -> Sequence[Chunk]:
         if name not in self._answers:
             self._answers[name] = self._of_variable(name)
@@ -110,7 +116,8 @@ class Contributors:
             return is_spelt and name in scope_of(statement).bound
 
         found = [each for each in self.body if (each.defines == name if each.defines else binds(each))]
-        return sorted({*found, *self.star_imports}, key=lambda each: each.offset) if found else ()
+        anonymous = (*self.star_imports, *self._through_globals)
+        return sorted({*found, *anonymous}, key=lambda each: each.offset) if found else ()
 
     def of_part(self, maker: Maker, attribute: object) -> Sequence[Chunk]:
         """For a cell of a class or a closure."""

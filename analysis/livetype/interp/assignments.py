@@ -115,6 +115,8 @@ def annotated(cx: Interpreter, node: gast.AnnAssign) -> None:
             names.bind(cx, target.id, expected)
         return
     value = refinement.refine(cx, expected, value)
+    if type(node.value) is gast.Call and not cx.frame.in_library:
+        value = heap.with_identity(cx, value)
     refinement.pin_unions(cx, expected, value)
     assign(cx, target, value)
     if len(options(expected)) > 1 and not tensor_of(value) and not cx.frame.in_library:

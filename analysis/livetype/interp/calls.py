@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from livetype.interp import (
     budgets,
     construction,
+    escapes,
     flow,
     folding,
     guesses,
@@ -77,8 +78,8 @@ def _call(cx: Interpreter, callee: Value, passed: Arguments, checked: bool) -> V
         return wrappers.call(cx, callee, passed)
     if isinstance(callee, TypeVar):
         return call(cx, generics.upper_bound(cx, callee), passed)
-    for value in () if callee is Unknown(Why.ABSENT) else passed.values():  # Then nothing is called.
-        heap.forget_contents(cx, value)
+    if callee is not Unknown(Why.ABSENT):  # Then nothing is called.
+        escapes.unknown_call(cx, passed.values())
     return callee if isinstance(callee, Unknown) else UNKNOWN
 
 

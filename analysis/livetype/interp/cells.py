@@ -31,7 +31,10 @@ RECORD = "the record options"
 RECEIVER = "the receiver"
 CONSTRUCTION = "the base's arguments"
 ELEMENT = "the element type"  # Set once a container's type is declared, and no longer learnt.
+MANY = "stands for several objects"  # A count, so that a loop's next round starts without it.
 ITERATES = "the iterable"  # Whose items an object passes on unchanged.
+AFTER_BLOCK = "what its generator goes on to do"  # Of a manager that `contextmanager` makes.
+STARTS_A_MANAGER = "is starting a manager"
 OWNER = "the owner"  # Of a `__dict__`.
 
 CONTENTS = "the contents"  # Of an instance of a subclass of a container: the plain container.

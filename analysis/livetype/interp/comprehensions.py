@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
-
 import gast
 
-from livetype.interp import assignments, flow, heap, iteration, loops, narrowing, protocols, suspicions
+from livetype.interp import (
+    assignments,
+    flow,
+    heap,
+    iteration,
+    laziness,
+    loops,
+    narrowing,
+    protocols,
+    suspicions,
+)
 from livetype.interp.interpreter import Interpreter
-from livetype.syntax.paths import ancestors
-from livetype.types.declarations import last_name
 from livetype.values.joins import item_type, join
 from livetype.values.kinds import NEVER, UNKNOWN, Frame, Instance, Items, Value
 
 Comprehension = gast.ListComp | gast.SetComp | gast.DictComp | gast.GeneratorExp
-_CONSUMERS = ("list", "tuple", "set", "dict", "sum", "min", "max", "any", "all", "sorted", "join", "next")
 
 
 class _Collector:
@@ -78,27 +83,21 @@ class _Collector:
         return [(NEVER, each) for each in items], True
 
 
-def _runs_later(node: Comprehension) -> bool:
-    """A generator that is kept reads its variables when it is used, and they may have changed by then."""
-    if not isinstance(node, gast.GeneratorExp):
-        return False
-    match ancestors(node)[1]:
-        case gast.Call() as call:
-            return last_name(call) not in _CONSUMERS
-        case gast.Assign(targets=[target]):
-            return not isinstance(target, gast.Tuple | gast.List)
-        case parent:
-            return not isinstance(parent, gast.Starred | gast.For | gast.comprehension)
-
-
 def evaluate(cx: Interpreter, node: Comprehension) -> Value:
-    outer = cx.frame
     first = cx.evaluate(node.generators[0].iter)
     suspicions.use(cx, node.generators[0].iter, node.generators[0].iter, first, "iterate over")
+    if not isinstance(node, gast.GeneratorExp) or laziness.is_read_at_once(node):
+        return _collect(cx, node, first)
+    with cx.guarded():  # It reads its variables when it is used, and they may have changed by then.
+        return laziness.later(cx, node, lambda: _collect(cx, node, first))
+
+
+def _collect(cx: Interpreter, node: Comprehension, first: Value) -> Value:
+    outer = cx.frame
     place = hash((node.chunk.text, node.start))
     collector = _Collector(cx, node)
     frame = Frame(outer.tree, cx.home.tree, "comprehension", outer, outer.name, place)
-    with cx.inside(frame), cx.guarded() if _runs_later(node) else nullcontext():
+    with cx.inside(frame):
         collector.clause(0, first)
     values, exact = [value for _, value in collector.rows], collector.exact
     exact &= NEVER not in values

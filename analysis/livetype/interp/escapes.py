@@ -15,18 +15,21 @@ from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import walk
 from livetype.syntax.paths import FunctionNode
 from livetype.syntax.scopes import scope_of
-from livetype.types import classes
+from livetype.types import arguments, classes
 from livetype.types.arguments import Arguments
-from livetype.values.joins import join, widen, without_constants
+from livetype.values.joins import join, presumed, widen, without_constants
 from livetype.values.kinds import (
     UNKNOWN,
     Bound,
     ClassInfo,
+    Entries,
     Frame,
     Function,
     Instance,
+    Items,
     Value,
     is_none,
+    options,
     tensor_of,
 )
 
@@ -64,6 +67,56 @@ def loosen(cx: Interpreter, key: Key, *, may_be_filled: bool) -> None:
         loose = join((value, UNKNOWN)) if may_be_filled and is_none(value) else without_constants(value)
         if loose is not value:
             cx.write(key, loose)
+
+
+def unknown_call(cx: Interpreter, values: Sequence[Value]) -> None:
+    """Nothing is known of the callee, so it may change whatever it can reach."""
+    for value in values:
+        heap.forget_contents(cx, value)
+    if not cx.frame.in_library:
+        doubt_all(cx, values)
+
+
+def doubt_all(cx: Interpreter, values: Sequence[Value]) -> None:
+    for state in heap.reachable(cx, values):
+        _doubt(cx, state)
+
+
+def _doubt(cx: Interpreter, state: Instance) -> None:
+    """A change is unlikely, so the shapes that rest on the object stay."""
+    detail = state.detail
+    if state.cls.in_workspace:
+        for name in heap.field_names(cx, state):
+            if (held := heap.field(cx, state, name)) and (loose := presumed(held)) is not held:
+                cx.write((state.address, name), loose)
+    elif not isinstance(detail, Items | Entries):
+        return
+    elif not heap.may_give_shapes(cx):
+        heap.forget_contents(cx, state)
+    elif isinstance(detail, Items):
+        heap.update(cx, state, state.args, Items(tuple(map(presumed, detail.values))))
+    else:
+        pairs = tuple((key, presumed(each)) for key, each in detail.pairs)
+        heap.update(cx, state, state.args, Entries(pairs, detail.complete))
+
+
+def _through_parameters(cx: Interpreter, function: Function, passed: Arguments) -> None:
+    """What the function's own text stores into its arguments, or into their parts."""
+    uses = uses_of(function.node.chunk)
+    changed = uses.changed_variables - {"self"}
+    given = arguments.assign(arguments.formals(function.node), passed).given if changed else {}
+    for parameter in sorted(changed & given.keys()):
+        value = given[parameter]
+        if parameter in uses.changes:
+            unknown_call(cx, [value])
+        for owner in options(value):
+            if isinstance(owner, Instance) and owner.address and owner.cls.in_workspace:
+                for name in uses.changed_on(parameter):
+                    held = heap.field(cx, owner, name) or cx.default_member(owner, name)
+                    if held is not None and name in uses.stored_on(parameter):
+                        heap.set_field(cx, owner, name, join((without_constants(held), UNKNOWN)))
+                    elif held is not None:
+                        unknown_call(cx, [held])
 
 
 def unfollowed_call(cx: Interpreter, passed: Arguments, *, is_recursive: bool = False) -> None:
@@ -119,6 +172,7 @@ def skipped_call(cx: Interpreter, function: Function, passed: Arguments) -> None
     if function.frame.in_library:
         return
     uses = uses_of(function.node.chunk)
+    _through_parameters(cx, function, passed)
     if uses.globals:
         handed_over(cx, function)
     for value in passed.values():

@@ -20,6 +20,7 @@ from livetype.interp import (
     imports,
     instance_attributes,
     iteration,
+    laziness,
     names,
     narrowing,
     operators,
@@ -40,6 +41,7 @@ from livetype.values.kinds import (
     NEVER,
     NOT_FOUND,
     UNKNOWN,
+    Deferred,
     Instance,
     Items,
     Module,
@@ -80,7 +82,10 @@ def _name(cx: Interpreter, node: gast.Name) -> Value:
     if node.id == MISSING:
         return UNKNOWN
     value = names.load(cx, node.id)
-    if (rest := iteration.once_used(value)) is not value:
+    if type(value) is Instance and type(value.detail) is Deferred:
+        value, rest = laziness.resumed(cx, value)
+        cx.store.apply(narrowing.narrow(cx, node, rest))
+    elif (rest := iteration.once_used(value)) is not value:
         cx.store.apply(narrowing.narrow(cx, node, rest))
     return heap.as_read(cx, value)
 
@@ -101,6 +106,8 @@ def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
         found = instance_attributes.of_subclasses(cx, owner, node.attr) or found
     if type(found) is Unknown:
         found = guesses.of_subclass(cx, node, owner) or found
+    if type(found) is Instance and type(found.detail) is Deferred:
+        found = iteration.once_used(laziness.resumed(cx, found)[0])
     suspicions.attribute(cx, node, state, found)
     return heap.as_read(cx, found)
 
@@ -171,6 +178,8 @@ def call_with(cx: Interpreter, node: gast.Call, callee: Value, arguments: Argume
     is_unused = cx.unused is node
     result = cx.call(callee, arguments, checked=checked)
     side_effects.after_call(cx, node, callee, arguments, is_unused or is_none(result))
+    if type(result) is Instance and type(result.detail) is Deferred and not laziness.is_kept(node):
+        return laziness.resumed(cx, result)[0]
     return result
 
 
@@ -271,7 +280,7 @@ def _joined_string(cx: Interpreter, node: gast.JoinedStr) -> Value:
     parts = [evaluate(cx, each) for each in node.values]
     known = [text for each in parts if (text := text_of(each)) is not None]
     if len(known) == len(parts):
-        return folding.result(cx, "".join(known))
+        return folding.as_certain_as(folding.result(cx, "".join(known)), parts)
     return paths.combined(cx.builtin("str"), parts, paths.concatenate)
 
 
@@ -282,7 +291,7 @@ def _formatted(cx: Interpreter, node: gast.FormattedValue) -> Value:
     elif not constant and node.conversion == -1:
         return paths.combined(cx.builtin("str"), [value], str)
     elif constant and constant.kind in (str, int) and node.conversion == -1:
-        return folding.apply(cx, str, constant.value) or cx.builtin("str")
+        return folding.as_certain_as(folding.apply(cx, str, constant.value) or cx.builtin("str"), [value])
     return cx.builtin("str")
 
 

@@ -78,6 +78,8 @@ def truth(cx: Interpreter, value: Value) -> bool | None:
 
 def by_truth(cx: Interpreter, value: Value) -> Parts:
     def judge(option: Value) -> Parts:
+        if heap.is_open(cx, option):
+            return option, option
         outcome = truth(cx, option)
         if option is cx.builtin("str"):
             return option, cx.constant("")

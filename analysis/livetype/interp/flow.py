@@ -11,7 +11,7 @@ from livetype.engine.store import Cells
 from livetype.interp import cells, merging
 from livetype.interp.interpreter import Exit, Interpreter
 from livetype.values.joins import widen, without_constants
-from livetype.values.kinds import NEVER, Address, Class, Frame, Instance, Value
+from livetype.values.kinds import NEVER, Address, Frame, Value
 
 # Constants widen after one round and other details after three, so nearly all loops settle sooner.
 MAX_ROUNDS = 4
@@ -44,17 +44,9 @@ def merged(cx: Interpreter, outcomes: Sequence[Cells]) -> Cells:
         held = [changes[key] if key in changes else cx.read(key) for changes in outcomes]
         if isinstance(key[0], Address) and None in held and cells.is_variable(key[1]):
             pairs = zip(held, outcomes, strict=True)
-            held = [each or _class_default(cx, key[0], key[1], changes) for each, changes in pairs]
+            held = [each or merging.class_default(cx, key[0], key[1], changes) for each, changes in pairs]
         result[key] = merging.merge(cx, key[1], held)
     return result
-
-
-def _class_default(cx: Interpreter, address: Address, name: str, outcome: Cells) -> Value | None:
-    """What an object that lacks the field gives instead. None if it does not exist in that outcome."""
-    made = outcome.get((address, cells.CLASS)) or cx.read((address, cells.CLASS))
-    if not isinstance(made, Class):
-        return None
-    return cx.default_member(Instance(made.cls, (), None, address), name)
 
 
 def resume(cx: Interpreter, outcomes: Sequence[Cells]) -> None:
@@ -145,8 +137,17 @@ def any_number_of_times(cx: Interpreter, act: Callable[[], Result]) -> Result:
         is_local = isinstance(key[0], Frame) and key[0].kind == "comprehension"
         if isinstance(value, Value) and not is_local and (before := cx.read(key)) not in (None, value):
             changes[key] = without_constants(merging.merge(cx, key[1], [before, value]))
-    cx.store.apply(changes)
+    cx.store.apply(changes | _made_many_times(cx, changes))
     return result
+
+
+def _made_many_times(cx: Interpreter, changes: Cells) -> Cells:
+    """One address stands for what each turn makes, so a later store changes only one of those objects."""
+    return {
+        (key[0], cells.MANY): 1
+        for key in changes
+        if (key[1] is cells.STATE or key[1] is cells.CLASS) and type(key[0]) is Address and not cx.read(key)
+    }
 
 
 @contextmanager
@@ -203,4 +204,9 @@ def fixed_point(cx: Interpreter, body: Callable[[], None]) -> tuple[Cells, list[
             break
         head = {**head, **news}
     # If it was cut short, the last round's states hold only for that many turns.
-    return {**head, **news, **counters}, [each | news for each in again], breaks
+    many = _made_many_times(cx, grown) if again else {}
+    return (
+        {**head, **news, **counters, **many},
+        [each | news | many for each in again],
+        [each | many for each in breaks],
+    )

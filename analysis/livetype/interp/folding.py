@@ -11,7 +11,8 @@ from livetype.interp import heap
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import sizes
 from livetype.types.arguments import Arguments
-from livetype.values.kinds import Instance, Value, const_of, is_none
+from livetype.values.joins import presumed
+from livetype.values.kinds import Instance, Items, Presumed, Value, const_of, is_none, is_presumed
 
 MAX_TEXT = 2_000
 MAX_BITS = 128
@@ -77,6 +78,19 @@ def apply(cx: Interpreter, function: Callable[..., Any], *operands: Any, **keywo
         return None
 
 
+def derived(found: Value, name: str, operands: Sequence[Value]) -> Value:
+    """What is computed from constants is no more certain than they are."""
+    return as_certain_as(sizes.folded(found, name, operands), operands)
+
+
+def as_certain_as(found: Value, operands: Sequence[Value]) -> Value:
+    for each in operands:
+        detail = each.detail if type(each) is Instance else None
+        if type(detail) is Presumed or (type(detail) is Items and any(map(is_presumed, detail.values))):
+            return presumed(found)
+    return found
+
+
 def _is_dear(function: Callable[..., Any], operands: Sequence[Any]) -> bool:
     if any(isinstance(each, str | bytes) and len(each) > MAX_TEXT for each in operands):
         return True
@@ -101,7 +115,7 @@ def call(cx: Interpreter, function: Callable[..., Any], arguments: Arguments) ->
     if _ITERATES_OVER_LAST.get(function) == len(positional) and (items := heap.items_of(cx, positional[-1])):
         positional[-1] = heap.new_tuple(cx, items)
     found = apply(cx, function, *(python_value(cx, each) for each in positional), **keywords)
-    return found and (found if function is len else sizes.folded(found, "", positional))
+    return found and (as_certain_as(found, positional) if function is len else derived(found, "", positional))
 
 
 def text_method(cx: Interpreter, name: str, arguments: Arguments) -> Value | None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import gast
 
-from livetype.interp import cells, tensor_writes
+from livetype.interp import cells, merging, tensor_writes
 from livetype.interp.interpreter import Interpreter
 from livetype.types import classes
 from livetype.values import recipes
@@ -25,11 +25,13 @@ from livetype.values.kinds import (
     Instance,
     Items,
     Observed,
+    Special,
     Union,
     Value,
     const_of,
     fact_of,
     is_none,
+    is_presumed,
     is_uncertain,
     observed,
     options,
@@ -40,6 +42,7 @@ from livetype.values.kinds import (
 MAX_ITEMS = 256  # Longer containers keep only the types of their items.
 MAX_NESTED_VALUES = 400  # In one tuple, at any depth.
 MAX_DETACH_DEPTH = 4
+MAX_REACHED = 32  # Objects under one value. Each is a few more reads for the running trace.
 BAG_MODULES = ("argparse", "types")  # Their objects are there to be given attributes.
 
 
@@ -75,13 +78,21 @@ def create(cx: Interpreter, cls: ClassInfo, args: tuple[Value, ...], detail: Det
     return Instance(cls, (), None, address)
 
 
+def with_identity(cx: Interpreter, value: Value) -> Value:
+    """A list, dict or set that a declaration describes becomes an object, which learns what is added."""
+    if type(value) is not Instance or value.address or value.detail or not value.args:
+        return value
+    is_container = value.cls.is_builtin("list", "dict", "set")
+    return create(cx, value.cls, value.args, None) if is_container else value
+
+
 def update(cx: Interpreter, state: Instance, args: tuple[Value, ...], detail: Detail | None) -> None:
     if state.address is not None:
         pinned = cx.read((state.address, cells.ELEMENT)) is not None
-        cx.write(
-            (state.address, cells.STATE),
-            Instance(state.cls, state.args if pinned else args, detail, state.address),
-        )
+        changed = Instance(state.cls, state.args if pinned else args, detail, state.address)
+        if type(detail) in (Items, Entries) and cx.read((state.address, cells.MANY)):
+            changed = merging.merge(cx, cells.STATE, [state, changed])
+        cx.write((state.address, cells.STATE), changed)
 
 
 def become(cx: Interpreter, before: Instance, after: Instance) -> None:
@@ -189,6 +200,10 @@ def set_entry(cx: Interpreter, state: Instance, key: Value, value: Value) -> Non
             set_field(cx, owner, name, value)
         else:
             store_under_unknown_name(cx, owner, value)
+    elif isinstance(owner, Special):  # The dict is `globals()`.
+        for name in filter(None, map(text_of, options(key))):
+            cell = (owner.parts[0], name)
+            cx.write(cell, value if is_key(key) else join((cx.read(cell) or NEVER, value)))
     keys, values = (*state.args, NEVER, NEVER)[:2]
     update(cx, state, (item_type((keys, key)), item_type((values, value))), detail)
 
@@ -213,6 +228,9 @@ def entries_of(cx: Interpreter, value: Value | None) -> Entries | None:
 
 def set_field(cx: Interpreter, owner: Instance, name: str, value: Value) -> None:
     if owner.address is not None:
+        if cx.read((owner.address, cells.MANY)):
+            others = field(cx, owner, name) or merging.class_default(cx, owner.address, name, {})
+            value = join((others or NEVER, value))
         cx.write((owner.address, name), value)
         cx.add_name(owner.address, name)
 
@@ -240,6 +258,35 @@ def forget_contents(cx: Interpreter, value: Value) -> None:
             elif isinstance(state.detail, Entries):
                 pairs = tuple((key, without_constants(each)) for key, each in state.detail.pairs)
                 update(cx, state, state.args, Entries(pairs, False))
+
+
+def may_give_shapes(cx: Interpreter) -> bool:
+    return cx.plugins.computes(cx.frame.tree) or cx.plugins.computes(cx.home.tree)
+
+
+def is_open(cx: Interpreter, value: Value) -> bool:
+    """A presumed value decides the program's course only where shapes may rest on it."""
+    return is_presumed(value) and not may_give_shapes(cx)
+
+
+def reachable(cx: Interpreter, values: Sequence[Value]) -> list[Instance]:
+    """The present states of the containers and the user's objects in and under the values, nearest first."""
+    found: dict[object, Instance] = {}
+    queue = list(values)
+    for value in queue:
+        for state in options(current(cx, value)):
+            if type(state) is not Instance or state.address in found or len(found) >= MAX_REACHED:
+                continue
+            if state.address is not None:
+                found[state.address] = state
+            if state.cls.in_workspace:
+                names = (*field_names(cx, state), cells.CONTENTS)
+                queue += filter(None, (field(cx, state, name) for name in names))
+            elif state.address is not None or state.cls.is_builtin("tuple"):
+                detail = state.detail
+                queue += detail.values[:MAX_REACHED] if isinstance(detail, Items) else state.args
+                queue += [each for _, each in detail.pairs] if isinstance(detail, Entries) else ()
+    return list(found.values())
 
 
 def _with_further_columns(state: Instance, fact: Fact) -> Observed:

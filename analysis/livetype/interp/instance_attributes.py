@@ -18,6 +18,7 @@ from livetype.types import arguments, classes, generics, type_expressions
 from livetype.types.frames import source_of_frame
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
+    GUESSED,
     NEVER,
     UNKNOWN,
     Annotation,
@@ -222,6 +223,9 @@ def _evaluate(cx: Interpreter, method: Function, frame: Frame, value: gast.expr,
     cx.write((frame, receiver.name), Instance(cls, classes.layout(cx, cls).parameters))
     for formal in others:
         if formal.name in mentioned:
-            cx.write((frame, formal.name), cx.declared_parameter(method, formal))
+            given = cx.declared_parameter(method, formal)
+            if frame.in_library and formal.annotation is None and isinstance(given, Instance):
+                given = given if is_none(given) else Instance(given.cls, given.args, GUESSED)  # A default's.
+            cx.write((frame, formal.name), given)
     with cx.inside(frame):
         return cx.evaluate(value)

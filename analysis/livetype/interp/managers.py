@@ -9,7 +9,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.syntax.nodes import walk
 from livetype.types import classes
 from livetype.types.declarations import last_name
-from livetype.values.kinds import UNKNOWN, Bound, Function, Instance, Value, options
+from livetype.values.kinds import UNKNOWN, Bound, Class, Function, Instance, Value, options
 
 # A library's manager is not followed, so its name must tell.
 _CATCHING_WORDS = ("raise", "suppress", "error", "fail", "except", "ignore", "catch")
@@ -32,6 +32,27 @@ def may_catch(cx: Interpreter, expression: gast.expr, manager: Value) -> bool:
         elif isinstance(each, Instance) and _exit_may_catch(cx, each):
             return True
     return False
+
+
+def swallows(cx: Interpreter, expression: gast.expr, manager: Value) -> bool:
+    """As `may_catch`, but there is a sign that it does: it is given an error's class, or its code says so."""
+    facts = cx.recorder.trace.facts
+    for given in (facts.get(each) for each in getattr(expression, "args", ())):
+        if isinstance(given, Class) and classes.derives_from(cx, given.cls, "builtins:BaseException"):
+            return True
+    if not isinstance(manager, Instance):
+        return False
+    if manager.cls.name.endswith("GeneratorContextManager"):
+        maker = wrappers.face_of(facts.get(getattr(expression, "func", None), UNKNOWN))
+        function = maker.function if isinstance(maker, Bound) else maker
+        inside = walk(function.node) if isinstance(function, Function) and wrappers.is_users(function) else ()
+        return any(
+            isinstance(each, gast.ExceptHandler) and not isinstance(each.body[-1], gast.Raise)
+            for each in inside
+        )
+    if manager.cls.in_workspace:
+        return _exit_may_catch(cx, manager)
+    return classes.derives_from(cx, manager.cls, "contextlib:suppress")
 
 
 def _generator_may_catch(maker: Value) -> bool:

@@ -82,5 +82,16 @@ def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) 
 
 
 def delete(cx: Interpreter, owner: Value, name: str) -> None:
-    if isinstance(owner, Instance) and owner.address:
+    if not isinstance(owner, Instance) or owner.address is None:
+        return
+    hook = classes.users_member(cx, owner.cls, "__delattr__")
+    member = classes.users_member(cx, owner.cls, name)
+    descriptor = member.value if member else None
+    if hook and not cx.frame.name.endswith(".__delattr__"):
+        cx.call(members.bind(cx, hook, owner), Arguments((cx.constant(name),)))
+    elif isinstance(descriptor, Special) and (deleter := wrappers.deleter_of(descriptor)):
+        cx.call(deleter, Arguments((owner,)))
+    elif descriptor and members.is_descriptor(cx, descriptor, "__delete__"):
+        cx.special(descriptor, "__delete__", owner)
+    else:
         cx.write((owner.address, name), None)

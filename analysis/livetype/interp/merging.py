@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from livetype.engine.store import Cells
 from livetype.interp import cells
 from livetype.interp.interpreter import Interpreter
 from livetype.values.joins import join, union
 from livetype.values.kinds import (
+    Address,
+    Class,
     Detail,
     Entries,
     Instance,
@@ -103,3 +106,11 @@ def _before(methods: tuple[str, ...], recipe: Recipe) -> Recipe:
             case _:
                 break
     return recipe
+
+
+def class_default(cx: Interpreter, address: Address, name: str, outcome: Cells) -> Value | None:
+    """What an object that lacks the field gives instead. None if it does not exist in that outcome."""
+    made = outcome.get((address, cells.CLASS)) or cx.read((address, cells.CLASS))
+    if not isinstance(made, Class):
+        return None
+    return cx.default_member(Instance(made.cls, (), None, address), name)

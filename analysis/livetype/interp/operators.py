@@ -73,7 +73,7 @@ def _on_built_ins(cx: Interpreter, name: str, left: Value, right: Value) -> Valu
     if name in _MIRRORS or (const_of(left) and (const_of(right) or name == "mod")):
         operands = folding.python_value(cx, left), folding.python_value(cx, right)
         if folded := folding.apply(cx, getattr(operator, name), *operands):
-            return sizes.folded(folded, name, (left, right))
+            return folding.derived(folded, name, (left, right))
     if isinstance(left.detail, SpeltPath) or isinstance(right.detail, SpeltPath):
         return paths.operate(name, left, right)
     if left.cls.is_builtin("int") and right.cls is left.cls:
@@ -108,7 +108,7 @@ def _sequence(cx: Interpreter, name: str, left: Instance, right: Instance) -> Va
     if name == "mul":
         if not right.cls.is_builtin("int", "bool"):
             return None
-        count = int_of(right)
+        count = None if heap.is_open(cx, right) else int_of(right)
         if items is not None and count is not None and count * len(items) <= heap.MAX_ITEMS:
             return heap.new_sequence(cx, left.cls, list(items) * count if items else [])
         return heap.new_sequence(cx, left.cls, [iteration.element(cx, left)], exact=False)
@@ -205,7 +205,7 @@ def unary(cx: Interpreter, op: gast.AST, operand: Value) -> Value:
     def act(value: Value) -> Value:
         constant = const_of(value)
         if constant and (folded := folding.apply(cx, getattr(operator, name), constant.value)):
-            return sizes.folded(folded, "sub" if name == "neg" else name, (cx.constant(0), value))
+            return folding.derived(folded, "sub" if name == "neg" else name, (cx.constant(0), value))
         if name == "neg" and (negated := sizes.operate(cx, "sub", cx.constant(0), value)):
             return negated
 
@@ -224,7 +224,7 @@ def contains(cx: Interpreter, container: Value, item: Value) -> bool | None:
     if isinstance(state, Instance) and state.cls.in_workspace:
         cx.special(state, "__contains__", item)
         return None
-    if wanted is folding.NOT_CONSTANT:
+    if wanted is folding.NOT_CONSTANT or heap.is_open(cx, item):
         return None
     if constant := const_of(state):
         found = const_of(folding.apply(cx, operator.contains, constant.value, wanted))

@@ -30,16 +30,34 @@ def _is_shared(cx: Interpreter, cls: ClassInfo, name: str) -> bool:
     )
 
 
+def _from_outside(cx: Interpreter, owner: Value, name: str) -> str:
+    """`_Class__name` is the class's own `__name`."""
+    if "__" not in name[1:] or name.endswith("__") or not isinstance(owner, Instance | Class):
+        return name
+    for cls in classes.layout(cx, owner.cls).mro:
+        plain = name.removeprefix(f"_{cls.name.lstrip('_')}")
+        if cls.in_workspace and plain != name and plain.startswith("__"):
+            return name if _is_shared(cx, owner.cls, plain) else plain
+    return name
+
+
 def stored_as(cx: Interpreter, owner: Value, name: str) -> str:
+    if not name.startswith("_"):
+        return name
     cls = _writer(cx, owner, name)
-    is_shared = cls and isinstance(owner, Instance) and _is_shared(cx, owner.cls, name)
-    return f"_{cls.name.lstrip('_')}{name}" if cls and is_shared else name
+    if cls is None:
+        return _from_outside(cx, owner, name)
+    is_shared = isinstance(owner, Instance) and _is_shared(cx, owner.cls, name)
+    return f"_{cls.name.lstrip('_')}{name}" if is_shared else name
 
 
 def load(cx: Interpreter, owner: Value, name: str) -> Value | None:
-    cls = _writer(cx, owner, name)
-    if cls is None or not isinstance(owner, Instance | Class):
+    if not name.startswith("_") or not isinstance(owner, Instance | Class):
         return None
+    cls = _writer(cx, owner, name)
+    if cls is None:
+        plain = _from_outside(cx, owner, name)
+        return None if plain == name else cx.find_member(owner, plain)
     if isinstance(owner, Instance) and (held := heap.field(cx, owner, stored_as(cx, owner, name))):
         return held if _is_shared(cx, owner.cls, name) else None
     own, nearest = cx.own_member(cls, name), classes.lookup(cx, owner.cls, name)

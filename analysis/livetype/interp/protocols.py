@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from livetype.interp import heap
+from livetype.interp import cells, heap, laziness
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
 from livetype.types import classes, generics
@@ -27,10 +27,22 @@ def _enter(cx: Interpreter, manager: Value, is_async: bool) -> Value:
     return by_method()
 
 
+def acts_on_leaving(cx: Interpreter, manager: Value, *, is_async: bool) -> bool:
+    if not isinstance(manager, Instance) or manager.address is None:
+        return False
+    if not manager.cls.in_workspace:
+        return heap.field(cx, manager, cells.AFTER_BLOCK) is not None
+    return classes.users_member(cx, manager.cls, "__aexit__" if is_async else "__exit__") is not None
+
+
 def leave(cx: Interpreter, manager: Value, *, is_async: bool = False) -> None:
     """For what a user's manager does to itself when its block ends."""
     name = "__aexit__" if is_async else "__exit__"
-    if isinstance(manager, Instance) and manager.address and classes.users_member(cx, manager.cls, name):
+    if not isinstance(manager, Instance) or not acts_on_leaving(cx, manager, is_async=is_async):
+        return
+    if isinstance(rest := heap.field(cx, manager, cells.AFTER_BLOCK), laziness.Remainder):
+        laziness.finish(cx, rest)
+    else:
         cx.special(manager, name, *exit_arguments(cx))
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import gast
 
 from livetype.engine.faults import contain
-from livetype.engine.store import Cells
+from livetype.engine.store import Cells, Write
 from livetype.engine.traces import Trace
 from livetype.interp import (
     assignments,
@@ -20,6 +20,7 @@ from livetype.interp import (
     flow,
     heap,
     imports,
+    interruptions,
     loops,
     managers,
     names,
@@ -143,6 +144,8 @@ def _assign(cx: Interpreter, node: gast.Assign) -> None:
         return
     if "# type:" in node.chunk.text:
         value = refinement.refine(cx, type_expressions.from_comment(cx, node), value)
+    if type(node.value) is gast.Call and not cx.frame.in_library:
+        value = heap.with_identity(cx, value)
     for target in node.targets:
         assignments.assign(cx, target, UNKNOWN if value is NEVER else value, node.value)
     if value is NEVER:
@@ -206,19 +209,24 @@ def _try(cx: Interpreter, node: gast.Try | gast.TryStar) -> None:
     floor = cx.store.push({guard: cells.SET} if any(map(_may_catch, node.handlers)) else None)
     if node.handlers:
         cx.floors = {**saved, "raise": floor}
-    interruptions: list[Cells] = [{}]
-    for index, statement in enumerate(node.body):
-        if not cx.alive and not holds_target(cx, node.body[index:]):
-            break
-        cx.alive = True
-        run(cx, statement)
-        if index + 1 < len(node.body) or not isinstance(statement, _ATOMIC):
-            interruptions.append(cx.store.since(floor))
+    stops: list[Cells] = [{}]
+    began = 0
+    with ExitStack() as stack:
+        writes = stack.enter_context(cx.store.journal()) if node.handlers and not cx.frame.in_library else []
+        for index, statement in enumerate(node.body):
+            if not cx.alive and not holds_target(cx, node.body[index:]):
+                break
+            cx.alive, began = True, len(writes)
+            run(cx, statement)
+            if index + 1 < len(node.body) or not isinstance(statement, _ATOMIC):
+                stops.append(cx.store.since(floor))
+                began = len(writes)
+    passed = writes[:began] + _before_its_store(cx, node.body[-1], writes[began:])
     cx.floors = saved
     completed, finished = cx.store.pop(), cx.alive
     if node.handlers:
-        interruptions += [each.changes for each in flow.take_exits(cx, start, "raise")]
-    for changes in (completed, *interruptions):
+        stops += [each.changes for each in flow.take_exits(cx, start, "raise")]
+    for changes in (completed, *stops):
         changes.pop(guard, None)
 
     def succeed() -> None:
@@ -226,7 +234,9 @@ def _try(cx: Interpreter, node: gast.Try | gast.TryStar) -> None:
         cx.alive = finished
         run_block(cx, node.orelse)
 
-    broken = flow.merged(cx, interruptions)
+    broken = flow.merged(
+        cx, [*stops, midway] if (midway := interruptions.at_any_point(cx, passed)) else stops
+    )
     arms: list[flow.Arm] = [({}, succeed)]
     if node.finalbody:  # As it runs when an error is on its way out.
         cx.store.push({**broken, guard: cells.SET})
@@ -240,14 +250,27 @@ def _try(cx: Interpreter, node: gast.Try | gast.TryStar) -> None:
     if node.finalbody:
         if not cx.alive:
             cx.store.apply(completed)
-        _finally(cx, node.finalbody, start)
+        _finally(cx, partial(run_block, cx, node.finalbody), start)
 
 
-def _finally(cx: Interpreter, body: Sequence[gast.stmt], start: int) -> None:
+def _before_its_store(cx: Interpreter, last: gast.stmt, writes: list[Write]) -> list[Write]:
+    """Once the last statement of a `try` has stored its value, nothing is left that can raise."""
+    others = [each for each in writes if each[0][0] is not cx.frame]
+    for target in getattr(last, "targets", None) or [getattr(last, "target", None)]:
+        name = cells.STATE if isinstance(target, gast.Subscript) else target and last_name(target)
+        stores = [index for index, (key, _) in enumerate(others) if key[1] == name]
+        if stores and (
+            not isinstance(target, gast.Name) or others[stores[-1]][0] == names.key_for(cx, target.id)
+        ):
+            del others[stores[-1]]
+    return others
+
+
+def _finally(cx: Interpreter, act: Callable[[], None], start: int) -> None:
     """It also runs on the way out of each jump since `start`, unless it makes a jump of its own."""
     alive, cx.alive, end = cx.alive, True, len(cx.exits)
     cx.store.push()
-    run_block(cx, body)
+    act()
     done = cx.store.pop()
     cx.store.apply(done)
     for jump in cx.exits[start:end]:
@@ -279,7 +302,7 @@ def _exception(cx: Interpreter, caught: Value) -> Value:
 
 def _with(cx: Interpreter, node: gast.With | gast.AsyncWith) -> None:
     with ExitStack() as stack:
-        is_guarded = False
+        is_guarded = swallows = False
         catches, is_async, entered_managers = False, isinstance(node, gast.AsyncWith), []
         for item in node.items:
             manager = cx.evaluate(item.context_expr)
@@ -289,18 +312,34 @@ def _with(cx: Interpreter, node: gast.With | gast.AsyncWith) -> None:
                 assignments.assign(cx, item.optional_vars, entered)
             catches |= managers.is_named_for_catching(item.context_expr)
             is_guarded |= not cx.frame.in_library and managers.may_catch(cx, item.context_expr, manager)
-        if catches or is_guarded:
+            swallows |= managers.swallows(cx, item.context_expr, manager)
+        if catches or is_guarded or swallows:
             stack.enter_context(cx.guarded())
         exits = len(cx.exits)
-        if any(last_name(item.context_expr) == "suppress" for item in node.items):
-            flow.maybe(cx, partial(run_block, cx, node.body))
-            return
-        run_block(cx, node.body)
-        for manager in reversed(entered_managers) if cx.alive else ():
-            cx.node = node
-            protocols.leave(cx, manager, is_async=is_async)
+
+        def leave() -> None:
+            for manager in reversed(entered_managers):
+                cx.node = node
+                protocols.leave(cx, manager, is_async=is_async)
+
+        if swallows:
+            _until_an_error(cx, node.body)
+        else:
+            run_block(cx, node.body)
+        if any(protocols.acts_on_leaving(cx, each, is_async=is_async) for each in entered_managers):
+            _finally(cx, leave, exits)
         if catches and all(each.kind == "raise" for each in cx.exits[exits:]):
             cx.alive = True
+
+
+def _until_an_error(cx: Interpreter, body: Sequence[gast.stmt]) -> None:
+    """The block may stop anywhere, and the program goes on."""
+    with cx.store.journal() as writes:
+        cx.store.push()
+        run_block(cx, body)
+        completed = cx.store.pop()
+    stopped = interruptions.at_any_point(cx, writes)
+    flow.resume(cx, [completed, stopped] if cx.alive else [completed | stopped])
 
 
 def _delete(cx: Interpreter, node: gast.Delete) -> None:

@@ -16,6 +16,7 @@ from livetype.interp import (
     guesses,
     heap,
     hooks,
+    laziness,
     protocols,
     refinement,
     suspicions,
@@ -84,7 +85,10 @@ def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: boo
         return promised or (cx.standard("typing", "Generator") if is_generator else OUT_OF_BUDGET)
     values = tuple(_argument(cx, function, formal, assigned, passed) for formal in formals)
     with room:
-        result = enter(cx, function, values)
+        if laziness.is_lazy(function):
+            result = laziness.call(cx, function, lambda: enter(cx, function, values))
+        else:
+            result = enter(cx, function, values)
     if OUT_OF_BUDGET in options(result) and not function.frame.in_library:
         _skip(cx, function, passed)  # It may have been cut off.
     if promised is None:

@@ -15,7 +15,7 @@ from livetype.index.files import Index
 from livetype.interp.library import Library
 from livetype.live.oracle import Oracle
 from livetype.project.project import Project
-from livetype.values.joins import without_constants
+from livetype.values.joins import presumed, without_constants
 from livetype.values.kinds import ClassInfo, Frame, Value
 from livetype.values.recipes import Recipe
 
@@ -53,7 +53,7 @@ class World(ABC):
     def option_value(self, default: Value) -> Value:
         """Shapes are shown as they are when the program is run as it stands. That can prove no mistake."""
         self.has_taken_a_default = True
-        return default if self.takes_defaults else without_constants(default)
+        return presumed(default) if self.takes_defaults else without_constants(default)
 
     def given(self, cx: Interpreter, name: str) -> Value | None:
         """A free name's value, for callers that supply a namespace."""

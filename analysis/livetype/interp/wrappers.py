@@ -5,10 +5,13 @@ from __future__ import annotations
 import gast
 
 from livetype.interp import (
+    cells,
     construction,
     dispatching,
+    heap,
     hooks,
     iteration,
+    laziness,
     protocols,
 )
 from livetype.interp.interpreter import Interpreter
@@ -67,6 +70,10 @@ def is_cached_property(value: Value | None) -> bool:
 def setter_of(descriptor: Special) -> Value | None:
     setter: Value | None = descriptor.parts[1]  # After the getter.
     return setter
+
+
+def deleter_of(descriptor: Special) -> Value | None:
+    return descriptor.parts[2] if descriptor.kind == "property" and len(descriptor.parts) > 2 else None
 
 
 def is_users(value: Value | None) -> bool:
@@ -129,7 +136,8 @@ def call(cx: Interpreter, callee: Special, passed: Arguments) -> Value:
             )
             return cx.call(function, merged)
         case "manager", (function,):
-            return join(_manager(cx, each) for each in options(cx.call(function, passed)))
+            generator, rest = laziness.up_to_a_yield(cx, lambda: cx.call(function, passed))
+            return join(_manager(cx, each, rest) for each in options(generator))
         case "dispatcher", (function,):
             return dispatching.call(cx, callee, function, passed)
         case "base-init", (receiver,):
@@ -148,12 +156,17 @@ def call(cx: Interpreter, callee: Special, passed: Arguments) -> Value:
     return UNKNOWN
 
 
-def _manager(cx: Interpreter, generator: Value) -> Value:
+def _manager(cx: Interpreter, generator: Value, rest: laziness.Remainder | None) -> Value:
     if isinstance(generator, Instance) and generator.cls.name.startswith("Async"):
-        return cx.standard(
-            "contextlib", "_AsyncGeneratorContextManager", protocols.async_element(cx, generator)
-        )
-    return cx.standard("contextlib", "_GeneratorContextManager", iteration.some_element(cx, generator))
+        name, item = "_AsyncGeneratorContextManager", protocols.async_element(cx, generator)
+    else:
+        name, item = "_GeneratorContextManager", iteration.some_element(cx, generator)
+    made = cx.standard("contextlib", name, item)
+    if rest is None or not isinstance(made, Instance):
+        return made
+    made = heap.create(cx, made.cls, made.args, None)
+    cx.write((made.address, cells.AFTER_BLOCK), rest)
+    return made
 
 
 def bind(cx: Interpreter, value: Special, instance: Value | None, owner: Value) -> Value:
@@ -167,7 +180,7 @@ def bind(cx: Interpreter, value: Special, instance: Value | None, owner: Value) 
                 if is_special(function, "property")
                 else Bound(function, owner)
             )
-        case "property", (getter, _) if instance is not None:
+        case "property", (getter, *_) if instance is not None:
             return cx.probe(getter, Arguments((instance,))) or UNKNOWN
         case "partialmethod", (function, fixed):
             return Special("partial", (Bound(function, instance) if instance else function, fixed))
@@ -184,7 +197,7 @@ def attribute(cx: Interpreter, owner: Special, name: str) -> Value | None:
     match owner.kind, name, owner.parts:
         case "property", "setter" | "getter" | "deleter", _:
             return hooks.native(_change_property, owner, name)
-        case ("property", "fget", (function, _)) | ("property", "fset", (_, function)):
+        case ("property", "fget", (function, *_)) | ("property", "fset", (_, function, *_)):
             return function if isinstance(function, Function) else None
         case ("wrapper", "__wrapped__", (_, function, _)) | (_, "__func__" | "func", (function, *_)):
             return function  # type: ignore[no-any-return]
@@ -199,6 +212,5 @@ def attribute(cx: Interpreter, owner: Special, name: str) -> Value | None:
 
 
 def _change_property(cx: Interpreter, original: Special, role: str, passed: Arguments) -> Value:
-    getter, setter = original.parts
-    given = passed.get(0)
-    return Special("property", (given if role == "getter" else getter, given if role == "setter" else setter))
+    parts = {"getter": original.parts[0], "setter": setter_of(original), "deleter": deleter_of(original)}
+    return Special("property", tuple({**parts, role: passed.get(0)}.values()))

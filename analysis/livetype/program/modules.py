@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from livetype.engine.store import Key
 from livetype.interp import cells
-from livetype.program import registries
+from livetype.program import patches, registries
 from livetype.program.footprints import Trail
 from livetype.program.runs import ModuleRun
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.tree import Tree
 from livetype.types.frames import source_of_frame
-from livetype.values.kinds import Value
+from livetype.values.joins import join
+from livetype.values.kinds import Instance, Value
 
 if TYPE_CHECKING:
     from livetype.program.program import Program
@@ -33,6 +34,8 @@ class Modules:
         self._fillers: dict[tuple[Key, ModuleRun], tuple[list[Tree], set[str]]] = {}
         self._fills: dict[Tree, set[Key]] = {}  # The containers of other modules that each may add to.
         self._ways_to_fill: dict[Key, set[str]] = {}
+        self._imported: dict[ModuleRun, list[Tree]] = {}
+        self._may_patch: dict[Tree, dict[Key, set[str]]] = {}  # The cells that its importers have read.
         self._edited: list[ModuleRun] = []  # Their importers do not know yet.
         self.trail = Trail()
 
@@ -45,8 +48,10 @@ class Modules:
             self._forget_oldest()
         self._edited = [run for run in self._runs.values() if run.is_edited]
         if is_edited:
-            self._fillers, self._ways_to_fill = {}, {}
-        for key in (key for run in self._edited for key in self._fills.get(run.tree, ())):
+            self._fillers, self._ways_to_fill, self._imported = {}, {}, {}
+        for key in (
+            key for run in self._edited for key in (*self._fills.get(run.tree, ()), *self._newly_patched(run))
+        ):
             self._spread(self._invalidate_importers(key))
         for run in self._runs.values():
             run.states = (
@@ -124,14 +129,25 @@ class Modules:
         run = self.run_of(tree)
         value = run.own_cell(key)
         if name is cells.STATE and reader in self._runs and value is not None:
-            value = self._filled(run, key, self._runs[reader]) or value
+            value = self._filled(run, key, value, self._runs[reader])
+        elif reader in self._runs and patches.is_patchable(key, value):
+            value = join(self._left_by_others(run, key, self._runs[reader]) or [value])
         if run.awaiting:
             program.pending |= run.pending
         return value
 
-    def _filled(self, home: ModuleRun, key: Key, reader: ModuleRun) -> Value | None:
+    def _filled(self, home: ModuleRun, key: Key, state: Value, reader: ModuleRun) -> Value:
+        found = self._left_by_others(home, key, reader)
+        state = registries.merged(found) if found else state
+        trees, ways = self._fillers[key, reader]
+        if ways and isinstance(state, Instance) and patches.is_filled_elsewhere(home, ways, trees, reader):
+            return patches.with_further_entries(state)
+        return state
+
+    def _left_by_others(self, home: ModuleRun, key: Key, reader: ModuleRun) -> list[Any]:
         if (key, reader) not in self._fillers:
-            self._fillers[key, reader] = registries.fillers_of(home, key, reader)
+            trees, ways = registries.fillers_of(home, key, reader) if key[1] is cells.STATE else ([], set())
+            self._fillers[key, reader] = (trees, ways) if ways else self._patchers(home, key, reader)
         trees, ways = self._fillers[key, reader]
         states = []
         if ways:
@@ -139,8 +155,21 @@ class Modules:
         for run in map(self.run_of, trees):
             self._fills.setdefault(run.tree, set()).add(key)
             states.append(run.left_in(key, ways))
-        found = [each for each in dict.fromkeys(states) if each is not None]
-        return registries.merged(found) if found else None
+        return [each for each in dict.fromkeys(states) if each is not None]
+
+    def _patchers(self, home: ModuleRun, key: Key, reader: ModuleRun) -> tuple[list[Tree], set[str]]:
+        if reader not in self._imported:
+            self._imported[reader] = patches.imported_by(reader)
+        names = patches.names_of(home, key)
+        for tree in self._imported[reader]:
+            self.run_of(tree)  # So that an edit to it is noticed.
+            self._may_patch.setdefault(tree, {})[key] = names
+        return patches.patchers_of(home, key, self._imported[reader])
+
+    def _newly_patched(self, edited: ModuleRun) -> list[Key]:
+        watched = self._may_patch.get(edited.tree, {})
+        added = set(edited.tree.body).difference(edited.timeline.steps) if watched else ()
+        return [key for key, names in watched.items() if patches.places(added, names)]
 
     def ways_to_fill(self, key: Key) -> set[str]:
         """The names by which other modules may add to a registry."""

@@ -26,14 +26,14 @@ from livetype.program.states import State
 from livetype.program.survey import telling
 from livetype.project.project import Project
 from livetype.project.sources import Definition, Source, absolute_name, source_of
-from livetype.queries import docstrings, layers, listing, places, signatures, slots, summaries
+from livetype.queries import constants, docstrings, layers, listing, places, signatures, slots, summaries
 from livetype.queries.results import Summary
 from livetype.syntax.paths import FunctionNode, ancestors, enclosing_function, scope_name
 from livetype.syntax.scopes import definition, scope_of
 from livetype.text.buffer import line_starts
 from livetype.types import classes
 from livetype.values.facts import MemberKind, Signature
-from livetype.values.joins import gather, union
+from livetype.values.joins import gather, presumed, union
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
@@ -65,6 +65,8 @@ class Analysis:
         self._guesses: set[Value] = set()
         self._homes: dict[Value, State] = {}
         self._typed: dict[gast.AST, list[Evaluated] | None] = {}
+        self._sources: dict[Value, tuple[gast.AST, list[Evaluated]]] = {}  # Of the values with constants.
+        self._doubts = constants.Doubts()
         self._state: State | None = None
         self._declared: Value | None = None  # The value last found, if it is an annotation's.
 
@@ -80,6 +82,7 @@ class Analysis:
         self._program.begin(deadline)
         self._callers, self._guesses, self._typed = {}, set(), {}
         self._homes, self._state, self._declared = {}, None, None
+        self._sources, self._doubts = {}, constants.Doubts()
 
     def interpreter(self, value: Value) -> Interpreter:
         self._state = self._homes.get(value, self._state)
@@ -96,7 +99,29 @@ class Analysis:
     def value_of(self, node: gast.AST) -> Value:
         if isinstance(node, gast.Constant):
             return self.interpreter(UNKNOWN).constant(node.value)
-        return self._joined(node, self._values(node))
+        found = self._values(node)
+        value = self._joined(node, found)
+        if constants.has_constants(value):
+            self._sources[value] = node, found
+        return value
+
+    def _is_settled(self, value: Value) -> bool:
+        """Whether its constants hold beyond the calls and the stores that were seen."""
+        if value not in self._sources:
+            return True
+        node, found = self._sources[value]
+        verdicts: list[bool] = []
+
+        def judge() -> None:
+            for seen, _, context in found:
+                verdicts.append(not has_unknown(seen))
+                if context and context.calls and constants.has_constants(seen):
+                    call = next((each for each in context.calls if node in each.facts), context.calls[0])
+                    verdicts.append(
+                        self._doubts.holds(node, context.state, call, is_declared=context.is_declared)
+                    )
+
+        return self._contexts.in_time(judge) and all(verdicts)
 
     def values_from_every_caller(self, node: gast.AST) -> Iterator[Value]:
         """`value_of` is content with the nearest callers, and a rename may not be."""
@@ -211,7 +236,9 @@ class Analysis:
         return slots.names_at(slot, typed, value_of, self.interpreter)
 
     def summary(self, value: Value) -> Summary:
-        found = summaries.summarise(self.interpreter(value), value, is_declared=value is self._declared)
+        is_declared = value is self._declared
+        shown = value if is_declared or self._is_settled(value) else presumed(value)
+        found = summaries.summarise(self.interpreter(value), shown, is_declared=is_declared)
         if value in self._guesses:
             return replace(found, origin="guessed")
         if site := self._callers.get(value):

@@ -30,6 +30,7 @@ from livetype.values.kinds import (
     Special,
     Unknown,
     Value,
+    is_presumed,
     is_special,
     is_uncertain,
     options,
@@ -126,7 +127,7 @@ def _library(cx: Interpreter, seen: Observed) -> str:
 def _literal(value: Instance) -> str:
     if isinstance(value.detail, EnumMember):
         return f"{value.cls.name}.{value.detail.name}"
-    text = repr(value.detail.value) if isinstance(value.detail, Const) else ""
+    text = repr(value.detail.value) if isinstance(value.detail, Const) and not is_presumed(value) else ""
     return text if len(text) <= MAX_LITERAL else ""
 
 

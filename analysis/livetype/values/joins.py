@@ -15,6 +15,7 @@ from livetype.values.kinds import (
     Items,
     Made,
     Observed,
+    Presumed,
     SpeltPath,
     Union,
     Unknown,
@@ -196,6 +197,19 @@ def without_constants(value: Value) -> Value:
             isinstance(detail, Made) and not tensor_of(value)
         ):
             return Instance(value.cls, value.args)
+    return value
+
+
+def presumed(value: Value) -> Value:
+    """The same constants, no longer as facts."""
+    if isinstance(value, Union):
+        return union(map(presumed, value.options))
+    if isinstance(value, Instance) and value.address is None:
+        detail = value.detail
+        if type(detail) is Const:
+            return Instance(value.cls, value.args, Presumed(detail.value, detail.kind))
+        if isinstance(detail, Items):
+            return Instance(value.cls, value.args, Items(tuple(map(presumed, detail.values))))
     return value
 
 

@@ -88,6 +88,10 @@ class Configured(Const):
     """A number from a configuration, or computed from one. It proves no error."""
 
 
+class Presumed(Const):
+    """It holds unless an option is given, or unseen code changes it. It gives shapes, and is never shown."""
+
+
 class SpeltPath(Detail):
     """The text of a path, or of a string that is used only to find files."""
 
@@ -127,6 +131,14 @@ class Observed(Detail):
     recipe: Recipe
     guessed: bool
     fact: Fact = field(init=False, repr=False)
+
+
+class Deferred(Detail):
+    """Of an iterator that is kept. Its code was analysed when it was made, and runs later."""
+
+    inner: Detail | None
+    reads: tuple[tuple[Any, Any], ...]  # The cells that its items rest on, as they were.
+    effects: tuple[tuple[Any, Any], ...]
 
 
 class EnumMember(Detail):
@@ -284,6 +296,10 @@ def observed(fact: Fact, guessed: bool = False) -> Observed:
 
 def const_of(value: Value | None) -> Const | None:
     return value.detail if isinstance(value, Instance) and isinstance(value.detail, Const) else None
+
+
+def is_presumed(value: Value | None) -> bool:
+    return type(value) is Instance and type(value.detail) is Presumed
 
 
 def text_of(value: Value | None) -> str | None:

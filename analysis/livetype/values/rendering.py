@@ -25,6 +25,7 @@ from livetype.values.kinds import (
     Value,
     const_of,
     is_none,
+    is_presumed,
     options,
 )
 
@@ -91,7 +92,8 @@ class Renderer:
 
     def _union(self, value: Union, depth: int) -> str:
         strings = [repr(c.value) for each in value.options if (c := const_of(each)) and c.kind is str]
-        literal = f"Literal[{', '.join(strings)}]" if len(strings) > 1 and depth == 0 else "str"
+        is_closed = not any(is_presumed(each) or isinstance(each, Unknown) for each in value.options)
+        literal = f"Literal[{', '.join(strings)}]" if len(strings) > 1 and depth == 0 and is_closed else "str"
         parts = [
             literal if (c := const_of(each)) and c.kind is str else self.render(each, depth)
             for each in sorted(

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from livetype.interp import cells, heap
+from livetype.interp import cells, heap, members
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins.registry import model
+from livetype.types import classes
 from livetype.types.arguments import Arguments
 from livetype.values.joins import union
 from livetype.values.kinds import UNKNOWN, Entries, Instance, Items, Value, options
 
-MAX_COPIED_OBJECTS = 200  # Enough for a configuration or a block of layers. Further objects stay shared.
+MAX_COPIED_OBJECTS = 200  # Enough for a block of layers. A further object stands for its copy too.
 MAX_COPIED_DEPTH = 16
 
 
 @model("copy:copy")
 def _copy(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     states = options(heap.current(cx, passed.get(0, "x") or UNKNOWN))
-    return union(shallow(cx, each) if isinstance(each, Instance) else each for each in states)
+    return union(
+        _by_its_own_rule(cx, each, "__copy__") or shallow(cx, each) if isinstance(each, Instance) else each
+        for each in states
+    )
 
 
 @model("copy:deepcopy")
@@ -26,11 +30,40 @@ def _deep_copy(cx: Interpreter, callee: Value, passed: Arguments) -> Value | Non
     return deep(cx, passed.get(0, "x") or UNKNOWN)
 
 
+def _by_its_own_rule(cx: Interpreter, state: Instance, hook: str, *passed: Value) -> Value | None:
+    """The copy of an object whose class has a say in how it is copied."""
+    if not state.cls.in_workspace:
+        return None
+    if method := members.own_method(cx, state, hook):
+        return cx.probe(method, Arguments(passed)) or UNKNOWN
+    if any(classes.users_member(cx, state.cls, each) for each in ("__reduce__", "__reduce_ex__")):
+        return Instance(state.cls, state.args)
+    return None
+
+
+def _restore(cx: Interpreter, made: Instance, state: Instance, convert: Callable[[Value], Value]) -> None:
+    """Through `__getstate__` and `__setstate__`, if its class has either."""
+    getter, setter = (
+        members.own_method(cx, state, "__getstate__"),
+        members.own_method(cx, made, "__setstate__"),
+    )
+    if not (getter or setter):
+        return
+    saved = convert(
+        (cx.probe(getter, Arguments()) or UNKNOWN) if getter else members.own_dictionary(cx, state)
+    )
+    if setter:
+        cx.probe(setter, Arguments((saved,)))
+    else:
+        cx.method(members.own_dictionary(cx, made), "update", saved)
+
+
 def shallow(cx: Interpreter, state: Instance) -> Instance:
     if state.address is None:
         return state
     made = _blank(cx, state)
     _fill(cx, made, state, lambda part: part)
+    _restore(cx, made, state, lambda part: part)
     return made
 
 
@@ -41,7 +74,7 @@ def deep(cx: Interpreter, value: Value) -> Value:
 class _DeepCopy:
     def __init__(self, cx: Interpreter) -> None:
         self._cx = cx
-        self._made: dict[object, Instance] = {}  # By the original's address, so that sharing is kept.
+        self._made: dict[object, Value] = {}  # By the original's address, so that sharing is kept.
         self._depth = 0
 
     def of(self, value: Value) -> Value:
@@ -59,9 +92,20 @@ class _DeepCopy:
             return _with_parts(state, self.of) if isinstance(state.detail, Items) else state
         if state.address not in self._made and len(self._made) < MAX_COPIED_OBJECTS:
             self._cx.recorder.steps += 1
-            made = self._made[state.address] = _blank(self._cx, state)
-            _fill(self._cx, made, state, self.of)
+            self._copy(state)
+        if state.address not in self._made:
+            for each in heap.reachable(self._cx, [state]):
+                self._cx.write((each.address, cells.MANY), 1)
         return self._made.get(state.address) or heap.handle(state)
+
+    def _copy(self, state: Instance) -> None:
+        cx = self._cx
+        if own := _by_its_own_rule(cx, state, "__deepcopy__", cx.builtin("dict", UNKNOWN, UNKNOWN)):
+            self._made[state.address] = own
+            return
+        made = self._made[state.address] = _blank(cx, state)
+        _fill(cx, made, state, self.of)
+        _restore(cx, made, state, self.of)
 
 
 def _blank(cx: Interpreter, state: Instance) -> Instance:

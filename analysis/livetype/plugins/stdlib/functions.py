@@ -6,12 +6,14 @@ from livetype.interp import heap, hooks, subscripts, wrappers
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins.registry import model
 from livetype.types.arguments import Arguments
-from livetype.values.kinds import ANY, UNKNOWN, Bound, Class, Instance, Special, Unknown, Value, text_of
+from livetype.values.kinds import UNKNOWN, Bound, Class, Instance, Special, Unknown, Value, text_of
 
 
 @model("property", "abc:abstractproperty")
 def _property(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
-    return Special("property", (passed.get(0, "fget") or UNKNOWN, passed.get(1, "fset")))
+    return Special(
+        "property", (passed.get(0, "fget") or UNKNOWN, passed.get(1, "fset"), passed.get(2, "fdel"))
+    )
 
 
 @model("functools:cached_property")
@@ -57,14 +59,6 @@ def _wrapped(cx: Interpreter, face: Value, passed: Arguments) -> Value:
 @model("functools:update_wrapper")
 def _update_wrapper(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
     return _wrapped(cx, passed.get(1, "wrapped") or UNKNOWN, passed)
-
-
-@model("functools:lru_cache", "functools:cache")
-def _cache(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
-    function = passed.get(0)
-    if function is None or (isinstance(function, Instance) and not function.cls.in_workspace):
-        return hooks.native(_cache, callee)
-    return wrappers.wrapper(function, function, cx.standard("functools", "_lru_cache_wrapper", ANY))
 
 
 @model("functools:singledispatch", "functools:singledispatchmethod")

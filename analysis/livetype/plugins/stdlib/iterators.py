@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from livetype.interp import filters, flow, folding, heap, hooks, iteration
+from livetype.interp import filters, flow, folding, heap, hooks, iteration, laziness
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
 from livetype.plugins.registry import model
@@ -44,6 +44,8 @@ def _spread(cx: Interpreter, iterable: Value) -> tuple[Sequence[Value], bool]:
 def _range(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     bounds = [number for each in passed.positional if (number := int_of(each)) is not None]
     if not 0 < len(bounds) == len(passed.positional) <= 3 or not passed.is_exact or bounds[2:] == [0]:
+        return cx.builtin("range")
+    if any(heap.is_open(cx, each) for each in passed.positional):
         return cx.builtin("range")
     numbers = range(*bounds)[: heap.MAX_ITEMS + 1]
     if len(numbers) > heap.MAX_ITEMS:
@@ -93,9 +95,15 @@ def _reversed(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None
 
 
 @model("map")
-def _map(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+def _lazy_map(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if len(passed.positional) < 2 or not passed.is_exact:
         return None
+    if cx.node is None or laziness.is_read_at_once(cx.node):
+        return _map(cx, passed)
+    return laziness.later(cx, cx.node, lambda: _map(cx, passed))
+
+
+def _map(cx: Interpreter, passed: Arguments) -> Value:
     function, spreads = passed.positional[0], [_spread(cx, each) for each in passed.positional[1:]]
     exact = all(known and len(items) <= MAX_MAPPED_ITEMS for items, known in spreads)
 
@@ -111,9 +119,9 @@ def _map(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 @model("concurrent:Executor.map", "multiprocessing:Pool.map", "multiprocessing:Pool.imap")
 def _parallel_map(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     is_pool = "Pool" in hooks.model_name(callee)
-    mapped = _map(cx, callee, Arguments(passed.positional[1 : 3 if is_pool else None]))
-    if mapped is None:
+    if len(passed.positional) < 3:
         return None
+    mapped = _map(cx, Arguments(passed.positional[1 : 3 if is_pool else None]))
     item = without_constants(iteration.some_element(cx, mapped))
     is_eager = hooks.model_name(callee).endswith("Pool.map")
     return heap.new_list(cx, [item], exact=False) if is_eager else cx.standard("typing", "Iterator", item)

@@ -112,7 +112,7 @@ def _store(cx: Interpreter, owner: Value, name: Value, value: Value) -> Value:
     return value
 
 
-@model("delattr")
+@model("delattr", "object.__delattr__")
 def _delattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
     if name := text_of(passed.get(1)):
         member_stores.delete(cx, passed.positional[0], name)
