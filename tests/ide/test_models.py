@@ -1,5 +1,7 @@
 """What the editor shows of a model that nothing calls."""
 
+import pytest
+
 from livetype.ide.diagnostics.fixes import quick_fixes
 from livetype.ide.diagnostics.reporting import diagnostics
 from livetype.ide.display.hints import inlay_hints
@@ -33,6 +35,65 @@ def test_a_clash_links_to_both_layers_and_its_fix_mends_it(live_editor):
     mended = edited(MODEL, fix.edits)
     assert "nn.Linear(128, 10)" in mended
     assert diagnostics(live_editor.analysis, live_editor.load(mended)) == []
+
+
+def two_layers(first, second, forward="self.second(self.first(x))", size="4, 8"):
+    return f"""\
+import torch
+from torch import nn
+HIDDEN = 64
+class Net(nn.Module):
+    def __init__(self, width=64):
+        super().__init__()
+        self.first = nn.{first}
+        self.second = nn.{second}
+    def forward(self, x):
+        return {forward}
+Net()(torch.zeros({size}))
+"""
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right", "old"),
+    [
+        ("Linear(HIDDEN, 64)", "Linear(128, 64)", "HIDDEN"),
+        ("Linear(2 * 32, 64)", "Linear(128, 64)", "2 * 32"),
+        ("Linear(64, 64)", "Linear(128, 64)", "64"),
+        ("Linear(out_features=64, in_features=64)", "Linear(out_features=64, in_features=128)", "64"),
+        ("Linear(out_features=64, in_features=HIDDEN)", "Linear(out_features=64, in_features=128)", "HIDDEN"),
+        ("LayerNorm([64])", "LayerNorm([128])", "64"),
+    ],
+)
+def test_a_fix_changes_the_size_that_clashes_and_names_its_layer(live_editor, wrong, right, old):
+    code = two_layers("Linear(8, 128)", wrong)
+    source = live_editor.load(code)
+    before = diagnostics(live_editor.analysis, source)
+    (fix,) = quick_fixes(live_editor.analysis, source, 0, len(code))
+    assert fix.title == f"Change '{old}' to '128' in second"
+    assert edited(code, fix.edits) == two_layers("Linear(8, 128)", right)
+    assert source.tree.text == code and diagnostics(live_editor.analysis, source) == before
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        two_layers("Linear(8, 128)", "Linear(width, 64)"),
+        two_layers("Linear(8, 128)", "Linear(*[64], 64)"),
+        two_layers("Linear(8, 64)", "Linear(64, 128)", "self.second(self.second(self.first(x)))"),
+        two_layers("Conv2d(3, 30, 1)", "Conv2d(64, 64, 1, groups=4)", size="1, 3, 8, 8"),
+    ],
+    ids=["a parameter", "unpacked", "its other call would clash", "it could not be built"],
+)
+def test_no_fix_is_offered_that_leaves_the_program_broken(live_editor, code):
+    source = live_editor.load(code)
+    assert [each.code for each in diagnostics(live_editor.analysis, source)] == ["shape-mismatch"]
+    assert quick_fixes(live_editor.analysis, source, 0, len(code)) == []
+
+
+def test_a_fix_may_bring_the_next_clash_to_light(live_editor):
+    code = two_layers("Linear(8, 128)", "Sequential(nn.Linear(64, 32), nn.Linear(16, 2))")
+    (fix,) = quick_fixes(live_editor.analysis, live_editor.load(code), 0, len(code))
+    assert fix.title == "Change '64' to '128' in second[0]"
 
 
 def test_hover_on_a_model_lists_its_layers(live_editor):

@@ -109,6 +109,7 @@ class Calls(NamedTuple):
 
     item: HierarchyItem
     places: list[Location]
+    doubt: str = ""  # If set, they may be calls of something else, and this says why.
 
 
 class Colour(NamedTuple):
@@ -146,7 +147,8 @@ class Diagnostic(NamedTuple):
     related: tuple[Related, ...] = ()
     tag: Literal["unnecessary", "deprecated"] | None = None
     severity: Literal["error", "warning"] = "error"
-    fix: Edit | None = None
+    fixes: tuple[Edit, ...] = ()  # One of these may mend it. None has been tried.
+    fix_subject: str = ""  # The layer whose argument they change.
 
 
 class QuickFix(NamedTuple):

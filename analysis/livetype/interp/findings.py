@@ -22,6 +22,8 @@ class Replacement:
     node: gast.AST
     text: str
     is_name_only: bool = False  # Of an attribute, a keyword or an import.
+    subject: str = ""  # What the node is an argument of, if that lies apart from the mistake.
+    otherwise: tuple[gast.AST, ...] = ()  # Nodes that the text may have to replace instead.
 
 
 @dataclass(frozen=True, slots=True)

@@ -81,7 +81,8 @@ def diagnostics(analysis: Analysis, source: Source, *, companion: bool = False) 
                 end,
                 related,
                 severity=finding.severity,
-                fix=_edit(tree, finding.replacement),
+                fixes=_edits(tree, finding.replacement),
+                fix_subject=finding.replacement.subject if finding.replacement else "",
             )
             if not _is_silenced(tree, diagnostic):
                 found.append(diagnostic)
@@ -112,14 +113,15 @@ def _words_lost_to_repair(tree: Tree) -> Iterator[str]:
         yield from re.findall(r"\w+", as_python_reads(tree.text if chunk is None else chunk.text))
 
 
-def _edit(tree: Tree, replacement: Replacement | None) -> Edit | None:
+def _edits(tree: Tree, replacement: Replacement | None) -> tuple[Edit, ...]:
     if replacement is None or replacement.node.chunk.tree is not tree:
-        return None
+        return ()
     node = replacement.node
     if isinstance(node, gast.alias):
         start = tree.span(node)[0]
-        return Edit(start, start + len(node.name), replacement.text)
-    return Edit(*(tree.name_span if replacement.is_name_only else tree.span)(node), replacement.text)
+        return (Edit(start, start + len(node.name), replacement.text),)
+    span = tree.name_span if replacement.is_name_only else tree.span
+    return tuple(Edit(*span(each), replacement.text) for each in (node, *replacement.otherwise))
 
 
 def _related(call: Definition, words: str = "") -> Related:

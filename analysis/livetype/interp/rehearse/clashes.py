@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
+from typing import cast
 
 import gast
 
+from livetype.index.bindings import lookup
 from livetype.interp import heap, hooks
 from livetype.interp.findings import Finding, Replacement
 from livetype.interp.interpreter import Interpreter
 from livetype.project.sources import Definition, source_of
+from livetype.syntax.nodes import walk
+from livetype.syntax.paths import ancestors
 from livetype.values.facts import Requirement
 from livetype.values.kinds import Instance, Value, fact_of, tensor_of
-from livetype.values.recipes import Recipe
+from livetype.values.recipes import Keywords, Recipe
 from livetype.worker.formulas import formula
 
 _MADE_BY = "the call that made it"
@@ -50,7 +55,7 @@ def at_layer(
         f"{message} from {origin[0]}" if origin else message,
         node,
         related=related,
-        replacement=_replacement(_making(cx, layer), clash),
+        replacement=_replacement(cx, layer, name, clash),
     )
 
 
@@ -97,11 +102,43 @@ def _is_made_with(cx: Interpreter, layer: Instance, size: int | str) -> bool:
     return size in [each.parts[0] for each in given if each.op in ("literal", "size")][1:2]
 
 
-def _replacement(making: Definition | None, clash: Requirement) -> Replacement | None:
-    call = making.node if making else None
-    if not isinstance(call, gast.Call) or formula(clash.given).symbols:
+def _replacement(cx: Interpreter, layer: Instance, name: str, clash: Requirement) -> Replacement | None:
+    """Any argument whose value is the wanted size may be the one. Only a trial can tell which."""
+    making, fact = _making(cx, layer), fact_of(heap.current(cx, layer))
+    call, recipe = making and making.node, fact and fact.recipe
+    while recipe is not None and recipe.op != "call":  # It has been changed since it was made.
+        recipe = next(recipe.inputs(), None)
+    if not isinstance(call, gast.Call) or recipe is None or formula(clash.given).symbols:
         return None
-    for each in (*call.args, *(keyword.value for keyword in call.keywords)):
-        if isinstance(each, gast.Constant) and type(each.value) is int and each.value == clash.wanted:
-            return Replacement(each, str(clash.given))
-    return None
+    positional, named = cast("tuple[tuple[Recipe, ...], Keywords]", recipe.parts[1:])
+    written = takewhile(lambda each: not isinstance(each, gast.Starred), call.args)
+    keywords = {each.arg: each.value for each in call.keywords}
+    passed = [*zip(written, positional, strict=False), *((keywords.get(key), each) for key, each in named)]
+    nodes = [
+        each
+        for node, value in passed
+        if node
+        for each in _holding(node, value, clash.wanted)
+        if _is_fixed(each)
+    ]
+    if not nodes:
+        return None
+    return Replacement(nodes[0], str(clash.given), subject=name, otherwise=tuple(nodes[1:]))
+
+
+def _holding(node: gast.AST, value: Recipe, size: int | str) -> Iterator[gast.AST]:
+    if isinstance(node, gast.Tuple | gast.List) and len(node.elts) == len(items := list(value.inputs())):
+        for each, item in zip(node.elts, items, strict=True):
+            yield from _holding(each, item, size)
+    elif value.op == "literal" and type(value.parts[0]) is int and value.parts[0] == size:
+        yield node
+
+
+def _is_fixed(node: gast.AST) -> bool:
+    """A number in place of a parameter or a field would suit this caller, and break the others."""
+    for each in walk(node):
+        if isinstance(each, gast.Name):
+            binding = lookup(node.chunk.tree, ancestors(each)[::-1], each.id)
+            if binding and binding.scope is not None:
+                return False
+    return not any(isinstance(each, gast.Attribute | gast.Subscript | gast.Call) for each in walk(node))
