@@ -114,6 +114,37 @@ def test_a_doubtful_place_is_confirmed_or_explained(tmp_path, capabilities):
         assert reply["result"]["changeAnnotations"][doubtful["annotationId"]]["needsConfirmation"]
 
 
+def test_references_and_callers_end_with_the_places_in_doubt(tmp_path):
+    files = {
+        "a_loose.py": "def total(things):\n    return things[0].cost()\n"
+        "def fetch(thing):\n    return getattr(thing, 'cost')()\n",
+        "items.py": ITEMS + ITEMS.replace("Item", "Fee"),
+        "sure.py": "from items import Fee, Item\ndef buy():\n    Item().cost()\n    Fee().cost()\n",
+    }
+    write_files(tmp_path, files)
+    with WireClient(tmp_path, CONFIRMING) as client:
+        uri, marker = client.open("items.py", files["items.py"]), "Item:\n    def |cost"
+        found = references(client, uri, marker)
+        places = [(Path(each["uri"]).name, each["range"]["start"]["line"]) for each in found]
+        assert places == [("sure.py", 2), ("a_loose.py", 1), ("a_loose.py", 3)]
+        (item,) = client.request("textDocument/prepareCallHierarchy", client.at(uri, marker))
+        callers = [each["from"] for each in client.request("callHierarchy/incomingCalls", {"item": item})]
+        assert [(each["name"], each["detail"].startswith("Possible caller.")) for each in callers] == [
+            ("buy", False),
+            ("total", True),
+            ("fetch", True),
+        ]
+        assert "annotation for 'things[0]'" in callers[1]["detail"]
+
+
+def test_references_of_a_parameter_outlast_a_doubt_that_stops_its_rename(tmp_path):
+    text = "def pay(fee): ...\ndef run(options):\n    pay(**options)\n    pay(fee=1)\nrun({'fee': 2})\n"
+    with WireClient(tmp_path, CONFIRMING) as client:
+        uri = client.open("main.py", text)
+        assert "cannot be followed" in rename(client, uri, "pay(|fee)")["error"]["message"]
+        assert [each["range"]["start"]["line"] for each in references(client, uri, "pay(|fee)")] == [3, 4]
+
+
 def defined_names(path):
     """The line, column and spelling of each function, class, parameter and attribute that it defines."""
     lines = path.read_text().split("\n")

@@ -64,12 +64,16 @@ def _expand(
         return _items(places, session, found)
     return [
         {
-            "from" if question == "incoming_calls" else "to": item,
+            "from" if question == "incoming_calls" else "to": _marked(item, calls.doubt),
             "fromRanges": [each.range for each in places.locations(calls.places)],
         }
         for calls in found
         for item in _items(places, session, [calls.item])
     ]
+
+
+def _marked(item: dict[str, object], doubt: str) -> dict[str, object]:
+    return {**item, "detail": f"Possible caller. {doubt}"} if doubt else item
 
 
 def _items(places: Places, session: Session, found: Iterable[HierarchyItem]) -> list[dict[str, object]]:

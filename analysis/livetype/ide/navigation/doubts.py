@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import gast
 
@@ -12,7 +12,6 @@ from livetype.ide.display.presentation import shorten
 from livetype.ide.navigation.occurrences import Group, enclosing_class, group_of, member_entities
 from livetype.ide.navigation.search import WorkspaceSearch
 from livetype.ide.navigation.strings import keyword_strings, unpacks_keywords
-from livetype.ide.results import RenameRefused
 from livetype.index.bindings import DEFINITIONS, FUNCTIONS, is_parameter
 from livetype.text.buffer import line_starts
 
@@ -21,8 +20,13 @@ if TYPE_CHECKING:
     from livetype.queries.analysis import Analysis
 
 
-def doubtful_uses(search: WorkspaceSearch, group: Group, name: str) -> Iterator[tuple[Target, str]]:
-    """Raises RenameRefused for a doubt that no edit could answer."""
+class Doubt(NamedTuple):
+    use: Target
+    reason: str
+    is_spelt: bool = True  # If not, the place does not hold the name, and no edit could answer the doubt.
+
+
+def doubtful_uses(search: WorkspaceSearch, group: Group, name: str) -> Iterator[Doubt]:
     analysis = search.analysis
     is_member = any(entity.is_member for entity in group.entities)
     is_global = any(entity.holder is None for entity in group.entities)
@@ -30,21 +34,23 @@ def doubtful_uses(search: WorkspaceSearch, group: Group, name: str) -> Iterator[
     for use in group.unresolved:
         place = where(use.source, use.start)
         if use.role == "string" and (is_member or is_global):
-            yield use, f"'{name}' may be named by a string at {place}."
+            yield Doubt(use, f"'{name}' may be named by a string at {place}.")
         elif use.role == "keyword" and use.call:
             may_set = is_member and _may_set(analysis, use.call, group, name)
             if may_set or (owners and _may_forward(analysis, use.call)):
                 remedy = "An annotation for what is called would settle it."
-                yield use, f"It is not known where the '{name}=' at {place} goes. {remedy}"
+                yield Doubt(use, f"It is not known where the '{name}=' at {place} goes. {remedy}")
         elif is_member and (owner := receiver(analysis, use)) is not None:
             start, end = use.source.tree.span(getattr(use.node, "value", use.node))
             written = shorten(" ".join(use.source.tree.text[start:end].split()))
             remedy = f"An annotation for '{written}', or a script or test that reaches it, would settle it."
             if use.writes or analysis.summary(owner).kind != "module":
-                yield use, f"It is not known whether the '.{name}' at {place} is this attribute. {remedy}"
+                yield Doubt(
+                    use, f"It is not known whether the '.{name}' at {place} is this attribute. {remedy}"
+                )
     for source in group.sources if owners else ():
         for key in keyword_strings(source, name):
-            yield key, f"The key '{name}' at {where(source, key.start)} may be passed as this keyword."
+            yield Doubt(key, f"The key '{name}' at {where(source, key.start)} may be passed as this keyword.")
     yield from _passed_along(search, group, owners, name)
 
 
@@ -56,9 +62,7 @@ def where(source: Source, offset: int) -> str:
     )
 
 
-def _passed_along(
-    search: WorkspaceSearch, group: Group, owners: list[Target], name: str
-) -> Iterator[tuple[Target, str]]:
+def _passed_along(search: WorkspaceSearch, group: Group, owners: list[Target], name: str) -> Iterator[Doubt]:
     """A parameter or a field may also be filled by keywords that are not written in a plain call."""
     renamed = {use.node for use in group.uses}
     for owner in owners:
@@ -75,9 +79,7 @@ def _passed_along(
                     place = where(use.source, use.start)
                     doubt = f"The call at {place} may pass '{name}' by a route that cannot be followed."
                     keyword = target_at(use.source, use.source.tree.span(each)[0]) if each.arg else None
-                    if keyword is None:
-                        raise RenameRefused(doubt)
-                    yield keyword, doubt
+                    yield Doubt(keyword or use, doubt, is_spelt=keyword is not None)
 
 
 def _may_set(analysis: Analysis, call: gast.Call, group: Group, name: str) -> bool:

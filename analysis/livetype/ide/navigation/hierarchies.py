@@ -10,7 +10,7 @@ import gast
 from livetype.ide.cursor.targets import Target, target_at, targets_named
 from livetype.ide.navigation.classes import Lineage, conforms, is_protocol
 from livetype.ide.navigation.definitions import location_of, target_definitions
-from livetype.ide.navigation.occurrences import group_of
+from livetype.ide.navigation.references import possible_uses
 from livetype.ide.navigation.search import WorkspaceSearch
 from livetype.ide.navigation.symbols import definition_kind
 from livetype.ide.results import Calls, HierarchyItem, Location
@@ -64,15 +64,18 @@ def incoming_calls(search: WorkspaceSearch, source: Source, offset: int) -> list
     if not isinstance(item.node, DEFINITIONS):
         return []
     cls = class_around(item.node)
-    callers: dict[Definition, list[Location]] = {}
+    certain: dict[Definition, Calls] = {}
+    doubtful: dict[Definition, Calls] = {}
     for node in [item.node, *([cls] if cls and item.node.name in ("__init__", "__new__") else [])]:
         target = target_at(source, source.tree.name_span(node)[0])
         is_property = definition_kind(node, cls is not None) == "property"
-        for use in group_of(search, target).probable if target else ():
-            if _is_call(use) or (is_property and isinstance(use.node, gast.Attribute)):
+        for use, doubt in possible_uses(search, target) if target else ():
+            is_fetched = use.role == "string" and (doubt or _is_result_called(use))
+            if _is_call(use) or is_fetched or (is_property and isinstance(use.node, gast.Attribute)):
                 caller = Definition(use.source, _caller(use.node))
-                callers.setdefault(caller, []).append(Location(use.source.path, use.start, use.end))
-    return [Calls(_item(caller), places) for caller, places in callers.items()]
+                calls = (doubtful if doubt else certain).setdefault(caller, Calls(_item(caller), [], doubt))
+                calls.places.append(Location(use.source.path, use.start, use.end))
+    return [*certain.values(), *doubtful.values()]
 
 
 def outgoing_calls(search: WorkspaceSearch, source: Source, offset: int) -> list[Calls]:
@@ -142,6 +145,12 @@ def _implementers(search: WorkspaceSearch, lineage: Lineage, cls: Definition) ->
 def _is_call(use: Target) -> bool:
     is_decorator = len(use.path) > 1 and use.node in getattr(use.path[-2], "decorator_list", ())
     return is_decorator or (use.call is not None and use.role != "keyword")
+
+
+def _is_result_called(use: Target) -> bool:
+    """As in `getattr(item, "cost")()`."""
+    outer = use.path[-3] if len(use.path) > 2 else None
+    return isinstance(outer, gast.Call) and outer.func is use.path[-2]
 
 
 def _caller(node: gast.AST) -> gast.AST | None:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import gast
 
 from livetype.ide.cursor.targets import Target, target_at
+from livetype.ide.navigation.doubts import doubtful_uses
 from livetype.ide.navigation.occurrences import group_of, groups_across, real_place
 from livetype.ide.navigation.search import OnProgress, WorkspaceSearch
 from livetype.ide.results import Highlight, Location
@@ -28,17 +30,32 @@ def references(
     others: Sequence[Session] = (),
     on_progress: OnProgress | None = None,
 ) -> list[Location]:
-    """`others` are the sessions of the workspace's other folders."""
+    """Those in doubt come last. `others` are the sessions of the workspace's other folders."""
     target = target_at(source, offset)
-    groups = groups_across(WorkspaceSearch(analysis, on_progress), target, others) if target else []
-    uses = [use for _, group in groups for use in group.probable]
-    if len(groups) > 1:
-        uses = list({real_place(use): use for use in uses}.values())
+    found = possible_uses(WorkspaceSearch(analysis, on_progress), target, others) if target else []
+    uses, certain = [use for use, _ in found], [use for use, doubt in found if not doubt]
     if not include_declaration:
-        declared = [use for use in uses if isinstance(use.node, DEFINITIONS) or is_parameter(use.node)]
-        declared = declared or [use for use in uses if _assigns(use)][:1]
+        declared = [use for use in certain if isinstance(use.node, DEFINITIONS) or is_parameter(use.node)]
+        declared = declared or [use for use in certain if _assigns(use)][:1]
         uses = [use for use in uses if use not in declared]
     return [Location(use.source.path, use.start, use.end) for use in uses]
+
+
+def possible_uses(
+    search: WorkspaceSearch, target: Target, others: Sequence[Session] = ()
+) -> list[tuple[Target, str]]:
+    """Every place that a rename would list. The certain ones come first, and the rest with their doubt."""
+    groups = groups_across(search, target, others, thorough=True)
+    places: dict[tuple[Path, int], tuple[Target, str]] = {
+        real_place(use): (use, "") for _, group in groups for use in group.uses
+    }
+    for theirs, group in groups:
+        for use, doubt, is_spelt in doubtful_uses(theirs, group, target.name):
+            if is_spelt:
+                places.setdefault(real_place(use), (use, doubt))
+        for use in group.probable:
+            places.setdefault(real_place(use), (use, f"The type of what has '{use.name}' is not certain."))
+    return list(places.values())
 
 
 def highlights(analysis: Analysis, source: Source, offset: int) -> list[Highlight]:

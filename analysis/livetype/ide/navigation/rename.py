@@ -67,7 +67,10 @@ def rename(
     for search, group in groups:
         _check(search, group, target.name, new_name)
         _check_within(group, source, roots)
-        places |= {real_place(use): (use, doubt) for use, doubt in doubtful_uses(search, group, target.name)}
+        for use, doubt, is_spelt in doubtful_uses(search, group, target.name):
+            if not is_spelt:
+                raise RenameRefused(doubt)
+            places[real_place(use)] = use, doubt
     places |= {real_place(use): (use, "") for _, group in groups for use in group.uses}
     doubts = [doubt for _, doubt in places.values() if doubt]
     if doubts and not may_confirm:
