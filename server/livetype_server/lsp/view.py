@@ -49,7 +49,9 @@ class Places:
                 change: types.TextEdit | types.AnnotatedTextEdit = types.TextEdit(found[1], text)
                 if edit.doubt:
                     ident = f"doubt-{len(doubts)}"
-                    doubts[ident] = types.ChangeAnnotation("May be the same name", True, edit.doubt)
+                    # VS Code shows one description for all that share a label.
+                    label = f"Doubt {len(doubts) + 1}, left as it is unless you confirm it"
+                    doubts[ident] = types.ChangeAnnotation(label, True, edit.doubt)
                     change = types.AnnotatedTextEdit(ident, found[1], text)
                 changes.setdefault(found[0], []).append(change)
         if not self._workspace.editor.versions_edits:

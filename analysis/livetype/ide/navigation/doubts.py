@@ -55,11 +55,9 @@ def doubtful_uses(search: WorkspaceSearch, group: Group, name: str) -> Iterator[
 
 
 def where(source: Source, offset: int) -> str:
-    return (
-        source.path.name
-        if source.is_notebook
-        else f"{source.path.name}:{len(line_starts(source.tree.text[:offset]))}"
-    )
+    path = source.path
+    name = f"{path.parent.name}/{path.name}" if path.stem == "__init__" else path.name
+    return name if source.is_notebook else f"{name}:{len(line_starts(source.tree.text[:offset]))}"
 
 
 def _passed_along(search: WorkspaceSearch, group: Group, owners: list[Target], name: str) -> Iterator[Doubt]:
