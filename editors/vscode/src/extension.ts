@@ -1,6 +1,7 @@
 /** The extension's entry point: the commands, and the events that concern the server. */
 
 import * as vscode from "vscode";
+import { ClosedNotebooks } from "./closedNotebooks";
 import { Interpreters } from "./interpreters";
 import { Recordings } from "./recording";
 import { Server } from "./server";
@@ -12,7 +13,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const log = vscode.window.createOutputChannel("livetype", { log: true });
   const status = new Status();
   const interpreters = new Interpreters(log);
-  const running = (server = new Server(context.extensionPath, interpreters, status, log));
+  const notebooks = new ClosedNotebooks();
+  const running = (server = new Server(context.extensionPath, interpreters, status, log, notebooks));
   const recordings = new Recordings(context.extensionPath, interpreters, () => running.settingsChanged());
 
   const findExtensions = async () => (await interpreters.findExtensions()) && running.settingsChanged();
@@ -34,6 +36,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     log,
     status,
     interpreters,
+    notebooks,
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`livetype.${name}`, run)),
     interpreters.onDidChange(() => running.settingsChanged()),
     interpreters.onDidChangeKernel((notebook) => running.kernelChanged(notebook)),

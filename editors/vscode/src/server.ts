@@ -2,11 +2,15 @@
 
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { LanguageClient, type LanguageClientOptions, State } from "vscode-languageclient/node";
+import { LanguageClient, type LanguageClientOptions, State, type WorkspaceEdit } from "vscode-languageclient/node";
+import type { ClosedNotebooks } from "./closedNotebooks";
+import { explainDoubts } from "./doubts";
 import { findHostPython } from "./hostPython";
 import { askUntilAnswered, shieldImports } from "./completion";
 import type { Interpreters } from "./interpreters";
 import type { Report, Status } from "./status";
+
+const EDITING = ["textDocument/rename", "workspace/willRenameFiles"];
 
 export class Server {
   private client: LanguageClient | undefined;
@@ -18,6 +22,7 @@ export class Server {
     private readonly interpreters: Interpreters,
     private readonly status: Status,
     private readonly log: vscode.LogOutputChannel,
+    private readonly notebooks: ClosedNotebooks,
   ) {}
 
   restart(): Promise<void> {
@@ -114,7 +119,18 @@ export class Server {
           const list = await askUntilAnswered(document, token, () => next(document, position, context, token));
           return shieldImports(list, document, position);
         },
+        sendRequest: async (type, params, token, next) => {
+          const result = await next(type, params, token);
+          if (EDITING.includes(typeof type === "string" ? type : type.method)) {
+            void explainDoubts(result as WorkspaceEdit | null);
+          }
+          return result;
+        },
+        provideRenameEdits: async (document, position, name, token, next) =>
+          this.notebooks.expect(await next(document, position, name, token)),
         workspace: {
+          willRenameFiles: async (event, next) =>
+            this.notebooks.expect(await next(event), event.files.map(({ oldUri }) => oldUri)),
           configuration: ({ items }) =>
             items.map(({ scopeUri }) => {
               const scope = scopeUri ? vscode.Uri.parse(scopeUri) : undefined;

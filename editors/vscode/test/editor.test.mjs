@@ -128,7 +128,8 @@ describe("a trusted workspace", () => {
 
   test("a rename reaches closed files and notebooks", async () => {
     const use = "from items import Item\nItem().cost(1)\n";
-    bench.write("cart.py", `${use}PATCHED = "items.Item.cost"\n`);
+    const patched = 'from unittest import mock\nmock.patch("items.Item.cost")\n';
+    bench.write("cart.py", use + patched);
     bench.write("prices.ipynb", notebook(use));
     await bench.goTo(5, 10);
     await bench.page.keyboard.press("F2");
@@ -137,7 +138,7 @@ describe("a trusted workspace", () => {
     await bench.see(".view-line", "def price");
     await bench.command("File: Save All Files");
     const renamed = use.replace("cost", "price");
-    await bench.until("the closed file", () => bench.read("cart.py") === `${renamed}PATCHED = "items.Item.price"\n`);
+    await bench.until("the closed file", () => bench.read("cart.py") === renamed + patched.replace("cost", "price"));
     await bench.until("the notebook", () => bench.read("prices.ipynb") === notebook(renamed));
   });
 
@@ -244,6 +245,87 @@ describe("a trusted workspace", () => {
     await message.waitFor({ state: "detached" });
     await bench.command("livetype: Choose Interpreter");
     await bench.see(".quick-input-widget:visible .monaco-list-row", "elsewhere (in use)");
+  });
+});
+
+describe("refactoring, with nothing saved by hand", () => {
+  const bench = window(() => ({ settings: { "livetype.interpreter": process.env.VIRTUAL_ENV } }));
+  const ROW = ".explorer-folders-view .monaco-list-row";
+  const PREVIEW = ".bulk-edit-panel .monaco-list-row";
+  const button = async (label) => (await bench.see(".monaco-dialog-box .monaco-button", label)).click();
+
+  async function move(from, to) {
+    await (await bench.see(ROW, from)).click();
+    await bench.page.keyboard.press("F2");
+    await bench.page.locator(".explorer-folders-view input").fill(to);
+    await bench.page.keyboard.press("Enter");
+  }
+
+  async function nothingIsUnsaved() {
+    const badge = bench.page.locator(".activitybar [aria-label*='unsaved file']");
+    await bench.until("no unsaved file", async () => (await badge.count()) === 0);
+  }
+
+  test("a closed notebook's import reaches the disk after a move, and after its undoing", async () => {
+    bench.write("kit/inside.ipynb", notebook("from kit.saw import TEETH"));
+    bench.write("kit/saw.py", "TEETH = 1\n");
+    bench.write("tools.py", "ONE = 1\n");
+    bench.write("work.ipynb", notebook("from tools import ONE"));
+    await bench.see(ROW, "work.ipynb");
+    await bench.open("tools.py");
+    await bench.see(STATUS, /livetype: 3\.\d+/);
+    await move("tools.py", "aids.py");
+    await button(/^OK$/);
+    await bench.until("the notebook", () => bench.read("work.ipynb") === notebook("from aids import ONE"));
+    await nothingIsUnsaved();
+    await (await bench.see(ROW, "aids.py")).click();
+    await bench.page.keyboard.press("Control+Z");
+    await bench.until("the old import", () => bench.read("work.ipynb") === notebook("from tools import ONE"));
+    await nothingIsUnsaved();
+  });
+
+  test("so does that of a notebook in the folder that moves", async () => {
+    await move("kit", "box");
+    await button(/^OK$/);
+    await bench.until("the folder", () => fs.existsSync(path.join(bench.project, "box")));
+    await bench.until("the notebook", () => bench.read("box/inside.ipynb") === notebook("from box.saw import TEETH"));
+    await nothingIsUnsaved();
+    assert.ok(!fs.existsSync(path.join(bench.project, "kit")));
+  });
+
+  test("a rename's preview says which places it leaves, and why", async () => {
+    const classes = "class Item:\n    def cost(self): ...\nclass Fee:\n    def cost(self): ...\n";
+    const loose = "def total(things):\n    return things[0].cost()\n";
+    bench.write("loose.py", loose);
+    bench.write("prices.ipynb", notebook("from items import Item\nItem().cost()"));
+    await bench.create("items.py", classes);
+    await bench.goTo(2, 10);
+    await bench.page.keyboard.press("F2");
+    await bench.page.locator(".rename-box input:visible").fill("price");
+    await bench.page.keyboard.press("Enter");
+    await bench.see(PREVIEW, "loose.py");
+    const notice = await bench.see(".notification-list-item", "1 row of the preview is unticked");
+    assert.match(await notice.innerText(), /annotation for 'things\[0\]'/);
+    await notice.locator(".monaco-button", { hasText: "Group Rows by Reason" }).click();
+    await bench.see(PREVIEW, /left as it is unless you confirm it.*loose\.py:2/);
+    await bench.page.screenshot({ path: "test-results/preview.png" });
+    await (await bench.see(".bulk-edit-panel .monaco-button", "Apply")).click();
+    await bench.until("the notebook", () => bench.read("prices.ipynb").includes("Item().price()"));
+    assert.equal(bench.read("loose.py"), loose);
+  });
+
+  test("a move leaves a file's name in a string, and says what it cannot mend", async () => {
+    bench.write("config.py", "import json\n");
+    bench.write("reader.ipynb", notebook("import config\nopen('config.json')"));
+    await bench.see(ROW, "reader.ipynb");
+    await move("config.py", "settings.py");
+    await button("Show Preview");
+    await bench.see(".notification-list-item", "'config.json' at reader.ipynb");
+    await (await bench.see(".bulk-edit-panel .monaco-button", "Apply")).click();
+    const expected = notebook("import settings\nopen('config.json')");
+    await bench.until("the notebook", () => bench.read("reader.ipynb") === expected);
+    await move("settings.py", "my-settings.py");
+    await bench.see(".notification-list-item", "no import can spell");
   });
 });
 
