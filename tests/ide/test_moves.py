@@ -253,3 +253,15 @@ def test_an_entry_point_that_is_left_behind_is_told(tmp_path):
 def test_a_listed_submodule_is_renamed_for_those_who_star_import_it(tmp_path):
     assert move(tmp_path, "pkg/a.py", "pkg/b.py", LISTED.replace("*", "*\na.X")) == ([], [])
     assert failure(tmp_path) == ""
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'def test_it(monkeypatch):\n    monkeypatch.setattr("config.db", 2)',
+        'from django.urls import include\ninclude("config")',
+    ],
+)
+def test_a_library_that_imports_a_string_is_known(tmp_path, code):
+    assert move(tmp_path, "config.py", "settings.py", f"#- test_it.py\n{code}{CONFIG}") == ([], [])
+    assert (tmp_path / "test_it.py").read_text() == code.replace("config", "settings") + "\n"
