@@ -105,7 +105,7 @@ def _is_made_with(cx: Interpreter, layer: Instance, size: int | str) -> bool:
 def _replacement(cx: Interpreter, layer: Instance, name: str, clash: Requirement) -> Replacement | None:
     """Any argument whose value is the wanted size may be the one. Only a trial can tell which."""
     making, fact = _making(cx, layer), fact_of(heap.current(cx, layer))
-    call, recipe = making and making.node, fact and fact.recipe
+    call, recipe = making.node if making else None, fact.recipe if fact else None
     while recipe is not None and recipe.op != "call":  # It has been changed since it was made.
         recipe = next(recipe.inputs(), None)
     if not isinstance(call, gast.Call) or recipe is None or formula(clash.given).symbols:
