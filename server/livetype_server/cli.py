@@ -24,6 +24,18 @@ class CannotRun(Exception):
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    try:
+        return _run(arguments)
+    except KeyboardInterrupt:
+        if arguments.command != "record":
+            # The analysis runs on, and would go on printing while Python shuts down.
+            if sys.stderr.isatty():
+                os.write(sys.stderr.fileno(), b"\n")
+            os._exit(_INTERRUPTED)
+        return _INTERRUPTED
+
+
+def _run(arguments: argparse.Namespace) -> int:
     command = importlib.import_module(f"livetype_server.commands.{arguments.command}")
     if arguments.command == "server":
         command.run()
@@ -43,13 +55,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             status = _PIPE_CLOSED
 
-    try:
-        if arguments.command == "record":
-            run()
-        else:
-            start_deep_thread(run).join()
-    except KeyboardInterrupt:
-        return _INTERRUPTED
+    if arguments.command == "record":
+        run()
+    else:
+        start_deep_thread(run).join()
     return status
 
 

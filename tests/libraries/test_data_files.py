@@ -405,7 +405,8 @@ def test_the_setting_turns_it_off_and_the_cache_holds_no_data(tmp_path):
     for path in cache.rglob("replies.sqlite"):
         with closing(sqlite3.connect(path)) as store:
             stored += b"".join(zlib.decompress(row) for (row,) in store.execute("SELECT reply FROM replies"))
-    assert b"unit price" in stored
-    assert b"token" in stored
+    assert b"read_csv" in stored
+    assert b"unit price" not in stored
+    assert b"token" not in stored
     assert SECRET.encode() not in stored
     assert base64.b64encode(SALES.encode()) not in stored

@@ -208,6 +208,15 @@ def test_bytecode_is_kept_only_for_what_the_environment_lacks(tmp_path):
     assert len(list(site.rglob("*.pyc"))) == 1
 
 
+def test_an_edit_to_a_listed_package_is_seen_whatever_its_size_and_time(python, tmp_path):
+    write_files(root := tmp_path / "project", {"own.py": "A = 1\n"})
+    options = {"workspace_roots": [root], "import_packages": ["own"]}
+    for value in (1, 2):
+        (root / "own.py").write_text(f"A = {value}\n")
+        os.utime(root / "own.py", (1000, 1000))
+        assert session(python, tmp_path / "cache", "own.A", **options)[0] == value
+
+
 def test_doctor_reports_the_guards_of_a_real_worker(python, tmp_path):
     checkup = examine(inspect_interpreter(python), cache_folder=tmp_path)
     assert (checkup.problem, checkup.cache_is_writable) == ("", True)

@@ -6,13 +6,17 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from livetype.live.distributions import installed_version
+from livetype.live.pool import LiveOracle
 from livetype.project import environments_probe
 from livetype.project.environments import find_interpreter, inspect_interpreter, list_interpreters
-from support.environments import make_environment, site_packages, write_files
+from support.environments import SETTLE, make_environment, named, site_packages, write_files
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="lays out environments as on POSIX")
 
@@ -168,6 +172,79 @@ def test_an_environment_from_the_repository_runs_only_when_chosen(root, home, tm
     assert not (tmp_path / "ran").exists()
     find_interpreter(root, str(prefix))
     assert (tmp_path / "ran").exists()
+
+
+def plant(folder, tmp_path, name="python"):
+    write_files(folder, {name: f"#!/bin/sh\n: > '{tmp_path}/ran'\n"})
+    (folder / name).chmod(0o755)
+
+
+@pytest.mark.parametrize(
+    "way",
+    ["venv", "conda", "pixi", "link", "path", "home", "linked home", "sibling home", "own git", "command"],
+)
+def test_a_program_from_an_archive_is_not_started(root, tmp_path, monkeypatch, way):
+    prefix = root / {"conda": ".conda", "pixi": ".pixi/envs/default", "link": "x", "command": "python3"}.get(
+        way, ".venv"
+    )
+    plant(prefix / "bin", tmp_path)
+    plant(root / "tools", tmp_path)
+    homes = {"home": root / "tools", "linked home": tmp_path / "alias", "sibling home": root / "tools"}
+    write_files(
+        prefix,
+        {"conda-meta/history" if way in ("conda", "pixi") else "pyvenv.cfg": f"home = {homes.get(way)}"},
+    )
+    (tmp_path / "alias").symlink_to(root / "tools")
+    if way == "link":
+        (root / ".venv").symlink_to("x")
+    elif way == "path":
+        monkeypatch.setenv("PATH", str(root / "tools"), prepend=os.pathsep)
+    elif way == "own git":
+        git(root, "init")
+    elif way == "command":
+        (tmp_path / "tools/python3").symlink_to(os.path.realpath(sys.executable))
+        assert found(root, "python3") is not None
+    elif way == "sibling home":
+        monkeypatch.chdir(root)
+        (root := root / "service").mkdir()
+        prefix = prefix.rename(root / ".venv")
+    refused = []
+    find_interpreter(root, None, on_refusal=refused.append)
+    assert not (tmp_path / "ran").exists()
+    if way != "command":
+        assert refused[0].resolve() == (prefix / "bin/python").resolve()
+        find_interpreter(root, None, is_vouched_for=True)
+        assert (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("change", ["none", "script", "path file", "system packages"])
+def test_a_venv_works_through_its_base_interpreter(root, tmp_path, change):
+    where = "import sys, sysconfig\nPREFIX = sys.prefix\nSITE = sysconfig.get_path('purelib')\n"
+    python = make_environment(root / ".venv", {"where.py": where})
+    if change == "system packages":
+        settings = root / ".venv/pyvenv.cfg"
+        settings.write_text(settings.read_text().replace("= false", "= true"))
+    expected = inspect_interpreter(python)
+    if change == "script":
+        python.unlink()
+        plant(python.parent, tmp_path)
+    elif change == "path file":  # Python reads it beside the name that it was started by.
+        mark = f"open({str(tmp_path / 'ran')!r}, 'w')"
+        write_files(python.parent, {"python._pth": ".\n", "encodings/__init__.py": mark})
+    interpreter = find_interpreter(root, None)
+    assert interpreter == replace(
+        expected, fingerprint=interpreter.fingerprint, base_executable=Path(sys.executable).resolve()
+    )
+    with closing(LiveOracle(interpreter, workspace_roots=[root])) as oracle:
+        seen = [oracle.value(named(f"where.{name}"), SETTLE).literal[0] for name in ("PREFIX", "SITE")]
+    assert seen == [str(root / ".venv"), str(site_packages(root / ".venv"))]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_users_own_pythons_serve_a_script_in_the_home_folder(home, monkeypatch):
+    make_environment(home / "tools")
+    monkeypatch.setenv("PATH", str(home / "tools/bin"))
+    assert find_interpreter(home, None).program == home / "tools/bin/python3"
 
 
 def test_an_ignored_environment_in_a_repository_is_used_if_trusted(root):

@@ -2,13 +2,17 @@
 
 import os
 import random
+import signal
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 
 from livetype_server import cli
 from livetype_server.commands import checking, kept_outcomes
 from livetype_server.commands.terminal import Console
+from support.environments import is_running, wait_until
 from support.wire_client import COMMAND
 
 FILES = {
@@ -73,6 +77,81 @@ def test_a_file_that_is_saved_by_renaming_is_checked_again(tmp_path):
     after = check(folder, "--untrusted")
     assert after[0].startswith("main.py:4:")
     assert check(folder, "--untrusted") == (*after[:2], False)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("main.py", "area(1)", "arae(1)"),
+        ("helpers.py", "(width)", "(w,dth)"),
+        ("data/shapes.py", "SIDE", "SIZE"),
+    ],
+)
+def test_an_edit_that_keeps_the_size_and_the_time_is_seen(tmp_path, name, old, new):
+    more = {"data/shapes.py": "SIDE = 1\n", "optional.py": "from data import shapes\nshapes.SIDE\n"}
+    folder = project(tmp_path, FILES | more)
+    assert check(folder, "--untrusted")[1:] == (0, True)
+    assert check(folder, "--untrusted")[1:] == (0, False)
+    before = (file := folder / name).stat()
+    file.write_text(file.read_text().replace(old, new))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert check(folder, "--untrusted")[1] == 1
+
+
+def test_a_settings_file_that_appears_above_the_checked_folder_is_seen(tmp_path):
+    folder = project(tmp_path, {"inner/main.py": "nowhere\n"}) / "inner"
+    assert [check(folder, "--untrusted")[1:] for _ in range(3)][::2] == [(1, True), (1, False)]
+    project(tmp_path, {"pyproject.toml": "[tool.livetype]\nignore = ['undefined-name']\n"})
+    assert check(folder, "--untrusted")[1] == 0
+
+
+needs_processes = pytest.mark.skipif(
+    not hasattr(os, "sched_getaffinity") or len(os.sched_getaffinity(0)) < 2,
+    reason="needs Linux and two cores",
+)
+
+
+def children(pid):
+    return [
+        int(each)
+        for file in Path(f"/proc/{pid}/task").glob("*/children")
+        for each in file.read_text().split()
+    ]
+
+
+@needs_processes
+@pytest.mark.parametrize("is_early", [True, False])
+@pytest.mark.parametrize(("number", "status"), [("SIGINT", 130), ("SIGTERM", -15), ("SIGKILL", -9)])
+def test_a_shared_check_ends_whole_and_in_silence(tmp_path, number, status, is_early):
+    slow = "".join(f"def f{n}(a):\n    return [str(b) for b in range(a)]\nf{n}({n})\n" for n in range(20_000))
+    files = {f"m{n:02}.py": "nowhere\n" if n == 0 else "" for n in range(16)}
+    folder = project(tmp_path, files | {"m14.py": slow, "m15.py": slow})
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(
+        [*COMMAND, "check", "--untrusted"],
+        cwd=folder,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **pipes,
+    ) as process:
+        wait_until(lambda: len(children(process.pid)) >= 2)
+        if not is_early:
+            process.stdout.readline()
+            time.sleep(0.5)
+        started = children(process.pid)
+        (os.killpg if number == "SIGINT" else os.kill)(process.pid, getattr(signal, number))
+        assert (process.communicate(timeout=10)[1], process.returncode) == ("", status)
+    wait_until(lambda: not any(map(is_running, started)), 5)
+
+
+@needs_processes
+def test_a_shared_check_imports_nothing_from_the_current_folder(tmp_path):
+    names = ("multiprocessing", "pickle", "signal", "random", "queue", "threading", "struct", "socket")
+    files = {f"{name}.py": f"open({str(tmp_path / 'ran')!r}, 'w')\n" for name in names}
+    folder = project(tmp_path, files | {f"m{n}.py": "" for n in range(8)})
+    command = [COMMAND[0], "-P", *COMMAND[1:], "check", "--untrusted"]  # As the installed command starts.
+    assert subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
+    assert not (tmp_path / "ran").exists()
 
 
 # Each file is a list of places, and each place has several forms. The first forms make a correct program.

@@ -6,7 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.wire_client import PULLING, WireClient
+import pytest
+
+from support.wire_client import COMMAND, PULLING, WireClient
 
 WITH_STATUS = {**PULLING, "experimental": {"livetypeStatus": True}, "workspace": {"configuration": True}}
 
@@ -84,6 +86,46 @@ def test_a_script_uses_the_environment_that_uv_made_for_it(tmp_path):
         assert not (tmp_path / "ran").exists()
         configure(client, features={"scriptEnvironment": False})
         assert client.codes(uri) == ["missing-import"]
+
+
+def missing_in_check(root, env):
+    env = {name: value for name, value in env.items() if name != "PYTEST_CURRENT_TEST"}
+    done = subprocess.run([*COMMAND, "check", "--format=json"], cwd=root, env=env, capture_output=True)
+    return [each["path"] for each in json.loads(done.stdout) if each["code"] == "missing-import"]
+
+
+@pytest.mark.parametrize("way", ["UV_CACHE_DIR", "uv.toml", "UV_CONFIG_FILE"])
+def test_check_finds_a_scripts_environment_wherever_the_user_keeps_uvs_cache(tmp_path, way):
+    (root := tmp_path / "project").mkdir()
+    (settings := tmp_path / "config/uv/uv.toml").parent.mkdir(parents=True)
+    settings.write_text(f"cache-dir = '{tmp_path / 'uv'}'\n")
+    tools = Path(sys.executable).parent
+    env = {name: value for name, value in os.environ.items() if not name.startswith("UV_")}
+    env["PATH"] = f"{tools}{os.pathsep}{os.environ['PATH']}"
+    env |= {"XDG_CONFIG_HOME": str(tmp_path / "config")} if way == "uv.toml" else {}
+    env |= {way: str(tmp_path / "uv" if way == "UV_CACHE_DIR" else settings)} if way.isupper() else {}
+    for name in ("a.py", "job.py", "z.py"):
+        header = "# /// script\n# dependencies = []\n# ///\n" * (name == "job.py")
+        (root / name).write_text(f"{header}import gadget\n")
+    assert missing_in_check(root, env) == ["a.py", "job.py", "z.py"]
+    sync = [tools / "uv", "sync", "--offline", "--python", sys.executable, "--script", "job.py"]
+    subprocess.run(sync, cwd=root, env=env, check=True)
+    (site,) = (tmp_path / "uv").glob("environments-v*/*/lib/*/site-packages")
+    (site / "gadget.py").write_text("")
+    assert missing_in_check(root, env) == ["a.py", "z.py"]
+
+
+def test_check_uses_a_notebooks_kernel(tmp_path, make_environment):
+    (named := make_environment(tmp_path / "named")).install("gadget", "")
+    (spec := tmp_path / "jupyter/kernels/study/kernel.json").parent.mkdir(parents=True)
+    spec.write_text(json.dumps({"argv": [str(named.python)]}))
+    (root := tmp_path / "project").mkdir()
+    for name in ("study", "python3"):
+        cells = [{"cell_type": "code", "source": "import gadget"}]
+        notebook = {"cells": cells, "metadata": {"kernelspec": {"name": name}}, "nbformat": 4}
+        (root / f"{name}.ipynb").write_text(json.dumps(notebook))
+    env = {**os.environ, "JUPYTER_DATA_DIR": str(tmp_path / "jupyter")}
+    assert missing_in_check(root, env) == ["python3.ipynb"]
 
 
 def test_an_interpreter_problem_leads_with_its_reason_and_is_taken_back(tmp_path):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from livetype.live.cache import default_cache_folder
+from livetype.live.cache import default_cache_folder, tidy
 from livetype.live.oracle import NoOracle
 from livetype.live.pool import LiveOracle
 from livetype.program.program import Program
@@ -52,14 +52,17 @@ class Session:
         settings: Settings | None = None,
         *,
         trusted: bool = True,
+        is_vouched_for: bool = False,  # The user has said so, where `trusted` only assumes it.
         events: Events | None = None,
         cache_folder: Path | None = None,
     ) -> None:
         self.root = root
         self.trusted = trusted
+        self._is_vouched_for = is_vouched_for
         self._given = settings or Settings()
         self._events = events or Events()
-        self._cache_folder = cache_folder
+        self._cache_folder = cache_folder or default_cache_folder()
+        tidy(self._cache_folder)
         self._open_texts: dict[Path, str] = {}
         self.interpreter_problem = ""  # Why there is none, for the user.
         self.settings, self.interpreter = self._discover()
@@ -86,6 +89,13 @@ class Session:
         return not isinstance(self.oracle, LiveOracle) or not (
             self.oracle.has_missed_answers or self.settings.import_packages
         )
+
+    @property
+    def has_read_data(self) -> bool:
+        return isinstance(self.oracle, LiveOracle) and self.oracle.read_data.is_any
+
+    def may_be_from_data(self, name: str) -> bool:
+        return isinstance(self.oracle, LiveOracle) and self.oracle.read_data.may_be_named(name)
 
     def has_library_file(self, path: Path) -> bool:
         """It is installed in this session's environment, or is one of the bundled stubs."""
@@ -179,7 +189,16 @@ class Session:
                 for code in settings.ignore
                 if code not in CODES
             )
-        interpreter = find_interpreter(self.root, settings.interpreter or None, trusted=self.trusted)
+        interpreter = find_interpreter(
+            self.root,
+            settings.interpreter or None,
+            trusted=self.trusted,
+            is_vouched_for=self._is_vouched_for,
+            on_refusal=lambda executable: problems.append(
+                "The project's Python may have come with the code, so it was not started. "
+                f"To use it, activate it or choose it as the interpreter: {executable}"
+            ),
+        )
         is_lacking = interpreter is None and self.trusted
         self.interpreter_problem = _why_unusable(settings.interpreter, self.root) if is_lacking else ""
         if is_lacking and self._events.tells_of_interpreter:
@@ -191,6 +210,7 @@ class Session:
     def _build(self) -> None:
         roots = [self.root] if self.root else []
         extra = extra_paths(self.root, self.settings.extra_paths)
+        self.project = Project(roots, self.interpreter, extra)
         self.oracle = NoOracle()
         if self.interpreter and self.trusted and self.settings.live:
             self.oracle = LiveOracle(
@@ -200,15 +220,16 @@ class Session:
                 rehearse_packages=self.settings.rehearse_packages,
                 import_packages=self.settings.import_packages,
                 cache_folder=self._cache_folder,
+                is_spelt=self.project.spells,
                 on_arrival=self._events.arrival,
                 on_loading=self._events.loading,
                 on_notice=self._events.notice,
             )
-        self.project = Project(roots, self.interpreter, extra)
+            self.project.note_data = self.oracle.read_data.note
         self.project.data_files.is_on = (
             isinstance(self.oracle, LiveOracle) and self.settings.rehearsal and self.settings.data_files
         )
-        program = Program(self.project, self.oracle, self._cache_folder or default_cache_folder())
+        program = Program(self.project, self.oracle, self._cache_folder)
         self.analysis = RecordedAnalysis(
             self.project, self.oracle, program, Shelf(roots, self._events.notice)
         )

@@ -1,4 +1,4 @@
-"""livetype's folder on disk: where it is, how it is kept small, and how it is emptied."""
+"""livetype's folder on disk: where it is, and how it is kept private, kept small and emptied."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import os
 import shutil
+import stat
 import sys
 import time
 from collections.abc import Iterator
@@ -20,6 +21,9 @@ FACTS, BYTECODE, INTERPRETERS, CHECKS, SCRATCH = _SECTIONS
 _PRUNE_EVERY_SECONDS = 3600
 # A worker removes its scratch folder, unless it was killed along with the server.
 _ABANDONED_SECONDS = 24 * 3600
+# Each unit holds this file. One without it is another release's, and may hold something from a data file.
+_FORMAT_MARK = "format-2"
+NOT_FOR_OTHERS = 0o077
 
 
 def default_cache_folder() -> Path:
@@ -38,8 +42,62 @@ def digest(*parts: object) -> str:
 
 def claim(unit: Path) -> None:
     """Make a unit's folder if need be, and mark it as just used. Raises OSError."""
-    unit.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_folder(unit)
+    touch(unit / _FORMAT_MARK)
     os.utime(unit)
+
+
+def make_folder(folder: Path) -> None:
+    """With those above it, for its owner only. Raises OSError."""
+    if not folder.parent.exists() and folder != folder.parent:
+        make_folder(folder.parent)
+    folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def touch(file: Path) -> None:
+    """Make a file for its owner only, unless it is there. Raises OSError."""
+    if not file.exists():  # Closing it would release SQLite's locks on it.
+        file.touch(mode=0o600)
+
+
+def write(file: Path, content: bytes) -> None:
+    """A file of a unit. Raises OSError."""
+    claim(file.parent)
+    touch(file)
+    file.write_bytes(content)
+
+
+def hold(scratch: Path) -> contextlib.ExitStack:
+    """Keep `tidy` from a scratch folder until the result is closed, or this process ends. Raises OSError."""
+    held = contextlib.ExitStack()
+    if sys.platform != "win32":
+        import fcntl
+
+        with held:
+            descriptor = os.open(scratch, os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return held.pop_all()
+    return held
+
+
+def tidy(folder: Path) -> None:
+    """Delete what other releases and killed workers have left, and close the rest to other users."""
+    folder = Path(os.path.realpath(folder))
+    shallow = [folder, *_entries(folder)]
+    for unit in _units(folder):
+        entries = _entries(unit)  # While it is empty, another process may be making it.
+        if entries and unit.parent.name != SCRATCH and unit / _FORMAT_MARK not in entries:
+            shutil.rmtree(unit, ignore_errors=True)
+        elif entries and unit.parent.name == SCRATCH and sys.platform != "win32":
+            with contextlib.suppress(OSError), hold(unit):
+                shutil.rmtree(unit, ignore_errors=True)
+        shallow += [unit, *entries]
+    if sys.platform != "win32" and any(_mode(each) & NOT_FOR_OTHERS for each in shallow):
+        for path in (folder, *_all_under(folder)):
+            if (mode := _mode(path)) & NOT_FOR_OTHERS:
+                with contextlib.suppress(OSError):
+                    path.chmod(mode & ~NOT_FOR_OTHERS)
 
 
 def cache_size(folder: Path | None = None) -> int:
@@ -69,13 +127,34 @@ def prune_if_due(folder: Path) -> None:
     marker = folder / "pruned"
     if _age(marker) > _PRUNE_EVERY_SECONDS:
         with contextlib.suppress(OSError):
-            marker.touch()
+            marker.touch(mode=0o600)
             prune(folder)
 
 
 def _units(folder: Path) -> Iterator[Path]:
     for section in _SECTIONS:
-        yield from (folder / section).glob("*")
+        yield from _entries(folder / section)
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return list(folder.iterdir())
+    except OSError:
+        return []
+
+
+def _all_under(folder: Path) -> Iterator[Path]:
+    for parent, folders, files in os.walk(folder):
+        yield from (Path(parent, name) for name in (*folders, *files))
+
+
+def _mode(path: Path) -> int:
+    """Nothing for a link, since what it leads to is not ours."""
+    try:
+        mode = path.lstat().st_mode
+    except OSError:
+        return 0
+    return 0 if stat.S_ISLNK(mode) else stat.S_IMODE(mode)
 
 
 def _age(path: Path) -> float:

@@ -17,3 +17,11 @@ class Environment:
     site_paths: tuple[Path, ...]  # The site-packages folders, and the paths that their .pth files add.
     builtin_modules: frozenset[str]
     fingerprint: str  # Changes when the interpreter or any installed version does.
+    base_executable: Path | None = (
+        None  # Started in place of `executable`, which may have come with the code.
+    )
+
+    @property
+    def program(self) -> Path:
+        """The only one that may be started."""
+        return self.base_executable or self.executable

@@ -40,6 +40,7 @@ class Inquiry:
     kind: Kind
     recipe: Recipe
     is_urgent: bool = False
+    is_private: bool = False  # It may hold something from a data file, so its reply stays off the disk.
     is_owed: bool = False  # Somebody was told `Pending`, and must hear when the answer comes.
     deaths: int = 0
     answer: Answer | None = None

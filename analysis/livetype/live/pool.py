@@ -15,6 +15,7 @@ from livetype.live import cache, distributions
 from livetype.live.decoding import DAMAGE, Answer, Kind, read_answer
 from livetype.live.environment import Environment
 from livetype.live.lane import Inquiry, Lane
+from livetype.live.read_data import ReadData, items_in
 from livetype.live.sandbox import GUARDS, Limits, Sandbox
 from livetype.live.store import ReplyStore
 from livetype.values import recipes
@@ -33,7 +34,7 @@ from livetype.worker.rehearsal.support import all_libraries
 
 _log = logging.getLogger(__name__)
 
-# Between this many answers and twice as many stay in memory. The rest come back from the store.
+# Between this many answers and twice as many stay in memory. The rest come from the store or a worker.
 REMEMBERED_ANSWERS = 4096
 # A keystroke may be waiting for this thread to notice that it should stop.
 _POLL_SECONDS = 0.001
@@ -64,6 +65,7 @@ class LiveOracle:
         rehearse_packages: Iterable[str] = (),
         import_packages: Iterable[str] = (),
         cache_folder: Path | None = None,
+        is_spelt: Callable[[str], bool] = lambda text: False,  # Whether the user's code holds a text.
         on_arrival: Callable[[], object] = _ignore,
         on_loading: Callable[[str, bool], object] = _ignore,
         on_notice: Callable[[str], object] = _ignore,
@@ -92,12 +94,18 @@ class LiveOracle:
         self._lanes: dict[str, Lane] = {}
         self._retry_at = 0.0
         self._is_closed = False
+        self.read_data = ReadData(is_spelt)
         self.arrivals = 0
         self.workers_started = 0
         self.guards_in_force: Mapping[str, str] | None = None  # Known once a worker has started.
 
     def value(self, recipe: Recipe, deadline: Deadline) -> Fact | CallbackNeeded | Failed | Pending:
-        return cast("Fact | CallbackNeeded | Failed | Pending", self._ask("value", recipe, deadline))
+        if recipe.op == "read":
+            self.read_data.note()
+        answer = self._ask("value", recipe, deadline)
+        if recipe.op == "read" and isinstance(answer, Fact):
+            self.read_data.note(items_in(answer))
+        return cast("Fact | CallbackNeeded | Failed | Pending", answer)
 
     def members(self, recipe: Recipe, deadline: Deadline) -> Mapping[str, MemberKind] | Failed | Pending:
         return cast("Mapping[str, MemberKind] | Failed | Pending", self._ask("members", recipe, deadline))
@@ -155,7 +163,8 @@ class LiveOracle:
             if answer is not None:
                 return answer
             deadline.check()
-            question = Inquiry(kind, recipe, is_urgent=deadline.until is not None)
+            is_private = self.read_data.may_be_in(recipe)
+            question = Inquiry(kind, recipe, is_urgent=deadline.until is not None, is_private=is_private)
             with self._lock:
                 if self._is_closed or time.monotonic() < self._retry_at:
                     return _UNAVAILABLE
@@ -239,9 +248,10 @@ class LiveOracle:
             answer = read_answer(question.kind, reply, question.recipe)
         except DAMAGE as error:
             answer = Failed("crashed", f"The reply could not be read: {error!r}")
-        if not isinstance(answer, Failed) or answer.reason not in _PASSING:
+        is_lasting = not isinstance(answer, Failed) or answer.reason not in _PASSING
+        if is_lasting and not question.is_private:
             self._store.put(_store_key(question.kind, question.recipe), reply)
-        elif answer.reason == "crashed":
+        elif isinstance(answer, Failed) and answer.reason == "crashed":
             _log.error("The worker failed on %r: %s", question.recipe, answer.message)
         self._settle(question, answer)
 

@@ -10,7 +10,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,27 +42,31 @@ class WorkerProcess:
 
     def __init__(self, sandbox: Sandbox, *, is_background: bool = False) -> None:
         self._known: set[str] = set()
-        bytecode = _claimed(
-            sandbox.cache_folder / cache.BYTECODE / cache.digest(str(sandbox.interpreter.prefix))
-        )
+        unit = sandbox.cache_folder / cache.BYTECODE / cache.digest(str(sandbox.interpreter.prefix))
+        bytecode = _made(unit, cache.claim)
         settings = {**sandbox.settings(bytecode), "is_background": is_background}
-        parent = _claimed(sandbox.cache_folder / cache.SCRATCH)
+        parent = _made(sandbox.cache_folder / cache.SCRATCH, cache.make_folder)
         self._scratch = Path(tempfile.mkdtemp(prefix="livetype-", dir=parent))
+        self._held = contextlib.ExitStack()
+        with contextlib.suppress(OSError):  # A file system with no locks, where none is tidied away either.
+            self._held = cache.hold(self._scratch)
         try:
             self._errors = tempfile.TemporaryFile(dir=parent)  # noqa: SIM115
             # `-S` keeps `.pth` files from running until the guards are up.
             self._process = subprocess.Popen(
-                [sandbox.interpreter.executable, "-S", "-s", "-B", WORKER_FOLDER / "__main__.py"],
+                [sandbox.interpreter.program, "-S", "-s", "-B", WORKER_FOLDER / "__main__.py"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._errors,
                 cwd=self._scratch,
                 env=sandbox.environment(self._scratch),
                 start_new_session=sys.platform != "win32",  # No terminal to read, and no Ctrl-C.
+                umask=-1 if sys.platform == "win32" else cache.NOT_FOR_OTHERS,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         except OSError:
             shutil.rmtree(self._scratch, ignore_errors=True)
+            self._held.close()
             raise
         self.pid = self._process.pid
         self._write(json.dumps(settings))
@@ -124,11 +128,12 @@ class WorkerProcess:
             self._process.stdin.close()
         self._errors.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
+        self._held.close()
 
 
-def _claimed(folder: Path) -> Path | None:
+def _made(folder: Path, make: Callable[[Path], None]) -> Path | None:
     try:
-        cache.claim(folder)
+        make(folder)
     except OSError:
         return None
     return folder if os.access(folder, os.W_OK) else None

@@ -71,7 +71,7 @@ class Sandbox:
             self.guards,
             self._chosen_environment,
             [path.read_bytes() for path in sorted(WORKER_FOLDER.rglob("*.py"))],
-            [_stamps(Path(path)) for path in self._listed_packages.values()],
+            [_texts(Path(path)) for path in self._listed_packages.values()],
             # The workspace matters only where it hides something that could be imported.
             [root for root in self.workspace_roots if self._hides_installed_code(root)],
         )
@@ -113,7 +113,7 @@ class Sandbox:
         return found
 
     def environment(self, scratch: Path) -> dict[str, str]:
-        folders = [self.interpreter.executable.parent]
+        folders = [self.interpreter.program.parent]
         if sys.platform == "win32":  # Conda's libraries are found through PATH.
             folders += [self.interpreter.prefix / "Library/bin", windows_folder() / "System32"]
         return {
@@ -148,7 +148,7 @@ class Sandbox:
         }
         libraries = [*interpreter.stdlib_paths, *installed, *filter(is_apart, stores), WORKER_FOLDER]
         # `site` reads the first, wherever it is, and `platform` reads the second.
-        system = [str(interpreter.prefix / "pyvenv.cfg"), str(interpreter.executable)]
+        system = [str(interpreter.prefix / "pyvenv.cfg"), str(interpreter.program)]
         system += [*system_paths(), *combined().system_paths]
         searched = map(Path, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))
         system += [str(path) for path in searched if path.is_absolute() and is_apart(path)]
@@ -160,6 +160,7 @@ class Sandbox:
             "guards": self.guards,
             "limits": asdict(self.limits),
             "bytecode": bytecode and str(bytecode),
+            "venv": interpreter.base_executable and [str(interpreter.executable), str(interpreter.prefix)],
             "site_paths": list(map(str, installed)),
             "listed_packages": self._listed_packages,
             "libraries": [*map(str, libraries), *self._listed_packages.values()],
@@ -168,6 +169,6 @@ class Sandbox:
         }
 
 
-def _stamps(package: Path) -> list[tuple[str, int]]:
+def _texts(package: Path) -> list[tuple[str, bytes]]:
     files = sorted(package.rglob("*.py")) if package.is_dir() else [package]
-    return [(str(file), file.stat().st_mtime_ns) for file in files if file.exists()]
+    return [(str(file), file.read_bytes()) for file in files if os.access(file, os.R_OK) and file.is_file()]

@@ -127,6 +127,7 @@ class ReplyStore:
             with self._reading:
                 self._close_reader()
         cache.claim(self._folder)
+        cache.touch(self._path)  # SQLite gives its other files the same permissions.
         with contextlib.closing(sqlite3.connect(self._path, timeout=_LOCK_WAIT_SECONDS)) as database:
             database.execute("PRAGMA synchronous = OFF")  # What a power cut damages is asked again.
             database.execute("PRAGMA journal_mode = WAL")

@@ -18,6 +18,7 @@ _CONDA_NAME = re.compile(r"""^name:\s*["']?(\w[\w.+-]*)""", re.MULTILINE)
 _PYENV_NAME = re.compile(r"^\w[\w.+-]*$", re.MULTILINE)
 # As in `python3.8`, `python38.dll` and `version = 3.8.18`.
 _VERSION = re.compile(r"(?:python|version(?:_info)? *= *)(\d)\.?(\d+)")
+_PYTHON_NAME = re.compile(r"(?:python|pypy|py)[\d.]*[dt]?(?:\.exe)?")
 
 
 def prefix_of(executable: Path) -> Path:
@@ -29,6 +30,29 @@ def executable_in(prefix: Path) -> Path | None:
     """The interpreter of the environment at `prefix`."""
     names = ("Scripts/python.exe", "python.exe") if sys.platform == "win32" else ("bin/python", "bin/python3")
     return next((prefix / name for name in names if os.path.isfile(prefix / name)), None)
+
+
+def base_interpreter(executable: Path) -> Path | None:
+    """The real path of the Python that a venv was made from. None if it is no venv."""
+    settings = prefix_of(executable) / "pyvenv.cfg"
+    if not os.path.isfile(settings):
+        return None
+    lines = (line.partition("=") for line in _text(settings).splitlines())
+    stated = {key.strip().lower(): value.strip() for key, _, value in lines}
+    home, linked = stated.get("home", ""), Path(os.path.realpath(executable))
+    version = ".".join((stated.get("version") or stated.get("version_info", "")).split(".")[:2])
+    # One folder may hold several versions, and CPython beside PyPy.
+    names = sorted(
+        (linked.name, f"python{version}", "python3", "python"), key=lambda name: version not in name
+    )
+    is_local = os.path.isabs(home) and not home.startswith(("//", "\\\\"))
+    places = [Path(home, name) for name in (["python.exe"] if sys.platform == "win32" else names) if is_local]
+    found = (each for each in (*places, linked) if is_python_name(each.name) and os.path.isfile(each))
+    return next((Path(os.path.realpath(each)) for each in found), None)
+
+
+def is_python_name(name: str) -> bool:
+    return _PYTHON_NAME.fullmatch(name) is not None
 
 
 def stated_version(executable: Path) -> tuple[int, int] | None:

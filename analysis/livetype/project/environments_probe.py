@@ -17,6 +17,7 @@ from typing import Any
 from livetype.live import cache
 from livetype.live.distributions import is_install_folder
 from livetype.live.environment import Environment
+from livetype.project.environments_managers import prefix_of
 from livetype.project.folders import Stamp, stamp_of
 
 OLDEST_VERSION = (3, 9)
@@ -28,6 +29,9 @@ import json, site, sys
 stdlib, folders = list(sys.path), []
 site.addsitedir = lambda folder, *rest, **more: folders.append(folder)
 site.execsitecustomize = site.execusercustomize = lambda: None
+if sys.argv[1:]:
+    sys.executable, sys.prefix = sys.argv[1:]
+    sys.exec_prefix = sys.prefix
 site.main()
 is_isolated = sys.prefix != sys.base_prefix and sys.base_prefix not in site.PREFIXES
 own = site.getsitepackages([sys.prefix]) if sys.prefix != sys.base_prefix else []
@@ -41,20 +45,23 @@ print(json.dumps({
 # The one line of code in a `.pth` file whose meaning is plain. Layered environments use it.
 _ADDS_SITE = re.compile(r"""addsitedir\(r?(["'])(.+?)\1\)""")
 
-_described: dict[Path, tuple[Environment, list[Path], list[Stamp]]] = {}
+_described: dict[tuple[Path, Path | None], tuple[Environment, list[Path], list[Stamp]]] = {}
 
 
-def inspect_interpreter(executable: str | Path) -> Environment | None:
-    """None if it is not a Python that we support. The same object until its environment changes."""
+def inspect_interpreter(executable: str | Path, base: Path | None = None) -> Environment | None:
+    """None if it is not a Python that we support. The same object until its environment changes.
+
+    With `base`, `executable` is a venv's and is never started: its base interpreter stands in for it.
+    """
     path = Path(os.path.abspath(executable))  # Not resolved: a link's own place makes it a venv.
-    known, watched, stamps = _described.get(path, (None, [], []))
+    known, watched, stamps = _described.get((path, base), (None, [], []))
     if known is not None and list(map(stamp_of, watched)) == stamps:
         return known
     if stamp_of(path) is None:
         return None
-    identity = [path, path.parent / "pyvenv.cfg", path.parent.parent / "pyvenv.cfg"]
-    key = cache.digest(_PROBE, str(path), os.path.realpath(path), *map(_lasting_stamp, identity))
-    reply = _probe(path, key)
+    identity = [path, path.parent / "pyvenv.cfg", path.parent.parent / "pyvenv.cfg", *filter(None, [base])]
+    key = cache.digest(_PROBE, str(path), os.path.realpath(path), str(base), *map(_lasting_stamp, identity))
+    reply = _probe(path, base, key)
     if reply is None or tuple(reply["version"]) < OLDEST_VERSION or not os.path.exists(reply["executable"]):
         return None
     prefixes = Path(reply["prefix"]), Path(reply["base_prefix"])
@@ -72,10 +79,11 @@ def inspect_interpreter(executable: str | Path) -> Environment | None:
         stdlib_paths=tuple(Path(each) for each in reply["stdlib"] if os.path.exists(each)),
         site_paths=site_paths,
         builtin_modules=frozenset(reply["builtin"]),
-        fingerprint=cache.digest(reply, _lasting_stamp(executable), list(map(_contents, site_paths))),
+        fingerprint=cache.digest(reply, _lasting_stamp(base or executable), list(map(_contents, site_paths))),
+        base_executable=base,
     )
     interpreter = known if known is not None and known == interpreter else interpreter
-    _described[path] = (interpreter, watched, stamps)
+    _described[path, base] = (interpreter, watched, stamps)
     return interpreter
 
 
@@ -86,7 +94,7 @@ def _lasting_stamp(path: Path) -> tuple[int, int] | None:
 
 
 @functools.lru_cache(64)
-def _probe(path: Path, key: str) -> dict[str, Any] | None:
+def _probe(path: Path, base: Path | None, key: str) -> dict[str, Any] | None:
     saved = cache.default_cache_folder() / cache.INTERPRETERS / key / "probe.json"
     with contextlib.suppress(OSError, ValueError):
         return _checked(saved.read_bytes())
@@ -94,11 +102,11 @@ def _probe(path: Path, key: str) -> dict[str, Any] | None:
 
     try:
         output = subprocess.run(
-            [path, "-I", "-S", "-B", "-c", _PROBE],
+            [base or path, "-I", "-S", "-B", "-c", _PROBE, *((path, prefix_of(path)) if base else ())],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             check=True,
-            cwd=path.parent,
+            cwd=(base or path).parent,
             timeout=_PROBE_SECONDS,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         ).stdout
@@ -107,8 +115,7 @@ def _probe(path: Path, key: str) -> dict[str, Any] | None:
         return None
     if Path(reply["executable"]) == path:  # A shim may stand for another interpreter next time.
         with contextlib.suppress(OSError):
-            cache.claim(saved.parent)
-            saved.write_bytes(output)
+            cache.write(saved, output)
     return reply
 
 

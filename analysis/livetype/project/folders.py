@@ -14,8 +14,8 @@ _COMPILED_SUFFIXES = (".so", ".pyd", ".pyc")
 STAMP_RESOLUTION_NS = 2_000_000_000
 STAMP_EVENT = "livetype.stamp"  # Audited, so that a check can list all that it rests on.
 
-Stamp = tuple[int, int, int] | None
-UNSETTLED: Stamp = 0, -1, 0
+Stamp = tuple[int, int, int, int] | None
+UNSETTLED: Stamp = 0, -1, 0, 0
 
 
 def stamp_of(path: Path | str) -> Stamp:
@@ -25,7 +25,8 @@ def stamp_of(path: Path | str) -> Stamp:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
+    # A program can put the first time back, as `cp -p` does, but not the second.
+    return status.st_mtime_ns, status.st_size, status.st_ino, status.st_ctime_ns
 
 
 def settled_stamp(path: Path | str) -> Stamp:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -46,6 +46,8 @@ class Project:
         self._finder = ModuleFinder(self._paths, self.python_version, built_in)
         self._files = WorkspaceFiles(self.roots)
         self.data_files = DataFiles(self.roots)
+        # Code that parses a data file in this process must tell what it takes from it.
+        self.note_data: Callable[[Iterable[object]], None] = lambda items: None
         self._real_paths: dict[Path, Path] = {}
         # These are all keyed by real path, so that a file is one Source by whichever link it is reached.
         self._sources: dict[Path, Source] = {}
@@ -85,7 +87,7 @@ class Project:
         self.notices += 1
         given = [Path(os.path.abspath(path)) for path in paths]
         named = {*given, *(Path(os.path.realpath(path)) for path in given)}
-        self.revision += self.data_files.refresh()
+        self.refresh_data()
         if self._folders.notice(list(named)):
             self._layout_changed()
         for real in (self._sources.keys() | self._unreadable) - self._open:
@@ -94,13 +96,19 @@ class Project:
 
     def refresh(self) -> None:
         """Look for changes on disk that no one has reported: in the workspace, among what has been read."""
-        self.revision += self.data_files.refresh()
+        self.refresh_data()
         if self._folders.refresh():
             self._layout_changed()
         for real in list(islice(self._stamps, FILES_PER_REFRESH)):
             self._stamps[real] = stamp = self._stamps.pop(real)  # To the back of the queue.
             if stamp_of(real) != stamp:
                 self._read(real, real)
+
+    def refresh_data(self) -> bool:
+        """Whether a data file that was read has changed."""
+        has_changed = self.data_files.refresh()
+        self.revision += has_changed
+        return has_changed
 
     def source(self, path: Path) -> Source | None:
         """None if the file is absent, too large, or not text."""
@@ -114,7 +122,7 @@ class Project:
         errors = source.tree.errors()
         if not errors or self.interpreter is None or self.python_version <= NEWEST_VERSION:
             return errors
-        error = first_syntax_error(self.interpreter.executable, source.tree.text)
+        error = first_syntax_error(self.interpreter.program, source.tree.text)
         return [error] if error else []
 
     def find_module(self, name: str, importer: Source | None = None) -> ModuleSpec | None:
@@ -154,6 +162,10 @@ class Project:
         """Whether the file's text holds `name`, in any spelling that Python reads as it. Keeps nothing."""
         text = self.text_of(path) or ""
         return name in text or (not text.isascii() and name in as_python_reads(text))
+
+    def spells(self, text: str) -> bool:
+        """Whether any of the user's code that has been loaded holds `text`."""
+        return any(text in each.tree.text for each in self._sources.values() if each.origin == "workspace")
 
     def text_of(self, path: Path) -> str | None:
         """The text that `source` would have, without keeping anything."""

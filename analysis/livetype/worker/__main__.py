@@ -17,11 +17,13 @@ def _boot() -> None:
     package.__path__ = [os.path.dirname(os.path.dirname(os.path.abspath(__file__)))]
     settings = json.loads(sys.stdin.buffer.readline())
     sys.argv[:] = [""]
+    if settings["venv"]:  # This is its base interpreter. `sysconfig` reads these as it is imported.
+        sys.prefix = sys.exec_prefix = settings["venv"][1]
 
     from livetype.worker import bytecode
 
     if settings["bytecode"]:
-        bytecode.keep_in(settings["bytecode"])
+        bytecode.keep_in(settings["bytecode"], settings["listed_packages"].values())
 
     from livetype.worker.loop import serve
 

@@ -11,17 +11,22 @@ import importlib
 import os
 import struct
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 _HEADER = struct.Struct("<4sIII")  # Magic number, flags, the source's time, the source's size.
 
 
-def keep_in(folder: str) -> None:
+def keep_in(folder: str, edited: Iterable[str]) -> None:
+    """What lies in `edited` gets none: an edit may keep the size and time by which bytecode is judged."""
+    starts = tuple(os.path.join(each, "") for each in edited)
     machinery: Any = importlib._bootstrap_external
     beside_source = machinery.cache_from_source
 
     @functools.lru_cache(16)  # The import system asks several times for each module.
     def cache_from_source(path: str, *arguments: Any, **keywords: Any) -> str:
+        if os.path.join(path, "").startswith(starts):
+            raise NotImplementedError  # The import system then reads the source.
         usual: str = beside_source(path, *arguments, **keywords)
         if _is_fresh(usual, path):
             return usual

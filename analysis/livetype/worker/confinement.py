@@ -77,7 +77,11 @@ class _ListedPackages:
 
 def open_environment(settings: Mapping[str, Any]) -> None:
     """Do what `python -S` left out. A `.pth` file can run code, so this comes after `confine`."""
+    program = sys.executable
+    if settings["venv"]:
+        sys.executable = settings["venv"][0]  # `site` looks for pyvenv.cfg from there.
     site.main()
+    sys.executable = program
     for folder in settings["site_paths"]:
         if folder not in sys.path:
             site.addsitedir(folder)

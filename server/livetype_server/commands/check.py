@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _outcomes(arguments: argparse.Namespace, console: Console) -> Iterator[Outcome]:
     last = LastCheck(arguments)
     known = last.recall()
-    if known and not known.edited:
+    if known and not known.edited and not any(each.is_private for each in known.outcomes.values()):
         for notice in known.notices:
             console.notice(notice)
         yield from known.outcomes.values()
@@ -42,16 +42,25 @@ def _outcomes(arguments: argparse.Namespace, console: Console) -> Iterator[Outco
     # Loading these takes longer than all of a check that finds nothing changed.
     from livetype_server.commands import checking, kept_outcomes, parallel_checks
 
+    for notice in known.notices if known and not known.edited else ():
+        console.notice(notice)
     kept = kept_outcomes.still_good(known.outcomes, known.edited) if known else {}
     projects = checking.by_project(arguments.paths or [Path()])
     total = sum(map(len, projects.values()))
     found: dict[str, Outcome] = {}
     for root, paths in projects.items():
-        stale = [each for each in paths if str(each) not in kept]
-        pending = parallel_checks.outcomes(root, stale, arguments, console, last.inputs)
+        groups = checking.by_interpreter([each for each in paths if str(each) not in kept], arguments)
+        usual = groups.pop("", [])
+        for interpreter, own in groups.items():  # One session at a time, and the output stays in order.
+            console.working_on(shown(own[0]))
+            options = argparse.Namespace(**{**vars(arguments), "interpreter": interpreter})
+            pending = parallel_checks.outcomes(root, own, options, console, last.inputs)
+            kept.update(zip(map(str, own), pending, strict=True))
+        pending = parallel_checks.outcomes(root, usual, arguments, console, last.inputs)
         for path in paths:
             console.working_on(f"[{len(found) + 1}/{total}] {shown(path)}")
             found[str(path)] = kept.get(str(path)) or next(pending)
             yield found[str(path)]
-        next(pending, None)
+        if usual or not groups:
+            next(pending, None)
     last.save(found, console.notices)

@@ -10,8 +10,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from livetype.engine.deadlines import Deadline
+from livetype.ide.diagnostics.reporting import SYNTACTIC_CODES
 from livetype.ide.results import Location
 from livetype.ide.session import Session
+from livetype.program.footprints import Footprint
 from livetype.project.folders import stamp_of
 from livetype.project.workspace import python_files
 from livetype.syntax.notebooks import is_notebook_file
@@ -20,7 +22,7 @@ from livetype_server.cli import CannotRun
 from livetype_server.commands import kept_outcomes
 from livetype_server.commands.listings import Listing
 from livetype_server.commands.reports import Note, Outcome, Report
-from livetype_server.commands.sessions import open_session, project_of
+from livetype_server.commands.sessions import open_session, own_interpreter, project_of
 from livetype_server.commands.terminal import Console, reason, shown
 
 logger = logging.getLogger(__name__)
@@ -51,8 +53,13 @@ def _outcome(session: Session, path: Path, console: Console) -> Outcome:
     try:
         reports = tuple(_check(session, path))
         source = session.project.source(path) if path.suffix == ".py" else None
-        basis = kept_outcomes.basis(source, session.analysis.footprint()) if source else ""
-        return Outcome("checked", reports, session.is_repeatable, basis)
+        footprint = session.analysis.footprint()
+        is_private = session.has_read_data and (
+            any(each.code not in SYNTACTIC_CODES for each in reports)
+            or any(map(session.may_be_from_data, footprint.names | footprint.words))
+        )
+        basis = kept_outcomes.basis(source, Footprint() if is_private else footprint) if source else ""
+        return Outcome("checked", reports, session.is_repeatable, basis, is_private)
     except SourceTooLarge as refusal:
         console.notice(str(refusal))
         return Outcome("skipped")
@@ -76,6 +83,14 @@ def by_project(given: Iterable[Path]) -> dict[Path | None, list[Path]]:
         files = _files_under(path, root) if path.is_dir() else [path]
         projects.setdefault(root, {}).update(dict.fromkeys(files))
     return {root: list(files) for root, files in projects.items() if files}
+
+
+def by_interpreter(paths: Iterable[Path], arguments: argparse.Namespace) -> dict[str, list[Path]]:
+    """Those with no environment of their own are under ""."""
+    groups: dict[str, list[Path]] = {}
+    for path in paths:
+        groups.setdefault(own_interpreter(path, arguments), []).append(path)
+    return groups
 
 
 def _is_checked(name: str) -> bool:

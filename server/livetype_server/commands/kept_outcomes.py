@@ -39,13 +39,17 @@ def basis(source: Source, footprint: Footprint) -> str:
 
 
 def still_good(outcomes: Mapping[str, Outcome], edited: Iterable[str]) -> dict[str, Outcome]:
-    """A file that had errors, or reports that point into other files, is always checked again."""
+    """After any edit, a file that had errors, or reports that point into other files, is checked again."""
     try:
         changes = [_edit(path, outcomes[path]) for path in edited]
     except (OSError, ValueError):
         return {}
 
     def holds(outcome: Outcome) -> bool:
+        if outcome.is_private:
+            return False
+        if not changes:
+            return True
         if not outcome.basis or any(each.is_error or each.notes for each in outcome.reports):
             return False
         footprint = Footprint(*map(set, json.loads(outcome.basis)[0]))

@@ -56,6 +56,7 @@ class Outcome:
     reports: tuple[Report, ...] = ()
     is_repeatable: bool = True  # The same files would give it again.
     basis: str = ""  # What it rests on, for `kept_outcomes`.
+    is_private: bool = False  # Its reports may quote a data file, so they stay off the disk.
 
 
 def tally(mistakes: Sequence[Report]) -> str:

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import sys
 from pathlib import Path
 
+from livetype.ide.environments.kernels import kernel_interpreter, kernel_name
+from livetype.ide.environments.scripts import script_interpreter
 from livetype.ide.session import Events, Session
+from livetype.project.environments import inspect_interpreter, names_a_command
 from livetype.project.roots import root_for
 from livetype.project.settings import Settings
+from livetype.syntax.notebooks import is_notebook_file
+from livetype.text.files import read_source
 from livetype_server.cli import CannotRun
 from livetype_server.commands.terminal import Console
 
@@ -18,7 +24,7 @@ def open_session(root: Path | None, arguments: argparse.Namespace, console: Cons
     if arguments.skip_own_environment:
         _hide_own_environment()
     chosen: str = arguments.interpreter
-    if os.path.exists(chosen):
+    if os.path.exists(chosen) and not names_a_command(chosen):
         chosen = os.path.abspath(chosen)
     settings = Settings(
         interpreter=chosen,
@@ -32,6 +38,21 @@ def open_session(root: Path | None, arguments: argparse.Namespace, console: Cons
     if chosen and session.interpreter is None:
         raise CannotRun("Name another with --interpreter." if session.trusted else f"{chosen} is not used.")
     return session
+
+
+def own_interpreter(path: Path, arguments: argparse.Namespace) -> str:
+    """That of a notebook's kernel or a PEP 723 script, if the options leave it open; or ""."""
+    if arguments.interpreter or arguments.untrusted:
+        return ""
+    try:
+        if is_notebook_file(path):
+            notebook = json.loads(path.read_text("utf-8-sig"))
+            found = kernel_interpreter(kernel_name(isinstance(notebook, dict) and notebook.get("metadata")))
+        else:
+            found = script_interpreter(path, read_source(path))
+    except (OSError, ValueError, RecursionError):  # Reading it for the analysis tells the user why.
+        return ""
+    return str(found) if found and inspect_interpreter(found) else ""
 
 
 def project_of(path: Path) -> Path | None:

@@ -9,13 +9,10 @@ from pathlib import Path
 
 from livetype.engine.deadlines import Deadline
 from livetype.ide.display.variables import variable_types
-from livetype.ide.environments.kernels import kernel_interpreter, kernel_name
-from livetype.ide.environments.scripts import script_interpreter
 from livetype.ide.results import VariableType
-from livetype.syntax.notebooks import is_notebook_file
 from livetype_server.cli import CannotRun
 from livetype_server.commands.listings import Listing
-from livetype_server.commands.sessions import open_session, project_of
+from livetype_server.commands.sessions import open_session, own_interpreter, project_of
 from livetype_server.commands.terminal import Console, printable, reason, styled
 
 # Notes line up in a column, but one long type does not push them all off the screen.
@@ -28,8 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
         listing = Listing.read(path)
     except (OSError, ValueError) as error:
         raise CannotRun(f"{arguments.file}: {reason(error)}") from error
-    if not arguments.interpreter and not arguments.untrusted:
-        arguments.interpreter = str(_own_interpreter(path, listing) or "")
+    arguments.interpreter = own_interpreter(path, arguments) or arguments.interpreter
     with open_session(project_of(path), arguments, console) as session:
         console.working_on(str(arguments.file))
         source = session.set_text(path, listing.text)
@@ -38,12 +34,6 @@ def run(arguments: argparse.Namespace) -> int:
         console.working_on("")
     (_print_json if arguments.format == "json" else _print_text)(listing, variables)
     return 0
-
-
-def _own_interpreter(path: Path, listing: Listing) -> Path | None:
-    if not is_notebook_file(path):
-        return script_interpreter(path, listing.text)
-    return kernel_interpreter(kernel_name(json.loads(path.read_text("utf-8-sig")).get("metadata")))
 
 
 def _print_json(listing: Listing, variables: list[VariableType]) -> None:

@@ -120,6 +120,7 @@ class Diagnostics:
             return
         try:
             self._workspace.catch_up()
+            self._workspace.follow_data()
             found = self._find(uri, lane)
         except Exception as error:
             logger.exception("Diagnostics failed")

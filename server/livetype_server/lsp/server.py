@@ -63,6 +63,7 @@ _CAPABILITIES = {
     **hierarchies.CAPABILITIES,
 }
 _KERNEL_SECONDS = 1.0  # Between looks at the recordings, each of which lists one folder.
+_DATA_SECONDS = 1.0  # Between looks at the data files that have been read, each of which is one `stat`.
 
 
 class Server:
@@ -169,6 +170,17 @@ class Server:
     def _after_job(self) -> None:
         self._collector.after_job()
         self._importables.postpone()
+        self._await_data()
+
+    def _await_data(self) -> None:
+        """Data may have any name, and lie in a folder that the editor does not watch."""
+        workspace = self._workspace
+        if workspace.documents and any(each.has_read_data for each in workspace.sessions.values()):
+            self._scheduler.debounce("data", _DATA_SECONDS, Priority.IDLE, self._follow_data)
+
+    def _follow_data(self) -> None:
+        self._await_data()
+        self._workspace.follow_data()
 
     def _edited(self, document: Document) -> None:
         self._importables.outdate(document)

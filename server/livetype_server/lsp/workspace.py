@@ -179,6 +179,11 @@ class Workspace:
         else:
             self._next_catch_up = began + (time.monotonic() - began) * _CATCH_UP_SHARE
 
+    def follow_data(self) -> None:
+        """Notice changes to the data files that have been read."""
+        if True in [each.project.refresh_data() for each in self.sessions.values()]:
+            self.on_outside_change()
+
     def _send_edits(self) -> None:
         while self._unsent:
             document = next(iter(self._unsent))
@@ -260,7 +265,14 @@ class Workspace:
     def _session_at(self, key: SessionKey) -> Session:
         if key not in self.sessions:
             settings = self._settings_for(key)
-            self.sessions[key] = Session(key.root, settings, trusted=self._is_trusted, events=self._events)
+            self.sessions[key] = Session(
+                key.root,
+                settings,
+                trusted=self._is_trusted,
+                # An editor's trust covers its folders, and not a lone file from elsewhere.
+                is_vouched_for=self.editor.option("trusted") is True and key.root in self._folders,
+                events=self._events,
+            )
             self._announce(key)
         return self.sessions[key]
 
