@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from livetype.project import typeshed
+from livetype.project import neighbours, typeshed
 from livetype.project.search_paths import SearchFolder, SearchPaths
 from livetype.project.sources import Origin, Source
 
@@ -93,12 +93,24 @@ class ModuleFinder:
         return self._pairs[name, importer]
 
     def _top_level(self, name: str, importer: Source | None) -> _Pair:
-        paths = self._paths
         if importer and importer.origin == "workspace" and name not in self._built_in | _LOADED_AT_START:
             own = self._look(self._beside(importer), name)
             # A script that is named after what it imports means the other one.
             if own and not own.is_namespace and (own.places or importer.path not in (own.code, own.stub)):
-                return own, None
+                return self._past_a_neighbour(own, name, importer) or (own, None)
+        return self._on_the_path(name, importer)
+
+    def _past_a_neighbour(self, own: _Found, name: str, importer: Source) -> _Pair | None:
+        """The standard or installed module, if the importer's folder is a namespace package."""
+        folder = SearchFolder(importer.path.parent, importer.origin)
+        if not importer.package or own.code is None or self._paths.listing(folder).is_package:
+            return None
+        pair = self._on_the_path(name, None)
+        is_outside = any(each and each.origin != "workspace" and not each.is_namespace for each in pair)
+        return pair if is_outside and not neighbours.hides(own.code, name, importer) else None
+
+    def _on_the_path(self, name: str, importer: Source | None) -> _Pair:
+        paths = self._paths
         stubs = None if name in typeshed.absent_modules(self._version) else self._look([paths.stubs], name)
         code = _Found("stdlib") if name in self._built_in else self._look(paths.stdlib, name)
         if stubs or (code and not code.is_namespace):
