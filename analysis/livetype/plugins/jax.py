@@ -20,7 +20,7 @@ class Jax(Plugin):
         "hessian",
         "vectorize",
     )
-    dtype_switches = ("jax_enable_x64",)
+    dtype_switches = ("jax_enable_x64", "JAX_ENABLE_X64", "enable_x64")
 
 
 PLUGIN = Jax()

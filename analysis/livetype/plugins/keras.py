@@ -21,7 +21,7 @@ class Keras(Plugin):
     tensor_library = "tensorflow"
     call_method = "call"
     set_up_methods = ("build",)
-    dtype_switches = ("set_floatx", "mixed_precision")
+    dtype_switches = ("set_floatx", "mixed_precision", "set_global_policy", "set_dtype_policy")
 
     def call(self, cx: Interpreter, callee: Instance | Function, passed: Arguments) -> Value | None:
         if not isinstance(callee, Instance) or not callee.cls.in_workspace:

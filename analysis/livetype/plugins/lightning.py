@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from livetype.interp import heap, hooks, iteration, members
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import precision
 from livetype.plugins import described, reading
 from livetype.plugins.registry import model
 from livetype.syntax.paths import ancestors, enclosing_function
@@ -20,6 +21,7 @@ from livetype.values.kinds import (
     Instance,
     Unknown,
     Value,
+    const_of,
     is_none,
     text_of,
 )
@@ -159,3 +161,11 @@ def _run(cx: Interpreter, callee: Value, passed: Arguments) -> None:
         batch = _batch(cx, given or _loader(cx, data, getter) or _loader(cx, module, getter))
         if batch and (own := members.own_method(cx, module, step)):
             cx.probe(own, Arguments((batch,), (), cx.builtin("int")))
+
+
+@model("lightning:Trainer", "pytorch_lightning:Trainer", "lightning:Fabric", "lightning_fabric:Fabric")
+def _set_precision(cx: Interpreter, callee: Value, passed: Arguments) -> None:
+    chosen = passed.get(None, "precision")
+    constant = const_of(chosen)
+    if chosen and not (constant and constant.value in (32, "32", "32-true")):
+        precision.begin_mixing(cx, None, cx.home)

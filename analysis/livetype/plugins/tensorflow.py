@@ -8,7 +8,7 @@ from livetype.interp import heap
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
-from livetype.plugins import compilers, directives
+from livetype.plugins import compilers, directives, keras
 from livetype.plugins.registry import model
 from livetype.types import arguments, declared
 from livetype.types.arguments import Arguments, Formal
@@ -22,7 +22,11 @@ class TensorFlow(Plugin):
     networks = ("tensorflow:Module",)
     tensor_library = "tensorflow"
     transforms = ("custom_gradient",)
-    dtype_switches = ("enable_numpy_behavior", "set_floatx", "mixed_precision")
+    dtype_switches = (
+        "enable_numpy_behavior",
+        "experimental_enable_numpy_behavior",
+        *keras.Keras.dtype_switches,
+    )
 
     def call(self, cx: Interpreter, callee: Instance | Function, passed: Arguments) -> Value | None:
         """With an input signature, the body sees the specs, and the caller gets the sizes that it passed."""

@@ -8,8 +8,8 @@ from typing import ClassVar
 from livetype.interp import construction, heap, hooks, iteration, members
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import rehearsal
-from livetype.plugins import compilers, networks
+from livetype.interp.rehearse import precision, rehearsal
+from livetype.plugins import autocast, compilers, networks, reading
 from livetype.plugins.registry import model
 from livetype.plugins.stdlib import containers
 from livetype.types import classes
@@ -47,7 +47,7 @@ class Torch(Plugin):
     mode_switches = ("eval",)
     ignored_changes = ("train",)
     transforms = ("vmap", "grad", "jacfwd", "jacrev", "hessian")
-    dtype_switches = ("set_default_dtype", "set_default_tensor_type", "autocast")
+    dtype_switches = ("set_default_dtype", "set_default_tensor_type")
     containers: ClassVar = {
         "Sequential": True, "ModuleList": False, "ModuleDict": False,
         "ParameterList": False, "ParameterDict": False,
@@ -55,7 +55,8 @@ class Torch(Plugin):
 
     def call(self, cx: Interpreter, callee: Instance | Function, passed: Arguments) -> Value | None:
         if not isinstance(callee, Instance):
-            return None
+            return autocast.call_decorated(cx, callee, passed)
+        precision.is_mixing(cx)  # The layer's own code cannot tell that a block has ended.
         if callee.cls.name == "Sequential" and heap.is_library_container(cx, callee):
             return _chain(cx, callee, passed.get(0) or UNKNOWN)
         if not callee.cls.in_workspace or not hooks.is_network(cx, callee.cls):
@@ -67,6 +68,10 @@ class Torch(Plugin):
         return rehearsal.call(
             cx, callee, passed, lambda: cx.call(members.call_method(cx, callee) or UNKNOWN, passed)
         )
+
+    def instantiate(self, cx: Interpreter, made: Class, passed: Arguments) -> Value | None:
+        is_autocast = not made.cls.in_workspace and reading.is_a(cx, made, autocast.LABEL)
+        return autocast.create(made, passed) if is_autocast else None
 
     def attribute(self, cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
         """Methods that involve a module's own fields or code."""

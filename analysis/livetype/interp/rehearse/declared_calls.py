@@ -22,6 +22,8 @@ def improve(cx: Interpreter, function: Function, passed: Arguments, stated: Valu
     if isinstance(receiver, Instance) and receiver.cls.in_workspace:
         return _inherited_method(cx, function, receiver, passed.without_first(), stated)
     source = source_of_frame(function.frame)
+    if source.origin == "library":
+        observation.note_unseen_changes(cx, function, passed.values()[receiver is not None :])
     is_standard = source.origin == "stdlib" and source.name != "builtins" and function.frame.kind == "module"
     if not is_standard or not isinstance(stated, Unknown) or not passed.positional:
         return stated

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from livetype.interp import heap, imports
+from livetype.interp import cells, heap, hooks, imports
 from livetype.interp.interpreter import Interpreter
+from livetype.types.arguments import Arguments
 from livetype.values.facts import CallbackNeeded, Documentation, Fact, Failed, LiveClass, MemberKind, Pending
 from livetype.values.joins import join
 from livetype.values.kinds import (
@@ -13,10 +14,13 @@ from livetype.values.kinds import (
     Class,
     ClassInfo,
     Foreign,
+    Function,
     Instance,
     Module,
     Value,
+    const_of,
     fact_of,
+    is_none,
     observed,
     options,
 )
@@ -165,6 +169,24 @@ def mark_uncertain(cx: Interpreter, value: Value) -> None:
     for state in options(heap.current(cx, value)):
         if isinstance(state, Instance) and (fact := fact_of(state)):
             heap.become(cx, state, state_of(cx, fact, guessed=True))
+
+
+def doubt_arguments(cx: Interpreter, passed: Arguments, result: Value) -> None:
+    """A function that gives nothing, or is told not to copy, has probably changed what it was given."""
+    switches = {name: constant.value for name, each in passed.keywords if (constant := const_of(each))}
+    if is_none(result) or switches.get("inplace") is True or switches.get("copy") is False:
+        for each in passed.values() if is_none(result) else passed.values()[:1]:
+            mark_uncertain(cx, each)
+
+
+def note_unseen_changes(cx: Interpreter, function: Foreign | Function, passed: Sequence[Value]) -> None:
+    """The function did not run. An object that only a plugin describes may now have any fields."""
+    package = hooks.model_name(function).partition(":")[0]
+    for state in (each for value in passed for each in options(heap.current(cx, value))):
+        if isinstance(state, Instance) and state.address and state.detail is None:
+            own = state.cls.package
+            if own != package and not state.cls.in_workspace and cx.plugins.named(own).has_plain_values:
+                cx.write((state.address, cells.SETS_BY_NAME), cells.SET)
 
 
 def forget(cx: Interpreter, value: Instance) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from livetype.interp import cells, heap, records, wrappers
 from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import precision
 from livetype.types import arguments, classes
 from livetype.types.arguments import Arguments
 from livetype.types.frames import source_of_frame
@@ -40,7 +41,7 @@ MAX_NESTING = 8
 MAX_RECIPE_DEPTH = 200  # A longer history would take a new worker too long to replay.
 MAX_CALLBACKS_PER_NAME = 64
 _SHELL_DUNDERS = frozenset({"__call__", "__getitem__", "__len__", "__iter__", "__getitems__"})
-TENSOR_CLASSES = ("ndarray", "Tensor", "Array")
+TENSOR_CLASSES = precision.TENSOR_CLASSES
 _PREFIXES = {"star": "*", "double-star": "**"}
 
 
@@ -75,6 +76,7 @@ class RecipeBuilder:
         self.inherited_count = 0  # Of operands that were made from unknowns, which it must try again.
         self.has_shapeless = False
         self.fixes_a_size = False
+        self.has_open_dtype = False
         self._depth = 0
 
     def to_recipe(self, value: Value) -> Recipe:
@@ -173,7 +175,8 @@ class RecipeBuilder:
             return recipes.literal(detail.value if isinstance(detail, Const) else None)
         if isinstance(detail, Observed | Made) and detail.recipe.depth < MAX_RECIPE_DEPTH:
             self.is_guess |= isinstance(detail, Observed) and detail.guessed
-            return detail.recipe
+            self.has_open_dtype |= precision.is_open(value)
+            return precision.as_seen(detail.recipe)
         if cls.in_workspace:
             return self._user_object(value)
         maker = classes.recipe_of(Class(cls))

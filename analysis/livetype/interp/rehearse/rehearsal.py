@@ -12,7 +12,16 @@ import gast
 
 from livetype.interp import flow, heap, hooks, names
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import clashes, equations, failures, observation, recipe_builder, rules, sizes
+from livetype.interp.rehearse import (
+    clashes,
+    equations,
+    failures,
+    observation,
+    precision,
+    recipe_builder,
+    rules,
+    sizes,
+)
 from livetype.types import classes, declared, generics
 from livetype.types.arguments import Arguments
 from livetype.values import recipes
@@ -203,7 +212,10 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
         builder.is_vague and recipe.packages <= {"builtins"}
     )
     answer = ask(cx, recipe) if builder.is_possible and not is_all_guesswork else Failed("refused")
+    is_open = builder.has_open_dtype or precision.is_left_open(cx, operation.title, operands)
     if isinstance(answer, Failed):
+        if answer.mistake == "dtype-mismatch" and (is_open or precision.is_mixing(cx)):
+            return None
         if not builder.is_guess and answer.mistake and (answer.clash or not is_on_trial):
             failures.report(cx, answer, operation.title, operands, operation.receiver)
         elif operation.on_failure:
@@ -221,6 +233,7 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
         _change(cx, receiver, observation.state_of(cx, changed, builder.is_guess or is_guess(cx, receiver)))
     if answer.is_receiver and isinstance(receiver, Instance) and receiver.address is not None:
         return heap.handle(receiver)
+    answer = precision.judged(cx, answer, operation.title, operands, inherits=is_open)
     value = observation.value_of(cx, answer, guessed=builder.is_guess)
     if (builder.is_vague or answer.guessed) and answer.tensor is None and not answer.others:
         return reconcile(cx, value, _declaration(cx, operation))
@@ -363,6 +376,7 @@ def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
         return None
     if answer.kind == "function" and builder.is_guess:
         return Foreign(observed(answer, guessed=True), owner, name)
+    answer = precision.judged(cx, answer, "", [owner], inherits=builder.has_open_dtype)
     return observation.value_of(cx, answer, owner, name, guessed=builder.is_guess)
 
 
@@ -397,6 +411,8 @@ def call(
 
     def on_failure(failure: Failed) -> None:
         reasons.append(failure.reason)
+        if isinstance(callee, Foreign):
+            observation.note_unseen_changes(cx, callee, passed.values())
         if checked:
             failures.check_arguments(cx, failure, callee, passed)
         is_reshaping = title.startswith(_RESHAPING_METHODS) or passed.get(None, "inplace") is not None
@@ -407,10 +423,8 @@ def call(
     result = perform(cx, Operation(operands, build, statically, title, receiver, on_failure)) or UNKNOWN
     if isinstance(callee, Class):
         clashes.remember_making(cx, result)
-    if is_none(result) and not is_method and passed.positional:
-        observation.mark_uncertain(
-            cx, passed.positional[0]
-        )  # It has probably been changed, as by `nx.add_path`.
+    if not is_method:
+        observation.doubt_arguments(cx, passed, result)
     return result
 
 

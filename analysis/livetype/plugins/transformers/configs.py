@@ -7,13 +7,13 @@ from typing import Any
 
 import gast
 
-from livetype.interp import construction, heap
+from livetype.interp import cells, construction, heap
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import reading
 from livetype.plugins.transformers import auto, checkpoints
 from livetype.types import arguments, classes
 from livetype.types.arguments import Arguments
-from livetype.values.kinds import ClassInfo, Instance, Value, int_of
+from livetype.values.kinds import ClassInfo, Instance, Value, text_of
 
 LABELS = ("transformers:PreTrainedConfig", "transformers:PretrainedConfig")
 DEFAULT_LABEL_COUNT = 2
@@ -62,10 +62,7 @@ def load(cx: Interpreter, passed: Arguments, cls: ClassInfo | None) -> Instance:
     }
     given = given_fields(passed)
     if isinstance(labels := stated.get("id2label"), dict) and "id2label" not in given:
-        fields |= {
-            "id2label": cx.builtin("dict", cx.builtin("int"), cx.builtin("str")),
-            "num_labels": cx.constant(len(labels)),
-        }
+        fields["num_labels"] = cx.constant(len(labels))
     if not passed.is_exact:
         fields = {name: reading.any_like(cx, each) for name, each in fields.items()}
     return create(cx, cls or base_class(cx), fields | given, is_whole=bool(stated) and passed.is_exact)
@@ -95,12 +92,38 @@ def field(cx: Interpreter, config: Value | None, name: str) -> Value | None:
         return None
     name = own_name(cx, config.cls, name)
     held = heap.field(cx, config, name)
+    if heap.field(cx, config, cells.SETS_BY_NAME):
+        return held and reading.any_like(cx, held)
+    if name == "num_labels" and (labels := heap.field(cx, config, "id2label")):
+        entries = heap.entries_of(cx, labels)
+        count = cx.constant(len(entries.pairs)) if entries and entries.complete else None
+        return count if count and held in (None, count) else cx.builtin("int")
     if held is not None or not heap.field(cx, config, _HAS_DEFAULTS):
         return held
     if name == "num_labels":
         return cx.constant(DEFAULT_LABEL_COUNT)
     default = _default(cx, config.cls, name)
     return cx.constant(default) if type(default) is int else None
+
+
+def store(cx: Interpreter, config: Instance, name: str, value: Value) -> None:
+    """The labels and their number follow each other."""
+    if config.address and name in ("id2label", "num_labels"):
+        cx.write((config.address, "id2label"), None)
+        cx.write((config.address, "num_labels"), None)
+    heap.set_field(cx, config, own_name(cx, config.cls, name), value)
+
+
+def update(cx: Interpreter, config: Instance, passed: Arguments) -> Value:
+    entries = heap.entries_of(cx, passed.get(0, "config_dict"))
+    for key, value in entries.pairs if entries else ():
+        store(cx, config, text_of(key) or "", value)
+    if entries is None or not entries.complete:
+        for name in heap.field_names(cx, config):
+            if held := heap.field(cx, config, name):
+                heap.set_field(cx, config, name, reading.any_like(cx, held))
+        cx.write((config.address, _HAS_DEFAULTS), None)
+    return cx.none
 
 
 def _default(cx: Interpreter, cls: ClassInfo, name: str) -> object:
@@ -113,10 +136,6 @@ def _default(cx: Interpreter, cls: ClassInfo, name: str) -> object:
             None,
         )
     return None
-
-
-def size(cx: Interpreter, config: Value | None, name: str) -> int | None:
-    return int_of(field(cx, config, name))
 
 
 def model_type(cx: Interpreter, config: Value | None) -> str:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from livetype.interp import class_bodies, construction, heap, instance_attributes
+from livetype.interp import cells, class_bodies, construction, heap, instance_attributes
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation
+from livetype.interp.rehearse import observation, precision
 from livetype.plugins import reading
 from livetype.plugins.transformers import configs
 from livetype.types import arguments, classes, declared
@@ -17,6 +17,7 @@ from livetype.values.kinds import (
     Made,
     Value,
     const_of,
+    int_of,
     is_none,
     options,
     tensor_of,
@@ -26,6 +27,9 @@ from livetype.values.recipes import Dim
 
 MODEL, OUTPUT = "transformers:PreTrainedModel", "transformers:ModelOutput"
 _DTYPE = "the dtype"
+_BUILT = "the sizes that it was built with"  # An object, which a model shares with the one under its head.
+_REWIRED = "has parts of any kind"
+_SIZES = ("hidden_size", "num_labels", "vocab_size")
 _LIKELY_OUTPUT = "the likely output"
 _OUTPUTS = {
     "": "BaseModelOutputWithPooling",
@@ -70,6 +74,10 @@ def create(cx: Interpreter, cls: ClassInfo, config: Value | None, dtype: str | N
     model = heap.create(cx, cls, (), None)
     if isinstance(config, Instance):
         heap.set_field(cx, model, "config", heap.handle(config))
+    built = heap.create(cx, cx.builtin("object").cls, (), None)
+    for name in _SIZES:
+        heap.set_field(cx, built, name, configs.field(cx, config, name) or cx.builtin("int"))
+    cx.write((model.address, _BUILT), built)
     cx.write((model.address, _DTYPE), cx.constant(dtype) if dtype in _FLOATS else None)
     return model
 
@@ -82,9 +90,16 @@ def of_any_kind(cx: Interpreter, auto: ClassInfo, config: Value | None) -> Insta
     return model
 
 
-def forget_sizes(cx: Interpreter, model: Instance) -> None:
-    if model.address and isinstance(config := heap.field(cx, model, "config"), Instance):
-        heap.set_field(cx, model, "config", Instance(config.cls))
+def forget_sizes(cx: Interpreter, model: Instance, names: tuple[str, ...] = _SIZES) -> None:
+    if isinstance(built := heap.field(cx, model, _BUILT), Instance):
+        for name in names:
+            heap.set_field(cx, built, name, cx.builtin("int"))
+
+
+def forget_shapes(cx: Interpreter, model: Instance) -> None:
+    """Some part may have been replaced by one that gives anything."""
+    if isinstance(built := heap.field(cx, model, _BUILT), Instance):
+        cx.write((built.address, _REWIRED), cells.SET)
 
 
 def dtype_given(passed: Arguments) -> bool:
@@ -101,7 +116,10 @@ def part(cx: Interpreter, model: Instance, name: str) -> Value | None:
     stated = instance_attributes.in_library(cx, model, prefix or name)
     if not isinstance(stated, Instance) or not reading.is_a(cx, stated, MODEL):
         return model if name == "base_model" and stated is None else None
-    return create(cx, stated.cls, heap.field(cx, model, "config"), text_of(heap.field(cx, model, _DTYPE)))
+    inner = create(cx, stated.cls, heap.field(cx, model, "config"), text_of(heap.field(cx, model, _DTYPE)))
+    cx.write((inner.address, _BUILT), heap.field(cx, model, _BUILT))
+    cx.write((inner.address, cells.SETS_BY_NAME), heap.field(cx, model, cells.SETS_BY_NAME))
+    return inner
 
 
 def moved(cx: Interpreter, model: Instance, name: str, passed: Arguments) -> Value:
@@ -120,13 +138,14 @@ def moved(cx: Interpreter, model: Instance, name: str, passed: Arguments) -> Val
 def resized(cx: Interpreter, model: Instance, passed: Arguments) -> Value:
     if isinstance(config := heap.field(cx, model, "config"), Instance):
         heap.set_field(cx, config, "vocab_size", cx.builtin("int"))
+    forget_sizes(cx, model, ("vocab_size",))
     return cx.standard("torch.nn", "Embedding")
 
 
 def tensor(cx: Interpreter, dtype: str | None, dims: list[Dim] | None) -> Value:
     answer = observation.ask(cx, recipes.tensor("torch", dtype, dims)) if dtype and dims is not None else None
     if isinstance(answer, Fact):
-        return observation.value_of(cx, answer)
+        return observation.value_of(cx, precision.judged(cx, answer, "forward"))
     return Instance(
         cx.class_named("torch", "Tensor"),
         (),
@@ -162,7 +181,7 @@ def call(cx: Interpreter, model: Instance, passed: Arguments) -> Value | None:
         if classes.lookup(cx, output.cls, name):
             dims = _dims(
                 cx,
-                config,
+                model,
                 given,
                 name,
                 sizes,
@@ -189,7 +208,7 @@ def _common_output(cx: Interpreter, likely: str | None) -> Value:
 
 def _dims(
     cx: Interpreter,
-    config: Value | None,
+    model: Instance,
     given: dict[str, Value],
     name: str,
     sizes: tuple[str, ...],
@@ -199,6 +218,13 @@ def _dims(
     """Only the heads of models of images and sound have shapes that are this simple."""
     if not takes_text and sizes != ("batch", "num_labels"):
         return None
+    config, built = heap.field(cx, model, "config"), heap.field(cx, model, _BUILT)
+    if isinstance(built, Instance) and heap.field(cx, built, _REWIRED):
+        return None
+    if not isinstance(built, Instance) or heap.field(cx, model, cells.SETS_BY_NAME):
+        known_sizes = {}
+    else:
+        known_sizes = {each: int_of(heap.field(cx, built, each)) for each in _SIZES}
     inputs = _leading_dims(given, "input_ids", "inputs_embeds", "pixel_values", "input_values")
     known: dict[str, Dim] = {
         "batch": inputs[0],
@@ -210,7 +236,7 @@ def _dims(
     )
     if is_reshaped and name in _PER_TOKEN:
         known |= {"hidden_size": None, "tokens": None}
-    return [known[each] if each in known else configs.size(cx, config, each) for each in sizes]
+    return [known[each] if each in known else known_sizes.get(each) for each in sizes]
 
 
 def _leading_dims(given: dict[str, Value], *names: str) -> tuple[Dim, Dim]:

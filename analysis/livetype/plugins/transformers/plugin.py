@@ -8,10 +8,10 @@ from livetype.interp import heap, hooks, members, wrappers
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import reading
-from livetype.plugins.transformers import auto, configs, models, tokenizers
+from livetype.plugins.transformers import auto, changes, configs, models, tokenizers
 from livetype.types import classes
 from livetype.types.arguments import Arguments
-from livetype.values.kinds import UNKNOWN, Class, ClassInfo, Function, Instance, Value, text_of
+from livetype.values.kinds import UNKNOWN, Class, ClassInfo, Function, Instance, Value, const_of, text_of
 
 _AUTO_MODEL = "transformers:_BaseAutoModelClass"
 _MOVES = ("to", "cuda", "cpu", "eval", "train", "requires_grad_", "half", "float", "double", "bfloat16")
@@ -43,7 +43,7 @@ class Transformers(Plugin):
         if isinstance(owner, Class):
             return _loader(cx, owner, name)
         if reading.is_a(cx, owner, *configs.LABELS):
-            return configs.field(cx, owner, name)
+            return _of_config(cx, owner, name)
         if reading.is_a(cx, owner, tokenizers.ENCODING):
             entries = heap.entries_of(cx, owner)
             found = dict(entries.pairs).get(cx.constant(name)) if entries else None
@@ -52,11 +52,12 @@ class Transformers(Plugin):
             return None
         if name == "resize_token_embeddings":
             return _like(cx, owner, name, models.resized, owner)
-        return (
-            _like(cx, owner, name, models.moved, owner, name)
-            if name in _MOVES
-            else models.part(cx, owner, name)
-        )
+        if name in _MOVES:
+            return _like(cx, owner, name, models.moved, owner, name)
+        inner = models.part(cx, owner, name)
+        if inner is None and owner.address and changes.may_follow(cx, owner, name):
+            models.forget_shapes(cx, owner)
+        return inner
 
     def attribute_names(self, cx: Interpreter, owner: Instance | Class) -> Iterable[str]:
         entries = heap.entries_of(cx, owner) if reading.is_a(cx, owner, tokenizers.ENCODING) else None
@@ -66,12 +67,11 @@ class Transformers(Plugin):
         if owner.cls.in_workspace:
             return False
         if reading.is_a(cx, owner, *configs.LABELS):
-            heap.set_field(cx, owner, configs.own_name(cx, owner.cls, name), value)
-            if name == "id2label":
-                heap.set_field(cx, owner, "num_labels", cx.builtin("int"))
+            configs.store(cx, owner, name, value)
             return True
         if reading.is_a(cx, owner, models.MODEL) and name != "config":
-            models.forget_sizes(cx, owner)  # It may be a new head.
+            keeps_ranks = reading.is_a(cx, value, "torch:Linear") or const_of(value) is not None
+            (models.forget_sizes if keeps_ranks else models.forget_shapes)(cx, owner)  # It may be a new head.
         return False
 
 
@@ -86,6 +86,16 @@ def _like(
     return (
         wrappers.wrapper(hooks.native(function, *held), members.bind(cx, member, owner)) if member else None
     )
+
+
+def _of_config(cx: Interpreter, config: Instance, name: str) -> Value | None:
+    if config.address and name in ("update", "update_from_string"):
+        return _like(cx, config, name, configs.update, config)
+    if name != "id2label":
+        return configs.field(cx, config, name)
+    if config.address and changes.may_follow(cx, config, name, holds_layers=False):
+        configs.store(cx, config, "num_labels", cx.builtin("int"))
+    return cx.builtin("dict", cx.builtin("int"), cx.builtin("str"))
 
 
 def _itself(cx: Interpreter, value: Value, passed: Arguments) -> Value:

@@ -31,5 +31,6 @@ SUPPORT = Support(
             sample_array(scenario, scenario.size(None), scenario.size(None))
         )
     },
+    has_thresholds=words("scipy.signal"),
     depends_on_data=_depends_on_data,
 )

@@ -61,7 +61,7 @@ UNINITIALISED = words("empty empty_like ndarray masked_all masked_all_like")
 
 _ASKS_THE_PROCESS = matcher(
     words("""
-    now utcnow today id hash uuid4 cwd home getsizeof *is_available is_built* device_count *devices
+    now utcnow today id hash uuid4 cwd home getsizeof *is_available is_built* *device_count *devices
     default_backend *num_threads get_default_* get_option get_config get_backend is_*_enabled
     get_printoptions getcontext astimezone fromtimestamp timestamp format_help format_usage
     is_cuda is_cpu
@@ -99,3 +99,12 @@ def asks_the_process(name: str, args: tuple[Any, ...], result: Any) -> bool:
 def belongs_to_the_process(path: str) -> bool:
     """Whether a module's variable, given by its dotted name, may differ in the user's run."""
     return covers(combined().process_modules, path) or path.rpartition(".")[2] in _PROCESS_ATTRIBUTES
+
+
+def asks_the_machine(step: Step, who: Identity, result: Any) -> bool:
+    """A method of a listed class does, unless it only passes a tensor on."""
+    listed = support_for(who.package).asks_the_machine
+    if step.name in listed:
+        return not isinstance(step.function, type)
+    is_listed = any(each.__name__ in listed for each in type(step.receiver).__mro__)
+    return is_listed and not callable(result) and not hasattr(result, "shape")

@@ -20,7 +20,7 @@ from livetype.worker.rehearsal.exactness import (
     UNTYPED,
     VARIES,
 )
-from livetype.worker.rehearsal.identity import module_of
+from livetype.worker.rehearsal.identity import covers, module_of
 from livetype.worker.rehearsal.observations import Observation, is_alike
 from livetype.worker.rehearsal.outline import (
     ANY_INT,
@@ -35,7 +35,7 @@ from livetype.worker.rehearsal.results import Claims, family
 from livetype.worker.rehearsal.scenarios import FIRST, SECOND, SIZES, TINY, Choices, Scenario
 from livetype.worker.rehearsal.search import ENOUGH, Search
 from livetype.worker.rehearsal.simplification import is_call_of
-from livetype.worker.rehearsal.support import support_for, supports_for
+from livetype.worker.rehearsal.support import combined, support_for, supports_for
 from livetype.worker.wire import Node, Reply, make
 from livetype.worker.words import words
 
@@ -211,6 +211,8 @@ class Question:
             return bound if bound >= _MIN_SCALE else 0
         if self._compares():
             return 1 + min(max(self._shape.numbers, default=0), _MAX_SCALE) // _MIN_SCALE
+        if self._step.op == "call" and covers(combined().has_thresholds, outline(self._step.parts[0]).path):
+            return 1 + _MAX_SCALE // _MIN_SCALE
         view = self._results[0].view
         if self._step.op != "call" or view is None or not {0, 1} & {*(view.dims or ())}:
             return 0

@@ -210,7 +210,7 @@ def _uncertainty(
         uncertainty |= UNLABELLED
     if step.guessed:
         uncertainty |= exactness.OPAQUE
-    if exactness.asks_the_process(name, step.args, result):
+    if exactness.asks_the_process(name, step.args, result) or exactness.asks_the_machine(step, who, result):
         uncertainty |= OF_THIS_PROCESS
     if support_for(step.package).drifts and not isinstance(result, type):
         uncertainty |= (

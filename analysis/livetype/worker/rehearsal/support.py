@@ -89,6 +89,9 @@ class Support:
     # What a result is worth.
     depends_on_data: Callable[[Step, Identity], bool | None] | None = None  # None leaves it to the name.
     process_modules: Names = _NONE  # Their variables may differ in the user's run.
+    # Its functions, attributes and classes whose results depend on the devices and hosts that are present.
+    asks_the_machine: Names = _NONE
+    has_thresholds: Names = _NONE  # Modules whose functions treat short inputs otherwise than long ones.
     keeps_options: Names = _NONE  # An attribute holds an option as given, unless it ends in an underscore.
     drifts: bool = False  # Its objects change in ways that recipes do not record: only classes are claimed.
     ignores_changes: bool = False  # No call counts as changing one of its objects.

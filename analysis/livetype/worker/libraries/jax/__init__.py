@@ -20,6 +20,11 @@ SUPPORT = Support(
     tensor_classes={"jax.Array": "jax", "jaxlib.Array": "jax", "jaxlib.ArrayImpl": "jax"},
     takes_tensors_of="jax",
     path_is_not_a_file=words("flax"),
+    asks_the_machine=words("""
+        process_count process_index process_indices host_count host_id host_ids replicate shard shard_prng_key
+        device_put_replicated device_put_sharded make_mesh create_device_mesh create_hybrid_device_mesh
+        process_allgather sharding addressable_shards global_shards device_set
+    """),
     keeps_options=words("flax"),
     plain_mappings=words("flax"),
     virtual_base=("jax", "Array"),

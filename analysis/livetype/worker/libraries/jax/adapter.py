@@ -143,6 +143,8 @@ class JaxAdapter(Adapter):
         if step.name in ("block_until_ready", "device_put") and not step.kwargs:
             step.changes_receiver = False
             return step.args[0] if step.receiver is None else step.receiver
+        if step.function is jax.pmap:
+            return _on_enough_devices(*step.args, **step.kwargs)
         if step.name == "device_get":
             return jax.tree.map(lambda each: self._as_numpy(each, step), step.args[0])
         try:
@@ -217,6 +219,27 @@ class JaxAdapter(Adapter):
         # The interpreter runs `setup` itself, and a shell is given its fields after it is made.
         kept = {name: method for name, method in methods.items() if name != "setup"}
         return {**kept, "__setattr__": object.__setattr__}
+
+
+def _on_enough_devices(
+    fun: Any,
+    axis_name: Any = None,
+    *,
+    in_axes: Any = 0,
+    out_axes: Any = 0,
+    static_broadcasted_argnums: Any = (),
+    **placement: Any,
+) -> Any:
+    """What `pmap` gives where each row has a device. The worker has one."""
+    static = np.atleast_1d(static_broadcasted_argnums).tolist()
+
+    def mapped(*args: Any, **kwargs: Any) -> Any:
+        axes = in_axes if isinstance(in_axes, (tuple, list)) else [in_axes] * len(args)
+        axes = tuple(None if place in static else each for place, each in enumerate(axes))
+        return jax.vmap(fun, axes, out_axes, axis_name)(*args, **kwargs)
+
+    mapped.__module__, mapped.__name__, mapped.__qualname__ = "jax", "pmap", "pmap.<locals>.pmap"
+    return mapped
 
 
 _specimens: dict[bool, Any] = {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import io
 from collections.abc import Sequence
 from typing import Any
@@ -36,13 +37,23 @@ def parse_file(reading: Reading) -> Schema:
         return Schema(read(without_rows(reading.data)))
     if reading.name == "read_excel":
         frame = read(reading.data, nrows=_SAMPLED_ROWS)
-        return Schema(frame, len(frame) < _SAMPLED_ROWS or frame.columns.dtype.kind not in "iu")
+        return Schema(frame, len(frame) < _SAMPLED_ROWS or _spans_the_sheet(frame, reading))
     if reading.name.startswith("read_sql"):
         with empty_database(reading.data) as connection:
             frame = reading.function(reading.args[0], connection, *reading.args[1:], **reading.kwargs)
         return Schema(frame, is_complete=False)  # Programs alter their databases.
     # Each line of JSON has keys of its own, and the widths of fixed columns are inferred.
     return Schema(reading.by_lines(read_rows), reading.is_whole or reading.name in ("read_csv", "read_table"))
+
+
+def _spans_the_sheet(frame: Any, reading: Reading) -> bool:
+    """Whether the workbook says that no later row is wider than those that were read."""
+    if reading.kwargs.get("usecols") is not None:
+        return False
+    with importlib.import_module("pandas").ExcelFile(io.BytesIO(reading.data)) as file:
+        widths = [each.max_column for each in getattr(file.book, "worksheets", ())]
+    width = len(frame.columns) + (frame.index.nlevels if reading.kwargs.get("index_col") is not None else 0)
+    return bool(widths) and None not in widths and bool(max(widths) == width)
 
 
 def result_of(path: str, args: Sequence[Node], keywords: dict[str, Node]) -> Node | None:

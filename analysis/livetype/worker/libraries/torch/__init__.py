@@ -53,6 +53,7 @@ SUPPORT = Support(
     harmless=words("load_state_dict save_for_backward"),
     simplify=_on_the_cpu,
     process_modules=words("torch.backends torch.version"),
+    asks_the_machine=words("GradScaler get_num_interop_threads get_autocast_dtype"),
     keeps_options=words("torch"),
     own_worker=words("torch torchvision torchaudio timm lightning pytorch_lightning transformers"),
     environment={"HF_HUB_OFFLINE": "1"},
