@@ -118,6 +118,12 @@ class _Sources:
         return {each.id for each in names if each.id in local or each not in callees}
 
 
+def names_behind(node: gast.AST) -> set[str]:
+    """The variables and attributes in the expression, and in all that went into it."""
+    behind = (each for part in _Sources(node).behind([_operation(node)]) for each in walk(part))
+    return {last_name(each) for each in behind if isinstance(each, gast.Name | gast.Attribute)}
+
+
 def _root(node: gast.AST) -> gast.AST:
     while isinstance(node, gast.Attribute | gast.Subscript):
         node = node.value

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import gast
 
+from livetype.engine.traces import Trace
 from livetype.index.facts import Facts
 from livetype.index.reading import facts_of_tree
 from livetype.interp.findings import Finding, Replacement, Severity, Suspicion
@@ -14,6 +16,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.program.program import Program
 from livetype.program.states import State, noted
 from livetype.project.sources import Source, absolute_name, source_of
+from livetype.syntax.nodes import walk
 from livetype.syntax.paths import ancestors, enclosing_function
 from livetype.values.kinds import Value
 
@@ -75,3 +78,35 @@ def imported_by(program: Program, source: Source) -> list[Source]:
             if spec and spec.origin == "workspace" and spec.code and (other := project.source(spec.code)):
                 found.append(other)
     return found
+
+
+def sources_with(evidence: Evidence, *words: str) -> list[Source]:
+    """Its own file, and those of the workspace that may hold one of the words."""
+    program = evidence.program
+    listed = sorted(program.index.candidates(words, program.deadline.check))
+    return list(dict.fromkeys([source_of(evidence.node), *filter(None, map(program.project.source, listed))]))
+
+
+def nodes_of(sources: Iterable[Source]) -> Iterator[gast.AST]:
+    return (node for source in sources for chunk in source.tree.body for node in walk(chunk))
+
+
+def imported_name(node: gast.AST) -> str:
+    """A dotted name, with its first part spelt as it was imported. Empty for any other expression."""
+    if isinstance(node, gast.Attribute):
+        owner = imported_name(node.value)
+        return owner and f"{owner}.{node.attr}"
+    if not isinstance(node, gast.Name):
+        return ""
+    found = (each for each in facts_of_tree(node.chunk.tree).imports if (each.alias or each.name) == node.id)
+    return next((f"{each.module}.{each.name}".strip(".") for each in found), node.id)
+
+
+def traces_under(roots: Iterable[Trace], seen: set[Trace] | None = None) -> Iterator[Trace]:
+    """Each once, less those in `seen`, to which they are added."""
+    stack, seen = list(roots), set() if seen is None else seen
+    while stack:
+        if (trace := stack.pop()) not in seen:
+            seen.add(trace)
+            stack += trace.children
+            yield trace

@@ -17,9 +17,10 @@ from livetype.checks import (
     missing_import,
     misused_value,
     module_attribute,
+    patches,
     unpack_count,
 )
-from livetype.checks.evidence import Evidence, sites
+from livetype.checks.evidence import Evidence, sites, traces_under
 from livetype.engine.traces import Trace
 from livetype.interp import cells
 from livetype.interp import findings as noted
@@ -67,7 +68,9 @@ def _collect(contexts: Contexts, source: Source) -> list[Finding]:
         *_judged(program, source, _runs(contexts, source)),
         *module_attribute.absent_imports(program, source),
     ):
-        if not any(map(conditions.is_never_run, sites(each))) and (anchored := _anchor(each, source)):
+        if any(map(conditions.is_never_run, sites(each))) or patches.may_mend(each):
+            continue
+        if anchored := _anchor(each, source):
             found.setdefault(anchored.node, anchored)
     return list(found.values())
 
@@ -165,12 +168,8 @@ def _everywhere(states: list[State]) -> Iterator[tuple[State, Suspicion]]:
     """What each trace under those runs noted in its own code."""
     seen: set[Trace] = set()
     for state in states:
-        stack = list(state.roots)
-        while stack:
-            if (trace := stack.pop()) not in seen:
-                seen.add(trace)
-                stack += trace.children
-                yield from ((state, each) for each in trace.suspicions if not each.calls)
+        for trace in traces_under(state.roots, seen):
+            yield from ((state, each) for each in trace.suspicions if not each.calls)
 
 
 def _stands(program: Program, finding: Finding) -> bool:

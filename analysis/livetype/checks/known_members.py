@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import enum
+import re
 from collections.abc import Iterator
 
 import gast
 
+from livetype.checks import library_changes
 from livetype.checks.evidence import Evidence, facts_on_the_way, files_naming, imported_by, sites
 from livetype.index.facts import Facts, Uses
 from livetype.index.reading import facts_of_tree, uses_of
@@ -19,6 +21,7 @@ from livetype.project.sources import source_of
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import walk
+from livetype.syntax.tree import Tree
 from livetype.types import classes
 from livetype.types.declarations import last_name
 from livetype.types.frames import source_of_frame
@@ -73,7 +76,19 @@ def absence(evidence: Evidence, owner: Instance | Class, name: str, *, is_called
     verdicts += [Absence.LIKELY] * is_uncertain(owner) + [Absence.POSSIBLE] * (
         layout.is_open and cls.in_workspace
     )
-    return min(*verdicts, _by_project(evidence, owner, name))
+    verdict = min(*verdicts, _by_project(evidence, owner, name))
+    return verdict if verdict is Absence.UNKNOWN else min(verdict, _by_libraries(evidence, owner, name))
+
+
+def _by_libraries(evidence: Evidence, owner: Instance | Class, name: str) -> Absence:
+    """One that is handed an object may wrap it, add to it, or give it another class."""
+    if not owner.cls.in_workspace:
+        is_extended = classes.is_third_party(owner.cls) and library_changes.is_registered(evidence, name)
+        return Absence.UNKNOWN if is_extended else Absence.CERTAIN
+    takers = library_changes.takers(evidence, owner) if isinstance(owner, Instance) else set()
+    if any(library_changes.gives(evidence.cx, each, name) for each in takers):
+        return Absence.UNKNOWN
+    return Absence.LIKELY if takers - conventions.ADD_NOTHING_ELSE else Absence.CERTAIN
 
 
 def _is_observed(owner: Instance | Class) -> bool:
@@ -135,7 +150,7 @@ def _by_class(evidence: Evidence, cls: ClassInfo, name: str) -> Absence:
     if cls.in_workspace:
         if cx.read((frame, cells.NODE)) is None:  # Made by a call, as a named tuple is.
             return Absence.CERTAIN if records.is_named_tuple(cx, cls) else Absence.UNKNOWN
-        if cx.read((frame, cells.assigners(name))):
+        if cx.read((frame, cells.assigners(name))) or may_be_lost(frame.tree, name):
             return Absence.UNKNOWN
         if not cx.read((frame, cells.PLAINLY_DECORATED)):
             return Absence.POSSIBLE
@@ -147,6 +162,20 @@ def _by_class(evidence: Evidence, cls: ClassInfo, name: str) -> Absence:
         if name in _stored(facts.uses) or f"{frame.name}.{name}" in (*facts.scopes, *facts.made_from):
             return Absence.UNKNOWN  # Later in its life, or on another platform.
     return Absence.CERTAIN
+
+
+def may_be_lost(tree: Tree, name: str) -> bool:
+    """Whether a syntax error may have cost the file its definition, or moved that out of its class."""
+    broken = [index for index, chunk in enumerate(tree.body) if chunk.problems]
+    if not broken:
+        return False
+    headers = (chunk for index in broken for chunk in tree.body[index : index + 1] if chunk.is_class)
+    if any(each.is_repaired for each in headers):  # Its bases may be lost.
+        return True
+    rest = [chunk for chunk in tree.body[broken[0] :] if name in chunk.text]
+    words = sum(re.findall(r"\w+", chunk.text).count(name) for chunk in rest)  # Lost code has no nodes.
+    named = (each for chunk in rest for each in walk(chunk) if isinstance(each, gast.Attribute))
+    return words > sum(each.attr == name and isinstance(each.ctx, gast.Load) for each in named)
 
 
 @per_chunk

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import gast
 
-from livetype.checks import conditions, spelling
+from livetype.checks import conditions, known_members, spelling
 from livetype.checks.evidence import Evidence, facts_on_the_way, files_naming
 from livetype.index.bindings import module_names
 from livetype.index.facts import Facts
@@ -95,7 +95,17 @@ def _lacks(program: Program, module: Source, module_name: str, name: str, import
     may_gain = facts.uses.mentions(_MAKE_NAMES) or not _MAKE_NAMES.isdisjoint(
         (*facts.scopes, *facts.made_from)
     )
-    return not (may_gain or facts.names(name))
+    if may_gain or facts.names(name) or known_members.may_be_lost(module.tree, name):
+        return False
+    return not _may_be_meant_as_another(program, module, module_name, name)
+
+
+def _may_be_meant_as_another(program: Program, module: Source, module_name: str, name: str) -> bool:
+    """A file below the top of a namespace package hides nothing, and `module_name` may be a standard one."""
+    other = program.project.find_module(module_name) if module.name != module_name else None
+    if other is None or other.origin == "workspace":
+        return False
+    return any(program.project.mentions(path, name) for path in (other.stub, other.code) if path)
 
 
 def absent_imports(program: Program, source: Source) -> Iterator[Finding]:

@@ -7,14 +7,20 @@ import gast
 from livetype.checks import conditions
 from livetype.checks.evidence import Evidence
 from livetype.interp.findings import Finding, Unpacked
+from livetype.syntax.nodes import walk
 from livetype.syntax.paths import ancestors, enclosing_function
 from livetype.syntax.scopes import parameters
+from livetype.values.kinds import Instance
+
+_RESIZING_METHODS = ("append", "extend", "insert", "pop", "remove", "clear")
 
 
 def check(evidence: Evidence, event: Unpacked) -> Finding | None:
     if conditions.may_avert(evidence.suspicion) or (
         not evidence.suspicion.calls and _is_of_a_bare_parameter(evidence.node)
     ):
+        return None
+    if _is_changed_like_a_list(evidence):
         return None
     wanted = f"at least {event.targets - 1}" if event.has_star else event.targets
     values = f"{event.length} value{'s' * (event.length != 1)}"
@@ -29,3 +35,24 @@ def _is_of_a_bare_parameter(target: gast.AST) -> bool:
     source = getattr(holder, "iter", None) or getattr(holder, "value", None)
     bare = {each.id for each in parameters(function.args) if not each.annotation} if function else set()
     return isinstance(source, gast.Name) and source.id in bare
+
+
+def _is_changed_like_a_list(evidence: Evidence) -> bool:
+    """Then it is only declared as a tuple, which is how a declaration gives each item a type."""
+    path = ancestors(evidence.node)
+    source = getattr(path[1], "value", None) if isinstance(path[1], gast.Assign) else None
+    value = evidence.value_of(source) if isinstance(source, gast.expr) else None
+    if source is None or not isinstance(value, Instance) or not value.cls.is_builtin("tuple"):
+        return False
+    function, text = enclosing_function(path), gast.dump(source)
+    for node in (
+        each for holder in ([function] if function else source.chunk.tree.body) for each in walk(holder)
+    ):
+        match node:
+            case gast.Attribute(value=owner, attr=name) if (
+                name in _RESIZING_METHODS and gast.dump(owner) == text
+            ):
+                return True
+            case gast.Subscript(value=owner, ctx=gast.Store() | gast.Del()) if gast.dump(owner) == text:
+                return True
+    return False

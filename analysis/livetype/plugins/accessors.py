@@ -1,4 +1,4 @@
-"""Accessors that the user registers with pandas or xarray. Their classes never reach the worker."""
+"""Accessors that the user registers with pandas, Polars or xarray. Their classes never reach the worker."""
 
 from __future__ import annotations
 

@@ -61,3 +61,14 @@ SELF_CONTAINED = frozenset({
     "PIL", "cv2", "einops", "flax", "jax", "keras", "matplotlib", "numpy", "optax", "pandas", "polars",
     "pytest", "scipy", "seaborn", "sklearn", "statsmodels", "tensorflow", "torch", "torchvision", "yaml",
 })  # fmt: skip
+
+# What these functions give, or turn their argument into, also has the members of a class of theirs.
+CLASSES_GAINED = {
+    "torch:script": ("torch.jit._script", "RecursiveScriptModule"),
+    "torch:compile": ("torch._dynamo.eval_frame", "OptimizedModule"),
+    "torch:fully_shard": ("torch.distributed.fsdp._fully_shard._fully_shard", "FSDPModule"),
+}
+CHANGE_CLASS_IN_PLACE = ("torch:fully_shard",)
+ADD_NOTHING_ELSE = frozenset(
+    {"torch:compile", "torch:save", "torch:DataLoader", "torch:DataParallel", "torch:DistributedDataParallel"}
+)

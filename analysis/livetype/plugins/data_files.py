@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import os.path
 import posixpath
 from collections.abc import Container, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
-from livetype.interp import cells, folding, hooks
+from livetype.interp import cells, folding, hooks, process_state
 from livetype.interp.hooks import Names, Slot
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
 from livetype.interp.rehearse.recipe_builder import RecipeBuilder
 from livetype.plugins.registry import model
-from livetype.plugins.stdlib.paths import file_behind
+from livetype.plugins.stdlib.paths import WORKING_FOLDER, file_behind
 from livetype.project.data_files import DataFile
 from livetype.types.arguments import Arguments
 from livetype.types.frames import module_frame, source_of_frame
@@ -42,18 +44,32 @@ class Reader(NamedTuple):
 
 
 def find(cx: Interpreter, path: SpeltPath | None, form: str) -> DataFile | None:
-    """From the folder of the module that is run, or else from that of the code at hand."""
-    for tree in dict.fromkeys((cx.home.tree, cx.frame.tree)) if path and cx.is_live else ():
-        assert path is not None
-        found: DataFile | None = cx.read((module_frame(tree), cells.data_file(path.text, form)))
-        if found is not None:
-            return found
-    return None
+    """From the folder that the program has moved to, that of the module that is run, or that of the code."""
+    if path is None or not cx.is_live:
+        return None
+    names, is_certain = [path.text], True
+    if not os.path.isabs(path.text):
+        if (moved := cx.read((cx.home, WORKING_FOLDER))) is None:
+            is_certain = not process_state.is_named(cx, ("chdir",))
+        elif folder := paths.spelling(moved):
+            # The path may have been made absolute before the move, and the move may have been undone.
+            names, is_certain = [os.path.join(folder.text, path.text), *names], folder.is_certain
+        else:
+            is_certain = False
+    frames = [module_frame(tree) for tree in dict.fromkeys((cx.home.tree, cx.frame.tree))]
+    read = (cx.read((frame, cells.data_file(name, form))) for name in names for frame in frames)
+    found: list[DataFile | None] = list(read)
+    files = [each for each in found if each]
+    if not files:
+        return None
+    is_certain &= any(found[: len(frames)]) and len({each.label for each in files}) == 1
+    return files[0] if is_certain else replace(files[0], is_certain=False)
 
 
 def parse(cx: Interpreter, call: Recipe, file: DataFile, *, is_certain: bool = True) -> observation.Answer:
     if file.content is None:
         return Failed("raised", file.problem)
+    is_certain &= file.is_certain
     asked = recipes.read(call, file.content, is_whole=file.is_whole, file=file.label, is_certain=is_certain)
     return observation.ask(cx, asked)
 

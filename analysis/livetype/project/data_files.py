@@ -22,6 +22,7 @@ class DataFile:
     label: str  # Its path from the workspace folder.
     content: Recipe | None = None
     is_whole: bool = False
+    is_certain: bool = True  # Not if another folder has a file of that name, or its own adds columns.
     problem: str = ""  # Why there is no content.
 
 
@@ -72,10 +73,10 @@ class DataFiles:
 
     def _read(self, folder: Path, name: str, form: str) -> tuple[DataFile | None, dict[Path, Stamp]]:
         stamps: dict[Path, Stamp] = {}
-        for place in self._places(folder, name) if self.is_on else ():
-            stamps[place] = settled_stamp(place)
-            if stamps[place] is None:
-                continue
+        places = self._places(folder, name) if self.is_on else []
+        stamps |= {place: settled_stamp(place) for place in places}
+        present = [place for place in places if stamps[place] is not None]
+        for place in present[:1]:
             label = self._label(place)
             if label is None:
                 return DataFile(place.name, problem="it is outside the workspace"), stamps
@@ -84,5 +85,8 @@ class DataFiles:
             except excerpts.Unreadable as why:
                 return DataFile(label, problem=str(why)), stamps
             stamps |= {each: settled_stamp(each) for each in excerpt.watched}
-            return DataFile(label, recipes.content(excerpt.data), excerpt.is_whole), stamps
+            is_alone = len({os.path.realpath(each) for each in present}) == 1
+            is_partition = any("=" in each for each in place.parts[:-1])  # As in `year=2024/`.
+            content = recipes.content(excerpt.data)
+            return DataFile(label, content, excerpt.is_whole, is_alone and not is_partition), stamps
         return None, stamps

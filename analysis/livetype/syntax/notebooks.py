@@ -16,6 +16,9 @@ from pathlib import PurePath
 _PRELUDE = "_ = get_ipython().user_ns['_']\n"
 # After a magic that defines names of its own choosing, no name is certainly undefined.
 _ANY_NAMES = "from __notebook__ import *\n"
+# After one that changes the working folder, a relative path may name another file.
+_NEW_FOLDER = "_.chdir\n"
+_MOVING_MAGICS = frozenset({"cd", "pushd", "popd"})
 _DEFINING_MAGICS = frozenset({"run", "pylab", "store", "load", "load_ext", "R", "Rpull", "sql", "aimport"})
 _PYTHON_CELL_MAGICS = frozenset({"time", "timeit", "capture", "prun", "debug", "px", "memit"})
 _QUIET_CELL_MAGICS = frozenset({"html", "HTML", "javascript", "js", "latex", "markdown", "svg", "writefile"})
@@ -113,7 +116,8 @@ def _mask_lines(cell: str) -> tuple[str, str]:
                 masked = "0;".ljust(position - start)
             else:
                 masked = ("_" if kind == "captured" else "0") + _blank(cell[start + 1 : position])
-            header = header or _header_for(line.group(kind))
+            needed = _header_for(line.group(kind))
+            header += needed * (needed not in header)
             pieces += (cell[copied:start], masked)
             copied = position
         position = _next_logical_line(cell, position)
@@ -131,6 +135,8 @@ def _next_logical_line(cell: str, position: int) -> int | None:
 
 def _header_for(command: str) -> str:
     magic = re.match(r"\s*%?(\w+)(?!\w| autoreload| tensorboard)", command)
+    if magic and magic.group(1) in _MOVING_MAGICS:
+        return _NEW_FOLDER
     return _ANY_NAMES if magic and magic.group(1) in _DEFINING_MAGICS else ""
 
 

@@ -21,7 +21,7 @@ _CONTENT_TYPE = "django.contrib.contenttypes.models.ContentType"
 _VERBS = "get() post() put() patch() delete() head() options() trace()"
 _CHAINED = (
     "all() filter() exclude() order_by() reverse() distinct() none() union() intersection() difference() "
-    "select_related() prefetch_related() select_for_update() annotate() alias() extra() defer() only() "
+    "select_related() prefetch_related() select_for_update() alias() defer() only() "
     "using() complex_filter() _chain() _clone() __and__() __or__() __xor__()"
 )
 _FETCHED = {

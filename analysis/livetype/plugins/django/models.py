@@ -192,6 +192,18 @@ def _values_list(cx: Interpreter, callee: Value, passed: Arguments) -> Value | N
     )
 
 
+@model(f"{querysets.QUERYSET}.annotate", f"{querysets.QUERYSET}.extra")
+def _annotate(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    """Each annotation is a further item in the rows of `values_list`."""
+    rows = querysets.narrowed(cx, passed.get(0) or UNKNOWN)
+    columns = heap.items_of(cx, querysets.row_of(cx, rows))
+    if columns is None:
+        return rows
+    if not passed.is_exact or hooks.model_name(callee).endswith(".extra"):
+        return _with_rows(cx, rows, cx.builtin("tuple", UNKNOWN))
+    return _with_rows(cx, rows, heap.new_tuple(cx, [*columns, *[UNKNOWN] * (len(passed.values()) - 1)]))
+
+
 @model("django:Apps.get_model")
 def _get_model(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
     parts = [text_of(each) for each in passed.values()[1:3]]

@@ -92,13 +92,13 @@ def user_model(cx: Interpreter) -> ClassInfo | None:
 
 
 def model_named(cx: Interpreter, label: str) -> ClassInfo | None:
-    """By `app.Model`. An app's label is taken to be the name of its package."""
+    """By `app.Model`. An app's label is its package's name, unless the app gives another."""
     app, _, name = label.rpartition(".")
     if not name.isidentifier():
         return None
     own = [each for each in reading.sources_with(cx, f"class {name}") if _holds_models(each)]
     in_app = [each for each in own if app in each.path.parts]
-    for source in (*in_app, *_installed(cx, app), *own):
+    for source in (*in_app, *_installed(cx, app), *(own if len(own) == 1 else ())):
         found = reading.exported(cx, source, name)
         if isinstance(found, Class) and reading.is_a(cx, found, "django:Model"):
             return found.cls

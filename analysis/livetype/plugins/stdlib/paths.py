@@ -13,9 +13,10 @@ from livetype.plugins.registry import model
 from livetype.types import declared
 from livetype.types.arguments import Arguments
 from livetype.values import paths
-from livetype.values.kinds import Class, FileContents, Instance, SpeltPath, Value, text_of
+from livetype.values.kinds import UNKNOWN, Class, FileContents, Instance, SpeltPath, Value, text_of
 
 _FILE = "the file"  # That an object reads from.
+WORKING_FOLDER = "the working folder"  # Of a module that has changed it.
 
 
 def _same(path: str) -> str:
@@ -63,6 +64,14 @@ for _labels, _combine in _OPERATIONS.items():
 def _working_folder(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     stated = _as_declared(cx, callee, passed)
     return stated and paths.spelt(stated, ".")
+
+
+@model("os:chdir", "posix:chdir", "nt:chdir", "contextlib:chdir")
+def _change_folder(cx: Interpreter, callee: Value, passed: Arguments) -> None:
+    steps = [*filter(None, [cx.read((cx.home, WORKING_FOLDER))]), passed.get(0, "path") or UNKNOWN]
+    is_known = all(map(paths.spelling, steps))
+    folder = paths.combined(cx.builtin("str"), steps, os.path.join) if is_known else None
+    cx.write((cx.home, WORKING_FOLDER), folder or UNKNOWN)
 
 
 @model("pathlib:PurePath.parents")
