@@ -76,8 +76,11 @@ def _has_other_callers(state: State, call: Trace, ran: Scopes) -> bool:
     program, home, scope = state.run.program, source_of(call.subject), scope_name(call.subject)
     if not scope:
         return False
-    callers = callers_of(program.index, home, scope, program.deadline.check, in_other_files=True)
-    return not ran.issuperset(callers.distances)
+    searches = (
+        callers_of(program.index, home, scope, program.deadline.check, in_other_files=is_wide)
+        for is_wide in (False, True)  # Its own file often settles it, and costs no search.
+    )
+    return any(not ran.issuperset(each.distances) for each in searches)
 
 
 def _has_other_stores(state: State, name: str, ran: Scopes) -> bool:
