@@ -184,3 +184,14 @@ def test_an_open_notebook_is_refreshed_after_a_cell(project, monkeypatch):
         client.wait(lambda message: message.get("method") == "workspace/inlayHint/refresh", since)
         wait_until(lambda: "float" in str(client.request("textDocument/hover", at)))
         assert "recorded from %load" in str(client.request("textDocument/hover", at))
+
+
+def test_a_frame_with_columns_that_were_not_kept_is_open(project, monkeypatch):
+    monkeypatch.setenv("MAKER", "get_dummies")
+    project.write({"people.csv": "age,town\n1,a\n2,b\n"})
+    code = "import os, pandas\nwide = getattr(pandas, os.environ['MAKER'])(pandas.read_csv('people.csv'))\n"
+    project.record_script(code + "wide['age']\n")
+    project.write({"main.py": code + "cells = wide.to_numpy()\n"})
+    found = types(project)
+    assert "columns age, … · recorded" in found["wide"]
+    assert "# [?, ?]" in found["cells"]

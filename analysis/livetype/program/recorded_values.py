@@ -146,7 +146,13 @@ class RecordedValues:
         """A frame is made again from stand-ins for its columns, so that its library can say what follows."""
         cx, columns = self.cx, dict(pair for each in group for pair in each.columns or ())
         is_whole = not any(each.has_other_columns or each.columns is None for each in group)
-        if is_whole and classes.is_third_party(cls) and (maker := classes.recipe_of(Class(cls))):
+        if not is_whole and classes.is_third_party(cls):
+            library, known = recipes.module(cls.package), tuple(columns.items())
+            answer = observation.ask(
+                cx, recipes.make("table", library, cls.name, known, (), False, (), "word")
+            )
+            return observation.value_of(cx, answer) if isinstance(answer, Fact) else Instance(cls)
+        if classes.is_third_party(cls) and (maker := classes.recipe_of(Class(cls))):
             parts = [
                 part for name, dtype in columns.items() for part in (recipes.literal(name), _column(dtype))
             ]
