@@ -5,10 +5,12 @@ import os
 import re
 import sys
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from livetype.engine.deadlines import Deadline, Interrupted
 from livetype.project.project import Project
 from livetype.recorder.layout import PROVENANCE
 from livetype.recordings.outdating import Outdating
@@ -206,3 +208,19 @@ def test_in_an_editor(project):
         wait_until(lambda: "3, 6, 8]" in hover("|doubled"))
         assert not re.search(r"3, 8, 6\]", hover("for |batch") + hover("|doubled") + hints())
         wait_until(lambda: "recorded from" in hover("|turned"))
+
+
+def test_a_search_that_is_always_interrupted_still_ends_with_the_same_answer(project):
+    project.write(FILES)
+    project.record(sys.executable, "main.py")
+    (recording,) = Shelf([project.root], print).recordings
+    workspace = Project([project.root], None)
+    workspace.open(project.root / "settings.py", "WIDTH = 4\nNAME = 'run'\n")
+    outdating, found, tries = Outdating(workspace, recording), None, 0
+    while found is None:
+        tries += 1
+        with suppress(Interrupted):
+            found = outdating.now(Deadline(should_stop=iter([False, True]).__next__).check)
+    assert tries > 10
+    assert found.statements
+    assert found == Outdating(workspace, recording).now()

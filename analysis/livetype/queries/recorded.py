@@ -88,7 +88,7 @@ class RecordedAnalysis(Analysis):
         if recording not in self._outdated:
             if recording not in self._outdatings:
                 self._outdatings[recording] = Outdating(self.project, recording)
-            self._outdated[recording] = self._outdatings[recording].now()
+            self._outdated[recording] = self._outdatings[recording].now(self.deadline.check)
         return self._outdated[recording]
 
     def _view(self, *, is_current: bool) -> _RecordedView:

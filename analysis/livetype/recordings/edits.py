@@ -86,8 +86,11 @@ def _compared(old: list[OutlineRow], new: list[OutlineRow]) -> list[LaidRow]:
 
 
 def _added(row: OutlineRow) -> LaidRow:
-    """A new import matters only in place of an old one, which is an edit of its own."""
-    return LaidRow(row._replace(binds=()), None, False) if row.role == "import" else LaidRow(row, None, True)
+    """Only its effects are kept, so that most keystrokes leave the overlay as it was."""
+    if row.role == "import":  # It matters only in place of an old one, which is an edit of its own.
+        return LaidRow(OutlineRow(row.role, "", row.depth), None, False)
+    reads = row.reads if row.role == "call" or row.changes else ()
+    return LaidRow(OutlineRow(row.role, "", row.depth, row.binds, row.changes, reads), None, True)
 
 
 def _unedited(rows: list[OutlineRow]) -> list[LaidRow]:

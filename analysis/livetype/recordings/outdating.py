@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import gast
@@ -15,7 +16,7 @@ from livetype.recorder.places import StatementId
 from livetype.recordings.edits import Overlay, lay_file, lay_notebook, outline_of
 from livetype.recordings.following import place_of_parameters, places_in
 from livetype.recordings.shelf import Recording
-from livetype.recordings.spreading import Outdated, spread
+from livetype.recordings.spreading import Outdated, Spreading
 from livetype.syntax.nodes import walk
 from livetype.syntax.paths import NamedFunction, ancestors
 
@@ -28,23 +29,27 @@ class Outdating:
         self._data_files: set[str] = set()
         self._rewritten: set[str] = set()
         self._contradicting: set[str] = set()
-        self._outdated = Outdated()
+        self._outdated: Outdated | Spreading | None = None
 
-    def now(self) -> Outdated:
-        is_changed = False
+    def now(self, check: Callable[[], None] = lambda: None) -> Outdated:
+        """`check` may interrupt it, and no work is lost."""
         for file in self._code.texts or self._recording.files:
             source = self._source(file)
             version = (source, source.version) if source else None
             if self._versions.get(file, ()) != version:
-                is_changed |= self._compare(file, source)
+                check()
+                if self._compare(file, source):
+                    self._outdated = None
                 self._versions[file] = version
         rewritten = {file for file in self._data_files if self._is_newer(self._recording.run.root / file)}
-        if is_changed or rewritten != self._rewritten:
+        if self._outdated is None or rewritten != self._rewritten:
             self._rewritten = rewritten
-            self._outdated = self._work_out()
+            self._outdated = self._begin()
+        if isinstance(self._outdated, Spreading):
+            self._outdated = self._outdated.settle(check)
         return self._outdated
 
-    def _work_out(self) -> Outdated:
+    def _begin(self) -> Outdated | Spreading:
         if not self._code.texts:
             return Outdated(is_all=bool(self._contradicting))
         files = self._overlays
@@ -53,7 +58,7 @@ class Outdating:
         is_edited = any(
             each.is_edit for overlay in files.values() for rows in overlay.values() for each in rows
         )
-        return spread(files, self._code) if is_edited else Outdated()
+        return Spreading(files, self._code) if is_edited else Outdated()
 
     def _with_data_edits(self, overlay: Overlay) -> Overlay:
         return {

@@ -6,7 +6,7 @@ It goes by names and by the calls that were seen, and knows no values, so it err
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -55,11 +55,7 @@ class _Scope:
         return scope
 
 
-def spread(files: Mapping[str, Overlay], code: RunCode) -> Outdated:
-    return _Spreading(files, code).settle()
-
-
-class _Spreading:
+class Spreading:
     def __init__(self, files: Mapping[str, Overlay], code: RunCode) -> None:
         self._code = code
         self._scopes: dict[ScopeId, _Scope] = {}
@@ -85,7 +81,8 @@ class _Spreading:
         self._attributes: _Variables = {}
         self._statements: dict[tuple[str, str, str, int], Causes] = {}
         self._touched: set[str] = set()  # Every word that has a cause anywhere.
-        self._has_grown = False
+        self._has_grown = True
+        self._waiting: list[_Scope] = []
 
     def _link(self, scope: _Scope) -> None:
         self._own_attributes.update(() if scope.is_function else (f".{name}" for name in scope.variables))
@@ -97,13 +94,15 @@ class _Spreading:
             elif not scope.receivers.isdisjoint(row.changes):
                 self._own_attributes.update(row.changes)
 
-    def settle(self) -> Outdated:
-        self._has_grown = True
-        while self._has_grown:
-            self._has_grown = False
-            for scope in self._scopes.values():
-                if scope.own_bit or scope.given or not self._touched.isdisjoint(scope.words):
-                    self._follow(scope)
+    def settle(self, check: Callable[[], None]) -> Outdated:
+        """If `check` interrupts it, the next call goes on from there."""
+        while self._waiting or self._has_grown:
+            check()
+            if not self._waiting:
+                self._has_grown, self._waiting = False, [*reversed(self._scopes.values())]
+            scope = self._waiting.pop()
+            if scope.own_bit or scope.given or not self._touched.isdisjoint(scope.words):
+                self._follow(scope)
         statements = frozenset(place for place, causes in self._statements.items() if causes)
         return Outdated(statements, frozenset(name[1:] for name in self._attributes))
 
