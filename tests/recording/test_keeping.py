@@ -133,6 +133,8 @@ def test_a_recording_of_version_1_still_opens(project):
     (recording,) = Shelf([project.root], print).recordings
     assert recording.run.command == "python train.py"
     assert recording.classes["train.py:Source"].attributes == {"path": [Seen("builtins:str")]}
+    shown = project.livetype("types", "--interpreter", sys.executable, "train.py").stdout
+    assert "2 leaves · recorded from python train.py" in shown
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="modes")
