@@ -134,7 +134,7 @@ def test_a_recording_of_version_1_still_opens(project):
     assert recording.run.command == "python train.py"
     assert recording.classes["train.py:Source"].attributes == {"path": [Seen("builtins:str")]}
     shown = project.livetype("types", "--interpreter", sys.executable, "train.py").stdout
-    assert "2 leaves · recorded from python train.py" in shown
+    assert "batch: dict[str, np.ndarray | str] recorded from python train.py" in " ".join(shown.split())
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="modes")
