@@ -115,3 +115,15 @@ def test_an_error_follows_the_data_with_no_key_pressed(tmp_path, pulls):
             data.write_text(f"{header}\n1,2\n")
             os.utime(data, ns=(before.st_atime_ns, before.st_mtime_ns))
             await_codes(expected, since)
+
+
+def test_a_checkpoints_strings_stay_out_of_the_cache(tmp_path):
+    code = """\
+        import pandas as pd
+        from transformers import AutoConfig
+        name = pd.Series([1], name=AutoConfig.from_pretrained("model").owner).name
+        """
+    config = '{"model_type": "bert", "owner": "Zebulon"}'
+    write_files(root := tmp_path / "project", {"model/config.json": config, "main.py": code})
+    assert "Zebulon" in run(root, "types", "main.py")
+    assert b"zebulon" not in contents(tmp_path / "cache")

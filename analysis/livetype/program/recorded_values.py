@@ -145,6 +145,7 @@ class RecordedValues:
     def _table(self, cls: ClassInfo, group: Sequence[Seen]) -> Value:
         """A frame is made again from stand-ins for its columns, so that its library can say what follows."""
         cx, columns = self.cx, dict(pair for each in group for pair in each.columns or ())
+        cx.world.project.note_data(columns)
         is_whole = not any(each.has_other_columns or each.columns is None for each in group)
         if not is_whole and classes.is_third_party(cls):
             library, known = recipes.module(cls.package), tuple(columns.items())
@@ -180,6 +181,7 @@ class RecordedValues:
     def _mapping(self, cls: ClassInfo, group: Sequence[Seen]) -> Instance:
         cx = self.cx
         entries = _grouped(pair for each in group for pair in each.entries or ())
+        cx.world.project.note_data(entries)
         # A key is kept only once a second record has it. The first one's value is among its `elements`.
         for key, held in entries.items():
             for each in (each for each in group if key not in dict(each.entries or ())):

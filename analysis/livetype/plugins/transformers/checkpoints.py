@@ -45,7 +45,9 @@ def read(cx: Interpreter, passed: Arguments, file: str) -> dict[str, Any]:
         for folder in _folders(cx, name, passed):
             if content := _read(folder / (text_of(passed.get(None, "subfolder")) or "") / file):
                 found = json.loads(content)
-                return found if isinstance(found, dict) else {}
+                stated = found if isinstance(found, dict) else {}
+                cx.world.project.note_data(each for each in stated.values() if isinstance(each, str))
+                return stated
     except (OSError, ValueError, RuntimeError):
         pass
     return {}
