@@ -23,6 +23,7 @@ INTERNAL = (
     "recordings",
     "index",
     "types",
+    "flow",
     "interp",
     "plugins",
     "program",

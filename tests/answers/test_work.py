@@ -216,7 +216,7 @@ def test_many_union_arguments_do_not_multiply_the_overloads_tried(tmp_path, monk
         f"@overload\ndef connect(text: str, {formals}) -> str: ...\n"
         f"@overload\ndef connect(text: bytes, {formals}) -> bytes: ...\n"
         f"def connect(text, *rest): return text\n"
-        f"def use(maybe: int | None): return connect('', {', '.join(['maybe'] * 30)})\n"
+        f"def use(maybe: int | None): found = connect('', {', '.join(['maybe'] * 30)})\n"
     )
     attempt, tried = declared.attempt, itertools.count(1)
 
@@ -227,5 +227,6 @@ def test_many_union_arguments_do_not_multiply_the_overloads_tried(tmp_path, monk
     monkeypatch.setattr(declared, "attempt", counted)
     with Session(tmp_path, trusted=False) as session:
         session.analysis.begin(Deadline())
-        assert session.diagnostics(session.project.source(tmp_path / "main.py")) == []
+        source = session.project.source(tmp_path / "main.py")
+        assert hover(session.analysis, source, source.tree.text.index("found"))
     assert next(tried) > 2

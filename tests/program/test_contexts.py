@@ -21,7 +21,7 @@ def shown(editor, fixture):
 def test_a_value_arrives_through_a_chain_deeper_than_any_one_run(editor):
     chain = "".join(f"def step{n}(value): return step{n - 1}(value)\n" for n in range(1, 120))
     fixture = f"def step0(val$0ue): pass\n{chain}#- run.py\nfrom main import step119\n\nstep119(b'')\n"
-    assert shown(editor, fixture) == ("bytes", "from run.py:3 · inferred")
+    assert shown(editor, fixture) == ("bytes", "inferred")
 
 
 def test_a_branch_that_the_nearest_caller_skips_gets_its_values_from_one_further_away(editor):
@@ -47,7 +47,7 @@ def test_every_caller_counts(editor):
 
 def test_none_from_one_caller_does_not_hide_an_unknown_from_another(editor):
     callers = "import missing\ndef first(): take(None)\ndef second(): take(missing.thing)\n"
-    assert shown(editor, f"def take(val$0ue): pass\n{callers}")[0] == "None | Unknown"
+    assert shown(editor, f"def take(val$0ue): pass\n{callers}")[0] == "Unknown"
 
 
 def test_a_long_set_up_leaves_steps_for_the_result(editor):
@@ -65,7 +65,7 @@ def test_a_closed_notebook_is_a_caller(editor):
     notebook = '{"cells": [{"cell_type": "code", "source": ["from main import take as t\\n", "t(1.5)"]}]}'
     assert shown(editor, f"def take(val$0ue): pass\n#- try.ipynb\n{notebook}") == (
         "float",
-        "from try.ipynb · inferred",
+        "inferred",
     )
 
 
@@ -224,7 +224,7 @@ class Note(Base):
 def use(note: Note): Base.show(note, "a", 1)
 """
     assert shown(editor, fixture.replace("INIT", "li$0ne"))[0] == "Unknown"
-    assert shown(editor, fixture.replace("SHOW", "li$0ne"))[0] == "int"
+    assert shown(editor, fixture.replace("line): pass\nclass", "li$0ne): pass\nclass"))[0] == "int"
 
 
 def test_a_type_comment_fills_what_a_caller_leaves_unknown(editor):

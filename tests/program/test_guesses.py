@@ -28,7 +28,7 @@ def offered(editor, fixture):
     return {each.label for each in editor.ask(completions, fixture, auto_import=False).items}
 
 
-GUESSES = {
+FLOWS = {
     "a field that is set from outside": """
         class Job:
             def run(self):
@@ -63,6 +63,15 @@ GUESSES = {
             def step(self, item): raise NotImplementedError
         def run(base: Base): base.step(b"x")
         """,
+}
+
+
+@pytest.mark.parametrize("kind", FLOWS)
+def test_what_flows_in_is_no_guess(editor, kind):
+    assert shown(editor, FLOWS[kind]) == ("bytes", "inferred")
+
+
+GUESSES = {
     "a call on an unknown object": """
         class Job:
             def take_payload(self, it$0em): pass
@@ -166,7 +175,7 @@ USES = {
     ),
     "a guess for its caller": (
         "def inner(fo$0und): pass\ndef middle(*rest): inner(*rest)\ndef outer(m): middle(m.groupdict())",
-        "dict[str, str | Any]",
+        "dict[str, str]",
     ),
     "a guess for the function around it": (
         "def f(line):\n    line.strip()\n    def g():\n        fo$0und = line\n    return g",
@@ -206,18 +215,18 @@ def test_nothing_is_guessed_from(editor, kind):
     assert shown(editor, DOUBTFUL[kind])[0] in ("Unknown", "Any")
 
 
-def test_a_value_after_calls_that_spent_every_step_is_sought_without_them(editor):
+def test_a_value_after_calls_that_spent_every_step_comes_from_the_tables(editor):
     work = "def work(n):\n" + "    n = [n, n, n][0]\n" * 300
     calls = "".join(f"    spent = work({n})\n" for n in range(20))
     fixture = f"{work}def make(): return b''\ndef f():\n{calls}    fo$0und = make()\n"
-    assert shown(editor, fixture) == ("bytes", "guessed")
+    assert shown(editor, fixture) == ("bytes", "inferred")
 
 
-def test_a_call_whose_arguments_spent_every_step_is_still_followed(editor):
+def test_a_call_whose_arguments_spent_every_step_has_its_result(editor):
     work = "def work(n):\n" + "    n = [n, n, n][0]\n" * 300
     calls = "".join(f"    part = work((part, {n}))\n" for n in range(20))
     fixture = f"{work}def make(part): return b''\ndef f():\n    part = 0\n{calls}    fo$0und = make(part)\n"
-    assert shown(editor, fixture) == ("bytes", "guessed")
+    assert shown(editor, fixture) == ("bytes", "inferred")
 
 
 def test_a_real_call_outweighs_the_uses(editor):
@@ -232,13 +241,13 @@ def test_a_guess_follows_an_edit_to_its_namesake(editor):
     assert "item: list" in hover(editor.analysis, source, editor.offset).markdown
 
 
-def test_a_keystroke_gets_a_guess_without_a_search(editor, monkeypatch):
+def test_a_keystroke_gets_a_guess_without_a_full_run(editor, monkeypatch):
     def stall(self, *_, **__):
         while True:
             self.program.deadline.check()
 
     source = editor.load("def f(m):\n    m.group(1)\n    m.$0")
-    monkeypatch.setattr(Contexts, "search", stall)
+    monkeypatch.setattr(Contexts, "of_runs", stall)
     editor.analysis.begin(Deadline(time.monotonic()))
     assert "groupdict" in {each.label for each in completions(editor.analysis, source, editor.offset).items}
 
@@ -273,9 +282,11 @@ def test_a_visitor_is_not_offered_the_methods_that_only_its_stub_has(editor):
     assert {each for each in found if "visit" in each} == {"visit", "generic_visit", "visit_If"}
 
 
-def test_hints_do_not_search_for_a_guess(editor, monkeypatch):
+def test_hints_make_no_guess(editor, monkeypatch):
     source = editor.load("def f(m):\n    found = m.group(0).split()\n")
-    monkeypatch.setattr("livetype.program.gaps.guessed", lambda *_: pytest.fail("It guessed."))
+    monkeypatch.setattr(
+        "livetype.program.tables.guesser.UsageGuesser._likely", lambda *_: pytest.fail("It guessed.")
+    )
     assert inlay_hints(editor.analysis, source, 0, len(source.tree.text)) == []
 
 

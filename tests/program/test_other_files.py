@@ -66,7 +66,7 @@ def test_a_module_that_comes_to_bind_the_name_is_noticed(editor):
     assert found(editor) == "str"
 
 
-def test_callers_are_sought_only_in_files_that_can_reach_the_function(tmp_path, ran):
+def test_a_parameter_gets_its_class_without_a_run_of_its_callers(tmp_path, ran):
     editor = Editor(tmp_path)
     source = editor.load(
         """
@@ -84,7 +84,7 @@ def test_callers_are_sought_only_in_files_that_can_reach_the_function(tmp_path, 
     )
     (factor,) = source.tree.body[0].statements[0].args.args
     assert editor.analysis.summary(editor.analysis.value_of(factor)).type == "float"
-    assert {module for module, _ in ran} == {"pkg.tools", "script"}
+    assert {module for module, _ in ran} == {"pkg.tools"}
 
 
 def test_scripts_that_fit_other_models_are_not_run(tmp_path, ran):
@@ -92,10 +92,10 @@ def test_scripts_that_fit_other_models_are_not_run(tmp_path, ran):
     scripts = [("ridge", "Ridge", 1.5), ("tree", "Tree", 1), ("forest", "Tree", 2)]
     editor = Editor(tmp_path)
     source = editor.load(
-        "#- pkg/linear.py\nclass Ridge:\n    def fit(self, rows$0): super(Ridge, self)\n"
+        "#- pkg/linear.py\nimport numpy\nclass Ridge:\n    def fit(self, rows$0): super(Ridge, self)\n"
         "#- pkg/__init__.py\nfrom pkg.linear import Ridge\nclass Tree:\n    def fit(self, rows): pass\n"
         + "".join(script.format(*each) for each in scripts)
     )
-    _, rows = source.tree.body[0].statements[0].body[0].statements[0].args.args
+    _, rows = source.tree.body[1].statements[0].body[0].statements[0].args.args
     assert editor.analysis.summary(editor.analysis.value_of(rows)).type == "float"
     assert {module for module, _ in ran} == {"pkg", "pkg.linear", "use_ridge"}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import gast
@@ -26,7 +27,7 @@ from livetype.interp import cells
 from livetype.interp import findings as noted
 from livetype.interp.findings import Finding, Suspicion
 from livetype.program import assumed_contexts
-from livetype.program.contexts import Contexts
+from livetype.program.contexts import Contexts, has_networks
 from livetype.program.evaluation import Context
 from livetype.program.program import Program
 from livetype.program.states import State
@@ -34,7 +35,7 @@ from livetype.project.sources import Definition, Source, source_of
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import raw_children, walk
-from livetype.syntax.paths import NamedFunction, class_around
+from livetype.syntax.paths import NamedFunction, class_around, qualified_name
 
 _CHECKS: dict[type, Callable[[Evidence, Any], Finding | None]] = {
     noted.AbsentModule: missing_import.check,
@@ -81,13 +82,14 @@ def _runs(contexts: Contexts, source: Source) -> list[State]:
     reached = frozenset().union(*(trace.reached for trace in module.roots))
     states = [module]
     # Where libraries are asked, even a function that can show no mistake settles what hover will ask.
-    warms_up = program.plugins.computes(source.tree) and not program.deadline.only_mistakes
-    called = contexts.from_entry_points(
-        node
+    warms_up = has_networks(program, source.tree) and not program.deadline.only_mistakes
+    called = {
+        node: contexts.from_entry_points(node)
         for chunk in (source.tree.body if program.plugins.computes(source.tree) else ())
         for node, is_certain in _functions(chunk)
         if is_certain and node not in reached
-    )
+    }
+    clear = cache(lambda: () if has_networks(program, source.tree) else program.clear_functions(source))
     # Assumed inputs take many rehearsals, and add little to a class that has been run on real ones.
     with_shapes = {class_around(node) for node, found in called.items() if assumed_contexts.has_shapes(found)}
     for position, chunk in enumerate(source.tree.body):
@@ -95,6 +97,8 @@ def _runs(contexts: Contexts, source: Source) -> list[State]:
         for node, is_certain in _functions(chunk):
             if node in reached and is_certain:
                 contexts.keep_from(module, node)
+            elif qualified_name(node) in clear():
+                continue
             elif node not in reached and (is_certain or warms_up) and not _is_covered(node, called, source):
                 assumes = class_around(node) not in with_shapes
                 declared = [context.state for context in contexts.declared(node, assumes=assumes)]

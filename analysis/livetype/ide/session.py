@@ -26,6 +26,7 @@ from livetype.queries.recorded import RecordedAnalysis
 from livetype.recordings.shelf import Shelf
 
 if TYPE_CHECKING:
+    from livetype.engine.deadlines import Deadline
     from livetype.ide.results import Diagnostic
     from livetype.live.environment import Environment
     from livetype.project.sources import Source
@@ -37,6 +38,8 @@ class Events:
     loading: Callable[[str, bool], None] = lambda package, started: None
     notice: Callable[[str], None] = lambda message: None  # For the user. The same one may come again.
     tells_of_interpreter: bool = True  # False if the caller shows `interpreter_problem` in its own way.
+    # Told when a long solve starts and ends. Giving it promises to call `Session.solve` after each change.
+    solving: Callable[[bool], None] | None = None
 
 
 class Session:
@@ -75,7 +78,7 @@ class Session:
         self.close()
 
     def close(self) -> None:
-        self.analysis.index.close()
+        self._program.close()
         if isinstance(self.oracle, LiveOracle):
             self.oracle.close()
 
@@ -96,6 +99,18 @@ class Session:
 
     def may_be_from_data(self, name: str) -> bool:
         return isinstance(self.oracle, LiveOracle) and self.oracle.read_data.may_be_named(name)
+
+    @property
+    def solves(self) -> int:
+        """How often the flow graph has been solved."""
+        return self._program.flow.count
+
+    def solve(self, deadline: Deadline) -> bool:
+        """Bring the flow graph up to date. True if that changed a table."""
+        before = self._program.flow.latest
+        self.analysis.begin(deadline)
+        after = self._program.tables(current=True)
+        return before is not after and not (before and after and before.says_the_same_as(after))
 
     def has_library_file(self, path: Path) -> bool:
         """It is installed in this session's environment, or is one of the bundled stubs."""
@@ -229,7 +244,8 @@ class Session:
         self.project.data_files.is_on = (
             isinstance(self.oracle, LiveOracle) and self.settings.rehearsal and self.settings.data_files
         )
-        program = Program(self.project, self.oracle, self._cache_folder)
+        program = self._program = Program(self.project, self.oracle, self._cache_folder)
+        program.on_solving = self._events.solving
         self.analysis = RecordedAnalysis(
             self.project, self.oracle, program, Shelf(roots, self._events.notice)
         )

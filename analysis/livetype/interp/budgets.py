@@ -12,7 +12,7 @@ import gast
 from livetype.interp import cells, hooks
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.nodes import walk
-from livetype.syntax.paths import NamedFunction
+from livetype.syntax.paths import FunctionNode
 from livetype.types import arguments, classes
 from livetype.types.arguments import Arguments
 from livetype.types.declarations import last_name
@@ -81,19 +81,28 @@ def _is_worth_following(cx: Interpreter, function: Function, passed: Arguments) 
         return True
     if is_far(cx):
         return function.name.endswith("init__")
-    is_short = _is_short(node) or function.name.endswith("init__")
-    return is_short and cx.recorder.depth < MAX_SHORT_CALL_DEPTH
+    return (is_short(node) or function.name.endswith("init__")) and cx.recorder.depth < MAX_SHORT_CALL_DEPTH
 
 
 def is_needless_initialiser(cx: Interpreter, function: Function, passed: Arguments) -> bool:
     """A long one in another file, whose parameters declare all that these arguments would tell it."""
     node = function.node
-    if isinstance(node, gast.Lambda) or function.frame.tree is cx.home.tree or _is_short(node):
+    if isinstance(node, gast.Lambda) or function.frame.tree is cx.home.tree or is_short(node):
         return False
     return (
         all(each.annotation for each in arguments.formals(node)[1:])
         and not (cx.plugins.computes(function.frame.tree) or cx.plugins.computes(cx.home.tree))
         and not any(_says_more_than_a_type(each) for value in passed.values() for each in options(value))
+    )
+
+
+def carries_more_than_classes(cx: Interpreter, function: Function, passed: Arguments) -> bool:
+    """A library's objects, callbacks, and objects whose own fields this run knows."""
+    given = (each for value in passed.values() for each in options(value))
+    return cx.plugins.computes(function.frame.tree) or any(
+        _says_more_than_a_type(each)
+        or (isinstance(each, Instance) and each.address and each.cls.in_workspace)
+        for each in given
     )
 
 
@@ -226,8 +235,8 @@ def for_call(cx: Interpreter, function: Function, values: Sequence[Value]) -> Ab
     )
 
 
-def _is_short(function: NamedFunction) -> bool:
-    memo, key = function.chunk.memo, (_is_short, function)
+def is_short(function: FunctionNode) -> bool:
+    memo, key = function.chunk.memo, (is_short, function)
     if key not in memo:
         found = (each for each in walk(function) if isinstance(each, gast.stmt) and not is_docstring(each))
         memo[key] = next(itertools.islice(found, MAX_SHORT_BODY + 1, None), None) is None

@@ -44,6 +44,9 @@ CHANGING_METHODS = "the methods that change an instance"
 SETS_BY_NAME = "sets attributes by name"
 PLAINLY_DECORATED = "has no decorator that may rewrite it"
 ORIGIN = "the origin"  # The top-level definition that is running, which counts what it makes by itself.
+TABLES = "the tables"  # Set in a run of one body, which is told what the rest of the project gives it.
+HEADER_ONLY = "the function whose parameters are all that is asked about"
+KNOWN = "known"
 GUESSER = "the guesser"  # Set in a run whose answers are shown as guesses.
 REACH = "the reach"
 SENT = "the type that is sent"
@@ -82,9 +85,9 @@ def items_stored(path: tuple[str, str]) -> tuple[str, tuple[str, str]]:
     return ("items stored", path)
 
 
-def field(cls: ClassInfo, name: str) -> tuple[str, ClassInfo, str]:
-    """Holds what the whole project stores in that attribute, for a run that would otherwise know nothing."""
-    return ("field", cls, name)
+def known(kind: str, *subject: object) -> tuple[object, ...]:
+    """Holds a row of the flow graph's tables: a `parameter`, a `field`, a `result` or a `variable`."""
+    return (KNOWN, kind, *subject)
 
 
 def subclasses(cls: ClassInfo) -> tuple[str, ClassInfo]:

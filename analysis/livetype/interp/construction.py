@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from livetype.interp import budgets, cells, enums, heap, hooks, members, records
+from livetype.interp import budgets, cells, enums, heap, hooks, members, records, tabled
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import declared_calls, rehearsal
 from livetype.types import arguments, classes, declared, generics
@@ -39,8 +39,8 @@ def instantiate(cx: Interpreter, made: Class, passed: Arguments, *, checked: boo
             return modelled
     if not cls.in_workspace:
         if cx.is_live and classes.is_third_party(cls) and not generics.mentions_workspace(made):
-            return rehearsal.call(cx, made, passed, lambda: _as_declared(cx, made, passed), checked=checked)
-        result = _as_declared(cx, made, passed)
+            return rehearsal.call(cx, made, passed, lambda: as_declared(cx, made, passed), checked=checked)
+        result = as_declared(cx, made, passed)
         return declared_calls.remember_making(cx, made, passed, result) if cx.is_live else result
     metaclass = classes.layout(cx, cls).metaclass
     hook = classes.users_member(cx, metaclass, "__call__") if metaclass else None
@@ -83,7 +83,12 @@ def _without_initialising(cx: Interpreter, made: Class, passed: Arguments, check
     """Any instance of the class, if following `__init__` would add little to its declarations."""
     member = classes.users_member(cx, made.cls, "__init__")
     function = member and member.value
-    if not isinstance(function, Function) or not budgets.is_needless_initialiser(cx, function, passed):
+    if not isinstance(function, Function):
+        return None
+    is_tabled = tabled.depth(cx) is tabled.Depth.BODY or (
+        tabled.are_read(cx) and not cx.plugins.computes(cx.home.tree) and not budgets.is_short(function.node)
+    )
+    if not is_tabled and not budgets.is_needless_initialiser(cx, function, passed):
         return None
     instance = Instance(made.cls, _solve(cx, made, passed))
     with cx.recorder.without_room(), budgets.standing(cx, budgets.Reach.FAR_ASSUMED):
@@ -131,11 +136,11 @@ def _solve(cx: Interpreter, made: Class, passed: Arguments) -> tuple[Value, ...]
     """A generic class's type arguments, from those of its constructor."""
     if made.args or not classes.layout(cx, made.cls).parameters:
         return made.args
-    found = options(_as_declared(cx, made, passed))[0]
+    found = options(as_declared(cx, made, passed))[0]
     return found.args if isinstance(found, Instance) else ()
 
 
-def _as_declared(cx: Interpreter, made: Class, passed: Arguments) -> Value:
+def as_declared(cx: Interpreter, made: Class, passed: Arguments) -> Value:
     cls, layout = made.cls, classes.layout(cx, made.cls)
     if not cls.in_workspace and (immutable := records.construct_immutable(cx, made, passed, False)):
         return immutable

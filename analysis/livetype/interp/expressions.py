@@ -30,6 +30,7 @@ from livetype.interp import (
     side_effects,
     subscripts,
     suspicions,
+    tabled,
 )
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.nodes import MISSING
@@ -41,11 +42,11 @@ from livetype.values.kinds import (
     NEVER,
     NOT_FOUND,
     UNKNOWN,
+    Bound,
     Deferred,
     Instance,
     Items,
     Module,
-    Union,
     Unknown,
     Value,
     const_of,
@@ -100,8 +101,8 @@ def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
     state = heap.current(cx, owner)  # A `__getattr__` that is not followed may leave it in doubt.
     found = narrowing.recall(cx, node) or private_names.load(cx, owner, node.attr)
     found = found or cx.member(owner, node.attr)
-    if isinstance(found, Unknown | Union) or is_none(found):
-        found = instance_attributes.or_from_project(cx, owner, node.attr, found)
+    if not isinstance(found, Bound) and tabled.says_little(cx, found) and not narrowing.recall(cx, node):
+        found = tabled.field(cx, owner, node.attr) or found
     if found is NOT_FOUND:
         found = instance_attributes.of_subclasses(cx, owner, node.attr) or found
     if type(found) is Unknown:

@@ -84,6 +84,8 @@ class Plugin:
     index_dtype = "int32"  # What its embeddings are usually given.
     call_method = ""  # What calling one of its layers comes down to.
     set_up_methods: tuple[str, ...] = ()  # Those of the user's that it calls once, before any other.
+    providers: tuple[str, ...] = ()  # Decorators that offer a result to the parameters of that name.
+    row_suppliers: tuple[str, ...] = ()  # Decorators that take names of parameters, and rows of arguments.
     mode_switches: tuple[str, ...] = ()  # Methods that change their object, and no shape.
     ignored_changes: tuple[str, ...] = ()  # Methods after which the object is taken to be as it was.
     transforms: tuple[str, ...] = ()  # Decorators that change a function's arguments or its result.

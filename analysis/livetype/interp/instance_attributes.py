@@ -9,7 +9,7 @@ from functools import partial
 import gast
 
 from livetype.index.reading import uses_of
-from livetype.interp import budgets, cells, class_bodies, escapes, guesses, heap
+from livetype.interp import budgets, cells, class_bodies, escapes, guesses, heap, tabled
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
@@ -143,6 +143,10 @@ def of_any_instance(cx: Interpreter, owner: Instance, name: str) -> Value | None
     if holder is None and not any(cx.read((each.frame, cells.SETS_BY_NAME)) for each in mro):
         return None
     value = declared_type(cx, holder, name) if holder else None
+    if (value is None or has_unknown(value)) and (stored := tabled.field(cx, owner, name)):
+        return stored
+    if tabled.depth(cx) is tabled.Depth.BODY:
+        return value or (Unknown(Why.BUDGET) if holder else None)
     if (value is None or has_unknown(value)) and not budgets.is_far(cx):
         value = heap.field(cx, cx.prototype(owner.cls), name) or value
     if holder is None:
@@ -152,15 +156,6 @@ def of_any_instance(cx: Interpreter, owner: Instance, name: str) -> Value | None
         known = [each for each in options(value) if not isinstance(each, Unknown)]
         value = join([*known, heap.detach(cx, heap.field(cx, example, name) or UNKNOWN)])
     return generics.substitute(without_constants(value), generics.solution_for(cx, owner, holder))
-
-
-def or_from_project(cx: Interpreter, owner: Value, name: str, found: Value) -> Value:
-    """Where a run has learnt nothing of a field, it may have been told what other code stores there."""
-    if not all(isinstance(each, Unknown) or is_none(each) for each in options(found)):
-        return found
-    users = (each.cls for each in options(owner) if isinstance(each, Instance) and each.cls.in_workspace)
-    stored = [value for cls in users if (value := cx.read((cx.home, cells.field(cls, name))))]
-    return join(stored) if stored else found
 
 
 def of_subclasses(cx: Interpreter, owner: Value, name: str) -> Value | None:

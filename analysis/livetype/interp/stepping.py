@@ -20,6 +20,7 @@ from livetype.interp import (
     protocols,
     refinement,
     suspicions,
+    tabled,
 )
 from livetype.interp.findings import Misfit
 from livetype.interp.interpreter import Interpreter
@@ -67,6 +68,20 @@ class Call(NamedTuple):
 
 
 def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: bool = False) -> Value:
+    """In a run of one body, the tables give the result, unless it depends on more than they know."""
+    known = None if getattr(function.node, "returns", None) else tabled.result(cx, function)
+    if known is None:
+        return _call(cx, function, passed, checked)
+    if known.is_whole and not budgets.carries_more_than_classes(cx, function, passed):
+        escapes.skipped_call(cx, function, passed)
+        return known.value
+    result = _call(cx, function, passed, checked)
+    if tabled.depth(cx) is tabled.Depth.BODY and not known.is_whole:
+        return join((known.value, OUT_OF_BUDGET))
+    return known.value if tabled.says_little(cx, result) and not is_none(result) else result
+
+
+def _call(cx: Interpreter, function: Function, passed: Arguments, checked: bool) -> Value:
     formals = arguments.formals(function.node)
     assigned = arguments.assign(formals, passed)
     if assigned.problem and checked and _signature_is_certain(function) and not _only_raises(function):
@@ -76,7 +91,8 @@ def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: boo
         if any(isinstance(each, Function) for each in passed.values()):
             declared.attempt(cx, function, passed, strict=False)  # This calls the callbacks.
         return promised or UNKNOWN
-    room = None if budgets.is_needless(cx, function, passed, promised) else budgets.room(cx, passed.values())
+    is_left_out = tabled.depth(cx) is tabled.Depth.BODY or budgets.is_needless(cx, function, passed, promised)
+    room = None if is_left_out else budgets.room(cx, passed.values())
     if room is None:
         if promised is None and cx.read((cx.home, function.node)):
             return _assumed(cx, function, passed)
@@ -234,7 +250,8 @@ def _argument(
     if formal.name in assigned.spilled and formal.optional:
         value = join((value, default_value(cx, function, formal)))
     if formal.annotation is None and isinstance(value, Unknown) and not function.frame.in_library:
-        return hooks.parameter(cx, function, formal) or guesses.parameter(cx, function, formal.name) or value
+        known = hooks.parameter(cx, function, formal) or tabled.parameter(cx, function, formal.name)
+        return known or guesses.parameter(cx, function, formal.name) or value
     if has_unknown(value) and generics.variables([expected]):
         expected = declared.complete(cx, expected, declared.from_receiver(cx, function, passed))
     return refinement.refine(cx, expected, value)
@@ -282,7 +299,7 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
 
     key = None if node in cx.target else Call(function, values, frame, active)
     saved = cx.frame, cx.floors, cx.exits, cx.node, cx.site, cx.static, cx.alive
-    cx.frame, cx.exits, cx.site, cx.static = frame, [], 0, False
+    cx.frame, cx.exits, cx.site, cx.static = frame, [], 0, tabled.depth(cx) is tabled.Depth.BODY
     try:
         trace = cx.recorder.run(key, node, compute, frame)
     finally:
@@ -367,6 +384,8 @@ def _run_body(cx: Interpreter, function: Function, frame: Frame, values: tuple[V
             heap.note_state(cx, formal.node, expected if is_open else value)
             if is_open:
                 cx.write((frame, cells.accepted(formal.name)), expected)
+    if cx.read((cx.home, cells.HEADER_ONLY)) is node:
+        return UNKNOWN
     if scope_of(node).is_generator and getattr(node, "returns", None):
         cx.write((frame, cells.SENT), protocols.sent_type(cx, declared.return_type(cx, function)))
     if values and function.frame.kind == "class":

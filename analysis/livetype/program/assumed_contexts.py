@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from livetype.engine.traces import Trace
-from livetype.index.callers import Caller
+from livetype.flow.tables import Place
 from livetype.interp.rehearse import recipe_builder, sizes
 from livetype.interp.stepping import Call
 from livetype.program.evaluation import Context, Evaluated
@@ -61,7 +62,7 @@ def _definiteness(context: Context) -> tuple[bool, bool]:
 def find(
     program: Program,
     node: FunctionNode,
-    callers: Iterable[Caller],
+    callers: Iterable[Place],
     declared: Callable[[FunctionNode], list[Context]],
 ) -> list[Context]:
     """Its own is best, since it uses the names that its reader sees; but a holder may know more."""
@@ -77,9 +78,9 @@ def find(
     return best if len(best) > 1 else []
 
 
-def _models(program: Program, node: FunctionNode, callers: Iterable[Caller]) -> Iterator[FunctionNode]:
+def _models(program: Program, node: FunctionNode, callers: Iterable[Place]) -> Iterator[FunctionNode]:
     """The method that a call comes down to, in each class whose code may lead to the function."""
-    for path, owner in dict.fromkeys((each.path, each.scope.rpartition(".")[0]) for each in callers):
+    for path, owner in dict.fromkeys((Path(path), name.rpartition(".")[0]) for path, name in callers):
         source = program.project.source(path) if owner else None
         for name in _ENTRIES if source else ():
             found = functions_named(source.tree.body, f"{owner}.{name}") if source else ()

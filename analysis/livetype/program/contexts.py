@@ -1,4 +1,4 @@
-"""The table of contexts: for each function, the calls that reach it, or else a declared one."""
+"""The table of contexts: for each function, the runs that reach it, or else one on the tables."""
 
 from __future__ import annotations
 
@@ -6,27 +6,23 @@ import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import gast
 
-from livetype.index.callers import Caller, Callers, callers_of
-from livetype.index.facts import AT_IMPORT
+from livetype.flow.tables import FlowTables, Place
+from livetype.interp import cells
+from livetype.interp.interpreter import Interpreter
 from livetype.interp.stepping import Call
+from livetype.interp.tabled import Depth
 from livetype.program import assumed_contexts, assumed_inputs, declared_contexts, evaluation
-from livetype.program.evaluation import Context, Evaluated
+from livetype.program.entry_points import Reached, Runs, is_complete
+from livetype.program.evaluation import Context, Evaluated, says_nothing, telling
 from livetype.program.program import Program
-from livetype.program.search import (
-    ENTRY_POINTS,
-    MAX_STEPS,
-    SCRIPTS,
-    CallSearch,
-    Reached,
-    is_complete,
-    steps_of,
-)
-from livetype.program.states import State
-from livetype.program.survey import says_nothing
+from livetype.program.states import State, noted
+from livetype.program.tables.states import informed, place_of
 from livetype.project.sources import source_of
 from livetype.syntax.paths import (
     FunctionNode,
@@ -44,7 +40,10 @@ from livetype.types.declarations import decorator_names
 from livetype.values.kinds import Function, Instance, options
 
 # A first request may spend all its time on reading stubs, and a hover is not asked for again.
-LEAST_SECONDS_TO_SEARCH = 0.1
+LEAST_SECONDS_FOR_RUNS = 0.1
+
+
+_NO_TABLES = FlowTables({}, {})
 
 
 class Kept(NamedTuple):
@@ -59,37 +58,41 @@ class Kept(NamedTuple):
 class Contexts:
     def __init__(self, program: Program) -> None:
         self.program = program
-        self._table: dict[tuple[FunctionNode, bool], tuple[list[Context], bool]] = {}
+        self._table: dict[FunctionNode, tuple[list[Context], bool]] = {}
         self._kept: dict[tuple[Tree, str], Kept] = {}
+        self._have_run: WeakKeyDictionary[FunctionNode, int] = WeakKeyDictionary()  # At that revision.
         self._version: object = None
 
     def module(self, tree: Tree) -> State:
         return State.of_module(self.program.modules.whole(tree))
 
-    def of(self, node: FunctionNode, *, widely: bool = False) -> list[Context]:
-        """With `widely`, other files are searched even if it is annotated."""
-        program, widely = self.program, widely and not self._is_open(node)
+    def of(self, node: FunctionNode) -> list[Context]:
+        return self.of_runs(node) or self.on_tables(node, Depth.CALLS)
+
+    def of_runs(self, node: FunctionNode) -> list[Context]:
+        """Empty for most functions: those that their own module does not call, and that handle no arrays."""
+        program = self.program
         self.version()
         module = self.module(node.chunk.tree)
-        if (node, widely) not in self._table:
+        if node not in self._table:
             was_pending, program.pending = program.pending, False
             try:
-                found, is_whole = self._find(node, module, widely)
+                found, is_whole = self._find(node, module)
             finally:
                 is_pending, program.pending = program.pending, program.pending or was_pending
             if not is_whole:
                 return found
-            self._table[node, widely] = found, is_pending
+            self._table[node] = found, is_pending
             if not is_pending:
                 self.keep(node, found.copy)
-        found, is_pending = self._table[node, widely]
+        found, is_pending = self._table[node]
         program.pending |= is_pending
         return found
 
     def version(self) -> object:
         """Of the project. What was found for an earlier one is dropped."""
         modules = self.program.modules
-        version = modules, modules.generation, self.program.project.notices
+        version = modules, modules.generation, self.program.project.notices, self.program.flow.count
         if version != self._version:
             if not isinstance(self._version, tuple) or self._version[0] is not modules:
                 self._kept = {}
@@ -102,98 +105,112 @@ class Contexts:
         if until is None:
             work()
             return True
-        is_done = program.within(max(until - time.monotonic(), LEAST_SECONDS_TO_SEARCH), work)
+        is_done = program.within(max(until - time.monotonic(), LEAST_SECONDS_FOR_RUNS), work)
         program.pending |= not is_done
         return is_done
 
-    def _find(self, node: FunctionNode, module: State, widely: bool) -> tuple[list[Context], bool]:
-        """Also says whether there was time for the whole search."""
-        program, outer = self.program, enclosing_function(ancestors(node))
+    def _find(self, node: FunctionNode, module: State) -> tuple[list[Context], bool]:
+        """Also says whether there was time for all of the runs."""
+        outer = enclosing_function(ancestors(node))
         near = [Reached(module, None)]
         if outer and not module.calls(node):
-            near = [Reached(each.state, each.site) for each in self.of(outer, widely=widely)]
+            near = [Reached(each.state, each.site) for each in self.of_runs(outer)]
         found = contexts_in(node, near)
-        if any(map(_is_exact, found)) and not widely:
+        if any(map(_is_exact, found)):
             return found, True
-        if not arguments.formals(node) or not scope_name(node):
-            return found or self.declared(node), True
-        searches: list[CallSearch] = []
+        tables = self.program.tables()
+        if not self.computes(node, tables):
+            return found, True
+        has_inputs = bool(arguments.formals(node) and scope_name(node))
+        runs = self._runs(node, tables if has_inputs else None)
+        if not self._waits_for_sizes(node):
+            self.in_time(partial(runs.run, importers_only=True))
+            self.program.pending = True
+            return contexts_in(node, [*near, *runs.found]), False
         assumed: list[Context] = []
 
-        def search() -> None:
-            searches.append(self.search(node, in_other_files=widely or self._is_open(node)))
-            searches[0].run()
-            if program.plugins.computes(node.chunk.tree) and not scope_name(node).endswith("init__"):
-                real = contexts_in(node, [*near, *searches[0].found]) or self.declared(node, assumes=False)
+        def run() -> None:
+            runs.run()
+            if (
+                has_inputs
+                and self.program.plugins.computes(node.chunk.tree)
+                and not scope_name(node).endswith("init__")
+            ):
+                real = contexts_in(node, [*near, *runs.found]) or self.declared(node, assumes=False)
                 if assumed_contexts.lacks_shapes(real):
-                    assumed.extend(
-                        assumed_contexts.find(
-                            program, node, self._callers(node, in_other_files=True).distances, self.declared
-                        )
-                    )
+                    assumed.extend(assumed_contexts.find(self.program, node, runs.distances, self.declared))
 
-        is_whole = self.in_time(search)
-        reached = [
-            each for done in searches for each in done.found if each not in near and each.state is not module
-        ]
-        states = [module, *(each for done in searches for each in done.states)]
-        return assumed or contexts_in(node, [*near, *reached]) or self.declared(
-            node, states, assumes=False
-        ), is_whole
+        is_whole = self.in_time(run)
+        reached = [each for each in runs.found if each not in near and each.state is not module]
+        found = assumed or contexts_in(node, [*near, *reached])
+        found = found or self.on_tables(node, Depth.METHODS, [module, *runs.states])
+        if is_whole and not self.program.pending:
+            self._have_run[node] = self.program.project.revision
+        return found, is_whole
 
-    def from_every_entry_point(self, node: FunctionNode) -> tuple[list[Context], bool]:
-        """Also says whether none was left out."""
-        search = self.search(node, in_other_files=True)
-        is_whole = search.run_every_entry_point()
-        return contexts_in(node, search.found), is_whole
-
-    def from_entry_points(self, nodes: Iterable[NamedFunction]) -> dict[NamedFunction, list[Context]]:
-        """For the functions of one file. Once they have had one search's steps, only scripts are run."""
-        found, states, steps = {}, set[State](), 0
-        for node in nodes:
-            search = self.search(node, in_other_files=True)
-            search.run(SCRIPTS if steps >= MAX_STEPS else ENTRY_POINTS)
-            steps += sum(map(steps_of, set(search.states) - states))
-            states.update(search.states)
-            found[node] = contexts_in(node, search.found)
-        return found
-
-    def _is_open(self, node: FunctionNode) -> bool:
-        """Annotations say what a parameter is, but seldom its shape."""
-        listed = arguments.formals(node)[class_around(node) is not None :]
-        return any(each.annotation is None for each in listed) or self.program.plugins.computes(
-            node.chunk.tree
+    def _waits_for_sizes(self, node: FunctionNode) -> bool:
+        """The tests of a large library take seconds to run, and seldom add more than sizes to its tables."""
+        program = self.program
+        has_run = self._have_run.get(node) == program.project.revision
+        return (
+            program.deadline.until is None
+            or has_run
+            or has_networks(program, node.chunk.tree)
+            or program.is_small
         )
 
-    def _callers(self, node: FunctionNode, *, in_other_files: bool) -> Callers:
-        program, home = self.program, source_of(node)
-        in_other_files &= home.origin == "workspace"
-        return callers_of(
-            program.index, home, scope_name(node), program.deadline.check, in_other_files=in_other_files
-        )
+    def computes(self, node: FunctionNode, tables: FlowTables | None) -> bool:
+        """Whether it may handle tensors or frames, whose sizes and columns only a run can tell."""
+        path, name = place_of(node)
+        file = tables.files.get(path) if tables else None
+        return self.program.plugins.computes(node.chunk.tree) or (file is not None and name in file.computing)
 
-    def search(
+    def from_entry_points(self, node: FunctionNode) -> list[Context]:
+        """For a check. In a large project, tests and distant scripts count only for models."""
+        program = self.program
+        runs = self._runs(node, program.tables())
+        runs.run(importers_only=not (has_networks(program, node.chunk.tree) or program.is_small))
+        program.index.sought.update(_word_for(name) for _, name in runs.distances if name)
+        return contexts_in(node, runs.found)
+
+    def _runs(self, node: FunctionNode, tables: FlowTables | None) -> Runs:
+        def start(place: Place) -> Iterator[State]:
+            source = self.program.project.source(Path(place[0]))
+            if source and not place[1]:
+                yield self.module(source.tree)
+            for function in functions_named(source.tree.body, place[1]) if source and place[1] else ():
+                yield from (each.state for each in self.declared(function, assumes=False))
+
+        return Runs(node, tables or _NO_TABLES, start)
+
+    def on_tables(
         self,
         node: FunctionNode,
+        depth: Depth,
+        seen: Iterable[State] = (),
         *,
-        in_other_files: bool,
-        start: Callable[[FunctionNode], Iterable[State]] | None = None,
-    ) -> CallSearch:
-        """`start` runs a calling function, in place of its declared context. Scripts are then left out."""
-        program, home = self.program, source_of(node)
+        guesses: bool = False,
+        header_only: bool = False,
+    ) -> list[Context]:
+        """One run of its body. The tables give its parameters, its fields and the results of its calls."""
+        outer = enclosing_function(ancestors(node))
+        is_alone = outer and (guesses or not self.of_runs(outer))
+        around = self.on_tables(outer, depth, guesses=guesses) if outer and is_alone else []
+        if called := [each._replace(calls=calls) for each in around if (calls := each.state.calls(node))]:
+            return called
+        inner = ((noted(node.args, outer, each.calls), each.state) for each in around)
+        found = next((pair for pair in inner if isinstance(pair[0], Function)), None) or self.definition(node)
+        if found is None or not isinstance(function := found[0], Function):
+            return []
+        state, receiver = _known_object(node, seen) or (found[1], None)
+        state = informed(state, self.program.tables() or _NO_TABLES, depth, guesses=guesses)
 
-        def as_declared(function: FunctionNode) -> Iterable[State]:
-            return (each.state for each in self.declared(function, assumes=False))
+        def call(cx: Interpreter) -> None:
+            cx.write((cx.home, cells.HEADER_ONLY), node if header_only else None)
+            declared_contexts.call(cx, function, receiver)
 
-        def run(caller: Caller) -> Iterator[State]:
-            source = home if caller.path == home.path else program.project.source(caller.path)
-            if source and caller.scope != AT_IMPORT:
-                for function in functions_named(source.tree.body, caller.scope):
-                    yield from (start or as_declared)(function)
-            elif source and not start:
-                yield self.module(source.tree)
-
-        return CallSearch(node, self._callers(node, in_other_files=in_other_files), run)
+        run = state.then(("tabled", function, receiver, depth, guesses, header_only), node, call)
+        return [Context(run, run.calls(node), is_declared=True, is_guessed=guesses)]
 
     def declared(
         self, node: FunctionNode, seen: Iterable[State] = (), *, assumes: bool = True
@@ -220,13 +237,15 @@ class Contexts:
         found = ((each, state) for value, state, _ in self.values(node.args) for each in options(value))
         return next(((each, state) for each, state in found if isinstance(each, Function)), None)
 
-    def values(self, node: gast.AST, *, widely: bool = False) -> list[Evaluated]:
+    def values(self, node: gast.AST) -> list[Evaluated]:
         """The node's value under each context that reaches it."""
         path = ancestors(node)
         function = enclosing_function(path)
         if function is None:
             return evaluation.at_top_level(self.module(node.chunk.tree), path)
-        contexts = self.of(function, widely=widely)
+        contexts = self.of_runs(function)
+        if not contexts:
+            return self.values_on_tables(node)
         found: list[Evaluated] = []
         for is_exact, alike in itertools.groupby(contexts, _is_exact):
             found += filter(None, (evaluation.evaluate(function, each, path) for each in alike))
@@ -237,16 +256,44 @@ class Contexts:
             ):
                 break
         found = assumed_contexts.most_telling(found) if contexts and contexts[0].is_declared else found
-        if widely and not found and scope_name(function):  # A caller further away may take that branch.
-            self.in_time(lambda: found.extend(self._from_any_entry_point(function, path)))
+        if contexts and not found and not contexts[0].is_declared:  # Another caller may take that branch.
+            found = telling(self.values_on_tables(node, must_reach=False))
         if contexts and not found:
             last_resort = contexts[-contexts[0].is_declared]
             found += filter(None, [evaluation.evaluate(function, last_resort, path, must_reach=True)])
         return found
 
-    def _from_any_entry_point(self, node: FunctionNode, focus: list[gast.AST]) -> Iterator[Evaluated]:
-        contexts, _ = self.from_every_entry_point(node)
-        return filter(None, (evaluation.evaluate(node, each, focus) for each in contexts))
+    def values_on_tables(
+        self, node: gast.AST, *, guesses: bool = False, must_reach: bool = True
+    ) -> list[Evaluated]:
+        """With all that the project may pass to its function."""
+        path = ancestors(node)
+        function = enclosing_function(path)
+        if function is None:
+            return []
+
+        def at(depth: Depth, *, header_only: bool = False) -> list[Evaluated]:
+            contexts = self.on_tables(function, depth, guesses=guesses, header_only=header_only)
+            found = (evaluation.evaluate(function, each, path, must_reach=must_reach) for each in contexts)
+            return list(filter(None, found))
+
+        if isinstance(getattr(node, "ctx", None), gast.Param):
+            return at(Depth.CALLS, header_only=True)
+        has_sizes = self.computes(function, self.program.tables()) and self._waits_for_sizes(function)
+        plain = [] if has_sizes else at(Depth.BODY)
+        return plain if plain and all(map(evaluation.is_definite, plain)) else at(Depth.CALLS)
+
+    def every_value(self, node: gast.AST) -> list[Evaluated]:
+        """With `Unknown` among them, if some caller or store may give a class that is not known."""
+        path = ancestors(node)
+        function = enclosing_function(path)
+        if function is None:
+            return self.values(node)
+        self.program.tables(current=True)
+        contexts = self.on_tables(function, Depth.GAPS)
+        return list(
+            filter(None, (evaluation.evaluate(function, each, path, must_reach=True) for each in contexts))
+        )
 
     def keep_from(self, state: State, node: FunctionNode) -> None:
         """Have its calls in that run ready for a keystroke."""
@@ -272,6 +319,16 @@ class Contexts:
             return [], False
         is_same = _around(kept.text, *kept.span) == _around(tree.text, *tree.span(node))
         return kept.contexts(), is_same and kept.changes_elsewhere == self._changes_elsewhere(node)
+
+
+def has_networks(program: Program, tree: Tree) -> bool:
+    return any(each.networks or each.tensor_library for each in program.plugins.of_file(tree))
+
+
+def _word_for(qualified: str) -> str:
+    """One that any code which calls the function must hold."""
+    names = [each for each in qualified.split(".") if each.isidentifier() and not each.endswith("__")]
+    return names[-1] if names else qualified
 
 
 def _name(node: NamedFunction) -> str:

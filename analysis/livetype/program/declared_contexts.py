@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from livetype.index.reading import uses_of
 from livetype.interp import (
     budgets,
     cells,
@@ -14,7 +15,9 @@ from livetype.interp import (
     hooks,
     instance_attributes,
     records,
+    refinement,
     stepping,
+    tabled,
 )
 from livetype.interp.interpreter import Interpreter
 from livetype.program import assumptions
@@ -51,10 +54,12 @@ _TAKE_THE_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 def call(cx: Interpreter, function: Function, receiver: Instance | None = None) -> Value:
     """`receiver` is an object that the program makes, to be used in place of an invented one."""
+    runs_methods = tabled.depth(cx) in (None, tabled.Depth.METHODS)
     if (place := budgets.reach(cx)) is None:
-        _warm_up_globals(cx, function)
+        _warm_up_globals(cx, function) if runs_methods else _fill_globals(cx, function)
     with budgets.standing(cx, place or budgets.Reach.ABOUT_TO_ASSUME):
-        first = _first_argument(cx, function, receiver)
+        is_run = runs_methods or function.name == "__init__"
+        first = _first_argument(cx, function, receiver) if is_run else any_receiver(cx, function)
         return stepping.enter(cx, function, parameter_values(cx, function, first))
 
 
@@ -84,6 +89,16 @@ def _first_argument(cx: Interpreter, function: Function, receiver: Instance | No
 
     cx.recorder.run(("warm up", receiver), None, compute)
     return receiver
+
+
+def _fill_globals(cx: Interpreter, function: Function) -> None:
+    changed = escapes.changed_globals(cx, function)
+    for name in sorted(uses_of(function.node.chunk).reads):
+        value = cx.read((cx.home, name))
+        if name in changed or (isinstance(value, Instance) and tabled.says_little(cx, value)):
+            escapes.loosen(cx, (cx.home, name), may_be_filled=True)
+            if known := cx.read((cx.home, cells.known("variable", name))):
+                cx.write((cx.home, name), known)
 
 
 def _warm_up_globals(cx: Interpreter, function: Function) -> None:
@@ -117,6 +132,11 @@ def parameter(cx: Interpreter, function: Function, formal: Formal) -> Value:
     expected = declared.parameter_type(cx, function, formal)
     if isinstance(expected, Special) and expected.kind == "unpack":
         return expected.parts[0] if isinstance(expected.parts[0], Instance) else cx.builtin("tuple", UNKNOWN)
+    known = tabled.parameter(cx, function, formal.name) if tabled.says_little(cx, expected) else None
+    if known and formal.kind not in ("star", "double-star"):
+        return named_size(refinement.refine(cx, expected, known), formal.name)
+    if known:
+        return known
     if formal.kind == "star":
         return cx.builtin("tuple", expected)
     if formal.kind == "double-star":

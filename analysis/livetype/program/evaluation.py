@@ -5,7 +5,7 @@ A focus is given as its path: the node, then its ancestors.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,20 +13,34 @@ import gast
 
 from livetype.engine.store import Key
 from livetype.engine.traces import Trace
-from livetype.interp import budgets, cells, statements, stepping
-from livetype.interp.guesses import Guesser
+from livetype.flow.tables import FlowTables
+from livetype.interp import budgets, cells, heap, statements, stepping
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.stepping import Call
+from livetype.interp.tabled import Depth
 from livetype.program import declared_contexts, slices
+from livetype.program.entry_points import resume
 from livetype.program.runs import ModuleRun
-from livetype.program.search import resume
 from livetype.program.states import LeftState, State, noted
+from livetype.program.tables.states import TabledState
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.paths import FunctionNode, NamedFunction, top_chunk
-from livetype.types import arguments
+from livetype.types import arguments, classes, generics
 from livetype.types.arguments import Formal
 from livetype.values.joins import join
-from livetype.values.kinds import UNKNOWN, Class, Frame, Function, Value, options
+from livetype.values.kinds import (
+    UNKNOWN,
+    Class,
+    Frame,
+    Function,
+    Instance,
+    TypeVar,
+    Unknown,
+    Value,
+    is_none,
+    is_uncertain,
+    options,
+)
 
 STEPS_FOR_A_SLICE = 1_000  # For the calls on the way to its focus. It is some milliseconds' worth.
 
@@ -38,13 +52,41 @@ class Context(NamedTuple):
     calls: list[Trace]
     site: gast.AST | None = None  # The call in the entry point's file that led there.
     is_declared: bool = False  # No caller gave the arguments.
-    is_guessed: bool = False  # Its gaps were filled from the rest of the project.
+    is_guessed: bool = False  # Its gaps were filled by guesses.
 
 
 class Evaluated(NamedTuple):
     value: Value
     state: State  # It holds the value's mutable parts.
     context: Context | None = None
+
+
+def telling(found: Iterable[Evaluated]) -> list[Evaluated]:
+    return [each for each in found if not says_nothing(each.value)]
+
+
+def is_definite(found: Evaluated) -> bool:
+    """Whether following calls could hardly add to it. A library may know more of its own objects."""
+    cx = found.state.interpreter()
+    value = heap.detach(cx, found.value)
+    parts = [each for each in generics.parts_of(value) if not is_none(each)]
+    is_open = any(
+        isinstance(each, Unknown | TypeVar) or (isinstance(each, Instance) and _says_too_little(cx, each))
+        for each in parts
+    )
+    return not is_open and not says_nothing(value)
+
+
+def _says_too_little(cx: Interpreter, value: Instance) -> bool:
+    is_for_worker = classes.is_third_party(value.cls) and not cx.plugins.named(value.cls.package).computes
+    return is_for_worker or is_uncertain(value) or value.cls.is_builtin("object")
+
+
+def says_nothing(value: Value) -> bool:
+    return all(
+        isinstance(each, Unknown) or (isinstance(each, Instance) and each.cls.name in ("object", "NoneType"))
+        for each in options(value)
+    )
 
 
 def evaluate(
@@ -105,7 +147,9 @@ def evaluate_slice(
     run: ModuleRun,
     context: Context | None,
     focus: Sequence[gast.AST],
-    guesser: Guesser | None = None,
+    tables: FlowTables | None = None,
+    *,
+    guesses: bool = False,
     steps: int = STEPS_FOR_A_SLICE,
 ) -> Evaluated | None:
     """Only what leads to the focus runs. For a keystroke, the context is one from before the edit.
@@ -120,13 +164,13 @@ def evaluate_slice(
     if not slices.is_plainly_inside(path[:end]):
         return None
     call = context.calls[0] if context else None
-    state = LeftState(context.state if context else State(run), call)
+    state: State = LeftState(context.state if context else State(run), call)
+    state = TabledState(state, tables, Depth.CALLS, guesses) if tables else state
     cx = state.interpreter()
     cut = slices.cut(path[:end])
     cx.target = dict.fromkeys(reversed(cut))
     cx.recorder.max_steps = steps
     cx.write((cx.home, cells.REACH), budgets.Reach.SLICED)
-    cx.write((cx.home, cells.GUESSER), guesser)
     cx.write((cx.home, cells.ORIGIN), "a slice")  # Counting on from the module's end would run it.
     outermost, *inner = [each for each in reversed(cut) if isinstance(each, NamedFunction)]
     earlier = call.key if call and isinstance(call.key, Call) else None
@@ -138,7 +182,7 @@ def evaluate_slice(
         function = facts.get(node.args)
         facts = _run(cx, function, None) if isinstance(function, Function) else {}
     value = facts.get(path[0])
-    context = (context or Context(state, []))._replace(is_guessed=True) if guesser else context
+    context = (context or Context(state, []))._replace(is_guessed=True) if guesses else context
     return None if value is None else Evaluated(value, state.extended(cx.store.since(0)), context)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -11,6 +12,8 @@ from typing import Any
 from livetype.engine.deadlines import Deadline, Interrupted
 from livetype.engine.store import Key
 from livetype.engine.traces import Memo
+from livetype.flow.graph import FlowGraph
+from livetype.flow.tables import FlowTables
 from livetype.index.exports import Exports
 from livetype.index.files import Index
 from livetype.interp import cells
@@ -22,12 +25,18 @@ from livetype.plugins.registry import Registry
 from livetype.program.footprints import Footprint, Trail
 from livetype.program.modules import Modules
 from livetype.program.semantics import Semantics
+from livetype.program.tables.declarations import LibraryDeclarations
 from livetype.program.text_marks import TextMarks
 from livetype.project.project import Project
 from livetype.project.sources import Placement, Source
 from livetype.syntax.tree import Tree
 from livetype.types.frames import module_frame, source_of_frame
 from livetype.values.kinds import Frame
+
+# A project of some 2,000 lines is solved again in the time of a hover.
+QUICK_CHARACTERS = 80_000
+# Up to some 300,000 lines, a question waits for the first tables, as far as its deadline allows.
+AWAITED_CHARACTERS = 12_000_000
 
 
 class Program(World):
@@ -36,6 +45,10 @@ class Program(World):
         self.index = Index(project, cache_folder)
         self.exports = Exports(project)
         self.modules = Modules(self)
+        self.flow = FlowGraph(project, self.index, lambda: LibraryDeclarations(self), cache_folder)
+        # If it is set, something else solves after each change, and a question waits only for a quick solve.
+        self.on_solving: Callable[[bool], None] | None = None
+        self._is_solving = False
         self._layout_revision = project.layout_revision
         self._revision = project.revision, project.notices
         self._marks = TextMarks(project)
@@ -99,6 +112,46 @@ class Program(World):
             is_own_file = home is not None and key[1][1] == str(source_of_frame(module_frame(home)).path)
             return None if is_own_file else self._marks.of(key[1])
         return None if key[0].home in (home, None) else self.modules.read(key, home)
+
+    def close(self) -> None:
+        self.index.close()
+        self._tell_of_solving(False)
+
+    @property
+    def is_small(self) -> bool:
+        return self.flow.is_smaller_than(QUICK_CHARACTERS)
+
+    def tables(self, *, current: bool = False) -> FlowTables | None:
+        """They may be those of an earlier text, unless `current`."""
+        flow = self.flow
+        if flow.is_current:
+            self._tell_of_solving(False)
+            return flow.latest
+        if self.on_solving and not self.is_small:
+            until, is_first = self.deadline.until, flow.latest is None
+            if not current and not (is_first and flow.is_smaller_than(AWAITED_CHARACTERS)):
+                self.pending |= is_first
+                return flow.latest
+            self._tell_of_solving(True)
+            if not current and until is not None:
+                self.pending |= not self.within(
+                    until - time.monotonic(), lambda: flow.current(self.deadline.check)
+                )
+                return flow.latest
+        tables = flow.current(self.deadline.check)
+        self._tell_of_solving(False)
+        return tables
+
+    def _tell_of_solving(self, is_solving: bool) -> None:
+        if self.on_solving and is_solving != self._is_solving:
+            self._is_solving = is_solving
+            self.on_solving(is_solving)
+
+    def clear_functions(self, source: Source) -> frozenset[str]:
+        """Those in which the tables show that a run would find no mistake."""
+        tables = self.tables()
+        file = tables.files.get(str(source.path)) if tables and self.flow.is_current else None
+        return file.clear if file else frozenset()
 
     def within(self, seconds: float, work: Callable[[], object]) -> bool:
         """Whether the work took no more than so much computing. What it finished is kept either way."""

@@ -10,6 +10,7 @@ import gast
 from livetype.engine.deadlines import Deadline
 from livetype.engine.store import Key
 from livetype.engine.traces import Memo
+from livetype.flow.tables import FlowTables
 from livetype.interp import heap
 from livetype.interp.interpreter import Interpreter
 from livetype.program.contexts import Contexts
@@ -49,13 +50,16 @@ class RecordedProgram(Program):
     def __init__(self, plain: Program, shelf: Shelf, outdated: Callable[[Recording], Outdated]) -> None:
         super().__init__(plain.project, plain.oracle)
         self._plain, self._shelf = plain, shelf
-        self.index = plain.index
+        self.index, self.flow = plain.index, plain.flow
         self._last_used: Recording | None = None  # The one that last filled a gap.
         self._outdated = outdated
         self.consulted: dict[Recording, Outdated] = {}  # Its runs hold for as long as these do.
         self._outdated_classes: dict[Recording, set[str]] = {}
         self._sightings: dict[Scope, dict[gast.AST, Sighting]] = {}
         self._sighted_revision = -1
+
+    def tables(self, *, current: bool = False) -> FlowTables | None:
+        return self._plain.tables(current=current)
 
     def interpreter(self, home: Frame, memo: Memo, outside: Callable[[Key], Any]) -> Interpreter:
         return _RecordedSemantics(self, home, memo, outside)
@@ -175,10 +179,10 @@ class RecordedContexts(Contexts):
 
     program: RecordedProgram
 
-    def _find(self, node: FunctionNode, module: State, widely: bool) -> tuple[list[Context], bool]:
+    def _find(self, node: FunctionNode, module: State) -> tuple[list[Context], bool]:
         is_recorded = isinstance(node, NamedFunction) and node in self.program.sightings_around(node.args)
         if not is_recorded or (class_around(node) and self.program.plugins.computes(node.chunk.tree)):
-            return super()._find(node, module, widely)
+            return super()._find(node, module)
         calls = module.calls(node)
         return [Context(module, calls)] if calls else self.declared(node, [module], assumes=False), True
 

@@ -18,17 +18,15 @@ from livetype.interp.interpreter import Interpreter
 from livetype.live.oracle import Oracle
 from livetype.program import keystrokes
 from livetype.program.contexts import Contexts
-from livetype.program.evaluation import Evaluated, evaluate
+from livetype.program.evaluation import Evaluated, telling
 from livetype.program.footprints import Footprint
-from livetype.program.guessed_contexts import GuessedContexts
 from livetype.program.program import Program
 from livetype.program.states import State
-from livetype.program.survey import telling
 from livetype.project.project import Project
 from livetype.project.sources import Definition, Source, absolute_name, source_of
 from livetype.queries import constants, docstrings, layers, listing, places, signatures, slots, summaries
 from livetype.queries.results import Summary
-from livetype.syntax.paths import FunctionNode, ancestors, enclosing_function, scope_name
+from livetype.syntax.paths import FunctionNode, ancestors
 from livetype.syntax.scopes import definition, scope_of
 from livetype.text.buffer import line_starts
 from livetype.types import classes
@@ -59,7 +57,6 @@ class Analysis:
         self._program = program or Program(project, oracle)
         self.index = self._program.index
         self._contexts = Contexts(self._program)
-        self._guessed = GuessedContexts(self._contexts)
         self._may_guess = True
         self._callers: dict[Value, gast.AST | None] = {}
         self._guesses: set[Value] = set()
@@ -124,22 +121,18 @@ class Analysis:
         return self._contexts.in_time(judge) and all(verdicts)
 
     def values_from_every_caller(self, node: gast.AST) -> Iterator[Value]:
-        """`value_of` is content with the nearest callers, and a rename may not be."""
-        path = ancestors(node)
-        function = enclosing_function(path)
-        if function is not None and scope_name(function):
-            contexts, is_whole = self._contexts.from_every_entry_point(function)
-            found = filter(None, (evaluate(function, each, path) for each in contexts))
-            yield from (self._joined(node, [each]) for each in found)
-            yield from () if is_whole else [UNKNOWN]
+        """`value_of` is content with the runs that reach it, and a rename may not be."""
+        yield from (self._joined(node, [each]) for each in self._contexts.every_value(node))
 
     def _values(self, node: gast.AST) -> list[Evaluated]:
-        """It looks further afield only where the nearer answers say nothing."""
+        """From runs, then from the tables, then from guesses: each only where the one before says nothing."""
         found = self._contexts.values(node)
-        if telling(found) or enclosing_function(ancestors(node)) is None:
+        if telling(found) or source_of(node).origin != "workspace":
             return found
-        wider = telling(self._contexts.values(node, widely=True))
-        return wider or (self._guessed.values(node, found) if self._may_guess else []) or found
+        for guesses in (False, True) if self._may_guess else (False,):
+            if better := telling(self._contexts.values_on_tables(node, guesses=guesses)):
+                return better
+        return found
 
     @contextmanager
     def without_guesses(self) -> Iterator[None]:
@@ -209,7 +202,7 @@ class Analysis:
             return self.value_of(node)
         if node not in self._typed:
             self._typed[node] = keystrokes.values(
-                self._contexts, node, partial(self._values, node), self._guessed.guesser()
+                self._contexts, node, partial(self._values, node), guesses=True
             )
         found = self._typed[node]
         return Unknown(Why.PENDING) if found is None else self._joined(node, found)

@@ -9,10 +9,10 @@ import gast
 
 from livetype.engine.store import Cells
 from livetype.engine.traces import Trace
-from livetype.index.callers import callers_of
 from livetype.index.facts import AT_IMPORT
 from livetype.interp import cells, escapes, heap, stepping
 from livetype.program.states import State, noted
+from livetype.program.tables.states import place_of
 from livetype.project.sources import source_of
 from livetype.syntax.paths import NamedFunction, scope_name
 from livetype.types.frames import source_of_frame
@@ -73,14 +73,18 @@ def _scopes_run(state: State | None) -> Iterator[tuple[Path, str]]:
 
 
 def _has_other_callers(state: State, call: Trace, ran: Scopes) -> bool:
-    program, home, scope = state.run.program, source_of(call.subject), scope_name(call.subject)
-    if not scope:
+    tables = state.run.program.tables()
+    if not scope_name(call.subject):
         return False
-    searches = (
-        callers_of(program.index, home, scope, program.deadline.check, in_other_files=is_wide)
-        for is_wide in (False, True)  # Its own file often settles it, and costs no search.
-    )
-    return any(not ran.issuperset(each.distances) for each in searches)
+    if tables is None:
+        return True
+    callers = ((Path(path), name) for path, name in tables.distances(place_of(call.subject)))
+    return not all(any((path, name[:end]) in ran for end in _ends(name)) for path, name in callers)
+
+
+def _ends(qualified: str) -> list[int]:
+    """An inner function runs with the one around it."""
+    return [len(qualified), *(at for at, letter in enumerate(qualified) if letter == ".")]
 
 
 def _has_other_stores(state: State, name: str, ran: Scopes) -> bool:

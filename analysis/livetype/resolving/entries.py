@@ -48,8 +48,8 @@ class _StatedContexts(Contexts):
             if not any(name in names for names in parameters.values()):
                 raise ValueError(f"arg_types names {name!r}, which is no parameter of an outermost function")
 
-    def of(self, node: FunctionNode, *, widely: bool = False) -> list[Context]:
-        return self.declared(node) if node in self._entries else super().of(node, widely=widely)
+    def of_runs(self, node: FunctionNode) -> list[Context]:
+        return self.declared(node) if node in self._entries else super().of_runs(node)
 
     def declared(
         self, node: FunctionNode, seen: Iterable[State] = (), *, assumes: bool = True

@@ -76,6 +76,12 @@ def scope_name(node: gast.AST) -> str:
     return ""
 
 
+def qualified_name(node: FunctionNode) -> str:
+    """With the names of all the functions and classes around it."""
+    holders = [each for each in ancestors(node) if isinstance(each, gast.ClassDef | FunctionNode)]
+    return ".".join(getattr(each, "name", "<lambda>") for each in reversed(holders))
+
+
 def functions_named(body: Sequence[gast.stmt], qualified: str) -> Iterator[NamedFunction]:
     first, _, rest = qualified.partition(".")
     likely = [each for each in body if not isinstance(each, Chunk) or first in each.text]

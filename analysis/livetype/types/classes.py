@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import typing
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from livetype.types import generics
@@ -25,6 +27,8 @@ from livetype.values.kinds import (
     Value,
 )
 from livetype.values.recipes import Recipe
+
+AnyClass = typing.TypeVar("AnyClass")
 
 
 @dataclass(slots=True)
@@ -84,7 +88,7 @@ def _lay_out(cx: Resolver, cls: ClassInfo) -> Layout:
         bases = [Class(root)]
     inherited = [layout(cx, base.cls) for base in bases]
     orders = [*(each.mro for each in inherited), tuple(base.cls for base in bases)]
-    result = Layout(cx.generation, (cls, *_linearize(orders, root)))
+    result = Layout(cx.generation, (cls, *linearize(orders, root)))
     marks = {each.kind: each.parts for each in header if isinstance(each, Special)}
     listed = marks.get("Generic") or marks.get("Protocol") or [arg for base in bases for arg in base.args]
     result.parameters = (cls.frame.type_parameters if cls.frame else ()) or generics.variables(listed)
@@ -105,14 +109,14 @@ def _lay_out(cx: Resolver, cls: ClassInfo) -> Layout:
     return result
 
 
-def _linearize(orders: list[tuple[ClassInfo, ...]], root: ClassInfo) -> list[ClassInfo]:
+def linearize(orders: Sequence[Sequence[AnyClass]], root: AnyClass | None = None) -> list[AnyClass]:
     """C3. Where the bases allow no consistent order, the leftmost goes first."""
     queues = [list(each) for each in orders if each]
-    merged: list[ClassInfo] = []
+    merged: list[AnyClass] = []
     while queues:
         heads = [queue[0] for queue in queues]
         free = (head for head in heads if not any(head in queue[1:] for queue in queues))
-        chosen = next(free, None) or next((head for head in heads if head is not root), root)
+        chosen = next(free, None) or next((head for head in heads if head is not root), heads[0])
         merged.append(chosen)
         queues = [rest for queue in queues if (rest := [each for each in queue if each is not chosen])]
     return merged

@@ -175,7 +175,7 @@ class Diagnostics:
         if view is None or view.source.origin != "workspace":
             return []
         session = view.session
-        state = view.source, view.settings, session.project.revision, session.oracle.arrivals
+        state = view.source, view.settings, session.project.revision, session.oracle.arrivals, session.solves
         if lane not in self._last or state != self._last[lane][0]:
             find: Callable[[View, Deadline], Iterable[Diagnostic]] = (
                 _early if lane is Priority.SYNTAX else _all

@@ -39,6 +39,7 @@ class Editor:
         self.has_status = bool(self.capability("experimental.livetypeStatus"))
         self._lock = threading.Lock()
         self._said: set[str] = set()
+        self._solving = 0
         self._loading: Counter[str] = Counter()
         self._progress: dict[str, Progress] = {}
         self._tokens = itertools.count()
@@ -121,6 +122,19 @@ class Editor:
             elif package not in self._progress:
                 self._progress[package] = self.progress(f"Loading {package}")
                 self._progress[package].begin()
+
+    def solving(self, started: bool) -> None:
+        """Show progress for as long as any session is analysing its project."""
+        with self._lock:
+            self._solving += 1 if started else -1
+            if self.has_status:
+                self.status(solving=self._solving > 0)
+            elif self._solving == started:
+                if started:
+                    self._progress[""] = self.progress("Analysing the project")
+                    self._progress[""].begin()
+                else:
+                    self._progress.pop("").end()
 
     def progress(self, title: str, token: int | str | None = None) -> Progress:
         """`token` is the one that came with the request, if any did."""

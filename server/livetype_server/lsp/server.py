@@ -29,6 +29,7 @@ from livetype_server.lsp.garbage import Collector
 from livetype_server.lsp.importables import Importables
 from livetype_server.lsp.questions import Questions
 from livetype_server.lsp.scheduler import Priority, Scheduler
+from livetype_server.lsp.solving import Solving
 from livetype_server.lsp.workspace import Workspace, path_of
 
 CLEAR_CACHE = "livetype/clearCache"
@@ -78,6 +79,7 @@ class Server:
         self._questions = Questions(self._workspace, self._scheduler, self._after_job)
         self._diagnostics = Diagnostics(self._workspace, self._scheduler, self._questions)
         self._closed_files = ClosedFiles(self._workspace, self._scheduler)
+        self._solving = Solving(self._workspace, self._scheduler, self._show_anew)
         self._workspace.on_save = self._closed_files.start_round
         self._workspace.on_edit = self._edited
         self._workspace.on_typing = self._diagnostics.typed
@@ -184,6 +186,7 @@ class Server:
 
     def _edited(self, document: Document) -> None:
         self._importables.outdate(document)
+        self._solving.outdate()
         self._closed_files.opened(document)
         self._diagnostics.edited(document)
         # The editor asks again only for the text that changed, yet hints in others may depend on it.
@@ -207,8 +210,11 @@ class Server:
         self._importables.outdate(*self._workspace.documents.values())
         if self._questions.drawing_is_partial:
             self._questions.drawing_is_partial = False
-            self._editor.redraw()
-            self._diagnostics.refresh_all()
+            self._show_anew()
+
+    def _show_anew(self) -> None:
+        self._editor.redraw()
+        self._diagnostics.refresh_all()
 
     def _refresh_soon(self) -> None:
         self._scheduler.debounce("refresh", _REFRESH_SECONDS, Priority.IDLE, self._refresh)
@@ -216,8 +222,8 @@ class Server:
     def _refresh(self) -> None:
         self._importables.outdate(*self._workspace.documents.values())
         self._workspace.catch_up()
-        self._editor.redraw()
-        self._diagnostics.refresh_all()
+        self._solving.outdate()
+        self._show_anew()
         self._closed_files.start_round()
 
     def _clear_cache(self) -> None:

@@ -52,7 +52,9 @@ class Workspace:
         self.pushed_settings: object = None
         self.kernels: dict[Path, Path] = {}  # The interpreters that the editor has chosen for notebooks.
         self._folders = {path: uri for uri in folders if (path := path_of(uri))}
-        self._events = Events(on_arrival, editor.loading, editor.warn, tells_of_interpreter=False)
+        self._events = Events(
+            on_arrival, editor.loading, editor.warn, tells_of_interpreter=False, solving=editor.solving
+        )
         self._is_trusted = editor.option("trusted") in (None, True)
         self._settings: dict[Path | None, Settings] = {}
         self._told_pythons: dict[Path, Path | None] = {}

@@ -50,6 +50,9 @@ class WithParameter(Detail):
 
 
 class Pytest(Plugin):
+    providers = ("fixture",)
+    row_suppliers = ("parametrize",)
+
     def parameter(self, cx: Interpreter, function: Function, formal: Formal) -> Value | None:
         is_called = function.name.startswith("test") or fixtures.is_fixture(function.node)
         if not is_called or formal.optional or (formal.annotation is not None and formal.name != "request"):

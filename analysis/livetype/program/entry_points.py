@@ -1,7 +1,7 @@
-"""Find the calls that reach a function, by running the entry points that the index says may lead to it.
+"""Run the entry points that the call graph says lead to a file's tensors and frames.
 
 A run has only so many steps. A call that it had to leave out is run later by itself, the nearest to the
-function first, so depth costs nothing extra. Steps bound the search; the clock can only interrupt it.
+function first, so depth costs nothing extra. Steps bound the work; the clock can only interrupt it.
 """
 
 from __future__ import annotations
@@ -9,26 +9,24 @@ from __future__ import annotations
 import heapq
 import itertools
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import gast
 
 from livetype.engine.traces import Trace
-from livetype.index.callers import Caller, Callers
-from livetype.index.facts import AT_IMPORT
+from livetype.flow.tables import FlowTables, Place
 from livetype.interp import stepping
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.stepping import Call
 from livetype.program.states import State
-from livetype.project.sources import source_of
-from livetype.syntax.paths import FunctionNode, scope_name
+from livetype.program.tables.states import place_of
+from livetype.syntax.paths import FunctionNode
 from livetype.types.arguments import Arguments
 from livetype.values.kinds import Function, Value, has_unknown
 
-MAX_STEPS = 60_000  # For each kind of caller. It is about a second's worth.
-LEAST_STEPS_FOR_A_RUN = 1_500  # What is charged even for a short one, which may have had to be parsed.
-# Scripts come first, then tests and other functions that nothing calls, then the callers between.
-SCRIPTS, ENTRY_POINTS, ALL_CALLERS = range(3)
+MAX_STEPS = 60_000  # On the way to one function. It is about a second's worth.
+MAX_ENTRY_POINTS = 6  # For one file, of scripts and again of tests. Each run serves all of its functions.
 
 
 class Reached(NamedTuple):
@@ -36,56 +34,58 @@ class Reached(NamedTuple):
     site: gast.AST | None  # The call in the entry point's file that led there.
 
 
-class CallSearch:
+@lru_cache(maxsize=16)
+def of_file(tables: FlowTables, path: str) -> list[Place]:
+    """Scripts, and then the functions that nothing calls: those that come nearest to most of the file."""
+    file = tables.files.get(path)
+    nearness: dict[Place, dict[str, int]] = {}
+    for name in sorted(file.callers if file else ()):
+        for place, distance in tables.distances((path, name)).items():
+            if distance and not tables.callers(place):
+                nearness.setdefault(place, {})[name] = distance
+    chosen: list[Place] = []
+    for is_script in (True, False):
+        left = {place: each for place, each in nearness.items() if (not place[1]) is is_script}
+        served: dict[str, int] = {}
+
+        def gain(place: Place) -> float:
+            return sum(0.5 ** served.get(name, 0) / far for name, far in left[place].items())  # noqa: B023
+
+        for _ in range(min(MAX_ENTRY_POINTS, len(left))):
+            chosen.append(best := max(left, key=gain))
+            served |= {name: served.get(name, 0) + 2 for name in left.pop(best)}
+    return chosen
+
+
+class Runs:
+    """Those that reach one function. They end with the first that leaves no argument unknown."""
+
     def __init__(
-        self, node: FunctionNode, callers: Callers, start: Callable[[Caller], Iterable[State]]
+        self, node: FunctionNode, tables: FlowTables, start: Callable[[Place], Iterable[State]]
     ) -> None:
         self.found: list[Reached] = []
         self.states: list[State] = []  # All that were run.
-        self._node = node
-        self._callers = callers
-        self._start = start
+        self.distances = tables.distances(place := place_of(node))
+        self._entry_points = [each for each in of_file(tables, place[0]) if self.distances.get(each)]
+        # The scripts that import its file themselves. Others use it as a library, from afar.
+        self.importers = [
+            each for each in self._entry_points if not each[1] and place[0] in tables.files[each[0]].imported
+        ]
+        self._node, self._start = node, start
         self._steps = 0
-        self._enough_within: int | None = None  # The distance of the first entry to leave nothing unknown.
         self._resumed: set[object] = set()
 
-    def run(self, last_kind: int = ALL_CALLERS) -> None:
-        distances, roots = self._callers
+    def run(self, *, importers_only: bool = False) -> None:
+        enough: tuple[bool, int] | None = None
+        for place in sorted(self.importers if importers_only else self._entry_points, key=self._turn):
+            # Those that are equally near all count: each may give other sizes.
+            is_wanted = self._steps < MAX_STEPS and enough in (None, self._turn(place))
+            for state in self._start(place) if is_wanted else ():
+                if self._follow(state):
+                    enough = self._turn(place)
 
-        def kind(caller: Caller) -> int:
-            return (
-                ALL_CALLERS if caller not in roots else SCRIPTS if caller.scope == AT_IMPORT else ENTRY_POINTS
-            )
-
-        for wanted in range(last_kind + 1):
-            if self._enough_within is None:
-                self._run_all([each for each in distances if distances[each] and kind(each) == wanted])
-
-    def run_nearest(self) -> None:
-        """Whatever their kind, and for a fraction of the steps."""
-        self._run_all([each for each, far in self._callers.distances.items() if far], MAX_STEPS // 3)
-
-    def run_every_entry_point(self) -> bool:
-        """Also those that a nearer one makes needless for a hover. False if the steps ran out."""
-        distances, roots = self._callers
-        for caller in distances:
-            if self._steps >= MAX_STEPS:
-                return False
-            for state in self._start(caller) if caller in roots and distances[caller] else ():
-                self._follow(state)
-        return True
-
-    def _run_all(self, callers: Iterable[Caller], steps: int = MAX_STEPS) -> None:
-        self._steps = MAX_STEPS - steps
-        for caller in callers:
-            distance = self._callers.distances[caller]
-            if self._steps >= MAX_STEPS:
-                return
-            if self._enough_within is not None and distance > self._enough_within:
-                continue
-            for state in self._start(caller):
-                if self._follow(state) and self._enough_within is None:
-                    self._enough_within = distance
+    def _turn(self, place: Place) -> tuple[bool, int]:
+        return bool(place[1]), self.distances[place]
 
     def _follow(self, entry: State) -> bool:
         """Whether it leads to a call that leaves no argument unknown."""
@@ -94,7 +94,7 @@ class CallSearch:
         state, site = entry, None
         while True:
             self.states.append(state)
-            self._steps += max(LEAST_STEPS_FOR_A_RUN, steps_of(state))
+            self._steps += sum(each.cost for each in state.roots if each.reached)
             if calls := state.calls(self._node):
                 self.found.append(Reached(state, site or state.site_leading_to(self._node)))
                 if any(is_complete(each) for each in calls):
@@ -115,14 +115,9 @@ class CallSearch:
                 return False
 
     def _rank(self, function: Function, given: Arguments | tuple[Value, ...]) -> tuple[bool, int] | None:
-        caller = Caller(source_of(function.node).path, scope_name(function.node))
-        distance = self._callers.distances.get(caller)
+        distance = self.distances.get(place_of(function.node))
         values = given.values() if isinstance(given, Arguments) else given
         return None if distance is None else (any(map(has_unknown, values)), distance)
-
-
-def steps_of(state: State) -> int:
-    return sum(each.cost for each in state.roots if each.reached)
 
 
 def resume(state: State, function: Function, given: Arguments | tuple[Value, ...]) -> State:

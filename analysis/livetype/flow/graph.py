@@ -1,0 +1,170 @@
+"""The project's latest tables: when they are out of date, solving again, and keeping them on disk."""
+
+from __future__ import annotations
+
+import contextlib
+import marshal
+import os
+from collections.abc import Callable, Generator
+from functools import cache as once
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from livetype.flow.forms import FileForm
+from livetype.flow.libraries import Declarations, remembering
+from livetype.flow.tables import FlowTables
+from livetype.index.files import Check, Index
+from livetype.live import cache
+from livetype.project.project import Project
+from livetype.project.sources import Source
+
+_DAMAGED = (OSError, ValueError, EOFError, TypeError)
+
+
+class FlowGraph:
+    def __init__(
+        self,
+        project: Project,
+        index: Index,
+        declarations: Callable[[], Declarations],
+        cache_folder: Path | None,
+    ) -> None:
+        self._project, self._index, self._declarations = project, index, declarations
+        interpreter = project.interpreter
+        setting = _code_version(), interpreter and interpreter.fingerprint, project.python_version
+        self._places: dict[str, Path] = {}
+        if cache_folder and project.roots:  # What libraries declare serves every project that has them.
+            shared = cache_folder / cache.FACTS / f"flow-{cache.digest(*setting, project.extra_paths)}"
+            own = shared.with_name(f"{shared.name}-{cache.digest(project.roots)}")
+            self._places = {
+                "libraries": shared / "libraries",
+                "forms": own / "forms",
+                "tables": own / "tables",
+            }
+        self._latest: FlowTables | None = None
+        self._has_read_disk = False
+        self._listing: object = None  # Differs once files may have come or gone.
+        self._solved: list[tuple[Source, str]] | None = None  # None if they have.
+        self._digests: dict[Source, tuple[int, str]] = {}
+        self._forms: dict[str, bytes] | None = None  # By the digest of the text.
+        self._answers: dict[object, Any] | None = None
+        self._under_way: Generator[None, None, FlowTables] | None = None
+        self.count = 0  # Of the solves that have ended.
+
+    @property
+    def latest(self) -> FlowTables | None:
+        """They may be those of an earlier text."""
+        if not self._has_read_disk:
+            self._has_read_disk = True
+            self._latest = self._read("tables", FlowTables.from_bytes)
+        return self._latest
+
+    @property
+    def libraries(self) -> Declarations:
+        if self._answers is None:
+            self._answers = self._read("libraries", marshal.loads) or {}
+        return remembering(self._declarations(), self._answers)
+
+    @property
+    def is_current(self) -> bool:
+        project, tables = self._project, self.latest
+        if tables is None:
+            return False
+        listing = project.notices, project.layout_revision, project.open_workspace_files(), tables
+        if self._listing != listing:
+            sources = {path: project.source(Path(path)) for path in tables.files}
+            unlisted = (project.source(each) for each in self._paths() if str(each) not in sources)
+            is_whole = None not in sources.values() and all(
+                each is None or str(each.path) in sources for each in unlisted
+            )
+            self._listing = listing
+            self._solved = (
+                [(each, tables.files[path].digest) for path, each in sources.items() if each]
+                if is_whole
+                else None
+            )
+        return self._solved is not None and all(
+            self._digest(source) == digest for source, digest in self._solved
+        )
+
+    def is_smaller_than(self, characters: int) -> bool:
+        known = (
+            (each for each, _ in self._solved) if self._solved else map(self._project.source, self._paths())
+        )
+        sizes = (len(each.tree.text) for each in known if each)
+        return all(each < characters for each in accumulate(sizes))
+
+    def _paths(self) -> list[Path]:
+        return [each for each in self._index.files() if each.suffix != ".pyi"]
+
+    def _digest(self, source: Source) -> str:
+        known = self._digests.get(source)
+        if known is None or known[0] != source.version:
+            known = self._digests[source] = source.version, cache.digest(source.tree.text)
+        return known[1]
+
+    def current(self, check: Check) -> FlowTables:
+        """`check` may interrupt. The next call goes on from there."""
+        while not self.is_current:
+            self._under_way = self._under_way or self._solve()
+            while True:
+                try:
+                    next(self._under_way)
+                except StopIteration as end:
+                    self._latest, self._under_way, self.count = end.value, None, self.count + 1
+                    break
+                except Exception:
+                    self._under_way = None
+                    raise
+                check()
+        assert self._latest is not None
+        return self._latest
+
+    def _solve(self) -> Generator[None, None, FlowTables]:
+        from livetype.flow.lowering.files import lower
+        from livetype.flow.solver.extraction import solved
+        from livetype.flow.solver.solving import Solver
+
+        known = self._forms if self._forms is not None else self._read("forms", marshal.loads) or {}
+        used, digests = dict[str, bytes](), dict[str, str]()
+
+        def form_of(source: Source) -> FileForm:
+            digest = digests[str(source.path)] = self._digest(source)
+            if digest in known:
+                return FileForm.from_bytes(used.setdefault(digest, known[digest]))
+            used[digest] = known[digest] = (form := lower(source.tree)).to_bytes()
+            return form
+
+        self._forms, libraries, before = known, self.libraries, set(known)
+        asked = len(self._answers or ())
+        tables = yield from solved(
+            Solver(self._project, libraries, form_of), self._paths(), digests.__getitem__
+        )
+        self._forms = used
+        self._write("tables", tables.to_bytes)
+        if used.keys() != before:
+            self._write("forms", lambda: marshal.dumps(used))
+        if len(self._answers or ()) != asked:
+            self._write("libraries", lambda: marshal.dumps(self._answers))
+        return tables
+
+    def _read(self, name: str, decode: Callable[[bytes], Any]) -> Any:
+        with contextlib.suppress(*_DAMAGED):
+            return decode(self._places[name].read_bytes()) if self._places else None
+        return None
+
+    def _write(self, name: str, encode: Callable[[], bytes]) -> None:
+        if place := self._places.get(name):
+            with contextlib.suppress(OSError):
+                cache.claim(place.parent)
+                draft = place.with_suffix(f".{os.getpid()}")
+                draft.touch(mode=0o600)
+                draft.write_bytes(encode())
+                draft.replace(place)
+
+
+@once
+def _code_version() -> object:
+    """Tables that other code made may mean something else."""
+    return marshal.version, [each.read_bytes() for each in sorted(Path(__file__).parent.rglob("*.py"))]

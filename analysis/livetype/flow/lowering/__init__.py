@@ -1,0 +1,1 @@
+"""Turn a file into constraints, from its syntax alone."""

@@ -1,0 +1,1 @@
+"""Let classes flow along the constraints of all files, until nothing changes."""

@@ -1,0 +1,131 @@
+"""Tell the bodies in which no operation can be a mistake, so that a check need not run them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+
+from livetype.flow import forms, terms
+from livetype.flow.solver.atoms import (
+    Box,
+    Callee,
+    ClassObject,
+    LibraryValue,
+    ModuleObject,
+    Object,
+    Routine,
+    Super,
+)
+from livetype.flow.solver.sets import Atom, AtomSet
+from livetype.flow.solver.solving import Solver
+
+_OPERATIONS = {forms.ITEM: "__getitem__", forms.SLICE: "__getitem__", forms.PUT: "__setitem__"}
+
+
+class Screen:
+    """Use it before any guess is made. It errs towards suspicion: running the body has the last word."""
+
+    def __init__(self, net: Solver) -> None:
+        self._net = net
+        self._verdicts: dict[tuple[Atom, str], bool] = {}
+        self._seen: set[str] = {*net.definers, *net.fields}  # The names that something is known to have.
+        self._unknown: dict[Routine, set[str]] = {}
+        self._packages: dict[Atom, str] = {}
+
+    def suspects(self, function: Routine) -> bool:
+        nodes, is_suspect = function.file.nodes, False
+        for constraint in function.unit.constraints:
+            kind = constraint[0]
+            if kind == forms.CALL:
+                name, atoms = constraint[3], nodes[constraint[2]].atoms
+                is_suspect |= self._net.sites[id(constraint)].misfits
+                is_suspect |= name != "__iadd__" and self._fails(function, atoms, name or "__call__")
+            elif kind == forms.ATTRIBUTE:
+                is_suspect |= self._fails(function, nodes[constraint[2]].atoms, constraint[3])
+            elif kind in _OPERATIONS:
+                is_suspect |= self._fails(function, nodes[constraint[2]].atoms, _OPERATIONS[kind])
+            elif kind == forms.ELEMENT:
+                is_suspect |= self._fails(function, nodes[constraint[2]].atoms, "__iter__")
+            elif kind == forms.UNPACK:
+                atoms = nodes[constraint[2]].atoms
+                is_suspect |= self._fails(function, atoms, "__iter__") or any(
+                    getattr(each, "length", None) not in (None, len(constraint[3])) for each in atoms
+                )
+            elif kind == forms.IMPORT:
+                is_suspect |= not nodes[constraint[1]].atoms or self._is_third_party(
+                    nodes[constraint[1]].atoms
+                )
+            elif kind == forms.AWAIT:
+                is_suspect |= not all(type(each) is Box for each in nodes[constraint[2]].atoms)
+        return is_suspect
+
+    def has_strange_names(self, function: Routine) -> bool:
+        """Whether it reads, from a value that the solver does not know, a name that nothing else has."""
+        return not self._unknown.get(function, set()) <= self._seen
+
+    def _fails(self, function: Routine, atoms: Sequence[Atom], name: str) -> bool:
+        if not atoms:
+            if not name.startswith("__"):
+                self._unknown.setdefault(function, set()).add(name)
+            return False
+        known = [each for each in atoms if each is not self._net.graph.none]
+        if not known or self._is_third_party(known):
+            return True
+        # With several classes, a run finds a mistake only where it knows which one it has.
+        return (
+            not all(self._has(each, name) for each in known)
+            if len(known) < 3
+            else not any(self._has(each, name) for each in known)
+        )
+
+    def _has(self, atom: Atom, name: str) -> bool:
+        key = atom, name
+        if key not in self._verdicts:
+            self._verdicts[key] = found = self._look(atom, name)
+            self._seen.update([name] * found)
+        return self._verdicts[key]
+
+    def _look(self, atom: Atom, name: str) -> bool:
+        net = self._net
+        if isinstance(atom, Object | ClassObject | Super):
+            cls = atom.cls
+            if type(atom) is ClassObject and name in ("__call__", "__getitem__"):
+                return name == "__call__"
+            if any(name in each.namespace or name in each.form.fields for each in cls.mro):
+                return True
+            bases = (*cls.library_bases, terms.built_in("type" if type(atom) is ClassObject else "object"))
+            is_inherited = any(net.libraries.member(each, name) is not None for each in bases)
+            return is_inherited or any(each in cls.ancestors for each in net.fields.get(name, ()))
+        if isinstance(atom, LibraryValue | Box):
+            kind = atom.term[0]
+            is_called = name == "__call__" and kind in (terms.CLASS, terms.FUNCTION)
+            return is_called or kind == terms.OPAQUE or net.libraries.member(atom.term, name) is not None
+        if type(atom) is ModuleObject:
+            return net.member(atom, name) is not None
+        return isinstance(atom, Callee) and name in ("__call__", "__name__", "__doc__")
+
+    def _package(self, atom: Atom) -> str:
+        """The third-party package that it comes from, or derives from."""
+        if atom not in self._packages:
+            found = (
+                [atom.term]
+                if hasattr(atom, "term")
+                else atom.cls.library_bases
+                if hasattr(atom, "cls")
+                else []
+            )
+            packages = (terms.package_of(each) for each in found)
+            self._packages[atom] = next((each for each in packages if each and not _is_standard(each)), "")
+        return self._packages[atom]
+
+    def _is_third_party(self, atoms: Sequence[Atom]) -> bool:
+        """Only the library itself can say what it has."""
+        return any(map(self._package, atoms))
+
+    def computes(self, nodes: Sequence[AtomSet]) -> bool:
+        packages = {self._package(atom) for node in nodes for atom in node.atoms}
+        return any(map(self._net.libraries.computes, packages - {""}))
+
+
+def _is_standard(package: str) -> bool:
+    return package in sys.stdlib_module_names or package in ("_typeshed", "typing_extensions")

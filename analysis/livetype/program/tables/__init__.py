@@ -1,0 +1,1 @@
+"""Values from the flow graph's tables."""
