@@ -5,7 +5,7 @@ import time
 import pytest
 
 from livetype.engine.deadlines import Deadline
-from livetype.program.runs import ModuleRun
+from livetype.program.runs.module_runs import ModuleRun
 from support.editor import Editor
 
 FILES = """

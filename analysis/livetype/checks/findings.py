@@ -26,7 +26,7 @@ from livetype.engine.traces import Trace
 from livetype.interp import cells
 from livetype.interp import findings as noted
 from livetype.interp.findings import Finding, Suspicion
-from livetype.program import assumed_contexts
+from livetype.program.assumed import assumed_contexts
 from livetype.program.contexts import Contexts, has_networks
 from livetype.program.evaluation import Context
 from livetype.program.program import Program

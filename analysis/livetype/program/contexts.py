@@ -17,10 +17,12 @@ from livetype.interp import cells
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.stepping import Call
 from livetype.interp.tabled import Depth
-from livetype.program import assumed_contexts, assumed_inputs, declared_contexts, evaluation
-from livetype.program.entry_points import Reached, Runs, is_complete
+from livetype.program import evaluation
+from livetype.program.assumed import assumed_contexts, assumed_inputs
 from livetype.program.evaluation import Context, Evaluated, says_nothing, telling
 from livetype.program.program import Program
+from livetype.program.runs.entry_points import Reached, Runs, is_complete
+from livetype.program.stated import declared_contexts
 from livetype.program.states import State, noted
 from livetype.program.tables.states import informed, place_of
 from livetype.project.sources import source_of

@@ -18,9 +18,10 @@ from livetype.interp import budgets, cells, heap, statements, stepping
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.stepping import Call
 from livetype.interp.tabled import Depth
-from livetype.program import declared_contexts, slices
-from livetype.program.entry_points import resume
-from livetype.program.runs import ModuleRun
+from livetype.program import slices
+from livetype.program.runs.entry_points import resume
+from livetype.program.runs.module_runs import ModuleRun
+from livetype.program.stated import declared_contexts
 from livetype.program.states import LeftState, State, noted
 from livetype.program.tables.states import TabledState
 from livetype.syntax.chunks import Chunk

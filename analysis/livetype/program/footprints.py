@@ -12,8 +12,8 @@ from livetype.syntax.scopes import scope_of
 from livetype.types.frames import source_of_frame
 
 if TYPE_CHECKING:
-    from livetype.program.modules import Modules
-    from livetype.program.runs import ModuleRun
+    from livetype.program.runs.module_runs import ModuleRun
+    from livetype.program.runs.modules import Modules
 
 
 @dataclass(slots=True)

@@ -23,7 +23,7 @@ from livetype.interp.world import World
 from livetype.live.oracle import Oracle
 from livetype.plugins.registry import Registry
 from livetype.program.footprints import Footprint, Trail
-from livetype.program.modules import Modules
+from livetype.program.runs.modules import Modules
 from livetype.program.semantics import Semantics
 from livetype.program.tables.declarations import LibraryDeclarations
 from livetype.program.text_marks import TextMarks

@@ -16,7 +16,7 @@ from livetype.interp import (
 )
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
-from livetype.program import declared_contexts
+from livetype.program.stated import declared_contexts
 
 
 class Semantics(Interpreter):

@@ -13,7 +13,7 @@ from livetype.engine.traces import Trace, descendants, traces_of
 from livetype.interp import budgets
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.stepping import Call
-from livetype.program.runs import ModuleRun
+from livetype.program.runs.module_runs import ModuleRun
 from livetype.syntax.paths import FunctionNode
 from livetype.values.joins import gather
 from livetype.values.kinds import Address, Frame, Value

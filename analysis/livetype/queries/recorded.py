@@ -18,8 +18,8 @@ from livetype.program import keystrokes
 from livetype.program.contexts import Contexts
 from livetype.program.evaluation import Evaluated
 from livetype.program.program import Program
-from livetype.program.recorded import RecordedContexts, RecordedProgram
-from livetype.program.recorded_gaps import contradicts, has_gap
+from livetype.program.recorded.recorded_gaps import contradicts, has_gap
+from livetype.program.recorded.recorded_program import RecordedContexts, RecordedProgram
 from livetype.project.project import Project
 from livetype.queries import listing, summaries
 from livetype.queries.analysis import Analysis

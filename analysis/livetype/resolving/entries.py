@@ -8,9 +8,9 @@ import gast
 
 from livetype.interp import heap, stepping
 from livetype.interp.interpreter import Interpreter
-from livetype.program import declared_contexts
 from livetype.program.contexts import Contexts
 from livetype.program.evaluation import Context
+from livetype.program.stated import declared_contexts
 from livetype.program.states import State
 from livetype.queries.analysis import Analysis
 from livetype.resolving.world import LiveWorld

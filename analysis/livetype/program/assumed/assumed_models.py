@@ -12,7 +12,7 @@ from typing import NamedTuple
 from livetype.interp import heap, hooks, records, stepping
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import sizes
-from livetype.program import assumptions
+from livetype.program.stated import stated_parameters
 from livetype.types import arguments, classes, declared
 from livetype.types.arguments import Arguments
 from livetype.values.kinds import (
@@ -88,7 +88,7 @@ def _settings(cx: Interpreter, cls: ClassInfo) -> Iterator[Setting]:
             default = None if formal.default is None else stepping.default_value(cx, function, formal)
             expected = declared.parameter_type(cx, function, formal)
             if formal.annotation is None and default is None:
-                guess = assumptions.parameter(cx, function, formal.name)
+                guess = stated_parameters.parameter(cx, function, formal.name)
                 expected = guess if guess and _is_configuration(cx, guess) else expected
             yield Setting(formal.name, expected, default, formal.kind == "positional")
 

@@ -18,7 +18,8 @@ from livetype.interp.findings import Finding, Unpacked
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import equations, observation, recipe_builder, sizes
 from livetype.interp.rehearse.equations import Assumption, Equations
-from livetype.program import assumed_models, declared_contexts
+from livetype.program.assumed import assumed_models
+from livetype.program.stated import declared_contexts
 from livetype.syntax.nodes import walk
 from livetype.types import arguments, classes, declared
 from livetype.types.arguments import Arguments, Formal

@@ -16,7 +16,7 @@ from livetype.types.frames import source_of_frame
 from livetype.values.kinds import NEVER, UNKNOWN, Entries, Frame, Instance
 
 if TYPE_CHECKING:
-    from livetype.program.runs import ModuleRun
+    from livetype.program.runs.module_runs import ModuleRun
 
 _LOADERS = frozenset({"import_module", "__import__", "exec_module"})
 

@@ -15,7 +15,7 @@ from livetype.values.joins import join
 from livetype.values.kinds import Entries, Instance, Items
 
 if TYPE_CHECKING:
-    from livetype.program.runs import ModuleRun
+    from livetype.program.runs.module_runs import ModuleRun
 
 
 def fillers_of(home: ModuleRun, key: Key, reader: ModuleRun) -> tuple[list[Tree], set[str]]:

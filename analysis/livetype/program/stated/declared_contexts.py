@@ -20,7 +20,7 @@ from livetype.interp import (
     tabled,
 )
 from livetype.interp.interpreter import Interpreter
-from livetype.program import assumptions
+from livetype.program.stated import stated_parameters
 from livetype.types import arguments, classes, declared, generics
 from livetype.types.arguments import Formal
 from livetype.types.declarations import decorator_names
@@ -151,7 +151,7 @@ def parameter(cx: Interpreter, function: Function, formal: Formal) -> Value:
     elif default is not None and const_of(default):
         value = without_constants(default)
     else:
-        guess = assumptions.parameter(cx, function, formal.name) or Unknown(Why.PARAMETER)
+        guess = stated_parameters.parameter(cx, function, formal.name) or Unknown(Why.PARAMETER)
         value = join((heap.detach(cx, without_constants(default)), guess)) if default else guess
     return named_size(value, formal.name)
 

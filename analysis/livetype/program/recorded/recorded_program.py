@@ -15,10 +15,10 @@ from livetype.interp import heap
 from livetype.interp.interpreter import Interpreter
 from livetype.program.contexts import Contexts
 from livetype.program.evaluation import Context
-from livetype.program.modules import Modules
 from livetype.program.program import Program
-from livetype.program.recorded_gaps import filled, has_gap, is_vague
-from livetype.program.recorded_values import RecordedValues
+from livetype.program.recorded.recorded_gaps import filled, has_gap, is_vague
+from livetype.program.recorded.recorded_values import RecordedValues
+from livetype.program.runs.modules import Modules
 from livetype.program.semantics import Semantics
 from livetype.program.states import State
 from livetype.project.sources import source_of

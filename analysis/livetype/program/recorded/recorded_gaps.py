@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from livetype.interp import heap
 from livetype.interp.interpreter import Interpreter
-from livetype.program.recorded_values import ROUTINES, RecordedValues
+from livetype.program.recorded.recorded_values import ROUTINES, RecordedValues
 from livetype.recordings.samples import Seen
 from livetype.types import classes
 from livetype.values.facts import Tensor

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from livetype.engine.store import Key
 from livetype.interp import cells
-from livetype.program import patches, registries
 from livetype.program.footprints import Trail
-from livetype.program.runs import ModuleRun
+from livetype.program.runs import patches, registries
+from livetype.program.runs.module_runs import ModuleRun
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.tree import Tree
 from livetype.types.frames import source_of_frame

@@ -1,0 +1,1 @@
+"""Inputs that are assumed for a model which nothing holds or calls."""

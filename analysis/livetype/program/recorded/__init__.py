@@ -1,0 +1,1 @@
+"""Values from recordings of real runs."""

@@ -1,0 +1,1 @@
+"""Values from what the code states: annotations, defaults, comments and docstrings."""
