@@ -10,6 +10,8 @@ from livetype.values.facts import ParameterKind
 Register = int  # Holds the values of one expression, or of one assignment to a variable.
 NOWHERE: Register = 0  # Stands for a value that is not known, and for a result that nothing uses.
 Key = str | int
+# `__getitem__` and `__setitem__` are lowered once more for each, since each kind of key finds other values.
+KEY_CLASSES = ("str", "int", "slice")
 
 # A constraint is a tuple: its kind, the register of its result, and then what the comment lists.
 Constraint = tuple[Any, ...]
@@ -34,7 +36,7 @@ Constraint = tuple[Any, ...]
     PUT,  # container, index, the key if it is a constant, source
     ELEMENT,  # iterable
     UNPACK,  # source, targets, the position of the starred one or None
-    OPERATE,  # left, the operator's name, right or None
+    OPERATE,  # left, the operator's name, right or None, whether it is in place
     NARROW,  # source, the classes tested for or NOWHERE for None, whether it passed
     AWAIT,  # source
 ) = range(22)

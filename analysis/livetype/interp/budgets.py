@@ -97,11 +97,10 @@ def is_needless_initialiser(cx: Interpreter, function: Function, passed: Argumen
 
 
 def carries_more_than_classes(cx: Interpreter, function: Function, passed: Arguments) -> bool:
-    """A library's objects, callbacks, and objects whose own fields this run knows."""
+    """A library's objects, callbacks, and objects whose contents this run knows."""
     given = (each for value in passed.values() for each in options(value))
     return cx.plugins.computes(function.frame.tree) or any(
-        _says_more_than_a_type(each)
-        or (isinstance(each, Instance) and each.address and each.cls.in_workspace)
+        _says_more_than_a_type(each) or (isinstance(each, Instance) and each.address is not None)
         for each in given
     )
 

@@ -68,6 +68,9 @@ def telling(found: Iterable[Evaluated]) -> list[Evaluated]:
 
 def is_definite(found: Evaluated) -> bool:
     """Whether following calls could hardly add to it. A library may know more of its own objects."""
+    skipped = (passed for trace in found.state.cut_short for _, passed in trace.skipped)
+    if any(getattr(each, "address", None) for passed in skipped for each in passed.values()):
+        return False  # The callee may have added to it.
     cx = found.state.interpreter()
     value = heap.detach(cx, found.value)
     parts = [each for each in generics.parts_of(value) if not is_none(each)]

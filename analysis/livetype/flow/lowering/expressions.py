@@ -130,13 +130,15 @@ class Expressions(Registers, ABC):
         found = self.emit(forms.NAMED_ATTRIBUTE, owner, first, others[-1] if others else None)
         return self.join([found, *rest])
 
-    def operate(self, operator: ast.AST, left: Register, right: Register | None) -> Register:
+    def operate(
+        self, operator: ast.AST, left: Register, right: Register | None, *, in_place: bool = False
+    ) -> Register:
         text = self.constant("str")
         if (type(operator) is ast.Mod and left == text) or (
             type(operator) is ast.Add and text in (left, right)
         ):
             return text
-        return self.emit(forms.OPERATE, left, _OPERATORS[type(operator)], right)
+        return self.emit(forms.OPERATE, left, _OPERATORS[type(operator)], right, in_place)
 
     def _binary(self, node: ast.BinOp) -> Register:
         chain = [node]  # A long sum nests to the left.

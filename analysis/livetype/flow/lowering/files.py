@@ -85,6 +85,10 @@ class _File(Statements):
         made = self._class(node) if isinstance(node, ast.ClassDef) else self.function(node)
         is_accessor = any(last_name(each) in ("setter", "deleter") for each in node.decorator_list)
         self.bind(node.name, self.join([self.load(node.name), made]) if is_accessor else made)
+        is_indexing = node.name in ("__getitem__", "__setitem__") and self.scope.kind == "class"
+        if not isinstance(node, ast.ClassDef) and is_indexing and any(map(_is_class_test, ast.walk(node))):
+            for key_class in forms.KEY_CLASSES:
+                self.bind(f"{node.name} {key_class}", self.function(node, key_class))
 
     def _decorators(self, listed: Sequence[ast.expr], made: Register) -> Iterator[Decorator]:
         """Each is called, for the registries that it fills. The name keeps what was decorated."""
@@ -100,7 +104,7 @@ class _File(Statements):
             self.effect(forms.CALL, decorator, "", ((made,), (), NOWHERE, NOWHERE, ()), 0)
             yield last_name(each), _listed_names(each.args[:1] if isinstance(each, ast.Call) else ()), given
 
-    def function(self, node: Definition | ast.Lambda) -> Register:
+    def function(self, node: Definition | ast.Lambda, key_class: str = "") -> Register:
         outer, name, index = self.scope, getattr(node, "name", "<lambda>"), len(self._units)
         self._units.append(self._units[0])  # A default may hold a lambda, which comes after it.
         made, listed = self.emit(forms.FUNCTION, index), getattr(node, "decorator_list", [])
@@ -122,10 +126,10 @@ class _File(Statements):
             tuple(self._decorators(listed, made)),
             [],
         )
-        outer.inner.append(partial(self._body, node, index, outer))
+        outer.inner.append(partial(self._body, node, index, outer, key_class))
         return made
 
-    def _body(self, node: Definition | ast.Lambda, index: int, outer: Namespace) -> None:
+    def _body(self, node: Definition | ast.Lambda, index: int, outer: Namespace, key_class: str) -> None:
         unit, before = self._units[index], self.scope
         scope = self.scope = Namespace(
             "function", unit.name, outer, index, unit.constraints, outer.class_index
@@ -134,6 +138,9 @@ class _File(Statements):
         scope.receiver = unit.parameters[0] if is_method else outer.receiver
         for (name, _, _), parameter in zip(unit.signature, unit.parameters, strict=True):
             self.bind(name, parameter)
+        if key_class and len(unit.parameters) > 1:
+            scope.classes[unit.signature[1][0]] = key_class
+            self.bind(unit.signature[1][0], self.constant(key_class))
         if isinstance(node, ast.Lambda):
             scope.returned.append(self.value(node.body))
         else:
@@ -220,6 +227,10 @@ def _kind(decorators: Sequence[ast.expr]) -> str:
     if any(each.lower().endswith("property") for each in names):
         return "property"
     return next((_KINDS[each] for each in names if each in _KINDS), "")
+
+
+def _is_class_test(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and last_name(node) == "isinstance"
 
 
 def _is_placeholder(body: Sequence[ast.stmt]) -> bool:

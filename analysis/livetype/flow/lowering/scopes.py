@@ -27,6 +27,7 @@ class Namespace:
     shared: Variables = field(default_factory=dict)  # What inner functions see: all of the assignments.
     redirected: dict[str, Namespace] = field(default_factory=dict)  # By `global` and `nonlocal`.
     spelt: dict[str, ast.expr] = field(default_factory=dict)  # The expression last assigned.
+    classes: dict[str, str] = field(default_factory=dict)  # Of the parameters that this copy is for.
     returned: list[Register] = field(default_factory=list)
     yielded: list[Register] | None = None
     jumps: list[list[Variables]] = field(default_factory=list)  # For each loop under way.

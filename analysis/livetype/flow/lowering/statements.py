@@ -9,7 +9,7 @@ from typing import Any
 
 from livetype.flow import forms
 from livetype.flow.forms import NOWHERE, Register
-from livetype.flow.lowering.expressions import Expressions, key_of
+from livetype.flow.lowering.expressions import Expressions, key_of, last_name
 from livetype.flow.lowering.scopes import Variables
 
 NO_ARGUMENTS: forms.CallShape = ((), (), NOWHERE, NOWHERE, ())
@@ -46,7 +46,6 @@ class Statements(Expressions):
                 self.scope.current[name] = NOWHERE if source == self.constant("NoneType") else source
         elif type(target) is ast.Subscript:
             owner, index = self.value(target.value), self.value(target.slice)
-            source = self.emit(forms.ELEMENT, source) if type(target.slice) is ast.Slice else source
             self.effect(forms.PUT, owner, index, key_of(target.slice), source)
         elif isinstance(target, ast.Tuple | ast.List):
             parts = tuple([self.fresh() for _ in target.elts])
@@ -72,7 +71,7 @@ class Statements(Expressions):
         if type(node.op) is ast.Add:
             self.effect(forms.CALL, before, "__iadd__", ((right,), *NO_ARGUMENTS[1:]), 0)
         if type(node.target) is ast.Name:  # A field or an item nearly always keeps its class.
-            self.assign(node.target, self.operate(node.op, before, right))
+            self.assign(node.target, self.operate(node.op, before, right, in_place=True))
 
     def _expression(self, node: ast.Expr) -> None:
         self.call(node.value, is_used=False) if type(node.value) is ast.Call else self.value(node.value)
@@ -104,11 +103,21 @@ class Statements(Expressions):
         ends: list[Variables] = []
         rest: Sequence[ast.stmt] = [node]
         while len(rest) == 1 and type(clause := rest[0]) is ast.If:  # A chain of `elif` may be very long.
+            if (outcome := self._settled(clause.test)) is not None:
+                rest = clause.body if outcome else clause.orelse
+                continue
             yes, no = self.test(clause.test)
             before = self.scope.current
             ends += self._branch(before | yes, clause.body)
             self.scope.current, rest = before | no, clause.orelse
         self.merge(ends + self._branch(self.scope.current, rest))
+
+    def _settled(self, test: ast.expr) -> bool | None:
+        match test:
+            case ast.Call(func=ast.Name(id="isinstance"), args=[ast.Name(id=name), tested]):
+                listed = map(last_name, tested.elts if isinstance(tested, ast.Tuple) else [tested])
+                return self.scope.classes[name] in listed if name in self.scope.classes else None
+        return None
 
     def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
         scope = self.scope

@@ -203,13 +203,15 @@ def _fill_record(net: Network, call: CallSite, cls: OwnClass) -> None:
     return None
 
 
-def operate(net: Network, call: CallSite, name: str, left: Atom) -> None:
+def operate(net: Network, call: CallSite, name: str, in_place: bool, left: Atom) -> None:
     assert call.target is not None
     is_plain = type(left) is not LibraryValue or not net.libraries.computes(terms.package_of(left.term))
     if name in _COMPARISONS and is_plain:
         call.target.take(net.foreign(terms.built_in("bool")))
     elif type(left) is Object:
-        net.call_member(call, f"__{name}__", left)
+        net.call_member(
+            call, f"__i{name}__" if in_place and left.cls.holder(f"__i{name}__") else f"__{name}__", left
+        )
     elif type(left) is Box and call.given and left.kind[1] in ("list", "tuple", "set", "dict"):
         containers.concatenate(net, call, left)
     elif type(left) is LibraryValue and left.term[0] == terms.OPAQUE:

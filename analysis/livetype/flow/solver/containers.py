@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from livetype.flow import terms
-from livetype.flow.forms import Key
+from livetype.flow.forms import KEY_CLASSES, Key
 from livetype.flow.solver.atoms import Box, ClassObject, Holder, LibraryValue, Object
 from livetype.flow.solver.network import MUTABLE, CallSite, Network
 from livetype.flow.solver.sets import Atom, AtomSet
@@ -46,9 +46,26 @@ def _contents(atom: Atom, method: str) -> Atom:
 def put(net: Network, call: CallSite, key: Key | None, owner: Atom) -> None:
     owner = _contents(owner, "__setitem__")
     if type(owner) is Box and owner.kind[1] != "tuple":
-        _put(owner, key, *call.given)
+        index, held = call.given
+        if net.foreign(terms.built_in("slice")) in index.atoms:
+            net.elements_into(held, owner.loose)
+        else:
+            _put(owner, key, index, held)
     elif type(owner) is Object:
-        net.call_member(call, "__setitem__", owner)
+        _index(net, call, "__setitem__", owner)
+
+
+def _index(net: Network, call: CallSite, method: str, owner: Atom) -> None:
+    """The user's method may have a copy for the key's class."""
+    holder = owner.cls.holder(method) if type(owner) is Object else None
+    if holder is None or f"{method} str" not in holder.namespace:
+        return net.call_member(call, method, owner)
+
+    def with_key(key: Atom) -> None:
+        name = key.term[2] if type(key) is LibraryValue else ""
+        net.call_member(call, f"{method} {name}" if name in KEY_CLASSES else method, owner)
+
+    return call.given[0].watch(with_key)
 
 
 def read(box: Box, key: Key | None, target: AtomSet | None) -> None:
@@ -64,13 +81,16 @@ def read(box: Box, key: Key | None, target: AtomSet | None) -> None:
 def item(net: Network, call: CallSite, key: Key | None, owner: Atom) -> None:
     owner = _contents(owner, "__getitem__")
     if type(owner) is Box and (owner.kind[1] in _SEQUENCES or _is_mapping(owner)):
-        read(owner, key, call.target)
+        if net.foreign(terms.built_in("slice")) in call.given[0].atoms and call.target:
+            call.target.take(owner)
+        else:
+            read(owner, key, call.target)
     elif type(owner) is ClassObject and call.target:
         call.target.take(owner.cls.exact if "enum:Enum" in net.library_lineage(owner.cls) else owner)
     elif type(owner) is LibraryValue and owner.term[0] == terms.CLASS and call.target:
         call.target.take(owner)
     else:
-        net.call_member(call, "__getitem__", owner)
+        _index(net, call, "__getitem__", owner)
 
 
 def _is_mapping(box: Box) -> bool:
@@ -82,7 +102,7 @@ def part(net: Network, call: CallSite, owner: Atom) -> None:
     assert call.target is not None
     owner = _contents(owner, "__getitem__")
     if type(owner) is not Box:
-        net.call_member(call, "__getitem__", owner)
+        _index(net, call, "__getitem__", owner)
     elif not owner.has_keys:
         call.target.take(owner)
     elif owner.kind[1] in ("list", "tuple"):

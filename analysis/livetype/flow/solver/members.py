@@ -128,7 +128,9 @@ def _bind(net: Network, owner: Object | ClassObject | Super, target: AtomSet, me
         member.result.into(None if on_class else target)
     elif type(member) is Object and member.cls.holder("__get__"):
         instance = net.node(net.graph.none if on_class else owner.cls.cone)
-        net.call_member(CallSite(None, target, [instance]), "__get__", member)
+        net.call_member(
+            CallSite(None, target, [instance, net.node(owner.cls.any_subclass)]), "__get__", member
+        )
     elif type(member) is not ClassObject and "enum:Enum" in net.library_lineage(owner.cls):
         target.take(owner.cls.exact)
     elif type(member) is LibraryValue and not on_class and _is_field(net, owner.cls, member):
@@ -163,9 +165,12 @@ def store(net: Network, name: str, source: AtomSet, owner: Atom) -> None:
         accessors = [each for each in held if type(each) is Routine and each.unit.kind == "setter"]
         for setter in accessors:
             net.reach(CallSite(None, None, [source]), setter.bound)
+        descriptors = [each for each in held if type(each) is Object and each.cls.holder("__set__")]
+        for descriptor in descriptors:
+            net.call_member(CallSite(None, None, [net.node(owner), source]), "__set__", descriptor)
         if not name:
             net.escaped.add(owner.cls)
-        elif not accessors:
+        elif not accessors and not descriptors:
             source.into(field(net, owner.cls, name))
     elif type(owner) is ModuleObject and owner.file and name in owner.file.form.variables:
         source.into(owner.file.nodes[owner.file.form.variables[name]])

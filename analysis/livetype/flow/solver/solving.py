@@ -299,8 +299,12 @@ _RULES: dict[int, Callable[..., object]] = {
         )
     ),
     forms.OPERATE: _watching(
-        lambda net, unit, nodes, target, name, right: partial(
-            calls.operate, net, CallSite(unit, target, [] if right is None else [nodes[right]]), name
+        lambda net, unit, nodes, target, name, right, in_place: partial(
+            calls.operate,
+            net,
+            CallSite(unit, target, [] if right is None else [nodes[right]]),
+            name,
+            in_place,
         )
     ),
 }

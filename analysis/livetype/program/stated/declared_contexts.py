@@ -44,6 +44,7 @@ from livetype.values.kinds import (
     fact_of,
     has_unknown,
     is_none,
+    options,
 )
 
 MAX_WARM_UP_STEPS = 3_000  # For the methods that may have changed `self` before the one at hand.
@@ -132,7 +133,7 @@ def parameter(cx: Interpreter, function: Function, formal: Formal) -> Value:
     expected = declared.parameter_type(cx, function, formal)
     if isinstance(expected, Special) and expected.kind == "unpack":
         return expected.parts[0] if isinstance(expected.parts[0], Instance) else cx.builtin("tuple", UNKNOWN)
-    known = tabled.parameter(cx, function, formal.name) if tabled.says_little(cx, expected) else None
+    known = tabled.parameter(cx, function, formal.name) if _is_loose(cx, expected) else None
     if known and formal.kind not in ("star", "double-star"):
         return named_size(refinement.refine(cx, expected, known), formal.name)
     if known:
@@ -154,6 +155,14 @@ def parameter(cx: Interpreter, function: Function, formal: Formal) -> Value:
         guess = stated_parameters.parameter(cx, function, formal.name) or Unknown(Why.PARAMETER)
         value = join((heap.detach(cx, without_constants(default)), guess)) if default else guess
     return named_size(value, formal.name)
+
+
+def _is_loose(cx: Interpreter, expected: Value) -> bool:
+    """`Mapping` or `list[Any]` leaves room for the classes that really reach it."""
+    is_abstract = any(
+        isinstance(each, Instance) and each.cls.module == "typing" for each in options(expected)
+    )
+    return is_abstract or has_unknown(expected) or tabled.says_little(cx, expected)
 
 
 def named_size(value: Value, name: str) -> Value:

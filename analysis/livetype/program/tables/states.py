@@ -80,6 +80,11 @@ class TabledState(State):
         if terms.says_nothing(found) or (is_guess and not self._guesses):
             return None
         found = spelling.without_stand_ins(found, self._path)
+        found = (
+            tuple([each for each in found if each[1] != "typing" or each[2].endswith("Iterator")])
+            if any(each[1] == "builtins" for each in found)
+            else found
+        )
         having = [each for each in found if not used or used <= self._members(each)]
         if not terms.says_nothing(tuple(having)):
             found = (*having, *(each for each in found if each == terms.NONE))
