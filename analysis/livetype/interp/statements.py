@@ -73,7 +73,7 @@ def run_chunk(cx: Interpreter, chunk: Chunk) -> Trace:
         elif not cx.alive and any(isinstance(each, gast.Raise) for each in walk(chunk)):
             cx.write((cx.frame, cells.GUARDED), cells.SET)  # The rest is for another platform, say.
 
-    trace = cx.recorder.run(None if chunk in cx.target else (chunk, cx.frame), chunk, compute)
+    trace = cx.recorder.run(None if chunk in cx.target else (chunk, cx.frame, cx.static), chunk, compute)
     cx.recorder.trace.findings += trace.findings
     cx.recorder.trace.suspicions += trace.suspicions
     return trace

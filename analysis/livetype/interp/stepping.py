@@ -287,6 +287,7 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
     frame = Frame(outer.tree, cx.home.tree, "function", outer, name, (origin, count), parameters)
 
     def compute() -> Value:
+        cx.static = tabled.depth(cx) is tabled.Depth.BODY
         cx.write((cx.home, node), (*active, values))
         cx.write((cx.home, site), count + 1)
         with budgets.for_call(cx, function, values):
@@ -299,7 +300,7 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
 
     key = None if node in cx.target else Call(function, values, frame, active)
     saved = cx.frame, cx.floors, cx.exits, cx.node, cx.site, cx.static, cx.alive
-    cx.frame, cx.exits, cx.site, cx.static = frame, [], 0, tabled.depth(cx) is tabled.Depth.BODY
+    cx.frame, cx.exits, cx.site, cx.static = frame, [], 0, False
     try:
         trace = cx.recorder.run(key, node, compute, frame)
     finally:
