@@ -46,6 +46,12 @@ class Declarations(Protocol):
     def named(self, module: str, plain_name: str, /) -> tuple[Described, ...]:
         """Those whose name is that, in any case and with any underscores."""
 
+    def passes_arguments(self, package: str, /) -> bool:
+        """Whether it is a framework, which calls the user's functions."""
+
+    def parameters(self, path: str, function: str, /) -> dict[str, Type]:
+        """What a framework or a library's base class passes. The answer is not kept."""
+
     def runner_decorators(self, /) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Those that offer a function's result to parameters of its name, and those that list arguments."""
 
@@ -56,6 +62,9 @@ class _Remembering:
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         ask, answers = getattr(self._declarations, name), self._answers
+
+        if name == "parameters":
+            return ask  # type: ignore[no-any-return]
 
         def remembered(*question: object) -> Any:
             key = name, question

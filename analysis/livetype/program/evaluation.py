@@ -178,7 +178,7 @@ def evaluate_slice(
     cx.write((cx.home, cells.ORIGIN), "a slice")  # Counting on from the module's end would run it.
     outermost, *inner = [each for each in reversed(cut) if isinstance(each, NamedFunction)]
     earlier = call.key if call and isinstance(call.key, Call) else None
-    frame = earlier.function.frame if earlier else _frame_of(cx, path[end:])
+    frame = earlier.function.frame if earlier else frame_of(cx, path[end:])
     if frame is None:
         return None
     facts = _run(cx, Function(outermost, frame), earlier)
@@ -214,7 +214,7 @@ def _spelling(formal: Formal) -> str:
     return formal.name + (node.chunk.text[node.start : node.end] if node else "")
 
 
-def _frame_of(cx: Interpreter, holders: Sequence[gast.AST]) -> Frame | None:
+def frame_of(cx: Interpreter, holders: Sequence[gast.AST]) -> Frame | None:
     frame = cx.home
     for holder in reversed(holders):
         if isinstance(holder, gast.ClassDef):

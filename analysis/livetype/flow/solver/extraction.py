@@ -44,6 +44,8 @@ def solved(
     yield from sources.from_runners(net)
     yield from net.constrain()
     yield from net.settle()
+    yield from sources.from_frameworks(net)
+    yield from net.settle()
     yield from _screen(net, tables)
     yield from gaps.mark(net)
     yield from guesses.make()

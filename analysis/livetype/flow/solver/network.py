@@ -58,6 +58,7 @@ class Network(ABC):
         self.graph = Worklist(self._foreign[terms.NONE])
         self.node = self.graph.node
         self.files: dict[str, File] = {}
+        self.classes: dict[tuple[str, str], OwnClass] = {}  # By file and name.
         self.are_bases_known = False
         self.awaiting_bases: list[Callable[[], object]] = []
         # Library calls wait until the sets are at rest, and what goes by an empty set waits longest.
@@ -109,6 +110,10 @@ class Network(ABC):
             kind, module, name, arguments = term
             if kind in (terms.HOLE, terms.CALLBACK):
                 holes[int(name)].into(target)
+                continue
+            if kind in (terms.OWN_OBJECT, terms.OWN_CLASS):
+                if cls := self.classes.get((module, name)):
+                    target.take(cls.cone if kind == terms.OWN_OBJECT else cls.any_subclass)
                 continue
             is_mutable = kind == terms.OBJECT and name in MUTABLE
             is_own = bool(arguments) and (is_mutable or terms.has_holes(term))

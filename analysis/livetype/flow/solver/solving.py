@@ -92,6 +92,7 @@ class Solver(Network):
         nodes[forms.NOWHERE] = self._nowhere
         file = self.files[key] = File(source, key, form, nodes)
         file.classes = [OwnClass(file, each) for each in form.classes]
+        self.classes.update({(key, each.form.name): each for each in file.classes})
         file.functions = [Routine(file, each) for each in form.units]
         self._unstarted.append(file)
         return file

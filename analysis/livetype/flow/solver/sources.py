@@ -1,4 +1,4 @@
-"""Values that no call in the project passes: those of a test runner, and guesses."""
+"""Values that no call in the project passes: those of frameworks and test runners, and guesses."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from livetype.flow import forms, terms
-from livetype.flow.guessing import MAX_LISTED, Catalogue, Clues, families
+from livetype.flow.guessing import MAX_LISTED, Catalogue, Clues, families, is_test
 from livetype.flow.solver import calls, containers, members
 from livetype.flow.solver.atoms import File, OwnClass, Routine
 from livetype.flow.solver.sets import Atom, AtomSet
@@ -49,6 +49,26 @@ def from_runners(net: Solver) -> Iterator[None]:
         yield
 
 
+def from_frameworks(net: Solver) -> Iterator[None]:
+    """For the functions that no call has reached. Tests are many, and their runner has been asked."""
+    for file in net.files.values():
+        is_framed = any(map(net.libraries.passes_arguments, file.packages))
+        for function in () if is_test(file.path) else file.functions:
+            is_called_back = is_framed or (function.owner and function.owner.library_bases)
+            inlets = {
+                each[0]: inlet for each, inlet in zip(function.unit.signature, function.inlets, strict=True)
+            }
+            if (
+                is_called_back
+                and not function.arguments
+                and any(each and each.says_nothing for each in inlets.values())
+            ):
+                for name, found in net.libraries.parameters(file.path, function.unit.name).items():
+                    if inlet := inlets.get(name):
+                        net.fill(inlet, found, (), {})
+                yield
+
+
 def _is_visible(provider: Routine, taker: Routine) -> bool:
     path = provider.file.source.path
     is_shared = path.stem == "conftest" and Path(taker.file.path).is_relative_to(path.parent)
@@ -65,18 +85,8 @@ def _provide(inlet: AtomSet, result: Atom) -> None:
 class Guesses:
     def __init__(self, net: Solver, catalogue: Catalogue) -> None:
         self._net, self._catalogue = net, catalogue
-        self._classes = {
-            (path, each.form.name): each for path, file in net.files.items() for each in file.classes
-        }
         self._handlers: list[tuple[AtomSet, Type]] = []
         self._definitions: defaultdict[str, list[Routine | OwnClass]] = defaultdict(list)
-
-    def _add(self, node: AtomSet, found: Type) -> None:
-        for term in found:
-            if term[0] == terms.OWN_OBJECT:
-                node.take(self._classes[term[1], term[2]].cone)
-            else:
-                self._net.fill(node, (term,), (), {})
 
     def find_handlers(self) -> Iterator[None]:
         """A method such as `visit_Call` gets only the class that it is named after."""
@@ -117,7 +127,7 @@ class Guesses:
         net = self._net
         net.graph.is_guessing = True
         for node, found in self._handlers:
-            self._add(node, found)
+            net.fill(node, found, (), {})
         for file in net.files.values():
             for function in file.functions:
                 self._definitions[function.unit.name].append(function)
@@ -144,7 +154,8 @@ class Guesses:
                 if is_comparison and function.owner:
                     inlet.take(function.owner.cone)
                 elif not is_tested:
-                    self._add(inlet, self._catalogue.likely(Clues(name, used, pooled[name]), file.path))
+                    likely = self._catalogue.likely(Clues(name, used, pooled[name]), file.path)
+                    self._net.fill(inlet, likely, (), {})
                     if inlet.says_nothing and not used:
                         self._as_field(file, name, inlet)
             yield
@@ -185,7 +196,7 @@ class Guesses:
             return []
         found = families(self._catalogue.in_project(name, path)).values()
         tops: list[Term] = [each for family in found for each in self._catalogue.one_of(family, set())]
-        own = [self._classes[each[1], each[2]] for each in tops if each[0] == terms.OWN_OBJECT]
+        own = [self._net.classes[each[1], each[2]] for each in tops if each[0] == terms.OWN_OBJECT]
         return own if len(tops) <= MAX_LISTED else []
 
     def _note_namesakes(self, function: Routine, name: str) -> None:

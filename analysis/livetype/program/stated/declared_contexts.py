@@ -160,7 +160,8 @@ def parameter(cx: Interpreter, function: Function, formal: Formal) -> Value:
 def _is_loose(cx: Interpreter, expected: Value) -> bool:
     """`Mapping` or `list[Any]` leaves room for the classes that really reach it."""
     is_abstract = any(
-        isinstance(each, Instance) and each.cls.module == "typing" for each in options(expected)
+        isinstance(each, Instance) and (each.cls.module == "typing" or each.cls.is_builtin("object"))
+        for each in options(expected)
     )
     return is_abstract or has_unknown(expected) or tabled.says_little(cx, expected)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from livetype.flow import terms
 from livetype.flow.guessing import plain_name
@@ -33,6 +35,9 @@ from livetype.values.kinds import (
     Why,
     options,
 )
+
+if TYPE_CHECKING:
+    from livetype.program.tables.frameworks import Frameworks
 
 # Code uses these with no import. The classes that are nearly the same, such as `bytes`, are left out.
 _EVERYDAY = (
@@ -209,6 +214,18 @@ class LibraryDeclarations:
         frame = library.standard_frame(module)
         spelt = [each for each, kind in library.kinds(frame).items() if kind == "class"] if frame else []
         return tuple(self.described(module, each) for each in spelt if plain_name(each) == name)
+
+    def passes_arguments(self, package: str, /) -> bool:
+        return type(self._world.plugins.named(package)).parameter is not hooks.Plugin.parameter
+
+    def parameters(self, path: str, function: str, /) -> dict[str, Type]:
+        return self._frameworks.parameters(path, function)
+
+    @cached_property
+    def _frameworks(self) -> Frameworks:
+        from livetype.program.tables.frameworks import Frameworks
+
+        return Frameworks(self._world)
 
     def runner_decorators(self, /) -> tuple[tuple[str, ...], tuple[str, ...]]:
         runners = [self._world.plugins.named(each) for each in conventions.RUNNERS]

@@ -63,7 +63,8 @@ def _term_of(value: Value, depth: int) -> Term | None:
         spelt = tuple([type_of(each, depth - 1) for each in parts])
         return terms.TUPLE if is_fixed and depth else terms.OBJECT, *place_of(cls), spelt
     if isinstance(value, Class):
-        return None if value.cls.module == _HOLES else (terms.CLASS, *place_of(value.cls), ())
+        kind = terms.OWN_CLASS if value.cls.in_workspace else terms.CLASS
+        return None if value.cls.module == _HOLES else (kind, *place_of(value.cls), ())
     if isinstance(value, Module):
         return (terms.MODULE, value.name, "", ()) if value.origin != "workspace" else None
     function = value.overloads[0] if isinstance(value, Overloaded) else value

@@ -1,0 +1,53 @@
+"""What a framework or a base class passes to a function that nothing in the project calls."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from livetype.engine.deadlines import Deadline
+from livetype.flow import terms
+from livetype.flow.tables import FlowTables
+from livetype.flow.terms import Type
+from livetype.interp import heap
+from livetype.interp.world import World
+from livetype.live.oracle import NoOracle
+from livetype.program.evaluation import frame_of
+from livetype.program.program import Program
+from livetype.program.states import State
+from livetype.program.tables.spelling import type_of
+from livetype.syntax.paths import NamedFunction, ancestors, functions_named
+from livetype.types import arguments
+from livetype.values.kinds import Function
+
+
+class Frameworks(Program):
+    """It serves the solver, so it has no tables, asks no worker, and shares no run with a question."""
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world.project, NoOracle())
+        self.index, self.library = world.index, world.library
+
+    def tables(self, *, current: bool = False) -> FlowTables | None:
+        return None
+
+    def parameters(self, path: str, name: str) -> dict[str, Type]:
+        source = self.project.source(Path(path))
+        node = next(functions_named(source.tree.body, name), None) if source else None
+        if node is None:
+            return {}
+        if (key := (Frameworks, node)) not in node.chunk.memo:
+            node.chunk.memo[key] = self._passed_to(node)
+        found: dict[str, Type] = node.chunk.memo[key]
+        return found
+
+    def _passed_to(self, node: NamedFunction) -> dict[str, Type]:
+        self.begin(Deadline(only_mistakes=True))
+        cx = State(self.modules.run_of(node.chunk.tree)).interpreter()
+        cx.static = True
+        frame = frame_of(cx, ancestors(node)[1:])
+        if frame is None:
+            return {}
+        plain = (each for each in arguments.formals(node) if each.kind not in ("star", "double-star"))
+        values = {each.name: cx.declared_parameter(Function(node, frame), each) for each in plain}
+        found = {name: type_of(heap.detach(cx, value)) for name, value in values.items()}
+        return {name: each for name, each in found.items() if not terms.says_nothing(each)}
