@@ -35,16 +35,16 @@ from livetype.values.kinds import (
     Foreign,
     Function,
     Instance,
+    Modelled,
     Overloaded,
-    Special,
     TypeVar,
     Unknown,
     Value,
     Why,
     is_none,
-    is_special,
     options,
 )
+from livetype.values.type_forms import Guard
 
 
 def call(cx: Interpreter, callee: Value, passed: Arguments, *, checked: bool = False) -> Value:
@@ -74,7 +74,7 @@ def _call(cx: Interpreter, callee: Value, passed: Arguments, checked: bool) -> V
         return _instance(cx, callee, passed, checked)
     if isinstance(callee, CallableType):
         return declared.call_type(cx, callee, passed)
-    if isinstance(callee, Special):
+    if isinstance(callee, Modelled):
         return wrappers.call(cx, callee, passed)
     if isinstance(callee, TypeVar):
         return call(cx, generics.upper_bound(cx, callee), passed)
@@ -163,9 +163,9 @@ def declared_guard(cx: Interpreter, callee: Value, passed: Arguments) -> Value |
     if isinstance(callee, Foreign):
         callee = members.declaration_of(cx, callee) or UNKNOWN
     if isinstance(callee, CallableType):
-        return callee.returns if is_special(callee.returns, "guard") else None
+        return callee.returns if isinstance(callee.returns, Guard) else None
     overloads, full = declared.declarations_of(callee, passed)
-    if not any(is_special(declared.return_type(cx, each), "guard") for each in overloads):
+    if not any(isinstance(declared.return_type(cx, each), Guard) for each in overloads):
         return None
     chosen = declared.choose(cx, overloads, full)
     guard = (
@@ -173,7 +173,7 @@ def declared_guard(cx: Interpreter, callee: Value, passed: Arguments) -> Value |
         if chosen
         else None
     )
-    return guard if is_special(guard, "guard") else None
+    return guard if isinstance(guard, Guard) else None
 
 
 def callback_result(cx: Interpreter, callback: Value, passed: Arguments | None) -> Value:

@@ -8,7 +8,7 @@ import gast
 
 from livetype.values.kinds import (
     ClassInfo,
-    Special,
+    Modelled,
 )
 
 # The names have spaces, so that no identifier can clash with them.
@@ -52,8 +52,17 @@ REACH = "the reach"
 SENT = "the type that is sent"
 CHANGED = "the globals that functions change"
 
-SET = Special("set")
-CONDITIONAL = Special("conditional")  # In `GUARDED`: only a condition guards it, which the checks weigh.
+
+class _Set(Modelled):
+    """What a cell holds if it is only a flag."""
+
+
+class _Conditional(Modelled):
+    """In `GUARDED`: only a condition guards it, which the checks weigh."""
+
+
+SET = _Set()
+CONDITIONAL = _Conditional()
 
 
 def data_file(name: str, form: str) -> tuple[str, str, str]:

@@ -12,6 +12,7 @@ from livetype.interp.rehearse import observation
 from livetype.types import type_expressions
 from livetype.types.declarations import kind_by_spelling
 from livetype.types.frames import source_of_frame
+from livetype.types.held_arguments import FieldSpecifier
 from livetype.types.resolver import Member
 from livetype.values.facts import MemberKind
 from livetype.values.kinds import (
@@ -22,11 +23,19 @@ from livetype.values.kinds import (
     Function,
     Instance,
     Items,
+    Modelled,
     Overloaded,
-    Special,
     Value,
-    is_special,
     options,
+)
+from livetype.values.models import Descriptor, PropertyObject
+from livetype.values.type_forms import (
+    Alias,
+    GenericBase,
+    MetaclassKeyword,
+    ProtocolBase,
+    TupleBase,
+    TypingForm,
 )
 
 
@@ -39,21 +48,21 @@ def read_header(cx: Interpreter, node: gast.ClassDef, frame: Frame) -> list[Valu
             header += _as_base(cx, cx.evaluate(base))
         for keyword in node.keywords:
             if keyword.arg == "metaclass":
-                header.append(Special("metaclass", (cx.evaluate(keyword.value),)))
+                header.append(MetaclassKeyword(cx.evaluate(keyword.value)))
     return header
 
 
 def _as_base(cx: Interpreter, value: Value) -> list[Value]:
     value = next((each for each in options(value) if isinstance(each, Class)), value)
-    if isinstance(value, Special) and value.kind == "form":
-        if value.parts[0] == "TypedDict":
+    if isinstance(value, TypingForm):
+        if value.name == "TypedDict":
             return [Class(cx.class_named("typing", "_TypedDict"))]
-        return [Special(value.parts[0])] if value.parts[0] in ("Generic", "Protocol") else [UNKNOWN]
-    if is_special(value, "alias"):
+        return [{"Generic": GenericBase(), "Protocol": ProtocolBase()}.get(value.name, UNKNOWN)]
+    if isinstance(value, Alias):
         meant = type_expressions.as_type(cx, value, keep_variables=True)
         if not isinstance(meant, Instance):
-            return [meant if is_special(meant, "Generic", "Protocol") else UNKNOWN]
-        shape = [Special("items", meant.detail.values)] if isinstance(meant.detail, Items) else []
+            return [meant if isinstance(meant, GenericBase) else UNKNOWN]
+        shape = [TupleBase(meant.detail.values)] if isinstance(meant.detail, Items) else []
         return [Class(meant.cls, meant.args), *shape]
     return [value if isinstance(value, Class) else UNKNOWN]
 
@@ -113,9 +122,9 @@ def own_kinds(cx: Interpreter, cls: ClassInfo) -> Mapping[str, MemberKind]:
     found: dict[str, MemberKind] = dict.fromkeys(annotated_names(cx, cls), "variable")
     for name in cx.read((frame, cells.NAMES)) or ():
         value = cx.read((frame, name))
-        if isinstance(value, Special) and value.kind in ("property", "field", "descriptor"):
-            found[name] = "property" if value.kind == "property" else "variable"
-        elif isinstance(value, Function | Overloaded | Special):
+        if isinstance(value, PropertyObject | FieldSpecifier | Descriptor):
+            found[name] = "property" if isinstance(value, PropertyObject) else "variable"
+        elif isinstance(value, Function | Overloaded | Modelled):
             found[name] = "method"
         elif value is not None:
             found[name] = "class" if isinstance(value, Class) else kind_by_spelling(name)

@@ -9,6 +9,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import declared_calls, rehearsal
 from livetype.types import arguments, classes, declared, generics
 from livetype.types.arguments import Arguments
+from livetype.types.held_arguments import BaseArguments
 from livetype.types.resolver import Member
 from livetype.values.joins import join
 from livetype.values.kinds import (
@@ -18,11 +19,11 @@ from livetype.values.kinds import (
     ClassInfo,
     Function,
     Instance,
-    Special,
     Value,
     has_unknown,
     options,
 )
+from livetype.values.models import AroundFunction, StaticMethod
 
 _CONTAINERS = frozenset({
     "builtins:list", "builtins:dict", "builtins:set", "collections:OrderedDict", "collections:defaultdict",
@@ -66,7 +67,7 @@ def build(cx: Interpreter, made: Class, passed: Arguments, *, checked: bool = Fa
         return immutable
     creator = classes.users_member(cx, cls, "__new__")
     if creator and creator.value:
-        function = creator.value.parts[0] if isinstance(creator.value, Special) else creator.value
+        function = creator.value.function if isinstance(creator.value, AroundFunction) else creator.value
         created = cx.call(function, passed.with_first(made), checked=checked)
     elif (plain := _without_initialising(cx, made, passed, checked)) is not None:
         return plain
@@ -122,13 +123,13 @@ def note_base_arguments(cx: Interpreter, instance: Instance, passed: Arguments) 
     if isinstance(contents := heap.field(cx, instance, cells.CONTENTS), Instance):
         cx.write((instance.address, cells.CONTENTS), cx.call(Class(contents.cls), passed))
     elif instance.address is not None and (passed.positional or passed.keywords):
-        cx.write((instance.address, cells.CONSTRUCTION), Special("arguments", (passed,)))
+        cx.write((instance.address, cells.CONSTRUCTION), BaseArguments(passed))
 
 
 def functions_of(member: Member | None) -> Sequence[Function]:
     value = member.value if member else None
-    if isinstance(value, Special) and value.kind == "staticmethod":
-        value = value.parts[0]
+    if isinstance(value, StaticMethod):
+        value = value.function
     return declared.overloads_of(value)
 
 

@@ -29,10 +29,11 @@ from livetype.values.kinds import (
     Class,
     Function,
     Instance,
+    Modelled,
     Overloaded,
-    Special,
     Value,
 )
+from livetype.values.models import AroundFunction, ClassMethod, ManagerFunction, PropertyObject, StaticMethod
 
 MAX_SUBCLASSES = 3  # That are remembered, for the attributes that a base leaves to them.
 _IMPLICIT_CLASS_METHODS = ("__init_subclass__", "__class_getitem__")
@@ -72,7 +73,7 @@ def define_function(cx: Interpreter, node: NamedFunction) -> None:
             value = Overloaded(pending, function)
         value = _decorated(cx, node, _decorators(cx, node), value)
         if cx.frame.kind == "class" and node.name in _IMPLICIT_CLASS_METHODS and value is function:
-            value = Special("classmethod", (function,))
+            value = ClassMethod(function)
     cx.note(node.args, function)  # The function itself, under its decorators.
     cx.note(node, value)
     names.bind(cx, node.name, value)
@@ -105,13 +106,13 @@ def decorate_by_name(value: Value, node: NamedFunction) -> Value:
     found = decorator_names(node)
     for name in reversed(found):
         if name in ("contextmanager", "asynccontextmanager"):
-            value = Special("manager", (value,))
+            value = ManagerFunction(value)
         elif name in ("classmethod", "staticmethod"):
-            value = Special(name, (value,))
+            value = ClassMethod(value) if name == "classmethod" else StaticMethod(value)
         elif name.lower().endswith(("property", "cache_readonly")) or name == "DynamicClassAttribute":
-            value = Special("property", (value, None))
+            value = PropertyObject(value)
     if node.name in _IMPLICIT_CLASS_METHODS and not found:
-        return Special("classmethod", (value,))
+        return ClassMethod(value)
     return value
 
 
@@ -149,12 +150,12 @@ def _run_creation_hooks(cx: Interpreter, made: Class, node: gast.ClassDef) -> No
             cx.write(key, (*(cx.read(key) or ()), cls)[:MAX_SUBCLASSES])
     if any(isinstance(base, Class) and base.cls.in_workspace for base in cls.header):
         member = classes.lookup(cx, cls, "__init_subclass__", after=cls)
-        if member and member.owner.in_workspace and isinstance(member.value, Special):
+        if member and member.owner.in_workspace and isinstance(member.value, AroundFunction):
             keywords = tuple(
                 (k.arg, cx.evaluate(k.value)) for k in node.keywords if k.arg and k.arg != "metaclass"
             )
             with budgets.for_defining(cx, budgets.STEPS_FOR_CLASS_HOOKS):
-                cx.probe(member.value.parts[0], Arguments((made,), keywords))
+                cx.probe(member.value.function, Arguments((made,), keywords))
 
 
 def _run_metaclass(cx: Interpreter, made: Class) -> None:
@@ -165,7 +166,7 @@ def _run_metaclass(cx: Interpreter, made: Class) -> None:
     own = [
         (cx.constant(name), cx.read((cls.frame, name))) for name in cx.read((cls.frame, cells.NAMES)) or ()
     ]
-    bases = heap.new_tuple(cx, [each for each in cls.header if not isinstance(each, Special)])
+    bases = heap.new_tuple(cx, [each for each in cls.header if not isinstance(each, Modelled)])
     passed = Arguments(
         (cx.constant(cls.name), bases, heap.new_mapping(cx, [pair for pair in own if pair[1]]))
     )

@@ -15,26 +15,26 @@ from livetype.values.kinds import (
     Class,
     Function,
     Instance,
-    Special,
     Value,
-    is_special,
     options,
 )
+from livetype.values.models import SingleDispatch
+from livetype.values.type_forms import Alias
 
 
-def _is_method(dispatcher: Special) -> bool:
-    function = dispatcher.parts[0]
+def _is_method(dispatcher: SingleDispatch) -> bool:
+    function = dispatcher.function
     return isinstance(function, Function) and function.frame.kind == "class"
 
 
-def _registrations(cx: Interpreter, dispatcher: Special) -> tuple[object, object]:
-    function = dispatcher.parts[0]
+def _registrations(cx: Interpreter, dispatcher: SingleDispatch) -> tuple[object, object]:
+    function = dispatcher.function
     return (function.frame if isinstance(function, Function) else cx.home), cells.registry(dispatcher)
 
 
-def register(cx: Interpreter, dispatcher: Special, wanted: Value | None, passed: Arguments) -> Value:
+def register(cx: Interpreter, dispatcher: SingleDispatch, wanted: Value | None, passed: Arguments) -> Value:
     function = passed.get(0) or UNKNOWN
-    if wanted is None and (isinstance(function, Class) or is_special(function, "alias")):
+    if wanted is None and (isinstance(function, Class | Alias)):
         wanted = join(filters.class_targets(cx, function))
         if len(passed.positional) == 1:
             return hooks.native(register, dispatcher, wanted)
@@ -51,7 +51,7 @@ def _depth(cx: Interpreter, wanted: Value) -> int:
     return max((len(classes.layout(cx, cls).mro) for cls in named), default=0)
 
 
-def call(cx: Interpreter, dispatcher: Special, default: Value, passed: Arguments) -> Value:
+def call(cx: Interpreter, dispatcher: SingleDispatch, default: Value, passed: Arguments) -> Value:
     position = int(_is_method(dispatcher))
     rest, results = passed.get(position) or UNKNOWN, []
     registered = sorted(cx.read(_registrations(cx, dispatcher)) or (), key=lambda pair: -_depth(cx, pair[0]))

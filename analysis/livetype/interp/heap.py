@@ -25,7 +25,6 @@ from livetype.values.kinds import (
     Instance,
     Items,
     Observed,
-    Special,
     Union,
     Value,
     const_of,
@@ -38,6 +37,7 @@ from livetype.values.kinds import (
     tensor_of,
     text_of,
 )
+from livetype.values.models import GlobalsOf
 
 MAX_ITEMS = 256  # Longer containers keep only the types of their items.
 MAX_NESTED_VALUES = 400  # In one tuple, at any depth.
@@ -200,9 +200,9 @@ def set_entry(cx: Interpreter, state: Instance, key: Value, value: Value) -> Non
             set_field(cx, owner, name, value)
         else:
             store_under_unknown_name(cx, owner, value)
-    elif isinstance(owner, Special):  # The dict is `globals()`.
+    elif isinstance(owner, GlobalsOf):
         for name in filter(None, map(text_of, options(key))):
-            cell = (owner.parts[0], name)
+            cell = (owner.module, name)
             cx.write(cell, value if is_key(key) else join((cx.read(cell) or NEVER, value)))
     keys, values = (*state.args, NEVER, NEVER)[:2]
     update(cx, state, (item_type((keys, key)), item_type((values, value))), detail)

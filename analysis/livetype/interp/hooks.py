@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol, TypeAlias, TypeVarTuple
 
 import gast
 
@@ -19,15 +19,17 @@ from livetype.values.kinds import (
     Function,
     Instance,
     Overloaded,
-    Special,
     Value,
 )
+from livetype.values.models import Descriptor, Native
 
 if TYPE_CHECKING:
     from livetype.interp.interpreter import Interpreter
 
 # What a call gives. The receiver is the first argument. None leaves the call to the usual rules.
 Model: TypeAlias = Callable[["Interpreter", Value, Arguments], Value | None]
+
+_Held = TypeVarTuple("_Held")
 
 
 class RecordStyle(NamedTuple):
@@ -209,14 +211,16 @@ def is_network(cx: Interpreter, cls: ClassInfo) -> bool:
     return any(classes.derives_from(cx, cls, *plugin.networks) for plugin in of_class(cx, cls))
 
 
-def native(function: object, *held: object) -> Special:
-    """A callable value: `function(cx, *held, arguments)`."""
-    return Special("native", (function, *held))
+def native(model: Callable[[Interpreter, *_Held, Arguments], Value], *held: *_Held) -> Native:
+    """A callable value: `model(cx, *held, arguments)`."""
+    return Native(model, held)
 
 
-def descriptor(title: str, function: object, *held: object) -> Special:
-    """A class's variable that is read as `function(cx, *held, the class, on_class)`."""
-    return Special("descriptor", (title, function, *held))
+def descriptor(
+    title: str, model: Callable[[Interpreter, *_Held, ClassInfo, bool], Value], *held: *_Held
+) -> Descriptor:
+    """A class's variable that is read as `model(cx, *held, the class, on_class)`."""
+    return Descriptor(title, model, held)
 
 
 def model_name(callee: Value) -> str:

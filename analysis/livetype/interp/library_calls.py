@@ -16,7 +16,7 @@ from livetype.values.kinds import (
     Class,
     Function,
     Instance,
-    Special,
+    Modelled,
     TypeVar,
     Unknown,
     Value,
@@ -98,6 +98,6 @@ def _stand_in(cx: Interpreter, value: Value, originals: generics.Solution) -> Va
 def _belongs_to_a_run(value: Value) -> bool:
     for each in generics.parts_of(value):
         frame = each.cls.frame if isinstance(each, Instance | Class) else getattr(each, "frame", None)
-        if isinstance(each, Bound | Special) or (frame is not None and frame.home is not None):
+        if isinstance(each, Bound | Modelled) or (frame is not None and frame.home is not None):
             return True
     return False

@@ -11,6 +11,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.types import type_expressions
 from livetype.types.declarations import Declaration, decorator_names, last_name
 from livetype.types.frames import source_of_frame
+from livetype.types.held_arguments import FieldSpecifier
 from livetype.values.joins import without_constants
 from livetype.values.kinds import (
     UNKNOWN,
@@ -18,7 +19,6 @@ from livetype.values.kinds import (
     ClassInfo,
     Function,
     Overloaded,
-    Special,
     Unknown,
     Value,
     is_none,
@@ -93,7 +93,7 @@ def _evaluate(cx: Interpreter, binding: Declaration, ordinal: int) -> Value:
             for target in getattr(statement, "targets", ()):
                 if isinstance(target, gast.Tuple | gast.List) and node in target.elts:
                     result = iteration.unpack(cx, result, len(target.elts), None)[target.elts.index(node)]
-            if isinstance(result, Special) and result.kind == "field":
+            if isinstance(result, FieldSpecifier):
                 return result
             result = heap.detach(cx, result)
             # Of a module's names, only one in capitals is trusted never to be rebound.

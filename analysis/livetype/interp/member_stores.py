@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from livetype.interp import flow, heap, hooks, imports, members, refinement, wrappers
+from livetype.interp import flow, heap, hooks, imports, members, refinement
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
 from livetype.types import classes
@@ -11,14 +11,15 @@ from livetype.values.kinds import (
     Class,
     Function,
     Instance,
+    Modelled,
     Module,
-    Special,
     TypeVar,
     Unknown,
     Value,
     has_unknown,
     options,
 )
+from livetype.values.models import PropertyObject
 
 
 def loses_stores(cx: Interpreter, owner: Value, name: str) -> bool:
@@ -44,7 +45,7 @@ def _store(cx: Interpreter, owner: Value, name: str, value: Value) -> Value:
         cx.write((frame, name), value)
         if frame.kind == "class":
             cx.add_name(frame, name)
-    elif isinstance(owner, Module | Function | Special):
+    elif isinstance(owner, Module | Function | Modelled):
         cx.write((cx.home, (owner.name if isinstance(owner, Module) else owner, name)), value)
     return value
 
@@ -61,9 +62,9 @@ def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) 
         cx.call(members.bind(cx, hook, owner), Arguments((cx.constant(name), value)))
         return value
     if member and member.value and members.takes_stores(cx, member):
-        if not isinstance(member.value, Special):
+        if not isinstance(member.value, PropertyObject):
             cx.special(member.value, "__set__", owner, value)
-        elif (setter := wrappers.setter_of(member.value)) is not None:
+        elif (setter := member.value.setter) is not None:
             cx.call(setter, Arguments((owner, value)))
         if not rehearsal.is_live_operand(cx, owner):
             return value
@@ -89,7 +90,7 @@ def delete(cx: Interpreter, owner: Value, name: str) -> None:
     descriptor = member.value if member else None
     if hook and not cx.frame.name.endswith(".__delattr__"):
         cx.call(members.bind(cx, hook, owner), Arguments((cx.constant(name),)))
-    elif isinstance(descriptor, Special) and (deleter := wrappers.deleter_of(descriptor)):
+    elif isinstance(descriptor, PropertyObject) and (deleter := descriptor.deleter):
         cx.call(deleter, Arguments((owner,)))
     elif descriptor and members.is_descriptor(cx, descriptor, "__delete__"):
         cx.special(descriptor, "__delete__", owner)

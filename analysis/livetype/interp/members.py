@@ -17,6 +17,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation, rehearsal
 from livetype.types import arguments, classes, declared, generics
 from livetype.types.frames import source_of_frame
+from livetype.types.held_arguments import FieldSpecifier
 from livetype.types.resolver import Member
 from livetype.values.joins import join, widen
 from livetype.values.kinds import (
@@ -30,17 +31,25 @@ from livetype.values.kinds import (
     Foreign,
     Function,
     Instance,
+    Modelled,
     Module,
     Overloaded,
-    Special,
     TypeVar,
     Unknown,
     Value,
     has_unknown,
     is_none,
-    is_special,
     options,
 )
+from livetype.values.models import (
+    BaseInitialiser,
+    Descriptor,
+    ManagerFunction,
+    PropertyObject,
+    SuperProxy,
+    Wrapper,
+)
+from livetype.values.type_forms import ClassOf
 
 
 def get(cx: Interpreter, owner: Value, name: str) -> Value:
@@ -68,11 +77,11 @@ def find(cx: Interpreter, owner: Value, name: str) -> Value | None:
         return owner
     if isinstance(owner, TypeVar):
         return get(cx, generics.upper_bound(cx, owner), name)
-    if isinstance(owner, Special):
-        if owner.kind == "super":
+    if isinstance(owner, Modelled):
+        if isinstance(owner, SuperProxy):
             return _through_super(cx, owner, name)
-        if owner.kind == "type" and not isinstance(owner.parts[0], Unknown):
-            return get(cx, generics.class_object(generics.upper_bound(cx, owner.parts[0])), name)
+        if isinstance(owner, ClassOf) and isinstance(owner.instance, TypeVar):
+            return get(cx, generics.class_object(generics.upper_bound(cx, owner.instance)), name)
         if (modelled := wrappers.attribute(cx, owner, name)) is not None:
             return modelled
     if len(options(owner)) != 1:
@@ -120,7 +129,7 @@ def bind(cx: Interpreter, member: Member, receiver: Value, *, as_object: bool = 
     if member.declared is not None:
         expected = declared_type(cx, member, receiver)
         is_exact = isinstance(receiver, Class) or getattr(receiver, "address", None) is not None
-        is_placeholder = is_none(value) or is_special(value, "field")
+        is_placeholder = is_none(value) or isinstance(value, FieldSpecifier)
         if value and is_exact and not is_placeholder and not is_descriptor(cx, expected):
             value = refinement.refine(cx, expected, value)
         else:
@@ -152,13 +161,12 @@ def _is_compiled(value: Value) -> bool:
 
 
 def _bind(cx: Interpreter, value: Value, member: Member, receiver: Value, on_class: bool) -> Value:
-    if isinstance(value, Function | Overloaded) or is_special(value, "wrapper", "manager"):
+    if isinstance(value, Function | Overloaded | Wrapper | ManagerFunction):
         return value if on_class or _is_compiled(value) else Bound(value, receiver)
     owner = receiver if on_class or not isinstance(receiver, Instance) else Class(receiver.cls, receiver.args)
-    if isinstance(value, Special):
-        if value.kind == "descriptor":
-            _, reader, *held = value.parts
-            return reader(cx, *held, member.owner, on_class)  # type: ignore[no-any-return]
+    if isinstance(value, Descriptor):
+        return value.model(cx, *value.held, member.owner, on_class)
+    if isinstance(value, Modelled):
         return wrappers.bind(cx, value, None if on_class else receiver, owner)
     if isinstance(value, CallableType) and member.declared is None and not on_class:
         return Bound(value, receiver)
@@ -178,8 +186,8 @@ def _bind(cx: Interpreter, value: Value, member: Member, receiver: Value, on_cla
 def takes_stores(cx: Interpreter, member: Member | None) -> bool:
     """Whether it is a data descriptor, which comes before the object's own fields."""
     value = member.value if member else None
-    if isinstance(value, Special):
-        return value.kind == "property" and not wrappers.is_cached_property(value)
+    if isinstance(value, Modelled):
+        return isinstance(value, PropertyObject) and not value.is_cached
     return value is not None and is_descriptor(cx, value, "__set__")
 
 
@@ -317,14 +325,14 @@ def _of_class(cx: Interpreter, owner: Class, name: str) -> Value | None:
     return rehearsal.attribute(cx, base, name) if base else None
 
 
-def _through_super(cx: Interpreter, proxy: Special, name: str) -> Value | None:
-    after, receiver = proxy.parts
+def _through_super(cx: Interpreter, proxy: SuperProxy, name: str) -> Value | None:
+    after, receiver = proxy.after, proxy.receiver
     if not isinstance(receiver, Instance | Class):
         receiver = Instance(after)
     is_metaclass = isinstance(receiver, Class) and not classes.is_subclass(cx, receiver.cls, after)
     member = classes.lookup(cx, after if is_metaclass else receiver.cls, name, after)
     if name == "__init__" and isinstance(receiver, Instance) and not (member and member.owner.in_workspace):
-        return Special("base-init", (receiver,))
+        return BaseInitialiser(receiver)
     if member is None:
         return None
     if name == "__new__" and not member.owner.in_workspace:

@@ -6,10 +6,11 @@ from livetype.interp import cells
 from livetype.interp.interpreter import Interpreter
 from livetype.types.frames import module_frame, source_of_frame
 from livetype.values import paths
-from livetype.values.kinds import Frame, Imported, Special, Union, Unknown, Value, Why
+from livetype.values.kinds import Frame, Imported, Union, Unknown, Value, Why
+from livetype.values.models import Native
 
 UNDEFINED = Unknown(Why.UNDEFINED)
-_REVEAL_TYPE = Special("native", (lambda cx, passed: passed.get(0) or UNDEFINED,))
+_REVEAL_TYPE = Native(lambda cx, passed: passed.get(0) or UNDEFINED)
 _IMPLICIT_STRINGS = frozenset(
     {"__name__", "__file__", "__doc__", "__package__", "__qualname__", "__module__"}
 )

@@ -32,7 +32,6 @@ from livetype.values.kinds import (
     Class,
     Instance,
     Module,
-    Special,
     Union,
     Unknown,
     Value,
@@ -42,6 +41,7 @@ from livetype.values.kinds import (
     options,
     text_of,
 )
+from livetype.values.type_forms import Guard
 
 # The value; the cells to write if it is true; those if it is false. None is an impossible outcome.
 Outcome: TypeAlias = tuple[Value, Cells | None, Cells | None]
@@ -286,9 +286,9 @@ def _call(cx: Interpreter, node: gast.Call) -> Outcome:
         parts = filters.by_member(cx, subject, attribute)
     elif name == "builtins:bool":
         parts = filters.by_truth(cx, subject)
-    elif isinstance(guard := cx.declared_guard(callee, arguments), Special):
-        promised, is_strict = guard.parts
-        parts = filters.by_type(cx, subject, promised) if is_strict else (promised, subject)
+    elif isinstance(guard := cx.declared_guard(callee, arguments), Guard):
+        promised = guard.promised
+        parts = filters.by_type(cx, subject, promised) if guard.is_strict else (promised, subject)
     else:
         return _by_value(cx, value)
     return (value, *_split(cx, node.args[0], *parts))

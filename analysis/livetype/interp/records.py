@@ -14,6 +14,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.types import arguments, assignability, classes, generics, type_expressions
 from livetype.types.arguments import Arguments, Formal
 from livetype.types.declarations import decorator_names, last_name
+from livetype.types.held_arguments import FieldSpecifier
 from livetype.types.resolver import Member
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
@@ -23,14 +24,14 @@ from livetype.values.kinds import (
     ClassInfo,
     Instance,
     Items,
-    Special,
+    Modelled,
     Unknown,
     Value,
     const_of,
-    is_special,
     options,
     text_of,
 )
+from livetype.values.models import DefaultFactory
 
 _NO_OPTIONS = Arguments()
 _HARMLESS_DECORATORS = frozenset({"dataclass", "final", "total_ordering", "runtime_checkable"})
@@ -52,15 +53,15 @@ class Field:
     @property
     def plain_default(self) -> Value | None:
         value = self.member.value
-        if is_special(value, "field"):
+        if isinstance(value, FieldSpecifier):
             value = self.given.get(0, "default")
         return None if (constant := const_of(value)) and constant.value is ... else value
 
     @property
     def factory(self) -> Value | None:
         default = self.plain_default
-        if isinstance(default, Special) and default.kind == "factory":
-            return default.parts[0]  # type: ignore[no-any-return]
+        if isinstance(default, DefaultFactory):
+            return default.factory
         return self.given.get(None, "default_factory") or self.given.get(None, "factory")
 
     @property
@@ -134,14 +135,18 @@ def options_of(cx: Interpreter, cls: ClassInfo) -> RecordStyle | None:
         return RecordStyle("dataclass")
     if cls.frame.home is not None:
         marked = cx.read((cls.frame, cells.RECORD))
-        return marked.parts[0] if marked else None
+        return marked.style if isinstance(marked, _Styled) else None
     node = class_bodies.node_of(cx, cls)
     return RecordStyle("dataclass") if node and "dataclass" in decorator_names(node) else None
 
 
+class _Styled(Modelled):
+    style: RecordStyle
+
+
 def mark(cx: Interpreter, cls: ClassInfo, chosen: RecordStyle) -> None:
     if cls.frame is not None and cls.frame.home is not None:
-        cx.write((cls.frame, cells.RECORD), Special("record", (chosen,)))
+        cx.write((cls.frame, cells.RECORD), _Styled(chosen))
 
 
 def transform_of(node: gast.AST | None) -> RecordStyle | None:
@@ -174,7 +179,7 @@ def _form(member: Member) -> str:
 
 
 def _field_options(value: Value | None) -> Arguments:
-    return value.parts[0] if isinstance(value, Special) and value.kind == "field" else _NO_OPTIONS
+    return value.given if isinstance(value, FieldSpecifier) else _NO_OPTIONS
 
 
 def _inherited_default(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
@@ -182,7 +187,7 @@ def _inherited_default(cx: Interpreter, cls: ClassInfo, name: str) -> Value | No
     for base in classes.layout(cx, cls).mro[1:]:
         member = cx.own_member(base, name) if base.in_workspace else None
         if member and member.value:
-            is_field = is_special(member.value, "field")
+            is_field = isinstance(member.value, FieldSpecifier)
             return _field_options(member.value).get(None, "default") if is_field else member.value
     return None
 
@@ -195,7 +200,9 @@ def fields(cx: Interpreter, cls: ClassInfo) -> list[Field]:
         names = class_bodies.annotated_names(cx, owner)
         if chosen.kind == "assigned":
             assigned = [
-                name for name in cx.own_kinds(owner) if is_special(cx.read((owner.frame, name)), "field")
+                name
+                for name in cx.own_kinds(owner)
+                if isinstance(cx.read((owner.frame, name)), FieldSpecifier)
             ]
             names = tuple({**dict.fromkeys(names), **dict.fromkeys(assigned)})
         keyword_only = chosen.keyword_only
@@ -320,7 +327,7 @@ def attribute(cx: Interpreter, instance: Instance, name: str) -> Value | None:
         pairs = zip(fields(cx, instance.cls), instance.detail.values, strict=False)
         return next((value for each, value in pairs if each.name == name), None)
     member = classes.lookup(cx, instance.cls, name) if instance.cls.in_workspace else None
-    if member and member.declared is None and is_special(member.value, "field"):
+    if member and member.declared is None and isinstance(member.value, FieldSpecifier):
         return next((each.any_value(cx) for each in fields(cx, instance.cls) if each.name == name), None)
     return None
 

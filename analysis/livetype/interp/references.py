@@ -10,7 +10,8 @@ import gast
 from livetype.interp import enums, imports, names
 from livetype.interp.interpreter import Interpreter
 from livetype.types import classes, type_expressions
-from livetype.values.kinds import UNKNOWN, Annotation, Class, Module, TypeVar, Unknown, Value, Why, is_special
+from livetype.values.kinds import UNKNOWN, Annotation, Class, Module, TypeVar, Unknown, Value, Why
+from livetype.values.type_forms import Alias, NewType, TypingForm
 
 
 def resolve(cx: Interpreter, value: Value) -> Value:
@@ -50,7 +51,7 @@ def _unfold(cx: Interpreter, recursive: Annotation) -> Value:
 def is_generic_form(cx: Interpreter, value: Value) -> bool:
     """Whether subscripting it spells a type."""
     if not isinstance(value, Class):
-        return is_special(value, "form", "alias")
+        return isinstance(value, TypingForm | Alias)
     if enums.is_enum(cx, value.cls):
         return False
     if not value.cls.in_workspace:
@@ -63,7 +64,7 @@ def reference(cx: Interpreter, node: gast.expr) -> Value:
     frame = cx.frame
     with cx.inside(frame, static=True):
         found = _follow(cx, node)
-    is_type = isinstance(found, Class | TypeVar) or is_special(found, "form", "alias", "newtype")
+    is_type = isinstance(found, Class | TypeVar | TypingForm | Alias | NewType)
     if not is_type:
         holder = frame.parent if frame.kind == "types" else frame
         if holder and holder.kind == "class" and holder.parent:

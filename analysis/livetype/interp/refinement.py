@@ -15,7 +15,6 @@ from livetype.values.kinds import (
     Function,
     Guessed,
     Instance,
-    Special,
     TypeVar,
     Union,
     Unknown,
@@ -25,13 +24,14 @@ from livetype.values.kinds import (
     options,
     tensor_of,
 )
+from livetype.values.type_forms import Guard
 
 
 def refine(cx: Interpreter, expected: Value, actual: Value) -> Value:
     """What a value is, given both its declaration and what was inferred: the latter, where it fits."""
     if isinstance(expected, Unknown) or actual is NEVER or actual is expected:
         return actual
-    if isinstance(expected, Special) and expected.kind == "guard":
+    if isinstance(expected, Guard):
         expected = cx.builtin("bool")
     return join([_refine(cx, expected, each) for each in options(actual)])
 

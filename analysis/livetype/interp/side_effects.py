@@ -24,6 +24,7 @@ from livetype.syntax.paths import ancestors, enclosing_function
 from livetype.types.arguments import Arguments
 from livetype.types.declarations import last_name
 from livetype.types.frames import source_of_frame
+from livetype.types.held_arguments import PartialFunction
 from livetype.values.joins import join, widen
 from livetype.values.kinds import (
     UNKNOWN,
@@ -32,8 +33,8 @@ from livetype.values.kinds import (
     Foreign,
     Function,
     Instance,
+    Modelled,
     Module,
-    Special,
     Unknown,
     Value,
     fact_of,
@@ -58,10 +59,8 @@ def after_call(
     elif name in _PATCHERS and hooks.model_name(callee) != "builtins:setattr":
         _patch(cx, passed)
     for value in values:
-        if isinstance(value, Function | Bound | Special):
-            escapes.handed_over(
-                cx, value.parts[0] if isinstance(value, Special) and value.kind == "partial" else value
-            )
+        if isinstance(value, Function | Bound | Modelled):
+            escapes.handed_over(cx, value.function if isinstance(value, PartialFunction) else value)
     if isinstance(callee, Foreign):
         is_for_its_effect = gives_nothing or name.endswith("_")
         changed = [receiver, *values] if is_for_its_effect else [passed.get(None, "out")]
@@ -127,7 +126,7 @@ def _patch(cx: Interpreter, passed: Arguments) -> None:
         for step in steps if name else ():
             owner = owner and cx.find_member(owner, step)
     is_users = owner.origin == "workspace" if isinstance(owner, Module) else wrappers.is_users(owner)
-    if owner is not None and name and is_users and not isinstance(owner, Special):
+    if owner is not None and name and is_users and not isinstance(owner, Modelled):
         held = cx.own_member(owner.cls, name) if isinstance(owner, Class) else None
         old = held.value if held else cx.find_member(owner, name)
         member_stores.store(cx, owner, name, join((old or UNKNOWN, UNKNOWN)))

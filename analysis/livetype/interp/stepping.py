@@ -39,7 +39,6 @@ from livetype.values.kinds import (
     Function,
     Instance,
     Items,
-    Special,
     Union,
     Unknown,
     Value,
@@ -49,6 +48,7 @@ from livetype.values.kinds import (
     options,
     tensor_of,
 )
+from livetype.values.type_forms import Unpack
 
 MAX_ACTIVATIONS = 3  # Of one function at once.
 MAX_RECURSION_ROUNDS = 3
@@ -229,7 +229,7 @@ def _argument(
     cx: Interpreter, function: Function, formal: Formal, assigned: arguments.Assignment, passed: Arguments
 ) -> Value:
     expected = UNKNOWN if formal.annotation is None else declared.parameter_type(cx, function, formal)
-    if isinstance(expected, Special) and expected.kind == "unpack":
+    if isinstance(expected, Unpack):
         expected = UNKNOWN
     if formal.kind == "star":
         items = [

@@ -20,7 +20,6 @@ from livetype.values.kinds import (
     Instance,
     Items,
     Observed,
-    Special,
     Unknown,
     Value,
     const_of,
@@ -29,6 +28,7 @@ from livetype.values.kinds import (
     options,
     text_of,
 )
+from livetype.values.models import GlobalsOf
 
 FACTORY = "default_factory"
 
@@ -138,8 +138,8 @@ def _entry(cx: Interpreter, owner: Instance, key: Value) -> Value | None:
         listed = join(known[each] for each in choices)
         return without_constants(listed) if has_factory and not entries.complete else listed
     scope = heap.field(cx, owner, cells.OWNER)
-    if isinstance(scope, Special) and (name := text_of(key)):
-        return cx.force(names.in_frame(cx, scope.parts[0], name) or UNKNOWN)
+    if isinstance(scope, GlobalsOf) and (name := text_of(key)):
+        return cx.force(names.in_frame(cx, scope.module, name) or UNKNOWN)
     held = join(known.values()) if entries.complete else iteration.mapping_types(cx, owner)[1]
     if factory is None or not has_factory:
         return None if held is NEVER or owner.cls.name == "Counter" else held

@@ -10,7 +10,9 @@ from livetype.interp.interpreter import Interpreter
 from livetype.plugins.registry import model
 from livetype.plugins.stdlib import record_makers
 from livetype.types.arguments import Arguments
-from livetype.values.kinds import UNKNOWN, Special, Value
+from livetype.types.held_arguments import FieldSpecifier
+from livetype.values.kinds import UNKNOWN, Value
+from livetype.values.models import DefaultFactory
 
 _STYLE = RecordStyle("assigned", finisher="__attrs_post_init__", nest="attrs instance")
 
@@ -30,7 +32,7 @@ model("attr:evolve")(record_makers.replace_fields)
 
 @model("attr:Factory")
 def _factory(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
-    return Special("factory", (passed.get(0, "factory") or UNKNOWN,))
+    return DefaultFactory(passed.get(0, "factory") or UNKNOWN)
 
 
 @model("attr:make_class")
@@ -38,7 +40,7 @@ def _make_attrs_class(cx: Interpreter, callee: Value, passed: Arguments) -> Valu
     rows = iteration.rows_of(cx, passed.get(1, "attrs"))
     if rows is None:
         return None
-    values = {name: rest[0] if rest else Special("field", (Arguments(),)) for name, rest in rows.items()}
+    values = {name: rest[0] if rest else FieldSpecifier(Arguments()) for name, rest in rows.items()}
     return record_makers.make_record(
         cx, passed, record_makers.bases_of(cx, passed.get(2, "bases")), {}, values, _STYLE
     )

@@ -7,6 +7,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
 from livetype.types.arguments import Arguments
 from livetype.values.kinds import Class, Foreign, Instance, Value
+from livetype.values.models import Wrapper
 
 
 def compiled(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
@@ -17,6 +18,4 @@ def compiled(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if isinstance(function, Instance):
         return function
     compiled = rehearsal.call(cx, callee, passed, lambda: None) if isinstance(callee, Foreign) else None
-    return wrappers.wrapper(
-        function, function, compiled if isinstance(compiled, Instance | Foreign) else None
-    )
+    return Wrapper(function, function, compiled if isinstance(compiled, Instance | Foreign) else None)

@@ -11,7 +11,8 @@ from livetype.plugins.registry import model
 from livetype.types.arguments import Arguments
 from livetype.values import recipes
 from livetype.values.facts import Fact
-from livetype.values.kinds import UNKNOWN, Class, Instance, Special, Unknown, Value, int_of, options, text_of
+from livetype.values.kinds import UNKNOWN, Class, Instance, Unknown, Value, int_of, options, text_of
+from livetype.values.models import StatedElement
 from livetype.values.recipes import Dim
 
 _LIBRARIES = ("tensorflow", "torch", "numpy", "jax")
@@ -21,13 +22,13 @@ _LIBRARIES = ("tensorflow", "torch", "numpy", "jax")
 def set_element_type(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
     dtype, shape = passed.get(1, "dtype") or UNKNOWN, passed.get(2, "shape")
     sizes = heap.items_of(cx, shape)
-    dims: tuple[Dim, ...] | None = None if sizes is None else tuple(map(int_of, sizes))
+    dims = None if sizes is None else tuple(map(int_of, sizes))
     element = _element(cx, dtype, dims)
     container = _with_address(cx, passed.get(0, "container") or passed.get(None, "entity") or UNKNOWN)
     for state in options(heap.current(cx, container)):
         if isinstance(state, Instance) and state.address is not None:
             heap.become(cx, state, Instance(state.cls, (element,)))
-            cx.write((state.address, cells.ELEMENT), Special("element", (dtype, dims, element)))
+            cx.write((state.address, cells.ELEMENT), StatedElement(dtype, dims, element))
     return cx.none
 
 

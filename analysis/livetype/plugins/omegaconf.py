@@ -37,7 +37,7 @@ class OmegaConf(Plugin):
 
     def attribute(self, cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
         known = _entries(cx, owner)
-        if name == "get" and known:
+        if name == "get" and known and isinstance(owner, Instance):
             return hooks.native(_get, owner)
         is_method = name in ("keys", "values", "items", "pop", "copy", "update", "setdefault")
         return None if is_method else known.get(cx.constant(name))

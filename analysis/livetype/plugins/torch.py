@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from livetype.interp import construction, heap, hooks, iteration, members
 from livetype.interp.hooks import Plugin
@@ -144,9 +144,10 @@ def _container_attribute(cx: Interpreter, owner: Instance, name: str) -> Value |
     entries = heap.entries_of(cx, owner)
     if entries is not None and (child := dict(entries.pairs).get(cx.constant(name))):
         return child
+    handle = cast(Instance, heap.handle(owner))
     if name in ("append", "extend", "insert", "update", "add_module", "children", *containers.VIEWS):
-        return hooks.native(_container_method, heap.handle(owner), name)
-    return hooks.native(_convert, heap.handle(owner), name) if name in (*_CONVERTS, *_KEEPS) else None
+        return hooks.native(_container_method, handle, name)
+    return hooks.native(_convert, handle, name) if name in (*_CONVERTS, *_KEEPS) else None
 
 
 def _container_method(cx: Interpreter, owner: Instance, name: str, passed: Arguments) -> Value:

@@ -32,7 +32,6 @@ from livetype.values.kinds import (
     Module,
     Observed,
     Overloaded,
-    Special,
     TypeVar,
     Unknown,
     Value,
@@ -42,6 +41,7 @@ from livetype.values.kinds import (
     options,
     text_of,
 )
+from livetype.values.models import Forwarded, ManagerFunction, SingleDispatch, SuperProxy, Wrapper
 from livetype.values.recipes import Recipe
 
 Members = Mapping[str, MemberKind]
@@ -86,13 +86,12 @@ def _members(cx: Interpreter, value: Value, depth: int) -> Members:
         return members_of(cx, generics.upper_bound(cx, value), depth)
     if isinstance(value, Foreign) and (live := _live(cx, value.observed.recipe)):
         return live
-    if isinstance(value, Special):
-        if value.kind == "super":
-            return _merged([cx.own_kinds(each) for each in classes.layout(cx, value.parts[0]).mro[1:]])
-        if value.kind == "wrapper" and value.parts[2] is not None:
-            return members_of(cx, value.parts[2], depth)
-        if value.kind == "dispatcher":
-            return {"register": "method", "dispatch": "method", "registry": "variable"}
+    if isinstance(value, SuperProxy):
+        return _merged([cx.own_kinds(each) for each in classes.layout(cx, value.after).mro[1:]])
+    if isinstance(value, Wrapper) and value.extras is not None:
+        return members_of(cx, value.extras, depth)
+    if isinstance(value, SingleDispatch):
+        return {"register": "method", "dispatch": "method", "registry": "variable"}
     instance = classes.as_instance(cx, value)
     return declared_in(cx, instance.cls) if instance else {}
 
@@ -146,11 +145,7 @@ def _forwarded(cx: Interpreter, value: Instance, depth: int) -> Members:
     if hook is None or not hook.owner.in_workspace or depth >= MAX_FORWARDING:
         return {}
     found = cx.call_hook(members.bind(cx, hook, value), objects.ANY_NAME)
-    targets = [
-        each.parts[0]
-        for each in options(found or value)
-        if isinstance(each, Special) and each.kind == "forward"
-    ]
+    targets = [each.target for each in options(found or value) if isinstance(each, Forwarded)]
     return _merged([members_of(cx, each, depth + 1) for each in targets])
 
 
@@ -194,9 +189,7 @@ def _of_run(cx: Interpreter, frame: Frame) -> Members:
 def _kind(name: str, value: Value) -> MemberKind:
     if isinstance(value, Imported):
         return kind_by_spelling(name, "class" if name[0].isupper() else "function")
-    if isinstance(value, Function | Overloaded | Foreign) or (
-        isinstance(value, Special) and value.kind in ("wrapper", "manager")
-    ):
+    if isinstance(value, Function | Overloaded | Foreign | Wrapper | ManagerFunction):
         return "function"
     return (
         "module"

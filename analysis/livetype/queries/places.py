@@ -35,10 +35,10 @@ from livetype.values.kinds import (
     Instance,
     Module,
     Overloaded,
-    Special,
     Value,
     options,
 )
+from livetype.values.models import SuperProxy
 from livetype.values.recipes import Recipe
 
 MAX_REEXPORTS = 8
@@ -124,8 +124,8 @@ def _definitions(cx: Interpreter, value: Value) -> list[Definition]:
 def member_definitions(cx: Interpreter, value: Value, name: str) -> list[Definition]:
     found: list[Definition] = []
     for option in options(heap.current(cx, value)):
-        if isinstance(option, Special) and option.kind == "super":
-            after, receiver = option.parts
+        if isinstance(option, SuperProxy):
+            after, receiver = option.after, option.receiver
             member = classes.lookup(cx, getattr(receiver, "cls", after), name, after)
             option = Class(member.owner) if member else option
         if isinstance(option, Module):

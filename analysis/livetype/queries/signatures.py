@@ -15,6 +15,7 @@ from livetype.queries import summaries
 from livetype.types import arguments, classes, declared, generics
 from livetype.types.arguments import Arguments
 from livetype.types.frames import source_of_frame
+from livetype.types.held_arguments import PartialFunction
 from livetype.values.facts import Parameter, Signature
 from livetype.values.kinds import (
     SELF,
@@ -25,10 +26,10 @@ from livetype.values.kinds import (
     Function,
     Instance,
     Overloaded,
-    Special,
     Union,
     Value,
 )
+from livetype.values.type_forms import ParametersOf
 
 
 def _text(node: gast.AST | None) -> str:
@@ -80,11 +81,10 @@ def signatures(cx: Interpreter, value: Value, receiver: Value | None = None) -> 
         return signatures(cx, method) if method and not isinstance(method, Instance) else []
     if isinstance(value, CallableType):
         return _of_callable_type(cx, value)
-    if isinstance(value, Special) and value.kind == "partial":
-        function, fixed = value.parts
+    if isinstance(value, PartialFunction):
         return [
-            replace(each, parameters=each.parameters[len(fixed.positional) :])
-            for each in signatures(cx, function)
+            replace(each, parameters=each.parameters[len(value.fixed.positional) :])
+            for each in signatures(cx, value.function)
         ]
     if isinstance(value, Union):
         return [each for option in value.options for each in signatures(cx, option, receiver)]
@@ -97,8 +97,8 @@ def _of_callable_type(cx: Interpreter, value: CallableType) -> Sequence[Signatur
         for index, each in enumerate(value.parameters)
     )
     returns = summaries.render(cx, value.returns)
-    if isinstance(value.rest, Special) and value.rest.kind == "signature":
-        original, skipped = value.rest.parts
+    if isinstance(value.rest, ParametersOf):
+        original, skipped = value.rest.function, value.rest.skipped
         return [
             Signature(each.name, (*leading, *each.parameters[skipped:]), returns)
             for each in signatures(cx, original)

@@ -27,16 +27,16 @@ from livetype.values.kinds import (
     Module,
     Observed,
     Overloaded,
-    Special,
     Unknown,
     Value,
     is_presumed,
-    is_special,
     is_uncertain,
     options,
     tensor_of,
 )
+from livetype.values.models import ManagerFunction, Native, SingleDispatch, StatedElement, Wrapper
 from livetype.values.rendering import Renderer
+from livetype.values.type_forms import Alias, NewType, TypingForm
 
 MAX_CLASSES_SHOWN = 3  # More subclasses than this are shown as their common base.
 MAX_LITERAL = 60
@@ -76,11 +76,11 @@ def summarise(cx: Interpreter, value: Value, *, is_declared: bool = False) -> Su
         return Summary("module", value.name, "inferred")
     if isinstance(value, Class):
         return Summary("class", render(cx, Instance(value.cls, value.args)), "declared")
-    if isinstance(value, Special) and value.kind == "form":
-        return Summary("class", value.parts[0], "declared")
-    if is_special(value, "alias", "newtype"):
+    if isinstance(value, TypingForm):
+        return Summary("class", value.name, "declared")
+    if isinstance(value, Alias | NewType):
         return Summary("class", render(cx, type_expressions.as_type(cx, value)), "declared")
-    is_modelled_function = is_special(value, "wrapper", "manager", "native", "dispatcher")
+    is_modelled_function = isinstance(value, Wrapper | ManagerFunction | Native | SingleDispatch)
     if is_modelled_function or isinstance(value, Function | Overloaded | Bound | Foreign):
         return _function(cx, value)
     return _instance(cx, value, is_declared)
@@ -168,9 +168,9 @@ def _parameter_count(cx: Interpreter, value: Instance) -> int | None:
 
 def _element(cx: Interpreter, value: Instance) -> str:
     stated = cx.read((value.address, cells.ELEMENT)) if value.address else None
-    if not isinstance(stated, Special) or stated.kind != "element":
+    if not isinstance(stated, StatedElement):
         return ""
-    _, dims, element = stated.parts
+    dims, element = stated.dims, stated.element
     tensor = tensor_of(element)
     sizes = "" if dims is None else f"[{', '.join('?' if each is None else str(each) for each in dims)}]"
     return str(tensor) if tensor else render(cx, element) + sizes

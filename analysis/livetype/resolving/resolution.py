@@ -25,7 +25,9 @@ from livetype.resolving.peeking import ABSENT, is_a, of_class
 from livetype.resolving.process import Process, search_path
 from livetype.resolving.transcripts import is_type_expression
 from livetype.resolving.world import LiveWorld
-from livetype.values.kinds import UNKNOWN, Class, Instance, Special, Value, is_special, options
+from livetype.values.kinds import UNKNOWN, Class, Instance, Value, options
+from livetype.values.models import StatedElement
+from livetype.values.type_forms import ClassOf
 
 _lock = threading.RLock()  # All resolutions share the libraries' declarations.
 
@@ -92,8 +94,7 @@ class Resolution:
             type=only,
             types=frozenset(each[1] for each in found if each and each[1] is not None),
             type_fqn=fqn,
-            is_constructor=bool(callees)
-            and all(isinstance(each, Class) or is_special(each, "type") for each in callees),
+            is_constructor=bool(callees) and all(isinstance(each, Class | ClassOf) for each in callees),
             element_type=element_type,
             element_shape=element_shape,
         )
@@ -106,10 +107,9 @@ class Resolution:
         if not isinstance(state, Instance):
             return None, None
         stated = cx.read((state.address, cells.ELEMENT)) if state.address else None
-        if isinstance(stated, Special) and stated.kind == "element":
-            dtype, dims, _ = stated.parts
-            live = live_object(self._world, heap.current(cx, dtype))
-            return None if live is ABSENT else live, dims
+        if isinstance(stated, StatedElement):
+            live = live_object(self._world, heap.current(cx, stated.dtype))
+            return None if live is ABSENT else live, stated.dims
         is_collection = state.cls.is_builtin("list", "tuple", "set", "frozenset")
         return _only(self._classes(cx, state.args[0] if is_collection and state.args else UNKNOWN))[1], None
 

@@ -41,6 +41,7 @@ from livetype.resolving.process import Process
 from livetype.syntax.tree import Tree
 from livetype.types.arguments import Arguments
 from livetype.types.frames import module_frame, source_of_frame
+from livetype.types.held_arguments import PartialFunction
 from livetype.values.facts import Fact
 from livetype.values.joins import item_type, join
 from livetype.values.kinds import (
@@ -53,9 +54,9 @@ from livetype.values.kinds import (
     Frame,
     Instance,
     Items,
-    Special,
     Value,
 )
+from livetype.values.models import ClassMethod, PropertyObject, StaticMethod
 from livetype.worker.public_names import static_attribute
 
 MAX_DISTINCT_ITEMS = 16  # Of a longer container, only the items' classes are kept: a union must stay short.
@@ -196,11 +197,11 @@ class LiveWorld(Program):
         if kind is functools.partial:
             keywords = tuple((name, self.value_of(each)) for name, each in live.keywords.items())
             fixed = Arguments(tuple(map(self.value_of, live.args)), keywords)
-            return Special("partial", (self.value_of(live.func), fixed))
+            return PartialFunction(self.value_of(live.func), fixed)
         if is_exactly(live, staticmethod, classmethod):
-            return Special(kind.__name__, (self.value_of(live.__func__),))
+            return (StaticMethod if kind is staticmethod else ClassMethod)(self.value_of(live.__func__))
         if is_exactly(live, property, functools.cached_property):
-            return Special("property", (self.value_of(wrapped_by(live)), None))
+            return PropertyObject(self.value_of(wrapped_by(live)))
         if self.process.is_callers(live):
             return None
         inner = innermost_function(live)

@@ -20,14 +20,14 @@ from livetype.values.kinds import (
     Function,
     Instance,
     Items,
-    Special,
     TypeVar,
     Union,
     Unknown,
     Value,
-    is_special,
     options,
 )
+from livetype.values.models import AroundFunction
+from livetype.values.type_forms import Alias, ClassOf, Guard, NewType, Pack, ParametersOf, TypingForm, Unpack
 
 STEPS_PER_SIGNATURE = 2  # Matching one costs about as much as this many expressions.
 MAX_PROTOCOL_DEPTH = 2  # NumPy's nested sequences would otherwise unfold for ever.
@@ -79,8 +79,8 @@ class Matcher:
             return self._instance(expected, actual)
         if isinstance(expected, CallableType):
             return self._callable(expected, actual)
-        if isinstance(expected, Class) or is_special(expected, "type"):
-            if not (isinstance(actual, Class) or is_special(actual, "type", "alias", "newtype", "form")):
+        if isinstance(expected, Class | ClassOf):
+            if not (isinstance(actual, Class | ClassOf | Alias | NewType | TypingForm)):
                 return Fit.NO
             return self.match(
                 type_expressions.as_type(self.cx, expected), type_expressions.as_type(self.cx, actual)
@@ -161,11 +161,10 @@ class Matcher:
         if isinstance(expected.detail, Items) and isinstance(state.detail, Items):
             wanted, held = expected.detail.values, state.detail.values
             for index, each in enumerate(wanted):
-                if isinstance(each, Special) and each.kind == "unpack":
+                if isinstance(each, Unpack):
                     end = len(held) - (len(wanted) - index - 1)
-                    self.solution[each.parts[0]] = Special(
-                        "pack", tuple(map(without_constants, held[index:end]))
-                    )
+                    if isinstance(each.packed, TypeVar):
+                        self.solution[each.packed] = Pack(tuple(map(without_constants, held[index:end])))
                     wanted, held = (*wanted[:index], *wanted[index + 1 :]), (*held[:index], *held[end:])
                     break
             if len(wanted) != len(held):
@@ -207,12 +206,12 @@ class Matcher:
         if member is None:
             return Fit.YES
         given = generics.solution_for(cx, expected, member.owner)
-        function = member.value.parts[0] if isinstance(member.value, Special) else member.value
+        function = member.value.function if isinstance(member.value, AroundFunction) else member.value
         if not isinstance(function, Function):
             wanted = cx.resolve(member.declared) if member.declared else UNKNOWN
             return self._argument(generics.substitute(wanted, given), cx.find_member(actual, name) or UNKNOWN)
         wanted = generics.substitute(declared.return_type(cx, function), given)
-        if isinstance(member.value, Special):
+        if isinstance(member.value, AroundFunction):
             return self._argument(wanted, cx.find_member(actual, name) or UNKNOWN)
         required = [each for each in arguments.formals(function.node)[1:] if not each.optional]
         types = [generics.substitute(declared.parameter_type(cx, function, each), given) for each in required]
@@ -242,23 +241,21 @@ class Matcher:
             return Fit.NO
         self._learn_parameters(expected.parameters, actual)
         passed = Arguments(
-            tuple(self._solved(each) for each in expected.parameters if not is_special(each, "unpack"))
+            tuple(self._solved(each) for each in expected.parameters if not isinstance(each, Unpack))
         )
         is_open = expected.rest is not None or len(passed.positional) < len(expected.parameters)
         if isinstance(expected.rest, TypeVar):
-            self.solution[expected.rest] = Special("signature", (actual, len(expected.parameters)))
+            self.solution[expected.rest] = ParametersOf(actual, len(expected.parameters))
         if is_open and self.forwarded is None and _takes_anything(expected.returns):
             return Fit.YES  # Nothing would be learnt from running it.
         extra = self.forwarded if is_open else Arguments()
         result = cx.callback_result(
             actual, extra and Arguments((*passed.positional, *extra.positional), extra.keywords)
         )
-        if isinstance(expected.returns, Special) and expected.returns.kind == "guard":
+        if isinstance(expected.returns, Guard):
             guard = cx.declared_guard(actual, passed)
             return (
-                self.match(expected.returns.parts[0], guard.parts[0])
-                if isinstance(guard, Special)
-                else Fit.NO
+                self.match(expected.returns.promised, guard.promised) if isinstance(guard, Guard) else Fit.NO
             )
         fit = self._argument(expected.returns, result)
         return fit or (Fit.MAYBE if widen(expected.returns) is cx.none else Fit.NO)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from livetype.types import generics
 from livetype.types.frames import source_of_frame
+from livetype.types.held_arguments import PartialFunction
 from livetype.types.resolver import Member, Resolver
 from livetype.values import recipes
 from livetype.values.kinds import (
@@ -22,11 +23,19 @@ from livetype.values.kinds import (
     Module,
     Observed,
     Overloaded,
-    Special,
     TypeVar,
     Value,
 )
+from livetype.values.models import (
+    CallableObject,
+    ClassMethod,
+    ManagerFunction,
+    PropertyObject,
+    StaticMethod,
+    Wrapper,
+)
 from livetype.values.recipes import Recipe
+from livetype.values.type_forms import ClassOf, GenericBase, MetaclassKeyword, ProtocolBase, TupleBase
 
 AnyClass = typing.TypeVar("AnyClass")
 
@@ -89,8 +98,9 @@ def _lay_out(cx: Resolver, cls: ClassInfo) -> Layout:
     inherited = [layout(cx, base.cls) for base in bases]
     orders = [*(each.mro for each in inherited), tuple(base.cls for base in bases)]
     result = Layout(cx.generation, (cls, *linearize(orders, root)))
-    marks = {each.kind: each.parts for each in header if isinstance(each, Special)}
-    listed = marks.get("Generic") or marks.get("Protocol") or [arg for base in bases for arg in base.args]
+    stated = {type(each): each.parameters for each in header if isinstance(each, GenericBase)}
+    passed_on = [arg for base in bases for arg in base.args]
+    listed = stated.get(GenericBase) or stated.get(ProtocolBase) or passed_on
     result.parameters = (cls.frame.type_parameters if cls.frame else ()) or generics.variables(listed)
     result.arguments = {cls: result.parameters}
     for base, theirs in zip(bases, inherited, strict=True):
@@ -99,12 +109,14 @@ def _lay_out(cx: Resolver, cls: ClassInfo) -> Layout:
             if ancestor not in result.arguments or UNKNOWN in result.arguments[ancestor]:
                 result.arguments[ancestor] = generics.substitute_all(args, given)
         result.tuple_items = result.tuple_items or generics.substitute_all(theirs.tuple_items, given)
-    result.tuple_items = marks.get("items", result.tuple_items)
-    named = [each.cls for each in marks.get("metaclass", ()) if isinstance(each, Class)]
+    shapes = [each.items for each in header if isinstance(each, TupleBase)]
+    result.tuple_items = shapes[-1] if shapes else result.tuple_items
+    keywords = [each.metaclass for each in header if isinstance(each, MetaclassKeyword)]
+    named = [each.cls for each in keywords if isinstance(each, Class)]
     result.metaclass = next(iter([*named, *(each.metaclass for each in inherited if each.metaclass)]), None)
     result.labels = frozenset(map(label_of, result.mro))
     result.packages = tuple({each.package: None for each in result.mro if is_third_party(each)})
-    result.is_protocol = "Protocol" in marks
+    result.is_protocol = ProtocolBase in stated
     result.is_open = UNKNOWN in header or any(each.is_open for each in inherited) or cls.frame is None
     return result
 
@@ -181,14 +193,14 @@ def users_member(cx: Resolver, cls: ClassInfo, name: str) -> Member | None:
     return member if member and member.owner.in_workspace else None
 
 
-_CLASSES_OF_SPECIALS = {
-    "property": ("builtins", "property"),
-    "partial": ("functools", "partial"),
-    "staticmethod": ("builtins", "staticmethod"),
-    "classmethod": ("builtins", "classmethod"),
-    "type": ("builtins", "type"),
-    "manager": ("builtins", "function"),
-    "wrapper": ("builtins", "function"),
+_CLASSES_OF_MODELS: dict[type[Value], tuple[str, str]] = {
+    PropertyObject: ("builtins", "property"),
+    PartialFunction: ("functools", "partial"),
+    StaticMethod: ("builtins", "staticmethod"),
+    ClassMethod: ("builtins", "classmethod"),
+    ClassOf: ("builtins", "type"),
+    ManagerFunction: ("builtins", "function"),
+    Wrapper: ("builtins", "function"),
 }
 
 
@@ -202,8 +214,8 @@ def as_instance(cx: Resolver, value: Value) -> Instance | None:
         return cx.standard("types", "FunctionType")
     if isinstance(value, Bound | Module):
         return cx.standard("types", "MethodType" if isinstance(value, Bound) else "ModuleType")
-    if isinstance(value, Special) and value.kind == "callable object":
-        return Instance(value.parts[0])
-    if isinstance(value, Special) and value.kind in _CLASSES_OF_SPECIALS:
-        return cx.standard(*_CLASSES_OF_SPECIALS[value.kind])
+    if isinstance(value, CallableObject):
+        return Instance(value.cls)
+    if type(value) in _CLASSES_OF_MODELS:
+        return cx.standard(*_CLASSES_OF_MODELS[type(value)])
     return None

@@ -25,14 +25,15 @@ from livetype.values.kinds import (
     Class,
     Function,
     Instance,
+    Modelled,
     Overloaded,
-    Special,
     TypeVar,
     Union,
     Unknown,
     Value,
     options,
 )
+from livetype.values.type_forms import Guard, Pack, Unpack
 
 MAX_AMBIGUOUS_CLASSES = 3  # If unknown arguments leave more results possible, the result is unknown.
 MAX_EXPANDED_UNION = 6
@@ -119,11 +120,11 @@ def attempt(cx: Behaviour, function: Function, passed: Arguments, *, strict: boo
             continue
         expected = parameter_type(cx, function, formal)
         if formal.kind == "star" and (
-            last_name(formal.annotation) == "args" or isinstance(expected, Special)
+            last_name(formal.annotation) == "args" or isinstance(expected, Modelled)
         ):
             forwarded = Arguments(tuple(assigned.extra), tuple(assigned.extra_keywords))
-            if isinstance(expected, Special) and isinstance(expected.parts[0], TypeVar):
-                fixed[expected.parts[0]] = Special("pack", tuple(map(widen, assigned.extra)))
+            if isinstance(expected, Unpack) and isinstance(expected.packed, TypeVar):
+                fixed[expected.packed] = Pack(tuple(map(widen, assigned.extra)))
         elif formal.kind == "star":
             pairs += [(expected, each) for each in (*assigned.extra, *([passed.star] if passed.star else []))]
         elif formal.kind == "double-star":
@@ -192,7 +193,7 @@ def result(cx: Behaviour, function: Function, solution: generics.Solution) -> Va
     value = complete(cx, promised, solution | {each: guessed_text(cx) for each in doubtful})
     if value is NEVER and promised is not NEVER:
         value = UNKNOWN
-    if isinstance(value, Special) and value.kind == "guard":
+    if isinstance(value, Guard):
         value = cx.builtin("bool")
     elif isinstance(value, Union) and ANY in value.options and len(value.options) == 2:
         value = union(each for each in value.options if each is not ANY)  # Typeshed's "may be None".
@@ -250,7 +251,7 @@ def call_type(cx: Behaviour, callee: CallableType, passed: Arguments) -> Value:
         for expected, actual in zip(callee.parameters, passed.positional, strict=False):
             matcher.match(expected, actual)
     value = generics.substitute(callee.returns, matcher.solution)
-    return cx.builtin("bool") if isinstance(value, Special) and value.kind == "guard" else value
+    return cx.builtin("bool") if isinstance(value, Guard) else value
 
 
 def is_vague(value: Value) -> bool:

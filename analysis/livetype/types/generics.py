@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TypeGuard
 
 from livetype.types import classes
 from livetype.types.resolver import Behaviour, Resolver
@@ -18,13 +17,13 @@ from livetype.values.kinds import (
     ClassInfo,
     Instance,
     Items,
-    Special,
     TypeVar,
     Union,
     Unknown,
     Value,
     options,
 )
+from livetype.values.type_forms import ClassOf, Guard, Pack, Unpack
 
 Solution = dict[TypeVar, Value]
 
@@ -38,9 +37,11 @@ def _parts(value: Value) -> Sequence[Value]:
         return value.options
     if isinstance(value, CallableType):
         return [*value.parameters, *([value.rest] if value.rest else []), value.returns]
-    if isinstance(value, Special) and value.kind in ("type", "guard", "unpack"):
-        return value.parts[:1]
-    return ()
+    if isinstance(value, ClassOf):
+        return (value.instance,)
+    if isinstance(value, Guard):
+        return (value.promised,)
+    return (value.packed,) if isinstance(value, Unpack) else ()
 
 
 def parts_of(value: Value) -> Iterator[Value]:
@@ -77,13 +78,9 @@ def fallback(cx: Resolver, variable: TypeVar, known: Mapping[TypeVar, Value]) ->
 
 def mapping(cx: Resolver, parameters: Sequence[TypeVar], args: Sequence[Value]) -> Solution:
     spread = next((i for i, each in enumerate(parameters) if each.kind == "TypeVarTuple"), None)
-    if (
-        spread is not None
-        and args
-        and not any(isinstance(each, Special) and each.kind == "pack" for each in args)
-    ):
+    if spread is not None and args and not any(isinstance(each, Pack) for each in args):
         end = len(args) - (len(parameters) - spread - 1)
-        args = [*args[:spread], Special("pack", tuple(args[spread:end])), *args[end:]]
+        args = [*args[:spread], Pack(tuple(args[spread:end])), *args[end:]]
     given: Solution = dict(zip(parameters, args, strict=False))
     for parameter in parameters[len(args) :]:
         given[parameter] = fallback(cx, parameter, given)
@@ -101,7 +98,7 @@ def substitute(value: Value, solution: Mapping[TypeVar, Value]) -> Value:
         if isinstance(value.detail, Items) and value.cls.is_builtin("tuple"):
             items = substitute_all(value.detail.values, solution)
             if any(
-                isinstance(each, Unknown) and before is not each and _is_spread(before)
+                isinstance(each, Unknown) and before is not each and isinstance(before, Unpack)
                 for before, each in zip(value.detail.values, items, strict=False)
             ):
                 return Instance(value.cls, (UNKNOWN,))
@@ -116,30 +113,28 @@ def substitute(value: Value, solution: Mapping[TypeVar, Value]) -> Value:
         return CallableType(
             substitute_all(value.parameters, solution), rest, substitute(value.returns, solution)
         )
-    if isinstance(value, Special) and value.kind == "type":
-        return class_object(substitute(value.parts[0], solution))
-    if isinstance(value, Special) and value.kind == "guard":
-        promised, is_strict = value.parts
-        return Special("guard", (substitute(promised, solution), is_strict))
+    if isinstance(value, ClassOf):
+        return class_object(substitute(value.instance, solution))
+    if isinstance(value, Guard):
+        return Guard(substitute(value.promised, solution), value.is_strict)
     return value
-
-
-def _is_spread(value: Value) -> TypeGuard[Special]:
-    return isinstance(value, Special) and value.kind == "unpack"
 
 
 def substitute_all(values: Sequence[Value], solution: Mapping[TypeVar, Value]) -> tuple[Value, ...]:
     result: list[Value] = []
     for value in values:
-        solved = solution.get(value.parts[0], value) if _is_spread(value) else substitute(value, solution)
-        result += solved.parts if isinstance(solved, Special) and solved.kind == "pack" else [solved]
+        if isinstance(value, Unpack) and isinstance(value.packed, TypeVar):
+            solved = solution.get(value.packed, value)
+        else:
+            solved = substitute(value, solution)
+        result += solved.items if isinstance(solved, Pack) else [solved]
     return tuple(result)
 
 
 def class_object(instance_type: Value) -> Value:
     """`type[X]`."""
     return union(
-        Class(each.cls, each.args) if isinstance(each, Instance) else Special("type", (each,))
+        Class(each.cls, each.args) if isinstance(each, Instance) else ClassOf(each)
         for each in options(instance_type)
     )
 

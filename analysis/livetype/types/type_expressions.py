@@ -24,14 +24,22 @@ from livetype.values.kinds import (
     Frame,
     Instance,
     Items,
-    Special,
     TypeVar,
     Unknown,
     Value,
     is_none,
-    is_special,
     options,
     text_of,
+)
+from livetype.values.type_forms import (
+    Alias,
+    ClassOf,
+    GenericBase,
+    Guard,
+    NewType,
+    ProtocolBase,
+    TypingForm,
+    Unpack,
 )
 
 _QUALIFIERS = frozenset({"ClassVar", "Final", "Annotated", "Required", "NotRequired", "ReadOnly"})
@@ -58,7 +66,7 @@ def special_form(cx: Resolver, module: str, name: str) -> Value | None:
         return Class(cx.class_named(*_CLASS_ALIASES[name]))
     if name == "NamedTuple" and module != "typing":
         return Class(cx.class_named("typing", name))
-    return Special("form", (name,)) if name in _FORMS else None
+    return TypingForm(name) if name in _FORMS else None
 
 
 def declares_a_type(annotation: gast.expr) -> bool:
@@ -100,17 +108,17 @@ def frame_for(frame: Frame, node: gast.AST) -> Frame:
 
 def type_statement(cx: Resolver, node: gast.TypeAlias) -> Value:
     frame = frame_for(cx.frame, node)
-    return Special("alias", (Annotation(node.value, frame, type_parameters(cx.frame, node)),))
+    return Alias(Annotation(node.value, frame, type_parameters(cx.frame, node)))
 
 
 def explicit_alias(cx: Resolver, node: gast.expr) -> Value:
     if isinstance(node, gast.Name | gast.Attribute) and isinstance(found := cx.reference(node), Class):
         return found
-    return Special("alias", (Annotation(node, cx.frame),))
+    return Alias(Annotation(node, cx.frame))
 
 
 def is_union_of_types(left: Value, right: Value) -> bool:
-    kinds = [isinstance(each, Class | TypeVar) or is_special(each, "form", "alias") for each in (left, right)]
+    kinds = [isinstance(each, Class | TypeVar | TypingForm | Alias) for each in (left, right)]
     return any(kinds) and all(
         kind or is_none(each) or isinstance(each, Unknown)
         for kind, each in zip(kinds, (left, right), strict=True)
@@ -123,11 +131,11 @@ def as_value(cx: Resolver, node: gast.expr) -> Value:
     if generics.mentions_unknown(meant) and any(
         isinstance(getattr(each, "value", 0), str) for each in walk(node)
     ):
-        return Special("alias", (Annotation(node, cx.frame),))  # It names a class that is yet to come.
+        return Alias(Annotation(node, cx.frame))  # It names a class that is yet to come.
     names_a_class = isinstance(node, gast.Subscript) and isinstance(cx.reference(node.value), Class)
     if names_a_class and isinstance(meant, Instance) and meant.detail is None:
         return Class(meant.cls, meant.args)
-    return Special("alias", (meant,))
+    return Alias(meant)
 
 
 def as_type(cx: Resolver, value: Value, *, keep_variables: bool = False) -> Value:
@@ -137,16 +145,15 @@ def as_type(cx: Resolver, value: Value, *, keep_variables: bool = False) -> Valu
 
 def _as_type(cx: Resolver, value: Value, keep_variables: bool) -> Value:
     if isinstance(value, Class):
-        return Special("type", (ANY,)) if value.cls.is_builtin("type") else Instance(value.cls, value.args)
+        return ClassOf(ANY) if value.cls.is_builtin("type") else Instance(value.cls, value.args)
     if isinstance(value, TypeVar | Unknown) or is_none(value):
         return value
-    if isinstance(value, Special):
-        if value.kind == "alias":
-            return cx.resolve(value.parts[0]) if keep_variables else _apply_alias(cx, value, ())
-        if value.kind == "form":
-            return _bare_form(cx, value.parts[0])
-        if value.kind in ("type", "newtype"):
-            return value.parts[0]  # type: ignore[no-any-return]
+    if isinstance(value, Alias):
+        return cx.resolve(value.meant) if keep_variables else _apply_alias(cx, value, ())
+    if isinstance(value, TypingForm):
+        return _bare_form(cx, value.name)
+    if isinstance(value, ClassOf | NewType):
+        return value.instance
     return _from_text(cx, text) if (text := text_of(value)) else UNKNOWN
 
 
@@ -158,9 +165,9 @@ def _bare_form(cx: Resolver, name: str) -> Value:
     return {"Any": ANY, "Self": SELF, "Never": NEVER, "NoReturn": NEVER}.get(name, UNKNOWN)
 
 
-def _apply_alias(cx: Resolver, alias: Special, args: Sequence[Value]) -> Value:
-    meant = cx.resolve(alias.parts[0])
-    listed = alias.parts[0].parameters if isinstance(alias.parts[0], Annotation) else None
+def _apply_alias(cx: Resolver, alias: Alias, args: Sequence[Value]) -> Value:
+    meant = cx.resolve(alias.meant)
+    listed = alias.meant.parameters if isinstance(alias.meant, Annotation) else None
     return generics.substitute(meant, generics.mapping(cx, listed or generics.variables([meant]), args))
 
 
@@ -198,7 +205,7 @@ def evaluate(cx: Resolver, node: gast.expr) -> Value:
             return cx.none
         return ANY if node.value is ... else UNKNOWN
     if isinstance(node, gast.Starred):
-        return Special("unpack", (evaluate(cx, node.value),))
+        return Unpack(evaluate(cx, node.value))
     if isinstance(node, gast.List):  # The argument for a ParamSpec.
         return CallableType(tuple(evaluate(cx, each) for each in node.elts), None, UNKNOWN)
     return UNKNOWN
@@ -209,12 +216,12 @@ def _subscript(cx: Resolver, node: gast.Subscript) -> Value:
     if not cx.frame.in_library and (shaped := cx.library_type(node, listed)):
         return shaped
     base = cx.reference(node.value)
-    if isinstance(base, Special) and base.kind == "form":
-        return _form(cx, base.parts[0], listed) if listed else UNKNOWN
+    if isinstance(base, TypingForm):
+        return _form(cx, base.name, listed) if listed else UNKNOWN
     if isinstance(base, Class) and base.cls.is_builtin("tuple"):
         return _tuple(cx, listed)
     args = tuple(evaluate(cx, each) for each in listed)
-    if isinstance(base, Special) and base.kind == "alias":
+    if isinstance(base, Alias):
         return _apply_alias(cx, base, args)
     if not isinstance(base, Class) or not args:
         return UNKNOWN
@@ -231,9 +238,9 @@ def _is_ellipsis(node: gast.expr) -> bool:
 
 def _tuple(cx: Resolver, listed: Sequence[gast.expr]) -> Value:
     items = [evaluate(cx, each) for each in listed if not _is_ellipsis(each)]
-    spread = [each.parts[0] for each in items if isinstance(each, Special) and each.kind == "unpack"]
+    spread = [each.packed for each in items if isinstance(each, Unpack)]
     if len(items) < len(listed) or not all(isinstance(each, TypeVar) for each in spread):
-        plain = [each for each in items if not is_special(each, "unpack")]
+        plain = [each for each in items if not isinstance(each, Unpack)]
         return cx.builtin(
             "tuple", union([*plain, *(arg for each in spread for arg in getattr(each, "args", ()))])
         )
@@ -255,12 +262,12 @@ def _form(cx: Resolver, name: str, listed: Sequence[gast.expr]) -> Value:
     if name == "Concatenate":
         return CallableType(tuple(args[:-1]), args[-1], UNKNOWN)
     if name in ("TypeGuard", "TypeIs"):
-        return Special("guard", (args[0], name == "TypeIs"))
+        return Guard(args[0], name == "TypeIs")
     if name in ("Generic", "Protocol"):
-        return Special(name, tuple(args))
+        return (GenericBase if name == "Generic" else ProtocolBase)(tuple(args))
     if name == "TypeForm":
         return generics.class_object(args[0])
-    return Special("unpack", (args[0],)) if name == "Unpack" else UNKNOWN
+    return Unpack(args[0]) if name == "Unpack" else UNKNOWN
 
 
 def _literal(cx: Resolver, node: gast.expr) -> Value:

@@ -254,11 +254,10 @@ class Imported(Value):
     name: str
 
 
-class Special(Value):
+class Modelled(Value):
     """A value that a model gives meaning to: a typing form, a property, a partial, a field."""
 
-    kind: str
-    parts: tuple[Any, ...] = ()
+    title = "Unknown"  # How its type is shown.
 
 
 class Union(Value):
@@ -328,10 +327,6 @@ def tensor_of(value: Value) -> Tensor | None:
 
 def is_none(value: Value | None) -> bool:
     return isinstance(value, Instance) and value.cls.name == "NoneType"
-
-
-def is_special(value: Value | None, *kinds: str) -> bool:
-    return isinstance(value, Special) and value.kind in kinds
 
 
 def has_unknown(value: Value) -> bool:

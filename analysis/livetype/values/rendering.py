@@ -15,10 +15,10 @@ from livetype.values.kinds import (
     Function,
     Instance,
     Items,
+    Modelled,
     Module,
     Never,
     Overloaded,
-    Special,
     TypeVar,
     Union,
     Unknown,
@@ -28,6 +28,8 @@ from livetype.values.kinds import (
     is_presumed,
     options,
 )
+from livetype.values.models import CallableObject, Descriptor, ManagerFunction, Wrapper
+from livetype.values.type_forms import ClassOf, Guard
 
 MAX_DEPTH = 5  # Deeper arguments are more noise than help.
 MAX_LENGTH = 100  # A longer text is shown less deeply.
@@ -71,20 +73,18 @@ class Renderer:
             case CallableType():
                 listed = f"[{self._list(value.parameters, depth)}]" if value.rest is None else "..."
                 return f"Callable[{listed}, {self.render(value.returns, depth + 1)}]"
-            case Special(kind="type"):
-                return f"type[{self.render(value.parts[0], depth + 1)}]"
-            case Special(kind="guard"):
+            case ClassOf():
+                return f"type[{self.render(value.instance, depth + 1)}]"
+            case Guard():
                 return "bool"
-            case Special(kind="partial" | "property"):
-                return value.kind
-            case Special(kind="callable object"):
-                return self._class_name(Instance(value.parts[0]))
-            case Special(kind="field"):
-                return "Field"
-            case Special(kind="descriptor"):
-                return str(value.parts[0])
-            case Function() | Overloaded() | Bound() | Foreign() | Special(kind="wrapper" | "manager"):
+            case CallableObject():
+                return self._class_name(Instance(value.cls))
+            case Descriptor():
+                return value.name
+            case Function() | Overloaded() | Bound() | Foreign() | Wrapper() | ManagerFunction():
                 return "Callable"
+            case Modelled():
+                return value.title
         return "Unknown"
 
     def _list(self, values: tuple[Value, ...], depth: int) -> str:

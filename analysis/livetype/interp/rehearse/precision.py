@@ -19,7 +19,7 @@ from livetype.values.kinds import (
     Class,
     Frame,
     Instance,
-    Special,
+    Modelled,
     Unknown,
     Value,
     fact_of,
@@ -40,10 +40,15 @@ _SHORT_NAMES = {
 }  # fmt: skip
 
 
+class _Mixing(Modelled):
+    frame: Frame
+    block: gast.AST | None
+
+
 def begin_mixing(cx: Interpreter, block: gast.AST | None, frame: Frame) -> None:
     """Until the run leaves the block, or with none, until the frame returns."""
     if not is_mixing(cx):
-        cx.write((cx.home, _MIXED), Special(_MIXED, (frame, block)))
+        cx.write((cx.home, _MIXED), _Mixing(frame, block))
         cx.write((frame, (_MIXED, block)), cells.SET)
 
 
@@ -56,7 +61,7 @@ def is_mixing(cx: Interpreter) -> bool:
     begun = cx.read((cx.home, _MIXED))
     if begun is None:
         return False
-    if any(_lasts(cx, *each.parts) for each in options(begun) if isinstance(each, Special)):
+    if any(_lasts(cx, each.frame, each.block) for each in options(begun) if isinstance(each, _Mixing)):
         return True
     end_mixing(cx)
     return False

@@ -8,6 +8,7 @@ from livetype.interp.rehearse import precision
 from livetype.types import arguments, classes
 from livetype.types.arguments import Arguments
 from livetype.types.frames import source_of_frame
+from livetype.types.held_arguments import BaseArguments, PartialFunction
 from livetype.values import recipes
 from livetype.values.joins import join, widen
 from livetype.values.kinds import (
@@ -32,9 +33,9 @@ from livetype.values.kinds import (
     fact_of,
     int_of,
     is_none,
-    is_special,
     tensor_of,
 )
+from livetype.values.models import Wrapper
 from livetype.values.recipes import Recipe
 
 MAX_NESTING = 8
@@ -140,7 +141,7 @@ class RecipeBuilder:
                 else recipes.module(source_of_frame(inner.frame).name)
             )
             return recipes.attribute(holder, inner.name) if holder else None
-        if isinstance(inner, Function) or is_special(inner, "wrapper", "partial"):
+        if isinstance(inner, Function | Wrapper | PartialFunction):
             return self._callback(value)
         return None
 
@@ -226,7 +227,7 @@ class RecipeBuilder:
         if value.address is None:
             self.is_vague = True
         noted = cx.read((value.address, cells.CONSTRUCTION)) if value.address else None
-        given: Arguments = noted.parts[0] if noted else Arguments()
+        given = noted.given if isinstance(noted, BaseArguments) else Arguments()
         construction = self.call(maker, given if given.is_exact else Arguments())
         fields = []
         for name in heap.field_names(cx, value):
@@ -248,6 +249,6 @@ class RecipeBuilder:
                 if kind == "method" and is_public and name not in found and name not in declared:
                     member = cx.own_member(owner, name)
                     method = member.value if member else None
-                    if method and (isinstance(method, Function) or is_special(method, "wrapper")):
+                    if method and (isinstance(method, Function | Wrapper)):
                         found[name] = self._callback(Bound(method, value))
         return list(found.items())

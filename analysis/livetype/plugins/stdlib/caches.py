@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from livetype.interp import cells, flow, heap, hooks, records, wrappers
+from livetype.interp import cells, flow, heap, hooks, records
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins.registry import model
 from livetype.types import classes
@@ -22,6 +22,7 @@ from livetype.values.kinds import (
     is_none,
     is_presumed,
 )
+from livetype.values.models import Wrapper
 
 DEFAULT_SIZE = 128  # That of `lru_cache`.
 MAX_RESULTS = 16  # Each call is compared with all that are kept. Beyond this, any result may be shared.
@@ -42,10 +43,10 @@ def _decorate(cx: Interpreter, size: int, passed: Arguments) -> Value:
     function = passed.get(0) or UNKNOWN
     cls = cx.class_named("functools", "_lru_cache_wrapper")
     if cx.frame.in_library:
-        return wrappers.wrapper(function, function, Instance(cls, (ANY,)))
+        return Wrapper(function, function, Instance(cls, (ANY,)))
     extras, results = Instance(cls, (ANY,), None, cx.allocate(cls)), heap.new_mapping(cx, [])
     cx.write((extras.address, _RESULTS), results)
-    return wrappers.wrapper(hooks.native(_call, function, results, size), function, extras)
+    return Wrapper(hooks.native(_call, function, results, size), function, extras)
 
 
 @model("functools:_lru_cache_wrapper.cache_clear")

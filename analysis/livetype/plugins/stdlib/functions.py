@@ -2,44 +2,52 @@
 
 from __future__ import annotations
 
-from livetype.interp import heap, hooks, subscripts, wrappers
+from livetype.interp import heap, hooks, subscripts
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins.registry import model
 from livetype.types.arguments import Arguments
-from livetype.values.kinds import UNKNOWN, Bound, Class, Instance, Special, Unknown, Value, text_of
+from livetype.types.held_arguments import PartialFunction, PartialMethod
+from livetype.values.kinds import UNKNOWN, Bound, Class, Instance, Unknown, Value, text_of
+from livetype.values.models import (
+    CallableObject,
+    ClassMethod,
+    ManagerFunction,
+    PropertyObject,
+    SingleDispatch,
+    StaticMethod,
+    Wrapper,
+)
 
 
 @model("property", "abc:abstractproperty")
 def _property(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
-    return Special(
-        "property", (passed.get(0, "fget") or UNKNOWN, passed.get(1, "fset"), passed.get(2, "fdel"))
-    )
+    return PropertyObject(passed.get(0, "fget") or UNKNOWN, passed.get(1, "fset"), passed.get(2, "fdel"))
 
 
 @model("functools:cached_property")
 def _cached_property(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
-    return Special("property", (passed.get(0) or UNKNOWN, wrappers.CACHES))
+    return PropertyObject(passed.get(0) or UNKNOWN, None, None, True)
 
 
 @model("staticmethod", "classmethod")
 def _method_kind(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    return (
-        Special(callee.cls.name, passed.positional[:1])
-        if isinstance(callee, Class) and passed.positional
-        else None
-    )
+    if not isinstance(callee, Class) or not passed.positional:
+        return None
+    kind = StaticMethod if callee.cls.name == "staticmethod" else ClassMethod
+    return kind(passed.positional[0])
 
 
 @model("functools:partial", "functools:partialmethod")
 def _partial(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if not isinstance(callee, Class) or not passed.positional:
         return None
-    return Special(callee.cls.name, (passed.positional[0], passed.without_first()))
+    kind = PartialFunction if callee.cls.name == "partial" else PartialMethod
+    return kind(passed.positional[0], passed.without_first())
 
 
 @model("contextlib:contextmanager", "contextlib:asynccontextmanager")
 def _context_manager(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
-    return Special("manager", (passed.get(0) or UNKNOWN,))
+    return ManagerFunction(passed.get(0) or UNKNOWN)
 
 
 @model("functools:wraps")
@@ -49,11 +57,7 @@ def _wraps(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
 
 def _wrapped(cx: Interpreter, face: Value, passed: Arguments) -> Value:
     target = passed.get(0) or UNKNOWN
-    return (
-        target
-        if isinstance(face, Unknown) or isinstance(target, Instance)
-        else wrappers.wrapper(target, face)
-    )
+    return target if isinstance(face, Unknown) or isinstance(target, Instance) else Wrapper(target, face)
 
 
 @model("functools:update_wrapper")
@@ -63,7 +67,7 @@ def _update_wrapper(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
 
 @model("functools:singledispatch", "functools:singledispatchmethod")
 def _single_dispatch(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
-    return Special("dispatcher", (passed.get(0) or UNKNOWN,))
+    return SingleDispatch(passed.get(0) or UNKNOWN)
 
 
 @model("operator:itemgetter", "operator:attrgetter")
@@ -74,7 +78,7 @@ def _getter(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 
 
 def _calling(made: Class, function: Value) -> Value:
-    return Special("callable object", (made.cls, function))
+    return CallableObject(made.cls, function)
 
 
 def _get_parts(cx: Interpreter, by_name: bool, keys: tuple[Value, ...], passed: Arguments) -> Value:

@@ -31,13 +31,14 @@ from livetype.values.kinds import (
     Class,
     Frame,
     Instance,
-    Special,
     Unknown,
     Value,
     is_none,
     options,
     text_of,
 )
+from livetype.values.models import Forwarded, GlobalsOf, SuperProxy
+from livetype.values.type_forms import ClassOf
 
 # Asking `__getattr__` for this name reveals which object it forwards to.
 ANY_NAME = "any name"
@@ -50,7 +51,7 @@ def _getattr(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     owner, name, *default = passed.positional
     spelt = [text_of(each) for each in options(name)]
     if spelt == [ANY_NAME]:
-        return Special("forward", (owner,))
+        return Forwarded(owner)
     if not spelt or None in spelt:
         return join((*_with_prefix(cx, owner), UNKNOWN))
     if not default:
@@ -149,11 +150,11 @@ def _vars(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 def _super(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if len(passed.positional) == 2:
         after, receiver = passed.positional
-        return Special("super", (after.cls, receiver)) if isinstance(after, Class) else UNKNOWN
+        return SuperProxy(after.cls, receiver) if isinstance(after, Class) else UNKNOWN
     frame: Frame | None = cx.frame
     while frame is not None and frame.parent is not None:
         if frame.kind == "function" and (owner := cx.class_of_frame(frame.parent)):
-            return Special("super", (owner, cx.read((frame, cells.RECEIVER)) or Instance(owner)))
+            return SuperProxy(owner, cx.read((frame, cells.RECEIVER)) or Instance(owner))
         frame = frame.parent
     return UNKNOWN
 
@@ -162,7 +163,7 @@ def _super(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 def _type(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if len(passed.positional) == 1:
         instances = [classes.as_instance(cx, each) for each in options(passed.positional[0])]
-        return join(Class(each.cls) if each else Special("type", (UNKNOWN,)) for each in instances)
+        return join(Class(each.cls) if each else ClassOf(UNKNOWN) for each in instances)
     return _make_class(cx, passed)
 
 
@@ -201,7 +202,7 @@ def _globals(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if cx.frame.in_library:
         return None
     view = heap.new_mapping(cx, [(cx.builtin("str"), UNKNOWN)])
-    cx.write((view.address, cells.OWNER), Special("globals", (module_frame(cx.frame.tree),)))
+    cx.write((view.address, cells.OWNER), GlobalsOf(module_frame(cx.frame.tree)))
     return view
 
 

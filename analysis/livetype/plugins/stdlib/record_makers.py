@@ -18,13 +18,13 @@ from livetype.plugins.registry import model
 from livetype.plugins.stdlib import copies
 from livetype.types import generics, type_expressions
 from livetype.types.arguments import Arguments
+from livetype.types.held_arguments import FieldSpecifier
 from livetype.values.joins import join
 from livetype.values.kinds import (
     UNKNOWN,
     Class,
     Instance,
     Items,
-    Special,
     Value,
     is_none,
     text_of,
@@ -50,7 +50,7 @@ def _dataclass(cx: Interpreter, callee: Value, passed: Arguments) -> Value | Non
 
 @model("dataclasses:field")
 def field(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
-    return Special("field", (passed,))
+    return FieldSpecifier(passed)
 
 
 def make_record(

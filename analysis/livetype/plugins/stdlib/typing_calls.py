@@ -15,13 +15,13 @@ from livetype.values.kinds import (
     Annotation,
     Class,
     Instance,
-    Special,
     TypeVar,
     Unknown,
     Value,
     is_none,
     text_of,
 )
+from livetype.values.type_forms import NewType
 
 
 @model("typing:TypeVar", "typing:ParamSpec", "typing:TypeVarTuple")
@@ -41,7 +41,7 @@ def _new_type(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None
     if name is None or not isinstance(base, Instance):
         return None
     made = class_bodies.synthesize_class(cx, name, [Class(base.cls, base.args)], {})
-    return Special("newtype", (Instance(made.cls),))
+    return NewType(Instance(made.cls))
 
 
 @model("typing:TypeAliasType")

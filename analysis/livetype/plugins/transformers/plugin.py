@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVarTuple
 
-from livetype.interp import heap, hooks, members, wrappers
+from livetype.interp import heap, hooks, members
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import reading
@@ -12,9 +13,12 @@ from livetype.plugins.transformers import auto, changes, configs, models, tokeni
 from livetype.types import classes
 from livetype.types.arguments import Arguments
 from livetype.values.kinds import UNKNOWN, Class, ClassInfo, Function, Instance, Value, const_of, text_of
+from livetype.values.models import Wrapper
 
 _AUTO_MODEL = "transformers:_BaseAutoModelClass"
 _MOVES = ("to", "cuda", "cpu", "eval", "train", "requires_grad_", "half", "float", "double", "bfloat16")
+
+_Held = TypeVarTuple("_Held")
 
 
 class Transformers(Plugin):
@@ -79,13 +83,15 @@ PLUGIN = Transformers()
 
 
 def _like(
-    cx: Interpreter, owner: Instance | Class, name: str, function: object, *held: object
+    cx: Interpreter,
+    owner: Instance | Class,
+    name: str,
+    function: Callable[[Interpreter, *_Held, Arguments], Value],
+    *held: *_Held,
 ) -> Value | None:
     """A modelled call, with the signature and the docstring of the real member."""
     member = classes.lookup(cx, owner.cls, name)
-    return (
-        wrappers.wrapper(hooks.native(function, *held), members.bind(cx, member, owner)) if member else None
-    )
+    return Wrapper(hooks.native(function, *held), members.bind(cx, member, owner)) if member else None
 
 
 def _of_config(cx: Interpreter, config: Instance, name: str) -> Value | None:

@@ -35,7 +35,6 @@ from livetype.values.kinds import (
     Function,
     Instance,
     Made,
-    Special,
     Union,
     Unknown,
     Value,
@@ -46,6 +45,8 @@ from livetype.values.kinds import (
     is_none,
     options,
 )
+from livetype.values.models import PropertyObject, Wrapper
+from livetype.values.type_forms import Unpack
 
 MAX_WARM_UP_STEPS = 3_000  # For the methods that may have changed `self` before the one at hand.
 # An invented object serves many functions, so each is charged only this share of its making.
@@ -131,8 +132,8 @@ def parameter(cx: Interpreter, function: Function, formal: Formal) -> Value:
     if supplied := hooks.parameter(cx, function, formal):
         return supplied
     expected = declared.parameter_type(cx, function, formal)
-    if isinstance(expected, Special) and expected.kind == "unpack":
-        return expected.parts[0] if isinstance(expected.parts[0], Instance) else cx.builtin("tuple", UNKNOWN)
+    if isinstance(expected, Unpack):
+        return expected.packed if isinstance(expected.packed, Instance) else cx.builtin("tuple", UNKNOWN)
     known = tabled.parameter(cx, function, formal.name) if _is_loose(cx, expected) else None
     if known and formal.kind not in ("star", "double-star"):
         return named_size(refinement.refine(cx, expected, known), formal.name)
@@ -200,8 +201,9 @@ def prototype(cx: Interpreter, cls: ClassInfo) -> Instance:
 def _method(cx: Interpreter, cls: ClassInfo, name: str) -> Function | None:
     member = classes.lookup(cx, cls, name)
     value = member.value if member and member.owner.in_workspace else None
-    while isinstance(value, Special) and value.kind in ("wrapper", "property"):
-        value = value.parts[1] if isinstance(value.parts[1], Function) else value.parts[0]
+    while isinstance(value, Wrapper | PropertyObject):
+        preferred = value.face if isinstance(value, Wrapper) else value.setter
+        value = preferred if isinstance(preferred, Function) else value.function
     return value if isinstance(value, Function) else None
 
 
