@@ -1,4 +1,4 @@
-"""A layer imports only those before it, and the worker imports only the standard library."""
+"""A layer imports only those before it, and the worker imports only the standard library and `algebra`."""
 
 import ast
 import re
@@ -12,6 +12,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 FOLDERS = (ROOT / "analysis", ROOT / "server")
 INTERNAL = (
+    "algebra",
     "text",
     "syntax",
     "values",
@@ -33,6 +34,7 @@ INTERNAL = (
     "resolving",
 )
 LAYERS = (*INTERNAL, "public API", "livetype_server")
+INFERENCE = LAYERS[LAYERS.index("index") : LAYERS.index("resolving")]  # They meet the worker through `live`.
 PROTOCOL_PACKAGES = {"pygls", "lsprotocol"}
 # These work on the user's libraries, so they may import them once they are called upon.
 LIBRARY_USERS = "livetype.worker.libraries."
@@ -85,6 +87,10 @@ def imports(module, code):
 
 def is_allowed(module, name, is_eager):
     own, other, top = layer_of(module), layer_of(name), name.partition(".")[0]
+    if own == "algebra":
+        return other == "algebra" or top in sys.stdlib_module_names
+    if own == "worker" and other == "algebra":
+        return True
     if own == "recorder":
         return other in ("recorder", "worker") or top in sys.stdlib_module_names
     if own == "worker" and other is None:
@@ -97,6 +103,8 @@ def is_allowed(module, name, is_eager):
         return other == "worker" and (module.startswith(LIBRARY_USERS) or not name.startswith(LIBRARY_USERS))
     if other is None:
         return top not in PROTOCOL_PACKAGES or own == "livetype_server"
+    if other == "worker" and own in INFERENCE:
+        return False
     return LAYERS.index(other) <= LAYERS.index(own)
 
 
@@ -121,9 +129,9 @@ def test_every_folder_is_a_layer_that_says_it_is_internal_and_imports_nothing():
         assert len(tree.body) == 1
 
 
-def test_the_worker_and_the_recorder_are_written_for_python_3_9():
+def test_what_the_users_interpreter_runs_is_written_for_python_3_9():
     for module, path in MODULES.items():
-        if layer_of(module) in ("worker", "recorder"):
+        if layer_of(module) in ("algebra", "worker", "recorder"):
             ast.parse(path.read_text(encoding="utf-8"), str(path), feature_version=(3, 9))
 
 
@@ -139,6 +147,9 @@ def test_the_worker_and_the_recorder_are_written_for_python_3_9():
         ("livetype.index.facts", "from livetype.program import contexts"),
         ("livetype.recorder.sources", "from ..syntax import tree"),
         ("livetype.recorder.sources", "import gast"),
+        ("livetype.algebra.formulas", "import gast"),
+        ("livetype.algebra.formulas", "from livetype.worker import wire"),
+        ("livetype.interp.calls", "from livetype.worker import wire"),
         ("livetype.worker.wire", "from livetype.values import facts"),
         ("livetype.worker.describe", "def f():\n    import numpy"),
         ("livetype.worker.rehearsal.service", "def f():\n    import numpy"),

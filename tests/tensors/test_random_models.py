@@ -6,10 +6,10 @@ import gast
 import pytest
 import torch
 
+from livetype.algebra.formulas import formula
 from livetype.ide.diagnostics.reporting import diagnostics
 from livetype.syntax.nodes import walk
 from livetype.values.kinds import tensor_of
-from livetype.worker.formulas import formula
 from support.editor import editor_with_workers
 
 STEPS = 7

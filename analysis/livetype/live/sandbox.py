@@ -15,6 +15,7 @@ from livetype.live.system_paths import system_paths, windows_folder
 from livetype.worker.rehearsal.support import all_libraries, combined
 
 WORKER_FOLDER = Path(__file__).resolve().parent.parent / "worker"
+_WORKER_CODE = (WORKER_FOLDER, WORKER_FOLDER.with_name("algebra"))
 GUARDS = ("imports", "audit", "landlock", "seccomp")
 
 # These say where compiled libraries are, or how text is encoded. None of them holds a secret.
@@ -70,7 +71,7 @@ class Sandbox:
             self._policy(),
             self.guards,
             self._chosen_environment,
-            [path.read_bytes() for path in sorted(WORKER_FOLDER.rglob("*.py"))],
+            [path.read_bytes() for folder in _WORKER_CODE for path in sorted(folder.rglob("*.py"))],
             [_texts(Path(path)) for path in self._listed_packages.values()],
             # The workspace matters only where it hides something that could be imported.
             [root for root in self.workspace_roots if self._hides_installed_code(root)],
@@ -146,7 +147,7 @@ class Sandbox:
         stores = {
             (record / "METADATA").resolve().parent.parent for record in distributions.records(installed)
         }
-        libraries = [*interpreter.stdlib_paths, *installed, *filter(is_apart, stores), WORKER_FOLDER]
+        libraries = [*interpreter.stdlib_paths, *installed, *filter(is_apart, stores), *_WORKER_CODE]
         # `site` reads the first, wherever it is, and `platform` reads the second.
         system = [str(interpreter.prefix / "pyvenv.cfg"), str(interpreter.program)]
         system += [*system_paths(), *combined().system_paths]

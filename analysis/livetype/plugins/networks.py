@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from livetype.algebra.formulas import formula
 from livetype.interp import heap, members
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
@@ -17,7 +18,6 @@ from livetype.values.kinds import (
     options,
     tensor_of,
 )
-from livetype.worker.formulas import formula
 
 _BUILT = "is built"
 _BASES = ("Module", "Layer", "Operation")  # They compute nothing, and have no parameters.

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 Part: TypeAlias = "Recipe | bool | int | float | str | tuple[Part, ...] | None"
-Dim: TypeAlias = int | str | None  # A size, a formula for it (worker/formulas.py), or an unknown one.
+Dim: TypeAlias = int | str | None  # A size, a formula for it (algebra/formulas.py), or an unknown one.
 ANY_LEADING_SIZES = "…"  # As a first dim: the rank is unknown.
 Keywords: TypeAlias = "Iterable[tuple[str, Recipe]]"
 

@@ -1,1 +1,1 @@
-"""Internal. Runs under the user's interpreter, and imports only the standard library and itself."""
+"""Internal. Runs under the user's interpreter, and imports only the standard library and `algebra`."""

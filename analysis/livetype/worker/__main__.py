@@ -25,6 +25,7 @@ def _boot() -> None:
     if settings["bytecode"]:
         bytecode.keep_in(settings["bytecode"], settings["listed_packages"].values())
 
+    import livetype.algebra  # noqa: F401  # Once the guards are up, the folder above it cannot be listed.
     from livetype.worker.loop import serve
 
     serve(settings)

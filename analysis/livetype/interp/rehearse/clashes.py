@@ -9,6 +9,7 @@ from typing import cast
 
 import gast
 
+from livetype.algebra.formulas import formula
 from livetype.index.bindings import lookup
 from livetype.interp import heap, hooks
 from livetype.interp.findings import Finding, Replacement
@@ -19,7 +20,6 @@ from livetype.syntax.paths import ancestors
 from livetype.values.facts import Requirement
 from livetype.values.kinds import Instance, Value, fact_of, tensor_of
 from livetype.values.recipes import Keywords, Recipe
-from livetype.worker.formulas import formula
 
 _MADE_BY = "the call that made it"
 

@@ -8,13 +8,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from livetype.algebra.formulas import Formula, formula
 from livetype.engine.traces import Trace, descendants
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rules, sizes
 from livetype.values.facts import Requirement, Tensor
 from livetype.values.kinds import Value
 from livetype.values.recipes import Recipe
-from livetype.worker.formulas import Formula, formula
 
 _LARGEST_SIDE = 1024  # Of an image that a fixed layer is likely to be made for.
 MISFIT = "misfit"  # The code of a finding that only says that the assumed inputs are not the right ones.

@@ -12,12 +12,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
 
+from livetype.algebra.formulas import Factor, Formula, Quotient, formula, of_factor
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
 from livetype.values import recipes
 from livetype.values.facts import Fact, Failed, Requirement
 from livetype.values.recipes import Part, Recipe
-from livetype.worker.formulas import Factor, Formula, Quotient, formula, of_factor
 
 # The operations of a few large models.
 _CACHED_RULES = 8192

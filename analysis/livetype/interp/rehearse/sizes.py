@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 
+from livetype.algebra.formulas import Formula, can_be_equal, formula
 from livetype.interp.interpreter import Interpreter
 from livetype.values import recipes
 from livetype.values.kinds import (
@@ -19,7 +20,6 @@ from livetype.values.kinds import (
     const_of,
     tensor_of,
 )
-from livetype.worker.formulas import Formula, can_be_equal, formula
 
 ARITHMETIC = ("add", "sub", "mul", "floordiv", "mod")
 # A longer formula tells the reader less than `?` does, and each step of a loop would lengthen it.

@@ -12,6 +12,7 @@ from typing import TypeAlias
 
 import gast
 
+from livetype.algebra.formulas import Formula, formula
 from livetype.engine.traces import Trace, descendants
 from livetype.interp import budgets, hooks, stepping
 from livetype.interp.findings import Finding, Unpacked
@@ -39,7 +40,6 @@ from livetype.values.kinds import (
     tensor_of,
 )
 from livetype.values.recipes import Dim
-from livetype.worker.formulas import Formula, formula
 
 # Sequences, images, rows and volumes.
 _RANKS = (3, 4, 2, 5)

@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from livetype.worker.formulas import Formula, can_be_equal, formula
+from livetype.algebra.formulas import Formula, can_be_equal, formula
 from livetype.worker.rehearsal import failures
 from livetype.worker.rehearsal.evaluation import Raised
 from livetype.worker.rehearsal.outline import UNNAMED, flat_arguments, outline, stated_numbers, step_of

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from livetype.worker.formulas import Formula, formula
+from livetype.algebra.formulas import Formula, formula
 from livetype.worker.rehearsal.samples import Numbers, value_of
 
 # Batch, channels, height and width.

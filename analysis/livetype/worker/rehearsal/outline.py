@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
-from livetype.worker.formulas import formula
+from livetype.algebra.formulas import formula
 from livetype.worker.rehearsal.support import support_for
 from livetype.worker.wire import Node, make
 

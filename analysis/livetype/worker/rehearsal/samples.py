@@ -7,7 +7,7 @@ import random
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from livetype.worker.formulas import Formula, Quotient, formula
+from livetype.algebra.formulas import Formula, Quotient, formula
 from livetype.worker.rehearsal.outline import UNNAMED
 
 Numbers = dict[str, int]

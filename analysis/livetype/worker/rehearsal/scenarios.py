@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from livetype.worker.formulas import formula
+from livetype.algebra.formulas import formula
 from livetype.worker.rehearsal.outline import UNNAMED, ValueOutline
 from livetype.worker.rehearsal.samples import Numbers, Samples, value_of
 from livetype.worker.wire import Node

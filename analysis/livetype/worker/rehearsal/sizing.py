@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from livetype.worker.formulas import Formula, formula
+from livetype.algebra.formulas import Formula, formula
 from livetype.worker.rehearsal.fitting import Point, fits, most_telling
 from livetype.worker.rehearsal.observations import Observation, is_alike
 from livetype.worker.rehearsal.outline import UNNAMED, ValueOutline

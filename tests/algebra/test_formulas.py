@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from livetype.worker.formulas import can_be_equal, formula
+from livetype.algebra.formulas import can_be_equal, formula
 
 OPERATORS = (operator.add, operator.sub, operator.mul, operator.floordiv, operator.mod)
 

@@ -1,0 +1,1 @@
+"""Internal. The arithmetic of sizes. The worker shares it, so it imports only the standard library."""
