@@ -9,6 +9,10 @@ from pathlib import Path
 import networkx
 import pytest
 
+from livetype.interp.hooks import Plugin
+from livetype.plugins import conventions
+from livetype.plugins.registry import Registry
+
 ROOT = Path(__file__).parent.parent
 FOLDERS = (ROOT / "analysis", ROOT / "server")
 INTERNAL = (
@@ -54,6 +58,22 @@ LIBRARIES = {
     ),
     *("polars", "pyarrow", "pydantic", "scipy", "sklearn", "sqlalchemy", "tensorflow", "torch", "tqdm"),
     *("attrs", "transformers", "xarray"),
+}
+
+# Plugins declare these, but the core uses them as Python, dtypes or docstrings do, or as many libraries do.
+COMMON_WORDS = {
+    "",
+    "call",
+    "double",
+    "eval",
+    "float",
+    "half",
+    "inplace",
+    "ndarray",
+    "resize",
+    "set_",
+    "to",
+    "type",
 }
 
 MODULES = {
@@ -184,6 +204,35 @@ def test_only_plugins_and_the_worker_name_a_library():
     found = {module: libraries_named(path.read_text(encoding="utf-8")) for module, path in core.items()}
     assert {module: names for module, names in found.items() if names} == {}
     assert libraries_named('if label == "torch:Module" or name == "numpy": pass') == {"torch", "numpy"}
+
+
+def vocabulary(value):
+    if isinstance(value, str):
+        return {value}
+    return set().union(*map(vocabulary, value)) if isinstance(value, tuple | frozenset | dict) else set()
+
+
+def library_words():
+    """The names of members and classes that the plugins of third-party libraries declare."""
+    plugins = [Registry().named(each) for each in LIBRARIES]
+    fields = [name for name, default in vars(Plugin).items() if name[0] != "_" and not callable(default)]
+    fields.remove("index_dtype")  # Every library spells dtypes alike.
+    declared = [getattr(plugin, name) for plugin in plugins for name in fields]
+    shared = (conventions.TENSOR_CLASSES, conventions.TRAINING_CALLS, conventions.MEMBER_ADDERS)
+    return vocabulary((*declared, *shared)) - COMMON_WORDS
+
+
+def test_the_core_spells_no_name_that_a_plugin_declares():
+    words = library_words()
+    assert words >= {"backward", "Conv", "register_buffer", "forward", "Tensor"}
+    found = {
+        (module, node.value)
+        for module, path in MODULES.items()
+        if layer_of(module) not in ("plugins", "worker")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Constant) and node.value in words
+    }
+    assert found == set()
 
 
 def test_no_two_classes_share_a_name():

@@ -14,7 +14,7 @@ from livetype.index.facts import Facts, Uses
 from livetype.index.reading import facts_of_tree, uses_of
 from livetype.interp import cells, enums, heap, hooks, instance_attributes, records
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, recipe_builder
+from livetype.interp.rehearse import observation
 from livetype.plugins import conventions
 from livetype.program.program import Program
 from livetype.project.sources import source_of
@@ -38,7 +38,7 @@ from livetype.values.kinds import (
 )
 
 _BY_NAME = frozenset({"setattr", "__setattr__", "__dict__", "vars"})
-_TAKE_NAMES = _BY_NAME | {"patch", "hasattr", "getattr", "type", "add_module", "register_buffer"}
+_TAKE_NAMES = _BY_NAME | {"patch", "hasattr", "getattr", "type"} | conventions.MEMBER_ADDERS
 _PLAIN_METACLASSES = frozenset({"ABCMeta", "EnumMeta", "EnumType", "_ProtocolMeta", "type"})
 # Their instances are made to be given attributes, or stand for objects of other classes.
 _ANY_OBJECT = frozenset(
@@ -245,7 +245,7 @@ def _by_project(evidence: Evidence, owner: Instance | Class, name: str) -> Absen
 def _never_gains_members(cx: Interpreter, owner: Instance | Class) -> bool:
     """Unlike arrays and frames, a library's other objects are given attributes by its other parts."""
     if tensor := tensor_of(owner):
-        return bool(tensor.dims) and owner.cls.name in recipe_builder.TENSOR_CLASSES
+        return bool(tensor.dims) and owner.cls.name in conventions.TENSOR_CLASSES
     labels = [
         label
         for each in hooks.of_class(cx, owner.cls)

@@ -82,6 +82,7 @@ class Plugin:
     declares_everything = False  # Its stubs beat a search over two unknown operands.
     networks: tuple[str, ...] = ()  # The labels of the bases of its layers, which compute nothing themselves.
     everyday_classes: tuple[str, ...] = ()  # As `module:name`. An unknown value is likely to have one.
+    convolutions: tuple[str, ...] = ()  # Parts of the names of its layers that slide a kernel.
     tensor_library = ""  # Whose tensors its layers take.
     index_dtype = "int32"  # What its embeddings are usually given.
     call_method = ""  # What calling one of its layers comes down to.
@@ -167,6 +168,10 @@ class Plugin:
 class Plugins(Protocol):
     aliases: Mapping[str, str]  # How packages are usually abbreviated.
     documented_classes: Mapping[str, str]  # The packages of classes that docstrings name with no prefix.
+    tensor_classes: Sequence[str]  # The names of the libraries' plain arrays.
+    writable_tensor_classes: Sequence[str]  # Those of them whose items can be stored to.
+    training_calls: frozenset[str]  # Methods that only a training loop calls.
+    layer_adders: frozenset[str]  # Methods that add a layer to a network.
 
     def named(self, package: str) -> Plugin:
         """One that says nothing, if the package has none."""
@@ -209,6 +214,10 @@ def set_up_methods(cx: Interpreter, cls: ClassInfo) -> list[str]:
 
 def is_network(cx: Interpreter, cls: ClassInfo) -> bool:
     return any(classes.derives_from(cx, cls, *plugin.networks) for plugin in of_class(cx, cls))
+
+
+def is_convolution(cx: Interpreter, cls: ClassInfo) -> bool:
+    return any(part in cls.name for plugin in of_class(cx, cls) for part in plugin.convolutions)
 
 
 def native(model: Callable[[Interpreter, *_Held, Arguments], Value], *held: *_Held) -> Native:

@@ -18,7 +18,7 @@ from livetype.values.kinds import NEVER, UNKNOWN, Instance, Value
 MAX_UNROLLED_ITEMS = 64  # Enough for the layers of a large network.
 MAX_UNROLLED_COUNTING = 3  # A longer `range` is followed only if its loop builds something.
 MAX_UNROLLED_STEPS = 20_000
-_BUILDERS = frozenset({"append", "extend", "insert", "add", "add_module", "setattr"})
+_BUILDERS = frozenset({"append", "extend", "insert", "add", "setattr"})
 
 
 def run_for(cx: Interpreter, node: gast.For | gast.AsyncFor) -> None:
@@ -41,23 +41,27 @@ def run_for(cx: Interpreter, node: gast.For | gast.AsyncFor) -> None:
         items, element = None, UNKNOWN if declared is NEVER else declared
         if isinstance(state, Instance) and state.cls.is_builtin("enumerate"):
             element = heap.new_tuple(cx, (cx.builtin("int"), element))
-    if items is not None and _is_worth_unrolling(node, iterable, items):
+    if items is not None and _is_worth_unrolling(cx, node, iterable, items):
         breaks = unroll(cx, items, visit)
     else:
         breaks = repeat(cx, lambda: visit(element), at_least_once=bool(items))
     _finish(cx, node.orelse, breaks)
 
 
-def _is_worth_unrolling(node: gast.For | gast.AsyncFor, iterable: Value, items: Sequence[Value]) -> bool:
+def _is_worth_unrolling(
+    cx: Interpreter, node: gast.For | gast.AsyncFor, iterable: Value, items: Sequence[Value]
+) -> bool:
     if len(items) <= 1:
         return True
     if not (isinstance(iterable, Instance) and iterable.cls.is_builtin("range")):
         return len(items) <= MAX_UNROLLED_ITEMS
     inside = [each for statement in node.body for each in walk(statement)]
     called = {last_name(each) for each in inside if isinstance(each, gast.Call)}
-    if "backward" in called or any(isinstance(each, gast.For | gast.While) for each in inside):
+    has_loop = any(isinstance(each, gast.For | gast.While) for each in inside)
+    if has_loop or called & cx.plugins.training_calls:
         return False  # A training loop: every turn is alike, and dear.
-    return len(items) <= (MAX_UNROLLED_ITEMS if called & _BUILDERS else MAX_UNROLLED_COUNTING)
+    builds = called & (_BUILDERS | cx.plugins.layer_adders)
+    return len(items) <= (MAX_UNROLLED_ITEMS if builds else MAX_UNROLLED_COUNTING)
 
 
 def unroll(cx: Interpreter, items: Sequence[Value], visit: Callable[[Value], None]) -> list[Cells]:

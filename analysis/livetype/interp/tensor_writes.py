@@ -18,7 +18,6 @@ from livetype.values.recipes import Recipe
 _WRITTEN = "the memory that was written to"
 _RESHAPED = "the tensors that were reshaped in place"
 _MAY_GIVE_A_VIEW = frozenset({"attr", "call", "nth", "element", "after"})
-_PLAIN_CLASSES = ("ndarray", "Tensor")
 _PLAIN_DTYPES = ("bool", "int", "uint", "float", "bfloat", "complex")
 
 
@@ -72,7 +71,8 @@ def as_it_is_now(cx: Interpreter, value: Instance, home: Frame | None = None) ->
     if is_stand_in or not tensor.dims or not cx.read((home, (_WRITTEN, _memory(detail.recipe)))):
         return value
     assert isinstance(detail, Observed)
-    if value.cls.name not in _PLAIN_CLASSES or not (tensor.dtype or "int").startswith(_PLAIN_DTYPES):
+    is_plain = value.cls.name in cx.plugins.writable_tensor_classes
+    if not is_plain or not (tensor.dtype or "int").startswith(_PLAIN_DTYPES):
         return Instance(value.cls, value.args, observed(detail.fact, guessed=True))
     stand_in = recipes.tensor(tensor.library, tensor.dtype, tensor.dims)
     answer = cx.world.oracle.value(stand_in, cx.world.deadline) if cx.is_live else None

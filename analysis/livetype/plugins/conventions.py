@@ -18,6 +18,12 @@ RUNNERS = ("pytest",)  # They call the user's functions in files that need not i
 
 # What a call of an instance reaches. The networks' names come first, as their `__call__` only forwards.
 CALL_METHODS = ("forward", "call", "__call__")
+TENSOR_CLASSES = ("ndarray", "Tensor", "Array")
+WRITABLE_TENSOR_CLASSES = ("ndarray", "Tensor")
+# These are met in files that import no library, and on objects whose class is unknown.
+TRAINING_CALLS = frozenset({"backward"})
+LAYER_ADDERS = frozenset({"add_module"})
+MEMBER_ADDERS = LAYER_ADDERS | {"register_buffer"}  # They take the name of an attribute to make.
 BEST_KNOWN = ("numpy", "pandas", "scipy", "sklearn", "torch", "tensorflow", "keras", "jax", "flax")
 # What people import as what, which auto-import offers first.
 IMPORTED_SUBMODULES = (("nn", "torch"), ("optim", "torch"), ("layers", "keras"))

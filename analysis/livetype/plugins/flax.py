@@ -33,6 +33,7 @@ class _Scope:
 class Flax(Plugin):
     computes = True
     networks = ("flax:Module",)
+    convolutions = ("Conv",)
     plain_attributes = networks
     tensor_library = "jax"
     set_up_methods = ("setup",)

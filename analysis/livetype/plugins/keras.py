@@ -18,6 +18,7 @@ from livetype.values.kinds import UNKNOWN, Bound, Class, Function, Instance, Val
 class Keras(Plugin):
     computes = True
     networks = ("keras:Layer", "keras:Operation")
+    convolutions = ("Conv",)
     tensor_library = "tensorflow"
     call_method = "call"
     set_up_methods = ("build",)

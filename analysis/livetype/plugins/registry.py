@@ -48,6 +48,10 @@ def _load(name: str) -> Plugin:
 class Registry:
     aliases: Mapping[str, str] = conventions.SHOWN_ALIASES
     documented_classes: Mapping[str, str] = conventions.DOCUMENTED_CLASSES
+    tensor_classes: Sequence[str] = conventions.TENSOR_CLASSES
+    writable_tensor_classes: Sequence[str] = conventions.WRITABLE_TENSOR_CLASSES
+    training_calls: frozenset[str] = conventions.TRAINING_CALLS
+    layer_adders: frozenset[str] = conventions.LAYER_ADDERS
 
     def __init__(self) -> None:
         self._plugins: dict[str, Plugin] = {}

@@ -20,6 +20,7 @@ from livetype.values.kinds import UNKNOWN, Function, Instance, Value, int_of, te
 class TensorFlow(Plugin):
     computes = True
     networks = ("tensorflow:Module",)
+    convolutions = ("Conv",)
     tensor_library = "tensorflow"
     transforms = ("custom_gradient",)
     dtype_switches = (

@@ -28,6 +28,7 @@ class Torch(Plugin):
     declares_everything = True
     everyday_classes = ("torch:Tensor", "torch.nn:Module", "torch.optim:Optimizer")
     networks = ("torch:Module",)
+    convolutions = ("Conv",)
     tensor_library = "torch"
     index_dtype = "int64"
     call_method = "forward"

@@ -44,9 +44,8 @@ def at_layer(
     name = layer.cls.name if place is None else called[place][0]
     earlier = called[0 if place is None else place + 1 :]
     origin = next((pair for pair in earlier if _is_made_with(cx, pair[1], clash.given)), None)
-    unit = ("feature" if clash.axis == -1 and "Conv" not in layer.cls.name else "channel") + "s" * (
-        clash.wanted != 1
-    )
+    is_feature = clash.axis == -1 and not hooks.is_convolution(cx, layer.cls)
+    unit = ("feature" if is_feature else "channel") + "s" * (clash.wanted != 1)
     message = f"{name} takes {clash.wanted} {unit}, and gets {clash.given}"
     named = [(name, layer), *filter(None, [origin])]
     related = tuple((made, f"{title} is made here") for title, each in named if (made := _making(cx, each)))

@@ -29,7 +29,6 @@ from livetype.values.kinds import (
 )
 from livetype.values.recipes import Recipe
 
-TENSOR_CLASSES = ("ndarray", "Tensor", "Array")
 _MIXED = "mixes precisions"  # Of a module: where that began. Of that frame: it has not returned.
 _MARK = "~"  # Ends the flavour of a stand-in whose dtype is open.
 _SERIAL = -1  # Marks any other recipe.
@@ -105,10 +104,10 @@ def judged(
     """The result of an operation. With `inherits`, something whose dtype is open went into it."""
     operands = [heap.current(cx, each) for each in operands]
     if _is_a_dtype(fact):
-        return _marked(fact) if inherits else fact
+        return _marked(cx, fact) if inherits else fact
     if fact.literal is not None:
         is_about_a_dtype = any(is_open(each) and _is_a_dtype(fact_of(each)) for each in operands)
-        return replace(_marked(fact), literal=None) if is_about_a_dtype else fact
+        return replace(_marked(cx, fact), literal=None) if is_about_a_dtype else fact
     if fact.items is not None or fact.entries is not None:
         items = fact.items and tuple(
             judged(cx, each, title, operands, inherits=inherits) for each in fact.items
@@ -117,7 +116,7 @@ def judged(
             (key, judged(cx, each, title, operands, inherits=inherits)) for key, each in fact.entries
         )
         is_same = (items, entries) == (fact.items, fact.entries)
-        return fact if is_same else replace(_marked(fact), items=items, entries=entries)
+        return fact if is_same else replace(_marked(cx, fact), items=items, entries=entries)
     tensor = fact.tensor
     if tensor is None or tensor.dtype is None:
         return fact
@@ -129,7 +128,7 @@ def judged(
     is_in_doubt = inherits or process_state.is_named(cx, switches) or (is_float and title and is_mixing(cx))
     if not is_in_doubt or tensor.dtype in _stated(title, operands):
         return fact
-    return replace(_marked(fact), tensor=replace(tensor, dtype=None))
+    return replace(_marked(cx, fact), tensor=replace(tensor, dtype=None))
 
 
 def _is_a_dtype(fact: Fact | None) -> bool:
@@ -151,10 +150,11 @@ def _stated(title: str, operands: Sequence[Value]) -> set[str]:
     return texts | {_SHORT_NAMES.get(each, each) for each in names}
 
 
-def _marked(fact: Fact) -> Fact:
+def _marked(cx: Interpreter, fact: Fact) -> Fact:
     """A plain tensor gives up its data, since a write to a view of it could not be traced back."""
     recipe, tensor = fact.recipe, fact.tensor
-    if tensor and tensor.dims is not None and recipe.op != "tensor" and fact.cls.qualname in TENSOR_CLASSES:
+    is_plain = fact.cls.qualname in cx.plugins.tensor_classes
+    if tensor and tensor.dims is not None and recipe.op != "tensor" and is_plain:
         recipe = recipes.tensor(tensor.library, tensor.dtype, tensor.dims)
     if recipe.op != "tensor":
         return replace(fact, recipe=recipes.distinct(recipe, _SERIAL))

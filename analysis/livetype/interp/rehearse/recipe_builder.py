@@ -42,7 +42,6 @@ MAX_NESTING = 8
 MAX_RECIPE_DEPTH = 200  # A longer history would take a new worker too long to replay.
 MAX_CALLBACKS_PER_NAME = 64
 _SHELL_DUNDERS = frozenset({"__call__", "__getitem__", "__len__", "__iter__", "__getitems__"})
-TENSOR_CLASSES = precision.TENSOR_CLASSES
 _PREFIXES = {"star": "*", "double-star": "**"}
 
 
@@ -50,10 +49,12 @@ def callback_key(cx: Interpreter, name: str) -> tuple[object, object]:
     return cx.home, ("callback", name)
 
 
-def _is_shapeless(value: Value) -> bool:
+def _is_shapeless(cx: Interpreter, value: Value) -> bool:
     if (tensor := tensor_of(value)) is not None:
         return tensor.dims is None
-    return isinstance(value, Instance) and value.detail is None and value.cls.name in TENSOR_CLASSES
+    return (
+        isinstance(value, Instance) and value.detail is None and value.cls.name in cx.plugins.tensor_classes
+    )
 
 
 def _may_fix_a_size(value: Value) -> bool:
@@ -85,8 +86,8 @@ class RecipeBuilder:
         recipe = self._to_recipe(heap.current(self.cx, value)) if self._depth <= MAX_NESTING else None
         self._depth -= 1
         self.fixes_a_size |= _may_fix_a_size(heap.current(self.cx, value))
-        self.has_shapeless |= _is_shapeless(value)
-        if recipe is None or _is_shapeless(value):
+        self.has_shapeless |= _is_shapeless(self.cx, value)
+        if recipe is None or _is_shapeless(self.cx, value):
             self.open_count += 1
         elif recipe.has_unknown and fact_of(heap.current(self.cx, value)):
             self.inherited_count += 1

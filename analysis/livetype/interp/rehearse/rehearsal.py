@@ -171,7 +171,7 @@ def _fall_back(cx: Interpreter, operation: Operation) -> Value | None:
     if not isinstance(value, Instance) or value.address is not None or not is_live_iterable(cx, value):
         return value
     is_tensor = (
-        value.cls.name in recipe_builder.TENSOR_CLASSES
+        value.cls.name in cx.plugins.tensor_classes
         or tensor_of(value)
         or cx.plugins.named(value.cls.package).has_plain_values
     )
@@ -190,7 +190,7 @@ def _static_answer(cx: Interpreter, operation: Operation) -> Value | None:
         or value not in operation.operands
     ):
         return value
-    plain = (each for each in classes.layout(cx, value.cls).mro if each.name in recipe_builder.TENSOR_CLASSES)
+    plain = (each for each in classes.layout(cx, value.cls).mro if each.name in cx.plugins.tensor_classes)
     return Instance(next(plain, value.cls))
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from livetype.engine.traces import Trace
 from livetype.flow.tables import Place
-from livetype.interp.rehearse import recipe_builder, sizes
+from livetype.interp.rehearse import sizes
 from livetype.interp.stepping import Call
+from livetype.plugins import conventions
 from livetype.program.evaluation import Context, Evaluated
 from livetype.program.program import Program
 from livetype.syntax.paths import FunctionNode, functions_named
@@ -25,7 +26,6 @@ from livetype.values.kinds import (
 
 # Each takes a few runs of a whole model. A layer is seldom further from one that fixes its rank.
 MAX_MODELS = 8
-_ENTRIES = ("forward", "call", "__call__")
 
 
 def lacks_shapes(contexts: Iterable[Context]) -> bool:
@@ -49,7 +49,7 @@ def _arguments(call: Trace) -> list[Value]:
 
 def _may_be_shapeless(value: Value) -> bool:
     return isinstance(value, Unknown) or (
-        isinstance(value, Instance) and value.cls.name in recipe_builder.TENSOR_CLASSES
+        isinstance(value, Instance) and value.cls.name in conventions.TENSOR_CLASSES
     )
 
 
@@ -82,7 +82,7 @@ def _models(program: Program, node: FunctionNode, callers: Iterable[Place]) -> I
     """The method that a call comes down to, in each class whose code may lead to the function."""
     for path, owner in dict.fromkeys((Path(path), name.rpartition(".")[0]) for path, name in callers):
         source = program.project.source(path) if owner else None
-        for name in _ENTRIES if source else ():
+        for name in conventions.CALL_METHODS if source else ():
             found = functions_named(source.tree.body, f"{owner}.{name}") if source else ()
             yield from (each for each in found if each is not node)
 

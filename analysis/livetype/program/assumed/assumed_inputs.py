@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeAlias
 
 import gast
@@ -17,7 +18,7 @@ from livetype.engine.traces import Trace, descendants
 from livetype.interp import budgets, hooks, stepping
 from livetype.interp.findings import Finding, Unpacked
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import equations, observation, recipe_builder, sizes
+from livetype.interp.rehearse import equations, observation, sizes
 from livetype.interp.rehearse.equations import Assumption, Equations
 from livetype.program.assumed import assumed_models
 from livetype.program.stated import declared_contexts
@@ -60,6 +61,7 @@ class Trial:
     misfit: Finding | None
     returns: bool  # Some path ends with no misfit.
     is_clean: bool  # No path meets one.
+    is_convolution: Callable[[ClassInfo], bool]
 
     @property
     def fits(self) -> bool:
@@ -99,7 +101,8 @@ class Trial:
         is_strided = any(
             each.symbols == batch.symbols and each != batch * each.terms.get((_BATCH,), 0) for each in firsts
         )
-        kernels = {_kernel_rank(value) for _, value in self.noted()} - {None}
+        objects = (value for _, value in self.noted() if isinstance(value, Instance))
+        kernels = {_kernel_rank(each) for each in objects if self.is_convolution(each.cls)} - {None}
         is_convolved = any(kernels == {len(each.dims or ()) - 1} for each in list(self.inputs.values())[:1])
         return self.learnt(batch) == batch and not is_strided and not is_convolved
 
@@ -134,7 +137,7 @@ def _library(cx: Interpreter, cls: ClassInfo) -> str:
 
 def _may_be_a_tensor(cx: Interpreter, function: Function, formal: Formal) -> bool:
     expected = declared.parameter_type(cx, function, formal)
-    is_declared = isinstance(expected, Instance) and expected.cls.name in recipe_builder.TENSOR_CLASSES
+    is_declared = isinstance(expected, Instance) and expected.cls.name in cx.plugins.tensor_classes
     return formal.default is None and (is_declared or isinstance(expected, Unknown | TypeVar))
 
 
@@ -287,6 +290,7 @@ class _InputSearch:
             misfit,
             trace.result is not NEVER and not has_failed,
             is_clean,
+            is_convolution=partial(hooks.is_convolution, self._cx),
         )
 
     def _enter(self, inputs: Inputs, *, is_trial: bool) -> Value:
@@ -318,7 +322,7 @@ class _InputSearch:
 
 def _kernel_rank(value: Value) -> int | None:
     fact = fact_of(value)
-    parts = fact.recipe.inputs() if fact and fact.kind == "instance" and "Conv" in fact.cls.qualname else ()
+    parts = fact.recipe.inputs() if fact and fact.kind == "instance" else ()
     return next((len(each.parts) for each in parts if each.op == "tuple"), None)
 
 
