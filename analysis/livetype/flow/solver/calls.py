@@ -83,6 +83,8 @@ def reach(net: Network, call: CallSite, callee: Atom) -> None:
 
 
 def call_method(net: Network, call: CallSite, name: str, owner: Atom) -> None:
+    if isinstance(owner, Object | ClassObject) and owner.cls.library_bases and not owner.cls.holder(name):
+        note_use(call.caller, owner.cls)
     is_optional = name == "__iadd__" and not (type(owner) is Object and owner.cls.holder(name))
     if not containers.call_method(net, call, name, owner) and not is_optional:
         if name in ("__enter__", "__aenter__") and type(owner) is Box and owner.kind[0] == "contextlib":
@@ -100,6 +102,7 @@ def link(net: Network, call: CallSite, function: Routine, skipped: int) -> None:
         if not unit.decorators:  # It is not the function that is called.
             return
     call.is_followed = True
+    call.fits |= fits
     if call.caller is not None and not call.caller.callees.get(function):
         call.caller.callees[function] = 0 if net.graph.is_guessing else call.line
     if call.star and call.double_star and len(call.reached) > MAX_FORWARDED:
@@ -179,11 +182,12 @@ def _construct(net: Network, call: CallSite, made: ClassObject) -> None:
     if not cls.holder("__init__") and not cls.holder("__new__"):
         _fill_record(net, making, cls)
     call.misfits |= making.misfits
+    call.fits |= not making.misfits
     call.is_followed |= making.is_followed
 
 
 def note_use(function: Routine | None, cls: OwnClass) -> None:
-    """The language or a library may call any method of an object that the function makes."""
+    """The language or a library may call any method of a class that the function uses."""
     if function is not None:
         for method in (each for ancestor in cls.mro for each in ancestor.methods):
             if cls.library_bases or cls.is_open or method.unit.name.endswith("__"):
@@ -195,7 +199,9 @@ def _fill_record(net: Network, call: CallSite, cls: OwnClass) -> None:
     count = len(call.given) - len(call.keywords)
     if cls.contents is not None and not names:
         return containers.add_all(net, call, cls.contents)
-    call.misfits = bool(names or call.given)  # Only a run can tell which fields have defaults.
+    call.misfits = bool(
+        names or (call.given and not cls.library_bases)
+    )  # Only a run can tell which fields have defaults.
     for name, node in (
         zip([*names[:count], *call.keywords], call.given, strict=False) if count <= len(names) else ()
     ):

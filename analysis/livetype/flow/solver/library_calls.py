@@ -22,6 +22,7 @@ def call(net: Network, site: CallSite, callee: Term, holes: list[AtomSet]) -> No
     if callee[0] in (terms.CLASS, terms.FUNCTION) and _wraps(net, site, f"{callee[1]}:{callee[2]}"):
         return None
     fits, result = net.libraries.signature(callee, len(site.given), site.keywords)
+    site.fits |= fits
     site.misfits |= not (fits or site.star or site.double_star)
     if result is None:
         _Question(net, site, callee, holes).start()

@@ -39,7 +39,8 @@ class CallSite:
     receiver: AtomSet | None = None
     reached: list[object] = field(default_factory=list)
     is_followed: bool = False  # Some function of the user's takes the arguments.
-    misfits: bool = False
+    fits: bool = False  # Some callee takes the arguments,
+    misfits: bool = False  # and some callee does not.
     boxes: dict[object, Box] | None = None  # Those that it has made.
 
 

@@ -19,7 +19,11 @@ from livetype.flow.solver.atoms import (
 from livetype.flow.solver.sets import Atom, AtomSet
 from livetype.flow.solver.solving import Solver
 
-_OPERATIONS = {forms.ITEM: "__getitem__", forms.SLICE: "__getitem__", forms.PUT: "__setitem__"}
+_OPERATIONS = {
+    **dict.fromkeys((forms.ITEM, forms.SLICE), "__getitem__"),
+    **dict.fromkeys((forms.ELEMENT, forms.UNPACK), "__iter__"),
+    forms.PUT: "__setitem__",
+}
 
 
 class Screen:
@@ -35,48 +39,40 @@ class Screen:
     def suspects(self, function: Routine) -> bool:
         nodes, is_suspect = function.file.nodes, False
         for constraint in function.unit.constraints:
-            kind = constraint[0]
+            kind, name = constraint[0], _OPERATIONS.get(constraint[0], "")
             if kind == forms.CALL:
-                name, atoms = constraint[3], nodes[constraint[2]].atoms
-                is_suspect |= self._net.sites[id(constraint)].misfits
-                is_suspect |= name != "__iadd__" and self._fails(function, atoms, name or "__call__")
+                site = self._net.sites[id(constraint)]
+                is_suspect |= site.misfits and not site.fits
+                name = "" if constraint[3] == "__iadd__" else constraint[3] or "__call__"
             elif kind == forms.ATTRIBUTE:
-                is_suspect |= self._fails(function, nodes[constraint[2]].atoms, constraint[3])
-            elif kind in _OPERATIONS:
-                is_suspect |= self._fails(function, nodes[constraint[2]].atoms, _OPERATIONS[kind])
-            elif kind == forms.ELEMENT:
-                is_suspect |= self._fails(function, nodes[constraint[2]].atoms, "__iter__")
+                name = constraint[3]
             elif kind == forms.UNPACK:
-                atoms = nodes[constraint[2]].atoms
-                is_suspect |= self._fails(function, atoms, "__iter__") or any(
-                    getattr(each, "length", None) not in (None, len(constraint[3])) for each in atoms
-                )
+                lengths = [getattr(each, "length", None) for each in nodes[constraint[2]].atoms]
+                is_suspect |= any(each not in (None, len(constraint[3])) for each in lengths)
             elif kind == forms.IMPORT:
                 is_suspect |= not nodes[constraint[1]].atoms or self._is_third_party(
                     nodes[constraint[1]].atoms
                 )
             elif kind == forms.AWAIT:
                 is_suspect |= not all(type(each) is Box for each in nodes[constraint[2]].atoms)
+            if name:
+                is_suspect |= self._fails(function, constraint[2], name)
         return is_suspect
 
     def has_strange_names(self, function: Routine) -> bool:
         """Whether it reads, from a value that the solver does not know, a name that nothing else has."""
         return not self._unknown.get(function, set()) <= self._seen
 
-    def _fails(self, function: Routine, atoms: Sequence[Atom], name: str) -> bool:
-        if not atoms:
-            if not name.startswith("__"):
-                self._unknown.setdefault(function, set()).add(name)
-            return False
-        known = [each for each in atoms if each is not self._net.graph.none]
+    def _fails(self, function: Routine, operand: forms.Register, name: str) -> bool:
+        node = function.file.nodes[operand]
+        known = [each for each in node.atoms if each is not self._net.graph.none]
+        if not known and not name.startswith("__"):
+            self._unknown.setdefault(function, set()).add(name)
         if not known or self._is_third_party(known):
-            return True
-        # With several classes, a run finds a mistake only where it knows which one it has.
-        return (
-            not all(self._has(each, name) for each in known)
-            if len(known) < 3
-            else not any(self._has(each, name) for each in known)
-        )
+            return bool(node.atoms)
+        # A run that comes from a caller knows which of several classes a parameter has.
+        is_told_apart = operand in function.unit.parameters and not node.is_mixed
+        return not (all if is_told_apart else any)(self._has(each, name) for each in known)
 
     def _has(self, atom: Atom, name: str) -> bool:
         key = atom, name
@@ -91,11 +87,14 @@ class Screen:
             cls = atom.cls
             if type(atom) is ClassObject and name in ("__call__", "__getitem__"):
                 return name == "__call__"
-            if any(name in each.namespace or name in each.form.fields for each in cls.mro):
+            related = cls.ancestors if isinstance(atom, Super) else atom.related
+            if any(name in each.namespace or name in each.form.fields for each in related):
+                return True
+            if name == "__iter__" and cls.holder("__getitem__"):
                 return True
             bases = (*cls.library_bases, terms.built_in("type" if type(atom) is ClassObject else "object"))
             is_inherited = any(net.libraries.member(each, name) is not None for each in bases)
-            return is_inherited or any(each in cls.ancestors for each in net.fields.get(name, ()))
+            return is_inherited or any(each in related for each in net.fields.get(name, ()))
         if isinstance(atom, LibraryValue | Box):
             kind = atom.term[0]
             is_called = name == "__call__" and kind in (terms.CLASS, terms.FUNCTION)

@@ -179,6 +179,12 @@ class Solver(Network):
                     function.inlets[at] = None if narrowing.is_barrier(self, annotation) else parameter
             if function.owner:
                 function.owner.methods.append(function)
+        for cls in file.classes:
+            # A network calls the layers that it has made, often through a library's container.
+            called = {self.libraries.traits(*each[1:3])[2] for each in cls.library_bases}
+            makers = [each for each in cls.methods if each.unit.name.endswith(".__init__")]
+            for method in (each for each in cls.methods if each.unit.name.rpartition(".")[2] in called):
+                method.callees.update(dict.fromkeys(makers, 0))
 
     def _constrain(self, file: File, function: Routine, *, late: bool) -> None:
         nodes = file.nodes
