@@ -47,7 +47,7 @@ class Declarations(Protocol):
         """Those whose name is that, in any case and with any underscores."""
 
     def passes_arguments(self, package: str, /) -> bool:
-        """Whether it is a framework, which calls the user's functions."""
+        """Whether it is a framework, which calls the user's functions. A test runner does not count."""
 
     def parameters(self, path: str, function: str, /) -> dict[str, Type]:
         """What a framework or a library's base class passes. The answer is not kept."""

@@ -70,7 +70,7 @@ class Worklist:
 
 
 class AtomSet:
-    __slots__ = ("atoms", "depth", "graph", "has_gap", "is_guess", "is_mixed", "sent", "sinks")
+    __slots__ = ("atoms", "depth", "families", "graph", "has_gap", "is_guess", "is_mixed", "sent", "sinks")
 
     def __init__(self, graph: Worklist) -> None:
         self.graph = graph
@@ -80,6 +80,7 @@ class AtomSet:
         self.is_guess = False
         self.is_mixed = False  # It has refused a class.
         self.has_gap = False  # A value of unknown class may be in it too.
+        self.families: set[object] | None = None  # Once it can take no more.
         self.depth = 0  # How many shared boxes it lies in.
 
     @property
@@ -100,10 +101,12 @@ class AtomSet:
                 return
             self.is_guess = True
         if len(atoms) >= SMALL_SET and atom is not graph.none:
-            families = {each.family for each in atoms if each is not graph.none}
-            if atom.family not in families and len(families) >= MAX_FAMILIES:
-                self.is_mixed = True
-                return
+            families = self.families or {each.family for each in atoms if each is not graph.none}
+            if len(families) >= MAX_FAMILIES:
+                self.families = families
+                if atom.family not in families:
+                    self.is_mixed = True
+                    return
             wider = atom.widened(self)
             if wider is None or (wider is not atom and wider in atoms):
                 return

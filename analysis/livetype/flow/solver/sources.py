@@ -54,7 +54,9 @@ def from_frameworks(net: Solver) -> Iterator[None]:
     for file in net.files.values():
         is_framed = any(map(net.libraries.passes_arguments, file.packages))
         for function in () if is_test(file.path) else file.functions:
-            is_called_back = is_framed or (function.owner and function.owner.library_bases)
+            name = function.unit.name.rpartition(".")[2]
+            bases = function.owner.library_bases if function.owner and not name.endswith("__") else ()
+            is_called_back = is_framed or any(net.libraries.member(each, name) is not None for each in bases)
             inlets = {
                 each[0]: inlet for each, inlet in zip(function.unit.signature, function.inlets, strict=True)
             }
@@ -63,8 +65,8 @@ def from_frameworks(net: Solver) -> Iterator[None]:
                 and not function.arguments
                 and any(each and each.says_nothing for each in inlets.values())
             ):
-                for name, found in net.libraries.parameters(file.path, function.unit.name).items():
-                    if inlet := inlets.get(name):
+                for parameter, found in net.libraries.parameters(file.path, function.unit.name).items():
+                    if inlet := inlets.get(parameter):
                         net.fill(inlet, found, (), {})
                 yield
 

@@ -19,7 +19,7 @@ def parameter(cx: Interpreter, function: Function, name: str) -> Value | None:
         return guesses.parameter(cx, function, name)
     return (
         _from_comment(cx, function, name)
-        or _from_base(cx, function, name)
+        or from_base(cx, function, name)
         or guesses.parameter(cx, function, name)
         or _from_protocol(cx, function, name)
     )
@@ -45,7 +45,7 @@ def _from_comment(cx: Interpreter, function: Function, name: str) -> Value | Non
     return _known(next((value for formal, value in pairs if formal.name == name), None))
 
 
-def _from_base(cx: Interpreter, function: Function, name: str) -> Value | None:
+def from_base(cx: Interpreter, function: Function, name: str) -> Value | None:
     """The annotation in the method that this one overrides."""
     owner = cx.class_of_frame(function.frame)
     member = classes.lookup(cx, owner, function.name, after=owner) if owner else None

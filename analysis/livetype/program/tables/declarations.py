@@ -11,7 +11,7 @@ from livetype.flow import terms
 from livetype.flow.guessing import plain_name
 from livetype.flow.libraries import Callbacks, Described, Traits
 from livetype.flow.terms import Term, Type
-from livetype.interp import construction, heap, hooks, instance_attributes, iteration, operators
+from livetype.interp import construction, heap, hooks, iteration, operators
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.world import World
 from livetype.plugins import conventions
@@ -216,7 +216,8 @@ class LibraryDeclarations:
         return tuple(self.described(module, each) for each in spelt if plain_name(each) == name)
 
     def passes_arguments(self, package: str, /) -> bool:
-        return type(self._world.plugins.named(package)).parameter is not hooks.Plugin.parameter
+        plugin = self._world.plugins.named(package)
+        return type(plugin).parameter is not hooks.Plugin.parameter and not plugin.providers
 
     def parameters(self, path: str, function: str, /) -> dict[str, Type]:
         return self._frameworks.parameters(path, function)
@@ -246,11 +247,7 @@ def _takes_callback(cx: Interpreter, function: Function) -> bool:
 def _described(cx: Interpreter, cls: ClassInfo) -> Described:
     def compute() -> Described:
         mro = classes.layout(cx, cls).mro
-        names = (
-            name
-            for each in mro
-            for name in (*cx.own_kinds(each), *instance_attributes.assigned_names(cx, each))
-        )
+        names = (name for each in mro for name in cx.own_kinds(each))
         return tuple((terms.OBJECT, *place_of(each), ()) for each in lineage(cls)), frozenset(names)
 
     cyclic: Described = (), frozenset()

@@ -8,16 +8,17 @@ from livetype.engine.deadlines import Deadline
 from livetype.flow import terms
 from livetype.flow.tables import FlowTables
 from livetype.flow.terms import Type
-from livetype.interp import heap
+from livetype.interp import heap, hooks
 from livetype.interp.world import World
 from livetype.live.oracle import NoOracle
 from livetype.program.evaluation import frame_of
 from livetype.program.program import Program
+from livetype.program.stated.stated_parameters import from_base
 from livetype.program.states import State
 from livetype.program.tables.spelling import type_of
 from livetype.syntax.paths import NamedFunction, ancestors, functions_named
 from livetype.types import arguments
-from livetype.values.kinds import Function
+from livetype.values.kinds import UNKNOWN, Function
 
 
 class Frameworks(Program):
@@ -47,7 +48,10 @@ class Frameworks(Program):
         frame = frame_of(cx, ancestors(node)[1:])
         if frame is None:
             return {}
-        plain = (each for each in arguments.formals(node) if each.kind not in ("star", "double-star"))
-        values = {each.name: cx.declared_parameter(Function(node, frame), each) for each in plain}
+        function = Function(node, frame)
+        values = {
+            each.name: hooks.parameter(cx, function, each) or from_base(cx, function, each.name) or UNKNOWN
+            for each in arguments.formals(node)
+        }
         found = {name: type_of(heap.detach(cx, value)) for name, value in values.items()}
         return {name: each for name, each in found.items() if not terms.says_nothing(each)}
