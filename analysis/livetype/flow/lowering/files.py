@@ -9,6 +9,7 @@ from typing import Any
 
 from gast.ast3 import GAstToAst3
 
+from livetype.engine import faults
 from livetype.flow import forms
 from livetype.flow.forms import NOWHERE, ClassForm, Decorator, FileForm, Register, Unit
 from livetype.flow.lowering.expressions import last_name
@@ -31,7 +32,8 @@ _TAKE_THE_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
 def lower(tree: Tree) -> FileForm:
     try:
         return _File().lowered(_statements(tree))
-    except RecursionError:
+    except Exception as error:
+        faults.contain(error, "a file's constraints")
         return _File().lowered([])
 
 

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from livetype.engine import faults
 from livetype.flow import forms, terms
 from livetype.flow.guessing import Catalogue
 from livetype.flow.solver import calls, gaps, sources
@@ -34,7 +35,24 @@ LEAST_SHARE = 0.1  # Of the calls, for a class to count as a usual argument.
 def solved(
     net: Solver, paths: Iterable[Path], digest_of: Callable[[str], str]
 ) -> Generator[None, None, FlowTables]:
-    """It yields wherever it can pause."""
+    """It yields wherever it can pause. After a bug of ours the tables are empty, and each body stands alone."""
+    listed = list(paths)
+    try:
+        tables = yield from _solved(net, listed, digest_of)
+    except Exception as error:
+        faults.contain(error, "the project's flow graph")
+        net.are_bases_known = False
+        files = filter(None, map(net.load, listed))
+        tables = FlowTables(
+            {each.path: _outline(each, digest_of(each.path))._replace(classes={}) for each in files}, {}
+        )
+    yield from net.graph.release()
+    return tables
+
+
+def _solved(
+    net: Solver, paths: Iterable[Path], digest_of: Callable[[str], str]
+) -> Generator[None, None, FlowTables]:
     tables = FlowTables({}, {})
     yield from net.start(paths)
     for path, file in net.files.items():
@@ -50,7 +68,6 @@ def solved(
     yield from gaps.mark(net)
     yield from guesses.make()
     yield from _Copier(net, tables).copy()
-    yield from net.graph.release()
     return tables
 
 

@@ -13,9 +13,9 @@ _DERIVED = (forms.ATTRIBUTE, forms.CALL, forms.ITEM, forms.SLICE, forms.ELEMENT,
 
 
 def mark(net: Network) -> Iterator[None]:
-    """A gap starts at each expression of which nothing is known, and follows the values."""
+    """A gap starts where nothing is known or a class was refused, and follows the values."""
     derived: defaultdict[AtomSet, list[AtomSet]] = defaultdict(list)
-    stack: list[AtomSet] = []
+    stack = [each for each in net.graph.nodes if each.is_mixed]
     for file in net.files.values():
         nodes = file.nodes
         for kind, target, *operands in (each for unit in file.form.units for each in unit.constraints):

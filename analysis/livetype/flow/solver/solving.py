@@ -36,7 +36,7 @@ class Solver(Network):
         super().__init__(libraries)
         self._project, self._form_of = project, form_of
         self._unstarted: list[File] = []
-        self.modules = Imports(self, project, self._load)
+        self.modules = Imports(self, project, self.load)
         self.sites: dict[int, CallSite] = {}  # By the identity of their constraint.
         self._nowhere = self.node()
 
@@ -53,7 +53,7 @@ class Solver(Network):
     def start(self, paths: Iterable[Path]) -> Iterator[None]:
         """Resolve the imports, the bases and the annotations."""
         for path in paths:
-            self._load(path)
+            self.load(path)
             yield
         while self._unstarted:
             self._start(self._unstarted.pop())
@@ -81,7 +81,7 @@ class Solver(Network):
                 job()
                 yield
 
-    def _load(self, path: Path) -> File | None:
+    def load(self, path: Path) -> File | None:
         source = self._project.source(path)
         key = str(source.path) if source else ""
         if source is None or key in self.files or self.are_bases_known:
