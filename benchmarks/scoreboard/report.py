@@ -70,7 +70,9 @@ def projects(arguments: argparse.Namespace) -> None:
     for name in PROJECT_SETS:
         paths = sorted((HOME / "truth").glob(f"{name}-*.json"))
         for is_alone in (False, True)[: bool(paths) + (name == "model")]:
-            options = argparse.Namespace(truth=paths, no_driver=is_alone, quick=False, verbose=False)
+            options = argparse.Namespace(
+                truth=paths, no_driver=is_alone, quick=False, verbose=False, next_day=False
+            )
             servers = arguments.servers or FAST_SERVERS
             rows = ((each, numbers(score_projects.score(each, options))) for each in servers)
             table(f"Real projects: {name}{', with no caller' * is_alone}", "Server", rows)
@@ -80,11 +82,20 @@ def untyped(arguments: argparse.Namespace) -> None:
     record = [LIBS / "bin/python", "-B", HERE / "record_projects.py", HERE / "untyped.toml"]
     subprocess.run(record, stdout=sys.stderr, check=True)
     paths = sorted((HOME / "truth").glob("untyped-*.json"))
-    options = argparse.Namespace(truth=paths, no_driver=False, quick=True, verbose=False)
+    options = argparse.Namespace(truth=paths, no_driver=False, quick=True, verbose=False, next_day=False)
     rows = (
         (each, numbers(score_projects.score(each, options))) for each in arguments.servers or FAST_SERVERS
     )
     table("Untyped libraries", "Server", rows)
+
+
+def large(arguments: argparse.Namespace) -> None:
+    paths = sorted((HOME / "truth").glob("large-*.json"))
+    options = argparse.Namespace(truth=paths, no_driver=False, quick=True, verbose=False, next_day=True)
+    rows = (
+        (each, numbers(score_projects.score(each, options))) for each in arguments.servers or FAST_SERVERS
+    )
+    table("Large libraries, on a second start", "Server", rows)
 
 
 def check(arguments: argparse.Namespace) -> None:
@@ -140,6 +151,7 @@ def flatten(arguments: argparse.Namespace) -> None:
 PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
     "projects": projects,
     "untyped": untyped,
+    "large": large,
     "check": check,
     "accuracy": accuracy,
     "latency": speed,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import re
 import shutil
@@ -24,6 +25,7 @@ SHARES = (
     "objects",
     "at once",
     "hover",
+    "prompt hover",
     "guesses",
     "shapes",
     "columns",
@@ -33,6 +35,8 @@ SHARES = (
 )
 COUNTS = ("wrong classes", "wrong shapes", "false errors")
 TYPOS = 8
+PROMPT_MS = 100
+MOST_SECONDS_TO_REST = 600
 Trial = tuple[str, bool, str]  # The column, whether it passed, and what was said.
 
 
@@ -79,6 +83,7 @@ class Project:
         real = {name.lstrip("_") for name in site["classes"]}
         said = f"{self.place(site)} -> {text[:110]!r}, really"
         yield "hover", bool(named & real), f"{said} {site['classes']}"
+        yield "prompt hover", bool(named & real) and self.times["hover"][-1] < PROMPT_MS, ""
         if "guessed" in hover:
             yield "guesses", bool(named & real), ""
         unsure = re.search(r"Unknown|Any|object", text) or "guessed" in hover or "Might be" in hover
@@ -158,6 +163,33 @@ class Project:
             yield "size mistakes", self.notices(each["file"], each["text"], each["lines"]), said
 
 
+def let_rest(client: Client) -> None:
+    """Wait until the server and its children have stopped working."""
+
+    def ticks() -> int:
+        stats = []
+        for path in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError):
+                stats.append(path.read_text().rpartition(") ")[2].split())
+        return sum(int(each[11]) + int(each[12]) for each in stats if int(each[3]) == client.process.pid)
+
+    for _ in range(MOST_SECONDS_TO_REST // 2):
+        before = ticks()
+        time.sleep(2)
+        if abs(ticks() - before) < 10:
+            return
+
+
+def first_day(server: str, root: Path, truth: dict[str, Any]) -> float:
+    """Open the project and its first file, leave the server to finish, and return the seconds that it took."""
+    began = time.perf_counter()
+    with Client(server, root) as client:
+        file = root / next(iter(truth["ran"]))
+        client.diagnostics(client.open(file, file.read_text("utf-8")))
+        let_rest(client)
+        return time.perf_counter() - began - 2
+
+
 def names_every_size(headline: str, tensors: list[Any]) -> bool:
     """The rank is right, and each size is a number, a name or a formula."""
     shown = re.search(r"# \w*\[(.*?)\]", headline)
@@ -176,6 +208,8 @@ def score(server: str, args: argparse.Namespace) -> dict[str, float]:
             shutil.copytree(truth["root"], root)
             if args.no_driver:
                 (root / "drive.py").unlink()
+            if args.next_day:
+                times["first day"].append(1000 * first_day(server, root, truth))
             with Client(server, root) as client:
                 for column, good, said in Project(client, root, truth, times).trials(
                     args.no_driver, not args.quick
@@ -198,6 +232,7 @@ def main() -> int:
     parser.add_argument("--servers", default="livetype", help="comma-separated names")
     parser.add_argument("--no-driver", action="store_true", help="hide the script that calls the models")
     parser.add_argument("--quick", action="store_true", help="make no typos or size mistakes")
+    parser.add_argument("--next-day", action="store_true", help="score a second start in each project")
     parser.add_argument("--need", default="", help="such as 'hover=90,false errors=0,dot p50=1'")
     parser.add_argument("-v", "--verbose", action="store_true", help="print every miss")
     args = parser.parse_args()

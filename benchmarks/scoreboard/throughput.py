@@ -12,9 +12,9 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from client import LIBS, PEERS, SERVERS
+from client import HOME, LIBS, PEERS, SERVERS
 
-GROUPS = (("flask", "click", "requests", "rich"), ("seaborn",))
+GROUPS = (("flask", "click", "requests", "rich"), ("large-docutils", "large-networkx", "large-seaborn"))
 
 
 def timed(command: list[str], root: Path, cache: Path) -> tuple[float, str]:
@@ -31,13 +31,15 @@ def measure(packages: Iterable[str]) -> dict[str, float]:
     for package in packages:
         with tempfile.TemporaryDirectory(prefix="work") as folder:
             root, cache = Path(folder, "project"), Path(folder, "cache")
-            source = next(LIBS.glob("lib/python*/site-packages")) / package
-            shutil.copytree(source, root / package, ignore=shutil.ignore_patterns("__pycache__"))
+            project = HOME / "projects" / package
+            installed = next(LIBS.glob("lib/python*/site-packages")) / package
+            source, target = (project, root) if project.exists() else (installed, root / package)
+            shutil.copytree(source, target, ignore=shutil.ignore_patterns("__pycache__"))
             (root / "pyproject.toml").touch()
             seconds["ty"] += min(timed([str(PEERS / "ty"), "check"], root, cache)[0] for _ in range(2))
             spent, output = timed(check, root, cache)
             seconds["first"] += spent
-            errors += output.count("::error")
+            errors += sum("::error" in line and "missing-import" not in line for line in output.splitlines())
             seconds["again"] += timed(check, root, cache)[0]
             files = sorted(root.rglob("*.py"), key=lambda path: path.stat().st_size)
             with files[len(files) // 2].open("a") as middling:
