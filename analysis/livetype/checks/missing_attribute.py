@@ -33,10 +33,10 @@ def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
     if None in listed or name in real:
         return None
     # A name that nothing provides, one key away from a real one, is wrong whatever else is in doubt.
-    is_slip = any(
-        spelling.is_slip(name, each) and not _is_another_word(owners[0], name, each) for each in real
+    is_near_miss = any(
+        spelling.is_near_miss(name, each) and not _is_another_word(owners[0], name, each) for each in real
     )
-    if not is_slip and (
+    if not is_near_miss and (
         name.startswith("_")
         or evidence.is_in_doubt
         or has_unknown(event.owner)
@@ -44,15 +44,15 @@ def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
         or conditions.may_avert(evidence.suspicion, node.value)
     ):
         return None
-    needed = Absence.LIKELY if is_slip else Absence.CERTAIN
+    needed = Absence.LIKELY if is_near_miss else Absence.CERTAIN
     if any(spelling.is_swap(name, each) for each in real):
         needed = Absence.POSSIBLE
     if any(known_members.absence(evidence, each, name, is_called=is_called) < needed for each in owners):
         return None
-    if not is_slip and conditions.test_the_class_of(node.value):
+    if not is_near_miss and conditions.test_the_class_of(node.value):
         return None
     # The index has seen the user's classes as they are on every platform.
-    if not (is_slip and all(each.cls.in_workspace for each in owners)) and (
+    if not (is_near_miss and all(each.cls.in_workspace for each in owners)) and (
         conditions.is_for_another_platform(node)
         or any(map(conditions.depend_on_the_platform, sites(evidence.suspicion)))
     ):

@@ -31,7 +31,7 @@ def check(evidence: Evidence, event: AbsentFromModule) -> Finding | None:
         return None
     meant = spelling.nearest(name, real)
     if evidence.suspicion.is_conditional and (
-        not spelling.is_slip(name, meant) or conditions.depend_on_the_platform(evidence.node)
+        not spelling.is_near_miss(name, meant) or conditions.depend_on_the_platform(evidence.node)
     ):
         return None  # Any condition may stand for a version that has the name.
     if conditions.is_for_another_platform(evidence.node):

@@ -107,11 +107,11 @@ class Diagnostics:
         """How long it is until no key will have come for so many seconds."""
         return max(0.0, self._last_key + quiet - time.monotonic())
 
-    def _schedule(self, uri: str, quiet: float, lane: Priority = Priority.SYNTAX) -> None:
-        job = partial(self._run_stage, uri, lane)
-        self._scheduler.debounce(("diagnostics", uri), self._until(quiet), lane, job)
+    def _schedule(self, uri: str, quiet: float, priority: Priority = Priority.SYNTAX) -> None:
+        job = partial(self._run_stage, uri, priority)
+        self._scheduler.debounce(("diagnostics", uri), self._until(quiet), priority, job)
 
-    def _run_stage(self, uri: str, lane: Priority) -> None:
+    def _run_stage(self, uri: str, priority: Priority) -> None:
         shown = self._shown.get(uri) if uri in self._workspace.parts else None
         if shown is None or (self._editor.pulls_diagnostics and all(each.is_over for each in shown.pulls)):
             return
@@ -121,7 +121,7 @@ class Diagnostics:
         try:
             self._workspace.catch_up()
             self._workspace.follow_data()
-            found = self._find(uri, lane)
+            found = self._find(uri, priority)
         except Exception as error:
             logger.exception("Diagnostics failed")
             while shown.pulls:
@@ -130,7 +130,7 @@ class Diagnostics:
         news = shown.news_in(found)
         if news and self._until(PAUSE_SECONDS):
             self._schedule(uri, PAUSE_SECONDS)
-        elif lane is Priority.SYNTAX:
+        elif priority is Priority.SYNTAX:
             if news or shown.is_early:
                 self._show_early(uri, shown, found, news)
             self._schedule(uri, _BREATH_SECONDS, Priority.DIAGNOSTICS)
@@ -170,18 +170,18 @@ class Diagnostics:
         while shown.pulls:
             shown.pulls.pop(0).reply(types.FullDocumentDiagnosticReport(found))
 
-    def _find(self, uri: str, lane: Priority) -> list[types.Diagnostic]:
+    def _find(self, uri: str, priority: Priority) -> list[types.Diagnostic]:
         view = self._questions.view(uri, None)
         if view is None or view.source.origin != "workspace":
             return []
         session = view.session
         state = view.source, view.settings, session.project.revision, session.oracle.arrivals, session.solves
-        if lane not in self._last or state != self._last[lane][0]:
+        if priority not in self._last or state != self._last[priority][0]:
             find: Callable[[View, Deadline], Iterable[Diagnostic]] = (
-                _early if lane is Priority.SYNTAX else _all
+                _early if priority is Priority.SYNTAX else _all
             )
-            self._last[lane] = state, list(find(view, self._questions.deadline()))
-        return [view.diagnostic(each) for each in self._last[lane][1] if view.part.holds(each.start)]
+            self._last[priority] = state, list(find(view, self._questions.deadline()))
+        return [view.diagnostic(each) for each in self._last[priority][1] if view.part.holds(each.start)]
 
 
 def _early(view: View, deadline: Deadline) -> Iterable[Diagnostic]:

@@ -39,7 +39,7 @@ class Feature:
     switch: str | None  # The setting that turns it off.
     answer: Callable[[View, Any], object]
     wait: float | None  # Seconds for which a warm worker is awaited. None waits for imports too.
-    lane: Priority = Priority.REQUESTED  # KEYSTROKE for those that come with every key.
+    priority: Priority = Priority.REQUESTED  # KEYSTROKE for those that come with every key.
     stays_drawn: bool = False  # The editor shows the answer until it is told to refresh.
     progress: str = ""  # The title to show, if it may read the whole workspace.
     uri: Callable[[Any], str] = lambda params: params.text_document.uri
@@ -62,11 +62,11 @@ class Questions:
 
     def ask(self, feature: Feature, request: Request, params: Any) -> None:
         """Called on the I/O thread."""
-        if feature.lane is Priority.KEYSTROKE:
+        if feature.priority is Priority.KEYSTROKE:
             self._latest[feature] = request
             self.run(Priority.KEYSTROKE, request, partial(self._answer_typing, feature, request, params))
         else:
-            start = self._answer_or_defer if feature.lane is Priority.POINTING else self._defer
+            start = self._answer_or_defer if feature.priority is Priority.POINTING else self._defer
             self._scheduler.submit(Priority.KEYSTROKE, partial(start, feature, request, params))
 
     def ask_of_workspace(
@@ -80,9 +80,9 @@ class Questions:
 
         self.run(Priority.REQUESTED, request, caught_up)
 
-    def run(self, lane: Priority, request: Request, answer: Callable[[], object]) -> None:
+    def run(self, priority: Priority, request: Request, answer: Callable[[], object]) -> None:
         """Reply with what `answer` gives, whatever happens. It is called again if it has to give way."""
-        self._scheduler.submit(lane, partial(self._reply, request, answer))
+        self._scheduler.submit(priority, partial(self._reply, request, answer))
 
     def deadline(self, request: Request | None = None, wait: float | None = None) -> Deadline:
         """For work that gives way to anything more urgent."""
@@ -163,25 +163,25 @@ class Questions:
     def _attempt(self, feature: Feature, view: View, params: Any, deadline: Deadline) -> object:
         view.analysis.begin(deadline)
         result = feature.answer(view, params)
-        if view.analysis.pending and feature.lane <= Priority.POINTING:
+        if view.analysis.pending and feature.priority <= Priority.POINTING:
             # The next key needs its answer at once. A hover's search may take long, and diagnostics go first.
-            lane = Priority.FOLLOW_UP if feature.lane is Priority.KEYSTROKE else Priority.SPARE
-            if lane not in self._follow_ups:
-                self._scheduler.submit(lane, partial(self._fetch_the_rest, lane))
-            self._follow_ups[lane] = feature, params
+            priority = Priority.FOLLOW_UP if feature.priority is Priority.KEYSTROKE else Priority.SPARE
+            if priority not in self._follow_ups:
+                self._scheduler.submit(priority, partial(self._fetch_the_rest, priority))
+            self._follow_ups[priority] = feature, params
         self.drawing_is_partial |= feature.stays_drawn and view.analysis.pending
         return result
 
-    def _fetch_the_rest(self, lane: Priority) -> None:
+    def _fetch_the_rest(self, priority: Priority) -> None:
         """Ask the last incomplete question again, patiently, so that the next key finds it answered."""
-        feature, params = self._follow_ups[lane]
+        feature, params = self._follow_ups[priority]
         try:
             if view := self.view(feature.uri(params), feature.switch):
                 view.analysis.begin(self.deadline())
                 feature.answer(view, params)
         except Exception:
             logger.exception("A follow-up failed")
-        del self._follow_ups[lane]
+        del self._follow_ups[priority]
 
     def _defer(self, feature: Feature, request: Request, params: Any) -> None:
         """Note, in order with the edits, which text the request's positions refer to."""
@@ -207,7 +207,7 @@ class Questions:
             deadline = self.deadline(request, None if must_settle else feature.wait)
             return self._attempt(feature, view, params, deadline)
 
-        self.run(feature.lane, request, answer)
+        self.run(feature.priority, request, answer)
 
 
 def _until(feature: Feature) -> float:

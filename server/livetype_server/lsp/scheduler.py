@@ -17,9 +17,9 @@ logger = logging.getLogger(__name__)
 
 
 class Priority(enum.IntEnum):
-    """Most urgent first. Within a lane, jobs run in the order in which they came."""
+    """Most urgent first. Within a priority, jobs run in the order in which they came."""
 
-    KEYSTROKE = 0  # Edits and the requests that a user waits for. Sharing a lane keeps them in order.
+    KEYSTROKE = 0  # Edits and the requests that a user waits for. Sharing a priority keeps them in order.
     POINTING = 1  # A hover or a jump that had to step aside for a keystroke.
     SYNTAX = 2  # The diagnostics that need no inference.
     REQUESTED = 3  # Hints, colours, symbols, references.
@@ -32,33 +32,33 @@ class Priority(enum.IntEnum):
 @dataclass(slots=True)
 class _Timer:
     due: float
-    lane: Priority
+    priority: Priority
     job: Callable[[], None]
 
 
 class Scheduler:
-    """A job that raises `Interrupted` runs again, once the more urgent lanes are empty."""
+    """A job that raises `Interrupted` runs again, once the more urgent queues are empty."""
 
     def __init__(self) -> None:
-        self._lanes: list[deque[Callable[[], None]]] = [deque() for _ in Priority]
+        self._queues: list[deque[Callable[[], None]]] = [deque() for _ in Priority]
         self._timers: dict[Hashable, _Timer] = {}
         self._changed = threading.Condition()
         self._running = Priority.KEYSTROKE
         # When a more urgent job is due. Kept ready, since the analysis asks at every step.
         self._overtaken_at = math.inf
 
-    def submit(self, lane: Priority, job: Callable[[], None]) -> None:
+    def submit(self, priority: Priority, job: Callable[[], None]) -> None:
         with self._changed:
-            self._lanes[lane].append(job)
-            if lane < self._running:
+            self._queues[priority].append(job)
+            if priority < self._running:
                 self._overtaken_at = 0.0
             self._changed.notify()
 
-    def debounce(self, key: Hashable, delay: float, lane: Priority, job: Callable[[], None]) -> None:
+    def debounce(self, key: Hashable, delay: float, priority: Priority, job: Callable[[], None]) -> None:
         """Submit `job` after `delay` seconds, unless another with this key takes its place."""
         with self._changed:
-            self._timers[key] = _Timer(time.monotonic() + delay, lane, job)
-            if lane < self._running:
+            self._timers[key] = _Timer(time.monotonic() + delay, priority, job)
+            if priority < self._running:
                 self._overtaken_at = min(self._overtaken_at, self._timers[key].due)
             self._changed.notify()
 
@@ -66,8 +66,8 @@ class Scheduler:
         """Whether a job that is more urgent than the running one is waiting."""
         return self._overtaken_at != math.inf and self._overtaken_at <= time.monotonic()
 
-    def has_waiting(self, lane: Priority) -> bool:
-        return bool(self._lanes[lane])
+    def has_waiting(self, priority: Priority) -> bool:
+        return bool(self._queues[priority])
 
     def run_forever(self) -> None:
         while True:
@@ -76,7 +76,7 @@ class Scheduler:
                 job()
             except Interrupted:
                 with self._changed:
-                    self._lanes[self._running].appendleft(job)
+                    self._queues[self._running].appendleft(job)
             except Exception:
                 logger.exception("A job failed")
 
@@ -84,18 +84,18 @@ class Scheduler:
         with self._changed:
             while True:
                 now = time.monotonic()
-                for lane, jobs in zip(Priority, self._lanes, strict=True):
-                    job = jobs.popleft() if jobs else self._pop_due(lane, now)
+                for priority, jobs in zip(Priority, self._queues, strict=True):
+                    job = jobs.popleft() if jobs else self._pop_due(priority, now)
                     if job:
-                        self._running = lane
-                        urgent = (timer.due for timer in self._timers.values() if timer.lane < lane)
+                        self._running = priority
+                        urgent = (timer.due for timer in self._timers.values() if timer.priority < priority)
                         self._overtaken_at = min(urgent, default=math.inf)
                         return job
                 # With no timer left this sleeps for good, so an idle server uses no CPU.
                 self._changed.wait(min((timer.due - now for timer in self._timers.values()), default=None))
 
-    def _pop_due(self, lane: Priority, now: float) -> Callable[[], None] | None:
+    def _pop_due(self, priority: Priority, now: float) -> Callable[[], None] | None:
         for key, timer in self._timers.items():
-            if timer.lane is lane and timer.due <= now:
+            if timer.priority is priority and timer.due <= now:
                 return self._timers.pop(key).job
         return None
