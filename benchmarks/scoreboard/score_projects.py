@@ -181,7 +181,7 @@ def let_rest(client: Client) -> None:
 
 
 def first_day(server: str, root: Path, truth: dict[str, Any]) -> float:
-    """Open the project and its first file, leave the server to finish, and return the seconds that it took."""
+    """Open the project and its first file, let the server finish, and return the seconds that it took."""
     began = time.perf_counter()
     with Client(server, root) as client:
         file = root / next(iter(truth["ran"]))

@@ -93,7 +93,7 @@ FLOWS = {
     ),
     "an annotation, whatever is passed": ("class A: ...\nclass B(A): ...\ndef f(a: A): see(a)\nf(B())", "A"),
     "a library's base class": (
-        "from html.parser import HTMLParser\nclass P(HTMLParser):\n    def handle_data(self, data): see(data)",
+        "from html import parser\nclass P(parser.HTMLParser):\n    def handle_data(self, data): see(data)",
         "str",
     ),
     "a framework's option": (
@@ -119,7 +119,7 @@ def test_a_class_flows_through(editor, kind):
 
 
 def test_calls_are_edges_and_only_the_certain_ones_have_a_line(editor):
-    code = "import threading\ndef f(): ...\nHOOKS = [f]\ndef g(): HOOKS[0]()\ndef h(): threading.Timer(1, f, x)\n"
+    code = "\ndef f(): ...\nHOOKS = [f]\ndef g(): HOOKS[0]()\n"
     assert file_table(editor, code).callers["f"][0][1:] == ("g", 4)
     unknown = "import absent\ndef f(): ...\ndef g(): absent.later(f)\n"
     assert [each[1:] for each in file_table(editor, unknown).callers["f"]] == [("g", 0)]

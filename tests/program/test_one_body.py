@@ -161,7 +161,8 @@ def test_completion_on_a_parameter_offers_the_members_of_every_class_that_hover_
 def test_a_chain_of_subclasses_costs_what_its_length_does(tmp_path, bodies):
     def cost(count):
         links = (
-            f"class C{n}(C{n - 1}):\n    def __init__(self):\n        super().__init__()\n        self.a{n} = {n}\n"
+            f"class C{n}(C{n - 1}):\n    def __init__(self):\n        super().__init__()\n"
+            f"        self.a{n} = {n}\n"
             f"    def m(self): return super().m() + self.a{n}\n"
             for n in range(1, count)
         )

@@ -195,6 +195,8 @@ def default_of(cx: Interpreter, owner: Instance, name: str) -> Value | None:
     member = classes.users_member(cx, owner.cls, name)
     if member and isinstance(member.value, Function):
         return Bound(member.value, owner)
+    if member and isinstance(member.value, Class):
+        return member.value
     if member is None or not isinstance(member.value, Instance) or _manages_an_attribute(cx, member.value):
         return None
     is_column = member.declared is None and _class_variable(cx, member.value, on_class=False)

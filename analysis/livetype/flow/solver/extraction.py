@@ -35,7 +35,7 @@ LEAST_SHARE = 0.1  # Of the calls, for a class to count as a usual argument.
 def solved(
     net: Solver, paths: Iterable[Path], digest_of: Callable[[str], str]
 ) -> Generator[None, None, FlowTables]:
-    """It yields wherever it can pause. After a bug of ours the tables are empty, and each body stands alone."""
+    """It yields wherever it can pause. After a bug of ours the tables are empty."""
     listed = list(paths)
     try:
         tables = yield from _solved(net, listed, digest_of)
