@@ -1,5 +1,6 @@
 """A check that is repeated, or shared among processes, says what a fresh one in one process does."""
 
+import json
 import os
 import random
 import signal
@@ -193,8 +194,10 @@ def written(tmp_path, forms):
     return project(tmp_path, {name: "".join(each) for name, each in forms.items()})
 
 
+@pytest.mark.parametrize("screens", [False, True])
 @pytest.mark.parametrize("seed", range(3))
-def test_kept_outcomes_equal_fresh_ones_through_random_edits(tmp_path, seed):
+def test_kept_outcomes_equal_fresh_ones_through_random_edits(tmp_path, monkeypatch, seed, screens):
+    monkeypatch.setattr(checking, "LEAST_BYTES_TO_SCREEN", 0 if screens else 10**9)
     chance = random.Random(seed)
     forms = {name: [each[0] for each in places] for name, places in PLACES.items()}
     folder = written(tmp_path, forms)
@@ -213,7 +216,32 @@ def test_kept_outcomes_equal_fresh_ones_through_random_edits(tmp_path, seed):
     assert kept_count and report_count
 
 
-def test_a_new_function_leaves_other_files_unchecked(tmp_path):
+@pytest.mark.parametrize("is_middle_checked", [True, False])
+@pytest.mark.parametrize(
+    ("name", "at", "user"),
+    [("base.py", 0, "make().size()"), ("base.py", 1, "a, b = pair()"), ("patch.py", 0, "make().extra")],
+)
+def test_an_edit_reaches_a_body_that_was_screened(tmp_path, monkeypatch, name, at, user, is_middle_checked):
+    forms = {name: [each[0] for each in places] for name, places in PLACES.items()}
+    forms["user.py"] = [f"from middle import make, pair\ndef run():\n    {user}\n"]
+    forms["patch.py"].append("import middle\ndef use(): patch(middle.make())\n")
+    folder = written(tmp_path, forms)
+    monkeypatch.setattr(checking, "LEAST_BYTES_TO_SCREEN", 0)
+    known, path = outcomes(folder), str(folder / "user.py")
+    code = [*known]
+    assert json.loads(known[path].basis)[1] and not known[path].reports
+    if not is_middle_checked:
+        del known[str(folder / "middle.py")]
+    forms[name][at] = PLACES[name][at][1]
+    written(tmp_path, forms)
+    assert outcomes(folder)[path].reports
+    kept = kept_outcomes.still_good(known, [str(folder / name)], code)
+    assert path not in kept and str(folder / "alone.py") in kept
+
+
+@pytest.mark.parametrize("least_bytes", [0, 10**9])
+def test_a_new_function_leaves_other_files_unchecked(tmp_path, monkeypatch, least_bytes):
+    monkeypatch.setattr(checking, "LEAST_BYTES_TO_SCREEN", least_bytes)
     forms = {name: [each[0] for each in places] for name, places in PLACES.items()}
     folder = written(tmp_path, forms)
     known = outcomes(folder)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -83,12 +84,7 @@ def _runs(contexts: Contexts, source: Source) -> list[State]:
     states = [module]
     # Where libraries are asked, even a function that can show no mistake settles what hover will ask.
     warms_up = has_networks(program, source.tree) and not program.deadline.only_mistakes
-    called = {
-        node: contexts.from_entry_points(node)
-        for chunk in (source.tree.body if program.plugins.computes(source.tree) else ())
-        for node, is_certain in _functions(chunk)
-        if is_certain and node not in reached
-    }
+    called = _from_entry_points(contexts, source, reached)
     clear = cache(lambda: () if has_networks(program, source.tree) else program.clear_functions(source))
     # Assumed inputs take many rehearsals, and add little to a class that has been run on real ones.
     with_shapes = {class_around(node) for node, found in called.items() if assumed_contexts.has_shapes(found)}
@@ -106,6 +102,22 @@ def _runs(contexts: Contexts, source: Source) -> list[State]:
     states += _from_other_files(source, (each for found in called.values() for each in found))
     module.run.prune()
     return states
+
+
+def _from_entry_points(
+    contexts: Contexts, source: Source, reached: Container[gast.AST]
+) -> dict[NamedFunction, list[Context]]:
+    program = contexts.program
+    nodes = [
+        node
+        for chunk in (source.tree.body if program.plugins.computes(source.tree) else ())
+        for node, is_certain in _functions(chunk)
+        if is_certain and node not in reached
+    ]
+    is_check = bool(nodes) and program.deadline.only_mistakes
+    only_scripts = is_check and not has_networks(program, source.tree) and not program.is_small
+    with program.for_scripts_of(source) if only_scripts else nullcontext():
+        return {node: contexts.from_entry_points(node) for node in nodes}
 
 
 def _is_covered(node: NamedFunction, called: Mapping[NamedFunction, list[Context]], source: Source) -> bool:

@@ -11,6 +11,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+from livetype.flow import earlier
 from livetype.flow.forms import FileForm
 from livetype.flow.libraries import Declarations, remembering
 from livetype.flow.tables import FlowTables
@@ -40,6 +41,7 @@ class FlowGraph:
             self._places = {
                 "libraries": shared / "libraries",
                 "forms": own / "forms",
+                "outlines": own / "outlines",
                 "tables": own / "tables",
             }
         self._latest: FlowTables | None = None
@@ -51,6 +53,8 @@ class FlowGraph:
         self._answers: dict[object, Any] | None = None
         self._under_way: Generator[None, None, FlowTables] | None = None
         self.count = 0  # Of the solves that have ended.
+        # Asked before a solve, for the tables that another process has made. It may raise to put that off.
+        self.from_elsewhere: Callable[[], FlowTables | None] = lambda: None
 
     @property
     def latest(self) -> FlowTables | None:
@@ -59,6 +63,9 @@ class FlowGraph:
             self._has_read_disk = True
             self._latest = self._read("tables", FlowTables.from_bytes)
         return self._latest
+
+    def adopt(self, tables: FlowTables) -> None:
+        self._latest, self._has_read_disk = tables, True
 
     @property
     def libraries(self) -> Declarations:
@@ -88,6 +95,23 @@ class FlowGraph:
             self._digest(source) == digest for source, digest in self._solved
         )
 
+    def edits_beside_scripts(self, source: Source, check: Check) -> set[str] | None:
+        """The functions edited since the latest tables, if no script that imports the file runs one."""
+        tables = self.latest
+        if self.is_current or tables is None or self._solved is None:
+            return None
+        edited = [(each, digest) for each, digest in self._solved if self._digest(each) != digest]
+        outlines, names = self._read("outlines", marshal.loads) or {}, set[str]()
+        for each, digest in edited:
+            changed = earlier.changed_functions(outlines[digest], each.tree) if digest in outlines else None
+            if changed is None:
+                return None
+            names |= changed
+        scripts = {path for path, file in tables.files.items() if str(source.path) in file.imported}
+        scripts.update(str(each.path) for each, _ in edited if each is not source)
+        is_run = any(earlier.may_be_run_by(scripts, each, tables, self._index, check) for each in names)
+        return None if is_run else names
+
     def is_smaller_than(self, characters: int) -> bool:
         known = (
             (each for each, _ in self._solved) if self._solved else map(self._project.source, self._paths())
@@ -106,6 +130,8 @@ class FlowGraph:
 
     def current(self, check: Check) -> FlowTables:
         """`check` may interrupt. The next call goes on from there."""
+        if not self.is_current and (tables := self.from_elsewhere()):
+            self.adopt(tables)
         while not self.is_current:
             self._under_way = self._under_way or self._solve()
             while True:
@@ -128,9 +154,11 @@ class FlowGraph:
 
         known = self._forms if self._forms is not None else self._read("forms", marshal.loads) or {}
         used, digests = dict[str, bytes](), dict[str, str]()
+        old_outlines, outlines = self._read("outlines", marshal.loads) or {}, dict[str, earlier.Outline]()
 
         def form_of(source: Source) -> FileForm:
             digest = digests[str(source.path)] = self._digest(source)
+            outlines[digest] = old_outlines.get(digest) or earlier.outline(source.tree)
             if digest in known:
                 return FileForm.from_bytes(used.setdefault(digest, known[digest]))
             used[digest] = known[digest] = (form := lower(source.tree)).to_bytes()
@@ -145,6 +173,8 @@ class FlowGraph:
         self._write("tables", tables.to_bytes)
         if used.keys() != before:
             self._write("forms", lambda: marshal.dumps(used))
+        if outlines.keys() != old_outlines.keys():
+            self._write("outlines", lambda: marshal.dumps(outlines))
         if len(self._answers or ()) != asked:
             self._write("libraries", lambda: marshal.dumps(self._answers))
         return tables

@@ -22,6 +22,7 @@ from livetype.values.recipes import Recipe
 
 _log = logging.getLogger(__name__)
 
+GENERAL, INDEXING = "general", "indexing"
 _TICK_SECONDS = 0.05
 # The supervisor keeps ticking this long after a reply, so that a burst of questions wakes it once.
 _LINGER_SECONDS = 0.5
@@ -60,6 +61,22 @@ class Listener(Protocol):
     def loading(self, package: str, has_started: bool) -> None: ...
 
 
+class WorkerQueue(Protocol):
+    """What an oracle needs of a lane, which may be in another process."""
+
+    @property
+    def pid(self) -> int | None: ...
+
+    @property
+    def is_warm(self) -> bool: ...
+
+    def submit(self, question: Inquiry) -> None: ...
+
+    def hurry(self, question: Inquiry) -> None: ...
+
+    def close(self) -> None: ...
+
+
 @dataclass(slots=True)
 class _Shift:
     """The state of one worker process."""
@@ -93,6 +110,10 @@ class Lane:
         self._is_parked = False
         self._is_closed = False
         self._announced: str | None = None
+
+    @classmethod
+    def named(cls, name: str, sandbox: Sandbox, listener: Listener) -> Lane:
+        return cls(sandbox, listener, is_disposable=name == INDEXING)
 
     @property
     def pid(self) -> int | None:

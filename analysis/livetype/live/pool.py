@@ -14,7 +14,7 @@ from livetype.engine.deadlines import Deadline
 from livetype.live import cache, distributions
 from livetype.live.decoding import DAMAGE, Answer, Kind, read_answer
 from livetype.live.environment import Environment
-from livetype.live.lane import Inquiry, Lane
+from livetype.live.lane import GENERAL, INDEXING, Inquiry, Lane, Listener, WorkerQueue
 from livetype.live.read_data import ReadData, items_in
 from livetype.live.sandbox import GUARDS, Limits, Sandbox
 from livetype.live.store import ReplyStore
@@ -40,7 +40,6 @@ REMEMBERED_ANSWERS = 4096
 _POLL_SECONDS = 0.001
 # An interpreter that did not start is left alone this long, rather than tried on every question.
 _RETRY_SECONDS = 10.0
-_GENERAL, _INDEXING = "general", "indexing"
 # These may not happen next time, so they never reach the disk.
 _PASSING = ("timeout", "crashed", "unavailable")
 _UNAVAILABLE = Failed("unavailable")
@@ -91,7 +90,8 @@ class LiveOracle:
         self._broken_packages: dict[str, Failed] = {}
         self._versions: dict[str, str | None] = {}
         self._noticed: set[str] = set()
-        self._lanes: dict[str, Lane] = {}
+        self._lanes: dict[str, WorkerQueue] = {}
+        self.open_lane: Callable[[str, Sandbox, Listener], WorkerQueue] = Lane.named
         self._retry_at = 0.0
         self._is_closed = False
         self.read_data = ReadData(is_spelt)
@@ -198,15 +198,15 @@ class LiveOracle:
             self._older, self._recent = self._recent, {}
         self._recent[key] = answer
 
-    def _lane(self, question: Inquiry) -> Lane:
+    def _lane(self, question: Inquiry) -> WorkerQueue:
         # Indexing takes seconds and loads all of a package, so it gets a worker that nobody else needs.
-        name = _INDEXING
+        name = INDEXING
         if question.kind != "index":
             packages = question.recipe.packages
             heavy = (name for name, support in all_libraries().items() if packages & support.own_worker)
-            name = next(heavy, _GENERAL)
+            name = next(heavy, GENERAL)
         if name not in self._lanes:
-            self._lanes[name] = Lane(self._sandbox, self, is_disposable=name == _INDEXING)
+            self._lanes[name] = self.open_lane(name, self._sandbox, self)
         return self._lanes[name]
 
     def _await(self, question: Inquiry, deadline: Deadline) -> Answer | Pending:

@@ -22,6 +22,7 @@ class Footprint:
     modules: set[str] = field(default_factory=set)  # The paths of the files that those were read in.
     words: set[str] = field(default_factory=set)  # Sought by the index: any file that holds one matters.
     files: set[str] = field(default_factory=set)  # Paths of files whose every line matters.
+    is_screened: bool = False  # Some of its bodies were not run, so what they would read is not listed.
 
 
 class Trail:

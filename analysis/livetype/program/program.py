@@ -49,6 +49,7 @@ class Program(World):
         # If it is set, something else solves after each change, and a question waits only for a quick solve.
         self.on_solving: Callable[[bool], None] | None = None
         self._is_solving = False
+        self._takes_earlier_tables = False
         self._layout_revision = project.layout_revision
         self._revision = project.revision, project.notices
         self._marks = TextMarks(project)
@@ -124,6 +125,8 @@ class Program(World):
     def tables(self, *, current: bool = False) -> FlowTables | None:
         """They may be those of an earlier text, unless `current`."""
         flow = self.flow
+        if self._takes_earlier_tables and not current:
+            return flow.latest
         if flow.is_current:
             self._tell_of_solving(False)
             return flow.latest
@@ -142,6 +145,17 @@ class Program(World):
         self._tell_of_solving(False)
         return tables
 
+    @contextmanager
+    def for_scripts_of(self, source: Source) -> Iterator[None]:
+        """In here, the tables need only say which of the scripts that import the file lead to it."""
+        edited = self.flow.edits_beside_scripts(source, self.deadline.check)
+        self.index.sought.update(edited or ())  # They may have become callers, which those tables lack.
+        self._takes_earlier_tables = edited is not None
+        try:
+            yield
+        finally:
+            self._takes_earlier_tables = False
+
     def _tell_of_solving(self, is_solving: bool) -> None:
         if self.on_solving and is_solving != self._is_solving:
             self._is_solving = is_solving
@@ -149,8 +163,10 @@ class Program(World):
 
     def clear_functions(self, source: Source) -> frozenset[str]:
         """Those in which the tables show that a run would find no mistake."""
-        tables = self.tables()
+        # A solve costs more than running a few files' bodies, so a check decides on one by itself.
+        tables = self.flow.latest if self.deadline.only_mistakes else self.tables()
         file = tables.files.get(str(source.path)) if tables and self.flow.is_current else None
+        self._aside.is_screened |= bool(file and file.clear)
         return file.clear if file else frozenset()
 
     def within(self, seconds: float, work: Callable[[], object]) -> bool:

@@ -44,8 +44,9 @@ def _outcomes(arguments: argparse.Namespace, console: Console) -> Iterator[Outco
 
     for notice in known.notices if known and not known.edited else ():
         console.notice(notice)
-    kept = kept_outcomes.still_good(known.outcomes, known.edited) if known else {}
     projects = checking.by_project(arguments.paths or [Path()])
+    code = last.code_under(filter(None, projects))
+    kept = kept_outcomes.still_good(known.outcomes, known.edited, code) if known else {}
     total = sum(map(len, projects.values()))
     found: dict[str, Outcome] = {}
     for root, paths in projects.items():

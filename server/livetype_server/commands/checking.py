@@ -6,7 +6,8 @@ import argparse
 import gc
 import logging
 import os.path
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from livetype.engine.deadlines import Deadline
@@ -29,12 +30,22 @@ logger = logging.getLogger(__name__)
 
 # Nearly all that a check makes lives to its end, so the usual collections find little.
 _COLLECTOR_THRESHOLDS = (200_000, 20, 100)
+# Below this, reading the declarations that a solve needs takes longer than running every body.
+LEAST_BYTES_TO_SCREEN = 250_000
 
 
 def outcomes(
-    root: Path | None, paths: Iterable[Path], arguments: argparse.Namespace, console: Console
+    root: Path | None, paths: Sequence[Path], arguments: argparse.Namespace, console: Console
 ) -> Iterator[Outcome]:
     """One for each path."""
+    with session_for(root, arguments, console) as session:
+        solve_if_it_pays(session, paths)
+        for path in paths:
+            yield outcome(session, path, console)
+
+
+@contextmanager
+def session_for(root: Path | None, arguments: argparse.Namespace, console: Console) -> Iterator[Session]:
     gc.set_threshold(*_COLLECTOR_THRESHOLDS)
     with open_session(root, arguments, console) as session:
         if session.interpreter is None and session.trusted:
@@ -43,11 +54,24 @@ def outcomes(
             (session.interpreter.executable, *session.interpreter.site_paths) if session.interpreter else ()
         ):
             stamp_of(each)  # The worker's answers rest on these.
-        for path in paths:
-            yield _outcome(session, path, console)
+        yield session
 
 
-def _outcome(session: Session, path: Path, console: Console) -> Outcome:
+def solve_if_it_pays(session: Session, paths: Sequence[Path]) -> None:
+    """The tables spare many bodies a run, but the whole project must be solved to get them."""
+
+    def size(files: Iterable[Path]) -> int:
+        return sum(stamp[1] for each in files if each.suffix == ".py" and (stamp := stamp_of(each)))
+
+    checked = size(each for each in paths if not session.excludes(each))
+    if checked >= LEAST_BYTES_TO_SCREEN and checked * 2 >= size(session.analysis.index.files()):
+        try:
+            session.solve(Deadline(only_mistakes=True))
+        except Exception:  # The files that cannot do without the tables will say so.
+            logger.exception("Solving the project failed")
+
+
+def outcome(session: Session, path: Path, console: Console) -> Outcome:
     if session.excludes(path):
         return Outcome("skipped")
     try:

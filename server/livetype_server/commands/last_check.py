@@ -79,6 +79,12 @@ class LastCheck:
                 return Remembered(outcomes, saved["notices"], edited)
         return None
 
+    def code_under(self, roots: Iterable[Path]) -> list[str]:
+        """The user's files that the last check read."""
+        folders = tuple(os.path.join(each, "") for each in roots)
+        named = (each for each in self.inputs if each.endswith((".py", ".pyi")) and each.startswith(folders))
+        return [each for each in named if os.path.isfile(each) and not is_installed(Path(each))]
+
     def watch(self) -> None:
         watch_inputs(self.inputs)
 

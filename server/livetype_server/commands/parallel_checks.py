@@ -1,4 +1,4 @@
-"""Share the files of a check among processes, one for each core."""
+"""Share the files of a check among processes, one for each core. They share one solve, and the workers."""
 
 from __future__ import annotations
 
@@ -10,10 +10,16 @@ import queue
 import subprocess
 import sys
 import threading
+from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from livetype.flow.tables import FlowTables
+from livetype.ide.session import Session
+from livetype.live.pool import LiveOracle
+from livetype.live.sharing import Guest, Host
 from livetype_server.cli import CannotRun
 from livetype_server.commands import checking
 from livetype_server.commands.last_check import loaded_code, watch_inputs
@@ -21,7 +27,7 @@ from livetype_server.commands.reports import Outcome
 from livetype_server.commands.terminal import Console
 from livetype_server.deep_stack import start_deep_thread
 
-# Each process reads the stubs again, and has workers of its own that import the libraries again.
+# Each process reads the stubs again.
 LEAST_FILES_FOR_A_PROCESS = 8
 MAX_PROCESSES = 8
 # Run with `-P`. `multiprocessing` would import the standard library's names from the current folder first.
@@ -42,23 +48,26 @@ def outcomes(
         yield from checking.outcomes(root, paths, arguments, console)
         return
     messages: queue.SimpleQueue[tuple[_Process, _Message]] = queue.SimpleQueue()
-    places = iter(range(len(paths)))
+    schedule = _Schedule(len(paths))
     done: dict[int, Outcome] = {}
     turn = 0
     with contextlib.ExitStack() as stack:
+        workers = stack.enter_context(contextlib.closing(Host(console.loading)))
         processes = [stack.enter_context(contextlib.closing(_Process(messages))) for _ in range(count)]
         for process in processes:
-            process.send((root, paths, arguments))
+            process.order((root, paths, arguments))
         while processes:
             process, (kind, content) = messages.get()
             if kind == "refusal" and process in processes:
                 raise CannotRun(content)
             if kind == "idle":
-                process.send(next(places, None))
+                schedule.note_idle(process, content)
+            elif kind == "needs tables":
+                schedule.note_need(process, content)
+            elif kind == "workers":
+                workers.hear(content, process.reply)
             elif kind == "notice":
                 console.notice(content)
-            elif kind == "loading":
-                console.loading(*content)
             elif kind == "inputs":
                 inputs |= content
                 processes.remove(process)
@@ -67,6 +76,43 @@ def outcomes(
             while turn in done:
                 yield done.pop(turn)
                 turn += 1
+
+
+class _Schedule:
+    """The first process that needs the tables solves. Until it has, the files that need them are put off."""
+
+    def __init__(self, count: int) -> None:
+        self._places = deque(range(count))
+        self._put_off: list[int] = []
+        self._idle: list[_Process] = []
+        self._solver: _Process | None = None
+        self._tables: bytes | None = None
+        self._told: set[_Process] = set()  # Those that have the tables.
+
+    def note_need(self, process: _Process, place: int | None) -> None:
+        self._solver = self._solver or process
+        must_wait = self._tables is None and process is not self._solver
+        if must_wait and place is not None:
+            self._put_off.append(place)
+        process.order((must_wait, self._tables_for(process)))
+
+    def note_idle(self, process: _Process, tables: bytes | None) -> None:
+        """The solver brings the tables, unless it has failed. Then another may try."""
+        self._idle.append(process)
+        if process is self._solver and self._tables is None:
+            self._solver, self._tables = None, tables
+            self._told.update([process] if tables else [])
+            self._places.extendleft(sorted(self._put_off, reverse=True))
+            self._put_off.clear()
+        while self._idle and (self._places or not self._put_off):
+            each = self._idle.pop()
+            each.order((self._places.popleft(), self._tables_for(each)) if self._places else (None, None))
+
+    def _tables_for(self, process: _Process) -> bytes | None:
+        if self._tables is None or process in self._told:
+            return None
+        self._told.add(process)
+        return self._tables
 
 
 class _Process:
@@ -82,6 +128,8 @@ class _Process:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
+        self._lock = threading.Lock()
+
         def listen() -> None:
             assert self._process.stdout is not None
             with self._process.stdout as pipe:
@@ -91,16 +139,23 @@ class _Process:
 
         threading.Thread(target=listen, daemon=True).start()
 
-    def send(self, message: object) -> None:
+    def order(self, content: object) -> None:
+        self._send(("order", content))
+
+    def reply(self, content: object) -> None:
+        self._send(("workers", content))
+
+    def _send(self, message: _Message) -> None:
         assert self._process.stdin is not None
-        with contextlib.suppress(OSError):  # It has died, and its output is about to end.
+        # It may have died, or been closed. Then its output is about to end.
+        with self._lock, contextlib.suppress(OSError, ValueError):
             _send(self._process.stdin, message)
 
     def close(self) -> None:
         assert self._process.stdin is not None
-        with contextlib.suppress(OSError):
-            self._process.stdin.close()
         self._process.kill()
+        with self._lock, contextlib.suppress(OSError):
+            self._process.stdin.close()
         self._process.wait()
 
 
@@ -136,8 +191,36 @@ class _Relay(Console):
     def notice(self, message: str) -> None:
         self.send("notice", message)
 
-    def loading(self, package: str, started: bool) -> None:
-        self.send("loading", (package, started))
+
+class _PutOff(BaseException):
+    """Another process is solving. This is no fault, so it passes the handlers of those."""
+
+
+def _check_share(
+    session: Session, paths: Sequence[Path], relay: _Relay, orders: queue.SimpleQueue[Any]
+) -> None:
+    flow, place, solves = session.analysis.flow, None, 0
+
+    def ask_for_tables() -> FlowTables | None:
+        relay.send("needs tables", place)
+        must_wait, tables = orders.get()
+        if must_wait:
+            raise _PutOff
+        return FlowTables.from_bytes(tables) if tables else None
+
+    flow.from_elsewhere = ask_for_tables
+    with contextlib.suppress(_PutOff):
+        checking.solve_if_it_pays(session, paths)
+    while True:
+        relay.send("idle", flow.latest.to_bytes() if flow.count > solves and flow.latest else None)
+        solves = flow.count
+        place, tables = orders.get()
+        if place is None:
+            return
+        if tables:
+            flow.adopt(FlowTables.from_bytes(tables))
+        with contextlib.suppress(_PutOff):
+            relay.send("outcome", {place: checking.outcome(session, paths[place], relay)})
 
 
 def serve() -> None:
@@ -145,29 +228,26 @@ def serve() -> None:
     relay = _Relay(os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     orders: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    inputs, places = set[str](), list[int]()
+    guest, inputs = Guest(partial(relay.send, "workers")), set[str]()
     watch_inputs(inputs)
-
-    def share(paths: Sequence[Path]) -> Iterator[Path]:
-        relay.send("idle", None)
-        while (place := orders.get()) is not None:
-            places.append(place)
-            yield paths[place]
-            relay.send("idle", None)
 
     def run() -> None:
         root, paths, arguments = orders.get()
         try:
-            for outcome in checking.outcomes(root, share(paths), arguments, relay):
-                relay.send("outcome", {places[-1]: outcome})
+            with checking.session_for(root, arguments, relay) as session:
+                if isinstance(session.oracle, LiveOracle):
+                    session.oracle.open_lane = guest.lane
+                _check_share(session, paths, relay, orders)
         except CannotRun as refusal:
             relay.send("refusal", str(refusal))
         relay.send("inputs", inputs | loaded_code())
 
     def listen() -> None:
-        for order in _received(sys.stdin.buffer):
-            orders.put(order)
-        os._exit(0)
+        try:
+            for kind, content in _received(sys.stdin.buffer):
+                (orders.put if kind == "order" else guest.hear)(content)
+        finally:  # Nothing else would end the wait for an answer.
+            os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
     start_deep_thread(run).join()
