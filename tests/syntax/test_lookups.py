@@ -3,9 +3,11 @@
 import gast
 import pytest
 
+from livetype.project.project import Project
 from livetype.syntax.nodes import docstring, flatten
 from livetype.syntax.scopes import definition, parameters, scope_of, scope_of_body
 from livetype.syntax.tree import Tree
+from livetype.types.declarations import DeclarationIndex
 
 
 @pytest.mark.parametrize(
@@ -91,3 +93,17 @@ def test_docstring():
     assert docstring(tree.body) == "Module."
     assert [docstring(each.body) for each in flatten(tree.body[1:])] == ["Class.", None, "Function."]
     assert docstring([]) is None
+
+
+def test_a_declaration_is_found_without_parsing_its_neighbours():
+    others = "".join(f"    def other{n}(a: size) -> size: ...\n" for n in range(60))
+    tree = Tree(f"max_size = 1\nif flag:\n{others}    size: int\nelse:\n    def size(): ...\n")
+    index = DeclarationIndex(tree.body, Project([], None))
+    assert [type(each.node) for each in index.find("size")] == [gast.Name, gast.FunctionDef]
+    assert [each.text for each in tree.body[1].nested if each.is_parsed] == [
+        "    size: int\n",
+        "    def size(): ...\n",
+    ]
+    assert not tree.body[0].is_parsed
+    assert len(index.find("other7")) == 1
+    assert len(dict(index.variables())) == 62

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import gast
 
@@ -53,8 +53,15 @@ _ABOUT_THE_ENVIRONMENT = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class _Use:
+# Most nodes are of none of these kinds, and one look-up spares them a long `match`.
+_WITH_OWN_RULES = frozenset(
+    {Chunk, gast.TypeAlias, gast.AnnAssign, gast.Lambda, gast.ClassDef, *FUNCTIONS, *COMPREHENSIONS}
+)
+_MAY_BE_TRICKS = frozenset({gast.ImportFrom, gast.Call, gast.alias, gast.Attribute, gast.Subscript})
+_MAY_GUARD = frozenset({gast.Try, gast.TryStar, gast.With, gast.If, gast.IfExp, gast.While, gast.BoolOp})
+
+
+class _Use(NamedTuple):
     node: gast.Name
     skips_classes: bool = False  # It is inside a scope of its own, from which a class's names are hidden.
     is_global: bool = False
@@ -144,15 +151,16 @@ def _scan(nodes: Iterable[gast.AST | None]) -> _Free:
         node, certain = stack.pop()
         if isinstance(node, gast.Name):
             if certain and isinstance(node.ctx, gast.Load):
-                free.add(node.id, [_Use(node)])
+                free.uses.setdefault(node.id, []).append(_Use(node))
             if node.id in _OPENS_MODULE:
                 free.uses[_OPEN_MODULE] = []
-        elif (inner := _scan_apart(node)) is not None:
+        elif (kind := type(node)) in _WITH_OWN_RULES and (inner := _scan_apart(node)) is not None:
             _merge(free, inner, certain)
-        else:
-            _notice_tricks(node, free)
-            guarded = set(_guarded_children(node))
-            stack += ((child, certain and child not in guarded) for child in raw_children(node))
+        elif kind is not gast.Constant:
+            if kind in _MAY_BE_TRICKS:
+                _notice_tricks(node, free)
+            guarded = set(_guarded_children(node)) if kind in _MAY_GUARD else ()
+            stack += [(child, certain and child not in guarded) for child in raw_children(node)]
     return free
 
 

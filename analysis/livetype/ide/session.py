@@ -16,6 +16,7 @@ from livetype.live.oracle import NoOracle
 from livetype.live.pool import LiveOracle
 from livetype.program.program import Program
 from livetype.project import typeshed
+from livetype.project.digest_store import DigestStore
 from livetype.project.environments import find_interpreter
 from livetype.project.extra_paths import extra_paths
 from livetype.project.ignoring import read_patterns
@@ -66,6 +67,7 @@ class Session:
         self._events = events or Events()
         self._cache_folder = cache_folder or default_cache_folder()
         tidy(self._cache_folder)
+        self._digests = DigestStore(self._cache_folder)
         self._open_texts: dict[Path, str] = {}
         self.interpreter_problem = ""  # Why there is none, for the user.
         self.settings, self.interpreter = self._discover()
@@ -79,6 +81,7 @@ class Session:
 
     def close(self) -> None:
         self._program.close()
+        self._digests.save()
         if isinstance(self.oracle, LiveOracle):
             self.oracle.close()
 
@@ -225,7 +228,7 @@ class Session:
     def _build(self) -> None:
         roots = [self.root] if self.root else []
         extra = extra_paths(self.root, self.settings.extra_paths)
-        self.project = Project(roots, self.interpreter, extra)
+        self.project = Project(roots, self.interpreter, extra, self._digests)
         self.oracle = NoOracle()
         if self.interpreter and self.trusted and self.settings.live:
             self.oracle = LiveOracle(

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from livetype.live.environment import Environment
 from livetype.project.data_files import DataFiles
+from livetype.project.digest_store import DigestStore
 from livetype.project.folders import SOURCE_SUFFIXES, UNSETTLED, Folders, Stamp, settled_stamp, stamp_of
 from livetype.project.modules import ModuleFinder, ModuleSpec
 from livetype.project.search_paths import SearchPaths
@@ -28,7 +29,11 @@ FILES_PER_REFRESH = 250
 
 class Project:
     def __init__(
-        self, roots: Sequence[Path], interpreter: Environment | None, extra_paths: Sequence[Path] = ()
+        self,
+        roots: Sequence[Path],
+        interpreter: Environment | None,
+        extra_paths: Sequence[Path] = (),
+        digests: DigestStore | None = None,
     ) -> None:
         self.roots = tuple(Path(os.path.abspath(root)) for root in roots)
         self.interpreter = interpreter
@@ -40,6 +45,7 @@ class Project:
         self.revision = 0  # Grows on any change of any text, and with `layout_revision`.
         self.layout_revision = 0  # Grows when files appear or vanish, which may change what imports mean.
         self.notices = 0  # Grows whenever some file is said to have changed on disk.
+        self._digest_of = digests.get if digests else None
         self._folders = Folders()
         self._paths = SearchPaths(self.roots, interpreter, self._folders, self.extra_paths)
         built_in = interpreter.builtin_modules if interpreter else frozenset()
@@ -214,7 +220,8 @@ class Project:
             # Only the user's own code is held to the user's Python; a stub may use any syntax.
             is_held = self.interpreter and placement.origin == "workspace" and path.suffix != ".pyi"
             grammar = min(self.python_version, NEWEST_VERSION) if is_held else NEWEST_VERSION
-            source = Source(path, placement, text, grammar)
+            digest_of = None if placement.origin == "workspace" else self._digest_of
+            source = Source(path, placement, text, grammar, digest_of)
             self._sources[real] = source
             self.revision += real in self._unreadable or real in self._open
         elif text != source.tree.text:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import gast
 
+from livetype.syntax.digests import Digest
 from livetype.syntax.notebooks import is_notebook_file
 from livetype.syntax.tree import Tree
 
@@ -25,11 +27,18 @@ class Placement:
 class Source:
     """One object for each file, for as long as the Project lives."""
 
-    def __init__(self, path: Path, placement: Placement, text: str, grammar: tuple[int, int]) -> None:
+    def __init__(
+        self,
+        path: Path,
+        placement: Placement,
+        text: str,
+        grammar: tuple[int, int],
+        digest_of: Callable[[str], Digest] | None = None,
+    ) -> None:
         self.path = path
         self.is_stub = path.suffix == ".pyi"
         self.version = 0  # Grows on each change of text.
-        self.tree = Tree(text, version=grammar, owner=self)
+        self.tree = Tree(text, version=grammar, owner=self, digest_of=digest_of)
         self.move_to(placement)
 
     def __repr__(self) -> str:

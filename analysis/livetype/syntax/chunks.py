@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise, takewhile
+from dataclasses import astuple
+from itertools import pairwise, starmap, takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gast
 
 from livetype.syntax.blocks import Clause, assemble, indentation_message
 from livetype.syntax.convert import convert
+from livetype.syntax.digests import pack, unpack
 from livetype.syntax.drafts import Draft, TooComplex, parse_text
 from livetype.syntax.fstrings import fill_strings
 from livetype.syntax.lines import (
@@ -28,6 +31,7 @@ from livetype.syntax.newest_forms import has_newest_forms
 from livetype.syntax.parsing import Parsing, SyntaxProblem
 from livetype.syntax.splits import Split
 from livetype.syntax.statements import is_data
+from livetype.syntax.strings import NAME_CHARACTER
 
 if TYPE_CHECKING:
     from livetype.syntax.scopes import Scope
@@ -37,6 +41,8 @@ if TYPE_CHECKING:
 LARGE_BLOCK_LINES = 40
 # Python's own limit on levels of indentation.
 MAX_CHUNK_DEPTH = 100
+
+_CLASS = re.compile(rf"class(?!{NAME_CHARACTER})")
 
 
 class _Parsed(NamedTuple):
@@ -62,14 +68,16 @@ class Chunk(gast.stmt):
     )
     _fields = ()
 
-    def __init__(self, tree: Tree, parent: Chunk | None, offset: int, text: str) -> None:
+    def __init__(
+        self, tree: Tree, parent: Chunk | None, offset: int, text: str, defines: str | None = ""
+    ) -> None:
         self.tree = tree
         self.parent = parent
         self.offset = offset  # In the parent's text, or in the tree's.
         self.text = text  # Whole lines, with their indentation.
         self.memo: dict[object, Any] = {}  # For what other layers derive from this text alone.
         self.scope: Scope | None = None  # Kept for `scope_of`.
-        self._defines: str | None = ""
+        self._defines = defines  # Empty until it is known.
         self._layout: _Layout | None = None
         self._parsed: _Parsed | None = None
         self._problems: tuple[SyntaxProblem, ...] | None = None
@@ -101,16 +109,14 @@ class Chunk(gast.stmt):
     def defines(self) -> str | None:
         """The name, if this is a (decorated) def or class. Found without parsing."""
         if self._defines == "":
-            line = self._first_line()
-            match = line and DEFINITION.match(self.text, line.code_start)
+            match = DEFINITION.match(self.text, self._head_start())
             self._defines = as_name(match[1]) if match else None
         return self._defines
 
     @property
     def is_class(self) -> bool:
         """Found without parsing."""
-        line = self._first_line()
-        return line is not None and line.word == "class"
+        return "class" in self.text and _CLASS.match(self.text, self._head_start()) is not None
 
     @property
     def statements(self) -> list[gast.stmt]:
@@ -119,7 +125,8 @@ class Chunk(gast.stmt):
 
     @property
     def is_parsed(self) -> bool:
-        return self._parsed is not None
+        """Whether `statements` is the cheapest way to its syntax. So it is wherever a digest keeps them."""
+        return self._parsed is not None or self.tree.digest is not None
 
     @property
     def is_repaired(self) -> bool:
@@ -147,22 +154,34 @@ class Chunk(gast.stmt):
             self._problems = tuple(found)
         return self._problems
 
+    def _head_start(self) -> int:
+        """Where the code starts, after any decorators."""
+        start = self.start
+        if not self.text.startswith("@", start):
+            return start
+        line = self._first_line()
+        return line.code_start if line else start
+
     def _first_line(self) -> Line | None:
         """The first logical line that is no decorator."""
         return next((line for line in logical_lines(self.text) if line.word != "@"), None)
 
     def _lay_out(self, earlier: _Layout | None = None) -> _Layout | None:
-        if self._layout is None and (first := self._first_line()) and self._is_split(first):
+        if (
+            self._layout is None
+            and self._may_split()
+            and (first := self._first_line())
+            and _has_block(first, self.text)
+        ):
             layout = earlier or _Layout()
             layout.update(self, first)
             self._layout = layout
         return self._layout
 
-    def _is_split(self, first: Line) -> bool:
+    def _may_split(self) -> bool:
         text = self.text
-        if first.word not in HEADER_WORDS or first.end == len(text):
-            return False
-        if first.word != "class" and (text.count("\n") or text.count("\r")) <= LARGE_BLOCK_LINES:
+        is_large = (text.count("\n") or text.count("\r")) > LARGE_BLOCK_LINES
+        if not is_large and not self.is_class:
             return False
         return sum(1 for _ in self._ancestors()) < MAX_CHUNK_DEPTH
 
@@ -173,14 +192,31 @@ class Chunk(gast.stmt):
             yield chunk
 
     def _parse(self) -> _Parsed:
+        digest = self.tree.digest
+        if digest is None:
+            self._parsed = self._parse_text()
+        elif packed := digest.chunks.get(self.tree_offset):
+            statements, (problems, lost_code) = unpack(packed, self, self.nested)
+            self._parsed = _Parsed(statements, tuple(starmap(SyntaxProblem, problems)), lost_code)
+        else:
+            parsed = self._parsed = self._parse_text()
+            notes = [astuple(each) for each in parsed.problems], parsed.lost_code
+            digest.chunks[self.tree_offset] = pack(parsed.statements, self.nested, notes)
+            digest.on_growth()
+        return self._parsed
+
+    def _parse_text(self) -> _Parsed:
         parsing = Parsing(self, self.text, self.tree.version)
         if layout := self._lay_out():
             statements = assemble(parsing, layout.parts)
         else:
             statements = _parse_whole(parsing, self.start) or _parse_by_line(parsing)
         fill_strings(parsing)
-        self._parsed = _Parsed(statements, tuple(parsing.problems), parsing.lost_code)
-        return self._parsed
+        return _Parsed(statements, tuple(parsing.problems), parsing.lost_code)
+
+
+def _has_block(first: Line, text: str) -> bool:
+    return first.word in HEADER_WORDS and first.end < len(text)
 
 
 def _parse_whole(parsing: Parsing, code_start: int) -> list[gast.stmt] | None:
@@ -226,6 +262,26 @@ class Block:
 
     def update(self, tree: Tree, parent: Chunk | None, offset: int, text: str) -> None:
         """Take new text, which starts at `offset` in the parent's. `chunks` becomes a new list."""
+        digest = tree.digest
+        if digest is None:
+            self._resplit(tree, parent, offset, text)
+        elif (key := offset + (parent.tree_offset if parent else 0)) in digest.blocks:
+            cuts, pieces = digest.blocks[key]
+            self._split.restore(text, cuts)
+            self._parent, self._offset = parent, offset
+            self.chunks = [
+                Chunk(tree, parent, offset + start, text[start:end], name) for start, end, name in pieces
+            ]
+        else:
+            self._resplit(tree, parent, offset, text)
+            starts = ((each, each.offset - offset) for each in self.chunks)
+            digest.blocks[key] = (
+                self._split.cuts,
+                [(at, at + len(each.text), each.defines) for each, at in starts],
+            )
+            digest.on_growth()
+
+    def _resplit(self, tree: Tree, parent: Chunk | None, offset: int, text: str) -> None:
         old, moved = self.chunks, offset - self._offset
         growth = len(text) - len(self.text)
         head_count, tail_count = self._split.update(text)
@@ -308,8 +364,7 @@ class _Layout:
                 len(text),
             ]
         else:
-            self._clauses.update(text)
-            cuts = self._clauses.cuts
+            cuts = self._cut_clauses(chunk)
         headers = [(line, end) for start, end in pairwise(cuts) if (line := next_line(text, start))]
         bodies = [text[line.end : end] for line, end in headers]
         earlier = self._match_blocks([body for body in bodies if body])
@@ -323,6 +378,17 @@ class _Layout:
                 if block.chunks:
                     part = Clause(line, block.chunks, end - len(body) + len(body.rstrip("\r\n")))
             self.parts.append(part)
+
+    def _cut_clauses(self, chunk: Chunk) -> list[int]:
+        digest = chunk.tree.digest
+        if digest and (cuts := digest.clauses.get(chunk.tree_offset)):
+            self._clauses.restore(chunk.text, cuts)
+        else:
+            self._clauses.update(chunk.text)
+            if digest:
+                digest.clauses[chunk.tree_offset] = self._clauses.cuts
+                digest.on_growth()
+        return self._clauses.cuts
 
     def _match_blocks(self, bodies: list[str]) -> Iterator[Block]:
         """For each body, the old block with its text, or else one of those left over."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import gast
 
+from livetype.syntax.blank_fields import blank_fields
 from livetype.syntax.drafts import Draft, TooComplex
 from livetype.syntax.names import name_after_as
 from livetype.syntax.parsing import STORE, Parsing
@@ -38,9 +39,6 @@ _SCALARS = {("Constant", "value"), ("MatchSingleton", "value"), ("Global", "name
 _LISTS = {("Call", "args"), ("arguments", "args")}
 _SINGLES = {("TypeAlias", "name"), ("Lambda", "body"), ("IfExp", "body"), ("IfExp", "orelse")}
 
-# CPython gives a class's instances the smallest shared-key dictionaries once it has seen this many.
-_INSTANCES_TO_SETTLE = 30
-
 _SHARED: dict[type, gast.AST] = {
     kind: getattr(gast, kind.__name__)()
     for base in (ast.expr_context, ast.operator, ast.unaryop, ast.boolop, ast.cmpop)
@@ -58,17 +56,6 @@ class _Plan(NamedTuple):
     singles: tuple[str, ...]
     lists: tuple[str, ...]
     is_special: bool
-
-
-def _blank_fields(names: Sequence[str]) -> dict[str, Any]:
-    """A dictionary whose copies share their keys, which halves the size of a node."""
-    holder_class = type("Fields", (), {})
-    for _ in range(_INSTANCES_TO_SETTLE):
-        holder = holder_class()
-        for name in (*names, "chunk", "start", "end"):
-            setattr(holder, name, None)
-    fields: dict[str, Any] = vars(holder)
-    return fields
 
 
 class _Plans(dict[type[ast.AST], _Plan]):
@@ -94,7 +81,7 @@ class _Plans(dict[type[ast.AST], _Plan]):
             else:
                 singles.append(field)
         special = name in ("arg", "Compare", "ExceptHandler", "JoinedStr", "TemplateStr")
-        blank = _blank_fields(kind._fields)
+        blank = blank_fields(kind)
         plan = self[source] = _Plan(
             kind, blank, tuple(scalars), shared, tuple(singles), tuple(lists), special
         )

@@ -32,13 +32,19 @@ _BREAK = r"(?:\r\n?|\n)"
 _GAP = rf"(?>(?:[{BLANKS}]*+(?>(?:#[^\r\n]*+)?){_BREAK})*)"
 _HEAD = rf"{_GAP}([{BLANKS}]*+)(?=({NAME_CHARACTER}++|{MERGE_MARK}|[^#]))"
 _SIMPLE = r"""(?<![fFtT])(?<![fFtT][rR])(?:"(?!"")[^"\\\r\n]*+"|'(?!'')[^'\\\r\n]*+')|#[^\r\n]*+"""
+# Outside brackets, also strings with escapes, and docstrings whose last quotes cannot be taken for an opener.
+_OTHER_STRINGS = "|".join(
+    rf"(?<![fFtT])(?<![fFtT][rR])(?:{q}(?!{q}{q})(?>(?:[^{q}\\\r\n]++|\\[^\r\n])*){q}"
+    rf"|{q * 3}(?>(?:[^{q}\\:=(,]++|[:=(,](?!\s*+\w{{0,2}}{q * 3})|\\[^:=(,]|{q}(?!{q}{q}))*){q * 3})"
+    for q in "'\""
+)
 
 
 def _quick_line() -> re.Pattern[str]:
     nested = ""
     for _ in range(QUICK_NESTING):
         nested = rf"""|[(\[{{](?>(?:[^][(){{}}'"#\\]++{nested}|{_SIMPLE})*)[)\]}}]"""
-    code = rf"""(?>(?:[^][(){{}}'"#\\\r\n]++{nested}|{_SIMPLE})*)"""
+    code = rf"""(?>(?:[^][(){{}}'"#\\\r\n]++{nested}|{_SIMPLE}|{_OTHER_STRINGS})*)"""
     return re.compile(rf"{_HEAD}{code}(?:\r\n|\n|\r(?=[^\n]))")
 
 
@@ -79,6 +85,17 @@ def logical_lines(text: str, position: int = 0) -> Iterator[Line]:
     while line := next_line(text, position):
         yield line
         position = line.end
+
+
+def skip_deeper_lines(text: str, position: int, indent: int, most: int) -> tuple[int, int]:
+    """Pass over up to `most` plain lines indented beyond `indent`. Gives where they end, and their number."""
+    match = _QUICK_LINE.match
+    for count in range(most):
+        quick = match(text, position, position + QUICK_LENGTH)
+        if quick is None or len(quick[1]) <= indent or quick[1].strip(" "):
+            return position, count
+        position = quick.end()
+    return position, most
 
 
 def next_line(text: str, position: int) -> Line | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
+import string
 import unicodedata
 
 import gast
@@ -19,17 +20,33 @@ _AFTER_AS = re.compile(rf"(?>(?:[\s),\\]|#[^\r\n]*+)*)as{_SPACE}{_NAME}")
 _MODULE = re.compile(rf"from(?>(?:[ \t.]|\\\r?\n?)*)((?>(?:(?!import\b){NAME_CHARACTER}++\.?)*))")
 _REST = re.compile(rf"\*\*\s*{_NAME}(?>(?:[\s,]|#[^\r\n]*+)*)\}}?\Z")
 _CHARACTER = re.compile(NAME_CHARACTER)
+_ASCII_WORD = frozenset(string.ascii_letters + string.digits + "_")  # A BOM may come before a name.
 
 
 def as_python_reads(text: str) -> str:
     """With each name in its normal form: to Python, the micro sign and the Greek mu are one letter."""
-    return unicodedata.normalize("NFKC", text)
+    if text.isascii():
+        return text
+    # One odd character would send a whole file down the slow path.
+    return "\n".join(
+        [each if each.isascii() else unicodedata.normalize("NFKC", each) for each in text.split("\n")]
+    )
 
 
 def as_name(written: str) -> str | None:
     """The name that Python reads `written` as, if it is one."""
     name = as_python_reads(written)
     return name if written.isidentifier() and not keyword.iskeyword(name) else None
+
+
+def has_word(text: str, name: str) -> bool:
+    """Whether `name` stands in `text` other than as a part of a longer name."""
+    at = text.find(name)
+    while at >= 0:
+        if not (_CHARACTER.match(text, at + len(name)) or (at and text[at - 1] in _ASCII_WORD)):
+            return True
+        at = text.find(name, at + 1)
+    return False
 
 
 def name_after_as(text: str, start: int) -> tuple[int, int]:

@@ -11,6 +11,11 @@ from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import MISSING, raw_children
 
 ScopeNode = gast.FunctionDef | gast.AsyncFunctionDef | gast.Lambda | gast.ClassDef
+# The commonest nodes that bind nothing themselves. One look-up spares them a long `match`.
+_BIND_NOTHING = frozenset(
+    {gast.Call, gast.Attribute, gast.Constant, gast.keyword, gast.Subscript, gast.Tuple, gast.List}
+    | {gast.BinOp, gast.BoolOp, gast.UnaryOp, gast.Compare, gast.Expr, gast.Assign, gast.If, gast.Return}
+)
 
 
 @dataclass(slots=True)
@@ -96,6 +101,8 @@ def _collect(scope: Scope, roots: Iterable[gast.AST]) -> None:
         if type(node) is gast.Name:
             if type(node.ctx) is not gast.Load:
                 scope.bind(node.id, node)
+        elif type(node) in _BIND_NOTHING:
+            stack += reversed(raw_children(node))
         elif type(node) is not Chunk:
             stack += reversed(_visit(scope, node))
         elif node.defines and ":=" not in node.text:
@@ -107,8 +114,6 @@ def _collect(scope: Scope, roots: Iterable[gast.AST]) -> None:
 def _visit(scope: Scope, node: gast.AST) -> list[gast.AST]:
     """Note what `node` itself binds, and return the nodes under it that are in the same scope."""
     match node:
-        case gast.Call() | gast.Attribute() | gast.Constant():
-            pass
         case gast.FunctionDef() | gast.AsyncFunctionDef():
             scope.bind(node.name, node)
             return [*node.decorator_list, *_defaults(node.args)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 
-from livetype.syntax.lines import CLAUSE_WORDS, next_line
+from livetype.syntax.lines import CLAUSE_WORDS, next_line, skip_deeper_lines
 from livetype.text.changes import common_ends
 
 # A scan can resume at each statement, and this often inside a long one.
@@ -29,6 +29,10 @@ class Split:
         self._marks = [0]  # Where a scan can resume...
         self._indents = [_NO_STATEMENT_YET]  # ...knowing only the indentation of the statement so far.
         self._doubts: list[tuple[int, int]] = []  # Lines whose end depends on text that follows them.
+
+    def restore(self, text: str, cuts: list[int]) -> None:
+        """In place of the first update. The next one scans all of its text."""
+        self.text, self.cuts = text, cuts
 
     def update(self, text: str) -> tuple[int, int]:
         """Take the new text. Returns how many pieces at the start, and at the end, are untouched."""
@@ -100,6 +104,9 @@ class Split:
             if doubtful:
                 self._doubts.append((position, end))
             position = end
+            if line_indent > indent and unmarked < LINES_BETWEEN_MARKS:
+                position, count = skip_deeper_lines(text, end, indent, LINES_BETWEEN_MARKS - 1 - unmarked)
+                unmarked += count
         self.cuts.append(position)
         if not self._marks:
             self._marks, self._indents = [0], [_NO_STATEMENT_YET]

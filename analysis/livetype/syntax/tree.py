@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 import gast
 
 from livetype.syntax.chunks import Block, Chunk
+from livetype.syntax.digests import Digest
 from livetype.syntax.lines import indent_width, next_line
 from livetype.syntax.names import identifier_span
 from livetype.syntax.nodes import raw_children
@@ -24,7 +25,16 @@ _BLOCK_FIELDS = ("finalbody", "orelse", "handlers", "cases", "body")  # From las
 class Tree:
     """`version` decides what is an error. Syntax that is newer still gets its nodes."""
 
-    def __init__(self, text: str, *, version: tuple[int, int] = (3, 11), owner: object = None) -> None:
+    def __init__(
+        self,
+        text: str,
+        *,
+        version: tuple[int, int] = (3, 11),
+        owner: object = None,
+        digest_of: Callable[[str], Digest] | None = None,
+    ) -> None:
+        self._digest_of = digest_of
+        self.digest: Digest | None = None  # Read instead of parsing, and added to. The first edit ends that.
         self.version = version
         self.owner = owner
         self.text = text
@@ -34,6 +44,7 @@ class Tree:
     @cached_property
     def _block(self) -> Block:
         """Most of the modules behind a library's star imports are never split."""
+        self.digest = self._digest_of(self.text) if self._digest_of else None
         block = Block()
         block.update(self, None, 0, self.text)
         return block
@@ -44,6 +55,7 @@ class Tree:
 
     def update(self, text: str) -> None:
         """Take the new text. Chunks whose text is unchanged stay the same objects, with the same nodes."""
+        self.digest = self._digest_of = None
         self._block.update(self, None, 0, text)
         self.text, self.body, self._errors = text, self._block.chunks, None
 

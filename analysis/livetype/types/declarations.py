@@ -11,6 +11,7 @@ import gast
 
 from livetype.project.project import Project
 from livetype.syntax.chunks import Chunk
+from livetype.syntax.names import has_word
 from livetype.values.facts import MemberKind
 
 _COMPARISONS = {
@@ -33,7 +34,7 @@ class Declaration:
 
 def last_name(node: gast.AST) -> str:
     """`b` for `b`, `a.b`, `a.b(...)` and `a.b[...]`."""
-    while isinstance(node, gast.Call | gast.Subscript):
+    while isinstance(node, (gast.Call, gast.Subscript)):
         node = node.func if isinstance(node, gast.Call) else node.value
     if isinstance(node, gast.Attribute):
         return node.attr
@@ -102,6 +103,17 @@ def kind_by_spelling(name: str, otherwise: MemberKind = "variable") -> MemberKin
     return "constant" if name.isupper() else otherwise
 
 
+def _may_bind(statement: gast.stmt, name: str) -> bool:
+    """Judged without parsing."""
+    if not isinstance(statement, Chunk):
+        return True
+    if name not in statement.text:
+        return False
+    if defined := statement.defines:
+        return defined == name
+    return name == "*" or has_word(statement.text, name)
+
+
 class DeclarationIndex:
     def __init__(self, body: Sequence[gast.stmt], project: Project, *, in_class: bool = False) -> None:
         self._project = project
@@ -117,9 +129,9 @@ class DeclarationIndex:
 
     def find(self, name: str) -> list[Declaration]:
         """In the order of the source. The name `*` finds the star imports."""
-        likely = [pair for pair in self._others if not isinstance(pair[1], Chunk) or name in pair[1].text]
+        likely = [pair for pair in self._others if _may_bind(pair[1], name)]
         ordered = sorted([*self._defined.get(name, ()), *likely], key=lambda pair: pair[0])
-        return [each for _, statement in ordered for each in self._open(statement).get(name, ())]
+        return [each for _, statement in ordered for each in self._open(statement, name).get(name, ())]
 
     def variables(self) -> Iterator[tuple[str, Declaration]]:
         """Every binding but the plain defs and classes."""
@@ -151,19 +163,25 @@ class DeclarationIndex:
             return "class" if is_class else "function"
         return "property" if any(each in decorators for each in _PROPERTY_DECORATORS) else "method"
 
-    def _open(self, statement: gast.stmt) -> dict[str, list[Declaration]]:
+    def _open(self, statement: gast.stmt, wanted: str = "") -> dict[str, list[Declaration]]:
+        """Of a large block, only the parts that may bind `wanted` are read."""
         found = self._opened.get(statement)
         if found is None:
-            found = self._opened[statement] = {}
-            for name, binding in self._walk([statement], False):
+            found, only = {}, wanted if isinstance(statement, Chunk) and statement.nested else ""
+            for name, binding in self._walk([statement], False, only):
                 found.setdefault(name, []).append(binding)
+            if not only:
+                self._opened[statement] = found
         return found
 
-    def _walk(self, body: Sequence[gast.stmt], fallback: bool) -> Iterator[tuple[str, Declaration]]:
+    def _walk(
+        self, body: Sequence[gast.stmt], fallback: bool, only: str
+    ) -> Iterator[tuple[str, Declaration]]:
         for statement in body:
             match statement:
                 case Chunk():
-                    yield from self._walk(statement.statements, fallback)
+                    if not only or _may_bind(statement, only):
+                        yield from self._walk(statement.statements, fallback, only)
                 case gast.FunctionDef() | gast.AsyncFunctionDef() | gast.ClassDef():
                     yield statement.name, Declaration(statement, statement, fallback)
                 case gast.Import() | gast.ImportFrom():
@@ -181,12 +199,12 @@ class DeclarationIndex:
                 case gast.If():
                     outcome = settled_condition(statement.test, self._project)
                     if outcome is not False:
-                        yield from self._walk(statement.body, fallback)
+                        yield from self._walk(statement.body, fallback, only)
                     if outcome is not True:
-                        yield from self._walk(statement.orelse, fallback)
+                        yield from self._walk(statement.orelse, fallback, only)
                 case gast.Try():
-                    yield from self._walk([*statement.body, *statement.orelse], fallback)
+                    yield from self._walk([*statement.body, *statement.orelse], fallback, only)
                     for handler in statement.handlers:
-                        yield from self._walk(handler.body, True)
+                        yield from self._walk(handler.body, True, only)
                 case gast.With():
-                    yield from self._walk(statement.body, fallback)
+                    yield from self._walk(statement.body, fallback, only)
