@@ -40,17 +40,20 @@ def _outcomes(arguments: argparse.Namespace, console: Console) -> Iterator[Outco
         return
     last.watch()
     # Loading these takes longer than all of a check that finds nothing changed.
-    from livetype_server.commands import checking, kept_outcomes, parallel_checks
+    from livetype_server.commands import parallel_checks, selection
 
     for notice in known.notices if known and not known.edited else ():
         console.notice(notice)
-    projects = checking.by_project(arguments.paths or [Path()])
-    code = last.code_under(filter(None, projects))
-    kept = kept_outcomes.still_good(known.outcomes, known.edited, code) if known else {}
+    projects = selection.by_project(arguments.paths or [Path()])
+    kept: dict[str, Outcome] = {}
+    if known:
+        from livetype_server.commands import kept_outcomes
+
+        kept = kept_outcomes.still_good(known.outcomes, known.edited, last.code_under(filter(None, projects)))
     total = sum(map(len, projects.values()))
     found: dict[str, Outcome] = {}
     for root, paths in projects.items():
-        groups = checking.by_interpreter([each for each in paths if str(each) not in kept], arguments)
+        groups = selection.by_interpreter([each for each in paths if str(each) not in kept], arguments)
         usual = groups.pop("", [])
         for interpreter, own in groups.items():  # One session at a time, and the output stays in order.
             console.working_on(shown(own[0]))

@@ -12,26 +12,19 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from livetype.flow.tables import FlowTables
-from livetype.ide.session import Session
-from livetype.live.pool import LiveOracle
-from livetype.live.sharing import Guest, Host
+from livetype.live.sharing import Host
 from livetype_server.cli import CannotRun
-from livetype_server.commands import checking
-from livetype_server.commands.last_check import loaded_code, watch_inputs
 from livetype_server.commands.reports import Outcome
 from livetype_server.commands.terminal import Console
-from livetype_server.deep_stack import start_deep_thread
 
 # Each process reads the stubs again.
 LEAST_FILES_FOR_A_PROCESS = 8
 MAX_PROCESSES = 8
 # Run with `-P`. `multiprocessing` would import the standard library's names from the current folder first.
-_START = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as module; module.serve()"
+_START = f"import sys; sys.path[:] = sys.argv[1:]; import {__package__}.check_process as it; it.serve()"
 _Message = tuple[str, Any]
 
 
@@ -45,6 +38,8 @@ def outcomes(
     """In the order of the paths. What other processes look at is added to `inputs`."""
     count = min(_cores(), MAX_PROCESSES, len(paths) // LEAST_FILES_FOR_A_PROCESS)
     if count < 2:
+        from livetype_server.commands import checking  # Other processes need not wait for this to load.
+
         yield from checking.outcomes(root, paths, arguments, console)
         return
     messages: queue.SimpleQueue[tuple[_Process, _Message]] = queue.SimpleQueue()
@@ -133,7 +128,7 @@ class _Process:
         def listen() -> None:
             assert self._process.stdout is not None
             with self._process.stdout as pipe:
-                for message in _received(pipe):
+                for message in received(pipe):
                     messages.put((self, message))
             messages.put((self, ("refusal", "A process of the check ended early.")))
 
@@ -149,7 +144,7 @@ class _Process:
         assert self._process.stdin is not None
         # It may have died, or been closed. Then its output is about to end.
         with self._lock, contextlib.suppress(OSError, ValueError):
-            _send(self._process.stdin, message)
+            send(self._process.stdin, message)
 
     def close(self) -> None:
         assert self._process.stdin is not None
@@ -159,12 +154,12 @@ class _Process:
         self._process.wait()
 
 
-def _send(pipe: IO[bytes], message: object) -> None:
+def send(pipe: IO[bytes], message: object) -> None:
     pipe.write(pickle.dumps(message))
     pipe.flush()
 
 
-def _received(pipe: IO[bytes]) -> Iterator[Any]:
+def received(pipe: IO[bytes]) -> Iterator[Any]:
     with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             yield pickle.load(pipe)
@@ -174,81 +169,3 @@ def _cores() -> int:
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-class _Relay(Console):
-    def __init__(self, pipe: IO[bytes]) -> None:
-        super().__init__()
-        self._pipe = pipe
-
-    def send(self, kind: str, content: object) -> None:
-        with self._lock:
-            try:
-                _send(self._pipe, (kind, content))
-            except OSError:  # The check is over.
-                os._exit(0)
-
-    def notice(self, message: str) -> None:
-        self.send("notice", message)
-
-
-class _PutOff(BaseException):
-    """Another process is solving. This is no fault, so it passes the handlers of those."""
-
-
-def _check_share(
-    session: Session, paths: Sequence[Path], relay: _Relay, orders: queue.SimpleQueue[Any]
-) -> None:
-    flow, place, solves = session.analysis.flow, None, 0
-
-    def ask_for_tables() -> FlowTables | None:
-        relay.send("needs tables", place)
-        must_wait, tables = orders.get()
-        if must_wait:
-            raise _PutOff
-        return FlowTables.from_bytes(tables) if tables else None
-
-    flow.from_elsewhere = ask_for_tables
-    with contextlib.suppress(_PutOff):
-        checking.solve_if_it_pays(session, paths)
-    while True:
-        relay.send("idle", flow.latest.to_bytes() if flow.count > solves and flow.latest else None)
-        solves = flow.count
-        place, tables = orders.get()
-        if place is None:
-            return
-        if tables:
-            flow.adopt(FlowTables.from_bytes(tables))
-        with contextlib.suppress(_PutOff):
-            relay.send("outcome", {place: checking.outcome(session, paths[place], relay)})
-
-
-def serve() -> None:
-    """The life of one of the processes."""
-    relay = _Relay(os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    orders: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    guest, inputs = Guest(partial(relay.send, "workers")), set[str]()
-    watch_inputs(inputs)
-
-    def run() -> None:
-        root, paths, arguments = orders.get()
-        try:
-            with checking.session_for(root, arguments, relay) as session:
-                if isinstance(session.oracle, LiveOracle):
-                    session.oracle.open_lane = guest.lane
-                _check_share(session, paths, relay, orders)
-        except CannotRun as refusal:
-            relay.send("refusal", str(refusal))
-        relay.send("inputs", inputs | loaded_code())
-
-    def listen() -> None:
-        try:
-            for kind, content in _received(sys.stdin.buffer):
-                (orders.put if kind == "order" else guest.hear)(content)
-        finally:  # Nothing else would end the wait for an answer.
-            os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
-    start_deep_thread(run).join()
-    os._exit(0)  # Freeing the heap, object by object, would take seconds.

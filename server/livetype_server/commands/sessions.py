@@ -7,10 +7,10 @@ import json
 import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from livetype.ide.environments.kernels import kernel_interpreter, kernel_name
 from livetype.ide.environments.scripts import script_interpreter
-from livetype.ide.session import Events, Session
 from livetype.project.environments import inspect_interpreter, names_a_command
 from livetype.project.roots import root_for
 from livetype.project.settings import Settings
@@ -19,8 +19,14 @@ from livetype.text.files import read_source
 from livetype_server.cli import CannotRun
 from livetype_server.commands.terminal import Console
 
+if TYPE_CHECKING:
+    from livetype.ide.session import Session
+
 
 def open_session(root: Path | None, arguments: argparse.Namespace, console: Console) -> Session:
+    # The parent of a parallel check opens none, and starts the others sooner without this.
+    from livetype.ide.session import Events, Session
+
     if arguments.skip_own_environment:
         _hide_own_environment()
     chosen: str = arguments.interpreter
