@@ -95,6 +95,23 @@ def test_workspace_symbols(editor):
     assert editor.line_at(found[0].location) == "shapes.py: def «area»(self):"
 
 
+def test_workspace_symbols_include_attributes_and_fields(editor):
+    editor.load("""
+        class Box:
+            size_limit = 3
+            size_unit: str
+            size_low, size_high = 1, 2
+            def grow(this, other):
+                this.size = this.size_step = size_local = other.size_elsewhere = 1
+            def __init__(self):
+                self.size = 0
+    """)
+    found = {each.name: each for each in workspace_symbols(editor.analysis, "size")}
+    assert found.keys() == {"size", "size_limit", "size_unit", "size_low", "size_high", "size_step"}
+    assert {(each.kind, each.container) for each in found.values()} == {("field", "Box")}
+    assert editor.line_at(found["size"].location) == "main.py: self.«size» = 0"
+
+
 def test_a_name_that_is_yet_to_be_typed_is_listed_nowhere(editor):
     code = "class A:\n    def f(self):\n        self. = [self]\n    def \nclass \nfor in 'ab': pass\n"
     (cls,) = editor.ask(document_symbols, code)

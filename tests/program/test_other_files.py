@@ -5,6 +5,7 @@ import time
 import pytest
 
 from livetype.engine.deadlines import Deadline
+from livetype.ide.display.hover import hover
 from livetype.program.runs.module_runs import ModuleRun
 from support.editor import Editor
 
@@ -99,3 +100,16 @@ def test_scripts_that_fit_other_models_are_not_run(tmp_path, ran):
     _, rows = source.tree.body[1].statements[0].body[0].statements[0].args.args
     assert editor.analysis.summary(editor.analysis.value_of(rows)).type == "float"
     assert {module for module, _ in ran} == {"pkg", "pkg.linear", "use_ridge"}
+
+
+def test_a_registry_holds_what_any_number_of_modules_add_at_any_depth(editor):
+    filler = "from registry import add\n@add\nclass Kind{0}: ...\n"
+    files = {
+        "registry": "KINDS = {}\ndef add(cls):\n    KINDS[cls.__name__] = cls\n    return cls\n",
+        **{f"link{each}": f"import link{each + 1}\n" for each in range(420)},
+        "link420": "".join(f"import kind{each}\n" for each in range(45)),
+        **{f"kind{each}": filler.format(each) for each in range(45)},
+    }
+    main = "import link0\nfrom registry import KINDS\nfo$0und = KINDS['Kind44']()\n"
+    shown = editor.ask(hover, main + "".join(f"#- {name}.py\n{text}" for name, text in files.items()))
+    assert shown.markdown.split("\n")[1].endswith("Kind44")

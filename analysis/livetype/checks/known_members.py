@@ -288,7 +288,7 @@ def _by_subclasses(evidence: Evidence, cls: ClassInfo, name: str, is_defined: bo
         and each.module not in ("builtins", "typing", "abc", "enum")
         for each in classes.layout(cx, cls).mro
     )
-    setters = (each.uses for each in files_naming(program, "setattr", "__dict__", "vars("))
+    setters = (each.uses for each in files_naming(program, *_BY_NAME))
     is_open = has_library_base or any(each.mentions(_BY_NAME) for each in setters)
     return Absence.LIKELY if is_open else Absence.CERTAIN
 

@@ -77,6 +77,13 @@ class Facts:
     def at_import(self) -> Uses:
         return self.scopes.get(AT_IMPORT) or Uses()
 
+    @cached_property
+    def attributes(self) -> set[str]:
+        """What the bodies of its classes bind, and what its functions store on any variable."""
+        bound = (each.rpartition(".") for each in self.made_from)
+        stored = (each.partition(".") for each in self.uses.stores)
+        return {name for owner, _, name in (*bound, *stored) if owner}
+
     def names(self, name: str) -> bool:
         """Whether the code defines, imports or uses the name in any way."""
         if any(each.rpartition(".")[2] == name for each in (*self.scopes, *self.made_from)):

@@ -1,20 +1,20 @@
-"""The facts of every workspace file, open or closed. Each is read on first use, and cached by content."""
+"""The facts and words of every workspace file, open or closed. Read on first use, and cached by content."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from livetype.index.facts import Facts
 from livetype.index.reading import facts_of_text, facts_of_tree
+from livetype.index.words import Words, words_in
 from livetype.live import cache
 from livetype.live.store import ReplyStore
 from livetype.project.project import Project
-from livetype.syntax.names import as_python_reads
+from livetype.project.sources import absolute_name
 
-_FORMAT = 2  # Raise it whenever the same text would give other facts.
-MAX_REMEMBERED_WORDS = 2048
+_FORMAT = 3  # Raise it whenever the same text would give other facts.
 
 Check = Callable[[], None]  # It may interrupt. What was read until then is kept.
 
@@ -29,8 +29,12 @@ class Index:
         self._state: object = None
         self._files: list[Path] = []
         self._open: set[Path] = set()
-        # For each word, the closed files whose text holds it, and how many files have been looked at.
-        self._holders: dict[str, tuple[list[Path], int]] = {}
+        self._words = Words()
+        self._indexed: dict[Path, tuple[object, str]] = {}  # The stamp and the digest of what it holds.
+        self._unchecked: list[Path] = []  # Those that may differ from that.
+        self._words_state: object = None
+        self._words_revision: object = None
+        self._imported: dict[Path, tuple[object, list[Path]]] = {}
 
     def close(self) -> None:
         if self._store:
@@ -61,22 +65,33 @@ class Index:
         state = project.notices, project.layout_revision
         if state != self._state:
             self._files = sorted(project.workspace_files(notebooks=True))
-            self._state, self._holders = state, {}
+            self._state = state
         return self._files if self._open.issubset(self._files) else sorted({*self._files, *self._open})
 
-    def files_naming(self, name: str, check: Check) -> Iterator[Path]:
-        """Those whose code defines, imports or uses the name, as they are on disk now."""
-        for path in self._project.workspace_files(notebooks=True):
+    def imported_at_any_depth(self, importer: Path, check: Check) -> Iterator[Path]:
+        """The workspace's files, the nearest first."""
+        queue, seen = [importer], {importer}
+        for path in queue:
             check()
-            if name in self._text(path) and self.facts(path).names(name):
-                yield path
+            state = self._project.layout_revision, self.facts(path).imports
+            if path not in self._imported or self._imported[path][0] != state:
+                self._imported[path] = state, list(dict.fromkeys(self._imported_by(path)))
+            fresh = [each for each in self._imported[path][1] if each not in seen]
+            seen.update(fresh)
+            queue += fresh
+            yield from fresh
 
-    def subclasses(self, name: str, check: Check) -> Iterator[tuple[Path, str]]:
-        """The file and the qualified name of each class that has a base of that name."""
-        for path in self.files_naming(name, check):
-            facts = self.facts(path)
-            names = {name, *(each.alias for each in facts.imports if each.name == name and each.alias)}
-            yield from ((path, cls) for cls, bases in facts.bases.items() if not names.isdisjoint(bases))
+    def _imported_by(self, path: Path) -> Iterator[Path]:
+        if (source := self._project.source(path)) is None:
+            return
+        for level, module, member, _ in self.facts(path).imports:
+            parts = [*filter(None, (absolute_name(module, source, level) or "").split(".")), member]
+            for length in range(1, len(parts) + bool(member)):
+                spec = self._project.find_module(".".join(parts[:length]), source)
+                if not spec or spec.origin != "workspace":
+                    break
+                if spec.code:
+                    yield spec.code
 
     def candidates(self, words: Iterable[str], check: Check) -> set[Path]:
         """The files that may name one of the words. Leaving the others unparsed changes no answer."""
@@ -84,27 +99,49 @@ class Index:
         self.sought |= wanted
         return self.holders(wanted, check)
 
-    def holders(self, wanted: set[str], check: Check) -> set[Path]:
+    def holders(self, phrases: Iterable[str], check: Check) -> set[Path]:
         """As `candidates`, for a caller that notes by itself what it rests on."""
-        self.files()
-        if len(self._holders) > MAX_REMEMBERED_WORDS:
-            self._holders = {}
-        scans = {word: self._holders.setdefault(word, ([], 0)) for word in wanted}
-        start = min((seen for _, seen in scans.values()), default=len(self._files))
-        for position, path in enumerate(self._files[start:], start):
-            check()
-            text = self._text(path)
-            for word, (found, _) in scans.items():
-                if self._holders[word][1] == position:
-                    found += [path] * (word in text)
-                    self._holders[word] = found, position + 1
-        edited = {*self._open, *self._project.edited_files()}
-        holders = {path for found, _ in scans.values() for path in found} - edited
-        return holders | {path for path in edited if any(map(self._text(path).__contains__, wanted))}
+        return set().union(*map(self.words(check).holders, phrases))
 
-    def _text(self, path: Path) -> str:
-        text = self._project.text_of(path) or ""
-        return text if text.isascii() else as_python_reads(text)
+    def look_again(self) -> None:
+        """Allow for changes on disk that no one has reported. That costs a `stat` for each file."""
+        self._state = self._words_state = None
+
+    def words(self, check: Check) -> Words:
+        project, files = self._project, self.files()
+        state, revision = (self._state, self._open), project.revision
+        if state != self._words_state:
+            for path in self._indexed.keys() - set(files):
+                self._words.remove(path)
+                del self._indexed[path]
+            self._unchecked = list(files)
+        elif revision != self._words_revision:
+            edited = {*self._open, *project.edited_files()}
+            self._unchecked += edited.intersection(self._indexed).difference(self._unchecked)
+        self._words_state, self._words_revision = state, revision
+        while self._unchecked:
+            check()
+            self._index_words(self._unchecked[-1])
+            self._unchecked.pop()
+        return self._words
+
+    def _index_words(self, path: Path) -> None:
+        stamp, (known_stamp, known_digest) = self._project.stamp(path), self._indexed.get(path, (None, ""))
+        if stamp != known_stamp or not known_digest:
+            text = self._project.text_of(path) or ""
+            if (digest := cache.digest(text)) != known_digest:
+                is_kept = path not in self._open  # A buffer's text seldom comes again.
+                self._words.put(path, self._kept_words(text, digest) if is_kept else words_in(text))
+            self._indexed[path] = stamp, digest
+
+    def _kept_words(self, text: str, digest: str) -> Collection[str]:
+        key = f"words {digest}"
+        if self._store and (stored := self._store.get(key)):
+            return stored.split()
+        words = words_in(text)
+        if self._store:
+            self._store.put(key, " ".join(words))
+        return words
 
 
 def nearest_first(paths: Iterable[Path], home: Path) -> list[Path]:

@@ -104,6 +104,7 @@ class _Reader:
                 blocks = [each for each in children if _is_block(each)]
                 header = [each for each in children if not _is_block(each)] if blocks else [node]
                 targets = getattr(node, "targets", None) or [getattr(node, "target", None)]
+                targets = [part for each in targets for part in getattr(each, "elts", None) or [each]]
                 bound = [prefix + each.id for each in targets if type(each).__name__ == "Name"]
                 self._at_import(header, [*bound, owner] if owner else bound)
                 self.outside_functions(blocks, owner)

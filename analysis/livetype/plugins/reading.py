@@ -80,11 +80,13 @@ def exported(cx: Interpreter, source: Source, name: str) -> Value | None:
     return found and cx.force(found)
 
 
-def sources_with(cx: Interpreter, *words: str) -> Iterator[Source]:
-    """The workspace files whose text holds one of the words."""
+def sources_with(cx: Interpreter, *words: str, as_endings: bool = False) -> Iterator[Source]:
+    """The workspace files that hold one of the words, or all the words of one of these phrases."""
     for word in words:
         cx.read((cx.home, (cells.WORD_SOUGHT, word)))
-    paths = sorted(cx.world.index.holders({*words}, cx.world.deadline.check))
+    index, check = cx.world.index, cx.world.deadline.check
+    sought = [each for each in index.words(check) if each.endswith(words)] if as_endings else words
+    paths = sorted(index.holders(sought, check))
     return filter(None, (cx.world.project.source(path) for path in paths if path.suffix == ".py"))
 
 

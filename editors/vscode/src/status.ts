@@ -1,4 +1,4 @@
-/** The status bar item: the active file's environment, and what is loading. */
+/** The status bar item: the active file's environment, what is loading, and whether the project is being analysed. */
 
 import * as path from "node:path";
 import * as vscode from "vscode";
@@ -18,6 +18,7 @@ interface Environment {
 export type Report =
   | Environment
   | { loading: string[] }
+  | { solving: boolean }
   | { file: string; own: string | null }
   | { folder: string; own: string | null; gone: true };
 
@@ -28,6 +29,7 @@ export class Status implements vscode.Disposable {
   private readonly ownInterpreters = new Map<string, string | null>();
   private readonly problems = new Problems();
   private loading: string[] = [];
+  private solving = false;
   private failure = "";
 
   constructor() {
@@ -44,6 +46,7 @@ export class Status implements vscode.Disposable {
   start(): void {
     this.environments.clear();
     this.loading = [];
+    this.solving = false;
     this.fail("");
   }
 
@@ -55,6 +58,8 @@ export class Status implements vscode.Disposable {
   update(report: Report): void {
     if ("loading" in report) {
       this.loading = report.loading;
+    } else if ("solving" in report) {
+      this.solving = report.solving;
     } else if ("file" in report) {
       this.ownInterpreters.set(report.file, report.own);
     } else if ("gone" in report) {
@@ -89,6 +94,9 @@ export class Status implements vscode.Disposable {
     }
     if (this.loading.length) {
       return [`$(loading~spin) livetype: loading ${this.loading.join(", ")}`, "Stubs and source answer meanwhile."];
+    }
+    if (this.solving) {
+      return ["$(loading~spin) livetype: analysing the project", "Hints and diagnostics refresh when it ends."];
     }
     if (!environment) {
       return ["livetype", "Starting."];

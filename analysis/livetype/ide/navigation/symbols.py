@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from heapq import merge
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import gast
@@ -35,23 +40,40 @@ def workspace_symbols(analysis: Analysis, query: str) -> list[WorkspaceSymbol]:
     def misfit(name: str) -> tuple[bool, bool, int]:
         return not name.lower().startswith(query.lower()), query.lower() not in name.lower(), len(name)
 
-    candidates = sorted(
+    defined = sorted(
         (misfit(name), path, name)
         for path, outline in workspace_outlines(analysis).items()
         if pattern.search(outline.names)
         for name in set(filter(pattern.search, outline.names.split("\n")))
-    )[:MOST_WORKSPACE_SYMBOLS]
-    wanted = {(path, name) for _, path, name in candidates}
-    found = []
-    for path in dict.fromkeys(path for _, path, _ in candidates):
-        if source := analysis.project.source(path):
-            for symbol, container in _flattened(document_symbols(analysis, source), ""):
-                if (path, symbol.name) in wanted:
-                    location = Location(path, symbol.name_start, symbol.name_end)
-                    found.append(
-                        WorkspaceSymbol(symbol.name, symbol.kind, location, container or source.name)
-                    )
-    return sorted(found, key=lambda symbol: misfit(symbol.name))[:MOST_WORKSPACE_SYMBOLS]
+    )
+    analysis.index.look_again()
+    words = sorted(filter(pattern.search, analysis.index.words(analysis.deadline.check)), key=misfit)
+    if len(defined) >= MOST_WORKSPACE_SYMBOLS:  # A worse fit would not be shown.
+        words = [each for each in words if misfit(each) < defined[MOST_WORKSPACE_SYMBOLS - 1][0]]
+    attributes = ((misfit(name), path, name) for name in words for path in _files_setting(analysis, name))
+    in_file = cache(partial(_symbols_by_name, analysis))
+    found = (each for _, path, name in merge(defined, attributes) for each in in_file(path).pop(name, ()))
+    return list(islice(found, MOST_WORKSPACE_SYMBOLS))
+
+
+def _symbols_by_name(analysis: Analysis, path: Path) -> dict[str, list[WorkspaceSymbol]]:
+    found = defaultdict(list)
+    if source := analysis.project.source(path):
+        symbols = _symbols(source.tree, flatten(source.tree.body), None, analysis.deadline, all_fields=True)
+        for symbol, container in _flattened(symbols, ""):
+            location = Location(path, symbol.name_start, symbol.name_end)
+            found[symbol.name].append(
+                WorkspaceSymbol(symbol.name, symbol.kind, location, container or source.name)
+            )
+    return found
+
+
+def _files_setting(analysis: Analysis, name: str) -> Iterator[Path]:
+    """As an attribute of a class, or of its instances."""
+    for path in sorted(analysis.index.holders([name], analysis.deadline.check)):
+        analysis.deadline.check()
+        if path.suffix != ".ipynb" and name in analysis.index.facts(path).attributes:
+            yield path
 
 
 def _flattened(symbols: Iterable[Symbol], container: str) -> Iterator[tuple[Symbol, str]]:
@@ -61,20 +83,29 @@ def _flattened(symbols: Iterable[Symbol], container: str) -> Iterator[tuple[Symb
 
 
 def _symbols(
-    tree: Tree, statements: Iterable[gast.AST], owner: gast.AST | None, deadline: Deadline
+    tree: Tree,
+    statements: Iterable[gast.AST],
+    owner: gast.AST | None,
+    deadline: Deadline,
+    all_fields: bool = False,
 ) -> list[Symbol]:
-    """Definitions at any depth; variables only of modules and classes, and each just once."""
+    """Definitions at any depth; variables only of modules and classes, and each just once.
+
+    Fields are those that `__init__` sets, or with `all_fields` any method.
+    """
     in_class = isinstance(owner, gast.ClassDef)
     symbols = []
     variables: dict[str, Symbol] = {}
+    later: dict[str, Symbol] = {}
     for node in _statements(statements):
         deadline.check()
         if isinstance(node, DEFINITIONS):
-            inner = tuple(_symbols(tree, children(node), node, deadline))
+            inner = tuple(_symbols(tree, children(node), node, deadline, all_fields))
             symbols.append(_symbol(tree, node.name, definition_kind(node, in_class), node, node, inner))
-            if in_class and node.name == "__init__" and not isinstance(node, gast.ClassDef):
+            is_first = node.name == "__init__"
+            if in_class and (is_first or all_fields) and not isinstance(node, gast.ClassDef):
                 for field in _fields(tree, node):
-                    variables.setdefault(field.name, field)
+                    (variables if is_first else later).setdefault(field.name, field)
         elif owner is None or in_class:
             for target in _targets(node):
                 if isinstance(target, gast.Name):
@@ -82,7 +113,9 @@ def _symbols(
                         "constant" if target.id.isupper() else "field" if in_class else "variable"
                     )
                     variables.setdefault(target.id, _symbol(tree, target.id, kind, node, target))
-    named = (each for each in (*symbols, *variables.values()) if each.name.isidentifier())
+    for each in symbols:
+        later.pop(each.name, None)  # A store to a property.
+    named = (each for each in (*symbols, *(later | variables).values()) if each.name.isidentifier())
     return sorted(named, key=lambda symbol: symbol.start)
 
 
@@ -109,9 +142,11 @@ def _targets(node: gast.AST) -> Iterator[gast.AST]:
         yield node.name
 
 
-def _fields(tree: Tree, initialiser: gast.FunctionDef | gast.AsyncFunctionDef) -> Iterator[Symbol]:
-    receiver = [each.id for each in (*initialiser.args.posonlyargs, *initialiser.args.args)[:1]]
-    for node in _statements(children(initialiser)):
+def _fields(tree: Tree, method: gast.FunctionDef | gast.AsyncFunctionDef) -> Iterator[Symbol]:
+    if "staticmethod" in map(last_name, method.decorator_list):
+        return
+    receiver = [each.id for each in (*method.args.posonlyargs, *method.args.args)[:1]]
+    for node in _statements(children(method)):
         for target in _targets(node):
             match target:
                 case gast.Attribute(value=gast.Name(id=owner), attr=name) if owner in receiver:

@@ -149,7 +149,7 @@ def reverse_relations(cx: Interpreter, model: ClassInfo, accessor: str = "") -> 
     wanted = {each.name.lower() for each in lineage}
     if classes.derives_from(cx, model, "django:AbstractBaseUser"):
         wanted |= {"user", "usermodel", "user_model", *(each.lower() for each in _USER_WORDS)}
-    for source in reading.sources_with(cx, *_RELATION_WORDS):
+    for source in reading.sources_with(cx, *_RELATION_WORDS, as_endings=True):
         chunks = () if "migrations" in source.path.parts else source.tree.body
         for mention in (each for chunk in chunks for each in _mentions(chunk)):
             cx.world.deadline.check()

@@ -9,6 +9,7 @@ from livetype.engine.store import Key
 from livetype.index.contributors import Maker
 from livetype.index.reading import imported_modules, uses_of
 from livetype.interp import cells
+from livetype.program.runs.registries import users_at_import
 from livetype.project.sources import absolute_name
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.tree import Tree
@@ -80,8 +81,7 @@ def is_filled_elsewhere(home: ModuleRun, ways: set[str], known: list[Tree], read
         return False
     if not any(index.facts(each).uses.mentions(_LOADERS) for each in own):
         return False
-    users = [each for each in index.holders(ways, program.deadline.check) if each not in own]
-    return sum(index.facts(each).at_import.mentions(ways) for each in users) > len(known)
+    return len(users_at_import(program, ways).difference(own)) > len(known)
 
 
 def with_further_entries(state: Instance) -> Instance:

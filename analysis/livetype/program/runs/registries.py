@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from livetype.engine.store import Key
 from livetype.index.contributors import Maker
-from livetype.index.fillers import fillers
 from livetype.project.sources import source_of
 from livetype.syntax.tree import Tree
 from livetype.types.frames import source_of_frame
@@ -15,6 +16,7 @@ from livetype.values.joins import join
 from livetype.values.kinds import Entries, Instance, Items
 
 if TYPE_CHECKING:
+    from livetype.program.program import Program
     from livetype.program.runs.module_runs import ModuleRun
 
 
@@ -24,9 +26,21 @@ def fillers_of(home: ModuleRun, key: Key, reader: ModuleRun) -> tuple[list[Tree]
     if maker is None or maker.defines or not _is_empty(home.timeline.traces[maker].writes[key]):
         return [], set()
     program, ways = home.program, home.contributors.ways_to_change(Maker.of(maker))
-    sources = source_of(maker), source_of_frame(reader.frame)
-    found = fillers(program.index, program.project, ways, *sources, program.deadline.check)
-    return [each.tree for each in found], ways
+    index, check = program.index, program.deadline.check
+    importer = source_of_frame(reader.frame).path
+    users = users_at_import(program, ways) - {source_of(maker).path, importer}
+    imported = (each for each in index.imported_at_any_depth(importer, check) if each in users)
+    sources = map(program.project.source, islice(imported, len(users)))
+    return [each.tree for each in sources if each], ways
+
+
+def users_at_import(program: Program, names: set[str]) -> set[Path]:
+    found = set()
+    for path in program.index.holders(names, program.deadline.check):
+        program.deadline.check()
+        if program.index.facts(path).at_import.mentions(names):
+            found.add(path)
+    return found
 
 
 def _is_empty(state: object) -> bool:
