@@ -136,3 +136,56 @@ def test_what_a_plugin_found_in_another_file_follows_an_edit_there(tmp_path, rea
     assert shown() == "found: complex"
     editor.project.change(tmp_path / "auth.py", writer.format("'a'"))
     assert shown() == "found: str"
+
+
+STORES = """
+#- auth.py
+import flask
+from flask import g as shared
+class Account: ...
+def remember(holder, value): holder.account = value
+def load():
+    remember(flask.g, Account())
+    shared.count = 1
+    shared.late = None
+    shared.mixed = 1
+    shared.mixed = mystery()
+#- graphs.py
+class Graph: ...
+def build():
+    g = Graph()
+    g.count = g.edges = b""
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("account", "Account"), ("count", "int"), ("edges", None), ("mixed", "int | Unknown")],
+)
+def test_flasks_globals_are_followed_as_a_value(editor, name, expected):
+    shown = editor.ask(hover, f"from flask import g as mine\nfo$0und = mine.{name}{STORES}")
+    assert shown.markdown.split("\n")[1].removeprefix("found: ").removeprefix("auth.") in (
+        [expected] if expected else ["Any", "Unknown"]
+    )
+
+
+def test_flasks_globals_offer_and_define_only_their_own_stores(editor):
+    offered = {each.label for each in editor.ask(completions, f"from flask import g\ng.$0{STORES}").items}
+    assert offered >= {"account", "count", "late"} and "edges" not in offered
+    found = editor.ask(definitions, f"from flask import g\ng.co$0unt{STORES}")
+    assert [editor.line_at(each) for each in found] == ["auth.py: shared.«count» = 1"]
+
+
+def test_checks_rest_only_on_stores_that_are_all_known(editor):
+    reads = "g.late.anything, g.mixed.upper(), g.edges.anything, g.account, g.count.real"
+    source = editor.load(f"from flask import g\ndef view():\n    return {reads}{STORES}")
+    assert not editor.analysis.findings(source)
+
+
+def test_a_shared_value_follows_an_edit_that_does_not_name_it(tmp_path):
+    editor, writer = Editor(tmp_path), "from flask import g\nimport users\ndef load(): g.user = users.find()"
+    source = editor.load(f"from flask import g\nfo$0und = g.user\n#- auth.py\n{writer}\n#- users.py\n")
+    for result, expected in (("1.5", "float"), ("b''", "bytes")):
+        editor.project.open(tmp_path / "users.py", f"def find(): return {result}")
+        editor.analysis.begin(Deadline())
+        assert f"found: {expected}" in hover(editor.analysis, source, editor.offset).markdown

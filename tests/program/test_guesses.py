@@ -304,8 +304,15 @@ QUERY = "import sqlite3\ndef f(db: sqlite3.Connection):\n    fo$0und = db.execut
     ("set_up", "expected"),
     [
         ("", "tuple | None"),
-        ("db.row_factory = sqlite3.Row", "Row | None"),
-        ("db.row_factory = mine", "Unknown"),
+        ("import sqlite3\nsqlite3.connect('').row_factory = sqlite3.Row", "Row | None"),
+        (
+            "from sqlite3 import Row as R, connect\ndef s(c, f): c.row_factory = f\ns(connect(''), R)",
+            "Row | None",
+        ),
+        ("import sqlite3\ndef set_up(any_link): any_link.row_factory = sqlite3.Row", "Row | None"),
+        ("import sqlite3\nsqlite3.connect('').row_factory = mine", "Unknown"),
+        ("import sqlite3\nclass Row: ...\nsqlite3.connect('').row_factory = Row", "Unknown"),
+        ("class Grid:\n    def __init__(self): self.row_factory = list", "tuple | None"),
     ],
 )
 def test_sqlite_rows_follow_the_projects_factory(editor, set_up, expected):

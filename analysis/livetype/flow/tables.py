@@ -15,6 +15,8 @@ Place = tuple[str, str]  # A file, and a qualified name in it. The name of the m
 Entry = tuple[Type, bool]  # With whether it rests on a guess.
 NOTHING: Entry = (), False
 Edge = tuple[str, str, int]  # The caller's place, and the line. That is 0 if the call only may happen.
+# After a name in `library_fields`, it marks that there is a store, even if nothing is known of the value.
+STORE_MARK = "="
 
 
 class ClassTable(NamedTuple):
@@ -94,6 +96,19 @@ class FlowTables:
                 {place: None for each in self._descendants.get(cls, ()) for place in each.mro}
             )
         return joined(table.fields.get(name, NOTHING) for each in self._kin[cls] if (table := self.cls(each)))
+
+    @cached_property
+    def stored_on_libraries(self) -> dict[str, tuple[tuple[Place, Entry], ...]]:
+        """For each attribute, the libraries' classes that it is stored on, or on a subclass of."""
+        found = defaultdict(list)
+        for place, held in self.library_fields.items():
+            for name in (each.removesuffix(STORE_MARK) for each in held if each.endswith(STORE_MARK)):
+                found[name].append((place, held.get(name, NOTHING)))
+        for _, cls in self.classes():
+            for base in cls.library_bases:
+                for name, entry in cls.fields.items():
+                    found[name].append((base[1:3], entry))
+        return {name: tuple(rows) for name, rows in found.items()}
 
     def callers(self, function: Place) -> tuple[Edge, ...]:
         file = self.files.get(function[0])

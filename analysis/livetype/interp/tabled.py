@@ -1,4 +1,4 @@
-"""What the flow graph's tables tell a run of one body. In any other run they say nothing."""
+"""What the flow graph's tables tell a run of one body. Any other run hears only of `shared_field`."""
 
 from __future__ import annotations
 
@@ -7,8 +7,12 @@ from typing import NamedTuple
 
 from livetype.interp import cells, heap
 from livetype.interp.interpreter import Interpreter
+from livetype.types.frames import module_frame
 from livetype.values.joins import join
 from livetype.values.kinds import NEVER, Function, Instance, Unknown, Value, is_none, options
+
+# With a library's class and an attribute, it names a cell of the whole project. With None, that lists them.
+SHARED = "stored on any"
 
 
 class Depth(enum.Enum):
@@ -53,6 +57,17 @@ def field(cx: Interpreter, owner: Value, name: str) -> Value | None:
         value for each in instances if (value := cx.read((cx.home, cells.known("field", each.cls, name))))
     ]
     return join(found) if found else None
+
+
+def shared_field(cx: Interpreter, label: str, name: str) -> Value | None:
+    """What the project stores on any object of a library's class. None if no store is known."""
+    return None if cx.home.in_library else cx.read((module_frame(cx.world.nowhere), (SHARED, label, name)))
+
+
+def shared_names(cx: Interpreter, label: str) -> tuple[str, ...]:
+    return (
+        () if cx.home.in_library else cx.read((module_frame(cx.world.nowhere), (SHARED, label, None))) or ()
+    )
 
 
 def says_little(cx: Interpreter, value: Value) -> bool:

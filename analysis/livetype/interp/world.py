@@ -15,6 +15,7 @@ from livetype.index.files import Index
 from livetype.interp.library import Library
 from livetype.live.oracle import Oracle
 from livetype.project.project import Project
+from livetype.syntax.tree import Tree
 from livetype.values.joins import presumed, without_constants
 from livetype.values.kinds import ClassInfo, Frame, Value
 from livetype.values.recipes import Recipe
@@ -41,6 +42,11 @@ class World(ABC):
 
     @abstractmethod
     def interpreter(self, home: Frame, memo: Memo, outside: Callable[[Key], Any]) -> Interpreter: ...
+
+    @property
+    @abstractmethod
+    def nowhere(self) -> Tree:
+        """An empty module. The cells that belong to no file are its."""
 
     def scratch(self, frame: Frame) -> Interpreter:
         """An interpreter for library declarations: it has no heap of the user's and asks no oracle."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import gast
 
-from livetype.interp import hooks, instance_attributes
+from livetype.interp import hooks, instance_attributes, tabled
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import described, reading, stores
@@ -18,8 +18,7 @@ from livetype.types.declarations import decorator_names
 from livetype.values.joins import join
 from livetype.values.kinds import NEVER, UNKNOWN, Class, Function, Instance, Value, text_of
 
-# How the objects that take any attribute are spelt.
-_SHARED = {"flask:_AppCtxGlobals": ("g",), "flask:Flask": ("app", "current_app", "application")}
+_GLOBALS, _APP = "flask:_AppCtxGlobals", "flask:Flask"  # These take any attribute.
 _ROUTES = ("route", "get", "post", "put", "patch", "delete")
 _RULE_VARIABLE = re.compile(r"<(?:(\w+)(?:\(.*?\))?:)?(\w+)>")
 _CONVERTERS = {
@@ -30,8 +29,8 @@ _CONVERTERS = {
 
 class Flask(Plugin):
     def attribute(self, cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
-        spellings = _spellings(cx, owner)
-        if not spellings:
+        label = _shared_class(cx, owner)
+        if not label:
             return None
         if classes.lookup(cx, owner.cls, name):
             return described.modelled_method(cx, owner, name)
@@ -40,20 +39,18 @@ class Flask(Plugin):
             for each in classes.layout(cx, owner.cls).mro
         ):
             return None
-        return stores.stored(cx, stores.spelt_as(*spellings), name)
+        return stores.shared(cx, label, name)
 
     def attribute_names(self, cx: Interpreter, owner: Instance | Class) -> Iterable[str]:
-        return stores.stored_names(cx, *_spellings(cx, owner))
+        return tabled.shared_names(cx, label) if (label := _shared_class(cx, owner)) else ()
 
     def attribute_definitions(
         self, cx: Interpreter, owner: Instance | Class, name: str
     ) -> Iterable[gast.AST]:
-        spellings = _spellings(cx, owner)
-        return (
-            [target for target, _ in stores.assignments(cx, stores.spelt_as(*spellings), name)]
-            if spellings
-            else ()
-        )
+        label = _shared_class(cx, owner)
+        if not label or tabled.shared_field(cx, label, name) is None:
+            return ()
+        return [target for target, _ in stores.assignments(cx, stores.may_be(cx, label), name)]
 
     def parameter(self, cx: Interpreter, function: Function, formal: Formal) -> Value | None:
         if formal.annotation is not None:
@@ -77,9 +74,9 @@ class Flask(Plugin):
 PLUGIN = Flask()
 
 
-def _spellings(cx: Interpreter, owner: Instance | Class) -> list[str]:
+def _shared_class(cx: Interpreter, owner: Instance | Class) -> str:
     labels = classes.layout(cx, owner.cls).labels if isinstance(owner, Instance) else ()
-    return [each for label in _SHARED if label in labels for each in _SHARED[label]]
+    return next((each for each in (_GLOBALS, _APP) if each in labels), "")
 
 
 @model("flask:_AppCtxGlobals.get", "flask:_AppCtxGlobals.pop", "flask:_AppCtxGlobals.setdefault")
@@ -87,7 +84,7 @@ def _from_globals(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
     name, default = text_of(passed.get(1, "name")), passed.get(2, "default")
     if default is None and not hooks.model_name(callee).endswith("pop"):
         default = cx.none
-    held = stores.stored(cx, stores.spelt_as("g"), name) if name else None
+    held = stores.shared(cx, _GLOBALS, name) if name else None
     return join((held or UNKNOWN, reading.any_like(cx, default) if default else NEVER))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 import gast
 
 from livetype.engine.traces import descendants
-from livetype.interp import budgets
+from livetype.interp import budgets, tabled
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import reading
 from livetype.project.sources import Source
@@ -16,16 +16,48 @@ from livetype.syntax.paths import NamedFunction, ancestors, class_around, enclos
 from livetype.types.declarations import last_name
 from livetype.types.frames import module_frame
 from livetype.values.joins import join
-from livetype.values.kinds import UNKNOWN, Class, Frame, Function, Unknown, Value, is_none, options
+from livetype.values.kinds import (
+    UNKNOWN,
+    Class,
+    Frame,
+    Function,
+    Unknown,
+    Value,
+    has_unknown,
+    is_none,
+    options,
+)
 
 MAX_SITES = 4  # Later ones seldom add a class.
 STEPS_FOR_A_SITE = 1_500
 
-Owners = Callable[[gast.expr], bool]  # Whether an expression, as it is spelt, means the shared object.
+Owners = Callable[[gast.expr], bool]  # Whether an expression means the shared object.
 
 
 def spelt_as(*names: str) -> Owners:
     return lambda node: last_name(node) in names
+
+
+def shared(cx: Interpreter, label: str, name: str) -> Value | None:
+    """What is stored on any object of a library's class, by whichever name or route."""
+    held = tabled.shared_field(cx, label, name)
+    if held is None or not has_unknown(held):
+        return held
+    # The tables lack what only a plugin or a rehearsal knows, such as the row of a query.
+    values = [value for _, value in assignments(cx, may_be(cx, label), name)]
+    found = join((held, any_of(cx, values) or UNKNOWN))
+    is_complete = 0 < len(values) <= MAX_SITES and not any(
+        has_unknown(_value_at(cx, each)) for each in values
+    )
+    known = join(each for each in options(found) if not isinstance(each, Unknown))
+    return known if is_complete and not tabled.says_little(cx, known) else found
+
+
+def may_be(cx: Interpreter, label: str) -> Owners:
+    """An expression that is known to be of another class is ruled out."""
+    return lambda node: any(
+        isinstance(each, Unknown) or reading.is_a(cx, each, label) for each in options(_value_at(cx, node))
+    )
 
 
 def _sources(cx: Interpreter, word: str) -> Iterator[Source]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from livetype.engine.store import Key
-from livetype.interp import cells
+from livetype.interp import cells, tabled
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.scopes import scope_of
 from livetype.types.frames import source_of_frame
@@ -61,6 +61,8 @@ def _note(footprint: Footprint, key: Key) -> None:
         return
     if cells.is_variable(name):
         footprint.names.add(name)
+    elif type(name) is tuple and name[0] is tabled.SHARED:
+        footprint.words.add("")  # The value may have come from any file.
     elif type(name) is tuple:
         noted = {
             cells.MAY_DEFINE: footprint.names,

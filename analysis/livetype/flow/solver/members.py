@@ -20,6 +20,7 @@ from livetype.flow.solver.atoms import (
 )
 from livetype.flow.solver.network import CallSite, Network
 from livetype.flow.solver.sets import Atom, AtomSet
+from livetype.flow.tables import STORE_MARK
 from livetype.flow.terms import Term
 
 
@@ -178,6 +179,7 @@ def store(net: Network, name: str, source: AtomSet, owner: Atom) -> None:
         type(owner) is LibraryValue and owner.term[0] == terms.OBJECT and owner.term[1] != "builtins" and name
     ):
         source.into(library_field(net, owner.term, name))
+        library_field(net, owner.term, name + STORE_MARK).take(net.graph.none)
 
 
 def find_named(net: Network, start: str, end: str | None, target: AtomSet, owner: Atom) -> None:

@@ -2,36 +2,29 @@
 
 from __future__ import annotations
 
-import gast
-
+from livetype.interp import tabled
 from livetype.interp.interpreter import Interpreter
-from livetype.plugins import reading
+from livetype.plugins import stores
 from livetype.plugins.registry import model
-from livetype.syntax.nodes import walk
 from livetype.types.arguments import Arguments
-from livetype.types.declarations import last_name
 from livetype.values.joins import join
-from livetype.values.kinds import ANY, GUESSED, Instance, Value
+from livetype.values.kinds import ANY, GUESSED, Class, Instance, Value, has_unknown, is_none, options
 
 _FACTORY = "row_factory"
+_HOLDERS = ("sqlite3:Connection", "sqlite3:Cursor")
 
 
 def _row(cx: Interpreter) -> Value | None:
     """A guess, by what the project sets anywhere: the connection was usually made far away."""
     if cx.frame.in_library:
         return None
-    factories = {
-        last_name(node.value)
-        for source in reading.sources_with(cx, _FACTORY)
-        for chunk in source.tree.body
-        if _FACTORY in chunk.text
-        for node in walk(chunk)
-        if isinstance(node, gast.Assign) and last_name(node.targets[0]) == _FACTORY
-    }
-    if factories - {"Row"}:
-        return None
+    row = cx.class_named("sqlite3", "Row")
+    held = [each for label in _HOLDERS if (each := tabled.shared_field(cx, label, _FACTORY))]
+    if not held or any(map(has_unknown, held)):  # The tables do not know every receiver, nor every value.
+        held += filter(None, (stores.stored(cx, stores.may_be(cx, each), _FACTORY) for each in _HOLDERS))
+    factories = {each for value in held for each in options(value) if not is_none(each)}
     if factories:
-        return Instance(cx.class_named("sqlite3", "Row"), (), GUESSED)
+        return Instance(row, (), GUESSED) if factories == {Class(row)} else None
     return Instance(cx.class_named("builtins", "tuple"), (ANY,), GUESSED)
 
 

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from livetype.engine.store import Key
-from livetype.interp import cells
+from livetype.interp import cells, tabled
 from livetype.program.footprints import Trail
 from livetype.program.runs import patches, registries
 from livetype.program.runs.module_runs import ModuleRun
+from livetype.program.tables.shared_fields import SharedFields
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.tree import Tree
 from livetype.types.frames import source_of_frame
@@ -37,6 +38,7 @@ class Modules:
         self._imported: dict[ModuleRun, list[Tree]] = {}
         self._may_patch: dict[Tree, dict[Key, set[str]]] = {}  # The cells that its importers have read.
         self._edited: list[ModuleRun] = []  # Their importers do not know yet.
+        self._shared = SharedFields(program)
         self.trail = Trail()
 
     def move_on(self, *, is_edited: bool, is_new_epoch: bool) -> None:
@@ -97,11 +99,20 @@ class Modules:
         for other in edited:
             if other is not run:
                 self._invalidate_dependents(other)
+        self._follow_tables()
         if None not in run.states or run.timeline.stale:
             run.states = {}
             run.complete()
         self._program.pending |= any(each.pending for each in self._runs.values() if each.awaiting)
         return run
+
+    def _follow_tables(self) -> None:
+        if changed := self._shared.take_changes():
+            self.generation += 1
+            self.forget_recent()
+            self._spread([each for key in changed for each in self._invalidate_importers(key)])
+            for run in self._runs.values():
+                run.states = {}
 
     def variables(self, tree: Tree) -> dict[str, Value | Chunk]:
         """What each name ends up as. For a definition that is its chunk, which need not run."""
@@ -126,6 +137,8 @@ class Modules:
             return cells.SET if program.exports.may_define(source_of_frame(key[0]), name[1]) else None
         if reader in self._runs:
             self._importers.setdefault(tree, set()).add(self._runs[reader])
+        if isinstance(name, tuple) and name[0] is tabled.SHARED:
+            return self._shared.read(key)
         run = self.run_of(tree)
         value = run.own_cell(key)
         if name is cells.STATE and reader in self._runs and value is not None:
