@@ -11,14 +11,16 @@ import gast
 
 from livetype.checks import findings
 from livetype.engine.deadlines import Deadline
+from livetype.flow.tables import FlowTables
 from livetype.interp import heap, imports, instance_attributes, names
 from livetype.interp.findings import Finding
 from livetype.interp.hooks import Names, Slot
 from livetype.interp.interpreter import Interpreter
+from livetype.interp.tabled import Depth
 from livetype.live.oracle import Oracle
 from livetype.program import keystrokes
 from livetype.program.contexts import Contexts
-from livetype.program.evaluation import Evaluated, telling
+from livetype.program.evaluation import Evaluated, evaluate, telling
 from livetype.program.footprints import Footprint
 from livetype.program.program import Program
 from livetype.program.states import State
@@ -26,7 +28,7 @@ from livetype.project.project import Project
 from livetype.project.sources import Definition, Source, absolute_name, source_of
 from livetype.queries import constants, docstrings, layers, listing, places, signatures, slots, summaries
 from livetype.queries.results import Summary
-from livetype.syntax.paths import FunctionNode, ancestors
+from livetype.syntax.paths import FunctionNode, ancestors, enclosing_function
 from livetype.syntax.scopes import definition, scope_of
 from livetype.text.buffer import line_starts
 from livetype.types import classes
@@ -119,6 +121,22 @@ class Analysis:
                     )
 
         return self._contexts.in_time(judge) and all(verdicts)
+
+    def tables(self) -> FlowTables:
+        """Those of the text as it is now. It waits for a solve."""
+        tables = self._program.tables(current=True)
+        assert tables is not None
+        return tables
+
+    def receiver_value(self, node: gast.AST) -> Value:
+        """For a search, which needs only classes. It runs no more than the one body, where that tells."""
+        path = ancestors(node)
+        if (function := enclosing_function(path)) and source_of(node).origin == "workspace":
+            contexts = self._contexts.on_tables(function, Depth.BODY)
+            found = list(filter(None, (evaluate(function, each, path, must_reach=True) for each in contexts)))
+            if telling(found) and not any(has_unknown(each.value) for each in found):
+                return self._joined(node, found)
+        return self.value_of(node)
 
     def values_from_every_caller(self, node: gast.AST) -> Iterator[Value]:
         """`value_of` is content with the runs that reach it, and a rename may not be."""

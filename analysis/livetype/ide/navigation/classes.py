@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import gast
 
 from livetype.ide.cursor.targets import Target, last_name, targets_named
+from livetype.ide.navigation.call_edges import place_of
 from livetype.ide.navigation.search import WorkspaceSearch
-from livetype.project.sources import Definition
+from livetype.index.bindings import DEFINITIONS
+from livetype.project.sources import Definition, Source
 from livetype.syntax.paths import ancestors
-from livetype.syntax.scopes import scope_of
+from livetype.syntax.scopes import definition, scope_of, scope_of_body
 
 if TYPE_CHECKING:
     from livetype.queries.analysis import Analysis
@@ -54,6 +57,19 @@ class Lineage:
     def descendants(self, cls: Definition) -> list[Definition]:
         return _closure(cls, self.subclasses)[1:]
 
+    def descendants_on_tables(self, cls: Definition) -> list[Definition]:
+        """With no search by name, unless it is a class that the tables lack, such as a stub's."""
+        tables, place = self._analysis.tables(), place_of(cls.source, cls.node)
+        if tables.cls(place) is None:
+            return self.descendants(cls)
+        heirs = (each for each, table in tables.classes() if place in table.mro[1:])
+        return [
+            Definition(source, node)
+            for path, name in heirs
+            if (source := self._analysis.project.source(Path(path)))
+            for node in _classes_named(source, name)
+        ]
+
     def with_ancestors(self, cls: Definition) -> list[Definition]:
         """Up to the first that is not the workspace's, on each line."""
         return _closure(cls, lambda each: self.bases(each) if each.source.origin == "workspace" else [])
@@ -71,6 +87,14 @@ def conforms(analysis: Analysis, cls: gast.ClassDef, protocol: gast.ClassDef) ->
         name for name, kind in analysis.members(analysis.value_of(protocol)).items() if kind == "method"
     }
     return methods & scope_of(protocol).bound.keys() <= analysis.members(analysis.value_of(cls)).keys()
+
+
+def _classes_named(source: Source, qualified: str) -> list[gast.AST]:
+    found: list[Any] = [source.tree]
+    for name in qualified.split("."):
+        binders = (each for node in found for each in scope_of_body(node.body).bound.get(name, ()))
+        found = [each for each in map(definition, binders) if isinstance(each, DEFINITIONS)]
+    return found
 
 
 def _closure(start: Definition, step: Callable[[Definition], list[Definition]]) -> list[Definition]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import gast
 
 from livetype.ide.cursor.targets import Target, target_at, targets_named
+from livetype.ide.navigation.call_edges import caller_of, lines_calling, place_of
 from livetype.ide.navigation.classes import Lineage, conforms, is_protocol
 from livetype.ide.navigation.definitions import location_of, target_definitions
 from livetype.ide.navigation.references import possible_uses
@@ -16,9 +18,9 @@ from livetype.ide.navigation.symbols import definition_kind
 from livetype.ide.results import Calls, HierarchyItem, Location
 from livetype.index.bindings import DEFINITIONS, FUNCTIONS
 from livetype.plugins.conventions import CALL_METHODS
-from livetype.project.sources import Definition
+from livetype.project.sources import Definition, source_of
 from livetype.syntax.nodes import children, flatten
-from livetype.syntax.paths import ancestors, class_around
+from livetype.syntax.paths import ancestors, class_around, functions_named
 from livetype.syntax.scopes import definition, scope_of
 
 if TYPE_CHECKING:
@@ -66,15 +68,30 @@ def incoming_calls(search: WorkspaceSearch, source: Source, offset: int) -> list
     cls = class_around(item.node)
     certain: dict[Definition, Calls] = {}
     doubtful: dict[Definition, Calls] = {}
+
+    def add(place: Location, caller: Definition, doubt: str) -> None:
+        calls = (doubtful if doubt else certain).setdefault(caller, Calls(_item(caller), [], doubt))
+        calls.places.extend({place}.difference(calls.places))
+
+    edges = search.analysis.tables().callers(place_of(source, item.node))
+    possible = {(path, name) for path, name, _ in edges}
+    handed = []
     for node in [item.node, *([cls] if cls and item.node.name in ("__init__", "__new__") else [])]:
         target = target_at(source, source.tree.name_span(node)[0])
         is_property = definition_kind(node, cls is not None) == "property"
         for use, doubt in possible_uses(search, target) if target else ():
             is_fetched = use.role == "string" and (doubt or _is_result_called(use))
+            found = Location(use.source.path, use.start, use.end), Definition(use.source, _caller(use.node))
             if _is_call(use) or is_fetched or (is_property and isinstance(use.node, gast.Attribute)):
-                caller = Definition(use.source, _caller(use.node))
-                calls = (doubtful if doubt else certain).setdefault(caller, Calls(_item(caller), [], doubt))
-                calls.places.append(Location(use.source.path, use.start, use.end))
+                add(*found, doubt)
+            elif isinstance(ancestors(use.node)[1], gast.Call | gast.keyword) and caller_of(use) in possible:
+                handed.append(found)
+    for call, is_sure in _by_edges(search.analysis, item, {*certain, *doubtful}):
+        home = source_of(call)
+        doubt = "" if is_sure else f"'{item.node.name}' may be among what is called here."
+        add(Location(home.path, *home.tree.name_span(call.func)), Definition(home, _caller(call)), doubt)
+    for found in [each for each in handed if each[1] not in certain and each[1] not in doubtful]:
+        add(*found, f"'{item.node.name}' is handed to code that may call it.")
     return [*certain.values(), *doubtful.values()]
 
 
@@ -84,16 +101,43 @@ def outgoing_calls(search: WorkspaceSearch, source: Source, offset: int) -> list
     for call in _calls_in(
         flatten(item.node.body if isinstance(item.node, DEFINITIONS) else source.tree.body)
     ):
-        callee = analysis.value_of(call.func)
-        found = analysis.definitions(callee)
-        if analysis.summary(callee).kind == "instance":
-            found = next(
-                filter(None, (analysis.member_definitions(callee, name) for name in CALL_METHODS)), ()
-            )
-        for each in found:
+        for each in _callees(analysis, call.func):
             if isinstance(each.node, DEFINITIONS):
                 callees.setdefault(each, []).append(Location(source.path, *source.tree.name_span(call.func)))
     return [Calls(_item(callee), places) for callee, places in callees.items()]
+
+
+def _by_edges(
+    analysis: Analysis, item: Definition, listed: set[Definition]
+) -> Iterator[tuple[gast.Call, bool]]:
+    """The calls that reach it under another name, each with whether its value is seen there."""
+    node = item.node
+    assert isinstance(node, DEFINITIONS)
+    is_class = isinstance(node, gast.ClassDef)
+    meant = {item, Definition(item.source, class_around(node))} if node.name == "__init__" else {item}
+    for function in functions_named(node.body, "__init__") if is_class else [node]:
+        for source, calls in lines_calling(analysis, function):
+            calls = [each for each in calls if Definition(source, _caller(each)) not in listed]
+            called = ((call, call.func) for call in calls)
+            passed = (
+                (call, each)
+                for call in calls
+                for each in (*call.args, *(word.value for word in call.keywords))
+            )
+            seen = (
+                call for call, each in chain(called, passed) if not meant.isdisjoint(_callees(analysis, each))
+            )
+            if call := next(seen, None):
+                yield call, True
+            elif calls and not is_class:  # A subclass shares the `__init__`.
+                yield calls[0], False
+
+
+def _callees(analysis: Analysis, written: gast.AST) -> Sequence[Definition]:
+    callee = analysis.value_of(written)
+    if analysis.summary(callee).kind == "instance":
+        return next(filter(None, (analysis.member_definitions(callee, name) for name in CALL_METHODS)), ())
+    return analysis.definitions(callee)
 
 
 def _meant_at(analysis: Analysis, source: Source, offset: int) -> Iterable[Definition]:

@@ -15,6 +15,7 @@ import gast
 
 from livetype.ide.cursor.modules import imported_module, spelt_module
 from livetype.ide.cursor.targets import Target, last_name, receiver, target_at, target_value, targets_named
+from livetype.ide.navigation.call_edges import MethodCalls, place_of
 from livetype.ide.navigation.classes import Lineage, conforms, is_protocol
 from livetype.ide.navigation.definitions import keyword_definitions, location_of, star_imported
 from livetype.ide.navigation.search import WorkspaceSearch
@@ -72,15 +73,31 @@ def group_of(
     within = _sole_scope(target, entities)
     named: list[tuple[Target, set[Entity]]] = []
     sources: dict[Source, None] = {}
+    is_wide = within is None and bool(entities) and not this_file_only
+    methods = {each for each in entities if each.is_own and isinstance(each.holder, gast.ClassDef)}
+    calls = None
+    if is_wide and any(each.is_member for each in entities):
+        tables = analysis.tables()
+        if methods and not search.is_for_edits:  # An edge does not say what else the call may reach.
+            calls = MethodCalls(tables, name, (place_of(each.source, each.holder) for each in methods))  # type: ignore[arg-type]
+    by_edges: set[gast.AST] = set()
 
     def read(more: Iterable[Source]) -> None:
         for source in more:
             if source not in sources:
                 sources[source] = None
-                named.extend(_uses_in(analysis, source, name, within))
+                spelt = list(targets_named(source, name, within))
+                by_edges.update(calls.among(spelt) if calls else ())
+                for use in spelt:
+                    analysis.deadline.check()
+                    # A variable cannot be an attribute of an instance, which spares inferring every receiver.
+                    if use.role == "name" or not within:
+                        named.append(
+                            (use, set(methods if use.node in by_edges else _meanings(analysis, use)))
+                        )
+                named.extend(() if within else _strings_in(analysis, source, name))
 
     read([target.source])
-    is_wide = within is None and bool(entities) and not this_file_only
     if is_wide:
         read(search.sources_mentioning(name))
     family = _Family(search, name)
@@ -95,7 +112,8 @@ def group_of(
         if thorough and size == len(entities) and any(each.is_member for each in entities) and any(rivals):
             thorough, size = False, -1
             for use, own in named:
-                own.update(_from_every_caller(analysis, use, is_ours=not own.isdisjoint(entities)))
+                if use.node not in by_edges:
+                    own.update(_from_every_caller(analysis, use, is_ours=not own.isdisjoint(entities)))
     unresolved = [use for use, own in named if (not own or _UNCERTAIN in own) and use != target]
     uses = [
         use for use, own in named if use == target or (_UNCERTAIN not in own and not own.isdisjoint(entities))
@@ -113,7 +131,7 @@ def groups_across(
     groups = [(search, group_of(search, target, thorough=thorough))]
     for session in others if not groups[0][1].is_local else ():
         session.analysis.begin(search.analysis.deadline)
-        theirs = WorkspaceSearch(session.analysis, search.on_progress)
+        theirs = WorkspaceSearch(session.analysis, search.on_progress, is_for_edits=search.is_for_edits)
         seen: set[tuple[Path, int]] = set()
         for use in [use for _, group in groups for use in group.uses if use.writes]:
             if real_place(use) in seen or not session.reaches(use.source.path):
@@ -160,7 +178,7 @@ class _Family:
                 continue
             self._done.add(entity)
             own = Definition(entity.source, cls)
-            for heir in (own, *self._lineage.descendants(own)):
+            for heir in (own, *self._lineage.descendants_on_tables(own)):
                 found |= named & {
                     Entity(each.source, each.node) for each in self._lineage.with_ancestors(heir)
                 }
@@ -173,15 +191,8 @@ class _Family:
         return found
 
 
-def _uses_in(
-    analysis: Analysis, source: Source, name: str, within: gast.AST | None
-) -> Iterator[tuple[Target, set[Entity]]]:
-    for use in targets_named(source, name, within):
-        analysis.deadline.check()
-        # A variable cannot be an attribute of an instance, which spares inferring every receiver.
-        if use.role == "name" or not within:
-            yield use, set(_meanings(analysis, use))
-    for string in () if within else string_uses(source, name):
+def _strings_in(analysis: Analysis, source: Source, name: str) -> Iterator[tuple[Target, set[Entity]]]:
+    for string in string_uses(source, name):
         if string.receiver is not None:
             yield string.target, set(_attribute(analysis, string.target, string.receiver))
         elif string.cls is not None:
@@ -225,9 +236,9 @@ def _attribute(analysis: Analysis, use: Target, written: gast.AST) -> Iterator[E
         # Every `self.x` of a class, and its own `x`, are one member, shared with its bases.
         yield Entity(use.source, cls)
         yield from _inherited(analysis, cls, use.name)
-        yield from member_entities(analysis, analysis.value_of(written), use.name)
+        yield from member_entities(analysis, analysis.receiver_value(written), use.name)
     else:
-        owner = analysis.value_of(written)
+        owner = analysis.receiver_value(written)
         yield from member_entities(analysis, owner, use.name)
         if has_unknown(owner) or analysis.summary(owner).origin == "guessed":
             yield _UNCERTAIN

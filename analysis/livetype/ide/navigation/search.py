@@ -13,9 +13,12 @@ OnProgress: TypeAlias = Callable[[int, int], None]  # Files done, and files in a
 
 
 class WorkspaceSearch:
-    def __init__(self, analysis: Analysis, on_progress: OnProgress | None = None) -> None:
+    def __init__(
+        self, analysis: Analysis, on_progress: OnProgress | None = None, *, is_for_edits: bool = False
+    ) -> None:
         self.analysis = analysis
         self.on_progress = on_progress or (lambda done, total: None)
+        self.is_for_edits = is_for_edits
         self._has_looked = False
 
     def sources_mentioning(self, *words: str) -> Iterator[Source]:
