@@ -7,6 +7,7 @@ import pytest
 from livetype.engine.deadlines import Deadline
 from livetype.ide.display.hover import hover
 from livetype.program.runs.module_runs import ModuleRun
+from livetype.program.runs.registries import MOST_FILLERS_RUN
 from support.editor import Editor
 
 FILES = """
@@ -102,14 +103,24 @@ def test_scripts_that_fit_other_models_are_not_run(tmp_path, ran):
     assert {module for module, _ in ran} == {"pkg", "pkg.linear", "use_ridge"}
 
 
-def test_a_registry_holds_what_any_number_of_modules_add_at_any_depth(editor):
+def registry_of(count, reader):
     filler = "from registry import add\n@add\nclass Kind{0}: ...\n"
     files = {
         "registry": "KINDS = {}\ndef add(cls):\n    KINDS[cls.__name__] = cls\n    return cls\n",
         **{f"link{each}": f"import link{each + 1}\n" for each in range(420)},
-        "link420": "".join(f"import kind{each}\n" for each in range(45)),
-        **{f"kind{each}": filler.format(each) for each in range(45)},
+        "link420": "".join(f"import kind{each}\n" for each in range(count)),
+        **{f"kind{each}": filler.format(each) for each in range(count)},
     }
-    main = "import link0\nfrom registry import KINDS\nfo$0und = KINDS['Kind44']()\n"
-    shown = editor.ask(hover, main + "".join(f"#- {name}.py\n{text}" for name, text in files.items()))
+    main = f"import link0\nfrom registry import KINDS\n{reader}\n"
+    return main + "".join(f"#- {name}.py\n{text}" for name, text in files.items())
+
+
+def test_a_registry_holds_what_modules_add_at_any_depth(editor):
+    shown = editor.ask(hover, registry_of(45, "fo$0und = KINDS['Kind44']()"))
     assert shown.markdown.split("\n")[1].endswith("Kind44")
+
+
+def test_a_registry_with_too_many_fillers_to_run_is_not_taken_for_empty(editor):
+    fixture = registry_of(MOST_FILLERS_RUN + 1, "fo$0und = 1 if 'Kind3' in KINDS else b''\nKINDS['Kind3']")
+    assert "int" in editor.ask(hover, fixture).markdown.split("\n")[1]
+    assert not editor.analysis.findings(editor.source)

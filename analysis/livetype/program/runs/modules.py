@@ -32,7 +32,7 @@ class Modules:
         self.generation = 0  # Grows whenever what was run on top of any module may have to be run again.
         self._runs: dict[Tree, ModuleRun] = {}
         self._importers: dict[Tree, set[ModuleRun]] = {}
-        self._fillers: dict[tuple[Key, ModuleRun], tuple[list[Tree], set[str]]] = {}
+        self._fillers: dict[tuple[Key, ModuleRun], tuple[list[Tree] | None, set[str]]] = {}
         self._fills: dict[Tree, set[Key]] = {}  # The containers of other modules that each may add to.
         self._ways_to_fill: dict[Key, set[str]] = {}
         self._imported: dict[ModuleRun, list[Tree]] = {}
@@ -153,9 +153,10 @@ class Modules:
         found = self._left_by_others(home, key, reader)
         state = registries.merged(found) if found else state
         trees, ways = self._fillers[key, reader]
-        if ways and isinstance(state, Instance) and patches.is_filled_elsewhere(home, ways, trees, reader):
-            return patches.with_further_entries(state)
-        return state
+        if not ways or not isinstance(state, Instance):
+            return state
+        is_open = trees is None or patches.is_filled_elsewhere(home, ways, trees, reader)
+        return patches.with_further_entries(state) if is_open else state
 
     def _left_by_others(self, home: ModuleRun, key: Key, reader: ModuleRun) -> list[Any]:
         if (key, reader) not in self._fillers:
@@ -165,7 +166,7 @@ class Modules:
         states = []
         if ways:
             self._ways_to_fill.setdefault(key, set()).update(ways)
-        for run in map(self.run_of, trees):
+        for run in map(self.run_of, trees or ()):
             self._fills.setdefault(run.tree, set()).add(key)
             states.append(run.left_in(key, ways))
         return [each for each in dict.fromkeys(states) if each is not None]

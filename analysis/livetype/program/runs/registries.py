@@ -19,9 +19,15 @@ if TYPE_CHECKING:
     from livetype.program.program import Program
     from livetype.program.runs.module_runs import ModuleRun
 
+# To run more would hold up every question. The registry is then left open, which proves nothing.
+MOST_FILLERS_RUN = 64
 
-def fillers_of(home: ModuleRun, key: Key, reader: ModuleRun) -> tuple[list[Tree], set[str]]:
-    """Also gives the names by which they do it. A registry starts out empty, in a top-level statement."""
+
+def fillers_of(home: ModuleRun, key: Key, reader: ModuleRun) -> tuple[list[Tree] | None, set[str]]:
+    """Also gives the names by which they do it. A registry starts out empty, in a top-level statement.
+
+    The modules are None if there are too many to run.
+    """
     maker = next(iter(home.timeline.writers_of(key)), None)
     if maker is None or maker.defines or not _is_empty(home.timeline.traces[maker].writes[key]):
         return [], set()
@@ -30,8 +36,10 @@ def fillers_of(home: ModuleRun, key: Key, reader: ModuleRun) -> tuple[list[Tree]
     importer = source_of_frame(reader.frame).path
     users = users_at_import(program, ways) - {source_of(maker).path, importer}
     imported = (each for each in index.imported_at_any_depth(importer, check) if each in users)
-    sources = map(program.project.source, islice(imported, len(users)))
-    return [each.tree for each in sources if each], ways
+    paths = list(islice(imported, min(len(users), MOST_FILLERS_RUN + 1)))
+    if len(paths) > MOST_FILLERS_RUN:
+        return None, ways
+    return [each.tree for each in map(program.project.source, paths) if each], ways
 
 
 def users_at_import(program: Program, names: set[str]) -> set[Path]:
