@@ -46,5 +46,5 @@ class Words:
     def holders(self, phrase: str) -> frozenset[Path]:
         """The files that hold all of its words, in any order."""
         words = _WORD.findall(as_python_reads(phrase))
-        first, *others = sorted((self._holders.get(each, ()) for each in words), key=len) or [self._of_file]
-        return frozenset(first).intersection(*others)
+        lists = sorted((self._holders.get(each, []) for each in words), key=len)
+        return frozenset(lists[0]).intersection(*lists[1:]) if lists else frozenset(self._of_file)

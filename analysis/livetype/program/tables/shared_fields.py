@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from livetype.engine.store import Key
 from livetype.engine.traces import Memo
@@ -31,7 +30,7 @@ class SharedFields:
         if key not in self._rows:
             self._rows[key] = self._row(key)
         row: Any = self._rows[key]
-        return row if row is None or key[1][2] is None else self._value(row)
+        return row if row is None or _subject(key)[1] is None else self._value(row)
 
     def take_changes(self) -> list[Key]:
         if not self._rows or (tables := self._program.tables()) is self._tables:
@@ -41,12 +40,11 @@ class SharedFields:
         return [key for key, row in before.items() if self._rows[key] != row]
 
     def _row(self, key: Key) -> Entry | tuple[str, ...] | None:
-        _, label, name = key[1]
+        label, name = _subject(key)
         stored = self._tables.stored_on_libraries if self._tables else {}
         if name is None:
-            fitting = set(
-                filter(partial(self._is_a, label), {place for rows in stored.values() for place, _ in rows})
-            )
+            places = {place for rows in stored.values() for place, _ in rows}
+            fitting = {each for each in places if self._is_a(label, each)}
             return tuple(each for each, rows in stored.items() if not fitting.isdisjoint(dict(rows)))
         entries = [entry for place, entry in stored.get(name, ()) if self._is_a(label, place)]
         return joined(entries) if entries else None
@@ -68,3 +66,8 @@ class SharedFields:
 
     def _foreign(self, key: Key) -> Any:
         return self._program.read_foreign(key, None)
+
+
+def _subject(key: Key) -> tuple[str, str | None]:
+    """The library's class and the attribute."""
+    return cast("tuple[str, str, str | None]", key[1])[1:]
