@@ -13,6 +13,7 @@ import gast
 import pytest
 
 from livetype.engine.deadlines import Deadline
+from livetype.flow import graph
 from livetype.flow.solver import extraction
 from livetype.ide.completion.lists import completions
 from livetype.ide.display.hover import hover
@@ -132,6 +133,20 @@ def test_a_second_start_solves_nothing(open_session):
     second.solve(Deadline())
     assert [ask(second, hover, *each) for each in places(second, gast.Name, 5)] == answers
     assert (first.solves, second.solves) == (1, 0)
+
+
+def test_a_large_project_is_solved_apart_with_the_same_result(open_session, root, tmp_path, monkeypatch):
+    def tables():
+        shutil.rmtree(tmp_path / "cache", ignore_errors=True)
+        session = open_session()
+        session.set_text(root / "unsaved.py", "import sqlparse\nsqlparse.split(1.5)\n")
+        session.solve(Deadline())
+        return session._program.flow.latest.files
+
+    here = tables()
+    monkeypatch.setattr(graph, "LARGE_CHARACTERS", 0)
+    monkeypatch.setattr(extraction, "solved", lambda *_: pytest.fail("It was solved in this process."))
+    assert tables() == here
 
 
 def test_damaged_tables_are_made_again(open_session, tmp_path):

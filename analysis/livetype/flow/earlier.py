@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 
-import gast
-
 from livetype.flow.tables import FlowTables, Place
 from livetype.index.files import Check, Index
 from livetype.index.reading import facts_of
@@ -26,10 +24,7 @@ def _digest(chunk: Chunk) -> str:
 
 
 def _function_name(chunk: Chunk) -> str:
-    match chunk.statements:
-        case [gast.FunctionDef() | gast.AsyncFunctionDef() as node]:
-            return str(node.name)
-    return ""
+    return "" if chunk.is_class else chunk.defines or ""
 
 
 def changed_functions(before: Outline, tree: Tree) -> set[str] | None:

@@ -20,6 +20,8 @@ from livetype.live import cache
 from livetype.project.project import Project
 from livetype.project.sources import Source
 
+LARGE_CHARACTERS = 1_500_000  # Some 40,000 lines. Below that, starting a process costs more than the solve.
+_PACKAGE = Path(__file__).parent.parent
 _DAMAGED = (OSError, ValueError, EOFError, TypeError)
 
 
@@ -52,6 +54,8 @@ class FlowGraph:
         self._forms: dict[str, bytes] | None = None  # By the digest of the text.
         self._answers: dict[object, Any] | None = None
         self._under_way: Generator[None, None, FlowTables] | None = None
+        self._started_at: object = None
+        self.solve_apart: Callable[[], Generator[None, None, FlowTables | None]] | None = None
         self.count = 0  # Of the solves that have ended.
         # Asked before a solve, for the tables that another process has made. It may raise to put that off.
         self.from_elsewhere: Callable[[], FlowTables | None] = lambda: None
@@ -133,19 +137,34 @@ class FlowGraph:
         if not self.is_current and (tables := self.from_elsewhere()):
             self.adopt(tables)
         while not self.is_current:
-            self._under_way = self._under_way or self._solve()
-            while True:
-                try:
-                    next(self._under_way)
-                except StopIteration as end:
-                    self._latest, self._under_way, self.count = end.value, None, self.count + 1
-                    break
-                except Exception:
-                    self._under_way = None
-                    raise
+            self._under_way = self._under_way or self._solve_anywhere()
+            while self._step(self._under_way):
                 check()
+            if self._started_at == (self._project.revision, self._project.notices):
+                break  # Nothing has changed since, so another solve would end in the same way.
         assert self._latest is not None
         return self._latest
+
+    def _step(self, solve: Generator[None, None, FlowTables]) -> bool:
+        """False once it has ended."""
+        self._under_way = None
+        try:
+            next(solve)
+        except StopIteration as end:
+            self._latest, self.count = end.value, self.count + 1
+            return False
+        self._under_way = solve
+        return True
+
+    def close(self) -> None:
+        if self._under_way:
+            self._under_way.close()
+
+    def _solve_anywhere(self) -> Generator[None, None, FlowTables]:
+        self._started_at = self._project.revision, self._project.notices
+        is_large = not self.is_smaller_than(LARGE_CHARACTERS)
+        tables = (yield from self.solve_apart()) if self.solve_apart and is_large else None
+        return tables or (yield from self._solve())
 
     def _solve(self) -> Generator[None, None, FlowTables]:
         from livetype.flow.lowering.files import lower
@@ -197,4 +216,6 @@ class FlowGraph:
 @once
 def _code_version() -> object:
     """Tables that other code made may mean something else."""
-    return marshal.version, [each.read_bytes() for each in sorted(Path(__file__).parent.rglob("*.py"))]
+    files = (os.path.join(folder, name) for folder, _, names in os.walk(_PACKAGE) for name in names)
+    stamps = ((each, os.stat(each)) for each in files if each.endswith(".py"))
+    return marshal.version, sorted((path, each.st_size, each.st_mtime_ns) for path, each in stamps)

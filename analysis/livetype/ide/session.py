@@ -6,7 +6,7 @@ A session belongs to one thread. Its `Events` may be called from any.
 from __future__ import annotations
 
 import os.path
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,6 +28,7 @@ from livetype.recordings.shelf import Shelf
 
 if TYPE_CHECKING:
     from livetype.engine.deadlines import Deadline
+    from livetype.flow.tables import FlowTables
     from livetype.ide.results import Diagnostic
     from livetype.live.environment import Environment
     from livetype.project.sources import Source
@@ -114,6 +115,11 @@ class Session:
         self.analysis.begin(deadline)
         after = self._program.tables(current=True)
         return before is not after and not (before and after and before.says_the_same_as(after))
+
+    def _solve_apart(self) -> Generator[None, None, FlowTables | None]:
+        from livetype.program.tables import solver_process
+
+        return solver_process.solved(self.project, self._cache_folder)
 
     def has_library_file(self, path: Path) -> bool:
         """It is installed in this session's environment, or is one of the bundled stubs."""
@@ -248,7 +254,9 @@ class Session:
             isinstance(self.oracle, LiveOracle) and self.settings.rehearsal and self.settings.data_files
         )
         program = self._program = Program(self.project, self.oracle, self._cache_folder)
-        program.on_solving = self._events.solving
+        if self._events.solving:
+            program.on_solving = self._events.solving
+            program.flow.solve_apart = self._solve_apart
         self.analysis = RecordedAnalysis(
             self.project, self.oracle, program, Shelf(roots, self._events.notice)
         )

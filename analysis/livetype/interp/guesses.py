@@ -8,10 +8,13 @@ from collections.abc import Sequence
 
 import gast
 
-from livetype.interp import cells, class_bodies, imports, names
+from livetype.index import usage
+from livetype.interp import cells, class_bodies, imports, names, tabled
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
 from livetype.syntax.nodes import own_docstring
+from livetype.syntax.paths import ancestors, enclosing_function
+from livetype.syntax.scopes import scope_of
 from livetype.types import docstring_types, type_expressions
 from livetype.types.arguments import Arguments
 from livetype.types.frames import source_of_frame
@@ -65,8 +68,27 @@ def _guesser(cx: Interpreter) -> Guesser | None:
 
 def variable(cx: Interpreter, target: gast.Name, value: Value) -> Value:
     """What to bind, in place of a value that may be unknown."""
+    if type(value) is Union and tabled.are_read(cx):
+        value = _fitting_its_uses(cx, target, value)
     found = (why := _open_reason(value)) and (guesser := _guesser(cx)) and guesser.variable(target, why)
     return join([found, *filter(is_none, options(value))]) if found else value
+
+
+def _fitting_its_uses(cx: Interpreter, target: gast.Name, value: Union) -> Value:
+    """A row of the tables may mix what several objects hold. Built-in classes that fit no use go."""
+    function = enclosing_function(ancestors(target))
+    if function is None or len(scope_of(function).bound.get(target.id, ())) != 1:
+        return value
+    uses = usage.inside(function, target.id)
+    if uses.is_tested or not uses.members:
+        return value
+
+    def is_stray(option: Value) -> bool:
+        is_closed = isinstance(option, Instance) and option.cls.module == "builtins"
+        return is_closed and not any(cx.find_member(option, each) for each in uses.members)
+
+    kept = [each for each in value.options if not is_stray(each)]
+    return join(kept) if any(map(_says_something, kept)) else value
 
 
 def receiver(cx: Interpreter, node: gast.Attribute, owner: Value) -> Value:

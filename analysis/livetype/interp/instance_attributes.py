@@ -136,11 +136,17 @@ def declared_type(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
     return None
 
 
+def sets_by_name(cx: Interpreter, cls: ClassInfo) -> bool:
+    """Whether its methods may give an instance attributes that no assignment spells."""
+    mro = classes.layout(cx, cls).mro
+    return any(cx.read((each.frame, cells.SETS_BY_NAME)) for each in mro if each.in_workspace)
+
+
 def of_any_instance(cx: Interpreter, owner: Instance, name: str) -> Value | None:
     """For a workspace class: the attribute of an instance that is made up for the purpose."""
     mro = [each for each in classes.layout(cx, owner.cls).mro if each.in_workspace]
     holder = next((each for each in mro if next(sites(cx, each, name), None)), None)
-    if holder is None and not any(cx.read((each.frame, cells.SETS_BY_NAME)) for each in mro):
+    if holder is None and not sets_by_name(cx, owner.cls):
         return None
     value = declared_type(cx, holder, name) if holder else None
     if (value is None or has_unknown(value)) and (stored := tabled.field(cx, owner, name)):

@@ -69,8 +69,11 @@ class Call(NamedTuple):
 
 def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: bool = False) -> Value:
     """In a run of one body, the tables give the result, unless it depends on more than they know."""
-    known = None if getattr(function.node, "returns", None) else tabled.result(cx, function)
-    if known is None:
+    if getattr(function.node, "returns", None):
+        result = _call(cx, function, passed, checked)
+        is_vague = tabled.are_read(cx) and not is_none(result) and tabled.says_little(cx, result)
+        return known.value if is_vague and (known := tabled.result(cx, function)) else result
+    if (known := tabled.result(cx, function)) is None:
         return _call(cx, function, passed, checked)
     if known.is_whole and not budgets.carries_more_than_classes(cx, function, passed):
         escapes.skipped_call(cx, function, passed)

@@ -74,6 +74,12 @@ def says_little(cx: Interpreter, value: Value) -> bool:
     """It is unknown, None, or a container of nothing that is known."""
 
     def is_blank(option: Value) -> bool:
+        if (
+            isinstance(option, Instance)
+            and option.cls.module == "typing"
+            and option.cls.name.startswith("Iter")
+        ):
+            return all(isinstance(each, Unknown) for each in option.args)
         if isinstance(option, Instance) and option.args and option.cls.module in ("builtins", "collections"):
             return all(isinstance(each, Unknown) for each in options(option.args[-1]))
         return isinstance(option, Unknown) or is_none(option)

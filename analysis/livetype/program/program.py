@@ -116,6 +116,7 @@ class Program(World):
 
     def close(self) -> None:
         self.index.close()
+        self.flow.close()
         self._tell_of_solving(False)
 
     @property

@@ -128,7 +128,7 @@ def _of_instance(cx: Interpreter, value: Instance, depth: int) -> Members:
     if cls.in_workspace:
         if records.is_typed_dict(cx, cls):
             return declared_in(cx, cx.class_named("typing", "_TypedDict"))
-        if value.address is None and not budgets.is_far(cx):
+        if value.address is None and not budgets.is_far(cx) and instance_attributes.sets_by_name(cx, cls):
             own = dict.fromkeys([*own, *heap.field_names(cx, cx.prototype(cls))], "variable")
         live = _live(cx, RecipeBuilder(cx).to_recipe(value)) if classes.library_base(cx, cls) else {}
         return _merged([declared_in(cx, cls, with_assigned=True), own, live, _forwarded(cx, value, depth)])

@@ -1,4 +1,4 @@
-"""Answer the solver's questions from the libraries' declarations. No library's code is stepped into."""
+"""Answer the solver's questions from the libraries' declarations. It asks no worker."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from livetype.flow import terms
 from livetype.flow.guessing import plain_name
 from livetype.flow.libraries import Callbacks, Described, Traits
 from livetype.flow.terms import Term, Type
-from livetype.interp import construction, heap, hooks, iteration, operators
+from livetype.interp import construction, heap, hooks, iteration, library_calls, operators
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.world import World
 from livetype.plugins import conventions
@@ -33,6 +33,8 @@ from livetype.values.kinds import (
     Unknown,
     Value,
     Why,
+    is_none,
+    is_uncertain,
     options,
 )
 
@@ -126,6 +128,8 @@ class LibraryDeclarations:
                 is_plain = not classes.layout(cx, value.cls).parameters or self.computes(value.cls.package)
                 return fits, type_of(Instance(value.cls)) if is_plain else None
             results = [declared.call(cx, [each], full) or UNKNOWN for each in fitting or overloads]
+            if results == [UNKNOWN] and not self.computes(terms.package_of(callee)):
+                results = [self._from_source(value, passed)]
             answers = {self._answer(cx, each, callee) for each in results}
             parts = [part for each in results for part in generics.parts_of(each)]
             is_open = _ANY_ARGUMENT in parts or any(
@@ -136,6 +140,13 @@ class LibraryDeclarations:
             return fits, answers.pop() if answers else self._answer(
                 cx, getattr(value, "returns", None), callee
             )
+
+    def _from_source(self, callee: Value, passed: Arguments) -> Value:
+        """For a function that declares no result. A guess from its docstring is left out."""
+        with self._reading() as cx:
+            cx.recorder.max_steps = library_calls.MAX_STEPS
+            found = heap.detach(cx, cx.probe(callee, passed) or UNKNOWN)
+        return UNKNOWN if any(map(is_uncertain, options(found))) or is_none(found) else found
 
     def call(
         self, callee: Term, given: tuple[Type, ...], keywords: tuple[str, ...], star: Type | None, /

@@ -31,6 +31,7 @@ from livetype.values.kinds import (
 )
 
 MAX_DEPTH = 3
+MAX_TUPLES = 2  # More kinds are shown as one.
 _HOLES = "livetype.holes"  # The module of the classes that stand in for the user's values.
 
 
@@ -75,6 +76,13 @@ def _term_of(value: Value, depth: int) -> Term | None:
 
 
 def value_of(cx: Interpreter, found: Type) -> Value:
+    tuples = [each for each in found if each[1:3] == ("builtins", "tuple")]
+    if len(tuples) > MAX_TUPLES:
+        items = tuple({item: None for each in tuples for argument in each[3] for item in argument})
+        found = (
+            *(each for each in found if each not in tuples),
+            (terms.OBJECT, "builtins", "tuple", (items,)),
+        )
     known = [value for each in found if (value := one_value(cx, each)) is not None]
     return join(known) if known else UNKNOWN
 
