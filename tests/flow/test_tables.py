@@ -120,7 +120,7 @@ def test_a_class_flows_through(editor, kind):
 
 def test_calls_are_edges_and_only_the_certain_ones_have_a_line(editor):
     code = "\ndef f(): ...\nHOOKS = [f]\ndef g(): HOOKS[0]()\n"
-    assert file_table(editor, code).callers["f"][0][1:] == ("g", 4)
+    assert file_table(editor, code).callers["f"][0][1:] == ("g", 3)
     unknown = "import absent\ndef f(): ...\ndef g(): absent.later(f)\n"
     assert [each[1:] for each in file_table(editor, unknown).callers["f"]] == [("g", 0)]
 

@@ -57,7 +57,7 @@ class Analysis:
         self.project = project
         self.oracle = oracle
         self._program = program or Program(project, oracle)
-        self.index = self._program.index
+        self.index, self.flow = self._program.index, self._program.flow
         self._contexts = Contexts(self._program)
         self._may_guess = True
         self._callers: dict[Value, gast.AST | None] = {}

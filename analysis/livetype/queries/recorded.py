@@ -48,7 +48,6 @@ class _RecordedView:
 class RecordedAnalysis(Analysis):
     def __init__(self, project: Project, oracle: Oracle, program: Program, shelf: Shelf) -> None:
         super().__init__(project, oracle, program)
-        self.flow = program.flow
         self._shelf = shelf
         # By whether it leaves out the outdated samples. The one that keeps them outlasts every edit.
         self._views: dict[bool, _RecordedView] = {}
