@@ -65,3 +65,9 @@ def test_a_second_start_splits_no_text(project, tmp_path_factory, monkeypatch):
     monkeypatch.setattr(files, "words_in", None)
     assert holders(second, "mark") == ["a", "b"]
     second.close()
+
+
+def test_a_comment_does_not_name_anything(project):
+    named = Index(project).files_naming
+    assert [each.stem for each in named("total", lambda: None)] == ["a"]
+    assert list(named("later", lambda: None)) == []

@@ -93,6 +93,13 @@ class Index:
                 if spec.code:
                     yield spec.code
 
+    def files_naming(self, name: str, check: Check) -> Iterator[Path]:
+        """Those whose code defines, imports or uses the name."""
+        for path in sorted(self.holders([name], check)):
+            check()
+            if self.facts(path).names(name):
+                yield path
+
     def candidates(self, words: Iterable[str], check: Check) -> set[Path]:
         """The files that may name one of the words. Leaving the others unparsed changes no answer."""
         wanted = set(words)
