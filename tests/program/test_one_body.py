@@ -198,3 +198,27 @@ def test_after_a_bug_in_the_solver_each_body_stands_alone(tmp_path, monkeypatch)
     editor = Editor(tmp_path)
     assert "found: str" in editor.ask(hover, "def f(n: int):\n    fo$0und = str(n)\n    n.rael\n").markdown
     assert len(editor.analysis.findings(editor.source)) == 1
+
+
+MACHINES = """
+class Machine:
+    def run(self, lines): ...
+class Nested(Machine):
+    def run(self, lines, memo): ...
+class State:
+    made = Nested
+    def __init__(self, flag):
+        if flag: self.made = Machine
+    def parse(self): self.made().run([], memo=1)
+def declared(machine: Machine): machine.run([], memo=1)
+def exact(): Machine().run([], memo=1)
+"""
+
+
+@pytest.mark.parametrize("is_screened", [True, False])
+def test_a_call_that_a_subclass_may_take_is_no_error(tmp_path, monkeypatch, is_screened):
+    editor = Editor(tmp_path)
+    if not is_screened:
+        monkeypatch.setattr(editor.analysis._program, "clear_functions", lambda source: frozenset())
+    (found,) = editor.analysis.findings(editor.load(MACHINES))
+    assert enclosing_function(ancestors(found.node)).name == "exact"
