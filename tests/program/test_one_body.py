@@ -125,6 +125,23 @@ def test_a_used_session_and_a_fresh_one_agree_once_idle(open_session, root, tmp_
     assert [ask(fresh, hover, *each) for each in reversed(list(places(fresh, gast.Name)))] == answers[::-1]
 
 
+def test_an_edited_function_gives_its_new_result_before_the_next_solve(open_session, root):
+    session, text = open_session(), "def make(): return 1\ndef use():\n    found = make()\n"
+    session.set_text(root / "unsaved.py", text)
+    session.solve(Deadline())
+    source = session.set_text(root / "unsaved.py", text.replace("1", "b''"))
+    assert "found: bytes" in ask(session, hover, source, source.tree.text.index("found")).markdown
+    assert session.solves == 1
+
+
+def test_of_a_huge_workspace_only_the_open_folders_and_their_imports_are_solved(tmp_path, monkeypatch):
+    monkeypatch.setattr(graph, "MAX_CHARACTERS", 10)
+    editor = Editor(tmp_path)
+    editor.load("#- a/one.py\nimport b.used$0\n#- a/two.py\n#- b/used.py\n#- b/unused.py\nx = 1\n")
+    solved = editor.analysis.flow.current(lambda: None).files
+    assert {Path(each).name for each in solved} == {"one.py", "two.py", "used.py"}
+
+
 def test_a_second_start_solves_nothing(open_session):
     first = open_session()
     first.solve(Deadline())

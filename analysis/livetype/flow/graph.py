@@ -21,6 +21,7 @@ from livetype.project.project import Project
 from livetype.project.sources import Source
 
 LARGE_CHARACTERS = 1_500_000  # Some 40,000 lines. Below that, starting a process costs more than the solve.
+MAX_CHARACTERS = 30_000_000  # Some 800,000 lines, whose solve takes about 2 GB.
 _PACKAGE = Path(__file__).parent.parent
 _DAMAGED = (OSError, ValueError, EOFError, TypeError)
 
@@ -54,6 +55,7 @@ class FlowGraph:
         self._forms: dict[str, bytes] | None = None  # By the digest of the text.
         self._answers: dict[object, Any] | None = None
         self._under_way: Generator[None, None, FlowTables] | None = None
+        self._is_too_large = 0, False  # With the number of files at the time.
         self._started_at: object = None
         self.solve_apart: Callable[[], Generator[None, None, FlowTables | None]] | None = None
         self.count = 0  # Of the solves that have ended.
@@ -124,7 +126,17 @@ class FlowGraph:
         return all(each < characters for each in accumulate(sizes))
 
     def _paths(self) -> list[Path]:
-        return [each for each in self._index.files() if each.suffix != ".pyi"]
+        """Of a workspace too large to solve, the folders of the open files. What they import is added."""
+        paths = [each for each in self._index.files() if each.suffix != ".pyi"]
+        if self._is_too_large[0] != len(paths):
+            self._is_too_large = len(paths), sum(map(_size, paths)) > MAX_CHARACTERS
+        folders = {each.parent for each in self._project.open_workspace_files()}
+        return [each for each in paths if each.parent in folders] if self._is_too_large[1] else paths
+
+    def has_changed(self, source: Source) -> bool:
+        """Since the latest tables were made."""
+        known = self.latest.files.get(str(source.path)) if self.latest else None
+        return known is None or known.digest != self._digest(source)
 
     def _digest(self, source: Source) -> str:
         known = self._digests.get(source)
@@ -211,6 +223,13 @@ class FlowGraph:
                 draft.touch(mode=0o600)
                 draft.write_bytes(encode())
                 draft.replace(place)
+
+
+def _size(path: Path) -> int:
+    """Most of a notebook is its outputs."""
+    with contextlib.suppress(OSError):
+        return path.stat().st_size if path.suffix == ".py" else 0
+    return 0
 
 
 @once

@@ -6,7 +6,7 @@ import marshal
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from livetype.flow import terms
 from livetype.flow.terms import Type
@@ -47,6 +47,7 @@ class FlowTables:
     def __init__(self, files: dict[str, FileTable], library_fields: dict[Place, dict[str, Entry]]) -> None:
         self.files = files
         self.library_fields = library_fields  # What the project stores on the objects of libraries.
+        self.memo: dict[object, Any] = {}  # For what other layers derive from them.
         self._kin: dict[Place, list[Place]] = {}
 
     def to_bytes(self) -> bytes:
@@ -114,12 +115,12 @@ class FlowTables:
         file = self.files.get(function[0])
         return file.callers.get(function[1], ()) if file else ()
 
-    def distances(self, function: Place, *, is_certain: bool = False) -> dict[Place, int]:
+    def distances(self, function: Place) -> dict[Place, int]:
         """All the code that leads to the function, the nearest first, with the number of calls between."""
         found = {function: 0}
         for place in (queue := [function]):
-            for path, name, line in self.callers(place):
-                if (path, name) not in found and (line or not is_certain):
+            for path, name, _ in self.callers(place):
+                if (path, name) not in found:
                     found[path, name] = found[place] + 1
                     queue.append((path, name))
         return found

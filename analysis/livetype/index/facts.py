@@ -46,11 +46,6 @@ class Uses(NamedTuple):
         return _attributes(self.stores | self.changes, owners)
 
     @property
-    def changed_names(self) -> set[str]:
-        """The variables and attributes that are changed in place."""
-        return {each.rpartition(".")[2] for each in self.changes}
-
-    @property
     def changed_variables(self) -> set[str]:
         return {each.partition(".")[0] for each in self.stores | self.changes}
 

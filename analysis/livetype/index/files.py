@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
@@ -149,7 +148,3 @@ class Index:
         if self._store:
             self._store.put(key, " ".join(words))
         return words
-
-
-def nearest_first(paths: Iterable[Path], home: Path) -> list[Path]:
-    return sorted(paths, key=lambda path: (-sum(map(operator.eq, path.parts, home.parts)), path))

@@ -10,6 +10,7 @@ import gast
 from livetype.interp import flow, folding, heap, iteration
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal, sizes
+from livetype.syntax.operators import FUNCTIONS
 from livetype.types import classes, declared
 from livetype.types.arguments import Arguments
 from livetype.values import paths
@@ -27,13 +28,7 @@ from livetype.values.kinds import (
     tensor_of,
 )
 
-NAMES: dict[type, str] = {
-    gast.Add: "add", gast.Sub: "sub", gast.Mult: "mul", gast.MatMult: "matmul", gast.Div: "truediv",
-    gast.FloorDiv: "floordiv", gast.Mod: "mod", gast.Pow: "pow", gast.LShift: "lshift", gast.RShift: "rshift",
-    gast.BitOr: "or_", gast.BitXor: "xor", gast.BitAnd: "and_", gast.USub: "neg", gast.UAdd: "pos",
-    gast.Invert: "invert", gast.Eq: "eq", gast.NotEq: "ne", gast.Lt: "lt", gast.LtE: "le", gast.Gt: "gt",
-    gast.GtE: "ge",
-}  # fmt: skip
+NAMES: dict[type, str] = {getattr(gast, kind): name for kind, name in FUNCTIONS.items()}
 _MIRRORS = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 MAX_PAIRS = 12
 

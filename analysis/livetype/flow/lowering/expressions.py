@@ -12,14 +12,9 @@ from livetype.flow.forms import NOWHERE, CallShape, Key, Register, Template
 from livetype.flow.lowering import templates
 from livetype.flow.lowering.scopes import Registers, Variables
 from livetype.syntax.drafts import TooComplex, parse_text
+from livetype.syntax.operators import FUNCTIONS
 
-_OPERATORS = {
-    ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.MatMult: "matmul", ast.Div: "truediv",
-    ast.FloorDiv: "floordiv", ast.Mod: "mod", ast.Pow: "pow", ast.LShift: "lshift", ast.RShift: "rshift",
-    ast.BitOr: "or", ast.BitXor: "xor", ast.BitAnd: "and", ast.USub: "neg", ast.UAdd: "pos",
-    ast.Invert: "invert", ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt",
-    ast.GtE: "ge",
-}  # fmt: skip
+_OPERATORS = {getattr(ast, kind): name for kind, name in FUNCTIONS.items()}
 _COMPREHENSIONS = {ast.ListComp: "list", ast.SetComp: "set", ast.GeneratorExp: "Generator"}
 _QUALIFIERS = ("ClassVar", "Final", "Annotated", "Required", "NotRequired", "InitVar", "Mapped")
 Items = tuple[tuple[Key | None, Register, Register], ...]

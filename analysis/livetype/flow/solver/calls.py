@@ -215,6 +215,7 @@ def operate(net: Network, call: CallSite, name: str, in_place: bool, left: Atom)
     if name in _COMPARISONS and is_plain:
         call.target.take(net.foreign(terms.built_in("bool")))
     elif type(left) is Object:
+        name = name.rstrip("_")
         net.call_member(
             call, f"__i{name}__" if in_place and left.cls.holder(f"__i{name}__") else f"__{name}__", left
         )

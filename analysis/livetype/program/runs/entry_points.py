@@ -9,7 +9,6 @@ from __future__ import annotations
 import heapq
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import gast
@@ -34,7 +33,6 @@ class Reached(NamedTuple):
     site: gast.AST | None  # The call in the entry point's file that led there.
 
 
-@lru_cache(maxsize=16)
 def of_file(tables: FlowTables, path: str) -> list[Place]:
     """Scripts, and then the functions that nothing calls: those that come nearest to most of the file."""
     file = tables.files.get(path)
@@ -66,7 +64,9 @@ class Runs:
         self.found: list[Reached] = []
         self.states: list[State] = []  # All that were run.
         self.distances = tables.distances(place := place_of(node))
-        self._entry_points = [each for each in of_file(tables, place[0]) if self.distances.get(each)]
+        if (key := (of_file, place[0])) not in tables.memo:
+            tables.memo[key] = of_file(tables, place[0])
+        self._entry_points: list[Place] = [each for each in tables.memo[key] if self.distances.get(each)]
         # The scripts that import its file themselves. Others use it as a library, from afar.
         self.importers = [
             each for each in self._entry_points if not each[1] and place[0] in tables.files[each[0]].imported

@@ -52,7 +52,6 @@ _EVERYDAY = (
     "logging:Logger",
 )
 _ANY_ARGUMENT = Unknown(Why.PARAMETER)
-_UNARY = ("neg", "pos", "invert")
 
 
 class LibraryDeclarations:
@@ -182,8 +181,7 @@ class LibraryDeclarations:
                 return self._answer(cx, cx.special(value, f"__{name}__"), left)
             if self.computes(terms.package_of(left)):  # An array or a frame gives another like it.
                 return (left,)
-            spelt = f"{name}_" if name in ("or", "and") else name
-            return self._answer(cx, operators.apply(cx, spelt, value, value_of(cx, right)), left)
+            return self._answer(cx, operators.apply(cx, name, value, value_of(cx, right)), left)
 
     def element(self, iterable: Term, /) -> Type:
         if iterable[0] not in (terms.OBJECT, terms.OPAQUE):

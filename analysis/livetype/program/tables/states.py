@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import gast
 
 from livetype.engine.store import Key
 from livetype.flow import terms
-from livetype.flow.graph import FlowGraph
 from livetype.flow.guessing import MAX_LISTED, Catalogue, families
 from livetype.flow.tables import NOTHING, Entry, FlowTables, Place
 from livetype.flow.terms import Type
@@ -40,17 +39,14 @@ def informed(state: State, tables: FlowTables, depth: Depth, *, guesses: bool) -
     return state.run.states[key]
 
 
-@lru_cache(maxsize=4)
-def _catalogue(tables: FlowTables, flow: FlowGraph) -> Catalogue:
-    return Catalogue(tables, flow.libraries)
-
-
 class TabledState(State):
     def __init__(self, parent: State, tables: FlowTables, depth: Depth, guesses: bool) -> None:
         super().__init__(parent.run, parent)
         self._tables, self._depth, self._guesses = tables, depth, guesses
         self._path = str(source_of_frame(parent.run.frame).path)
-        self._catalogue = _catalogue(tables, parent.run.program.flow)
+        if Catalogue not in tables.memo:
+            tables.memo[Catalogue] = Catalogue(tables, parent.run.program.flow.libraries)
+        self._catalogue: Catalogue = tables.memo[Catalogue]
         self._rows: dict[object, object] = {}
 
     @cached_property
@@ -130,6 +126,7 @@ class TabledState(State):
         if file is None or name not in file.results or isinstance(function, gast.Lambda):
             return None
         found, is_guess = entry = file.results[name]
+        is_guess |= self.run.program.flow.has_changed(source_of(function))  # Running it is safer.
         is_own_kind = isinstance(function, gast.AsyncFunctionDef) or scope_of(function).is_generator
         is_whole = (
             _is_definite(found)
