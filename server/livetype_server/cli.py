@@ -15,6 +15,7 @@ from livetype_server.deep_stack import start_deep_thread
 
 _COULD_NOT_RUN = 2
 _INTERRUPTED = 130
+_SIGNAL_SECONDS = 0.2  # A signal that another thread receives does not end a wait.
 _PIPE_CLOSED = 141
 
 
@@ -58,7 +59,9 @@ def _run(arguments: argparse.Namespace) -> int:
     if arguments.command == "record":
         run()
     else:
-        start_deep_thread(run).join()
+        thread = start_deep_thread(run)
+        while thread.is_alive():
+            thread.join(_SIGNAL_SECONDS)
     return status
 
 
