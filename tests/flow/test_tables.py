@@ -100,6 +100,11 @@ FLOWS = {
         "import click\n@click.command()\n@click.option('--n', type=int, default=1)\ndef f(n): see(n)",
         "int",
     ),
+    "a model's rows": (
+        "from django.db import models\nclass A(models.Model): ...\nclass B(models.Model):\n"
+        "    a = models.ForeignKey(A, models.CASCADE)\nfor b in B.objects.filter(pk=1): see(b.a)",
+        "A",
+    ),
     "a fixture": ("import pytest\n@pytest.fixture\ndef a(): yield 1\ndef test_it(a): see(a)", "int"),
     "a row of arguments": (
         "import pytest\n@pytest.mark.parametrize('a, b', [(1, '')])\ndef test_it(a, b): see(b)",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Protocol, cast
 
-from livetype.flow.terms import Term, Type
+from livetype.flow.terms import Term, Type, is_own
 
 Callbacks = tuple[tuple[int, tuple[Type, ...]], ...]  # For each hole that is called, what it is passed.
 # Its ancestors as `module:name`, itself first; how many type parameters it has; and the method of a subclass
@@ -49,28 +49,36 @@ class Declarations(Protocol):
     def passes_arguments(self, package: str, /) -> bool:
         """Whether it is a framework, which calls the user's functions. A test runner does not count."""
 
+    def adds_members(self, package: str, /) -> bool:
+        """Whether it gives the user's subclasses members that no declaration shows."""
+
     def parameters(self, path: str, function: str, /) -> dict[str, Type]:
-        """What a framework or a library's base class passes. The answer is not kept."""
+        """What a framework or a library's base class passes."""
 
     def runner_decorators(self, /) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Those that offer a function's result to parameters of its name, and those that list arguments."""
 
 
+_ABOUT_A_TERM = ("member", "signature", "call", "element")
+
+
 class _Remembering:
     def __init__(self, declarations: Declarations, answers: dict[object, Any]) -> None:
         self._declarations, self._answers = declarations, answers
+        self._of_the_project: dict[object, Any] = {}  # An edit may change these.
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        ask, answers = getattr(self._declarations, name), self._answers
+        ask, answers, passing = getattr(self._declarations, name), self._answers, self._of_the_project
 
-        if name == "parameters":
-            return ask  # type: ignore[no-any-return]
-
-        def remembered(*question: object) -> Any:
+        def remembered(*question: Any) -> Any:
             key = name, question
             found = answers.get(key, answers)
             if found is answers:
-                found = answers[key] = ask(*question)
+                parts = [question[0]] if name in _ABOUT_A_TERM else []
+                parts += [each for given in question[1] for each in given] if name == "call" else []
+                parts += [question[1], *(question[2] or ())] if name == "operate" else []
+                kept = passing if name == "parameters" or any(map(is_own, parts)) else answers
+                found = kept[key] = kept[key] if key in kept else ask(*question)
             return found
 
         setattr(self, name, remembered)

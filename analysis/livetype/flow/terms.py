@@ -42,5 +42,10 @@ def has_holes(term: Term) -> bool:
     return term[0] in (HOLE, CALLBACK) or any(has_holes(each) for argument in term[3] for each in argument)
 
 
+def is_own(term: Term) -> bool:
+    """Whether it names something of the project, at any depth."""
+    return term[0].startswith("own") or any(is_own(each) for argument in term[3] for each in argument)
+
+
 def says_nothing(found: Type) -> bool:
     return all(each == NONE or each[0] == OPAQUE for each in found)

@@ -21,7 +21,7 @@ from livetype.flow.solver.atoms import (
 from livetype.flow.solver.network import CallSite, Network
 from livetype.flow.solver.sets import Atom, AtomSet
 from livetype.flow.tables import STORE_MARK
-from livetype.flow.terms import Term
+from livetype.flow.terms import Term, Type
 
 
 def find(net: Network, owner: Atom, name: str) -> AtomSet | None:
@@ -71,6 +71,8 @@ def _of_class(net: Network, owner: Object | ClassObject | Super, name: str, targ
         return target.take(cls.any_subclass if getattr(owner, "is_cone", True) else cls.itself)
     if name in ("__name__", "__qualname__", "__module__", "__doc__"):
         return target.take(net.foreign(terms.built_in("str")))
+    if not isinstance(owner, Super) and (added := _from_plugin(net, owner, name)):
+        return net.fill(target, added, (), {})
     first = cls.holder(name, isinstance(owner, Super))
     holders = [first] if first else []
     if not isinstance(owner, Super):
@@ -85,6 +87,16 @@ def _of_class(net: Network, owner: Object | ClassObject | Super, name: str, targ
     if first is None:
         _inherited(net, owner, name, target)
     return None
+
+
+def _from_plugin(net: Network, owner: Object | ClassObject, name: str) -> Type | None:
+    """Such as a model's manager, or the row that a foreign key leads to."""
+    cls, holder = owner.cls, owner.cls.holder(name)
+    is_method = holder and any(type(each) is Routine for each in holder.namespace[name].atoms)
+    if is_method or not any(net.libraries.adds_members(terms.package_of(each)) for each in cls.library_bases):
+        return None
+    kind = terms.OWN_OBJECT if type(owner) is Object else terms.OWN_CLASS
+    return net.libraries.member((kind, cls.file.path, cls.form.name, ()), name)
 
 
 def _inherited(net: Network, owner: Object | ClassObject | Super, name: str, target: AtomSet) -> None:

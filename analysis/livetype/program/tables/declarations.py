@@ -37,6 +37,7 @@ from livetype.values.kinds import (
     is_uncertain,
     options,
 )
+from livetype.values.models import Native
 
 if TYPE_CHECKING:
     from livetype.program.tables.frameworks import Frameworks
@@ -59,7 +60,10 @@ class LibraryDeclarations:
         self._world = world
 
     @contextmanager
-    def _reading(self) -> Iterator[Interpreter]:
+    def _reading(self, subject: Term = terms.NONE) -> Iterator[Interpreter]:
+        if terms.is_own(subject):
+            yield self._frameworks.reader()
+            return
         frame = self._world.library.standard_frame("builtins")
         assert frame is not None
         cx = self._world.scratch(frame)
@@ -84,12 +88,15 @@ class LibraryDeclarations:
     def member(self, owner: Term, name: str, /) -> Type | None:
         if owner[0] == terms.OPAQUE:
             return (owner,)
-        with self._reading() as cx:
+        with self._reading(owner) as cx:
             value = one_value(cx, owner)
+            if owner[0] in (terms.OWN_OBJECT, terms.OWN_CLASS):
+                added = hooks.attribute(cx, value, name) if isinstance(value, Instance | Class) else None
+                return type_of(heap.detach(cx, added)) or None if added else None
             found = value and cx.find_member(value, name)
             if found is None:
                 return self._answer(cx, None, owner) or None if isinstance(value, Module) else None
-            if isinstance(found, Bound) or (
+            if isinstance(found, Bound | Native) or (
                 isinstance(found, CallableType) and not isinstance(value, Module)
             ):
                 return (
@@ -105,8 +112,10 @@ class LibraryDeclarations:
         passed = Arguments(
             (_ANY_ARGUMENT,) * (count - len(keywords)), tuple((each, _ANY_ARGUMENT) for each in keywords)
         )
-        with self._reading() as cx:
+        with self._reading(callee) as cx:
             value = one_value(cx, callee) or UNKNOWN
+            if terms.is_own(callee):  # Only the library's plugin knows what it makes of the user's class.
+                return True, self._answer(cx, cx.probe(value, passed), callee)
             if isinstance(value, Instance):
                 value = cx.special_method(value, "__call__") or UNKNOWN
             if isinstance(value, Class):
@@ -186,7 +195,7 @@ class LibraryDeclarations:
     def element(self, iterable: Term, /) -> Type:
         if iterable[0] not in (terms.OBJECT, terms.OPAQUE):
             return ()
-        with self._reading() as cx:
+        with self._reading(iterable) as cx:
             return self._answer(cx, iteration.element(cx, one_value(cx, iterable) or UNKNOWN), iterable)
 
     def traits(self, module: str, name: str, /) -> Traits:
@@ -227,6 +236,10 @@ class LibraryDeclarations:
     def passes_arguments(self, package: str, /) -> bool:
         plugin = self._world.plugins.named(package)
         return type(plugin).parameter is not hooks.Plugin.parameter and not plugin.providers
+
+    def adds_members(self, package: str, /) -> bool:
+        plugin = self._world.plugins.named(package)
+        return type(plugin).attribute is not hooks.Plugin.attribute and not plugin.computes
 
     def parameters(self, path: str, function: str, /) -> dict[str, Type]:
         return self._frameworks.parameters(path, function)

@@ -1,4 +1,4 @@
-"""What a framework or a base class passes to a function that nothing in the project calls."""
+"""What frameworks make of the user's classes, and pass to the functions that nothing in the project calls."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from livetype.flow import terms
 from livetype.flow.tables import FlowTables
 from livetype.flow.terms import Type
 from livetype.interp import heap, hooks
+from livetype.interp.interpreter import Interpreter
 from livetype.interp.world import World
 from livetype.live.oracle import NoOracle
 from livetype.program.evaluation import frame_of
@@ -17,6 +18,7 @@ from livetype.program.stated.stated_parameters import from_base
 from livetype.program.states import State
 from livetype.program.tables.spelling import type_of
 from livetype.syntax.paths import NamedFunction, ancestors, functions_named
+from livetype.syntax.tree import Tree
 from livetype.types import arguments
 from livetype.values.kinds import UNKNOWN, Function
 
@@ -31,6 +33,12 @@ class Frameworks(Program):
     def tables(self, *, current: bool = False) -> FlowTables | None:
         return None
 
+    def reader(self, tree: Tree | None = None) -> Interpreter:
+        self.begin(Deadline())
+        cx = State(self.modules.run_of(tree or self.nowhere)).interpreter()
+        cx.static = True
+        return cx
+
     def parameters(self, path: str, name: str) -> dict[str, Type]:
         source = self.project.source(Path(path))
         node = next(functions_named(source.tree.body, name), None) if source else None
@@ -42,9 +50,7 @@ class Frameworks(Program):
         return found
 
     def _passed_to(self, node: NamedFunction) -> dict[str, Type]:
-        self.begin(Deadline(only_mistakes=True))
-        cx = State(self.modules.run_of(node.chunk.tree)).interpreter()
-        cx.static = True
+        cx = self.reader(node.chunk.tree)
         frame = frame_of(cx, ancestors(node)[1:])
         if frame is None:
             return {}
