@@ -73,7 +73,9 @@ def _collect(contexts: Contexts, source: Source) -> list[Finding]:
         if any(map(conditions.is_never_run, sites(each))) or patches.may_mend(each):
             continue
         if anchored := _anchor(each, source):
-            found.setdefault(anchored.node, anchored)
+            known = found.setdefault(anchored.node, anchored)
+            if known.severity == "warning" and anchored.severity == "error":
+                found[anchored.node] = anchored
     return list(found.values())
 
 
@@ -177,7 +179,7 @@ def _judged(program: Program, source: Source, states: list[State]) -> Iterator[F
             continue
         if found := _CHECKS[type(event)](evidence, event):
             flagged.update([] if is_elsewhere else [node])
-            yield found
+            yield found.resting_on(evidence.suspicion.basis)
 
 
 def _everywhere(states: list[State]) -> Iterator[tuple[State, Suspicion]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import gast
@@ -13,6 +13,14 @@ from livetype.values.facts import AbsentColumn
 from livetype.values.kinds import Module, Value
 
 Severity: TypeAlias = Literal["error", "warning"]
+
+
+@dataclass(frozen=True, slots=True)
+class Basis:
+    """What a failure rests on besides the code. It makes the finding a warning, which names it."""
+
+    kind: Literal["default", "config", "data", "recording", "path"]
+    words: str  # To follow "with", as in "Config's defaults" or "the sample of sales.csv".
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +46,18 @@ class Finding:
     replacement: Replacement | None = None
     is_conditional: bool = False  # Some condition on the way to it could have gone either way.
     severity: Severity = "error"
+    basis: Basis | None = None
+
+    def resting_on(self, basis: Basis | None) -> Finding:
+        return self if basis is None or self.basis else replace(self, severity="warning", basis=basis)
+
+    @property
+    def text(self) -> str:
+        """The message, with its basis ahead of any suggestion."""
+        said, mark, suggestion = self.message.partition("; did you mean")
+        return (
+            f"{said.rstrip('.')}, with {self.basis.words}{mark}{suggestion}" if self.basis else self.message
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +138,7 @@ class Suspicion:
     calls: tuple[Definition, ...] = ()
     is_conditional: bool = False
     is_guarded: bool = False  # The run could not tell whether it happens, or whether its error is caught.
+    basis: Basis | None = None
 
     @property
     def is_local(self) -> bool:

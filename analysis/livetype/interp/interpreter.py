@@ -16,7 +16,7 @@ import gast
 from livetype.engine.store import Cells, Key, Store
 from livetype.engine.traces import Memo, Recorder
 from livetype.interp import cells
-from livetype.interp.findings import AbsentMember, Event, Finding, Severity, Suspicion
+from livetype.interp.findings import AbsentMember, Basis, Event, Finding, Severity, Suspicion
 from livetype.types.arguments import Arguments, Formal
 from livetype.types.resolver import Behaviour
 from livetype.values.facts import Failed, Pending
@@ -104,21 +104,26 @@ class Interpreter(Behaviour):
         return self.frame.in_library or self.guard is cells.SET
 
     def report(
-        self, code: str, message: str, node: gast.AST | None = None, severity: Severity = "error"
+        self,
+        code: str,
+        message: str,
+        node: gast.AST | None = None,
+        severity: Severity = "error",
+        basis: Basis | None = None,
     ) -> None:
         """For a mistake that is already judged and worded."""
         node = node or self.node
         if node is not None and not self.is_guarded():
             found = Finding(code, message, node, is_conditional=self.guard is not None, severity=severity)
-            self.recorder.trace.findings += (found,)
+            self.recorder.trace.findings += (found.resting_on(basis),)
 
-    def suspect(self, event: Event, node: gast.AST | None = None) -> None:
+    def suspect(self, event: Event, node: gast.AST | None = None, basis: Basis | None = None) -> None:
         node = node or self.node
         if node is None or self.frame.in_library:
             return
         guard = self.guard
         if guard is not cells.SET or isinstance(event, AbsentMember):  # A misspelt name is one anywhere.
-            noted = Suspicion(event, node, (), guard is not None, guard is cells.SET)
+            noted = Suspicion(event, node, (), guard is not None, guard is cells.SET, basis)
             self.recorder.trace.suspicions += (noted,)
 
     def note_answer(self, answer: object) -> None:

@@ -41,6 +41,9 @@ CODES = {
     "missing-await": "A coroutine is used as if it were its result.",
     "unsupported-operation": "This value cannot be called, indexed or iterated.",
     "argument-type": "The library refuses an argument of this class.",
+    "refused-call": "The library refuses this call, whatever is unknown about it.",
+    "device-mismatch": "The tensors are on different devices.",
+    "missing-key": "The mapping has no such key, or the sequence no such index.",
     "library-warning": "The code runs, but the library warns that it is probably wrong.",
 }
 SYNTACTIC_CODES = frozenset({"syntax-error", "undefined-name"})
@@ -76,7 +79,7 @@ def diagnostics(analysis: Analysis, source: Source, *, companion: bool = False) 
             related = (*(_related(*each) for each in finding.related), *map(_related, finding.calls))
             diagnostic = Diagnostic(
                 finding.code,
-                finding.message,
+                finding.text,
                 start,
                 end,
                 related,
