@@ -19,6 +19,7 @@ from livetype.ide.completion.lists import completions
 from livetype.ide.display.hover import hover
 from livetype.ide.session import Events, Session
 from livetype.interp import stepping
+from livetype.program.runs import entry_points
 from livetype.project.settings import Settings
 from livetype.syntax.nodes import walk
 from livetype.syntax.paths import ancestors, enclosing_function
@@ -239,3 +240,28 @@ def test_a_call_that_a_subclass_may_take_is_no_error(tmp_path, monkeypatch, is_s
         monkeypatch.setattr(editor.analysis._program, "clear_functions", lambda source: frozenset())
     (found,) = editor.analysis.findings(editor.load(MACHINES))
     assert enclosing_function(ancestors(found.node)).name == "exact"
+
+
+def test_keystrokes_and_their_follow_ups_leave_the_solve_to_a_pause(tmp_path):
+    text = "".join(f"def work{n}(rows):\n    total = {n}\n    return total\n\n" for n in range(600))
+    settings, events = Settings(interpreter=sys.executable, live=False), Events(solving=lambda _: None)
+    with Session(tmp_path, settings, events=events, cache_folder=tmp_path / "cache") as session:
+        session.set_text(tmp_path / "main.py", text)
+        session.solve(Deadline())
+        for line in ("total.", "total.real."):
+            for deadline in (Deadline(time.monotonic() + 60), Deadline()):
+                source = session.set_text(tmp_path / "main.py", f"{text[:-14]}{line}")
+                session.analysis.begin(deadline)
+                offered = completions(session.analysis, source, len(source.tree.text)).items
+                assert "bit_length" in {each.label for each in offered}
+        assert session.solves == 1
+
+
+def test_every_model_of_a_file_gets_the_inputs_of_its_own_caller(tmp_path):
+    count = 3 * entry_points.MAX_ENTRY_POINTS
+    text = "".join(f"def layer{n}(x):\n    return x\ndef try{n}():\n    layer{n}(1)\n" for n in range(count))
+    with Session(tmp_path, Settings(interpreter=sys.executable, live=False)) as session:
+        source = session.set_text(tmp_path / "main.py", text)
+        session.analysis.begin(Deadline())
+        found = entry_points.of_file(session.analysis.tables(), str(source.path))
+    assert {name for _, name in found} == {f"try{n}" for n in range(count)}

@@ -21,6 +21,7 @@ def values(
 ) -> list[Evaluated] | None:
     """None if there was no time for any answer."""
     program = contexts.program
+    program.is_typing = True
     if program.deadline.until is None:
         return in_full()
     path = ancestors(node)

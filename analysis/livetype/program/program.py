@@ -33,7 +33,9 @@ from livetype.syntax.tree import Tree
 from livetype.types.frames import module_frame, source_of_frame
 from livetype.values.kinds import Frame
 
-# A project of some 2,000 lines is solved again in the time of a hover.
+# A project of some 300 lines is solved again in the time of a keystroke.
+INSTANT_CHARACTERS = 12_000
+# One of some 2,000 lines is solved, and its tests are run, too quickly for anyone to be told.
 QUICK_CHARACTERS = 80_000
 # Up to some 300,000 lines, a question waits for the first tables, as far as its deadline allows.
 AWAITED_CHARACTERS = 12_000_000
@@ -48,6 +50,7 @@ class Program(World):
         self.flow = FlowGraph(project, self.index, lambda: LibraryDeclarations(self), cache_folder)
         # If it is set, something else solves after each change, and a question waits only for a quick solve.
         self.on_solving: Callable[[bool], None] | None = None
+        self.is_typing = False  # The question is a keystroke's, and the next key would undo a solve.
         self._is_solving = False
         self._takes_earlier_tables = False
         self._layout_revision = project.layout_revision
@@ -68,7 +71,7 @@ class Program(World):
         project, earlier = self.project, self.epoch
         self.deadline = deadline
         self.epoch = (self.oracle.arrivals, deadline.until is None)
-        self.pending = False
+        self.pending = self.is_typing = False
         self.modules.trail, self.index.sought, self._aside = Trail(), set(), Footprint()
         revision = project.revision, project.notices  # A file that was only searched has no revision.
         is_edited = revision != self._revision
@@ -131,12 +134,15 @@ class Program(World):
         if flow.is_current:
             self._tell_of_solving(False)
             return flow.latest
-        if self.on_solving and not self.is_small:
-            until, is_first = self.deadline.until, flow.latest is None
+        until, is_first = self.deadline.until, flow.latest is None
+        is_hurried = not is_first and (until is not None or self.is_typing)
+        if self.on_solving and not flow.is_smaller_than(
+            INSTANT_CHARACTERS if is_hurried else QUICK_CHARACTERS
+        ):
             if not current and not (is_first and flow.is_smaller_than(AWAITED_CHARACTERS)):
                 self.pending |= is_first
                 return flow.latest
-            self._tell_of_solving(True)
+            self._tell_of_solving(not self.is_small)
             if not current and until is not None:
                 self.pending |= not self.within(
                     until - time.monotonic(), lambda: flow.current(self.deadline.check)

@@ -52,7 +52,8 @@ def of_file(tables: FlowTables, path: str) -> list[Place]:
         for _ in range(min(MAX_ENTRY_POINTS, len(left))):
             chosen.append(best := max(left, key=gain))
             served |= {name: served.get(name, 0) + 2 for name in left.pop(best)}
-    return chosen
+    # The file's diagnostics run its own functions anyway.
+    return list(dict.fromkeys([*chosen, *(each for each in nearness if each[0] == path)]))
 
 
 class Runs:
