@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from livetype.values import recipes
 from livetype.values.kinds import (
@@ -17,10 +18,12 @@ from livetype.values.kinds import (
     Observed,
     Presumed,
     SpeltPath,
+    Traits,
     Union,
     Unknown,
     Value,
     Why,
+    observed,
     tensor_of,
 )
 
@@ -137,6 +140,11 @@ def _merge_one_class(group: list[Instance], keep_shapes: bool) -> list[Instance]
     elif all(isinstance(each, EnumMember) for each in details):
         return group
     elif all(tensor_of(each) for each in group):
+        seen = [each for each in details if isinstance(each, Observed)]
+        if len(seen) == len(group) and len({(each.recipe, each.guessed) for each in seen}) == 1:
+            columns: Any = zip(*(each.traits for each in seen), strict=True)
+            agreed = Traits(*(column[0] if len(set(column)) == 1 else None for column in columns))
+            return [Instance(first.cls, first.args, observed(seen[0].fact, seen[0].guessed, agreed))]
         if keep_shapes and len(group) <= MAX_CONSTANTS:
             return group
         return [*group[: (MAX_CONSTANTS - 1) * keep_shapes], _common_tensor(group)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from dataclasses import field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from livetype.values.facts import Fact, LiveClass, Tensor
 from livetype.values.interning import Interned
@@ -127,9 +127,22 @@ class Assumed(Made):
     taken: frozenset[str]  # Names that mean something else.
 
 
+class Traits(NamedTuple):
+    """What is sure of a tensor besides its dtype and sizes. None is not known."""
+
+    device: str | None = None
+    needs_gradient: bool | None = None
+    # Its axes, from the widest stride to the narrowest. Empty if they are in turn.
+    order: tuple[int, ...] | None = None
+
+
+NO_TRAITS = Traits()
+
+
 class Observed(Detail):
     recipe: Recipe
     guessed: bool
+    traits: Traits = NO_TRAITS
     fact: Fact = field(init=False, repr=False)
 
 
@@ -286,8 +299,8 @@ def options(value: Value) -> tuple[Value, ...]:
     return () if value is NEVER else (value,)
 
 
-def observed(fact: Fact, guessed: bool = False) -> Observed:
-    detail = Observed(fact.recipe, guessed or fact.guessed)
+def observed(fact: Fact, guessed: bool = False, traits: Traits = NO_TRAITS) -> Observed:
+    detail = Observed(fact.recipe, guessed or fact.guessed, traits)
     if not hasattr(detail, "fact"):
         detail.fact = fact
     return detail
