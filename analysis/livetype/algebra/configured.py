@@ -62,6 +62,11 @@ def evaluated(dim: str | _Other) -> int | str | _Other:
     return with_numbers(formula(dim)).dim if isinstance(dim, str) and is_in(dim) else dim
 
 
+def stated(dim: int | str) -> str:
+    """`4*width = 2048`, for a message."""
+    return " = ".join(dict.fromkeys((str(spelt(dim)), str(evaluated(dim)))))
+
+
 def spelt(dim: str | _Other) -> int | str | _Other:
     """`4*width`."""
     return _with_names(formula(dim)).dim if isinstance(dim, str) and is_in(dim) else dim

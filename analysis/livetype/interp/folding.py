@@ -7,12 +7,12 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from livetype.interp import heap
+from livetype.interp import heap, settings
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import sizes
 from livetype.types.arguments import Arguments
 from livetype.values.joins import presumed
-from livetype.values.kinds import Instance, Items, Presumed, Value, const_of, is_none, is_presumed
+from livetype.values.kinds import Configured, Const, Instance, Items, Value, const_of, is_none, is_presumed
 
 MAX_TEXT = 2_000
 MAX_BITS = 128
@@ -80,13 +80,19 @@ def apply(cx: Interpreter, function: Callable[..., Any], *operands: Any, **keywo
 
 def derived(found: Value, name: str, operands: Sequence[Value]) -> Value:
     """What is computed from constants is no more certain than they are."""
-    return as_certain_as(sizes.folded(found, name, operands), operands)
+    basis = settings.source_among(operands)
+    if basis is None or any(map(sizes.is_sampled, operands)):
+        return as_certain_as(sizes.folded(found, name, operands), operands)
+    return settings.derived(found, name, operands, basis)
 
 
 def as_certain_as(found: Value, operands: Sequence[Value]) -> Value:
+    constant, basis = const_of(found), settings.source_among(operands)
+    if basis and isinstance(found, Instance) and type(constant) is Const:
+        return Instance(found.cls, (), Configured(constant.value, constant.kind, basis))
     for each in operands:
         detail = each.detail if type(each) is Instance else None
-        if type(detail) is Presumed or (type(detail) is Items and any(map(is_presumed, detail.values))):
+        if is_presumed(each) or (type(detail) is Items and any(map(is_presumed, detail.values))):
             return presumed(found)
     return found
 
@@ -115,7 +121,15 @@ def call(cx: Interpreter, function: Callable[..., Any], arguments: Arguments) ->
     if _ITERATES_OVER_LAST.get(function) == len(positional) and (items := heap.items_of(cx, positional[-1])):
         positional[-1] = heap.new_tuple(cx, items)
     found = apply(cx, function, *(python_value(cx, each) for each in positional), **keywords)
-    return found and (as_certain_as(found, positional) if function is len else derived(found, "", positional))
+    if found is None or function is len:
+        return found and as_certain_as(found, positional)
+    if (
+        isinstance(found, Instance)
+        and settings.source_among(positional)
+        and (parts := heap.items_of(cx, found))
+    ):
+        return heap.new_sequence(cx, found.cls, [derived(each, "", positional) for each in parts])
+    return derived(found, function.__name__, positional)
 
 
 def text_method(cx: Interpreter, name: str, arguments: Arguments) -> Value | None:

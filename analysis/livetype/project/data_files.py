@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from livetype.project import excerpts
+from livetype.project import config_search, excerpts
 from livetype.project.folders import Stamp, settled_stamp, stamp_of
 from livetype.values import recipes
 from livetype.values.recipes import Recipe
@@ -24,6 +24,7 @@ class DataFile:
     is_whole: bool = False
     is_certain: bool = True  # Not if another folder has a file of that name, or its own adds columns.
     problem: str = ""  # Why there is no content.
+    names: tuple[str, ...] = ()  # For a pattern, the paths that match it.
 
 
 class DataFiles:
@@ -34,7 +35,7 @@ class DataFiles:
         self._known: dict[_Name, tuple[DataFile | None, dict[Path, Stamp]]] = {}
 
     def read(self, folder: Path, name: str, form: str) -> DataFile | None:
-        """None if there is no such file. `form` is one that `excerpts.read` takes."""
+        """None if there is no such file. `form` is one of `excerpts`, or `matches:` and suffixes."""
         key = (folder, name, form)
         known = self._known.pop(key, None) or self._read(*key)
         self._known[key] = known
@@ -71,9 +72,22 @@ class DataFiles:
             (real.relative_to(root).as_posix() for root in self._roots if real.is_relative_to(root)), None
         )
 
+    def _match(self, patterns: list[Path], suffixes: list[str]) -> tuple[DataFile | None, dict[Path, Stamp]]:
+        stamps: dict[Path, Stamp] = {}
+        for pattern in patterns:
+            start = config_search.start_of(pattern)
+            if self._label(start) is not None:
+                names, folders = config_search.matches(pattern, suffixes)
+                stamps |= {each: settled_stamp(each) for each in (start, *folders)}
+                if names:
+                    return DataFile(pattern.name, names=tuple(map(str, names))), stamps
+        return None, stamps
+
     def _read(self, folder: Path, name: str, form: str) -> tuple[DataFile | None, dict[Path, Stamp]]:
         stamps: dict[Path, Stamp] = {}
         places = self._places(folder, name) if self.is_on else []
+        if form.startswith("matches:"):
+            return self._match(places, form.partition(":")[2].split())
         stamps |= {place: settled_stamp(place) for place in places}
         present = [place for place in places if stamps[place] is not None]
         for place in present[:1]:

@@ -7,6 +7,7 @@ from dataclasses import field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from livetype.values.bases import Basis
 from livetype.values.facts import Fact, LiveClass, Tensor
 from livetype.values.interning import Interned
 from livetype.values.recipes import Recipe
@@ -84,12 +85,20 @@ class Sampled(Const):
     size: str | None  # Its formula, if it has one.
 
 
-class Configured(Const):
-    """A number from a configuration, or computed from one. It proves no error."""
-
-
 class Presumed(Const):
     """It holds unless an option is given, or unseen code changes it. It gives shapes, and is never shown."""
+
+
+class Configured(Presumed):
+    """An option's default or a configuration's value, or what is computed from one."""
+
+    basis: Basis = Basis("config", "the configuration")
+    size: str | None = None  # A number's formula, over the symbols of `algebra/configured.py`.
+    divisor: str = "1"  # A float is its size over this.
+
+
+class Flag(Configured):
+    """A switch on the command line. It decides how a network is built, and a script is followed both ways."""
 
 
 class SpeltPath(Detail):
@@ -311,7 +320,7 @@ def const_of(value: Value | None) -> Const | None:
 
 
 def is_presumed(value: Value | None) -> bool:
-    return type(value) is Instance and type(value.detail) is Presumed
+    return type(value) is Instance and isinstance(value.detail, Presumed)
 
 
 def text_of(value: Value | None) -> str | None:

@@ -8,6 +8,7 @@ from pathlib import PurePath
 from livetype.values.kinds import Const, Instance, SpeltPath, Value
 
 MAX_LENGTH = 1000  # Longer than any real path, and a loop that builds one soon passes it.
+ANY_TEXT = "*"  # In a path, what an option with no default gives.
 
 
 def spelt(value: Instance, text: str | None, *, is_certain: bool = True) -> Instance:

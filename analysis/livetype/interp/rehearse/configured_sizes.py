@@ -1,0 +1,148 @@
+"""An operation on configured sizes is made with their numbers. Its rule only names the result's sizes."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from livetype.algebra import configured
+from livetype.algebra.formulas import formula
+from livetype.interp import settings
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import observation, rules
+from livetype.values import recipes
+from livetype.values.facts import Fact, Failed, Requirement
+from livetype.values.recipes import Dim, Part, Recipe
+
+_CACHED_QUESTIONS = 8192  # The operations of a few large models.
+
+
+def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
+    question = _with_numbers(recipe)
+    real = rules.ask(cx, question)
+    if question is recipe:
+        return real
+    naming = _Naming(cx, recipe)
+    if isinstance(real, Failed) and real.clash:
+        return replace(real, clash=naming.clash(real.clash))
+    if not isinstance(real, Fact):
+        return real
+    if not _has_sizes(real):
+        return naming.fact(real, None)
+    rule = naming.rule()
+    if not isinstance(rule, Fact):
+        return naming.fact(real, None)
+    needs = [each for each in rule.requirements if _evaluated(each) in real.requirements]
+    needs += [each for each in real.requirements if each not in map(_evaluated, needs)]
+    return replace(naming.fact(real, rule), requirements=tuple(needs))
+
+
+@functools.lru_cache(_CACHED_QUESTIONS)
+def _with_numbers(recipe: Recipe) -> Recipe:
+    return rules.with_sizes(recipe, configured.with_numbers)
+
+
+def _evaluated(need: Requirement) -> Requirement:
+    return replace(need, given=configured.evaluated(need.given), wanted=configured.evaluated(need.wanted))
+
+
+def _has_sizes(fact: Fact) -> bool:
+    inner = (*(fact.items or ()), *(each for _, each in fact.entries or ()), *filter(None, [fact.changed]))
+    return bool(fact.tensor and fact.tensor.dims) or _number(fact) is not None or any(map(_has_sizes, inner))
+
+
+def _number(fact: Fact | None) -> Dim:
+    """What an int is, as a size."""
+    if fact is not None and fact.recipe.op == "size" and isinstance(size := fact.recipe.parts[0], str):
+        return size
+    return fact.literal[0] if fact and fact.literal and type(fact.literal[0]) is int else None
+
+
+def _parts(recipe: Recipe) -> Iterator[Recipe]:
+    """Those that hold a configured size, the outermost first."""
+    queue = {recipe: None}
+    pending = [recipe]
+    for each in pending:
+        yield each
+        inner = [part for part in each.inputs() if part not in queue and _with_numbers(part) is not part]
+        queue |= dict.fromkeys(inner)
+        pending += inner
+
+
+class _Naming:
+    def __init__(self, cx: Interpreter, recipe: Recipe) -> None:
+        self._cx, self._recipe = cx, recipe
+        self._sizes = rules.sizes_in(recipe)
+        self._originals: dict[Recipe, Recipe] = {}
+        for each in _parts(recipe):
+            if each.op != "size":
+                self._originals.setdefault(_with_numbers(each), each)
+
+    def rule(self) -> observation.Answer | None:
+        has_names = any(map(configured.name_of, configured.symbols_in(" ".join(self._sizes))))
+        return rules.ask(self._cx, self._recipe) if has_names else None
+
+    def clash(self, real: Requirement) -> Requirement:
+        rule = self.rule()
+        needs = rule.requirements if isinstance(rule, Fact) else [getattr(rule, "clash", None) or real]
+        pairs = ((each.given, each.wanted) for each in needs)
+        given, wanted = next(
+            (each for each in pairs if (*map(configured.evaluated, each),) == (real.given, real.wanted)),
+            (real.given, real.wanted),
+        )
+        return replace(real, given=given, wanted=wanted)
+
+    def fact(self, real: Fact, rule: Fact | None) -> Fact:
+        if (number := _number(real)) is not None:
+            size = self._dim(number, _number(rule))
+            is_named = isinstance(size, str) and size != number
+            return replace(real, recipe=recipes.size(str(size)), literal=None) if is_named else real
+        tensor, recipe = real.tensor, self._restored(real.recipe)
+        if tensor is not None and tensor.dims:
+            ruled = rule.tensor.dims if rule and rule.tensor else None
+            ruled = ruled if ruled and len(ruled) == len(tensor.dims) else (None,) * len(tensor.dims)
+            dims = tuple(map(self._dim, tensor.dims, ruled))
+            tensor = replace(tensor, dims=dims)
+            if recipe.op == "tensor":
+                recipe = recipes.make("tensor", *recipe.parts[:2], dims, *recipe.parts[3:])
+        theirs = dict(enumerate(rule.items or ())) | dict(rule.entries or ()) if rule else {}
+        items = real.items and tuple(self.fact(each, theirs.get(at)) for at, each in enumerate(real.items))
+        if items and recipe.op in ("tuple", "list") and len(items) == len(recipe.parts):
+            recipe = recipes.display(recipe.op, [each.recipe for each in items])
+        elif rule and items and _with_numbers(rule.recipe) is real.recipe:
+            recipe = rule.recipe
+        return replace(
+            real,
+            recipe=recipe,
+            tensor=tensor,
+            items=items,
+            entries=real.entries
+            and tuple((key, self.fact(each, theirs.get(key))) for key, each in real.entries),
+            changed=real.changed and self.fact(real.changed, rule and rule.changed),
+        )
+
+    def _dim(self, real: Dim, ruled: Dim) -> Dim:
+        if ruled is not None and configured.evaluated(ruled) == real and settings.is_readable(ruled):
+            return ruled
+        if not isinstance(real, int) or (real < 2 and ruled is None):
+            return real
+        # A slice has no rule, since it may come up short. Its bound is then the likeliest name.
+        sizes = {each for size in self._sizes for each in (size, (formula(size) * -1).dim)}
+        alike = [each for each in sizes if configured.evaluated(each) == real]
+        if len(alike) == 1 and ruled is None:
+            return alike[0]
+        return configured.symbol("", real) if real else real
+
+    def _restored(self, recipe: Recipe) -> Recipe:
+        """The recipe of a layer, say, keeps the names that it was built from."""
+
+        def part(each: Part) -> Part:
+            if isinstance(each, tuple):
+                return tuple(map(part, each))
+            return restored(each) if isinstance(each, Recipe) else each
+
+        restored: Callable[[Recipe], Recipe] = functools.cache(
+            lambda each: self._originals.get(each) or recipes.make(each.op, *map(part, each.parts))
+        )
+        return restored(recipe)
