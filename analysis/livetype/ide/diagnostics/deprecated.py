@@ -60,7 +60,7 @@ def deprecated_uses(analysis: Analysis, source: Source) -> Iterator[Diagnostic]:
     for node in others:
         if node.attr in suspects:
             with analysis.without_guesses():
-                receiver = analysis.value_of(node.value)
+                receiver = analysis.receiver_value(node.value)
             reasons[node] = member_deprecation(analysis.interpreter(receiver), receiver, node.attr)
     for node, reason in reasons.items():
         if reason is not None:
