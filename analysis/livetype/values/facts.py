@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from livetype.algebra import configured
 from livetype.values.recipes import Dim, Recipe
 
 MemberKind: TypeAlias = Literal["module", "class", "function", "method", "property", "variable", "constant"]
@@ -29,7 +30,11 @@ class Tensor:
     dims: tuple[Dim, ...] | None
 
     def __str__(self) -> str:
-        sizes = ["..."] if self.dims is None else ["?" if dim is None else str(dim) for dim in self.dims]
+        sizes = (
+            ["..."]
+            if self.dims is None
+            else ["?" if dim is None else str(configured.spelt(dim)) for dim in self.dims]
+        )
         return f"{self.dtype or ''}[{', '.join(sizes)}]"
 
 

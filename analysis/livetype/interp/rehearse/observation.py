@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from livetype.interp import cells, heap, hooks, imports
+from livetype.algebra.formulas import formula
+from livetype.interp import cells, heap, hooks, imports, settings
 from livetype.interp.interpreter import Interpreter
 from livetype.types.arguments import Arguments
 from livetype.values.facts import CallbackNeeded, Documentation, Fact, Failed, LiveClass, MemberKind, Pending
@@ -138,6 +139,9 @@ def _instance(cx: Interpreter, fact: Fact, guessed: bool) -> Value:
     if cls.module == "builtins":
         if fact.literal is not None and not guessed:
             return cx.constant(fact.literal[0])
+        size = fact.recipe.parts[0] if fact.recipe.op == "size" and not guessed else None
+        if isinstance(size, str) and (known := settings.of_size(cx, formula(size))):
+            return known
         if fact.items is not None and cls.name in ("tuple", "list"):
             return heap.new_sequence(cx, cls, [value_of(cx, each, guessed=guessed) for each in fact.items])
         if fact.entries is not None and cls.name == "dict":

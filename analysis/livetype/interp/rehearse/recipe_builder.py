@@ -172,7 +172,10 @@ class RecipeBuilder:
             return recipes.literal(...)
         if isinstance(detail, Sampled) and detail.kind is int:
             return recipes.size(detail.size)
-        self.is_guess |= isinstance(detail, Configured)
+        if isinstance(detail, Configured) and detail.kind is int and detail.size:
+            return recipes.size(detail.size)
+        if isinstance(detail, Configured) and detail.kind is str and detail.basis.kind == "config":
+            detail = None  # A library could hand it back, and it is never shown.
         if is_none(value) or isinstance(detail, Const):
             return recipes.literal(detail.value if isinstance(detail, Const) else None)
         if isinstance(detail, Observed | Made) and detail.recipe.depth < MAX_RECIPE_DEPTH:

@@ -14,6 +14,7 @@ from livetype.interp import flow, heap, hooks, names
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import (
     clashes,
+    configured_sizes,
     equations,
     failures,
     observation,
@@ -109,7 +110,9 @@ def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
     answers: list[tuple[str, Recipe]] = []
     for _ in range(MAX_CALLBACK_ROUNDS):
         answer = (
-            observation.ask(cx, recipes.answered(recipe, answers)) if answers else _ask_for_sizes(cx, recipe)
+            configured_sizes.ask(cx, recipes.answered(recipe, answers))
+            if answers
+            else _ask_for_sizes(cx, recipe)
         )
         if not isinstance(answer, CallbackNeeded):
             return answer
@@ -126,9 +129,9 @@ def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
 def _ask_for_sizes(cx: Interpreter, recipe: Recipe) -> observation.Answer:
     """With what is known of its sizes, to which the answer may add."""
     if not rules.sizes_in(recipe) or equations.assumption(cx) is None:
-        return rules.ask(cx, recipe)
+        return configured_sizes.ask(cx, recipe)
     known = equations.certain(cx)
-    answer = rules.ask(cx, rules.with_sizes(recipe, known) if known.pairs else recipe)
+    answer = configured_sizes.ask(cx, rules.with_sizes(recipe, known) if known.pairs else recipe)
     if not isinstance(answer, Fact):
         return answer
     equations.learn(cx, answer.requirements)
