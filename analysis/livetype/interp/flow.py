@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias, TypeVar
 from livetype.engine.store import Cells
 from livetype.interp import cells, merging
 from livetype.interp.interpreter import Exit, Interpreter
+from livetype.interp.rehearse import fresh_sizes
 from livetype.values.joins import widen, without_constants
 from livetype.values.kinds import NEVER, Address, Frame, Value
 
@@ -130,9 +131,10 @@ def maybe(cx: Interpreter, act: Callable[[], Result]) -> Result:
 
 def any_number_of_times(cx: Interpreter, act: Callable[[], Result]) -> Result:
     """Do it once, but keep no count, length or constant that depends on how often it is done."""
-    cx.store.push()
-    result = act()
-    changes = cx.store.pop()
+    with fresh_sizes.withheld(cx):
+        cx.store.push()
+        result = act()
+        changes = cx.store.pop()
     for key, value in changes.items():
         is_local = isinstance(key[0], Frame) and key[0].kind == "comprehension"
         if isinstance(value, Value) and not is_local and (before := cx.read(key)) not in (None, value):
@@ -188,7 +190,8 @@ def fixed_point(cx: Interpreter, body: Callable[[], None]) -> tuple[Cells, list[
     """
     head: Cells = {}
     for turn in range(MAX_ROUNDS):
-        again, breaks = one_pass(cx, body, head)
+        with fresh_sizes.withheld(cx):
+            again, breaks = one_pass(cx, body, head)
         grown = merged(cx, [head, *again])
         # Each round reuses the addresses of the first, or the heap would grow for ever.
         counters = {key: value for key, value in grown.items() if isinstance(value, int)}

@@ -5,16 +5,17 @@ The equations are in the store, so where branches meet only those of every branc
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from livetype.algebra import fresh
 from livetype.algebra.formulas import Formula, formula
 from livetype.engine.traces import Trace, descendants
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rules, sizes
 from livetype.values.facts import Requirement, Tensor
 from livetype.values.kinds import Value
-from livetype.values.recipes import Recipe
+from livetype.values.recipes import Dim, Recipe
 
 _LARGEST_SIDE = 1024  # Of an image that a fixed layer is likely to be made for.
 MISFIT = "misfit"  # The code of a finding that only says that the assumed inputs are not the right ones.
@@ -24,12 +25,19 @@ _LATEST = "the equations of the latest path"  # A loop that may not run leaves n
 _UNSOLVED = "the equations that fix no one size"
 _FAILED = "has met a misfit"
 _MAY_HAVE_FAILED = "has met a misfit on some path"
+_ROLES = "the roles of the axes"
+_STRETCHED = "the axes that were broadcast"
+LOST_BATCH = "the batch is taken for another axis"  # The message of a misfit.
 
 
 @dataclass(frozen=True, slots=True)
 class Assumption:
     axes: tuple[str, ...]  # The symbols that stand for the inputs' sizes, in order.
     is_trial: bool  # Whether the run only finds out if the inputs fit, and ends at the first misfit.
+    batch: str = ""  # An axis that a trial must keep apart from all others.
+    loose: frozenset[str] = frozenset()  # The axes that may be 1 wherever they broadcast.
+    # What a function or a layer of that name takes the axes for, at that rank.
+    roles: Callable[[str, int], tuple[str, ...]] = lambda name, rank: ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +68,8 @@ def _replaced(size: Formula, old: Formula, new: Formula) -> Formula:
 def begin(cx: Interpreter, assumption: Assumption | None) -> None:
     cx.write((cx.home, _ASSUMPTION), assumption)
     cx.write((cx.home, _CERTAIN), frozenset())
-    cx.write((cx.home, _LATEST), None)
-    cx.write((cx.home, _UNSOLVED), None)
+    for cell in (_LATEST, _UNSOLVED, _ROLES, _STRETCHED):
+        cx.write((cx.home, cell), None)
 
 
 def assumption(cx: Interpreter) -> Assumption | None:
@@ -111,20 +119,70 @@ def fail(cx: Interpreter, code: str = MISFIT) -> None:
     cx.write((cx.home, _CERTAIN), frozenset({**_held(cx), _FAILED: cx.none}.items()))
 
 
-def learn(cx: Interpreter, needs: Iterable[Requirement]) -> None:
+def learn(cx: Interpreter, needs: Iterable[Requirement]) -> Equations:
+    """Returns what holds of the operation's result, which may be more than holds of its operands."""
     found = assumption(cx)
-    for need in needs if found else ():
+    if found is None:
+        return Equations()
+    stretched: list[tuple[Formula, Formula]] = []
+    for need in needs:
         known = certain(cx)
         given, wanted = known(formula(need.given)), known(formula(need.wanted))
-        # The other size could be 1 just as well.
-        if found is None or (need.may_broadcast and not (given.symbols and wanted.symbols)):
+        terms = (Formula([each]) for each in (given - wanted).terms.items())
+        if len({found.batch in each.symbols for each in terms}) > 1:
+            fail(cx, LOST_BATCH)
+            break
+        pair = _solved(given, wanted, found.axes)
+        if need.may_broadcast and pair and str(pair[0]) in found.loose:
+            stretched.append(pair)
+            _note(cx, _STRETCHED, str(pair[0]), str(pair[1]))
+            continue
+        if need.may_broadcast and not (given.symbols and wanted.symbols):  # The other could be 1 as well.
             continue
         if given.symbols and not wanted.symbols:
             cx.write((cx.home, _UNSOLVED), (given, wanted))
-        if (pair := _solved(given, wanted, found.axes)) is not None:
+        if pair is not None:
             pairs = ((str(old), sizes.size_value(cx, new)) for old, new in known.plus(*pair).pairs)
             cx.write((cx.home, _CERTAIN), frozenset(pairs))
             cx.write((cx.home, _LATEST), Equations((*likely(cx).pairs, pair)))
+    known = certain(cx)
+    for old, new in stretched:
+        known = known.plus(old, known(new)) if known(old) == old else known
+    return known
+
+
+def check_the_batch(cx: Interpreter, dims: Sequence[Dim]) -> None:
+    """Inputs of the wrong ranks broadcast it against itself, or have a kernel slide along it."""
+    found = assumption(cx)
+    batch = found.batch if found else ""
+    holders = [size for dim in dims if isinstance(dim, str) and batch in (size := formula(dim)).symbols]
+    is_strided = any(each.symbols == {batch} and {*each.terms} != {(batch,)} for each in holders)
+    if len(holders) > 1 or is_strided:
+        fail(cx, LOST_BATCH)
+
+
+def note_roles(cx: Interpreter, dims: Sequence[Dim], roles: Sequence[str]) -> None:
+    found = assumption(cx)
+    for dim, role in zip(dims, roles, strict=False):
+        axes = formula(dim).symbols.intersection(found.axes) if found and isinstance(dim, str) else ()
+        if len(axes) == 1 and role:
+            _note(cx, _ROLES, min(axes), role)
+
+
+def _note(cx: Interpreter, cell: str, axis: str, word: str) -> None:
+    noted = cx.read((cx.home, cell)) or ()
+    if axis not in dict(noted):
+        cx.write((cx.home, cell), (*noted, (axis, word)))
+
+
+def roles(cx: Interpreter) -> dict[str, str]:
+    """What the first layer to show it took each axis for."""
+    return dict(cx.read((cx.home, _ROLES)) or ())
+
+
+def stretched(cx: Interpreter) -> dict[str, str]:
+    """The size that each loose axis was first broadcast against."""
+    return dict(cx.read((cx.home, _STRETCHED)) or ())
 
 
 def conditions_on(cx: Interpreter, tensor: Tensor) -> tuple[str, ...]:
@@ -151,7 +209,12 @@ def _solved(given: Formula, wanted: Formula, axes: Sequence[str]) -> tuple[Formu
     difference = given - wanted
     order = sorted(
         difference.symbols,
-        key=lambda name: (-axes.index(name) if name in axes else 1, name not in given.symbols, name),
+        key=lambda name: (
+            -axes.index(name) if name in axes else 1,
+            not fresh.is_in(name),
+            name not in given.symbols,
+            name,
+        ),
     )
     for name in order:
         count = difference.terms.get((name,), 0)

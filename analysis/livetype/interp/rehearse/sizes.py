@@ -6,6 +6,7 @@ import operator
 from collections.abc import Sequence
 
 from livetype.algebra.formulas import Formula, can_be_equal, formula
+from livetype.interp import settings
 from livetype.interp.interpreter import Interpreter
 from livetype.values import recipes
 from livetype.values.kinds import (
@@ -31,6 +32,8 @@ def formula_of(value: Value | None) -> Formula | None:
     if not isinstance(value, Instance) or not value.cls.is_builtin("int"):
         return None
     detail = value.detail
+    if isinstance(detail, Configured) and detail.size:
+        return formula(detail.size)
     if isinstance(detail, Sampled):
         return None if detail.size is None else formula(detail.size)
     if constant := const_of(value):
@@ -55,6 +58,8 @@ def size_value(cx: Interpreter, size: Formula | recipes.Dim) -> Instance:
     dim = size.dim if isinstance(size, Formula) else size
     if isinstance(dim, int):
         return cx.constant(dim)
+    if dim is not None and (known := settings.of_size(cx, formula(dim))):
+        return known
     is_told = dim is not None and len(dim) <= MAX_FORMULA_LENGTH
     return Instance(cx.builtin("int").cls, (), Made(recipes.size(dim if is_told else None)))
 
@@ -95,10 +100,6 @@ def folded(result: Value, name: str, operands: Sequence[Value]) -> Value:
     constant = const_of(result)
     if constant is None or constant.kind not in (int, float) or not isinstance(result, Instance):
         return result
-    if any(isinstance(const_of(each), Configured) for each in operands) and not any(
-        map(is_sampled, operands)
-    ):
-        return Instance(result.cls, (), Configured(constant.value, constant.kind))
     # An exponent counts stages, and the model has already been built with that many.
     counted = operands[:1] if name in ("pow", "lshift") else operands
     if not any(map(is_sampled, counted)):

@@ -1,0 +1,89 @@
+"""An operation in a run on assumed inputs: it is asked with what the run has learnt, and may add to that."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from livetype.algebra import fresh
+from livetype.algebra.formulas import formula
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import equations, fresh_sizes, observation, rules
+from livetype.interp.rehearse.equations import Assumption
+from livetype.values import recipes
+from livetype.values.facts import Fact, Failed
+from livetype.values.recipes import Dim, Recipe
+
+
+def ask(
+    cx: Interpreter, recipe: Recipe, ask_as_it_is: Callable[[Interpreter, Recipe], observation.Answer]
+) -> observation.Answer:
+    assumption = equations.assumption(cx) if rules.sizes_in(recipe) else None
+    if assumption is None:
+        return _with_fresh_sizes(cx, recipe, ask_as_it_is(cx, recipe))
+    known = equations.certain(cx)
+    recipe = rules.with_sizes(recipe, known) if known.pairs else recipe
+    answer = ask_as_it_is(cx, recipe)
+    if isinstance(answer, Failed) and answer.clash and fresh.is_in(str(answer.clash)):
+        return Failed("refused")  # Such a size may be 1, or 0.
+    if not isinstance(answer, Fact):
+        return answer
+    known = equations.learn(cx, answer.requirements)
+    answer = rules.rewritten(answer, known) if known.pairs else answer
+    if assumption.is_trial and answer.tensor and answer.tensor.dims:
+        equations.check_the_batch(cx, answer.tensor.dims)
+        for dims in (answer.tensor.dims, *_operand_dims(recipe))[:2]:
+            equations.note_roles(cx, dims, _roles(assumption, recipe, len(dims)))
+    return _with_fresh_sizes(cx, recipe, answer)
+
+
+def _operand_dims(recipe: Recipe) -> Iterator[tuple[Dim, ...]]:
+    """Those of a method's receiver, and of the tensors among the arguments."""
+    parts = list(recipe.inputs())
+    if recipe.op == "call":
+        parts[:1] = parts[0].inputs() if parts[0].op == "attr" else ()
+    for each in parts:
+        if each.op == "tensor" and isinstance(dims := each.parts[2], tuple):
+            yield tuple(dim if isinstance(dim, int | str) else None for dim in dims)
+        elif each.op in ("tuple", "list"):
+            yield from _operand_dims(each)
+
+
+def _roles(assumption: Assumption, recipe: Recipe, rank: int) -> tuple[str, ...]:
+    """Of the axes, as the function or the class of the layer shows them."""
+    callee: Recipe | None = recipe
+    while callee is not None and callee.op != "attr":
+        callee = next(callee.inputs(), None) if callee.op in ("call", "distinct", "shell") else None
+    return assumption.roles(str(callee.parts[1]), rank) if callee and recipe.op != "attr" else ()
+
+
+def _with_fresh_sizes(cx: Interpreter, recipe: Recipe, answer: observation.Answer) -> observation.Answer:
+    """An unknown size is named for its role, or after the size that was in its place."""
+    if not isinstance(answer, Fact) or answer.recipe.op != "tensor" or answer.is_receiver or answer.changed:
+        return answer
+    tensor = answer.tensor
+    dims = (tensor.dims if tensor else None) or ()
+    if None not in dims or recipes.ANY_LEADING_SIZES in dims or not fresh_sizes.is_allowed(cx):
+        return answer
+    assumption = equations.assumption(cx)
+    if tensor is None or assumption is None:
+        return answer
+    before = next((each for each in _operand_dims(recipe) if len(each) == len(dims)), (None,) * len(dims))
+    roles = _roles(assumption, recipe, len(dims)) or ("",) * len(dims)
+    stems = (role or _stem(old) for role, old in zip(roles, before, strict=True))
+    named = tuple(
+        fresh_sizes.new(cx, stem, is_variant=True) if dim is None and stem else dim
+        for dim, stem in zip(dims, stems, strict=True)
+    )
+    library, dtype, _, *rest = answer.recipe.parts
+    return replace(
+        answer,
+        recipe=recipes.make("tensor", library, dtype, named, *rest),
+        tensor=replace(tensor, dims=named),
+    )
+
+
+def _stem(dim: Dim) -> str:
+    symbols = formula(dim).symbols if isinstance(dim, str) else ()
+    stem = fresh.stem_of(min(symbols)) if len(symbols) == 1 else ""
+    return stem if stem.replace(".", "_").isidentifier() else ""
