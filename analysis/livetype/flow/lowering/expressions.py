@@ -36,6 +36,7 @@ class Expressions(Registers, ABC):
     def __init__(self) -> None:
         super().__init__()
         self.templates: list[Template] = []
+        self.receivers: dict[str, list[tuple[int, int, Register]]] = {}
 
     @abstractmethod
     def assign(self, target: ast.expr, source: Register) -> None: ...
@@ -57,7 +58,13 @@ class Expressions(Registers, ABC):
 
     def _attribute(self, node: ast.Attribute) -> Register:
         known = self.scope.current.get(self.variable_of(node))
-        return known or self.emit(forms.ATTRIBUTE, self.value(node.value), node.attr)
+        return known or self.emit(forms.ATTRIBUTE, self.receiver_of(node), node.attr)
+
+    def receiver_of(self, node: ast.Attribute) -> Register:
+        found = self.value(node.value)
+        end = getattr(node, "end_lineno", None) or 0, getattr(node, "end_col_offset", None) or 0
+        self.receivers.setdefault(node.attr, []).append((*end, found))
+        return found
 
     def variable_of(self, node: ast.expr) -> str:
         """A field of `self` counts as a variable, from where it is tested or assigned."""
@@ -80,9 +87,10 @@ class Expressions(Registers, ABC):
         callee = node.func
         if type(callee) is ast.Name and (reflected := self._reflection(callee.id, node.args)) is not None:
             return reflected
-        owner, name = (callee.value, callee.attr) if type(callee) is ast.Attribute else (callee, "")
+        name = callee.attr if type(callee) is ast.Attribute else ""
         target = self.fresh() if is_used else NOWHERE
-        operands = self.value(owner), name, self.shape(node), getattr(node, "lineno", 0)
+        owner = self.receiver_of(callee) if type(callee) is ast.Attribute else self.value(callee)
+        operands = owner, name, self.shape(node), getattr(node, "lineno", 0)
         self.scope.constraints.append((forms.CALL, target, *operands))
         return target
 

@@ -38,7 +38,7 @@ class Statements(Expressions):
         if type(target) is ast.Name:
             self.bind(target.id, source)
         elif type(target) is ast.Attribute:
-            owner = self.value(target.value)
+            owner = self.receiver_of(target)
             self.effect(forms.STORE, owner, target.attr, source)
             if owner == self.scope.receiver:
                 self.fields.setdefault(self.scope.class_index, {})[target.attr] = None
