@@ -9,18 +9,11 @@ import gast
 
 from livetype.project.sources import Definition
 from livetype.types.arguments import Arguments, Formal
+from livetype.values.bases import Basis as Basis
 from livetype.values.facts import AbsentColumn
 from livetype.values.kinds import Module, Value
 
 Severity: TypeAlias = Literal["error", "warning"]
-
-
-@dataclass(frozen=True, slots=True)
-class Basis:
-    """What a failure rests on besides the code. It makes the finding a warning, which names it."""
-
-    kind: Literal["default", "config", "data", "recording", "path"]
-    words: str  # To follow "with", as in "Config's defaults" or "the sample of sales.csv".
 
 
 @dataclass(frozen=True, slots=True)

@@ -87,7 +87,8 @@ def from_contents(cx: Interpreter, owner: Instance, index: Value) -> Value | Non
     """None if only the object's `__getitem__` can say."""
     detail = owner.detail
     if isinstance(detail, Const):
-        return folding.apply(cx, operator.getitem, detail.value, folding.python_value(cx, index))
+        found = folding.apply(cx, operator.getitem, detail.value, folding.python_value(cx, index))
+        return found and folding.as_certain_as(found, (owner,))
     if classes.users_member(cx, owner.cls, "__getitem__"):
         return None
     if (typed := records.typed_dict_item(cx, owner, index)) is not None:
