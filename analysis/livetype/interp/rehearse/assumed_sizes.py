@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from livetype.algebra import fresh
 from livetype.algebra.formulas import formula
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import equations, fresh_sizes, observation, rules
+from livetype.interp.rehearse import configured_sizes, equations, fresh_sizes, observation, rules
 from livetype.interp.rehearse.equations import Assumption
 from livetype.values import recipes
 from livetype.values.facts import Fact, Failed
 from livetype.values.recipes import Dim, Recipe
 
 
-def ask(
-    cx: Interpreter, recipe: Recipe, ask_as_it_is: Callable[[Interpreter, Recipe], observation.Answer]
-) -> observation.Answer:
+def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
     assumption = equations.assumption(cx) if rules.sizes_in(recipe) else None
     if assumption is None:
-        return _with_fresh_sizes(cx, recipe, ask_as_it_is(cx, recipe))
+        return _with_fresh_sizes(cx, recipe, configured_sizes.ask(cx, recipe))
     known = equations.certain(cx)
     recipe = rules.with_sizes(recipe, known) if known.pairs else recipe
-    answer = ask_as_it_is(cx, recipe)
+    answer = configured_sizes.ask(cx, recipe)
     if isinstance(answer, Failed) and answer.clash and fresh.is_in(str(answer.clash)):
         return Failed("refused")  # Such a size may be 1, or 0.
     if not isinstance(answer, Fact):

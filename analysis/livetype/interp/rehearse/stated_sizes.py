@@ -41,14 +41,13 @@ def before_unpacking(cx: Interpreter, node: gast.Assign) -> None:
     tensor = _tensor(cx, use.variable) if use and use.kind == "shape" else None
     if use is None or tensor is None or (tensor.dims is not None and None not in tensor.dims):
         return
-    if all(isinstance(each, gast.Name) for each in target.elts):
+    stems = [each.id for each in target.elts if isinstance(each, gast.Name)]
+    if len(stems) == len(target.elts):
+        known = tensor.dims if tensor.dims and len(tensor.dims) == len(stems) else (None,) * len(stems)
         may_name = fresh_sizes.is_allowed(cx)
-        known = tensor.dims if tensor.dims and len(tensor.dims) == len(target.elts) else None
         dims = [
-            fresh_sizes.new(cx, each.id)
-            if may_name and each.id != "_" and not (known and known[at])
-            else None
-            for at, each in enumerate(target.elts)
+            fresh_sizes.new(cx, stem) if may_name and stem != "_" and size is None else None
+            for stem, size in zip(stems, known, strict=True)
         ]
         _narrow(cx, use.variable, tensor, dims)
 
