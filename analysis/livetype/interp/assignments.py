@@ -20,6 +20,7 @@ from livetype.interp import (
 )
 from livetype.interp.findings import Unpacked
 from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import fresh_sizes
 from livetype.types import generics, type_expressions
 from livetype.types.declarations import last_name, settled_condition
 from livetype.values.kinds import NEVER, UNKNOWN, Annotation, Instance, Unknown, Value, options, tensor_of
@@ -32,6 +33,7 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
     match target:
         case gast.Name():
             frame, name = names.key_for(cx, target.id)
+            value = fresh_sizes.named(cx, name, value)
             if (promise := cx.read((frame, cells.declared(name)))) is not None:
                 value = refinement.refine(cx, cx.resolve(promise), value)
             elif isinstance(value, Instance) and value.address and value.cls.module == "builtins":
@@ -49,7 +51,7 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
         case gast.Starred():
             assign(cx, target.value, value)
         case gast.Attribute():
-            owner = cx.evaluate(target.value)
+            owner, value = cx.evaluate(target.value), fresh_sizes.named(cx, target.attr, value)
             name = private_names.stored_as(cx, owner, target.attr)
             value = member_stores.store(cx, owner, name, cx.world.as_recorded(cx, target, value))
             heap.note_state(cx, target, value)

@@ -24,6 +24,7 @@ from livetype.interp import (
     names,
     narrowing,
     operators,
+    prefixes,
     private_names,
     protocols,
     references,
@@ -142,6 +143,9 @@ def call_arguments(cx: Interpreter, node: gast.Call) -> Arguments:
             items = iteration.exact_items(cx, spread)
             if items is not None and star is None:
                 positional += items
+            elif star is None and (prefix := prefixes.of(spread)):
+                positional += prefix.first
+                star = prefix.rest
             else:
                 star = join((star or NEVER, iteration.some_element(cx, spread)))
         elif star is None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import gast
 
-from livetype.interp import flow, folding, heap, iteration
+from livetype.interp import flow, folding, heap, iteration, prefixes
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal, sizes
 from livetype.syntax.operators import FUNCTIONS
@@ -112,6 +112,8 @@ def _sequence(cx: Interpreter, name: str, left: Instance, right: Instance) -> Va
     more = iteration.exact_items(cx, right)
     if items is not None and more is not None:
         return heap.new_sequence(cx, left.cls, [*items, *more])
+    if items and left.cls.is_builtin("tuple"):
+        return prefixes.new_tuple(cx, items, iteration.some_element(cx, right))
     return heap.new_sequence(
         cx, left.cls, [iteration.element(cx, each) for each in (left, right)], exact=False
     )

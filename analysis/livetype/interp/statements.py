@@ -33,7 +33,7 @@ from livetype.interp import (
     tensor_writes,
 )
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import equations
+from livetype.interp.rehearse import equations, stated_sizes
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import walk
 from livetype.syntax.scopes import scope_of_body
@@ -138,6 +138,7 @@ def _raise(cx: Interpreter, node: gast.Raise) -> None:
 
 
 def _assign(cx: Interpreter, node: gast.Assign) -> None:
+    stated_sizes.before_unpacking(cx, node)
     value = cx.evaluate(node.value)
     if value is NEVER and cx.frame.kind == "function" and not cx.target:
         flow.jump(cx, "raise")  # Nothing is noted, since in a recursion the value comes in a later round.
@@ -200,6 +201,7 @@ def _assert(cx: Interpreter, node: gast.Assert) -> None:
     _, yes, _ = narrowing.test(cx, node.test)
     if yes is not None:
         cx.store.apply(yes)
+        stated_sizes.after_assertion(cx, node.test)
     elif isinstance(node.test, gast.Constant) or equations.is_on_trial(cx):
         flow.jump(cx, "raise")
 

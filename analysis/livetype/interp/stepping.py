@@ -17,6 +17,7 @@ from livetype.interp import (
     heap,
     hooks,
     laziness,
+    prefixes,
     protocols,
     refinement,
     suspicions,
@@ -239,7 +240,7 @@ def _argument(
             refinement.refine(cx, expected, each)
             for each in (*assigned.extra, *([passed.star] if passed.star else []))
         ]
-        return heap.new_sequence(cx, cx.builtin("tuple").cls, items, exact=passed.star is None)
+        return prefixes.new_tuple(cx, items[:-1], items[-1]) if passed.star else heap.new_tuple(cx, items)
     if formal.kind == "double-star":
         pairs: list[tuple[Value, Value]] = [(cx.constant(key), each) for key, each in assigned.extra_keywords]
         pairs += [(cx.builtin("str"), passed.double_star)] if passed.double_star else []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 
-from livetype.interp import cells, flow, folding, heap, iteration, names, records
+from livetype.interp import cells, flow, folding, heap, iteration, names, prefixes, records
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation, rehearsal
 from livetype.types import classes
@@ -91,7 +91,7 @@ def from_contents(cx: Interpreter, owner: Instance, index: Value) -> Value | Non
         return found and folding.as_certain_as(found, (owner,))
     if classes.users_member(cx, owner.cls, "__getitem__"):
         return None
-    if (typed := records.typed_dict_item(cx, owner, index)) is not None:
+    if (typed := records.typed_dict_item(cx, owner, index) or prefixes.item(cx, owner, index)) is not None:
         return typed
     if isinstance(detail, Entries) or heap.field(cx, owner, FACTORY):
         return _entry(cx, owner, index)
