@@ -13,6 +13,7 @@ import gast
 from livetype.interp import flow, heap, hooks, names
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import (
+    assumed_sizes,
     clashes,
     configured_sizes,
     equations,
@@ -20,7 +21,6 @@ from livetype.interp.rehearse import (
     observation,
     precision,
     recipe_builder,
-    rules,
     sizes,
 )
 from livetype.types import classes, declared, generics
@@ -112,7 +112,7 @@ def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
         answer = (
             configured_sizes.ask(cx, recipes.answered(recipe, answers))
             if answers
-            else _ask_for_sizes(cx, recipe)
+            else assumed_sizes.ask(cx, recipe)
         )
         if not isinstance(answer, CallbackNeeded):
             return answer
@@ -124,19 +124,6 @@ def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
         cx.node = node
         answers.append((answer.key, recipe_builder.RecipeBuilder(cx).to_recipe(result)))
     return Failed("refused")
-
-
-def _ask_for_sizes(cx: Interpreter, recipe: Recipe) -> observation.Answer:
-    """With what is known of its sizes, to which the answer may add."""
-    if not rules.sizes_in(recipe) or equations.assumption(cx) is None:
-        return configured_sizes.ask(cx, recipe)
-    known = equations.certain(cx)
-    answer = configured_sizes.ask(cx, rules.with_sizes(recipe, known) if known.pairs else recipe)
-    if not isinstance(answer, Fact):
-        return answer
-    equations.learn(cx, answer.requirements)
-    known = equations.certain(cx)
-    return rules.rewritten(answer, known) if known.pairs else answer
 
 
 def perform(cx: Interpreter, operation: Operation) -> Value | None:
