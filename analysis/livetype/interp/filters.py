@@ -177,6 +177,9 @@ def by_equality(cx: Interpreter, value: Value, other: Value, *, identical: bool 
             return NEVER, option
         if option.cls is not other.cls:
             return (NEVER if identical and option.cls.name != "int" else option), option
+        if (own := const_of(option)) and (theirs := const_of(other)):
+            is_open = heap.is_open(cx, option) or heap.is_open(cx, other)
+            return _verdict(option, None if is_open else own.value == theirs.value)
         if isinstance(option.detail, Const | EnumMember):
             return NEVER, option
         if isinstance(other.detail, EnumMember):

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import gast
 
-from livetype.interp import cells, merging, tensor_writes
+from livetype.interp import cells, merging, settings, tensor_writes
 from livetype.interp.interpreter import Interpreter
 from livetype.types import classes
 from livetype.values import recipes
@@ -266,7 +266,7 @@ def may_give_shapes(cx: Interpreter) -> bool:
 
 def is_open(cx: Interpreter, value: Value) -> bool:
     """A presumed value decides the program's course only where shapes may rest on it."""
-    return is_presumed(value) and not may_give_shapes(cx)
+    return is_presumed(value) and (not may_give_shapes(cx) or settings.is_mode(cx, value))
 
 
 def reachable(cx: Interpreter, values: Sequence[Value]) -> list[Instance]:

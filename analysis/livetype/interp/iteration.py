@@ -29,6 +29,7 @@ from livetype.values.kinds import (
     tensor_of,
     text_of,
 )
+from livetype.values.models import Native
 
 Pairs = Sequence[tuple[Value, Value]]
 
@@ -49,7 +50,7 @@ def exact_items(cx: Interpreter, iterable: Value) -> Sequence[Value] | None:
         return detail.values
     if isinstance(detail, Entries):
         return [key for key, _ in detail.pairs] if detail.complete else None
-    if isinstance(detail, Const) and detail.kind is str and len(detail.value) <= MAX_TEXT_ITEMS:
+    if type(detail) is Const and detail.kind is str and len(detail.value) <= MAX_TEXT_ITEMS:
         return [cx.constant(each) for each in detail.value]
     if isinstance(detail, Observed) and detail.fact.items is not None and not detail.guessed:
         return [observation.value_of(cx, each) for each in detail.fact.items]
@@ -89,7 +90,7 @@ def _element(cx: Interpreter, value: Value) -> Value:
     if items is not None:
         return join(items)
     if isinstance(value, Instance) and (inner := heap.field(cx, value, cells.ITERATES)):
-        return element(cx, inner)
+        return cx.call(inner, Arguments()) if isinstance(inner, Native) else element(cx, inner)
     if rehearsal.is_live_iterable(cx, value):
         return rehearsal.derive(cx, value, recipes.element, lambda: _declared_element(cx, value)) or UNKNOWN
     return _declared_element(cx, value)

@@ -9,7 +9,8 @@ from livetype.interp import construction, heap, hooks, iteration, members
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import precision, rehearsal
-from livetype.plugins import autocast, compilers, networks, reading
+from livetype.plugins import autocast, compilers, networks, reading, torch_wrappers
+from livetype.plugins import torch_data as torch_data  # Its models register themselves.
 from livetype.plugins.registry import model
 from livetype.plugins.stdlib import containers
 from livetype.types import classes
@@ -58,6 +59,8 @@ class Torch(Plugin):
         if not isinstance(callee, Instance):
             return autocast.call_decorated(cx, callee, passed)
         precision.is_mixing(cx)  # The layer's own code cannot tell that a block has ended.
+        if inner := torch_wrappers.wrapped(cx, callee):
+            return cx.call(inner, passed)
         if callee.cls.name == "Sequential" and heap.is_library_container(cx, callee):
             return _chain(cx, callee, passed.get(0) or UNKNOWN)
         if not callee.cls.in_workspace or not hooks.is_network(cx, callee.cls):
@@ -79,6 +82,8 @@ class Torch(Plugin):
         if not isinstance(owner, Instance):
             is_function = name == "apply" and classes.derives_from(cx, owner.cls, "torch:Function")
             return hooks.native(_apply, owner) if is_function and owner.cls.in_workspace else None
+        if name in (*_CONVERTS, *_KEEPS) and (inner := torch_wrappers.wrapped(cx, owner)):
+            return hooks.native(_convert_wrapped, owner, inner, name)
         if not owner.cls.in_workspace:
             return _container_attribute(cx, owner, name)
         if name not in (*_REGISTERS, *_CONVERTS, *_KEEPS) or classes.users_member(cx, owner.cls, name):
@@ -219,6 +224,11 @@ def _convert(cx: Interpreter, owner: Instance, name: str, passed: Arguments) -> 
     if name in _CONVERTS and (name != "to" or names_a_dtype or passed.get(None, "dtype")):
         _convert_parts(cx, owner, name, passed, 0)
     return owner
+
+
+def _convert_wrapped(cx: Interpreter, wrapper: Instance, inner: Value, name: str, passed: Arguments) -> Value:
+    cx.probe(cx.member(inner, name), passed)
+    return heap.handle(wrapper)
 
 
 def _convert_parts(cx: Interpreter, value: Value, name: str, passed: Arguments, depth: int) -> Value:

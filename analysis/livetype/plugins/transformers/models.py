@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from livetype.interp import cells, class_bodies, construction, heap, instance_attributes
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, precision
-from livetype.plugins import reading
+from livetype.plugins import reading, torch_tensors
 from livetype.plugins.transformers import configs
 from livetype.types import arguments, classes, declared
 from livetype.types.arguments import Arguments
-from livetype.values import recipes
-from livetype.values.facts import Fact
 from livetype.values.kinds import (
     ClassInfo,
     Instance,
-    Made,
     Value,
     const_of,
     int_of,
@@ -143,14 +139,7 @@ def resized(cx: Interpreter, model: Instance, passed: Arguments) -> Value:
 
 
 def tensor(cx: Interpreter, dtype: str | None, dims: list[Dim] | None) -> Value:
-    answer = observation.ask(cx, recipes.tensor("torch", dtype, dims)) if dtype and dims is not None else None
-    if isinstance(answer, Fact):
-        return observation.value_of(cx, precision.judged(cx, answer, "forward"))
-    return Instance(
-        cx.class_named("torch", "Tensor"),
-        (),
-        None if dims is None else Made(recipes.tensor("torch", dtype, dims)),
-    )
+    return torch_tensors.tensor(cx, dtype, dims, made_by="forward")
 
 
 def call(cx: Interpreter, model: Instance, passed: Arguments) -> Value | None:

@@ -1,0 +1,30 @@
+"""A torch tensor that a plugin knows the dtype and sizes of."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import configured_sizes, observation, precision
+from livetype.values import recipes
+from livetype.values.facts import Fact
+from livetype.values.kinds import NO_TRAITS, Instance, Made, Traits, Value, observed
+from livetype.values.recipes import Dim
+
+
+def tensor(
+    cx: Interpreter,
+    dtype: str | None,
+    dims: Sequence[Dim] | None,
+    *,
+    made_by: str = "",
+    traits: Traits = NO_TRAITS,
+    guessed: bool = False,
+) -> Value:
+    """`made_by` names the operation, if it is one that autocast may narrow."""
+    recipe = recipes.tensor("torch", dtype, dims)
+    answer = configured_sizes.ask(cx, recipe) if dtype and dims is not None else None
+    if isinstance(answer, Fact):
+        fact = precision.judged(cx, answer, made_by)
+        return Instance(observation.class_of(cx, fact.cls), (), observed(fact, guessed, traits))
+    return Instance(cx.class_named("torch", "Tensor"), (), None if dims is None or guessed else Made(recipe))
