@@ -363,7 +363,7 @@ def test_a_configuration_gives_keys_and_sizes_and_proves_no_error(editor, loadin
         return f"{start}def use(config):\n    {body}\n{loading}{CONFIGS}"
 
     sized = "x = np.zeros((config['model']['dim'] * 2, 3)).T; x @ np.zeros((5, 5))"
-    assert summary(editor, program(sized)).shapes == ("float64[3, 32]",)
+    assert summary(editor, program(sized)).shapes == ("float64[3, 2*dim]",)
     assert errors(editor, program(sized)) == []
     token = summary(editor, program("x = config['model']['token']"))
     assert (token.type, token.literal) == ("str", "")

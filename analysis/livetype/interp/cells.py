@@ -33,6 +33,7 @@ CONSTRUCTION = "the base's arguments"
 ELEMENT = "the element type"  # Set once a container's type is declared, and no longer learnt.
 MANY = "stands for several objects"  # A count, so that a loop's next round starts without it.
 ITERATES = "the iterable"  # Whose items an object passes on unchanged, or a model that makes one.
+DOUBTED = "may have changed unseen"  # Of a library's object. It is shown as it was, and proves no refusal.
 AFTER_BLOCK = "what its generator goes on to do"  # Of a manager that `contextmanager` makes.
 STARTS_A_MANAGER = "is starting a manager"
 OWNER = "the owner"  # Of a `__dict__`.

@@ -249,6 +249,8 @@ def forget_contents(cx: Interpreter, value: Value) -> None:
         if tensor_of(state):
             tensor_writes.lose_data(cx, state)
         if isinstance(state, Instance) and state.address is not None:
+            if fact_of(state):
+                cx.write((state.address, cells.DOUBTED), 1)
             if state.cls.module in BAG_MODULES:
                 cx.write((state.address, cells.SETS_BY_NAME), cells.SET)
             elif (fact := fact_of(state)) and fact.table and fact.table.is_closed:

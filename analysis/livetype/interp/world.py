@@ -18,7 +18,6 @@ from livetype.live.oracle import Oracle
 from livetype.project.project import Project
 from livetype.syntax.tree import Tree
 from livetype.values.bases import Basis
-from livetype.values.joins import presumed, without_constants
 from livetype.values.kinds import ClassInfo, Configured, Frame, Value, options, tensor_of
 from livetype.values.recipes import Dim, Recipe
 
@@ -59,10 +58,6 @@ class World(ABC):
     def as_recorded(self, cx: Interpreter, node: gast.AST, value: Value) -> Value:
         """The value of a parameter, a target or a `return`, with its gaps filled if recordings are in use."""
         return value
-
-    def option_value(self, default: Value) -> Value:
-        self.has_taken_a_default = True
-        return presumed(default) if self.takes_defaults else without_constants(default)
 
     def basis_of(self, values: Iterable[Value]) -> Basis | None:
         """The first option or configuration that these values, or their sizes, are seen to rest on."""

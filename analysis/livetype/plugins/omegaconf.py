@@ -23,6 +23,7 @@ from livetype.values.kinds import (
     Instance,
     Unknown,
     Value,
+    is_presumed,
     options,
     text_of,
 )
@@ -98,7 +99,7 @@ def _converted(cx: Interpreter, value: Value, depth: int) -> Value:
     if value.cls.is_builtin("list", "tuple"):
         cls, items = cx.class_named("omegaconf", "ListConfig"), heap.items_of(cx, value)
         held = [config_of(cx, each, depth) for each in items or [iteration.some_element(cx, value)]]
-        return heap.new_sequence(cx, cls, held, exact=False)
+        return heap.new_sequence(cx, cls, held, exact=bool(items) and all(map(is_presumed, items or ())))
     text = text_of(value)
     if text is not None and (text == "???" or (text.startswith("${") and text.endswith("}"))):
         return UNKNOWN  # It is filled in from elsewhere.

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import ClassVar, cast
 
-from livetype.interp import construction, heap, hooks, iteration, members
+from livetype.interp import heap, hooks, iteration, members
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import precision, rehearsal
-from livetype.plugins import autocast, compilers, networks, reading, torch_wrappers
+from livetype.plugins import autocast, autograd, compilers, networks, reading, torch_wrappers
 from livetype.plugins import torch_data as torch_data  # Its models register themselves.
 from livetype.plugins.registry import model
 from livetype.plugins.stdlib import containers
@@ -79,9 +79,10 @@ class Torch(Plugin):
 
     def attribute(self, cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
         """Methods that involve a module's own fields or code."""
+        if found := autograd.attribute(cx, owner, name):
+            return found
         if not isinstance(owner, Instance):
-            is_function = name == "apply" and classes.derives_from(cx, owner.cls, "torch:Function")
-            return hooks.native(_apply, owner) if is_function and owner.cls.in_workspace else None
+            return None
         if name in (*_CONVERTS, *_KEEPS) and (inner := torch_wrappers.wrapped(cx, owner)):
             return hooks.native(_convert_wrapped, owner, inner, name)
         if not owner.cls.in_workspace:
@@ -198,13 +199,6 @@ def _set_child(cx: Interpreter, container: Instance, name: str, child: Value) ->
         changed = [child if each is old else each for each in items]
     heap.set_items(cx, container, [child], changed)
     heap.set_field(cx, container, name, child)
-
-
-def _apply(cx: Interpreter, function: Class, passed: Arguments) -> Value:
-    """An autograd function's `forward` gets a context first, unless it leaves that to `setup_context`."""
-    if classes.users_member(cx, function.cls, "setup_context") is None:
-        passed = passed.with_first(construction.allocate(cx, function))
-    return cx.call(cx.member(function, "forward"), passed)
 
 
 def _register(cx: Interpreter, owner: Instance, passed: Arguments) -> Value:

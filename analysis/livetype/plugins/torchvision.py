@@ -7,15 +7,12 @@ from typing import NamedTuple
 from livetype.interp import cells, construction, heap, hooks
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, rehearsal
-from livetype.plugins import described, reading
+from livetype.plugins import PIL, described, reading, torch_tensors
 from livetype.plugins.registry import model
 from livetype.types import arguments, classes
 from livetype.types.arguments import Arguments
 from livetype.types.held_arguments import BaseArguments
-from livetype.values import recipes
-from livetype.values.facts import Fact
-from livetype.values.kinds import UNKNOWN, Class, Function, Instance, Value, is_none
+from livetype.values.kinds import UNKNOWN, Class, Function, Instance, Value, is_none, tensor_of
 
 _TRANSFORMS = ("transform", "target_transform", "transforms")
 
@@ -76,8 +73,10 @@ class Torchvision(Plugin):
         return given.get(name) if given else None
 
     def call(self, cx: Interpreter, callee: Instance | Function, passed: Arguments) -> Value | None:
-        if not isinstance(callee, Instance) or callee.cls.in_workspace or callee.cls.name != "Compose":
+        if not isinstance(callee, Instance) or callee.cls.in_workspace:
             return None
+        if callee.cls.name != "Compose":
+            return _on_any_mode(cx, callee, passed)
         steps, node = heap.items_of(cx, heap.field(cx, callee, "transforms")), cx.node
         if steps is None or len(passed.values()) != 1:
             return UNKNOWN if heap.field(cx, callee, "transforms") else None
@@ -89,6 +88,22 @@ class Torchvision(Plugin):
 
 
 PLUGIN = Torchvision()
+
+
+def _on_any_mode(cx: Interpreter, transform: Instance, passed: Arguments) -> Value | None:
+    """An image whose mode is not known gives a tensor with any number of channels."""
+    twin = PIL.in_colour(cx, passed.get(0)) if len(passed.values()) == 1 else None
+    if twin is None:
+        return None
+    if transform.cls.name in ("Grayscale", "RGB"):
+        return cx.call(transform, Arguments((twin,)))
+    result = PIL.whatever_the_mode(cx, twin, lambda each: cx.call(transform, Arguments((each,))))
+    tensor = tensor_of(result)
+    if tensor is None or not isinstance(result, Instance):
+        return result
+    if result.cls.name != "Tensor" or len(tensor.dims or ()) != 3:
+        return Instance(result.cls)
+    return torch_tensors.tensor(cx, tensor.dtype, [None, *(tensor.dims or ())[1:]])
 
 
 @model("torchvision:Compose")
@@ -130,7 +145,7 @@ def _get_item(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None
     if "loader" in held:
         image = cx.call(held["loader"], Arguments((cx.builtin("str"),)))
     else:
-        image = _image(cx, images)
+        image = PIL.image(cx, images.mode, images.size)
     target = described.spelt(cx, images.target)
     if "transforms" in held and not dataset.cls.in_workspace:
         return cx.call(held["transforms"], Arguments((image, target)))
@@ -138,15 +153,3 @@ def _get_item(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None
     return heap.new_tuple(
         cx, [cx.call(held[name], Arguments((each,))) if name in held else each for name, each in pairs]
     )
-
-
-def _image(cx: Interpreter, images: Images) -> Value:
-    pillow = recipes.module("PIL.Image")
-    if images.size is None:
-        some = recipes.instance(recipes.attribute(pillow, "Image"))
-        recipe = recipes.call(recipes.attribute(some, "convert"), [recipes.literal(images.mode)])
-    else:
-        size = recipes.display("tuple", map(recipes.literal, images.size))
-        recipe = recipes.call(recipes.attribute(pillow, "new"), [recipes.literal(images.mode), size])
-    answer = rehearsal.ask(cx, recipe)
-    return observation.value_of(cx, answer) if isinstance(answer, Fact) else cx.standard("PIL.Image", "Image")

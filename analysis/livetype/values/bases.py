@@ -10,5 +10,5 @@ from typing import Literal
 class Basis:
     """It makes a finding a warning, which names it."""
 
-    kind: Literal["default", "config", "data", "recording", "path"]
+    kind: Literal["default", "config", "data", "recording", "path", "annotation"]
     words: str  # To follow "with", as in "Config's defaults" or "the sample of sales.csv".

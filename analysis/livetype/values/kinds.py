@@ -92,7 +92,7 @@ class Presumed(Const):
 class Configured(Presumed):
     """An option's default or a configuration's value, or what is computed from one."""
 
-    basis: Basis = Basis("config", "the configuration")
+    basis: Basis
     size: str | None = None  # A number's formula, over the symbols of `algebra/configured.py`.
     divisor: str = "1"  # A float is its size over this.
 

@@ -123,7 +123,8 @@ class _Naming:
         )
 
     def _dim(self, real: Dim, ruled: Dim) -> Dim:
-        if ruled is not None and configured.evaluated(ruled) == real and settings.is_readable(ruled):
+        ruled = ruled if configured.evaluated(ruled) == real else None
+        if ruled is not None and settings.is_readable(ruled):
             return ruled
         if not isinstance(real, int) or (real < 2 and ruled is None):
             return real

@@ -23,7 +23,11 @@ def _check_text(text: str, who: Identity) -> None:
 def _read(path: str, args: Sequence[Node], keywords: dict[str, Node]) -> Node | None:
     if path != "cv2.imread":
         return None
-    is_colour = len(args) + len(keywords) == 1
+    flags = (*args[1:], *filter(None, [keywords.get("flags")]))
+    flag = (flags[0].parts[-1] if flags[0].op in ("literal", "attr") else None) if flags else 1
+    if flag in (0, "IMREAD_GRAYSCALE"):
+        return array_recipe("uint8", (None, None))
+    is_colour = flag in (1, 256, "IMREAD_COLOR", "IMREAD_COLOR_BGR", "IMREAD_COLOR_RGB")
     return array_recipe("uint8", (None, None, 3)) if is_colour else array_recipe(None, None)
 
 

@@ -2,18 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from importlib import import_module
 
-from livetype.worker.rehearsal.readers import instance_recipe
 from livetype.worker.rehearsal.support import Support
-from livetype.worker.wire import Node
 from livetype.worker.words import words
-
-
-def _read(path: str, args: Sequence[Node], keywords: dict[str, Node]) -> Node | None:
-    return instance_recipe("PIL.Image", "Image") if path == "PIL.Image.open" else None
-
 
 SUPPORT = Support(
     packages=words("PIL"),
@@ -27,6 +19,5 @@ SUPPORT = Support(
             "RGB", (scenario.size(None),) * 2
         )
     },
-    reader=_read,
     depends_on_data=lambda step, who: False if step.name in ("resample", "mode", "filter") else None,
 )

@@ -1,6 +1,7 @@
 """Hands a part of a user's file to the library that would read it, and says only what it is like.
 
-No reply holds a cell of a table or a string from a configuration, so none quotes the library's error.
+No reply holds a cell of a table, so none quotes the library's error. Of a configuration's strings it holds
+only those that could be a name or a path.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ import base64
 import datetime
 import json
 import math
+import re
 from typing import Any
 
 from livetype.worker.describe import describe
@@ -25,6 +27,7 @@ from livetype.worker.wire import Node, Reply, failure, make
 _MAX_VALUES = 5000
 _MAX_NESTING = 16
 _MAX_ITEMS = 32  # A longer list is data, and only the types of its first items are kept.
+_NAME_OR_PATH = re.compile(r"(?:[A-Za-z]:)?[\w./\\+,-]{0,200}")
 
 
 def read(node: Node, evaluator: Evaluator, scenario: Scenario) -> Node | Reply:
@@ -42,7 +45,7 @@ def read(node: Node, evaluator: Evaluator, scenario: Scenario) -> Node | Reply:
         if isinstance(found, Node):
             return found
         if not isinstance(found, Schema):
-            text = json.dumps(_outline(found, [_MAX_VALUES], 0, keeps_numbers=True))
+            text = json.dumps(_outline(found, [_MAX_VALUES], 0, keeps_values=True))
             return {**describe("", make("literal", "")), "literal": [text]}
         layout = layouts.layout_of(found.table)
     except (Exception, SystemExit) as error:  # Library code.
@@ -53,21 +56,23 @@ def read(node: Node, evaluator: Evaluator, scenario: Scenario) -> Node | Reply:
     return TableStandIn(layout._replace(columns=layout.columns[:MAX_COLUMNS]), is_closed, ((file, ""),)).node
 
 
-def _outline(value: Any, room: list[int], depth: int, *, keeps_numbers: bool) -> list[Any]:
-    """The name of its class, and then its number, its entries or its items."""
+def _outline(value: Any, room: list[int], depth: int, *, keeps_values: bool) -> list[Any]:
+    """The name of its class, and then its value, its entries or its items."""
     room[0] -= 1
     if room[0] < 0 or depth > _MAX_NESTING:
         return ["unknown"]
     if isinstance(value, dict):
         listed = [each for each in value.items() if type(each[0]) in (str, int)][: max(room[0], 0)]
-        inner = [[key, _outline(each, room, depth + 1, keeps_numbers=keeps_numbers)] for key, each in listed]
+        inner = [[key, _outline(each, room, depth + 1, keeps_values=keeps_values)] for key, each in listed]
         return ["dict", inner]
     if isinstance(value, list):
-        is_data = len(value) > _MAX_ITEMS or any(isinstance(each, (dict, list)) for each in value)
-        keeps = keeps_numbers and not is_data
-        items = [_outline(each, room, depth + 1, keeps_numbers=keeps) for each in value[:_MAX_ITEMS]]
+        is_data = len(value) > _MAX_ITEMS
+        keeps = keeps_values and not is_data
+        items = [_outline(each, room, depth + 1, keeps_values=keeps) for each in value[:_MAX_ITEMS]]
         return ["list", items]
-    if type(value) in (int, float) and keeps_numbers and abs(value) < 2**63 and math.isfinite(value):
+    if type(value) in (int, float) and keeps_values and abs(value) < 2**63 and math.isfinite(value):
+        return [type(value).__name__, value]
+    if keeps_values and (type(value) is bool or (type(value) is str and _NAME_OR_PATH.fullmatch(value))):
         return [type(value).__name__, value]
     is_plain = value is None or type(value) in (
         bool,
