@@ -13,7 +13,7 @@ _NAMELESS = "_"
 _SYMBOL = re.compile(r"(?<![\w.'])([A-Za-z_][\w.]*)'(\d+)(?![\w'])", re.ASCII)
 _CACHED_SIZES = 4096
 
-_Other = TypeVar("_Other", int, None)
+_Other = TypeVar("_Other", bound="int | None")
 
 
 def symbol(name: str, number: int) -> str:

@@ -17,6 +17,7 @@ from livetype.values.kinds import (
     Class,
     Entries,
     Instance,
+    Items,
     Observed,
     Traits,
     Unknown,
@@ -204,7 +205,7 @@ def _collated_option(cx: Interpreter, item: Value, leading: tuple[Dim, ...], dep
         return heap.new_mapping(cx, pairs, exact=item.detail.complete)
     items = heap.items_of(cx, item)
     if items is not None and records.is_named_tuple(cx, item.cls):
-        return cx.probe(Class(item.cls), Arguments(tuple(map(part, items)))) or UNKNOWN
+        return Instance(item.cls, item.args, Items(tuple(map(part, items))))
     if item.cls.is_builtin("tuple", "list"):
         parts = [_in_row(cx, part(each)) for each in items or [iteration.some_element(cx, item)]]
         return heap.new_list(cx, parts, exact=items is not None)
