@@ -115,4 +115,4 @@ def test_callers_that_the_edges_show_are_not_run(editor, monkeypatch):
     asked, value = [], editor.analysis.receiver_value
     monkeypatch.setattr(editor.analysis, "receiver_value", lambda node: asked.append(node) or value(node))
     found = callers(editor, f"class Job:\n    def $0run(self): ...\n{users}{rival}")
-    assert (found.keys(), len(asked)) == ({f"use{each}" for each in range(5)}, 1)
+    assert (found.keys(), len(asked)) == ({f"use{each}" for each in range(5)}, 0)

@@ -17,6 +17,8 @@ from livetype.flow import graph
 from livetype.flow.solver import extraction
 from livetype.ide.completion.lists import completions
 from livetype.ide.display.hover import hover
+from livetype.ide.navigation import occurrences
+from livetype.ide.navigation.references import references
 from livetype.ide.session import Events, Session
 from livetype.interp import stepping
 from livetype.program.runs import entry_points
@@ -265,3 +267,21 @@ def test_every_model_of_a_file_gets_the_inputs_of_its_own_caller(tmp_path):
         session.analysis.begin(Deadline())
         found = entry_points.of_file(session.analysis.tables(), str(source.path))
     assert {name for _, name in found} == {f"try{n}" for n in range(count)}
+
+
+def test_references_in_a_large_project_run_no_body_and_keep_the_doubtful_last(tmp_path, bodies, monkeypatch):
+    monkeypatch.setattr(occurrences, "LARGE_CHARACTERS", 0)
+    shapes = "class Circle:\n    def area(self): ...\nclass Field:\n    def area(self): ...\n"
+    uses = (
+        "from shapes import Circle, Field\n"
+        "def unseen(thing):\n    return thing.area()\n"
+        "def measure(one, other):\n    return 'é', other.area(), one.area(), [].area\n"
+        "measure(Circle(), Field())\n"
+    )
+    (tmp_path / "uses.py").write_text(uses, "utf-8")
+    with Session(tmp_path, Settings(interpreter=sys.executable, live=False)) as session:
+        source = session.set_text(tmp_path / "shapes.py", shapes)
+        session.analysis.begin(Deadline())
+        found = references(session.analysis, source, shapes.index("area"), include_declaration=False)
+    assert [uses[: each.start].split()[-1] for each in found] == ["one.", "thing."]
+    assert bodies == []

@@ -19,6 +19,10 @@ class Deadline:
     should_stop: Callable[[], bool] = lambda: False
     # No hover will follow, so slow guesses are left out. It must be the same for all requests to an analysis.
     only_mistakes: bool = False
+    needs_sizes: bool = True  # If classes will do, no entry point is run.
+
+    def for_classes(self) -> Deadline:
+        return replace(self, needs_sizes=False)
 
     def for_at_most(self, seconds: float) -> Deadline:
         """One that also stops after so much computing."""

@@ -81,6 +81,8 @@ class FileForm(NamedTuple):
     variables: dict[str, Register]
     star_imports: list[tuple[int, str]]  # The level and the module.
     templates: list[Template]  # By which it looks up a method for an object's class.
+    # For each attribute's name: the line and the UTF-8 column at which a use ends, and its receiver.
+    receivers: dict[str, list[tuple[int, int, Register]]]
 
     def to_bytes(self) -> bytes:
         units, classes = [*map(tuple, self.units)], [*map(tuple, self.classes)]

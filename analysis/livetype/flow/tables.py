@@ -17,6 +17,8 @@ NOTHING: Entry = (), False
 Edge = tuple[str, str, int]  # The caller's place, and the line. That is 0 if the call only may happen.
 # After a name in `library_fields`, it marks that there is a store, even if nothing is known of the value.
 STORE_MARK = "="
+# The project's classes that an attribute is used on, whether it has libraries' too, and whether that is all.
+Receiver = tuple[tuple[Place, ...], bool, bool]
 
 
 class ClassTable(NamedTuple):
@@ -41,6 +43,7 @@ class FileTable(NamedTuple):
     callers: dict[str, tuple[Edge, ...]]
     computing: frozenset[str]  # The functions that tensors or frames flow through.
     clear: frozenset[str]  # Those in which every operation suits its operands.
+    receivers: bytes = marshal.dumps({})  # Packed, since only a search reads them.
 
 
 class FlowTables:
@@ -66,7 +69,7 @@ class FlowTables:
         return cls(files, library_fields)
 
     def says_the_same_as(self, other: FlowTables) -> bool:
-        mine, theirs = ({path: file[1:] for path, file in each.files.items()} for each in (self, other))
+        mine, theirs = ({path: file[1:-1] for path, file in each.files.items()} for each in (self, other))
         return mine == theirs and self.library_fields == other.library_fields
 
     def parameter(self, function: Place, name: str) -> Entry:
@@ -114,6 +117,11 @@ class FlowTables:
     def callers(self, function: Place) -> tuple[Edge, ...]:
         file = self.files.get(function[0])
         return file.callers.get(function[1], ()) if file else ()
+
+    def receivers(self, path: str, name: str) -> dict[tuple[int, int], Receiver]:
+        """For a member of the project's classes, by the line and the UTF-8 column at which each use ends."""
+        file = self.files.get(path)
+        return marshal.loads(file.receivers).get(name, {}) if file else {}
 
     def distances(self, function: Place) -> dict[Place, int]:
         """All the code that leads to the function, the nearest first, with the number of calls between."""

@@ -123,6 +123,8 @@ class Contexts:
         tables = self.program.tables()
         if not self.computes(node, tables):
             return found, True
+        if not self.program.deadline.needs_sizes:
+            return found, False
         has_inputs = bool(arguments.formals(node) and scope_name(node))
         runs = self._runs(node, tables if has_inputs else None)
         if not self._waits_for_sizes(node):
@@ -281,7 +283,8 @@ class Contexts:
 
         if isinstance(getattr(node, "ctx", None), gast.Param):
             return at(Depth.CALLS, header_only=True)
-        has_sizes = self.computes(function, self.program.tables()) and self._waits_for_sizes(function)
+        has_sizes = self.program.deadline.needs_sizes and self.computes(function, self.program.tables())
+        has_sizes = has_sizes and self._waits_for_sizes(function)
         plain = [] if has_sizes else at(Depth.BODY)
         return plain if plain and all(map(evaluation.is_definite, plain)) else at(Depth.CALLS)
 

@@ -73,7 +73,9 @@ class _File(Statements):
         classes = [
             each._replace(fields=tuple(self.fields.get(at, ()))) for at, each in enumerate(self._classes)
         ]
-        return FileForm(self.count, self._units, classes, variables, self.star_imports, self.templates)
+        return FileForm(
+            self.count, self._units, classes, variables, self.star_imports, self.templates, self.receivers
+        )
 
     def _finish(self, scope: Namespace) -> None:
         for lower_body in scope.inner:

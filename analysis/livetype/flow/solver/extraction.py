@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import marshal
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from livetype.engine import faults
@@ -20,11 +22,12 @@ from livetype.flow.solver.atoms import (
     Object,
     OwnClass,
     Routine,
+    Super,
 )
 from livetype.flow.solver.screening import Screen
 from livetype.flow.solver.sets import MAX_FAMILIES, Atom, AtomSet
 from livetype.flow.solver.solving import Solver
-from livetype.flow.tables import ClassTable, Edge, Entry, FileTable, FlowTables, joined
+from livetype.flow.tables import ClassTable, Edge, Entry, FileTable, FlowTables, Receiver, joined
 from livetype.flow.terms import Term, Type
 
 MAX_DEPTH = 3  # Of containers in containers.
@@ -155,9 +158,31 @@ class _Copier:
                     )
             self._copy_variables(file, table)
             files[path] = table._replace(
-                generic=frozenset(each.unit.name for each in file.functions if _is_generic(each))
+                generic=frozenset(each.unit.name for each in file.functions if _is_generic(each)),
+                receivers=marshal.dumps(self._receivers(file)),
             )
             yield
+
+    def _receivers(self, file: File) -> dict[str, dict[tuple[int, int], Receiver]]:
+        net, none = self._net, self._net.graph.none
+
+        @cache
+        def receiver(register: forms.Register) -> Receiver | None:
+            node = file.nodes[register]
+            atoms = [each for each in node.atoms if each is not none]
+            own = [each.cls for each in atoms if isinstance(each, Object | ClassObject | Super)]
+            if any(type(each) is ModuleObject for each in atoms):
+                return None
+            is_open = node.has_gap or node.is_guess or node.is_mixed or any(each.is_open for each in own)
+            is_whole = bool(atoms) and not is_open and not any(map(_is_opaque, atoms))
+            places = tuple({(each.file.path, each.form.name): None for each in own})
+            return places, len(own) < len(atoms), is_whole
+
+        return {
+            name: {(line, column): found for line, column, each in uses if (found := receiver(each))}
+            for name, uses in file.form.receivers.items()
+            if name in net.definers or name in net.fields
+        }
 
     def _copy_class(self, cls: OwnClass, table: FileTable) -> None:
         known = table.classes[cls.form.name] = table.classes[cls.form.name]._replace(
@@ -267,6 +292,10 @@ def _add(table: dict[str, Entry], name: str, entry: Entry) -> None:
     """Definitions of the same name share a row."""
     if entry[0]:
         table[name] = joined((table[name], entry)) if name in table else entry
+
+
+def _is_opaque(atom: Atom) -> bool:
+    return type(atom) is LibraryValue and atom.term[0] == terms.OPAQUE
 
 
 def _is_generic(function: Routine) -> bool:

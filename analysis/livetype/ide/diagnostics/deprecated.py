@@ -24,6 +24,7 @@ def deprecated_uses(analysis: Analysis, source: Source) -> Iterator[Diagnostic]:
     """A receiver is inferred only for a name that is deprecated in some class that the file names."""
     tree, check = source.tree, analysis.deadline.check
     suspects: set[str] = set()
+    analysis.begin(analysis.deadline.for_classes())
 
     @cache
     def judged(value: Value) -> tuple[Value, str | None]:

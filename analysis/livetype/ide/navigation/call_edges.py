@@ -1,10 +1,9 @@
-"""Find the flow graph's call edges in the text. An edge keeps the line of only one of its calls."""
+"""Find the flow graph's edges in the text. A call edge keeps the line of only one of its calls."""
 
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,14 +11,13 @@ from typing import TYPE_CHECKING
 import gast
 
 from livetype.ide.cursor.targets import Target
-from livetype.index.bindings import lookup
 from livetype.project.sources import source_of
 from livetype.syntax.nodes import walk
 from livetype.syntax.paths import ancestors, enclosing_function, qualified_name
 from livetype.text.buffer import line_starts
 
 if TYPE_CHECKING:
-    from livetype.flow.tables import FlowTables, Place
+    from livetype.flow.tables import FlowTables, Place, Receiver
     from livetype.project.sources import Source
     from livetype.queries.analysis import Analysis
 
@@ -50,41 +48,14 @@ def lines_calling(analysis: Analysis, function: gast.AST) -> Iterator[tuple[Sour
                 yield source, sorted(found, key=tree.span)
 
 
-class MethodCalls:
-    """Tells which calls of a name reach one family of methods, without running any body."""
+def receivers_in(tables: FlowTables, source: Source, name: str) -> Callable[[Target], Receiver | None]:
+    """What the tables say of the receiver of each use of the attribute."""
+    text, known = source.tree.text, tables.receivers(str(source.path), name)
+    starts = line_starts(text) if known else [0]
 
-    def __init__(self, tables: FlowTables, name: str, classes: Iterable[Place]) -> None:
-        family = {each for each in classes if tables.cls(each)}
-        definers = {place: cls for place, cls in tables.classes() if name in cls.names}
-        family |= {
-            base for each in family & definers.keys() for base in definers[each].mro if base in definers
-        }
-        self._lines: defaultdict[Place, set[int]] = defaultdict(set)
-        self._in_doubt: set[Place] = set()  # The callers that may also reach some other method of the name.
-        for (path, cls), table in definers.items():
-            for file, caller, line in tables.callers((path, f"{cls}.{name}")):
-                if family.isdisjoint(table.mro):
-                    self._in_doubt.add((file, caller))
-                elif line:
-                    self._lines[file, caller].add(line)
+    def receiver(use: Target) -> Receiver | None:
+        line = bisect_right(starts, use.start)
+        column = len(text[starts[line - 1] : use.end].encode("utf-8", "surrogatepass")) if known else 0
+        return known.get((line, column)) if isinstance(use.node, gast.Attribute) else None
 
-    def among(self, uses: Iterable[Target]) -> set[gast.AST]:
-        """Of one file's uses. Calls on the same value of a variable stand for each other."""
-        by_line: defaultdict[int, set[tuple[Place, object]]] = defaultdict(set)
-        calls = {}
-        starts: list[int] = []
-        for use in uses:
-            if isinstance(use.node, gast.Attribute) and use.call:
-                starts = starts or list(line_starts(use.source.tree.text))
-                calls[use.node] = caller_of(use), _receiver(use)
-                by_line[bisect_right(starts, use.source.tree.span(use.call)[0])].add(calls[use.node])
-        alone = ((line, call) for line, alike in by_line.items() if len(alike) == 1 for call in alike)
-        proven = {call for line, call in alone if line in self._lines.get(call[0], ())}
-        return {node for node, call in calls.items() if call in proven and call[0] not in self._in_doubt}
-
-
-def _receiver(use: Target) -> object:
-    """The same for receivers that must be the same object."""
-    written = getattr(use.node, "value", None)
-    binding = lookup(use.source.tree, use.path, written.id) if isinstance(written, gast.Name) else None
-    return binding.nodes[0] if binding and len(binding.nodes) == 1 else written
+    return receiver

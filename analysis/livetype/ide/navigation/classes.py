@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ from livetype.syntax.paths import ancestors
 from livetype.syntax.scopes import definition, scope_of, scope_of_body
 
 if TYPE_CHECKING:
+    from livetype.flow.tables import Place
     from livetype.queries.analysis import Analysis
 
 
@@ -62,10 +63,12 @@ class Lineage:
         tables, place = self._analysis.tables(), place_of(cls.source, cls.node)
         if tables.cls(place) is None:
             return self.descendants(cls)
-        heirs = (each for each, table in tables.classes() if place in table.mro[1:])
+        return self.at(each for each, table in tables.classes() if place in table.mro[1:])
+
+    def at(self, places: Iterable[Place]) -> list[Definition]:
         return [
             Definition(source, node)
-            for path, name in heirs
+            for path, name in places
             if (source := self._analysis.project.source(Path(path)))
             for node in _classes_named(source, name)
         ]

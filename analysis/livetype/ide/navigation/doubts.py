@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import gast
@@ -18,6 +20,8 @@ from livetype.text.buffer import line_starts
 if TYPE_CHECKING:
     from livetype.project.sources import Source
     from livetype.queries.analysis import Analysis
+
+_line_starts = lru_cache(1)(line_starts)  # A file's doubts come one after another.
 
 
 class Doubt(NamedTuple):
@@ -40,24 +44,28 @@ def doubtful_uses(search: WorkspaceSearch, group: Group, name: str) -> Iterator[
             if may_set or (owners and _may_forward(analysis, use.call)):
                 remedy = "An annotation for what is called would settle it."
                 yield Doubt(use, f"It is not known where the '{name}=' at {place} goes. {remedy}")
-        elif is_member and (owner := receiver(analysis, use)) is not None:
+        elif is_member and _may_be_on_an_object(analysis, group, use):
             start, end = use.source.tree.span(getattr(use.node, "value", use.node))
             written = shorten(" ".join(use.source.tree.text[start:end].split()))
             remedy = f"An annotation for '{written}', or a script or test that reaches it, would settle it."
-            if use.writes or analysis.summary(owner).kind != "module":
-                yield Doubt(
-                    use, f"It is not known whether the '.{name}' at {place} is this attribute. {remedy}"
-                )
+            yield Doubt(use, f"It is not known whether the '.{name}' at {place} is this attribute. {remedy}")
     for source in group.sources if owners else ():
         for key in keyword_strings(source, name):
             yield Doubt(key, f"The key '{name}' at {where(source, key.start)} may be passed as this keyword.")
     yield from _passed_along(search, group, owners, name)
 
 
+def _may_be_on_an_object(analysis: Analysis, group: Group, use: Target) -> bool:
+    if use.node in group.by_edges:
+        return True
+    owner = receiver(analysis, use)
+    return owner is not None and (use.writes or analysis.summary(owner).kind != "module")
+
+
 def where(source: Source, offset: int) -> str:
     path = source.path
     name = f"{path.parent.name}/{path.name}" if path.stem == "__init__" else path.name
-    return name if source.is_notebook else f"{name}:{len(line_starts(source.tree.text[:offset]))}"
+    return name if source.is_notebook else f"{name}:{bisect_right(_line_starts(source.tree.text), offset)}"
 
 
 def _passed_along(search: WorkspaceSearch, group: Group, owners: list[Target], name: str) -> Iterator[Doubt]:

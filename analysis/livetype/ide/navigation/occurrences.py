@@ -8,14 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import gast
 
+from livetype.flow.graph import LARGE_CHARACTERS
 from livetype.ide.cursor.modules import imported_module, spelt_module
 from livetype.ide.cursor.targets import Target, last_name, receiver, target_at, target_value, targets_named
-from livetype.ide.navigation.call_edges import MethodCalls, place_of
+from livetype.ide.navigation.call_edges import receivers_in
 from livetype.ide.navigation.classes import Lineage, conforms, is_protocol
 from livetype.ide.navigation.definitions import keyword_definitions, location_of, star_imported
 from livetype.ide.navigation.search import WorkspaceSearch
@@ -26,6 +28,7 @@ from livetype.syntax.paths import class_around
 from livetype.values.kinds import has_unknown
 
 if TYPE_CHECKING:
+    from livetype.flow.tables import FlowTables, Place, Receiver
     from livetype.ide.session import Session
     from livetype.project.modules import ModuleSpec
     from livetype.project.sources import Source
@@ -58,6 +61,7 @@ class Group:
     unresolved: list[Target]  # Attributes, keywords and strings of that name whose meaning is not certain.
     sources: list[Source]  # Those that were searched.
     is_local: bool  # No other file can name it.
+    by_edges: set[gast.AST]  # The uses that the tables alone have placed.
 
 
 # Among a use's entities, this says that it may also mean something that is not known.
@@ -74,33 +78,35 @@ def group_of(
     named: list[tuple[Target, set[Entity]]] = []
     sources: dict[Source, None] = {}
     is_wide = within is None and bool(entities) and not this_file_only
-    methods = {each for each in entities if each.is_own and isinstance(each.holder, gast.ClassDef)}
-    calls = None
+    family = _Family(search, name)
     if is_wide and any(each.is_member for each in entities):
-        tables = analysis.tables()
-        if methods and not search.is_for_edits:  # An edge does not say what else the call may reach.
-            calls = MethodCalls(tables, name, (place_of(each.source, each.holder) for each in methods))  # type: ignore[arg-type]
+        analysis.tables()
+    # The tables do not tell one library's members from another's.
+    is_tabled = (
+        is_wide
+        and all(each.is_own for each in entities)
+        and any(isinstance(each.holder, gast.ClassDef) for each in entities)
+    )
     by_edges: set[gast.AST] = set()
 
     def read(more: Iterable[Source]) -> None:
         for source in more:
             if source not in sources:
                 sources[source] = None
-                spelt = list(targets_named(source, name, within))
-                by_edges.update(calls.among(spelt) if calls else ())
-                for use in spelt:
+                receiver_at = receivers_in(family.tables, source, name) if is_tabled else lambda _: None
+                for use in targets_named(source, name, within):
                     analysis.deadline.check()
+                    if use != target and (known := receiver_at(use)) and (own := family.members_of(known)):
+                        by_edges.add(use.node)
+                        named.append((use, own))
                     # A variable cannot be an attribute of an instance, which spares inferring every receiver.
-                    if use.role == "name" or not within:
-                        named.append(
-                            (use, set(methods if use.node in by_edges else _meanings(analysis, use)))
-                        )
+                    elif use.role == "name" or not within:
+                        named.append((use, set(_meanings(analysis, use))))
                 named.extend(() if within else _strings_in(analysis, source, name))
 
     read([target.source])
     if is_wide:
         read(search.sources_mentioning(name))
-    family = _Family(search, name)
     size = -1
     while size != len(entities):
         size = len(entities)
@@ -120,7 +126,13 @@ def group_of(
     ]
     probable = [use for use, own in named if not own.isdisjoint(entities)] or [target]
     return Group(
-        frozenset(entities), uses or [target], probable, unresolved, list(sources), within is not None
+        frozenset(entities),
+        uses or [target],
+        probable,
+        unresolved,
+        list(sources),
+        within is not None,
+        by_edges,
     )
 
 
@@ -167,6 +179,38 @@ class _Family:
         self._lineage = Lineage(search)
         self._name = name
         self._done: set[Entity] = set()
+        self._is_for_edits = search.is_for_edits
+        self._holders: dict[Place, list[Definition]] = {}
+
+    @cached_property
+    def tables(self) -> FlowTables:
+        return self._analysis.tables()
+
+    @cached_property
+    def _runs_doubts(self) -> bool:
+        """In a large project that takes minutes, and a list of references holds the doubtful ones anyway."""
+        return self._is_for_edits or self._analysis.flow.is_smaller_than(LARGE_CHARACTERS)
+
+    def members_of(self, receiver: Receiver) -> set[Entity]:
+        """Empty if the tables leave it to a run of the body."""
+        classes, has_others, is_whole = receiver
+        holders = [self._holders_in(each) for each in classes]
+        # The tables mix what all callers pass, so two classes in one set need not share the member.
+        is_sure = is_whole and len({each[-1] for each in holders if each}) + has_others == 1 and all(holders)
+        if not is_sure and self._runs_doubts:
+            return set()
+        found = {Entity(each.source, each.node) for some in holders for each in some}
+        return (found or {Entity(None, "library")}) if is_sure else found | {_UNCERTAIN}
+
+    def _holders_in(self, cls: Place) -> list[Definition]:
+        """Those of its bases that have the member, itself first."""
+        if cls not in self._holders:
+            tables = self.tables
+            bases = table.mro if (table := tables.cls(cls)) else ()
+            self._holders[cls] = self._lineage.at(
+                each for each in bases if (base := tables.cls(each)) and self._name in base.names
+            )
+        return self._holders[cls]
 
     def linked_to(self, entities: set[Entity], named: set[Entity]) -> set[Entity]:
         found: set[Entity] = set()

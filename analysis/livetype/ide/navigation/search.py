@@ -16,6 +16,7 @@ class WorkspaceSearch:
     def __init__(
         self, analysis: Analysis, on_progress: OnProgress | None = None, *, is_for_edits: bool = False
     ) -> None:
+        analysis.begin(analysis.deadline.for_classes())
         self.analysis = analysis
         self.on_progress = on_progress or (lambda done, total: None)
         self.is_for_edits = is_for_edits
