@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 SHOWN_ALIASES = {"tensorflow": "tf", "numpy": "np", "pandas": "pd"}  # In the names of classes.
 DOCUMENTED_CLASSES = {"ndarray": "numpy", "DataFrame": "pandas", "Series": "pandas"}
 SAME_LIBRARY = {
@@ -78,3 +80,25 @@ CHANGE_CLASS_IN_PLACE = ("torch:fully_shard",)
 ADD_NOTHING_ELSE = frozenset(
     {"torch:compile", "torch:save", "torch:DataLoader", "torch:DataParallel", "torch:DistributedDataParallel"}
 )
+
+# Parts of the names of the layers and functions that take a signal, and of those that take a sequence.
+_ON_SIGNALS = re.compile(
+    r"[Cc]onv(?!ert)|[Pp]ool|Norm\dd|GroupNorm|Upsampl|UpSampl|interpolate|Pad\dd|PixelShuffle"
+)
+_ON_SEQUENCES = re.compile(r"Linear|Dense|Embed|LayerNorm")
+_SPATIAL_AXES = {3: ("T",), 4: ("H", "W"), 5: ("D", "H", "W")}
+
+
+def with_channels_first(name: str, rank: int) -> tuple[str, ...]:
+    """What a layer or a function of that name takes each axis for, if it shows that."""
+    if rank in _SPATIAL_AXES and _ON_SIGNALS.search(name):
+        return ("N", "C", *_SPATIAL_AXES[rank])
+    return ("N", "T", "") if rank == 3 and _ON_SEQUENCES.search(name) else ()
+
+
+def with_channels_last(name: str, rank: int) -> tuple[str, ...]:
+    roles = with_channels_first(name, rank)
+    return (roles[0], *roles[2:], roles[1]) if roles[1:2] == ("C",) else roles
+
+
+AXIS_ROLES = {"torch": with_channels_first}

@@ -19,6 +19,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.interp.tabled import Depth
 from livetype.live.oracle import Oracle
 from livetype.program import keystrokes
+from livetype.program.assumed import assumed_values
 from livetype.program.contexts import Contexts
 from livetype.program.evaluation import Evaluated, evaluate, telling
 from livetype.program.footprints import Footprint
@@ -98,7 +99,7 @@ class Analysis:
     def value_of(self, node: gast.AST) -> Value:
         if isinstance(node, gast.Constant):
             return self.interpreter(UNKNOWN).constant(node.value)
-        found = self._values(node)
+        found = self._values(node, with_shapes=True)
         value = self._joined(node, found)
         if constants.has_constants(value):
             self._sources[value] = node, found
@@ -142,10 +143,13 @@ class Analysis:
         """`value_of` is content with the runs that reach it, and a rename may not be."""
         yield from (self._joined(node, [each]) for each in self._contexts.every_value(node))
 
-    def _values(self, node: gast.AST) -> list[Evaluated]:
+    def _values(self, node: gast.AST, *, with_shapes: bool = False) -> list[Evaluated]:
         """From runs, then from the tables, then from guesses: each only where the one before says nothing."""
         found = self._contexts.values(node)
-        if telling(found) or source_of(node).origin != "workspace":
+        if source_of(node).origin != "workspace":
+            return found
+        found = assumed_values.improved(self._contexts, node, found, may_run=with_shapes)
+        if telling(found):
             return found
         for guesses in (False, True) if self._may_guess else (False,):
             if better := telling(self._contexts.values_on_tables(node, guesses=guesses)):

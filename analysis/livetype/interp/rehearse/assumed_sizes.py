@@ -19,6 +19,8 @@ def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
     assumption = equations.assumption(cx) if rules.sizes_in(recipe) else None
     if assumption is None:
         return _with_fresh_sizes(cx, recipe, configured_sizes.ask(cx, recipe))
+    if assumption.is_trial:
+        equations.note_uses(cx, recipe, assumption.axes)
     known = equations.certain(cx)
     recipe = rules.with_sizes(recipe, known) if known.pairs else recipe
     answer = configured_sizes.ask(cx, recipe)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from livetype.algebra import fresh
 from livetype.algebra.formulas import Formula, formula
@@ -25,8 +26,7 @@ _LATEST = "the equations of the latest path"  # A loop that may not run leaves n
 _UNSOLVED = "the equations that fix no one size"
 _FAILED = "has met a misfit"
 _MAY_HAVE_FAILED = "has met a misfit on some path"
-_ROLES = "the roles of the axes"
-_STRETCHED = "the axes that were broadcast"
+_ROLE, _MET, _TURN = "the role of", "what was broadcast against", "the first use of"  # Paired with an axis.
 LOST_BATCH = "the batch is taken for another axis"  # The message of a misfit.
 
 
@@ -58,6 +58,14 @@ class Equations:
         )
 
 
+class AxisNotes(NamedTuple):
+    """What a trial has seen of one of the inputs' axes."""
+
+    turn: int  # How many had been used when it first was, itself included. Otherwise 0.
+    role: str  # What the first layer to show one took it for.
+    met: str  # The size that it was first broadcast against.
+
+
 def _replaced(size: Formula, old: Formula, new: Formula) -> Formula:
     try:
         return size.substitute({str(old): new}) if str(old) in old.symbols else size.rewrite(old, new)
@@ -65,11 +73,13 @@ def _replaced(size: Formula, old: Formula, new: Formula) -> Formula:
         return size
 
 
-def begin(cx: Interpreter, assumption: Assumption | None) -> None:
+def begin(cx: Interpreter, assumption: Assumption, aliases: Iterable[str] = ()) -> None:
+    """Each alias is another name for the batch."""
     cx.write((cx.home, _ASSUMPTION), assumption)
-    cx.write((cx.home, _CERTAIN), frozenset())
-    for cell in (_LATEST, _UNSOLVED, _ROLES, _STRETCHED):
-        cx.write((cx.home, cell), None)
+    pairs = ((each, sizes.size_value(cx, assumption.batch)) for each in aliases)
+    cx.write((cx.home, _CERTAIN), frozenset(pairs))
+    cx.write((cx.home, _LATEST), None)
+    cx.write((cx.home, _UNSOLVED), None)
 
 
 def assumption(cx: Interpreter) -> Assumption | None:
@@ -133,10 +143,11 @@ def learn(cx: Interpreter, needs: Iterable[Requirement]) -> Equations:
             fail(cx, LOST_BATCH)
             break
         pair = _solved(given, wanted, found.axes)
-        if need.may_broadcast and pair and str(pair[0]) in found.loose:
-            stretched.append(pair)
-            _note(cx, _STRETCHED, str(pair[0]), str(pair[1]))
-            continue
+        if need.may_broadcast and pair and str(pair[0]) in found.axes:
+            _note(cx, _MET, str(pair[0]), str(pair[1]))
+            if str(pair[0]) in found.loose:
+                stretched.append(pair)
+                continue
         if need.may_broadcast and not (given.symbols and wanted.symbols):  # The other could be 1 as well.
             continue
         if given.symbols and not wanted.symbols:
@@ -166,23 +177,31 @@ def note_roles(cx: Interpreter, dims: Sequence[Dim], roles: Sequence[str]) -> No
     for dim, role in zip(dims, roles, strict=False):
         axes = formula(dim).symbols.intersection(found.axes) if found and isinstance(dim, str) else ()
         if len(axes) == 1 and role:
-            _note(cx, _ROLES, min(axes), role)
+            _note(cx, _ROLE, min(axes), role)
+
+
+def note_uses(cx: Interpreter, recipe: Recipe, axes: Sequence[str]) -> None:
+    used = {name for size in rules.sizes_in(recipe) for name in formula(size).symbols}
+    for axis in axes:
+        if axis in used and cx.read((cx.home, (_TURN, axis))) is None:
+            cx.write((cx.home, (_TURN, axis)), cx.count(_TURN) + 1)
 
 
 def _note(cx: Interpreter, cell: str, axis: str, word: str) -> None:
-    noted = cx.read((cx.home, cell)) or ()
-    if axis not in dict(noted):
-        cx.write((cx.home, cell), (*noted, (axis, word)))
+    if cx.read((cx.home, (cell, axis))) is None:
+        cx.write((cx.home, (cell, axis)), word)
 
 
-def roles(cx: Interpreter) -> dict[str, str]:
-    """What the first layer to show it took each axis for."""
-    return dict(cx.read((cx.home, _ROLES)) or ())
-
-
-def stretched(cx: Interpreter) -> dict[str, str]:
-    """The size that each loose axis was first broadcast against."""
-    return dict(cx.read((cx.home, _STRETCHED)) or ())
+def notes(cx: Interpreter) -> dict[str, AxisNotes]:
+    found = assumption(cx)
+    return {
+        axis: AxisNotes(
+            cx.read((cx.home, (_TURN, axis))) or 0,
+            cx.read((cx.home, (_ROLE, axis))) or "",
+            cx.read((cx.home, (_MET, axis))) or "",
+        )
+        for axis in (found.axes if found else ())
+    }
 
 
 def conditions_on(cx: Interpreter, tensor: Tensor) -> tuple[str, ...]:

@@ -10,11 +10,16 @@ from livetype.flow.tables import Place
 from livetype.interp.rehearse import sizes
 from livetype.interp.stepping import Call
 from livetype.plugins import conventions
+from livetype.program.assumed import assumed_inputs, readings
+from livetype.program.assumed.trials import is_shapeless
 from livetype.program.evaluation import Context, Evaluated
 from livetype.program.program import Program
+from livetype.program.states import State, noted
 from livetype.syntax.paths import FunctionNode, functions_named
+from livetype.types import arguments
 from livetype.values.kinds import (
     UNKNOWN,
+    Function,
     Instance,
     Unknown,
     Value,
@@ -31,7 +36,7 @@ MAX_MODELS = 8
 def lacks_shapes(contexts: Iterable[Context]) -> bool:
     """Whether some argument may be a tensor, and no call tells its sizes."""
     given = [_arguments(call) for context in contexts for call in context.calls]
-    is_open = [any(map(_may_be_shapeless, values)) for values in given]
+    is_open = [any(map(_may_lack_sizes, values)) for values in given]
     return all(is_open) and not any(sizes.has_sizes(each) for values in given for each in values)
 
 
@@ -47,16 +52,18 @@ def _arguments(call: Trace) -> list[Value]:
     )
 
 
-def _may_be_shapeless(value: Value) -> bool:
-    return isinstance(value, Unknown) or (
-        isinstance(value, Instance) and value.cls.name in conventions.TENSOR_CLASSES
-    )
+def _may_lack_sizes(value: Value) -> bool:
+    is_tensor = isinstance(value, Instance) and value.cls.name in conventions.TENSOR_CLASSES
+    return is_shapeless(value) or (is_tensor and not sizes.has_sizes(value))
 
 
-def _definiteness(context: Context) -> tuple[bool, bool]:
+def _definiteness(node: FunctionNode, context: Context) -> tuple[bool, bool]:
+    """Whether some argument has its sizes, and whether all have."""
     given = [each for call in context.calls for each in _arguments(call)]
-    has_all = not any(_may_be_shapeless(each) and not sizes.has_sizes(each) for each in given)
-    return any(map(sizes.has_sizes, given)), has_all
+    for formal in arguments.formals(node):
+        if formal.node and (value := noted(formal.node, node, context.calls)):
+            given += options(readings.agreed(value, formal.node, node, context))
+    return any(map(sizes.has_sizes, given)), not any(map(_may_lack_sizes, given))
 
 
 def find(
@@ -67,24 +74,36 @@ def find(
 ) -> list[Context]:
     """Its own is best, since it uses the names that its reader sees; but a holder may know more."""
     own = declared(node)
-    best, rank = own, _definiteness(own[0]) if own else (False, False)
-    for count, entry in enumerate(_models(program, node, callers)):
-        if all(rank) or count == MAX_MODELS:
+    best, rank = own, _definiteness(node, own[0]) if own else (False, False)
+    for entry in holders(program, node, callers):
+        if all(rank):
             break
         state = next(iter(declared(entry)[:-1]), None)
         found = state and Context(state.state, state.state.calls(node), is_declared=True)
-        if found and found.calls and (_definiteness(found) > rank or len(best) < 2):
-            best, rank = [found, *own[-1:]], _definiteness(found)
+        if found and found.calls and (_definiteness(node, found) > rank or len(best) < 2):
+            best, rank = [found, *own[-1:]], _definiteness(node, found)
     return best if len(best) > 1 else []
 
 
-def _models(program: Program, node: FunctionNode, callers: Iterable[Place]) -> Iterator[FunctionNode]:
+def holders(program: Program, node: FunctionNode, callers: Iterable[Place]) -> Iterator[FunctionNode]:
     """The method that a call comes down to, in each class whose code may lead to the function."""
+    count = 0
     for path, owner in dict.fromkeys((Path(path), name.rpartition(".")[0]) for path, name in callers):
         source = program.project.source(path) if owner else None
         for name in conventions.CALL_METHODS if source else ():
-            found = functions_named(source.tree.body, f"{owner}.{name}") if source else ()
-            yield from (each for each in found if each is not node)
+            for each in functions_named(source.tree.body, f"{owner}.{name}") if source else ():
+                if each is not node and (count := count + 1) <= MAX_MODELS:
+                    yield each
+
+
+def run(
+    state: State, function: Function, receiver: Instance | None = None, switches: frozenset[str] = frozenset()
+) -> State:
+    return state.then(
+        (run, function, receiver, switches),
+        function.node,
+        lambda cx: assumed_inputs.call(cx, function, receiver, switches),
+    )
 
 
 def most_telling(found: list[Evaluated]) -> list[Evaluated]:

@@ -9,12 +9,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import gast
+
 from livetype.interp import heap, hooks, records, stepping
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import sizes
 from livetype.program.stated import stated_parameters
+from livetype.syntax.nodes import flatten, walk
 from livetype.types import arguments, classes, declared
 from livetype.types.arguments import Arguments
+from livetype.values.joins import without_constants
 from livetype.values.kinds import (
     UNKNOWN,
     Class,
@@ -45,10 +49,33 @@ class Setting(NamedTuple):
     is_positional: bool = False
 
 
-def build(
-    cx: Interpreter, cls: ClassInfo, prefix: str = "", taken: frozenset[str] = frozenset(), depth: int = 0
+def build(cx: Interpreter, cls: ClassInfo, switches: frozenset[str]) -> Value:
+    """The settings among the switches get some other value than their default."""
+    return _build(cx, cls, "", frozenset(), 0, switches)
+
+
+def flipped(cx: Interpreter, default: Value) -> Value:
+    constant = const_of(default)
+    if constant and constant.kind is bool:
+        return cx.constant(not constant.value)
+    return UNKNOWN if is_none(default) else without_constants(default)
+
+
+def _switched(cx: Interpreter, setting: Setting) -> Setting:
+    other = flipped(cx, setting.default) if setting.default else None
+    is_size = other is UNKNOWN or other is cx.builtin("int")
+    return setting._replace(default=None if is_size else other)
+
+
+def _build(
+    cx: Interpreter,
+    cls: ClassInfo,
+    prefix: str,
+    taken: frozenset[str],
+    depth: int,
+    switches: frozenset[str] = frozenset(),
 ) -> Value:
-    settings = list(_settings(cx, cls))
+    settings = [_switched(cx, each) if each.name in switches else each for each in _settings(cx, cls)]
     names = taken | {each.name for each in settings}
     positional, keywords = [], []
     bare = depth == 0  # The fields of the first configuration go by their own names.
@@ -86,11 +113,34 @@ def _settings(cx: Interpreter, cls: ClassInfo) -> Iterator[Setting]:
     for formal in arguments.formals(function.node)[1:]:
         if formal.kind not in ("star", "double-star"):
             default = None if formal.default is None else stepping.default_value(cx, function, formal)
+            default = None if is_none(default) and _is_required(function, formal.name) else default
             expected = declared.parameter_type(cx, function, formal)
             if formal.annotation is None and default is None:
                 guess = stated_parameters.parameter(cx, function, formal.name)
                 expected = guess if guess and _is_configuration(cx, guess) else expected
             yield Setting(formal.name, expected, default, formal.kind == "positional")
+
+
+def _is_required(function: Function, name: str) -> bool:
+    """Whether the constructor always uses it in a way that None does not allow."""
+    body = function.node.body
+    for statement in flatten(body) if isinstance(body, list) else ():
+        nodes = list(walk(statement))
+        uses = [each for each in nodes if isinstance(each, gast.Name) and each.id == name]
+        if uses and any(isinstance(each, gast.If | gast.IfExp | gast.BoolOp | gast.Try) for each in nodes):
+            return False
+        if any(isinstance(each.ctx, gast.Store) for each in uses):
+            return False
+        for node in nodes:
+            match node:
+                case (
+                    gast.Attribute(value=used)
+                    | gast.Subscript(value=used)
+                    | gast.For(iter=used)
+                    | gast.Call(func=gast.Name(id="len"), args=[used])
+                ) if used in uses:
+                    return True
+    return False
 
 
 def _is_configuration(cx: Interpreter, value: Value) -> bool:
@@ -109,7 +159,7 @@ def _value(
         and any(_settings(cx, expected.cls))
     ):
         if depth < MAX_NESTED_CONFIGURATIONS:
-            return build(cx, expected.cls, prefix, taken, depth + 1)
+            return _build(cx, expected.cls, prefix, taken, depth + 1)
         return expected
     kinds = [each for each in options(expected) if not is_none(each)]
     if any(isinstance(each, Instance) and each.cls.is_builtin("int") for each in kinds):

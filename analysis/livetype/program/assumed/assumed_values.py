@@ -1,0 +1,160 @@
+"""A node's shape where its contexts leave none: from what is stated, or from further assumed runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import gast
+
+from livetype.interp.rehearse import sizes
+from livetype.interp.stepping import Call
+from livetype.program import evaluation
+from livetype.program.assumed import assumed_contexts, assumed_inputs, readings, switches
+from livetype.program.assumed.trials import is_shapeless
+from livetype.program.contexts import Contexts, has_networks
+from livetype.program.evaluation import Context, Evaluated
+from livetype.program.states import State
+from livetype.program.tables.states import place_of
+from livetype.syntax.paths import (
+    FunctionNode,
+    ancestors,
+    class_around,
+    enclosing_function,
+    functions_named,
+    scope_name,
+)
+from livetype.values.joins import gather
+from livetype.values.kinds import Instance, Unknown, Value, is_none, options, tensor_of
+
+MAX_SWITCHES = 3  # Conditions within each other.
+# A model that is opaque to these few is opaque to the rest.
+MAX_FURTHER_MODELS = 3
+
+
+def improved(contexts: Contexts, node: gast.AST, found: list[Evaluated], *, may_run: bool) -> list[Evaluated]:
+    path = ancestors(node)
+    function = enclosing_function(path)
+    if function is None or not contexts.program.plugins.computes(node.chunk.tree):
+        return found
+    found = [_agreed(each, node, function) for each in found]
+    if not may_run or scope_name(function).endswith("init__") or not _is_wanting(found):
+        return found
+    better: list[Evaluated] = []
+
+    def look() -> None:
+        seen = [each for value, _, _ in found for each in options(value)]
+        for context in _further_contexts(contexts, function, found):
+            other = _under(function, context, path)
+            if other is not None and _says_more(other.value, seen):
+                better[:], seen = [other], list(options(other.value))
+                if not _is_wanting(better):
+                    break
+
+    contexts.in_time(look)
+    if better and any(map(is_none, (each for value, _, _ in found for each in options(value)))):
+        none = better[0].state.interpreter().none
+        return [better[0]._replace(value=gather((better[0].value, none)))]
+    return better or found
+
+
+def _agreed(found: Evaluated, node: gast.AST, function: FunctionNode) -> Evaluated:
+    return found._replace(value=readings.agreed(found.value, node, function, found.context))
+
+
+def _known_share(value: Value) -> float:
+    tensor = tensor_of(value)
+    if tensor is None or tensor.dims is None or is_shapeless(value):
+        return -1
+    return 1 - tensor.dims.count(None) / max(1, len(tensor.dims))
+
+
+def _is_wanting(found: Sequence[Evaluated]) -> bool:
+    """Whether it may be a tensor, and most of its sizes are not known. Real ones are not given up lightly."""
+    values = [each for value, _, _ in found for each in options(value) if not is_none(each)]
+    is_assumed = all(readings.run_of(each.context) for each in found)
+    is_open = not values or any(is_shapeless(each) or tensor_of(each) for each in values)
+    return is_open and max(map(_known_share, values), default=-1) < (1 if is_assumed else 0.51)
+
+
+def _says_more(value: Value, seen: Sequence[Value]) -> bool:
+    tensors = [each for each in options(value) if tensor_of(each)]
+    classes = {each.cls.package for each in seen if isinstance(each, Instance) and not is_none(each)}
+    ranks = {
+        len(tensor.dims or ()) for each in seen if (tensor := tensor_of(each)) and not is_shapeless(each)
+    }
+    if not tensors or any(isinstance(each, Unknown) or sizes.is_assumed(each) for each in options(value)):
+        return False
+    first = tensors[0]
+    is_alike = isinstance(first, Instance) and (not classes or first.cls.package in classes)
+    has_rank = not ranks or len(getattr(tensor_of(first), "dims", None) or ()) in ranks
+    return is_alike and has_rank and _known_share(first) > max(map(_known_share, seen), default=-1)
+
+
+def _under(function: FunctionNode, context: Context, path: Sequence[gast.AST]) -> Evaluated | None:
+    """With the switches thrown that keep the run from the focus, or that leave it None."""
+    node = path[0]
+    for _ in range(MAX_SWITCHES + 1):
+        found = evaluation.evaluate(function, context, path) if context.calls else None
+        if found is not None and not is_none(found.value):
+            return _agreed(found, node, function)
+        test = node if found else switches.blocking_test(function, path, context)
+        run, before = readings.run_of(context), context.state.parent
+        if test is None or run is None or before is None:
+            return None
+        for name in [each for each in switches.behind(test, function) if each not in run.switches][
+            :MAX_SWITCHES
+        ]:
+            context = _context(
+                assumed_contexts.run(before, run.function, run.receiver, run.switches | {name}), function
+            )
+            is_past = switches.blocking_test(function, path, context) is not test
+            if context.calls and (is_past or evaluation.evaluate(function, context, path)):
+                break
+        else:
+            return None
+    return None
+
+
+def _context(state: State, function: FunctionNode) -> Context:
+    return Context(state, state.calls(function), is_declared=True)
+
+
+def _further_contexts(
+    contexts: Contexts, node: FunctionNode, found: Sequence[Evaluated]
+) -> Iterator[Context]:
+    """Its own inputs, then those of the models that hold it; each as the project builds it, too."""
+    program = contexts.program
+    yield from (each for each in contexts.of_runs(node) if readings.run_of(each))
+    definition = contexts.definition(node)
+    if definition is None:
+        return
+    function, state = definition
+    if not assumed_inputs.applies(state.interpreter(), function) and assumed_inputs.states_its_inputs(
+        function
+    ):
+        yield _context(assumed_contexts.run(state, function), node)
+    tables = program.tables()
+    is_tensor = any(not isinstance(each, Unknown) for value, _, _ in found for each in options(value))
+    if not has_networks(program, node.chunk.tree):
+        return
+    held_by = assumed_contexts.holders(program, node, tables.distances(place_of(node)) if tables else ())
+    for _, entry in zip(range(1 + MAX_FURTHER_MODELS * is_tensor), (node, *held_by), strict=False):
+        for context in contexts.declared(entry)[:-1]:
+            yield _context(context.state, node)
+        yield from (_context(each, node) for each in _as_built(contexts, entry))
+
+
+def _as_built(contexts: Contexts, entry: FunctionNode) -> Iterator[State]:
+    """A run of the method on the first model of its class that the project makes."""
+    owner, definition = class_around(entry), contexts.definition(entry)
+    if (
+        owner is None
+        or definition is None
+        or not assumed_inputs.applies(definition[1].interpreter(), definition[0])
+    ):
+        return
+    for builder in functions_named(owner.body, "__init__"):
+        for context in [each for each in contexts.of_runs(builder) if not each.is_declared][:1]:
+            key = context.calls[0].key
+            if isinstance(key, Call) and isinstance(model := key.values[0], Instance) and model.address:
+                yield assumed_contexts.run(context.state, definition[0], model)
