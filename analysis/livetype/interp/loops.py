@@ -11,6 +11,7 @@ from livetype.engine.store import Cells
 from livetype.interp import assignments, flow, heap, iteration, narrowing, protocols, statements, suspicions
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.nodes import walk
+from livetype.syntax.shape_uses import shape_use
 from livetype.types.declarations import last_name
 from livetype.values.joins import join
 from livetype.values.kinds import NEVER, UNKNOWN, Instance, Value
@@ -18,6 +19,7 @@ from livetype.values.kinds import NEVER, UNKNOWN, Instance, Value
 MAX_UNROLLED_ITEMS = 64  # Enough for the layers of a large network.
 MAX_UNROLLED_COUNTING = 3  # A longer `range` is followed only if its loop builds something.
 MAX_UNROLLED_STEPS = 20_000
+MAX_RANK = 8
 _BUILDERS = frozenset({"append", "extend", "insert", "add", "setattr"})
 
 
@@ -99,7 +101,20 @@ def repeat(cx: Interpreter, body: Callable[[], None], *, at_least_once: bool = F
     return _conclude(cx, breaks)
 
 
+def _follow_ranks(cx: Interpreter, node: gast.While) -> None:
+    """`while mask.ndim < x.ndim` is followed turn by turn, for as long as it is sure to go on."""
+    is_on_ranks = any((use := shape_use(each)) and use.kind == "rank" for each in walk(node.test))
+    if is_on_ranks and all(isinstance(each, gast.Assign) for each in node.body):
+        for _ in range(MAX_RANK):
+            if not cx.alive or narrowing.test(cx, node.test)[2] is not None:
+                break
+            cx.run_block(node.body)
+
+
 def run_while(cx: Interpreter, node: gast.While) -> None:
+    _follow_ranks(cx, node)
+    if not cx.alive:
+        return
     is_entered: list[bool] = []  # For each round, whether its test cannot fail.
 
     def turn() -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache, partial
 
 import gast
@@ -12,6 +11,7 @@ import gast
 from livetype.checks import findings
 from livetype.engine.deadlines import Deadline
 from livetype.flow.tables import FlowTables
+from livetype.index.bindings import is_parameter
 from livetype.interp import heap, imports, instance_attributes, names
 from livetype.interp.findings import Finding
 from livetype.interp.hooks import Names, Slot
@@ -20,18 +20,28 @@ from livetype.interp.tabled import Depth
 from livetype.live.oracle import Oracle
 from livetype.program import keystrokes
 from livetype.program.assumed import assumed_values
+from livetype.program.assumed.trials import is_shapeless
 from livetype.program.contexts import Contexts
-from livetype.program.evaluation import Evaluated, evaluate, telling
+from livetype.program.evaluation import Context, Evaluated, evaluate, telling
 from livetype.program.footprints import Footprint
 from livetype.program.program import Program
 from livetype.program.states import State
 from livetype.project.project import Project
 from livetype.project.sources import Definition, Source, absolute_name, source_of
-from livetype.queries import constants, docstrings, layers, listing, places, signatures, slots, summaries
+from livetype.queries import (
+    constants,
+    docstrings,
+    layers,
+    listing,
+    places,
+    provenance,
+    signatures,
+    slots,
+    summaries,
+)
 from livetype.queries.results import Summary
 from livetype.syntax.paths import FunctionNode, ancestors, enclosing_function
 from livetype.syntax.scopes import definition, scope_of
-from livetype.text.buffer import line_starts
 from livetype.types import classes
 from livetype.values.facts import MemberKind, Signature
 from livetype.values.joins import gather, presumed, union
@@ -61,8 +71,7 @@ class Analysis:
         self.index, self.flow = self._program.index, self._program.flow
         self._contexts = Contexts(self._program)
         self._may_guess = True
-        self._callers: dict[Value, gast.AST | None] = {}
-        self._guesses: set[Value] = set()
+        self._places: dict[Value, tuple[gast.AST, Context | None]] = {}  # Where each was last found.
         self._homes: dict[Value, State] = {}
         self._typed: dict[gast.AST, list[Evaluated] | None] = {}
         self._sources: dict[Value, tuple[gast.AST, list[Evaluated]]] = {}  # Of the values with constants.
@@ -80,7 +89,7 @@ class Analysis:
 
     def begin(self, deadline: Deadline) -> None:
         self._program.begin(deadline)
-        self._callers, self._guesses, self._typed = {}, set(), {}
+        self._places, self._typed = {}, {}
         self._homes, self._state, self._declared = {}, None, None
         self._sources, self._doubts = {}, constants.Doubts()
 
@@ -180,11 +189,7 @@ class Analysis:
         # None alone is different: it usually stands for the absence of that very thing.
         value = gather(known if len(found) > 1 and not all(map(is_none, known)) else values)
         self._declared = value if _is_annotated(node) else None
-        site = found[0].context and found[0].context.site
-        self._callers[value] = site if site and site.chunk.tree is not node.chunk.tree else None
-        self._guesses.discard(value)
-        if found[0].context and found[0].context.is_guessed:
-            self._guesses.add(value)
+        self._places[value] = node, found[0].context
         return self._found(cx, value)
 
     def _settled(self, cx: Interpreter, value: Value) -> Value:
@@ -253,14 +258,26 @@ class Analysis:
     def summary(self, value: Value) -> Summary:
         is_declared = value is self._declared
         shown = value if is_declared or self._is_settled(value) else presumed(value)
-        found = summaries.summarise(self.interpreter(value), shown, is_declared=is_declared)
-        if value in self._guesses:
-            return replace(found, origin="guessed")
-        if site := self._callers.get(value):
-            tree = site.chunk.tree
-            source, line = source_of(site), len(line_starts(tree.text[: tree.span(site)[0]]))
-            return replace(found, caller=source.path.name + ("" if source.is_notebook else f":{line}"))
-        return found
+        node, context = self._places.get(value, (None, None))
+        is_in_a_loop = node is not None and provenance.is_in_a_loop(node)
+        found = summaries.summarise(
+            self.interpreter(value), shown, is_declared=is_declared, is_in_a_loop=is_in_a_loop
+        )
+        return provenance.with_source(found, node, context) if node and context else found
+
+    def _is_guess(self, value: Value) -> bool:
+        _, context = self._places.get(value, (None, None))
+        return context is not None and context.is_guessed
+
+    def lacks_a_shape(self, node: gast.AST) -> bool:
+        """Whether it is a parameter that holds a network library's tensor, of no known rank."""
+        if not is_parameter(node) or source_of(node).origin != "workspace":
+            return False
+        values = [
+            each for each in options(self.value_of(node)) if isinstance(each, Instance) and not is_none(each)
+        ]
+        libraries = (self._program.plugins.named(each.cls.package).tensor_library for each in values)
+        return bool(values) and all(libraries) and all(map(is_shapeless, values))
 
     def layers(self, value: Value) -> tuple[str, ...]:
         return layers.table(self._contexts, self.interpreter(value), value)

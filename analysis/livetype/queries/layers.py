@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gast
 
+from livetype.algebra import configured, fresh
 from livetype.engine.traces import Trace, descendants
 from livetype.interp import heap, members
 from livetype.interp.interpreter import Interpreter
@@ -12,6 +13,7 @@ from livetype.interp.stepping import Call
 from livetype.plugins import networks
 from livetype.program.contexts import Contexts
 from livetype.syntax.paths import FunctionNode
+from livetype.values import shapes
 from livetype.values.kinds import Bound, Class, Function, Instance, Value, options, tensor_of
 
 MOST_ROWS = 12  # More would push the docstring out of sight.
@@ -56,9 +58,15 @@ def _rows(cx: Interpreter, function: FunctionNode, call: Trace) -> list[tuple[st
                 first = (heap.items_of(cx, result) or options(result) or [result])[0]
                 state = heap.current(cx, layer)
                 count = networks.parameter_formula(cx, state) if isinstance(state, Instance) else None
-                size = "" if not count else f"{count:,}" if isinstance(count, int) else count
+                count = configured.evaluated(count)
+                size = "" if not count else f"{count:,}" if isinstance(count, int) else fresh.spelt(count)
                 name = clashes.name_of(node, layer)
-                rows[name] = (name, layer.cls.name, str(tensor_of(first) or ""), size)
+                rows[name] = (
+                    name,
+                    layer.cls.name,
+                    shapes.spelt(made) if (made := tensor_of(first)) else "",
+                    size,
+                )
     return list(rows.values())
 
 

@@ -132,8 +132,8 @@ class RecordedAnalysis(Analysis):
             return plain
         self._sightings.pop(plain, None)
         with_all, plain_cx = self._view(is_current=False), self.interpreter(plain)
-        is_guess = plain in self._guesses
-        restore = self._checkpoint(plain)
+        is_guess = self._is_guess(plain)
+        restore = self._checkpoint()
         value = self._filled(node, plain, find, with_all)
         if value is None:
             return plain
@@ -146,7 +146,7 @@ class RecordedAnalysis(Analysis):
         is_for_members = is_typing and not listing.keys_of(self.interpreter(value), value)
         if is_for_members or not any(map(self._outdated_in, list(with_all.program.consulted))):
             return self._credited(node, value, with_all)
-        old_cx, restore_old = self.interpreter(value), self._checkpoint(value)
+        old_cx, restore_old = self.interpreter(value), self._checkpoint()
         restore()
         without_outdated = self._view(is_current=True)
         current = self._filled(node, plain, find, without_outdated)
@@ -154,7 +154,7 @@ class RecordedAnalysis(Analysis):
         cx = self.interpreter(known)
         is_news = not is_typing and _gist(cx, known) != _gist(old_cx, value)
         if is_news and (
-            known in self._guesses
+            self._is_guess(known)
             or is_none(known)
             or (has_gap(cx, known) and not contradicts(cx, known, old_cx, value))
         ):
@@ -165,10 +165,10 @@ class RecordedAnalysis(Analysis):
     def _filled(self, node: gast.AST, plain: Value, find: _Finder, view: _RecordedView) -> Value | None:
         """None if the recordings add nothing."""
         cx = self.interpreter(plain)
-        is_guess = plain in self._guesses
+        is_guess = self._is_guess(plain)
         if not (is_guess or is_none(plain) or has_gap(cx, plain)):
             return None
-        before, restore = _gist(cx, plain), self._checkpoint(plain)
+        before, restore = _gist(cx, plain), self._checkpoint()
         found = find(view.contexts)
         value = self._joined(node, found) if found else plain
         is_worse = has_unknown(value) and (isinstance(value, Unknown) or not has_unknown(plain))
@@ -178,19 +178,13 @@ class RecordedAnalysis(Analysis):
             return None
         return value
 
-    def _checkpoint(self, value: Value) -> Callable[[], None]:
-        """Returns what makes `value` the last answer again."""
-        state, declared, homes, callers = self._state, self._declared, dict(self._homes), dict(self._callers)
-        is_guess = value in self._guesses
+    def _checkpoint(self) -> Callable[[], None]:
+        """Returns what makes the present answer the last one again."""
+        state, declared, homes, places = self._state, self._declared, dict(self._homes), dict(self._places)
 
         def restore() -> None:
-            self._state, self._declared, self._homes, self._callers = (
-                state,
-                declared,
-                dict(homes),
-                dict(callers),
-            )
-            (self._guesses.add if is_guess else self._guesses.discard)(value)
+            self._state, self._declared = state, declared
+            self._homes, self._places = dict(homes), dict(places)
 
         return restore
 

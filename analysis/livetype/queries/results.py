@@ -15,9 +15,14 @@ if TYPE_CHECKING:
 class Summary:
     kind: Literal["unknown", "module", "class", "function", "instance"]
     type: str  # Such as `torch.Tensor` or `list[int] | None`; a module's or a class's own name.
-    origin: Literal["declared", "inferred", "observed", "guessed", "recorded"]
-    detail: str = ""  # `torch 2.13.0` when observed; the command when recorded; the reason when unknown.
+    origin: Literal["declared", "inferred", "observed", "guessed", "recorded", "assumed", "stated"]
+    # `torch 2.13.0` if observed; the command if recorded; `docstring` if stated; the reason if unknown.
+    detail: str = ""
     shapes: tuple[str, ...] = ()  # `float32[4, 10]`; several where call sites differ.
+    common_shape: str = ""  # What holds of them all, and of any that is not listed.
+    numbers: tuple[str, ...] = ()  # The shapes with the run's numbers, if they name configured sizes.
+    basis: str = ""  # Where those numbers are from, such as `configs/small.yml`.
+    is_in_a_loop: bool = False  # Its shapes may be those of the loop's rounds.
     literal: str = ""  # The value's repr, when the source determines it.
     nest: str = ""
     parameter_count: int | None = None

@@ -11,6 +11,7 @@ from livetype.plugins import networks
 from livetype.plugins.conventions import with_usual_alias
 from livetype.queries.results import Summary
 from livetype.types import classes, type_expressions
+from livetype.values import shapes
 from livetype.values.facts import Fact
 from livetype.values.joins import by_common_base, union
 from livetype.values.kinds import (
@@ -29,6 +30,7 @@ from livetype.values.kinds import (
     Overloaded,
     Unknown,
     Value,
+    has_unknown,
     is_presumed,
     is_uncertain,
     options,
@@ -69,7 +71,9 @@ def render(cx: Interpreter, value: Value) -> str:
     return renderer.text(union(by_common_base(options(value))) if len(kinds) > MAX_CLASSES_SHOWN else value)
 
 
-def summarise(cx: Interpreter, value: Value, *, is_declared: bool = False) -> Summary:
+def summarise(
+    cx: Interpreter, value: Value, *, is_declared: bool = False, is_in_a_loop: bool = False
+) -> Summary:
     if isinstance(value, Unknown):
         return Summary("unknown", render(cx, value), "inferred", value.why.value)
     if isinstance(value, Module):
@@ -83,15 +87,35 @@ def summarise(cx: Interpreter, value: Value, *, is_declared: bool = False) -> Su
     is_modelled_function = isinstance(value, Wrapper | ManagerFunction | Native | SingleDispatch)
     if is_modelled_function or isinstance(value, Function | Overloaded | Bound | Foreign):
         return _function(cx, value)
-    return _instance(cx, value, is_declared)
+    return _with_shapes(cx, _instance(cx, value, is_declared), value, is_in_a_loop)
+
+
+def _with_shapes(cx: Interpreter, summary: Summary, value: Value, is_in_a_loop: bool) -> Summary:
+    """In a loop a vague shape is kept beside an exact one, which may hold only in the first round."""
+    states = options(heap.current(cx, value))
+    every = list(dict.fromkeys(tensor for each in states if (tensor := tensor_of(each))))
+    listed = [each for each in every if each.dims is not None or each.dtype]
+    if not listed:
+        return summary
+    listed = sorted(listed if is_in_a_loop else shapes.most_telling(listed), key=shapes.vagueness)
+    texts = tuple(dict.fromkeys(map(shapes.spelt, listed)))
+    numbers = tuple(dict.fromkeys(map(shapes.evaluated, listed)))
+    basis = cx.world.basis_of_sizes(dim for each in listed for dim in each.dims or ())
+    is_partial = is_in_a_loop and has_unknown(value)
+    return replace(
+        summary,
+        shapes=texts,
+        common_shape="" if is_partial else shapes.spelt(shapes.common(every if is_in_a_loop else listed)),
+        numbers=() if numbers == texts else numbers,
+        basis=basis.words if basis else "",
+        is_in_a_loop=is_in_a_loop,
+    )
 
 
 def _instance(cx: Interpreter, value: Value, is_declared: bool) -> Summary:
     states = [each for each in options(heap.current(cx, value)) if isinstance(each, Instance)]
     seen = [each.detail for each in states if isinstance(each.detail, Observed)]
-    tensors = [tensor for each in states if (tensor := tensor_of(each))]
-    shapes = tuple({str(each): None for each in tensors if each.dims is not None or each.dtype})
-    summary = Summary("instance", render(cx, value), "declared" if is_declared else "inferred", shapes=shapes)
+    summary = Summary("instance", render(cx, value), "declared" if is_declared else "inferred")
     if seen:
         summary = replace(summary, origin="observed", detail=_library(cx, seen[0]))
     if any(map(is_uncertain, states)):

@@ -62,9 +62,11 @@ def _actions(view: View, params: types.CodeActionParams) -> Iterator[types.CodeA
         yield from _removals(view, _REMOVE_IMPORTS, None)
     if not is_automatic and (not context.only or is_asked(_REWRITE)) and offers("writeAnnotations"):
         from livetype.ide.refactoring.annotations import annotation_at
+        from livetype.ide.refactoring.shape_comments import shape_comment_at
 
-        if found := annotation_at(view.analysis, view.source, start):
-            yield types.CodeAction(found.title, _REWRITE, edit=_local(view, found.edits))
+        for offer in (annotation_at, shape_comment_at):
+            if found := offer(view.analysis, view.source, start):
+                yield types.CodeAction(found.title, _REWRITE, edit=_local(view, found.edits))
 
 
 def _quick_fixes(view: View, start: int, end: int) -> Iterator[types.CodeAction]:

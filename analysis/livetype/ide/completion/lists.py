@@ -152,7 +152,7 @@ def _keys(analysis: Analysis, site: Key, typed: str, companion: bool, values: bo
     keys: dict[str, object] = {}
     if site.receiver is not None:
         owner = analysis.value_of(site.receiver)
-        if not companion or analysis.summary(owner).origin == "observed":
+        if not companion or analysis.summary(owner).origin in ("observed", "assumed", "stated"):
             keys = dict.fromkeys(analysis.keys(owner))
     if site.slot is not None:
         keys.update(analysis.names_at(site.slot, typed))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import gast
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 # VS Code cuts off the hints of a line once they are this long together.
 LONGEST_LINE_OF_HINTS = 43
+_LEFT_OUT = "_"  # A size that is known, and too long.
+_SAYS_NOTHING = re.compile(r"(Eager)?Tensor|Array|None|Unknown")
 _DTYPE = re.compile(r"\b(?:bool|b?float\d+|u?int\d+|complex\d+)(?=\[)")
 
 _LITERALS = (gast.Constant, gast.JoinedStr, gast.Lambda)
@@ -49,7 +51,7 @@ def inlay_hints(
     with_edits: bool = False,
 ) -> list[InlayHint]:
     tree = source.tree
-    hints = []
+    hints, briefer = [], {}
     for node in _nodes_between(tree, tree.body, start, end):
         for target, given, wants_type in _sites(node):
             offset = tree.name_span(target)[1]
@@ -60,30 +62,40 @@ def inlay_hints(
                 summary = analysis.summary(analysis.value_of(target))
             if summary.is_outdated:  # A hint has no room to say so.
                 continue
-            if shapes and (known := [shape for shape in summary.shapes if shape != "[...]"]):
-                label = shapes_text(known)
-            elif wants_type and _is_worth_saying(summary, given) and (is_news(summary) or not companion):
-                label = _unqualified(summary)
-            else:
+            labels = _shape_labels(summary) if shapes else []
+            is_typed = wants_type and _is_worth_saying(summary, given) and (is_news(summary) or not companion)
+            if not labels and not is_typed:
                 continue
+            labels = labels or [_unqualified(summary)]
             written = variable_annotation(analysis, source, target) if with_edits else None
-            hints.append(InlayHint(offset, f": {label}", written.edits if written else ()))
+            hints.append(InlayHint(offset, f": {labels[0]}", written.edits if written else ()))
+            briefer[offset] = f": {labels[-1]}"
     lines = itertools.groupby(
         sorted(hints, key=lambda hint: hint.offset), lambda hint: line_start(tree.text, hint.offset)
     )
-    return [hint for _, line in lines for hint in _fitted(list(line))]
+    return [hint for _, line in lines for hint in _fitted(list(line), briefer)]
 
 
-def _fitted(hints: list[InlayHint]) -> list[InlayHint]:
+def _shape_labels(summary: Summary) -> list[str]:
+    """All of its shapes, and then what they have in common; whichever of these say something."""
+    several = [] if summary.is_in_a_loop or not all(map(_has_sizes, summary.shapes)) else summary.shapes
+    return [each for each in (shapes_text(several), summary.common_shape) if _has_sizes(each)]
+
+
+def _has_sizes(shape: str) -> bool:
+    return bool(shape) and not shape.endswith(("[...]", "[…, ?]", "[…]"))
+
+
+def _fitted(hints: list[InlayHint], briefer: Mapping[int, str]) -> list[InlayHint]:
     """Give up what says least until a line's hints fit: other shapes, dtypes, repeats, whole hints."""
-    for shorter in (_first_shapes, _without_dtypes, _without_repeats, _fewer):
+
+    def merged(hints: list[InlayHint]) -> list[InlayHint]:
+        return [each._replace(label=briefer[each.offset]) for each in hints]
+
+    for shorter in (merged, _without_dtypes, _without_repeats, _fewer):
         if sum(len(each.label) for each in hints) > LONGEST_LINE_OF_HINTS:
             hints = shorter(hints)
     return hints
-
-
-def _first_shapes(hints: list[InlayHint]) -> list[InlayHint]:
-    return [each._replace(label=re.sub(r"(?<=\]) or .*", " or …", each.label)) for each in hints]
 
 
 def _without_dtypes(hints: list[InlayHint]) -> list[InlayHint]:
@@ -100,10 +112,22 @@ def _fewer(hints: list[InlayHint]) -> list[InlayHint]:
     room = LONGEST_LINE_OF_HINTS
     kept: list[InlayHint] = []
     for each in hints:
-        if len(each.label) <= room or not kept:
-            kept.append(each._replace(label=shorten(each.label, room)))
-            room -= len(kept[-1].label)
+        label = each.label if kept else _within(each.label, room)
+        if label and len(label) <= room:
+            kept.append(each._replace(label=label))
+            room -= len(label)
     return kept
+
+
+def _within(label: str, room: int) -> str:
+    """A shape gives up its longest sizes whole. Hover has them."""
+    if not label.startswith(": ["):
+        return shorten(label, room)
+    sizes = label[3:-1].split(", ") if " or " not in label else []
+    while sizes and len(label) > room and len(longest := max(sizes, key=len)) > 1:
+        sizes[sizes.index(longest)] = _LEFT_OUT
+        label = f": [{', '.join(sizes)}]"
+    return label
 
 
 def _nodes_between(tree: Tree, body: Sequence[gast.AST], start: int, end: int) -> Iterator[gast.AST]:
@@ -156,6 +180,8 @@ def _is_literal(node: gast.AST | None) -> bool:
 
 def _is_worth_saying(summary: Summary, given: gast.AST | None) -> bool:
     if summary.kind != "instance" or summary.origin == "guessed" or summary.type in ("None", "Never"):
+        return False
+    if all(map(_SAYS_NOTHING.fullmatch, _unqualified(summary).split(" | "))):
         return False
     if isinstance(given, gast.Compare) and summary.type == "bool":
         return False

@@ -15,6 +15,7 @@ from livetype.ide.display.presentation import (
     headline,
     is_news,
     parameter_text,
+    rounds,
     shape_comment,
     signature_text,
     type_text,
@@ -62,6 +63,9 @@ def hover(analysis: Analysis, source: Source, offset: int, *, companion: bool = 
     description = _news(analysis, target) if companion else None
     if description is None and (not companion or _is_observed_member(analysis, target)):
         description = _describe_target(analysis, target)
+    if description and analysis.lacks_a_shape(target.node):
+        advice = "# Its shape is not known. To state it, begin the function with a line such as"
+        description = replace(description, entries=(advice, f"# {target.name}: [batch, length, 64]"))
     return Hover(description.markdown(), target.start, target.end) if description else None
 
 
@@ -81,7 +85,9 @@ def describe(
             code += f"\n{name}(...) -> {type_text(result)}{shape_comment(result)}"
         prose = "" if is_familiar else analysis.docstring(value)
         said = dated_note(result if result and result.is_outdated else summary)
-        return Description(code, said, prose, summary.entries or analysis.layers(value), summary.table)
+        return Description(
+            code, said, prose, summary.entries or rounds(summary) or analysis.layers(value), summary.table
+        )
     signatures, prose = documented(analysis, value, name)
     if call is not None and signatures:
         signatures = [signatures[best_overload(signatures, call)]]
@@ -171,7 +177,11 @@ def _news(analysis: Analysis, target: Target) -> Description | None:
     summary = analysis.summary(target_value(analysis, target))
     if is_news(summary) and not isinstance(target.node, DEFINITIONS):
         return Description(
-            headline(target.name, summary), dated_note(summary), "", summary.entries, summary.table
+            headline(target.name, summary),
+            dated_note(summary),
+            "",
+            summary.entries or rounds(summary),
+            summary.table,
         )
     result = _result(analysis, target)
     if result is not None and is_news(result) and not _is_observed_member(analysis, target):

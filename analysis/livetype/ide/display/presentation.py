@@ -53,9 +53,21 @@ def note(summary: Summary) -> str:
         origin = f"observed in {summary.detail}"
     elif origin == "recorded":
         origin = f"recorded{' before your edit,' * summary.is_outdated} from {summary.detail}"
-    return " · ".join(
-        part for part in (summary.nest, size, summary.caller and f"from {summary.caller}", origin) if part
-    )
+    elif origin == "stated":
+        origin = f"from the {summary.detail}"
+    run = " ".join(filter(None, (shapes_text(summary.numbers), summary.caller and f"from {summary.caller}")))
+    run = ", ".join(filter(None, (run, summary.basis and f"with {summary.basis}")))
+    return " · ".join(part for part in (summary.nest, size, run, origin) if part)
+
+
+def rounds(summary: Summary) -> tuple[str, ...]:
+    """For a value that a loop gives several shapes."""
+    if not summary.is_in_a_loop or len(summary.shapes) < 2:
+        return ()
+    listed = [each for each in summary.shapes if each != summary.common_shape]
+    more = ["…"] * (len(listed) < len(summary.shapes))
+    always = [f"in every round: {summary.common_shape}"] * bool(summary.common_shape)
+    return (*always, "in turn:", *(f"  {each}" for each in (*listed, *more)))
 
 
 def dated_note(summary: Summary) -> str:
@@ -73,7 +85,9 @@ def is_news(summary: Summary) -> bool:
     if summary.kind != "instance":
         return False
     is_model = summary.parameter_count is not None
-    return bool(summary.origin in ("observed", "recorded") or summary.shapes or summary.element or is_model)
+    return bool(
+        summary.origin in ("observed", "recorded", "assumed") or summary.shapes or summary.element or is_model
+    )
 
 
 def shorten(text: str, limit: int = LONGEST_LITERAL) -> str:

@@ -32,6 +32,8 @@ def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
     answer = rules.rewritten(answer, known) if known.pairs else answer
     if assumption.is_trial and answer.tensor and answer.tensor.dims:
         equations.check_the_batch(cx, answer.tensor.dims)
+        if assumption.batch and _slides_over_all(assumption, recipe, len(answer.tensor.dims)):
+            equations.fail(cx, equations.LOST_BATCH)
         for dims in (answer.tensor.dims, *_operand_dims(recipe))[:2]:
             equations.note_roles(cx, dims, _roles(assumption, recipe, len(dims)))
     return _with_fresh_sizes(cx, recipe, answer)
@@ -55,6 +57,16 @@ def _roles(assumption: Assumption, recipe: Recipe, rank: int) -> tuple[str, ...]
     while callee is not None and callee.op != "attr":
         callee = next(callee.inputs(), None) if callee.op in ("call", "distinct", "shell") else None
     return assumption.roles(str(callee.parts[1]), rank) if callee and recipe.op != "attr" else ()
+
+
+def _slides_over_all(assumption: Assumption, recipe: Recipe, rank: int) -> bool:
+    """A convolution may accept one axis fewer than it is meant for, by taking the batch for a height."""
+    layer = next(recipe.inputs()) if recipe.op == "call" else None
+    while layer is not None and layer.op == "distinct":
+        layer = next(layer.inputs())
+    if layer is None or layer.op != "call" or not _roles(assumption, layer, rank + 1):
+        return False
+    return next((len(each.parts) for each in layer.inputs() if each.op == "tuple"), None) == rank - 1 > 1
 
 
 def _with_fresh_sizes(cx: Interpreter, recipe: Recipe, answer: observation.Answer) -> observation.Answer:

@@ -23,6 +23,7 @@ from livetype.program.assumed.trials import CLASH, Bench, Inputs, call_methods
 from livetype.program.stated import declared_contexts, stated_shapes
 from livetype.program.stated.stated_shapes import StatedShape
 from livetype.syntax.nodes import walk
+from livetype.syntax.shape_uses import ShapeUse, shape_use
 from livetype.types import arguments, classes, declared
 from livetype.types.arguments import Formal
 from livetype.values.kinds import (
@@ -201,13 +202,30 @@ def _show(bench: Bench, variables: list[Variable], outcome: Outcome, run: Assume
     return run._replace(readings=tuple(readings), statement=" and the ".join(sources))
 
 
+def _ranks_tested(function: Function, name: str) -> Iterator[int]:
+    """Code that asks `if x.ndim == 2` is meant for that rank too."""
+    for node in walk(function.node):
+        match node:
+            case gast.If(
+                test=gast.Compare(left=left, ops=[gast.Eq()], comparators=[gast.Constant(value=int(rank))])
+            ):
+                if rank and shape_use(left) == ShapeUse(name, "rank"):
+                    yield rank
+
+
 def _other_readings(bench: Bench, variables: list[Variable], inputs: Inputs) -> Iterator[Inputs]:
     """A model's first input is of floats unless it cannot be. Any other may be of ints, or a mere number."""
     whole = bench.cx.plugins.named(bench.library).index_dtype
     for variable in variables:
         name, tensor = variable.name, inputs.tensors.get(variable.name)
         is_main = variable is variables[0] and applies(bench.cx, bench.function)
-        if tensor is None or (is_main and len(tensor.dims or (0, 0)) > 1):
+        if tensor is None:
+            continue
+        for rank in _ranks_tested(bench.function, name) if tensor.dims else ():
+            dims = (*(f"{name}.{at}" for at in range(rank)), *(tensor.dims or ()))[-rank:]
+            if rank != len(tensor.dims or ()):
+                yield replace(inputs, tensors={**inputs.tensors, name: replace(tensor, dims=dims)}, batch="")
+        if is_main and len(tensor.dims or (0, 0)) > 1:
             continue
         if not (is_main or variable.is_a_tensor or variable.stated):
             others = {other: each for other, each in inputs.tensors.items() if other != name}

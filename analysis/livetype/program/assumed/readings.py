@@ -10,8 +10,9 @@ from livetype.program.assumed.assumed_inputs import AssumedRun
 from livetype.program.evaluation import Context
 from livetype.program.states import noted
 from livetype.syntax.paths import FunctionNode
-from livetype.values.joins import gather, join, widen
-from livetype.values.kinds import UNKNOWN, Instance, Value, options, tensor_of
+from livetype.values import recipes, shapes
+from livetype.values.joins import gather, widen
+from livetype.values.kinds import UNKNOWN, Instance, Made, Value, options, tensor_of
 
 
 def run_of(context: Context | None) -> AssumedRun | None:
@@ -35,4 +36,8 @@ def _common(values: tuple[Value, ...]) -> Value:
         return values[0]
     if len({each.cls if isinstance(each, Instance) else each for each in values}) > 1:
         return UNKNOWN
-    return join(values) if all(map(tensor_of, values)) else widen(values[0])
+    first, tensors = values[0], [tensor for each in values if (tensor := tensor_of(each))]
+    if len(tensors) < len(values) or not isinstance(first, Instance):
+        return widen(first)
+    shared = shapes.common(tensors)
+    return Instance(first.cls, (), Made(recipes.tensor(shared.library, shared.dtype, shared.dims)))
