@@ -123,5 +123,5 @@ def test_hover_on_an_input_says_what_size_a_later_layer_needs(live_editor):
                 return self.head(self.conv(x).flatten(1))
     """
     text = live_editor.ask(hover, code).markdown
-    assert "float32[batch, 1, x.2, x.3]" in text
-    assert "needs 6*(x.2 - 4)*(x.3 - 4) = 3456\nsuch as x.2 = x.3 = 28" in text
+    assert "float32[batch, 1, H, W]" in text
+    assert "needs 6*(H - 4)*(W - 4) = 3456\nsuch as H = W = 28" in text
