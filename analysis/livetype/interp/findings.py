@@ -12,6 +12,7 @@ from livetype.types.arguments import Arguments, Formal
 from livetype.values.bases import Basis as Basis
 from livetype.values.facts import AbsentColumn
 from livetype.values.kinds import Module, Value
+from livetype.values.recipes import Recipe
 
 Severity: TypeAlias = Literal["error", "warning"]
 
@@ -104,6 +105,17 @@ class LibraryCall:
 
 
 @dataclass(frozen=True, slots=True)
+class Refusal:
+    """A library's operation that may fail on the program's own values. The library has yet to judge it."""
+
+    recipe: Recipe
+    title: str
+    objects: tuple[object, ...]  # The addresses of the operands that have a state.
+    trusts_tables: bool  # Nothing unseen has changed their cells or their rows' labels.
+    rests_on: str = ""  # A tensor's `gradient` or `device`, if on either.
+
+
+@dataclass(frozen=True, slots=True)
 class Unpacked:
     length: int
     targets: int
@@ -118,6 +130,7 @@ Event: TypeAlias = (
     | Misused
     | Misfit
     | LibraryCall
+    | Refusal
     | Unpacked
 )
 

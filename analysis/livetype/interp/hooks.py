@@ -101,6 +101,10 @@ class Plugin:
     plain_attributes: tuple[str, ...] = ()  # Classes whose hooks give only what was stored under that name.
     data_attributes: tuple[str, ...] = ()  # Classes whose `__getattr__` gives only data, and never a method.
     dtype_switches: tuple[str, ...] = ()  # Names whose use changes its default dtypes.
+    # Likewise for its default device, for which tensors need gradients, and for how layers lay out results.
+    device_switches: tuple[str, ...] = ()
+    gradient_switches: tuple[str, ...] = ()
+    order_switches: tuple[str, ...] = ()
     # The classes whose items are followed one by one, and whether each is made from `*items`.
     containers: ClassVar[Mapping[str, bool]] = {}
     record_decorators: ClassVar[Mapping[str, RecordStyle]] = {}  # By label.
