@@ -6,7 +6,7 @@ import functools
 import re
 from typing import TypeVar
 
-from livetype.algebra.formulas import Factor, Formula, formula
+from livetype.algebra.formulas import Factor, Formula, Quotient, formula, of_factor
 
 _MARK = "'"
 _NAMELESS = "_"
@@ -55,6 +55,21 @@ def _with_names(size: Formula) -> Formula:
             if is_in(each)
         }
     )
+
+
+@functools.lru_cache(_CACHED_SIZES)
+def tidied(size: Formula) -> Formula:
+    """`2*(width//2)` is `width`, where the numbers divide evenly."""
+    total = Formula()
+    for product, coefficient in size.terms.items():
+        top, bottom = formula(coefficient), formula(1)
+        for each in product:
+            if isinstance(each, Quotient) and not with_numbers(each.dividend % each.divisor).terms:
+                top, bottom = top * each.dividend, bottom * each.divisor
+            else:
+                top *= of_factor(each)
+        total += top // bottom
+    return total if len(str(total)) < len(str(size)) else size
 
 
 def evaluated(dim: str | _Other) -> int | str | _Other:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from livetype.interp import enums, heap, records
+from livetype.interp import cells, enums, heap, records
 from livetype.interp.interpreter import Interpreter
 from livetype.types import assignability, classes, declared, generics, type_expressions
 from livetype.values.joins import union
@@ -274,7 +274,16 @@ def by_subclass(cx: Interpreter, value: Value, classinfo: Value) -> Parts:
     return union(Class(each.cls) if isinstance(each, Instance) else each for each in options(yes)), value
 
 
+def _is_known_bag(cx: Interpreter, value: Instance) -> bool:
+    """A namespace of settings, all of whose attributes have been seen."""
+    is_bag = value.cls.module in heap.BAG_MODULES and value.cls.name.endswith("Namespace")
+    is_seen = value.address is not None and not heap.field(cx, value, cells.SETS_BY_NAME)
+    return is_bag and is_seen and heap.may_give_shapes(cx)
+
+
 def by_member(cx: Interpreter, value: Value, name: str) -> Parts:
+    if isinstance(value, Instance) and _is_known_bag(cx, value) and not name.startswith("_"):
+        return _verdict(value, heap.field(cx, value, name) is not None)
     if len(options(value)) < 2:
         is_built_in = isinstance(value, Instance) and value.cls.module == "builtins"
         is_other = is_built_in and not name.startswith("_") and cx.find_member(value, name) is None

@@ -56,6 +56,7 @@ def is_readable(size: int | str) -> bool:
 
 def _checked(size: Formula | None, number: int) -> str | None:
     """The formula, if it gives the number and can be read."""
+    size = size and configured.tidied(size)
     if size is not None and configured.with_numbers(size) == formula(number) and is_readable(size.dim):
         return str(size) if size.symbols else None
     return configured.symbol("", number) if number > 0 else None

@@ -34,6 +34,11 @@ def framework(cx: Interpreter, instance: Instance) -> str:
     return ""
 
 
+def is_bare(instance: Instance) -> bool:
+    """Whether it was made by `torch.nn.Module()`, to hold other layers."""
+    return bool(instance.address) and not instance.detail and classes.label_of(instance.cls) == "torch:Module"
+
+
 def prepare(cx: Interpreter, instance: Instance, name: str, passed: Arguments) -> None:
     if (
         instance.address
@@ -81,7 +86,9 @@ def parameter_formula(cx: Interpreter, layer: Instance) -> int | str | None:
 def _own_count(cx: Interpreter, state: Instance, parts: list[Value]) -> int | None:
     """Those that are not in one of its parts, which it adds to `parts`."""
     fact, entries = fact_of(state), heap.entries_of(cx, state)
-    if state.cls.in_workspace:
+    if is_bare(state):
+        parts += [each for name in heap.field_names(cx, state) if (each := heap.field(cx, state, name))]
+    elif state.cls.in_workspace:
         if framework(cx, state):
             base = classes.library_base(cx, state.cls)
             inherits_parameters = base and base.cls.name not in (*_BASES, "Model")

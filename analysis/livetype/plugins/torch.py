@@ -13,7 +13,7 @@ from livetype.plugins import autocast, autograd, compilers, networks, reading, t
 from livetype.plugins import torch_data as torch_data  # Its models register themselves.
 from livetype.plugins.registry import model
 from livetype.plugins.stdlib import containers
-from livetype.types import classes
+from livetype.types import classes, declared
 from livetype.types.arguments import Arguments
 from livetype.values.joins import widen
 from livetype.values.kinds import UNKNOWN, Class, Function, Instance, Value, options, tensor_of, text_of
@@ -21,6 +21,10 @@ from livetype.values.kinds import UNKNOWN, Class, Function, Instance, Value, opt
 _REGISTERS = ("register_buffer", "register_parameter", "add_module", "register_module")
 _CONVERTS = ("to", "double", "half", "float", "bfloat16", "type")
 _KEEPS = ("cuda", "cpu", "eval", "train", "requires_grad_", "share_memory")
+_WALKS = (
+    "parameters", "named_parameters", "buffers", "named_buffers", "modules", "named_modules", "state_dict",
+    "load_state_dict", "zero_grad",
+)  # fmt: skip
 MAX_CONVERTED_DEPTH = 8
 
 
@@ -85,7 +89,7 @@ class Torch(Plugin):
             return None
         if name in (*_CONVERTS, *_KEEPS) and (inner := torch_wrappers.wrapped(cx, owner)):
             return hooks.native(_convert_wrapped, owner, inner, name)
-        if not owner.cls.in_workspace:
+        if not owner.cls.in_workspace and not networks.is_bare(owner):
             return _container_attribute(cx, owner, name)
         if name not in (*_REGISTERS, *_CONVERTS, *_KEEPS) or classes.users_member(cx, owner.cls, name):
             return None
@@ -98,6 +102,9 @@ class Torch(Plugin):
         return [name for key, _ in entries.pairs if (name := text_of(key))] if entries else ()
 
     def store(self, cx: Interpreter, owner: Instance, name: str, value: Value) -> bool:
+        if networks.is_bare(owner):
+            heap.set_field(cx, owner, name, value)
+            return True
         if is_child := _is_child(cx, owner, name, value):
             _set_child(cx, owner, name, value)
         return is_child
@@ -130,6 +137,26 @@ def _container(cx: Interpreter, callee: Value, passed: Arguments) -> Value | Non
     for key, value in entries.pairs:
         heap.set_field(cx, made, text_of(key) or "", value)
     return made
+
+
+@model("torch:Module")
+def _bare_module(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    """It only groups the layers that are then stored in it."""
+    return heap.create(cx, callee.cls, (), None) if isinstance(callee, Class) else None
+
+
+@model(*(f"torch:Module.{name}" for name in _WALKS))
+def _walk(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    """The worker would take seconds to build a deep model, and find only that its parts differ."""
+    owner = passed.get(0)
+    if not isinstance(owner, Instance) or not (owner.cls.in_workspace or networks.is_bare(owner)):
+        return None
+    parts = heap.reachable(cx, [owner])[1:]
+    if not any(
+        networks.is_bare(each) or (each.cls.in_workspace and networks.framework(cx, each)) for each in parts
+    ):
+        return None
+    return declared.call(cx, declared.overloads_of(callee), passed)
 
 
 def _chain(cx: Interpreter, sequential: Instance, value: Value) -> Value:
@@ -229,7 +256,7 @@ def _convert_parts(cx: Interpreter, value: Value, name: str, passed: Arguments, 
     state = heap.current(cx, value)
     if not isinstance(state, Instance) or depth > MAX_CONVERTED_DEPTH:
         return value
-    if state.cls.in_workspace and networks.framework(cx, state) == "torch":
+    if networks.is_bare(state) or (state.cls.in_workspace and networks.framework(cx, state) == "torch"):
         for field in heap.field_names(cx, state):
             part = heap.field(cx, state, field) or UNKNOWN
             heap.set_field(cx, state, field, _convert_parts(cx, part, name, passed, depth + 1))

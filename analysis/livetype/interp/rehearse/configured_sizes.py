@@ -1,4 +1,4 @@
-"""An operation on configured sizes is made with their numbers. Its rule only names the result's sizes."""
+"""An operation on configured sizes gives what their numbers would, with names from its rule."""
 
 from __future__ import annotations
 
@@ -16,14 +16,20 @@ from livetype.values.facts import Fact, Failed, Requirement
 from livetype.values.recipes import Dim, Part, Recipe
 
 _CACHED_QUESTIONS = 8192  # The operations of a few large models.
+_NEAR = 8  # A deeper recipe is a long history, and not one call.
 
 
 def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
     question = _with_numbers(recipe)
-    real = rules.ask(cx, question)
     if question is recipe:
-        return real
+        return rules.ask(cx, recipe)
     naming = _Naming(cx, recipe)
+    if _is_plain(recipe) and isinstance(rule := naming.rule(), Fact) and _holds(rule):
+        needs = [each for each in rule.requirements if not _is_settled(each)]
+        return replace(
+            naming.fact(rules.rewritten(rule, configured.with_numbers), rule), requirements=(*needs,)
+        )
+    real = rules.ask(cx, question)
     if isinstance(real, Failed) and real.clash:
         return replace(real, clash=naming.clash(real.clash))
     if not isinstance(real, Fact):
@@ -43,6 +49,40 @@ def _with_numbers(recipe: Recipe) -> Recipe:
     return rules.with_sizes(recipe, configured.with_numbers)
 
 
+def _is_plain(recipe: Recipe) -> bool:
+    """Whether its sizes are only those of stand-ins and of a layer, and none is so small as to be special."""
+    operands = list(recipe.inputs())[recipe.op == "call" :]
+    flat = [each for part in operands for each in (part.inputs() if part.op in ("list", "tuple") else [part])]
+    numbers = [configured.with_numbers(formula(each)).dim for each in rules.sizes_in(recipe)]
+    return (
+        recipe.op in ("call", "operator")
+        and any(
+            each.op == "tensor"
+            for each in (*flat, *(part for each in recipe.inputs() for part in each.inputs()))
+        )
+        and all(each.op in ("tensor", "literal") for each in flat)
+        and all(isinstance(each, str) or each > 1 for each in numbers)
+    )
+
+
+def _holds(rule: Fact) -> bool:
+    """Whether it says all there is to say for these numbers. Twelve equal blocks then cost one question."""
+    dims = rule.tensor.dims if rule.tensor and rule.recipe.op == "tensor" else None
+    if dims is None or rule.guessed or rule.changed or rule.others or rule.warning:
+        return False
+    numbers = [configured.evaluated(each) for each in dims if not isinstance(each, int)]
+    needs = [_evaluated(each) for each in rule.requirements if _is_settled(each)]
+    return all(each.given == each.wanted for each in needs) and all(
+        each is not None and (isinstance(each, str) or each > 1) for each in numbers
+    )
+
+
+def _is_settled(need: Requirement) -> bool:
+    """Whether the numbers alone say if it is met."""
+    real = _evaluated(need)
+    return real.given == real.wanted or not (formula(real.given) - formula(real.wanted)).symbols
+
+
 def _evaluated(need: Requirement) -> Requirement:
     return replace(need, given=configured.evaluated(need.given), wanted=configured.evaluated(need.wanted))
 
@@ -57,6 +97,21 @@ def _number(fact: Fact | None) -> Dim:
     if fact is not None and fact.recipe.op == "size" and isinstance(size := fact.recipe.parts[0], str):
         return size
     return fact.literal[0] if fact and fact.literal and type(fact.literal[0]) is int else None
+
+
+@functools.lru_cache(_CACHED_QUESTIONS)
+def _is_vague(recipe: Recipe) -> bool:
+    """A rule over operands of any shape takes long to find, and names little."""
+    is_open = recipe.op in ("unknown", "instance") or (recipe.op == "tensor" and recipe.parts[2] is None)
+    return is_open or any(map(_is_vague, recipe.inputs()))
+
+
+def _stated(recipe: Recipe) -> Iterator[Part]:
+    """The plain numbers in it."""
+    dims = recipe.parts[2] if recipe.op == "tensor" else recipe.parts if recipe.op == "literal" else ()
+    yield from dims if isinstance(dims, tuple) else ()
+    for each in recipe.inputs() if recipe.depth < _NEAR else ():
+        yield from _stated(each)
 
 
 def _parts(recipe: Recipe) -> Iterator[Recipe]:
@@ -81,7 +136,7 @@ class _Naming:
 
     def rule(self) -> observation.Answer | None:
         has_names = any(map(configured.name_of, configured.symbols_in(" ".join(self._sizes))))
-        return rules.ask(self._cx, self._recipe) if has_names else None
+        return rules.ask(self._cx, self._recipe) if has_names and not _is_vague(self._recipe) else None
 
     def clash(self, real: Requirement) -> Requirement:
         rule = self.rule()
@@ -124,6 +179,7 @@ class _Naming:
 
     def _dim(self, real: Dim, ruled: Dim) -> Dim:
         ruled = ruled if configured.evaluated(ruled) == real else None
+        ruled = configured.tidied(formula(ruled)).dim if ruled and configured.is_in(ruled) else ruled
         if ruled is not None and settings.is_readable(ruled):
             return ruled
         if not isinstance(real, int) or (real < 2 and ruled is None):
@@ -131,7 +187,7 @@ class _Naming:
         # A slice has no rule, since it may come up short. Its bound is then the likeliest name.
         sizes = {each for size in self._sizes for each in (size, (formula(size) * -1).dim)}
         alike = [each for each in sizes if configured.evaluated(each) == real]
-        if len(alike) == 1 and ruled is None:
+        if len(alike) == 1 and ruled is None and real not in _stated(self._recipe):
             return alike[0]
         return configured.symbol("", real) if real else real
 
