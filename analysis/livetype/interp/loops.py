@@ -8,7 +8,18 @@ from functools import partial
 import gast
 
 from livetype.engine.store import Cells
-from livetype.interp import assignments, flow, heap, iteration, narrowing, protocols, statements, suspicions
+from livetype.interp import (
+    assignments,
+    cells,
+    flow,
+    heap,
+    hooks,
+    iteration,
+    narrowing,
+    protocols,
+    statements,
+    suspicions,
+)
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.nodes import walk
 from livetype.syntax.shape_uses import shape_use
@@ -17,7 +28,7 @@ from livetype.values.joins import join
 from livetype.values.kinds import NEVER, UNKNOWN, Instance, Value
 
 MAX_UNROLLED_ITEMS = 64  # Enough for the layers of a large network.
-MAX_UNROLLED_COUNTING = 3  # A longer `range` is followed only if its loop builds something.
+MAX_UNROLLED_COUNTING = 3  # A longer `range` is followed only if its loop builds something, or picks layers.
 MAX_UNROLLED_STEPS = 20_000
 MAX_RANK = 8
 _BUILDERS = frozenset({"append", "extend", "insert", "add", "setattr"})
@@ -60,10 +71,24 @@ def _is_worth_unrolling(
     inside = [each for statement in node.body for each in walk(statement)]
     called = {last_name(each) for each in inside if isinstance(each, gast.Call)}
     has_loop = any(isinstance(each, gast.For | gast.While) for each in inside)
-    if has_loop or called & cx.plugins.training_calls:
+    receiver = cx.read((cx.frame, cells.RECEIVER))
+    is_in_a_network = isinstance(receiver, Instance) and hooks.is_network(cx, receiver.cls)
+    if (has_loop and not is_in_a_network) or called & cx.plugins.training_calls:
         return False  # A training loop: every turn is alike, and dear.
-    builds = called & (_BUILDERS | cx.plugins.layer_adders)
-    return len(items) <= (MAX_UNROLLED_ITEMS if builds else MAX_UNROLLED_COUNTING)
+    picks_layers = is_in_a_network and any(_picks_a_part(each, node.target) for each in inside)
+    is_varied = picks_layers or called & (_BUILDERS | cx.plugins.layer_adders)
+    return len(items) <= (MAX_UNROLLED_ITEMS if is_varied else MAX_UNROLLED_COUNTING * (not has_loop))
+
+
+def _picks_a_part(node: gast.AST, counter: gast.expr) -> bool:
+    """`self.layers[i]`, or `getattr(self, f"layer{i}")`."""
+    match node:
+        case (
+            gast.Subscript(slice=gast.Name() | gast.BinOp() as index)
+            | gast.Call(func=gast.Name(id="getattr"), args=[_, index])
+        ):
+            return any(isinstance(each, gast.Name) and each.id == last_name(counter) for each in walk(index))
+    return False
 
 
 def unroll(cx: Interpreter, items: Sequence[Value], visit: Callable[[Value], None]) -> list[Cells]:

@@ -53,10 +53,19 @@ def _operand_dims(recipe: Recipe) -> Iterator[tuple[Dim, ...]]:
 
 def _roles(assumption: Assumption, recipe: Recipe, rank: int) -> tuple[str, ...]:
     """Of the axes, as the function or the class of the layer shows them."""
-    callee: Recipe | None = recipe
-    while callee is not None and callee.op != "attr":
-        callee = next(callee.inputs(), None) if callee.op in ("call", "distinct", "shell") else None
-    return assumption.roles(str(callee.parts[1]), rank) if callee and recipe.op != "attr" else ()
+    callee = next(recipe.inputs()) if recipe.op == "call" else None
+    return (
+        next(filter(None, (assumption.roles(name, rank) for name in _names_in(callee))), ()) if callee else ()
+    )
+
+
+def _names_in(callee: Recipe) -> Iterator[str]:
+    """A layer may have been wrapped, or changed, since it was made."""
+    if callee.op == "attr":
+        yield str(callee.parts[1])
+    if callee.op in ("attr", "call", "distinct", "shell", "after"):
+        for each in list(callee.inputs())[:2]:
+            yield from _names_in(each) if each.depth > 1 else ()
 
 
 def _slides_over_all(assumption: Assumption, recipe: Recipe, rank: int) -> bool:
@@ -98,4 +107,4 @@ def _with_fresh_sizes(cx: Interpreter, recipe: Recipe, answer: observation.Answe
 def _stem(dim: Dim) -> str:
     symbols = formula(dim).symbols if isinstance(dim, str) else ()
     stem = fresh.stem_of(min(symbols)) if len(symbols) == 1 else ""
-    return stem if stem.replace(".", "_").isidentifier() else ""
+    return stem if stem.isidentifier() else ""

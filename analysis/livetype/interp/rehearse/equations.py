@@ -139,7 +139,7 @@ def learn(cx: Interpreter, needs: Iterable[Requirement]) -> Equations:
         known = certain(cx)
         given, wanted = known(formula(need.given)), known(formula(need.wanted))
         terms = (Formula([each]) for each in (given - wanted).terms.items())
-        if len({found.batch in each.symbols for each in terms}) > 1:
+        if len({found.batch in each.symbols for each in terms}) > 1 and not fresh.is_in(f"{given}{wanted}"):
             fail(cx, LOST_BATCH)
             break
         pair = _solved(given, wanted, found.axes)

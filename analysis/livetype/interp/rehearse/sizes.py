@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypeAlias
 
 from livetype.algebra.formulas import Formula, can_be_equal, formula
-from livetype.interp import settings
+from livetype.interp import heap, settings
 from livetype.interp.interpreter import Interpreter
 from livetype.values import recipes
 from livetype.values.kinds import (
@@ -26,6 +27,18 @@ ARITHMETIC = ("add", "sub", "mul", "floordiv", "mod")
 # A longer formula tells the reader less than `?` does, and each step of a loop would lengthen it.
 MAX_FORMULA_LENGTH = 72
 _UNNAMED = "?"
+_SAMPLES = "the samples"
+
+
+class Sample(NamedTuple):
+    """A number for an argument that nothing describes, or the length of the list that it is."""
+
+    name: str
+    number: int
+    kind: Literal["count", "list", "geometry"]
+
+
+Samples: TypeAlias = frozenset[Sample]
 
 
 def formula_of(value: Value | None) -> Formula | None:
@@ -111,8 +124,23 @@ def folded(result: Value, name: str, operands: Sequence[Value]) -> Value:
     return Instance(result.cls, (), Sampled(constant.value, constant.kind, text))
 
 
+def take_samples(cx: Interpreter, samples: Samples) -> None:
+    cx.write((cx.home, (_SAMPLES,)), tuple(sorted(samples)))
+
+
 def assumed(cx: Interpreter, name: str, prefix: str, taken: frozenset[str] = frozenset()) -> Instance:
-    return Instance(cx.builtin("int").cls, (), Assumed(recipes.size(name), prefix, taken))
+    cls = cx.builtin("int").cls
+    sample: Sample | None = next(
+        (each for each in cx.read((cx.home, (_SAMPLES,))) or () if each.name == name), None
+    )
+    if sample is None:
+        return Instance(cls, (), Assumed(recipes.size(name), prefix, taken))
+    if sample.kind == "geometry":  # As a symbol it would bury each size.
+        return cx.constant(sample.number)
+    if sample.kind == "count":
+        return Instance(cls, (), Sampled(sample.number, int, name))
+    items = [assumed(cx, f"{name}.{at}", f"{name}.{at}.") for at in range(sample.number)]
+    return heap.new_list(cx, items)
 
 
 def is_assumed(value: Value | None) -> bool:

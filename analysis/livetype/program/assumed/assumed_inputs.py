@@ -6,20 +6,24 @@ The inputs are sought out of sight. What fits is then run for the reader, with t
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
 import gast
 
+from livetype.engine.store import Cells
 from livetype.engine.traces import Trace, descendants
 from livetype.interp import budgets, hooks, stepping
 from livetype.interp.findings import Finding
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import equations, fresh_sizes, sizes
 from livetype.interp.rehearse.equations import Assumption
+from livetype.interp.rehearse.sizes import Samples
 from livetype.program.assumed import assumed_models, axis_names
 from livetype.program.assumed.input_search import FLOAT, InputSearch, Outcome, Variable
-from livetype.program.assumed.trials import CLASH, Bench, Inputs, call_methods
+from livetype.program.assumed.samples import needed_by
+from livetype.program.assumed.trials import CLASH, Bench, Inputs, Trial, call_methods
 from livetype.program.stated import declared_contexts, stated_shapes
 from livetype.program.stated.stated_shapes import StatedShape
 from livetype.syntax.nodes import walk
@@ -110,32 +114,106 @@ def call(
 ) -> AssumedRun:
     """If no input fits, the reader sees no run."""
     run, trace = AssumedRun(function, receiver, switches), cx.recorder.trace
-    model = _any_model(cx, function)
-    first: Value | None = receiver or declared_contexts.any_receiver(cx, function)
     clashes: list[Finding] = []
-    own_sizes: frozenset[str] = frozenset()
     with budgets.standing(cx, budgets.Reach.NUMERICAL):
         cx.recorder.max_steps = budgets.STEPS_WITH_TENSORS
         equations.begin(cx, Assumption((), is_trial=False))
         fresh_sizes.allow(cx)
-        if model is not None and receiver is None:
-            built = cx.recorder.run(None, None, lambda: assumed_models.build(cx, model.cls, switches))
-            clashes = [each for each in built.findings if each.code == CLASH and not each.is_conditional]
-            first, own_sizes = built.result, _symbols_in(built)
-        elif isinstance(first, Instance) and first.address is None:
-            first = cx.prototype(first.cls)
-        cx.recorder.steps = 0
-        if model is None or (isinstance(first, Instance) and first.address is not None):
-            bench = Bench(
-                cx, function, first, _library(cx, function, model), _flipped(cx, function, switches)
-            )
-            variables = _variables(bench, switches, is_model=applies(cx, function))
-            outcome = InputSearch(bench, variables, own_sizes).run() if variables else Outcome(None)
-            clashes += outcome.clashes
-            run = _show(bench, variables, outcome, run)
+        for samples, others in _samplings(cx, run):
+            cx.store.push()
+            search = _search(cx, run, samples)
+            changes, outcome = cx.store.pop(), search.outcome
+            clashes = list(outcome.clashes)
+            if outcome.trial is None or search.bench is None:
+                continue
+            with _applied(cx, changes):
+                inputs = _settled(search.bench, outcome)
+                readings = _readings(search, inputs)
+            if samples:
+                if (other := _on_other_samples(cx, run, others, inputs)) is None:
+                    continue
+                readings += other.trace.children
+                again = {
+                    (each.node, each.message) for each in (*other.inner_clashes(), *other.trace.findings)
+                }
+                clashes = [each for each in clashes if (each.node, each.message) in again]
+                if not outcome.trial.fits and not clashes:
+                    continue
+            cx.store.apply(changes)
+            search.bench.enter(inputs, is_trial=False)
+            sources = dict.fromkeys(each.source for each in outcome.stated if outcome.is_all_stated)
+            run = run._replace(readings=tuple(readings), statement=" and the ".join(sources))
+            break
     # Anything else could come of an assumption.
     trace.findings, trace.suspicions = (() if switches or receiver else tuple(clashes)), ()
     return run
+
+
+class _Search(NamedTuple):
+    bench: Bench | None
+    variables: list[Variable]
+    outcome: Outcome
+
+
+@contextmanager
+def _applied(cx: Interpreter, changes: Cells) -> Iterator[None]:
+    cx.store.push(dict(changes))
+    yield
+    cx.store.pop()
+
+
+def _samplings(cx: Interpreter, run: AssumedRun) -> Iterator[tuple[Samples, Samples]]:
+    """If the model does not run on the samples, its counts are left open."""
+    with _applied(cx, {}):
+        built = _build(cx, run, frozenset())
+    if built is not None and (needed := needed_by(built))[0]:
+        with _applied(cx, {}):
+            again = _build(cx, run, needed[0])  # The items of a list may be counts in turn.
+        more = needed_by(again) if again else needed
+        yield needed[0] | more[0], needed[1] | more[1]
+    yield frozenset(), frozenset()
+
+
+def _build(cx: Interpreter, run: AssumedRun, samples: Samples) -> Trace | None:
+    """None if there is no model to build."""
+    model = None if run.receiver else _any_model(cx, run.function)
+    if model is None:
+        return None
+    sizes.take_samples(cx, samples)
+    cx.recorder.steps, cx.alive = 0, True
+    key = (_build, model.cls, run.switches, samples)
+    return cx.recorder.run(key, None, lambda: assumed_models.build(cx, model.cls, run.switches))
+
+
+def _bench(cx: Interpreter, run: AssumedRun, built: Trace | None) -> Bench | None:
+    function = run.function
+    first: Value | None = (
+        built.result if built else run.receiver or declared_contexts.any_receiver(cx, function)
+    )
+    if isinstance(first, Instance) and first.address is None and built is None:
+        first = cx.prototype(first.cls)
+    if built and not (isinstance(first, Instance) and first.address):
+        return None
+    cx.recorder.steps, cx.alive = 0, True
+    library = _library(cx, function, _any_model(cx, function))
+    return Bench(cx, function, first, library, _flipped(cx, function, run.switches))
+
+
+def _search(cx: Interpreter, run: AssumedRun, samples: Samples) -> _Search:
+    built = _build(cx, run, samples)
+    bench = _bench(cx, run, built)
+    variables = _variables(bench, run.switches, is_model=applies(cx, run.function)) if bench else []
+    own_sizes = _symbols_in(built) if built else frozenset()
+    outcome = InputSearch(bench, variables, own_sizes).run() if bench and variables else Outcome(None)
+    found = built.findings if built and not samples else ()
+    clashes = [each for each in found if each.code == CLASH and not each.is_conditional]
+    return _Search(bench, variables, outcome._replace(clashes=[*clashes, *outcome.clashes]))
+
+
+def _on_other_samples(cx: Interpreter, run: AssumedRun, samples: Samples, inputs: Inputs) -> Trial | None:
+    with _applied(cx, {}):
+        bench = _bench(cx, run, _build(cx, run, samples))
+        return bench.attempt(inputs) if bench else None
 
 
 def _symbols_in(built: Trace) -> frozenset[str]:
@@ -184,22 +262,21 @@ def _variables(bench: Bench, switches: frozenset[str], *, is_model: bool) -> lis
     return found[:MAX_INPUTS]
 
 
-def _show(bench: Bench, variables: list[Variable], outcome: Outcome, run: AssumedRun) -> AssumedRun:
-    trial = outcome.trial
-    if trial is None:
-        return run
+def _settled(bench: Bench, outcome: Outcome) -> Inputs:
+    assert outcome.trial is not None
     if outcome.any_rank:
-        inputs = axis_names.with_any_rank(trial, outcome.any_rank)
-    else:
-        inputs = axis_names.settled(bench, trial)
-    readings: list[Trace] = []
-    for other in _other_readings(bench, variables, inputs) if trial.suits else ():
-        if len(readings) < MAX_READINGS and (attempt := bench.attempt(other)).suits:
-            is_as_good = attempt.lost <= trial.lost or bool(outcome.any_rank)
-            readings += list(attempt.trace.children) if is_as_good else []
-    bench.enter(inputs, is_trial=False)
-    sources = dict.fromkeys(each.source for each in outcome.stated if outcome.is_all_stated)
-    return run._replace(readings=tuple(readings), statement=" and the ".join(sources))
+        return axis_names.with_any_rank(outcome.trial, outcome.any_rank)
+    return axis_names.settled(bench, outcome.trial)
+
+
+def _readings(search: _Search, inputs: Inputs) -> list[Trace]:
+    bench, trial = search.bench, search.outcome.trial
+    found: list[Trace] = []
+    for other in _other_readings(bench, search.variables, inputs) if bench and trial and trial.fits else ():
+        if bench and trial and len(found) < MAX_READINGS and (attempt := bench.attempt(other)).fits:
+            is_as_good = attempt.lost <= trial.lost or bool(search.outcome.any_rank)
+            found += attempt.trace.children if is_as_good and attempt.is_clean >= trial.is_clean else ()
+    return found
 
 
 def _ranks_tested(function: Function, name: str) -> Iterator[int]:

@@ -24,7 +24,7 @@ from livetype.syntax.paths import (
     scope_name,
 )
 from livetype.values.joins import gather
-from livetype.values.kinds import Instance, Unknown, Value, is_none, options, tensor_of
+from livetype.values.kinds import Instance, Unknown, Value, is_none, is_uncertain, options, tensor_of
 
 MAX_SWITCHES = 3  # Conditions within each other.
 # A model that is opaque to these few is opaque to the rest.
@@ -63,7 +63,7 @@ def _agreed(found: Evaluated, node: gast.AST, function: FunctionNode) -> Evaluat
 
 def _known_share(value: Value) -> float:
     tensor = tensor_of(value)
-    if tensor is None or tensor.dims is None or is_shapeless(value):
+    if tensor is None or tensor.dims is None or is_shapeless(value) or is_uncertain(value):
         return -1
     return 1 - tensor.dims.count(None) / max(1, len(tensor.dims))
 
@@ -80,7 +80,7 @@ def _says_more(value: Value, seen: Sequence[Value]) -> bool:
     tensors = [each for each in options(value) if tensor_of(each)]
     classes = {each.cls.package for each in seen if isinstance(each, Instance) and not is_none(each)}
     ranks = {
-        len(tensor.dims or ()) for each in seen if (tensor := tensor_of(each)) and not is_shapeless(each)
+        len(tensor.dims or ()) for each in seen if (tensor := tensor_of(each)) and _known_share(each) > 0
     }
     if not tensors or any(isinstance(each, Unknown) or sizes.is_assumed(each) for each in options(value)):
         return False

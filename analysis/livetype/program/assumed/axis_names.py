@@ -88,6 +88,7 @@ def _names(trial: Trial, inputs: Inputs) -> dict[Factor, Formula]:
     for node, size in known:
         if isinstance(node, gast.Name) and isinstance(node.ctx, gast.Store) and node.id != "_":
             give(str(size), node.id)
+    give(f"{next(iter(inputs.tensors))}.0", BATCH)
     for axis in unnamed:
         role = trial.notes[axis].role if axis in trial.notes and axis != inputs.batch else ""
         if role:

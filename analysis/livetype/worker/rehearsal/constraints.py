@@ -171,6 +171,7 @@ class _RepairSearch:
         numbers = self._samples.usual(0)
         sizes = [*self._samples.terms, *map(formula, reversed(outline(self._node).numbers))]
         counts = [*map(formula, _counts(self._node)), *map(formula, stated_numbers(step_of(self._node)))]
+        sizes += _totals(step_of(self._node))
         if failures.rearranges(self._failure):
             sizes += [one * other for one, other in itertools.combinations(counts, 2)]
         else:  # A layer may want what its arguments multiply up to, or a number of its own.
@@ -228,6 +229,13 @@ class _RepairSearch:
                 best = min(sizes.values(), key=lambda each: (UNNAMED in each.symbols, bool(each.symbols)))
                 edits += [AxisEdit(*site, best) for site, size in sizes.items() if size != best]
         return edits
+
+
+def _totals(step: Node) -> list[Formula]:
+    """Of each list of sizes, such as the parts to split an axis into."""
+    lists = (each.parts for each in _parts(step) if each.op in _DISPLAYS and len(each.parts) > 1)
+    sizes = (each for each in lists if all(map(_is_size, each)))
+    return [sum((formula(size.parts[0]) for size in each), formula(0)) for each in sizes]
 
 
 def _is_size(node: Node) -> bool:

@@ -1,0 +1,68 @@
+"""Find the settings that a model cannot be built without numbers for: counts of layers, lists, and kernels.
+
+The model is built on two sets of such numbers, and only what both agree on is shown.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+import gast
+
+from livetype.algebra import fresh
+from livetype.engine.traces import Trace, descendants
+from livetype.interp.rehearse import sizes
+from livetype.interp.rehearse.sizes import Sample, Samples
+from livetype.syntax.paths import ancestors
+from livetype.types.declarations import last_name
+
+_KERNEL = re.compile(r"kernel|ksize|^k$")
+_DILATION = re.compile(r"dilat")
+_TAKE_A_LIST = ("len", "enumerate", "zip", "tuple", "list", "reversed")
+# The first and the last layer often differ, and padding keeps a size only for an odd kernel.
+_SAMPLES = {
+    "count": (Sample("", 2, "count"), Sample("", 3, "count")),
+    "list": (Sample("", 2, "list"), Sample("", 3, "list")),
+    "kernel": (Sample("", 3, "geometry"), Sample("", 5, "geometry")),
+    "dilation": (Sample("", 2, "geometry"), Sample("", 3, "geometry")),
+}
+
+
+def needed_by(built: Trace) -> tuple[Samples, Samples]:
+    kinds: dict[str, str] = {}
+    for trace in descendants([built]):
+        for name, kind in _needs(trace):
+            if not fresh.is_in(name) and (kind == "list" or name not in kinds):
+                kinds[name] = kind
+    first, second = (
+        frozenset(_SAMPLES[kind][turn]._replace(name=name) for name, kind in kinds.items()) for turn in (0, 1)
+    )
+    return first, second
+
+
+def _needs(trace: Trace) -> Iterator[tuple[str, str]]:
+    def symbols(node: gast.AST) -> frozenset[str]:
+        value = trace.facts.get(node)
+        size = None if value is None or sizes.is_sampled(value) else sizes.formula_of(value)
+        return size.symbols if size else frozenset()
+
+    for node, value in trace.facts.items():
+        if isinstance(node, gast.Call) and last_name(node) == "range":
+            yield from ((name, "count") for each in node.args for name in symbols(each))
+        elif isinstance(node, gast.BinOp) and isinstance(node.op, gast.FloorDiv | gast.Div):
+            yield from ((name, "kernel") for name in symbols(node.left) if _KERNEL.search(name))
+        elif sizes.is_assumed(value):
+            (name,) = symbols(node)
+            if _is_iterated(node):
+                yield name, "list"
+            elif _DILATION.search(name):
+                yield name, "dilation"
+
+
+def _is_iterated(node: gast.AST) -> bool:
+    parent = ancestors(node)[1]
+    if isinstance(parent, gast.For | gast.comprehension):
+        return parent.iter is node
+    is_taken = isinstance(parent, gast.Call) and last_name(parent) in _TAKE_A_LIST and node in parent.args
+    return is_taken and not any(isinstance(each, gast.If | gast.IfExp) for each in ancestors(node))
