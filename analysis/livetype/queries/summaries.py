@@ -30,7 +30,7 @@ from livetype.values.kinds import (
     Overloaded,
     Unknown,
     Value,
-    has_unknown,
+    is_none,
     is_presumed,
     is_uncertain,
     options,
@@ -101,7 +101,7 @@ def _with_shapes(cx: Interpreter, summary: Summary, value: Value, is_in_a_loop: 
     texts = tuple(dict.fromkeys(map(shapes.spelt, listed)))
     numbers = tuple(dict.fromkeys(map(shapes.evaluated, listed)))
     basis = cx.world.basis_of_sizes(dim for each in listed for dim in each.dims or ())
-    is_partial = is_in_a_loop and has_unknown(value)
+    is_partial = is_in_a_loop and not all(tensor_of(each) or is_none(each) for each in states)
     return replace(
         summary,
         shapes=texts,

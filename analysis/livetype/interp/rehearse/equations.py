@@ -36,6 +36,7 @@ class Assumption:
     is_trial: bool  # Whether the run only finds out if the inputs fit, and ends at the first misfit.
     batch: str = ""  # An axis that a trial must keep apart from all others.
     loose: frozenset[str] = frozenset()  # The axes that may be 1 wherever they broadcast.
+    own_sizes: frozenset[str] = frozenset()  # The model's.
     # What a function or a layer of that name takes the axes for, at that rank.
     roles: Callable[[str, int], tuple[str, ...]] = lambda name, rank: ()
 
@@ -142,7 +143,8 @@ def learn(cx: Interpreter, needs: Iterable[Requirement]) -> Equations:
         if len({found.batch in each.symbols for each in terms}) > 1 and not fresh.is_in(f"{given}{wanted}"):
             fail(cx, LOST_BATCH)
             break
-        pair = _solved(given, wanted, found.axes)
+        made = sorted(filter(fresh.is_in, (given - wanted).symbols - found.own_sizes))
+        pair = _solved(given, wanted, (*found.axes, *made))
         if need.may_broadcast and pair and str(pair[0]) in found.axes:
             _note(cx, _MET, str(pair[0]), str(pair[1]))
             if str(pair[0]) in found.loose:

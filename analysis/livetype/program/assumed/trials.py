@@ -163,7 +163,11 @@ class Bench:
         cx, function, receiver = self.cx, self.function, self._receiver
         roles = conventions.AXIS_ROLES.get(self.library, conventions.with_channels_last)
         batch = inputs.batch if is_trial else ""
-        equations.begin(cx, Assumption(inputs.axes, is_trial, batch, inputs.loose, roles), inputs.aliases)
+        equations.begin(
+            cx,
+            Assumption(inputs.axes, is_trial, batch, inputs.loose, inputs.own_sizes, roles),
+            inputs.aliases,
+        )
         given = [(each, value) for each in self.formals if (value := self._argument(each, inputs))]
         by_name = [each.kind == "keyword" or each.default is not None for each, _ in given]
         passed = Arguments(
