@@ -362,9 +362,9 @@ def test_a_configuration_gives_keys_and_sizes_and_proves_no_error(editor, loadin
     def program(body):
         return f"{start}def use(config):\n    {body}\n{loading}{CONFIGS}"
 
-    sized = "x = np.zeros((config['model']['dim'] * 2, 3)).T; x @ np.zeros((5, 5))"
+    sized = "x = np.zeros((config['model']['dim'] * 2, 3)).T; x @ np.zeros((6, 6))"
     assert summary(editor, program(sized)).shapes == ("float64[3, 2*dim]",)
-    assert errors(editor, program(sized)) == []
+    assert "error" not in {each.severity for each in editor.ask(diagnostics, program(sized))}
     token = summary(editor, program("x = config['model']['token']"))
     assert (token.type, token.literal) == ("str", "")
     assert {"dim", "token"} <= {*offered(editor, program("config['model']['$0']"))}

@@ -227,12 +227,26 @@ def entries_of(cx: Interpreter, value: Value | None) -> Entries | None:
 
 
 def set_field(cx: Interpreter, owner: Instance, name: str, value: Value) -> None:
-    if owner.address is not None:
+    if name == "__dict__" and (entries := entries_of(cx, contents(cx, value))):
+        _adopt(cx, owner, contents(cx, value), entries)
+    elif owner.address is not None:
         if cx.read((owner.address, cells.MANY)):
             others = field(cx, owner, name) or merging.class_default(cx, owner.address, name, {})
             value = join((others or NEVER, value))
         cx.write((owner.address, name), value)
         cx.add_name(owner.address, name)
+
+
+def _adopt(cx: Interpreter, owner: Instance, table: Value, entries: Entries) -> None:
+    """`self.__dict__ = self`. A store to an attribute is not seen in the dict, so that keeps only classes."""
+    for key, value in entries.pairs:
+        if name := text_of(key):
+            set_field(cx, owner, name, value)
+    if not entries.complete and owner.address is not None:
+        cx.write((owner.address, cells.SETS_BY_NAME), cells.SET)
+    forget_contents(cx, table)
+    if isinstance(table, Instance) and table.address is not None:
+        cx.write((table.address, cells.OWNER), owner)
 
 
 def field(cx: Interpreter, owner: Instance, name: str) -> Value | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import gast
 
 from livetype.engine.deadlines import Deadline
-from livetype.interp import cells, names, tensor_writes
+from livetype.interp import cells, heap, names, tensor_writes
 from livetype.interp.findings import AbsentFromModule, AbsentModule
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
@@ -21,6 +21,7 @@ from livetype.values import recipes
 from livetype.values.facts import Fact, Failed, Pending
 from livetype.values.joins import join
 from livetype.values.kinds import (
+    UNKNOWN,
     Foreign,
     Frame,
     Imported,
@@ -185,6 +186,10 @@ def attribute(cx: Interpreter, module: Module, name: str, *, certain: bool = Fal
     """With `certain`, the program really reads it here, so its absence is a mistake."""
     if cx.is_live and module.recipe is not None and (patched := cx.read((cx.home, (module.name, name)))):
         return patched  # type: ignore[no-any-return]
+    if name == "__dict__" and cx.is_live and module.origin != "stdlib":  # A registry of its names.
+        view = heap.new_mapping(cx, [(cx.builtin("str"), UNKNOWN)])
+        cx.write((view.address, cells.OWNER), module)
+        return view
     if module.origin != "library" and (found := static_attribute(cx, module, name)) is not None:
         return found
     if module.recipe is None or name == MISSING:

@@ -19,11 +19,16 @@ _MAX_DIVISOR = 100  # Of a ratio such as 0.25 or 2.66.
 Ratio = tuple[Formula, Formula]
 
 
+def rely_on(cx: Interpreter, basis: Basis) -> None:
+    """What fails from here on must fail with open options too, to be an error."""
+    cx.world.has_taken_a_default = True
+    cx.world.bases[basis] = None
+
+
 def take(cx: Interpreter, held: object, name: str, basis: Basis, *, is_flag: bool = False) -> Instance:
     """As the project stands. Where options are open, a size has only its name, and the rest only a class."""
     world, cls = cx.world, cx.builtin(type(held).__name__).cls
-    world.has_taken_a_default = True
-    world.bases[basis] = None
+    rely_on(cx, basis)
     size = configured.symbol(name, held) if type(held) is int and held > 0 else None
     if not world.takes_defaults:
         bare = size and configured.name_of(size)

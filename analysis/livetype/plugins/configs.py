@@ -12,6 +12,7 @@ from livetype.interp import heap, settings
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import data_files
 from livetype.project.data_files import DataFile
+from livetype.types.arguments import Arguments
 from livetype.values import paths, recipes
 from livetype.values.bases import Basis
 from livetype.values.facts import Fact
@@ -28,9 +29,14 @@ Outline = list[Any]
 
 
 def load(
-    cx: Interpreter, reader: str, path: SpeltPath | None, *given: Recipe, form: str = "config"
+    cx: Interpreter,
+    reader: str,
+    path: SpeltPath | None,
+    *given: Recipe,
+    form: str = "config",
+    hook: Value | None = None,
 ) -> Value | None:
-    """As plain dicts and lists. `reader` is the dotted name of the function that parses it."""
+    """As lists and dicts, or what `hook` makes of each dict. `reader` is the dotted name of its parser."""
     package, *names = reader.split(".")
     call = recipes.call(functools.reduce(recipes.attribute, names, recipes.module(package)), given)
     is_chosen = path is not None and paths.ANY_TEXT in path.text
@@ -40,7 +46,8 @@ def load(
         outline = json.loads(text) if isinstance(text, str) else None
         if outline and (not is_chosen or _is_used(cx, outline)):
             label = "/".join([file.label, *(f"{each.parts[0]}" for each in given)])
-            return _Reading(cx, outline, Basis("config", label)).value(outline, "", "")
+            settings.rely_on(cx, basis := Basis("config", label))
+            return _Reading(cx, outline, basis, hook).value(outline, "", "")
     return None
 
 
@@ -66,8 +73,8 @@ def _is_used(cx: Interpreter, outline: Outline) -> bool:
 
 
 class _Reading:
-    def __init__(self, cx: Interpreter, whole: Outline, basis: Basis) -> None:
-        self._cx, self._basis = cx, basis
+    def __init__(self, cx: Interpreter, whole: Outline, basis: Basis, hook: Value | None) -> None:
+        self._cx, self._basis, self._hook = cx, basis, hook
         self._counts = Counter(_keys(whole))
 
     def value(self, outline: Outline, name: str, key: str) -> Value:
@@ -81,9 +88,8 @@ class _Reading:
                 ]
                 # Where options are open, another file may be given.
                 is_whole = cx.world.takes_defaults and len(entries) <= heap.MAX_ITEMS
-                cx.world.has_taken_a_default = True
-                cx.world.bases[self._basis] = None
-                return heap.new_mapping(cx, pairs, exact=is_whole)
+                made = heap.new_mapping(cx, pairs, exact=is_whole)
+                return cx.call(self._hook, Arguments((made,))) if self._hook else made
             case ["list", items]:
                 is_exact = 0 < len(items) <= _MAX_EXACT_ITEMS and cx.world.takes_defaults
                 values = [self.value(each, f"{name}.{place}", "") for place, each in enumerate(items)]

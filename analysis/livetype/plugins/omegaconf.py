@@ -6,7 +6,7 @@ import functools
 from collections.abc import Iterable
 from typing import ClassVar
 
-from livetype.interp import heap, hooks, iteration, records
+from livetype.interp import heap, hooks, iteration, records, settings
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import configs
@@ -14,16 +14,18 @@ from livetype.plugins.registry import model
 from livetype.plugins.stdlib.paths import file_behind
 from livetype.types.arguments import Arguments
 from livetype.values import paths
-from livetype.values.joins import join, without_constants
+from livetype.values.bases import Basis
+from livetype.values.joins import join, presumed, widen, without_constants
 from livetype.values.kinds import (
     UNKNOWN,
     Class,
+    Configured,
     Const,
     Entries,
     Instance,
     Unknown,
     Value,
-    is_presumed,
+    const_of,
     options,
     text_of,
 )
@@ -69,12 +71,28 @@ def _schema(cx: Interpreter, config: Value) -> Value | None:
 
 
 def _mapping(
-    cx: Interpreter, pairs: Iterable[tuple[Value, Value]], schema: Value | None, item: Value = UNKNOWN
+    cx: Interpreter,
+    pairs: Iterable[tuple[Value, Value]],
+    schema: Value | None,
+    item: Value = UNKNOWN,
+    *,
+    is_whole: bool = False,
 ) -> Instance:
-    cls = cx.class_named("omegaconf", "DictConfig")
-    made = heap.create(cx, cls, (cx.builtin("str"), item), Entries(tuple(pairs), False))
+    cls, pairs = cx.class_named("omegaconf", "DictConfig"), tuple(pairs)
+    is_whole = is_whole and cx.world.takes_defaults and any(_is_a_setting(cx, each) for _, each in pairs)
+    made = heap.create(cx, cls, (cx.builtin("str"), item), Entries(pairs, is_whole))
     cx.write((made.address, _SCHEMA), schema)
     return made
+
+
+def _is_a_setting(cx: Interpreter, value: Value) -> bool:
+    """Whether it is from a file or a default. Only then is a config taken as it stands."""
+    return isinstance(const_of(value), Configured) or _is_whole(cx, value)
+
+
+def _is_whole(cx: Interpreter, config: Value) -> bool:
+    entries = heap.entries_of(cx, config)
+    return entries is not None and entries.complete
 
 
 def config_of(cx: Interpreter, value: Value, depth: int = 0) -> Value:
@@ -89,17 +107,20 @@ def _converted(cx: Interpreter, value: Value, depth: int) -> Value:
         pairs = [
             (cx.constant(each.name), config_of(cx, _of_field(cx, value, each), depth)) for each in listed
         ]
-        return _mapping(cx, pairs, Class(value.cls))
+        return _mapping(cx, pairs, Class(value.cls), is_whole=True)
     if isinstance(value, Class):
         return UNKNOWN
     if value.cls.is_builtin("dict"):
         if not isinstance(value.detail, Entries):
             return _mapping(cx, (), None, config_of(cx, iteration.mapping_types(cx, value)[1], depth))
-        return _mapping(cx, ((key, config_of(cx, each, depth)) for key, each in value.detail.pairs), None)
+        converted = [(key, config_of(cx, each, depth)) for key, each in value.detail.pairs]
+        return _mapping(cx, converted, None, is_whole=value.detail.complete)
     if value.cls.is_builtin("list", "tuple"):
         cls, items = cx.class_named("omegaconf", "ListConfig"), heap.items_of(cx, value)
         held = [config_of(cx, each, depth) for each in items or [iteration.some_element(cx, value)]]
-        return heap.new_sequence(cx, cls, held, exact=bool(items) and all(map(is_presumed, items or ())))
+        return heap.new_sequence(
+            cx, cls, held, exact=bool(items) and all(_is_a_setting(cx, each) for each in held)
+        )
     text = text_of(value)
     if text is not None and (text == "???" or (text.startswith("${") and text.endswith("}"))):
         return UNKNOWN  # It is filled in from elsewhere.
@@ -108,14 +129,22 @@ def _converted(cx: Interpreter, value: Value, depth: int) -> Value:
 
 def _of_field(cx: Interpreter, record: Instance | Class, field: records.Field) -> Value:
     stated = field.declared_type(cx)
-    if not isinstance(stated, Unknown):
-        return stated
-    return cx.member(record, field.name) if isinstance(record, Instance) else field.default(cx)
+    held = cx.member(record, field.name) if isinstance(record, Instance) else field.default(cx)
+    constant = const_of(held)
+    if constant and widen(held) is stated and type(constant) is Const and constant.kind in (int, float, bool):
+        return settings.take(
+            cx, constant.value, field.name, Basis("default", f"{record.cls.name}'s defaults")
+        )
+    return held if isinstance(stated, Unknown) else stated
 
 
 def _get(cx: Interpreter, config: Instance, passed: Arguments) -> Value:
     default = without_constants(passed.get(1, "default_value") or cx.none)
-    return _entries(cx, config).get(passed.get(0, "key") or UNKNOWN) or join((default, UNKNOWN))
+    name = text_of(passed.get(0, "key"))
+    found = _entries(cx, config).get(cx.constant(name)) if name else None
+    if found is None and name and _is_whole(cx, config) and (usual := passed.get(1, "default_value")):
+        return presumed(usual)
+    return found or join((default, UNKNOWN))
 
 
 @model("omegaconf:OmegaConf.create", "omegaconf:OmegaConf.structured")
@@ -135,10 +164,7 @@ def _load(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 @model("omegaconf:OmegaConf.merge", "omegaconf:OmegaConf.unsafe_merge")
 def _merge(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     known = [each for given in passed.positional if _entries(cx, each := config_of(cx, given))]
-    merged: Value = _mapping(cx, (), None)
-    for each in known:
-        merged = _merged(cx, merged, each)
-    return merged if known else None
+    return functools.reduce(functools.partial(_merged, cx), known, known[0]) if known else None
 
 
 def _merged(cx: Interpreter, old: Value, new: Value) -> Value:
@@ -148,9 +174,12 @@ def _merged(cx: Interpreter, old: Value, new: Value) -> Value:
         before = pairs.get(key)
         if before and _is_a(before, "DictConfig") and _is_a(value, "DictConfig"):
             pairs[key] = _merged(cx, before, value)
-        elif before is None or schema is None:
+        elif before is None or schema is None or widen(before) is widen(value):
             pairs[key] = value
-    return _mapping(cx, pairs.items(), schema or _schema(cx, new))
+        else:
+            pairs[key] = without_constants(before)
+    is_whole = _is_whole(cx, old) and _is_whole(cx, new)
+    return _mapping(cx, pairs.items(), schema or _schema(cx, new), is_whole=is_whole)
 
 
 def _plain(cx: Interpreter, config: Value, *, as_objects: bool, depth: int = 0) -> Value:
@@ -162,12 +191,13 @@ def _plain(cx: Interpreter, config: Value, *, as_objects: bool, depth: int = 0) 
         return Instance(schema.cls)
     if _is_a(config, "DictConfig"):
         pairs = [(key, inner(each)) for key, each in _entries(cx, config).items()]
-        return heap.new_mapping(cx, [(cx.builtin("str"), UNKNOWN), *pairs])
-    return (
-        heap.new_list(cx, [*map(inner, config.args)] or [UNKNOWN], exact=False)
-        if _is_a(config, "ListConfig")
-        else config
-    )
+        return heap.new_mapping(
+            cx, pairs if _is_whole(cx, config) else [(cx.builtin("str"), UNKNOWN), *pairs]
+        )
+    if not _is_a(config, "ListConfig"):
+        return config
+    items = heap.items_of(cx, config)
+    return heap.new_list(cx, [*map(inner, items or config.args)] or [UNKNOWN], exact=bool(items))
 
 
 @model("omegaconf:OmegaConf.to_object", "omegaconf:OmegaConf.to_container")

@@ -1,8 +1,8 @@
-"""PyTorch's modules that run another on several devices. They give what it would."""
+"""PyTorch's ways to run a model on several devices. Each gives what the model would."""
 
 from __future__ import annotations
 
-from livetype.interp import heap
+from livetype.interp import flow, heap
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import reading
 from livetype.plugins.registry import model
@@ -25,6 +25,14 @@ def _wrap(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
 def wrapped(cx: Interpreter, wrapper: Instance) -> Value | None:
     is_one = not wrapper.cls.in_workspace and reading.is_a(cx, wrapper, *_LABELS)
     return heap.field(cx, wrapper, "module") if is_one else None
+
+
+@model("torch:spawn", "torch:start_processes")
+def _spawn(cx: Interpreter, callee: Value, passed: Arguments) -> None:
+    """Each process calls the function with its rank first."""
+    function, given = passed.get(0, "fn"), heap.items_of(cx, passed.get(1, "args") or heap.new_tuple(cx, ()))
+    if function is not None and given is not None:
+        flow.maybe(cx, lambda: cx.probe(function, Arguments((cx.builtin("int"), *given))))
 
 
 @model("torch:SyncBatchNorm.convert_sync_batchnorm")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from livetype.values import recipes
 from livetype.values.kinds import (
@@ -21,11 +21,13 @@ from livetype.values.kinds import (
     Traits,
     Union,
     Unknown,
+    Unset,
     Value,
     Why,
     observed,
     tensor_of,
 )
+from livetype.values.paths import ANY_TEXT
 
 # Each operation is repeated for every option, so a union must stay short to stay cheap.
 MAX_OPTIONS = 24
@@ -133,6 +135,13 @@ def _merge_one_class(group: list[Instance], keep_shapes: bool) -> list[Instance]
     first = group[0]
     if first.address is not None:
         return [group[-1] if keep_shapes else Instance(first.cls, (), None, first.address)]
+    if any(map(_is_unset, group)):
+        rest = [each for each in group if not _is_unset(each)]
+        if rest and all(isinstance(each.detail, Const | SpeltPath) for each in rest):
+            usual = rest if len(rest) == 1 else _merge_one_class(rest, keep_shapes)
+            return [_by_default(each) for each in usual]
+        if not rest:
+            return [min(group, key=lambda each: len(getattr(each.detail, "text", "")))]
     details = [each.detail for each in group]
     if all(isinstance(each, Const) for each in details):
         if len(group) <= MAX_CONSTANTS and first.cls.name != "bool":
@@ -159,6 +168,19 @@ def _merge_one_class(group: list[Instance], keep_shapes: bool) -> list[Instance]
         columns = zip(*(each.args for each in informed), strict=False)
         return [Instance(first.cls, tuple(join(column) for column in columns))]
     return informed or plain[:1]
+
+
+def _is_unset(value: Instance) -> bool:
+    detail = value.detail
+    return type(detail) is Unset or (
+        type(detail) is SpeltPath and not detail.is_certain and ANY_TEXT in detail.text
+    )
+
+
+def _by_default(value: Instance) -> Instance:
+    if isinstance(value.detail, SpeltPath):
+        return Instance(value.cls, (), SpeltPath(value.detail.text, False))
+    return cast(Instance, presumed(value))
 
 
 def _informs(argument: Value) -> bool:

@@ -101,6 +101,10 @@ class Flag(Configured):
     """A switch on the command line. It decides how a network is built, and a script is followed both ways."""
 
 
+class Unset(Detail):
+    """Of an option with no default. It gives way to whatever the program uses when it is not given."""
+
+
 class SpeltPath(Detail):
     """The text of a path, or of a string that is used only to find files."""
 

@@ -13,7 +13,8 @@ from livetype.values.kinds import Value
 
 @model("json:load", "tomllib:load", "tomllib:loads")
 def load(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    if len(passed.values()) != 1 or not passed.is_exact:  # Hooks make other objects.
-        return None
+    hook = passed.get(None, "object_hook")
+    if len(passed.values()) != 1 + bool(hook) or not passed.is_exact or not passed.positional:
+        return None  # Other hooks make other objects.
     package = hooks.model_name(callee).partition(":")[0]
-    return configs.load(cx, f"{package}.load", file_behind(cx, passed.values()[0]))
+    return configs.load(cx, f"{package}.load", file_behind(cx, passed.positional[0]), hook=hook)

@@ -32,7 +32,7 @@ def method(*names: str) -> Callable[[Method], Method]:
 
     def register(function: Method) -> Method:
         def apply(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-            state = heap.current(cx, passed.get(0) or UNKNOWN)
+            state = heap.current(cx, heap.contents(cx, passed.get(0) or UNKNOWN))
             if (
                 not isinstance(state, Instance)
                 or state.address is None

@@ -21,6 +21,7 @@ from livetype.values.kinds import (
     Flag,
     Instance,
     Modelled,
+    Unset,
     Value,
     const_of,
     is_none,
@@ -124,6 +125,8 @@ def _parsed_value(cx: Interpreter, name: str, passed: Arguments, *, is_optional:
         if action == "store" and count is None:
             given = _unstated(cx, name, passed, given, is_required=not may_be_absent)
         return join((given, cx.none)) if may_be_absent else given
+    if action == "store" and text_of(default) == "" and count is None:
+        return _unstated(cx, name, passed, given, is_required=False)
     if action == "store" and text_of(default) is not None:  # It is converted as an argument would be.
         usual = _converted(cx, passed, _as_default(cx, name, default))
         if const_of(usual) and count is None:
@@ -144,8 +147,11 @@ def _as_default(cx: Interpreter, name: str, value: Value) -> Value:
         return heap.new_sequence(cx, value.cls, named)
     if constant is None or constant.kind not in (int, float, bool, str):
         return value
-    basis = Basis("default", f"the options' defaults in {source_of_frame(cx.frame).path.name}")
-    return settings.take(cx, constant.value, name, basis, is_flag=constant.kind is bool)
+    return settings.take(cx, constant.value, name, _basis(cx), is_flag=constant.kind is bool)
+
+
+def _basis(cx: Interpreter) -> Basis:
+    return Basis("default", f"the options' defaults in {source_of_frame(cx.frame).path.name}")
 
 
 def _unstated(cx: Interpreter, name: str, passed: Arguments, given: Value, *, is_required: bool) -> Value:
@@ -154,6 +160,11 @@ def _unstated(cx: Interpreter, name: str, passed: Arguments, given: Value, *, is
     if choices:
         first = _as_default(cx, name, choices[0])
         return first if is_required and widen(first) is given else given
+    settings.rely_on(cx, _basis(cx))
+    if not cx.world.takes_defaults:
+        return given
+    if isinstance(given, Instance) and given.cls.is_builtin("int", "float"):
+        return given if is_required else Instance(given.cls, (), Unset())
     anywhere = _converted(cx, passed, paths.spelt(cx.builtin("str"), paths.ANY_TEXT, is_certain=False))
     return anywhere if widen(anywhere) is given else given
 

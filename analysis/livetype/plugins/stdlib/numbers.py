@@ -117,7 +117,8 @@ def _parse(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     parse = json.loads if _name(callee) == "loads" else ast.literal_eval
     if text is None:
         return config_files.load(cx, callee, passed) if parse is json.loads else None
-    return folding.apply(cx, parse, text)
+    found = folding.apply(cx, parse, text)
+    return found and folding.as_certain_as(found, passed.values())
 
 
 @model(*(f"math:{name}" for name in ("sqrt", "ceil", "floor", "log", "log2", "prod", "gcd", "isqrt")))
