@@ -10,9 +10,11 @@ from livetype.checks import conditions, rewritten_files, spelling
 from livetype.checks.evidence import Evidence, nodes_of, sources_with
 from livetype.interp import heap
 from livetype.interp.findings import AbsentFromTable, Finding, Replacement
+from livetype.plugins import data_files
 from livetype.project.sources import source_of
 from livetype.syntax.nodes import walk
 from livetype.types.declarations import last_name
+from livetype.values.bases import Basis
 from livetype.values.kinds import fact_of, options
 
 
@@ -29,10 +31,13 @@ def check(evidence: Evidence, event: AbsentFromTable) -> Finding | None:
     meant = next(plain, None) or spelling.nearest(absent.name, absent.columns)
     message = f"no column {absent.name!r}" + (f"; did you mean {meant!r}?" if meant else "")
     written = _string_for(evidence.node, absent.name)
-    if written is None:
-        return evidence.finding("missing-column", message)
-    fix = Replacement(written, _spelt_like(written, meant)) if meant else None
-    return Finding("missing-column", message, written, evidence.suspicion.calls, replacement=fix)
+    fix = Replacement(written, _spelt_like(written, meant)) if meant and written else None
+    found = Finding(
+        "missing-column", message, written or evidence.node, evidence.suspicion.calls, replacement=fix
+    )
+    cx = evidence.cx
+    chosen = [PurePath(each).name for each in absent.files if cx.read((cx.home, data_files.by_default(each)))]
+    return found.resting_on(Basis("data", " and ".join(dict.fromkeys(chosen))) if chosen else None)
 
 
 def _is_text(node: gast.AST, text: str) -> bool:

@@ -43,4 +43,10 @@ def _names(source: Source, words: tuple[str, ...]) -> bool:
     if not any(word in source.tree.text for word in words):
         return False
     found = (uses_of(chunk) for chunk in source.tree.body if any(word in chunk.text for word in words))
-    return any(each.mentions({*words}) or not each.strings.isdisjoint(words) for each in found)
+    stores = tuple(f".{word}" for word in words)
+    return any(
+        each.mentions({*words})
+        or not each.strings.isdisjoint(words)
+        or any(store.endswith(stores) for store in each.stores)
+        for each in found
+    )

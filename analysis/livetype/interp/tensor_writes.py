@@ -26,6 +26,10 @@ def _recipe_of(value: Value) -> Recipe | None:
     return detail.recipe if isinstance(detail, Observed | Made) else None
 
 
+def _says_what_it_holds(recipe: Recipe) -> bool:
+    return recipe.op != "tensor" or recipe.parts[3] == recipes.SCORES
+
+
 def _is_name(recipe: Recipe) -> bool:
     """Of a module, or of something in one."""
     return recipe.op == "import" or (recipe.op == "attr" and _is_name(next(recipe.inputs())))
@@ -50,7 +54,7 @@ def _note(cx: Interpreter, kind: str, recipe: Recipe) -> None:
 def lose_data(cx: Interpreter, value: Value) -> None:
     for each in options(value):
         recipe = _recipe_of(each)
-        if recipe is not None and recipe.op != "tensor" and not cx.home.in_library:
+        if recipe is not None and _says_what_it_holds(recipe) and not cx.home.in_library:
             _note(cx, _WRITTEN, _memory(recipe))
 
 
@@ -67,7 +71,7 @@ def as_it_is_now(cx: Interpreter, value: Instance, home: Frame | None = None) ->
         return value
     if cx.read((home, (_RESHAPED, detail.recipe))):
         return Instance(value.cls, value.args)
-    is_stand_in = not isinstance(detail, Observed) or detail.recipe.op == "tensor"
+    is_stand_in = not isinstance(detail, Observed) or not _says_what_it_holds(detail.recipe)
     if is_stand_in or not tensor.dims or not cx.read((home, (_WRITTEN, _memory(detail.recipe)))):
         return value
     assert isinstance(detail, Observed)
@@ -77,5 +81,6 @@ def as_it_is_now(cx: Interpreter, value: Instance, home: Frame | None = None) ->
     stand_in = recipes.tensor(tensor.library, tensor.dtype, tensor.dims)
     answer = cx.world.oracle.value(stand_in, cx.world.deadline) if cx.is_live else None
     cx.note_answer(answer)
-    known = observed(answer, detail.guessed) if isinstance(answer, Fact) else Made(stand_in)
+    traits = detail.traits._replace(needs_gradient=detail.traits.needs_gradient or None)
+    known = observed(answer, detail.guessed, traits) if isinstance(answer, Fact) else Made(stand_in)
     return as_it_is_now(cx, Instance(value.cls, value.args, known), home)

@@ -22,6 +22,7 @@ from livetype.values.facts import (
     Signature,
     Table,
     Tensor,
+    TensorPlacement,
 )
 from livetype.values.recipes import Recipe
 from livetype.worker import wire
@@ -44,6 +45,7 @@ def read_answer(kind: Kind, line: str, question: Recipe) -> Answer:
         clash = reply.pop("clash", None)
         if absent := reply.get("absent"):
             reply["absent"] = AbsentColumn(absent["name"], tuple(absent["columns"]), tuple(absent["files"]))
+        reply.update({name: tuple(reply[name]) for name in ("samples", "settings") if name in reply})
         return Failed(**reply, clash=clash and Requirement(**clash))
     if kind == "members":
         table, own = reply["members"], reply["own"]
@@ -100,6 +102,11 @@ def _table(fields: Mapping[str, Any]) -> Table:
     return Table(columns, index, fields["is_series"], fields["is_closed"], origins)
 
 
+def _placement(fields: Mapping[str, Any]) -> TensorPlacement:
+    order = fields.get("order")
+    return TensorPlacement(**{**fields, "order": None if order is None else tuple(order)})
+
+
 def _fact(fields: dict[str, Any]) -> Fact:
     for name, value in fields.items():
         convert = _FACT_FIELDS.get(name)
@@ -113,6 +120,7 @@ _FACT_FIELDS: dict[str, Any] = {
     "literal": tuple,
     "tensor": _tensor,
     "table": _table,
+    "placement": _placement,
     "items": _facts,
     "entries": _pairs,
     "arguments": lambda groups: tuple(tuple(map(_class, group)) for group in groups),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from livetype.interp import heap, subscripts
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, rehearsal
+from livetype.interp.rehearse import observation, refusals, rehearsal
 from livetype.plugins import accessors, columns
 from livetype.plugins.data_files import Reader
 from livetype.plugins.frames import WithTables
@@ -51,6 +51,7 @@ class Pandas(accessors.WithAccessors, WithTables):
     def store_item(self, cx: Interpreter, owner: Instance, index: Value, value: Value) -> bool:
         """`frame.loc[rows, column] = value` adds the column, if it is new."""
         frame, place = heap.field(cx, owner, _FRAME), heap.items_of(cx, index) or ()
+        refusals.doubt_the_whole(cx, owner)
         table = frame and columns.table_of(cx, frame)
         if frame is None or not table or text_of(heap.field(cx, owner, _AXIS)) not in ("loc", "at"):
             return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -69,6 +70,16 @@ class Requirement:
     may_broadcast: bool = False  # A size of 1 would do as well.
 
 
+@dataclass(frozen=True, slots=True)
+class TensorPlacement:
+    """What an operation makes of a tensor or a layer, besides dtypes and sizes, given plain stand-ins."""
+
+    device: str = ""  # Where it puts it, if it says so: `?` for a device that is not known.
+    memory: Literal["", "view", "new", "follows"] = ""  # How `order` comes of the operands'.
+    order: tuple[int, ...] | None = None
+    needs_gradient: bool | None = None
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Fact:
     """A live value. It claims only what would hold for the user's real data too."""
@@ -95,6 +106,9 @@ class Fact:
     guessed: bool = False  # Its class rests on a guess at an `unknown` or at a stand-in's contents.
     warning: str = ""  # What the library said of a call that works, but is almost surely wrong.
     requirements: tuple[Requirement, ...] = ()  # The operation works only if its sizes meet these.
+    placement: TensorPlacement | None = None
+    changes_arguments: bool = False
+    failed_as_written: bool = False  # It is what looser stand-ins gave.
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,13 +152,12 @@ class Failed:
     reason: Literal["missing", "raised", "refused", "timeout", "crashed", "unavailable"]
     message: str = ""
     # Set only when the real program would certainly fail in the same way.
-    mistake: (
-        Literal["shape-mismatch", "dtype-mismatch", "structure-mismatch", "argument-type", "missing-column"]
-        | None
-    ) = None
+    mistake: str | None = None  # A diagnostic's code.
     absent: AbsentColumn | None = None  # Behind a `missing-column`.
     clash: Requirement | None = None  # The sizes behind a `shape-mismatch`.
     may_be_mistake: str | None = None  # Its kind, if other stand-ins might not have failed.
+    samples: Sequence[str] = ()  # The files on whose dtypes the mistake rests.
+    settings: Sequence[str] = ()  # The library's functions after which it might be none.
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ from typing import TypeAlias
 Part: TypeAlias = "Recipe | bool | int | float | str | tuple[Part, ...] | None"
 Dim: TypeAlias = int | str | None  # A size, a formula for it (algebra/formulas.py), or an unknown one.
 ANY_LEADING_SIZES = "…"  # As a first dim: the rank is unknown.
+SCORES = "scores"  # The flavour of an array of estimates, which holds fractions until it is written to.
 Keywords: TypeAlias = "Iterable[tuple[str, Recipe]]"
 
 
@@ -148,7 +149,7 @@ def read(reader_call: Recipe, part: Recipe, *, is_whole: bool, file: str, is_cer
 
 def unread_table(library: str, kind: str, file: str, why: str) -> Recipe:
     """A stand-in for a table of that class, with any columns."""
-    return make("table", module(library), kind, (), (), False, ((file, why),), "word")
+    return make("table", module(library), kind, (), (), False, ((file, why),), "word", (False, (), (), ()))
 
 
 def opened(table: Recipe) -> Recipe:
@@ -187,6 +188,11 @@ def callback(name: str, parameters: Iterable[str]) -> Recipe:
 def answered(recipe: Recipe, answers: Iterable[tuple[str, Recipe]]) -> Recipe:
     """`recipe`, with what its proxies return for each `CallbackNeeded.key`."""
     return make("answered", recipe, tuple(answers))
+
+
+def judged(operation: Recipe, *, trusts_tables: bool) -> Recipe:
+    """Asks only whether it must fail. Unless `trusts_tables`, only its tables' labels are sure."""
+    return make("judged", operation, trusts_tables)
 
 
 def shell(name: str, construction: Recipe, fields: Keywords, methods: Keywords) -> Recipe:

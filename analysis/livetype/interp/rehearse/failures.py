@@ -20,6 +20,7 @@ _PHRASES = {
     **dict.fromkeys(("truediv", "itruediv", "floordiv", "mod"), "divide {} by {}"),
     **dict.fromkeys(("eq", "ne", "lt", "le", "gt", "ge"), "compare {} with {}"),
 }
+_OPERATORS = frozenset({*_PHRASES, "getitem", "setitem", "delitem", "setattr", "and_", "or_", "invert"})
 MAX_LISTED_OPERANDS = 4
 
 
@@ -62,6 +63,12 @@ def report(
     else:
         message = f"cannot apply {title} to {' and '.join(tensors)}: {words}"
     cx.report(failure.mistake, message)
+
+
+def in_words(title: str, message: str) -> str:
+    """The library's own, after the name of what was called."""
+    is_named = title and title not in _OPERATORS and not message.startswith((f"{title}(", f"{title}:"))
+    return f"{title}: {message}" if is_named else message
 
 
 def is_misfit(failure: Failed) -> bool:

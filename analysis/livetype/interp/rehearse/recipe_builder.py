@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from livetype.interp import cells, heap, records, wrappers
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import precision
@@ -10,6 +12,7 @@ from livetype.types.arguments import Arguments
 from livetype.types.frames import source_of_frame
 from livetype.types.held_arguments import BaseArguments, PartialFunction
 from livetype.values import recipes
+from livetype.values.bases import Basis
 from livetype.values.joins import join, widen
 from livetype.values.kinds import (
     Bound,
@@ -69,8 +72,9 @@ def _is_built_in(value: Value) -> bool:
 
 
 class RecipeBuilder:
-    def __init__(self, cx: Interpreter) -> None:
-        self.cx = cx
+    def __init__(self, cx: Interpreter, spell: Callable[[Instance], Recipe | None] | None = None) -> None:
+        """`spell` may give another recipe for an instance."""
+        self.cx, self.spell = cx, spell
         self.is_vague = False  # Something unknown went in, so the result may be a guess.
         self.is_guess = False  # Something guessed went in, so the result is one.
         self.is_possible = True
@@ -79,6 +83,7 @@ class RecipeBuilder:
         self.has_shapeless = False
         self.fixes_a_size = False
         self.has_open_dtype = False
+        self.basis: Basis | None = None  # Of an option or a setting that went in.
         self._depth = 0
 
     def to_recipe(self, value: Value) -> Recipe:
@@ -108,6 +113,8 @@ class RecipeBuilder:
         if isinstance(value, Instance):
             return self._instance(value)
         if isinstance(value, Foreign):
+            if self.spell and isinstance(value.owner, Instance) and tensor_of(value.owner):
+                return recipes.attribute(self.to_recipe(value.owner), value.name)
             return value.observed.recipe
         if isinstance(value, Module):
             return value.recipe
@@ -172,6 +179,8 @@ class RecipeBuilder:
             return recipes.literal(...)
         if isinstance(detail, Sampled) and detail.kind is int:
             return recipes.size(detail.size)
+        if isinstance(detail, Configured):
+            self.basis = self.basis or detail.basis
         if isinstance(detail, Configured) and detail.kind is int and detail.size:
             return recipes.size(detail.size)
         if isinstance(detail, Configured) and detail.kind is str and detail.basis.kind == "config":
@@ -181,7 +190,7 @@ class RecipeBuilder:
         if isinstance(detail, Observed | Made) and detail.recipe.depth < MAX_RECIPE_DEPTH:
             self.is_guess |= isinstance(detail, Observed) and detail.guessed
             self.has_open_dtype |= precision.is_open(value)
-            return precision.as_seen(detail.recipe)
+            return (self.spell and self.spell(value)) or precision.as_seen(detail.recipe)
         if cls.in_workspace:
             return self._user_object(value)
         maker = classes.recipe_of(Class(cls))

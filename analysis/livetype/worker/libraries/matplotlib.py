@@ -42,6 +42,7 @@ SUPPORT = Support(
         )
     },
     reader=_read,
+    judges=True,
     drifts=True,  # A figure changes through its axes.
     ignores_changes=True,
     plain_mappings=words("matplotlib"),

@@ -23,6 +23,7 @@ def _depends_on_data(step: Step, who: Identity) -> bool | None:
 
 SUPPORT = Support(
     packages=words("scipy"),
+    judges=True,
     refused=words("scipy.io scipy.datasets scipy.odr scipy.LowLevelCallable"),
     takes_tensors_of="numpy",
     converts_to_arrays=True,

@@ -14,6 +14,7 @@ from livetype.worker.words import words
 _FEW_ROUNDS = 3
 _ROUND_OPTIONS = ("n_estimators", "max_iter", "n_init", "n_iter", "thresholds")
 _COSTLY_ESTIMATORS = ("sklearn.ensemble", "sklearn.neural_network", "sklearn.model_selection")
+_SMOOTH_ESTIMATORS = ("sklearn.linear_model", "sklearn.svm", "sklearn.ensemble", "sklearn.neural_network")
 
 _SHAPE_ERRORS = re.compile(
     r"Expected (2D array|a 2-dimensional container)|X has \d+ features, but|Found array with dim \d"
@@ -27,6 +28,7 @@ _DATA_DEPENDENT_MODULES = words("""
 def _sklearn(step: Step, proceed: Proceed) -> Any:
     """Fit an ensemble or a network for a few rounds, and then restore its options."""
     fits = step.op == "call" and step.name.startswith(("fit", "cross_val", "learning_curve"))
+    step.gives_scores = step.op == "call" and _gives_scores(step)
     estimator: Any = step.receiver if step.receiver is not None else next(iter(step.args), None)
     if not fits or not hasattr(estimator, "get_params") or isinstance(estimator, type):
         return proceed(step)
@@ -47,6 +49,16 @@ def _sklearn(step: Step, proceed: Proceed) -> Any:
     finally:
         for part, option, original, _ in lowered:
             setattr(part, option, original)
+
+
+def _gives_scores(step: Step) -> bool:
+    """A tree or a neighbour may hand back the whole numbers that it was fitted to."""
+    estimator = step.receiver
+    last = estimator.steps[-1][1] if isinstance(getattr(estimator, "steps", None), list) else estimator
+    if not module_of(type(last)).startswith(_SMOOTH_ESTIMATORS):
+        return False
+    is_regressor = any(each.__name__ == "RegressorMixin" for each in type(last).__mro__)
+    return step.name in ("predict_proba", "decision_function") or (step.name == "predict" and is_regressor)
 
 
 def _lowered(option: str, value: Any, seed: int) -> Any:
@@ -88,6 +100,9 @@ SUPPORT = Support(
         "load_iris load_wine load_digits load_diabetes load_breast_cancer load_linnerud export_text"
     ),
     rule=_sklearn,
+    judges=True,
+    settings=words("set_config config_context patch_sklearn"),
+    names_its_results=True,
     mistake=_mistake,
     warnings=("A column-vector y was passed",),
     keeps_columns=words("train_test_split shuffle resample"),

@@ -10,6 +10,7 @@ import builtins
 import contextlib
 import functools
 import importlib
+import json
 import sys
 import types
 from collections.abc import Hashable, Sequence
@@ -21,7 +22,11 @@ from livetype.worker.rehearsal.support import all_libraries
 Dim = Union[int, str, None]
 PROXY_MARK = "_livetype_proxy"
 
+# Fillers: every item differs from the others; the items are the constants that follow, as JSON.
+DISTINCT, ECHO = "distinct", "echo "
+
 ARRAYS = "numpy"  # The tensor library into which all others convert.
+SCALAR = "scalar"  # The flavour of its numbers.
 
 
 class TensorView(NamedTuple):
@@ -38,7 +43,7 @@ class StandInRequest(NamedTuple):
     dims: tuple[Dim, ...]  # As the recipe has them, for a library with unknown sizes of its own.
     flavour: str
     seed: int  # Differs from scenario to scenario, and so should any filler.
-    filler: str = ""  # After a failure: `orderly` (sorted probabilities), `labels` or `zeros`.
+    filler: str = ""  # After a failure: `orderly` (sorted probabilities), `labels`, `zeros`, or as below.
 
 
 class Declined(Exception):
@@ -50,7 +55,7 @@ class Mistake(Exception):
 
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)
-        self.kind = kind  # `shape-mismatch`, `dtype-mismatch` or `structure-mismatch`.
+        self.kind = kind  # Such as `shape-mismatch`.
 
 
 @dataclass
@@ -75,6 +80,7 @@ class Step:
     seed: int = 0
     package: str = ""  # The top-level package that defines the callee, or the receiver's class.
     dataless: bool = False  # An adapter other than NumPy's is in force.
+    is_as_written: bool = True  # The policy has replaced none of its arguments.
 
     # A rule sets these to say what the result is worth.
     invented: bool = False  # Its numbers and strings are made up (`item()`, `numpy()`); its shape is right.
@@ -82,8 +88,11 @@ class Step:
     structural: bool = False  # Its data follows from the shapes of the inputs alone.
     guessed: bool = False  # So are its dtype, rank and class.
     unlabelled: bool = False  # The names of its columns are made up.
+    gives_scores: bool = False  # Its arrays hold estimates, which no data makes whole numbers.
     keeps_labels: bool = False  # Its columns do not depend on what the user's functions return.
     changes_receiver: bool | None = None  # None: compare the receiver's state before and after.
+    device: str = ""  # Where it puts its result, if it says so: `?` for a device that is not known.
+    memory: str = ""  # Its result is a `view`, or is `new` whatever its inputs' order, or `follows` that.
     others: tuple[Any, ...] = ()  # What the user's run may give instead, such as None.
 
     def run(self) -> Any:
@@ -91,7 +100,18 @@ class Step:
 
 
 # The fields of a `Step` that rules set.
-VERDICTS = ("invented", "data_dependent", "structural", "guessed", "unlabelled", "changes_receiver", "others")
+VERDICTS = (
+    "invented",
+    "data_dependent",
+    "structural",
+    "guessed",
+    "unlabelled",
+    "changes_receiver",
+    "others",
+    "gives_scores",
+    "device",
+    "memory",
+)
 
 Proceed = Callable[[Step], Any]
 Rule = Callable[[Step, Proceed], Any]
@@ -110,6 +130,11 @@ def _call(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str,
 _call_from_main = types.FunctionType(_call.__code__, {"__name__": "__main__", "__builtins__": builtins})
 
 
+def echoed(filler: str) -> list[Any]:
+    """The constants of an `ECHO` filler."""
+    return list(json.loads(filler.removeprefix(ECHO))) if filler.startswith(ECHO) else []
+
+
 def is_proxy(value: Any) -> bool:
     """Whether it is the proxy of a user's function, or the shell of a user's class or an instance of one."""
     if isinstance(value, types.MethodType):
@@ -124,6 +149,8 @@ class Adapter:
     library = ""
     is_dataless = True  # False: its tensors are real arrays, and it has no mode to enter.
     dtypes: tuple[str, ...] = ("float32", "int64", "bool")  # Tried in turn for an unknown dtype.
+    # A failure must hold for all of these, to hold for an unknown dtype.
+    every_dtype: tuple[str, ...] = ("float32", "int64", "bool", "float64", "int32", "uint8", "complex64")
 
     def view(self, value: Any) -> TensorView | None:
         """Describe a tensor of this library; None for anything else. Called on every value: be quick."""
@@ -132,6 +159,14 @@ class Adapter:
     def stand_in(self, request: StandInRequest) -> Any:
         """Make a tensor. Runs inside `context`."""
         raise Declined(f"no stand-in for {self.library}")
+
+    def flavours_like(self, flavour: str) -> Sequence[str]:
+        """It, and the others that a tensor which is said to have it may have in the user's run."""
+        return (flavour,)
+
+    def placement(self, value: Any) -> dict[str, Any] | None:
+        """Of a tensor: `needs_gradient`, and the `order` of its axes in memory. Of a layer: nothing."""
+        return None
 
     def has_data(self, tensor: Any) -> bool:
         """Whether it holds real, small data. If the source determines that too, it keeps its recipe."""

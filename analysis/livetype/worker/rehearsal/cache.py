@@ -41,7 +41,10 @@ class Held:
 
     __slots__ = (
         "changed",
+        "changed_arguments",
+        "device",
         "leases",
+        "memory",
         "others",
         "receiver",
         "shared",
@@ -59,6 +62,8 @@ class Held:
         self.receiver: Any = None  # Of the call or operator that gave it.
         self.was_called = False  # The receiver is the callee itself, such as a layer.
         self.changed = False  # That changed the receiver in a way worth reporting.
+        self.changed_arguments = False
+        self.device = self.memory = ""  # As for its step.
         self.others: tuple[Any, ...] = ()
         self.warning = ""  # What the library said of the step that gave it, if that points to a mistake.
 

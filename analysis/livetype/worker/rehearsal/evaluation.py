@@ -8,6 +8,8 @@ from __future__ import annotations
 import contextlib
 import copy
 import re
+import traceback
+import types
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
@@ -16,7 +18,7 @@ from typing import Any
 from livetype.worker import clock
 from livetype.worker.describe import kind_of
 from livetype.worker.rehearsal import stand_ins
-from livetype.worker.rehearsal.adapter import Declined, Step, adapters_for
+from livetype.worker.rehearsal.adapter import Declined, Mistake, Step, adapters_for
 from livetype.worker.rehearsal.cache import Held, Lease, ObjectCache, inherited_leases, uncertainty_of
 from livetype.worker.rehearsal.exactness import INVENTED, OPAQUE, OPEN, UNLABELLED, VARIES
 from livetype.worker.rehearsal.identity import Identity, module_of
@@ -42,6 +44,8 @@ _CONSTANTS: dict[str, Callable[..., Any]] = {
     "complex": complex,
     "ellipsis": lambda: ...,
 }
+# The worker's functions that hand a call on to compiled code, which has no frame of its own.
+_PASS_ON = frozenset({"__torch_dispatch__", "_outcome", "_try_in_miniature"})
 
 
 class Raised(Exception):
@@ -51,12 +55,24 @@ class Raised(Exception):
         self, node: Node, error: BaseException, step: Step | None = None, uncertainty: int = 0
     ) -> None:
         super().__init__()
+        last = [*traceback.walk_tb(error.__traceback__)][-1:]
+        self.site = [(frame.f_code, line) for frame, line in last]  # Where it was raised.
+        self.is_from_the_worker = any(_is_the_workers(frame) for frame, _ in last) and not isinstance(
+            error, Mistake
+        )
         self.node, self.error, self.step, self.uncertainty = (
             node,
             error.with_traceback(None),
             step,
             uncertainty,
         )
+
+
+def _is_the_workers(frame: types.FrameType) -> bool:
+    """Whether it is a rule's or a stand-in's, rather than the library's."""
+    return (
+        frame.f_globals.get("__name__", "").startswith("livetype.") and frame.f_code.co_name not in _PASS_ON
+    )
 
 
 @dataclass

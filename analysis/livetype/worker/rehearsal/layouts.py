@@ -16,7 +16,7 @@ from livetype.worker.rehearsal.identity import module_of
 from livetype.worker.rehearsal.outline import outline
 from livetype.worker.rehearsal.scenarios import SECOND, Scenario
 from livetype.worker.rehearsal.support import support_for
-from livetype.worker.rehearsal.table_hooks import Effect, Filler, Layouts, TableLayout
+from livetype.worker.rehearsal.table_hooks import Effect, Filler, Label, Layouts, TableLayout
 from livetype.worker.rehearsal.tables import MARK, word
 from livetype.worker.wire import Node, make
 
@@ -25,20 +25,35 @@ MAX_COLUMNS = 500
 Origin = tuple[str, str]  # A file, and why it was not read if it was not.
 
 
+class Sure(NamedTuple):
+    """What holds for the user's table too, and so may prove a mistake."""
+
+    is_numbered: bool = False  # Its rows have no labels but numbers.
+    typed: tuple[Label, ...] = ()  # The columns that are of the kind that their dtype says.
+    wordy: tuple[Label, ...] = ()  # Those of text in which no cell is a number.
+    prefixes: tuple[str, ...] = ()  # If any: the name of each further column begins with one of them.
+
+    def may_have(self, further: Label) -> bool:
+        return not self.prefixes or str(further).startswith(self.prefixes)
+
+
 class TableStandIn(NamedTuple):
     layout: TableLayout
     is_closed: bool
     origins: tuple[Origin, ...] = ()
     texts: str = "word"  # What its made-up strings look like: `word`, `date` or `number`.
+    sure: Sure = Sure()
 
     @classmethod
     def of(cls, node: Node) -> TableStandIn:
-        library, kind, columns, index, *rest = node.parts
-        return cls(TableLayout(library.parts[0], kind, columns, index), *rest)
+        library, kind, columns, index, is_closed, origins, texts, sure = node.parts
+        layout = TableLayout(library.parts[0], kind, columns, index)
+        return cls(layout, is_closed, origins, texts, Sure(*sure))
 
     @property
     def node(self) -> Node:
-        return make("table", make("import", self.layout.library), *self.layout[1:], *self[1:])
+        rest = (*self.layout[1:], *self[1:-1], tuple(self.sure))
+        return make("table", make("import", self.layout.library), *rest)
 
 
 def layouts_of(value: Any) -> Layouts | None:
@@ -59,7 +74,12 @@ def build(table: TableStandIn, scenario: Scenario) -> Any:
     hooks = support_for(layout.library).layouts
     assert hooks is not None
     filler = Filler(
-        scenario.size(None, 0, 1), word(scenario), table.texts, is_second=scenario.index == SECOND
+        scenario.size(None, 0, 1),
+        word(scenario),
+        table.texts,
+        is_second=scenario.index == SECOND,
+        style=scenario.filler,
+        wordy=[place for place, (label, _) in enumerate(layout.columns) if label in table.sure.wordy],
     )
     return hooks.build(layout, filler)
 

@@ -47,6 +47,7 @@ class Observation:
         self.columns: dict[str, str] = {}
         self.layout: TableLayout | None = None
         self.has_named_rows = False
+        self.placement: dict[str, Any] | None = None
         self.is_selection = False  # A frame with none of a stand-in's made-up columns left.
         if self.kind != "instance" or self.cls in SCALARS:
             return
@@ -63,6 +64,8 @@ class Observation:
                     self.nest = self.loose_nest = classify(value)
                 self.has_data, self.can_stand_in = adapter.has_data(value), adapter.can_stand_in(value)
                 break
+        placements = (adapter.placement(value) for adapter in adapters)
+        self.placement = next((each for each in placements if each is not None), None)
         if self.view is None:
             counts = (adapter.parameter_count(value) for adapter in adapters)
             self.parameter_count = next((count for count in counts if count is not None), None)

@@ -27,6 +27,7 @@ from livetype.worker.rehearsal.policy import Refused, is_mutator
 from livetype.worker.rehearsal.policy_arguments import defuse
 from livetype.worker.rehearsal.scenarios import Scenario
 from livetype.worker.rehearsal.support import combined, support_for
+from livetype.worker.rehearsal.tripwires import Tripwire
 from livetype.worker.wire import Node, make
 from livetype.worker.words import words
 
@@ -87,9 +88,11 @@ def _call(evaluator: Evaluator, node: Node, scenario: Scenario) -> Held:
     if isinstance(callee.value, type) and support_for(who.package).is_framework:
         options.use_defaults(callee.value, node, given)
     args, kwargs = spread(given)
+    written = [*map(id, (*args, *kwargs.values()))]
     args = defuse(who, args, kwargs)
     evaluator.policy.check_call(callee.value, path, args, kwargs)
     step = Step("call", name or who.name, callee.value, args, kwargs, receiver and receiver.value)
+    step.is_as_written = written == [*map(id, (*args, *kwargs.values()))]
     inputs = [receiver or callee, *given.values(), Held(None, omitted | callee.uncertainty)]
     held = evaluator.run(node, scenario, step, who, receiver, inputs)
     reads_through = who.dotted in ("builtins.getattr", "builtins.vars") and given[0].shared
@@ -259,6 +262,7 @@ OPERATIONS: dict[str, Operation] = {
     "size": _size,
     "many": _many,
     "table": _table,
+    "tripwire": lambda *_: Held(Tripwire(), MADE_UP),
     "with_columns": table_failures.with_columns,
     **dict.fromkeys(("tensor", "instance", "unknown", "frame", "series"), _stand_in),
 }

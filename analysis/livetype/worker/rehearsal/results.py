@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from livetype.worker.describe import class_recipe, describe, describe_class
-from livetype.worker.rehearsal import sizing, table_claims, tables
-from livetype.worker.rehearsal.adapter import ARRAYS, Dim, adapters_for
+from livetype.worker.rehearsal import sizing, table_certainty, table_claims, tables
+from livetype.worker.rehearsal.adapter import ARRAYS, SCALAR, Dim, adapters_for
 from livetype.worker.rehearsal.exactness import (
     GUESSED,
     INVENTED,
@@ -66,6 +66,7 @@ class Claims:
         self.is_refined = False  # Irregular sizes were tried.
         self.is_conflated = False  # It worked only while all unnamed sizes had one number.
         self.cuts = False  # The operation may cut a size short.
+        self.placement: dict[str, str] = {}  # What the step says of all its results.
         # A size worked out from stand-ins that were bent to fit says nothing; one that is stated does.
         self._stated: list[int] | None = None
         if is_adjusted and method_name(question) in _RESHAPES:
@@ -106,6 +107,12 @@ class Claims:
             self._add_tensor(fact, observations, uncertainty)
         elif first.length is not None:
             self._add_contents(fact, observations, uncertainty)
+        if first.placement is not None:
+            agreed = {
+                name: _agreed((each.placement or {}).get(name) for each in observations)
+                for name in first.placement
+            }
+            fact["placement"] = {**self.placement, **agreed}
         self._add_keys(fact, observations, uncertainty)
         table_claims.add_table(fact, observations, recipe, self._question, uncertainty)
         nest = _agreed(each.loose_nest if uncertainty & UNCOUNTED else each.nest for each in observations)
@@ -144,7 +151,7 @@ class Claims:
         views = [each.view for each in observations if each.view is not None]
         dtype = None if uncertainty & UNTYPED else _agreed(view.dtype for view in views)
         dims = self._dims(observations, [view.dims for view in views], uncertainty)
-        is_scalar = first.library == ARRAYS and views[0].flavour != ""
+        is_scalar = first.library == ARRAYS and views[0].flavour == SCALAR
         if not is_scalar:
             shown = dims and [None if isinstance(dim, str) and UNNAMED in dim else dim for dim in dims]
             fact["tensor"] = {"library": first.library, "dtype": dtype, "dims": shown}
@@ -297,6 +304,7 @@ class Claims:
                 module_of(first.cls).partition(".")[0],
                 first.table,
                 dict.fromkeys(kinds, "") if uncertainty & GUESSED else kinds,
+                table_certainty.keeps_numbered_rows(self._question, [each.layout for each in observations]),
             )
 
 

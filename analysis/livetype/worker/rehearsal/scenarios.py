@@ -20,7 +20,8 @@ _TINY_SIZE = 2
 
 # Besides a candidate for each stand-in, the choices may hold these adjustments.
 # ("equal",), ("scale", factor), ("pin", axis or "int" or "all", size), ("name", name, size), or
-# ("apart", "int" or "axes"), in which unnamed sizes differ from each other.
+# ("apart", "int" or "axes"), in which unnamed sizes differ from each other, or ("first",) for other data
+# in the sizes of the first scenario.
 SIZES = "sizes"
 FILLER = "filler"  # "orderly", "labels", "zeros", or `DEFAULTS`.
 DEFAULTS = "defaults"  # Keyword arguments that hold stand-ins are left out.
@@ -82,17 +83,16 @@ class Scenario:
         return int(details[1]) if kind == "pin" and details[0] == "int" else None
 
     def _base(self, name: str) -> int:
-        if self.index == TINY:
+        index = FIRST if self.choices.get(SIZES) == ("first",) else self.index
+        if index == TINY:
             return _TINY_SIZE
         if name == UNNAMED:
-            return _UNNAMED_SIZES[self.index]
+            return _UNNAMED_SIZES[index]
         known = (
-            self.samples.usual(self.index)
-            if self.irregular is None
-            else self.samples.irregular()[self.irregular]
+            self.samples.usual(index) if self.irregular is None else self.samples.irregular()[self.irregular]
         )
         # A proxy's answer may name a size that the question does not.
-        return known.get(name) or _UNNAMED_SIZES[self.index] + 4 * (1 + zlib.crc32(name.encode()) % 16)
+        return known.get(name) or _UNNAMED_SIZES[index] + 4 * (1 + zlib.crc32(name.encode()) % 16)
 
     @property
     def filler(self) -> str:

@@ -9,7 +9,15 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from livetype.worker import describe
-from livetype.worker.rehearsal import callbacks, constraints, data_files, failures, readers, table_failures
+from livetype.worker.rehearsal import (
+    callbacks,
+    constraints,
+    data_files,
+    failures,
+    readers,
+    table_failures,
+    verdicts,
+)
 from livetype.worker.rehearsal.adapter import Declined
 from livetype.worker.rehearsal.cache import Held
 from livetype.worker.rehearsal.callbacks import CallbackStop
@@ -53,6 +61,10 @@ class Rehearser:
         if node.op == "read" and self._is_on:
             found = data_files.read(node, self._evaluator, self._plain_scenario(node))
             return self._answer(found, ask) if isinstance(found, Node) else found
+        if node.op == "judged" and self._is_on:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                return verdicts.judge(simplified(node.parts[0]), self._evaluator, trusts_tables=node.parts[1])
         question = self._question(table_failures.prepared(simplified(node)))
         try:
             if not self._is_on and not question.only_describes(question.node):
@@ -91,7 +103,7 @@ class Rehearser:
             others.insert(0, absent.supplied())
         found = next((each for each in map(attempt, others) if not isinstance(each, Raised)), None)
         self._evaluator.question = node
-        return found
+        return {**found, "failed_as_written": True} if found and "cls" in found else found
 
     def _input_value(self, node: Node) -> Held | None:
         try:

@@ -56,7 +56,7 @@ def candidates(node: Node, packages: frozenset[str]) -> list[Candidate]:
     if node.op == "many":
         return [("length", "size"), ("length", "small")]
     if node.op in ("frame", "series"):
-        return _tables(node).candidates(node.op, node.parts[1] if node.op == "series" else "")
+        return _tables(node).candidates(node.op, node.parts[1] if node.op == "series" else "", node.parts[2])
     if node.op == "unknown":
         return _anything(packages)
     path = outline(node.parts[0]).path
@@ -65,7 +65,7 @@ def candidates(node: Node, packages: frozenset[str]) -> list[Candidate]:
         return _tensors(library, None, None)
     tables = support_for(package).tables
     if tables is not None and name in tables.classes:
-        return tables.candidates(tables.classes[name], "")
+        return tables.candidates(tables.classes[name], "", False)
     return _SCALARS.get(path, [("sample",)])
 
 
@@ -81,7 +81,7 @@ def _anything(packages: frozenset[str]) -> list[Candidate]:
     found += [*tensor(4), *tensor(2, 1), *_INTS[1:], *tensor(1, -1), *_LISTS]
     for name, support in all_libraries().items():
         if support.tables is not None and name in packages:
-            found.append(("table", name, support.tables.candidates("frame", "")[0]))
+            found.append(("table", name, support.tables.candidates("frame", "", False)[0]))
     return found + [("tensors", *each[1:]) for each in tensor(2)]
 
 

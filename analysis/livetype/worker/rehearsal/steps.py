@@ -116,6 +116,8 @@ class StepRunner:
             raise Declined("other data may give something other than None")
         held = Held(result, uncertainty, _leases(result, changed, inputs, adapters))
         held.receiver, held.others = step.receiver, step.others
+        held.changed_arguments = any(each is not receiver for each in altered)
+        held.device, held.memory = step.device, step.memory
         held.was_called = step.name == "__call__"
         held.changed = changed and not support_for(step.package).drifts
         return held

@@ -86,6 +86,12 @@ class Support:
     mistake: Callable[[Exception], str | None] | None = None  # For a library that serves any tensor library.
     warnings: tuple[str, ...] = ()  # The first words of those that it gives for almost surely wrong code.
 
+    # Failures.
+    judges: bool = False  # Recipes record all that decides whether its calls work, so a failure can be shown.
+    judges_options: bool = False  # That holds at least where an object is made from constants.
+    settings: Names = _NONE  # Its functions that change what later calls take, and that the worker skips.
+    names_its_results: bool = False  # What an object has learnt is in attributes that end in an underscore.
+
     # What a result is worth.
     depends_on_data: Callable[[Step, Identity], bool | None] | None = None  # None leaves it to the name.
     process_modules: Names = _NONE  # Their variables may differ in the user's run.

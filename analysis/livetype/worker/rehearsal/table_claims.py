@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from livetype.worker.rehearsal import layouts
-from livetype.worker.rehearsal.exactness import GUESSED, OPEN, UNLABELLED, UNTYPED
-from livetype.worker.rehearsal.layouts import MAX_COLUMNS, TableStandIn
+from livetype.worker.rehearsal import layouts, table_certainty
+from livetype.worker.rehearsal.exactness import GUESSED, INVENTED, OPEN, UNLABELLED, UNTYPED
+from livetype.worker.rehearsal.layouts import MAX_COLUMNS, Sure, TableStandIn
 from livetype.worker.rehearsal.observations import Observation
 from livetype.worker.rehearsal.outline import method_name, outline
 from livetype.worker.rehearsal.table_hooks import Column, TableLayout
 from livetype.worker.rehearsal.tables import MARK
 from livetype.worker.wire import Node, Reply
+
+# Past this depth of recipe a table gives up its rows and keeps its columns, so that a pipeline can go on.
+_MAX_HISTORY = 100
 
 
 def add_table(
@@ -38,7 +41,12 @@ def add_table(
         "is_closed": is_closed,
         "origins": origins,
     }
+    is_long = outline(history).depth > _MAX_HISTORY
     if not inputs:
+        if is_long:
+            is_real = not uncertainty & INVENTED
+            sure = table_certainty.of_real(observations[0].value, layout) if is_real else Sure()
+            fact["recipe"] = TableStandIn(layout, is_closed, sure=sure).node
         return
     if is_closed and not layout.is_series:
         fact.pop("guessed", None)
@@ -46,11 +54,12 @@ def add_table(
     assert hooks is not None
     if layout.is_series and not layout.columns[0][1] and hooks.loosen is not None:
         del fact["table"]
-        fact["recipe"] = hooks.loosen(layout)
-    elif observations[0].has_named_rows:
+        fact["recipe"] = hooks.loosen(layout, table_certainty.keeps_numbered_rows(question, seen))
+    elif observations[0].has_named_rows and not is_long:
         fact["recipe"] = history
     else:
-        fact["recipe"] = TableStandIn(layout, is_closed, origins).node
+        sure = table_certainty.after(question, layout, seen)
+        fact["recipe"] = TableStandIn(layout, is_closed, origins, sure=sure).node
 
 
 def _labels(layout: TableLayout) -> list[list[object]]:

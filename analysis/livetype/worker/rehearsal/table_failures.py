@@ -10,7 +10,7 @@ from livetype.worker.rehearsal.adapter import Declined
 from livetype.worker.rehearsal.cache import Held, Lease
 from livetype.worker.rehearsal.evaluation import Evaluator, Raised
 from livetype.worker.rehearsal.exactness import GUESSED, OPEN
-from livetype.worker.rehearsal.layouts import TableStandIn
+from livetype.worker.rehearsal.layouts import Sure, TableStandIn
 from livetype.worker.rehearsal.outline import method_name, outline, step_of
 from livetype.worker.rehearsal.policy import Refused
 from livetype.worker.rehearsal.policy_arguments import IDENTIFIER
@@ -134,7 +134,11 @@ def prepared(question: Node) -> Node:
             return node if node.op == "table" else None
         dtype = "bool" if is_subscript else _KINDS.get(node.parts[1])
         layout = TableLayout(node.parts[0].parts[0], "Series", ((None, dtype or ""),), first.layout.levels)
-        return TableStandIn(layout, False).node if layout.library == first.layout.library else node
+        return (
+            TableStandIn(layout, False, sure=Sure(first.sure.is_numbered)).node
+            if layout.library == first.layout.library
+            else node
+        )
 
     return rewritten(question, aligned, 3) if "frame" in outline(question).traits else question
 
@@ -143,6 +147,7 @@ def alternatives(question: Node) -> Iterator[Node]:
     """Questions with the same answer, less and less exact, for one that failed on made-up rows."""
     step, found = step_of(question), layouts.tables_in(question)
     if not found:
+        yield from _with_any_index(question)
         return
     receiver = step.parts[0].parts[0] if method_name(step) else None
     if receiver is not None and receiver.op == "table" and "inplace" not in dict(step.parts[2]):
@@ -153,12 +158,29 @@ def alternatives(question: Node) -> Iterator[Node]:
         yield _with_tables(question, lambda table, texts=texts: table._replace(texts=texts).node)  # type: ignore[misc]
     if (loose := _loosened(question)) is not question:
         yield loose
+        yield from _with_any_index(loose)
+
+
+def _with_any_index(question: Node) -> Iterator[Node]:
+    """Code out of sight may have labelled the rows."""
+
+    def replace(node: Node) -> Node | None:
+        if node.op in ("frame", "series"):
+            return make(node.op, *node.parts[:2], False)
+        return None if "frame" in outline(node).traits else node
+
+    if "frame" in outline(question).traits and (loose := rewritten(question, replace)) is not question:
+        yield loose
 
 
 def _loosened(question: Node) -> Node:
     def loosen(table: TableStandIn) -> Node:
         hooks = support_for(table.layout.library).layouts
-        return table.node if hooks is None or hooks.loosen is None else hooks.loosen(table.layout)
+        return (
+            table.node
+            if hooks is None or hooks.loosen is None
+            else hooks.loosen(table.layout, table.sure.is_numbered)
+        )
 
     return _with_tables(question, loosen)
 

@@ -21,7 +21,8 @@ MARK = "livetype"
 class Tables:
     classes: dict[str, str]  # `frame` or `series`, by the name of the class.
     kind: Callable[[Any], str]  # `frame`, `series`, or nothing.
-    candidates: Callable[[str, str], list[tuple[str, ...]]]  # For a kind of table, and of a series' contents.
+    # For a kind of table, the kind of a series' contents, and whether the rows are numbered.
+    candidates: Callable[[str, str, bool], list[tuple[str, ...]]]
     build: Callable[[tuple[str, ...], tuple[tuple[str, str], ...], Scenario], Any]  # With the known columns.
     column_clues: Callable[[Node], tuple[str, ...]]  # The strings in a question that may name columns.
     contents: Callable[[Any], dict[str, str]]  # The kind of data in each named column.
@@ -66,6 +67,6 @@ def known_columns(question: Node) -> set[str]:
     return found
 
 
-def recipe(library: str, kind: str, columns: dict[str, str]) -> Node:
+def recipe(library: str, kind: str, columns: dict[str, str], is_numbered: bool = False) -> Node:
     details = columns.get("", "") if kind == "series" else tuple(columns.items())
-    return make(kind, make("import", library), details)
+    return make(kind, make("import", library), details, is_numbered)

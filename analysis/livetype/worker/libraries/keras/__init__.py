@@ -39,6 +39,8 @@ def _backend(site_paths: Sequence[Path]) -> str:
 
 SUPPORT = Support(
     packages=words("keras"),
+    judges_options=True,
+    settings=words("get_custom_objects register_keras_serializable custom_object_scope CustomObjectScope"),
     refused=words("""
         keras.datasets keras.src.datasets keras.src.saving keras.src.export keras.src.distribution
         keras.src.utils.file_utils keras.src.utils.model_visualization keras.src.backend.config

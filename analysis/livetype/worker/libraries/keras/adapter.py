@@ -30,6 +30,7 @@ from livetype.worker.rehearsal.adapter import (
     is_proxy,
 )
 from livetype.worker.rehearsal.frameworks import (
+    IdentitySet,
     argument,
     classify_error,
     inputs,
@@ -43,11 +44,15 @@ from livetype.worker.rehearsal.frameworks import (
     rule_table,
     skip,
 )
+from livetype.worker.words import words
 
 _BACKEND = keras.backend.backend()
 _VARIABLE = "variable"
 _DEFAULT_BATCH_SIZE = 32
 _USUAL_MEASURES = ("loss", "val_loss", "accuracy", "val_accuracy")
+_SILENT_CALLBACKS = words("EarlyStopping ModelCheckpoint TerminateOnNaN CSVLogger")
+_RATE_CALLBACKS = words("ReduceLROnPlateau LearningRateScheduler")
+_WITH_THEIR_OWN_KEYS = IdentitySet()  # Histories.
 # Tracing a layer takes 5 to 100 ms, so a model of more may outlast the time allowed for one call.
 _LAYERS_IN_TIME = 8
 # Keras numbers unnamed layers in the order of their making, which differs in the user's run.
@@ -241,12 +246,39 @@ def _fit(step: Step, proceed: Proceed) -> Any:
     history = keras.callbacks.History()
     history.set_model(step.receiver)
     history.set_params({"verbose": "auto", "epochs": 1, "steps": 1})
-    history.epoch, history.history = [0], {name: [1.0] for name in _USUAL_MEASURES}
+    names = _measures(step)
+    history.epoch, history.history = [0], {name: [1.0] * (1 + step.seed) for name in names or _USUAL_MEASURES}
+    step.invented = True
+    if names:
+        _WITH_THEIR_OWN_KEYS.add(history)
     return history
 
 
+def _measures(step: Step) -> list[str] | None:
+    """The keys of the history that `fit` gives. None if the user's code, or Keras's numbering, has a say."""
+    model = step.receiver
+    if is_proxy(model) or not model.compiled or len(getattr(model, "outputs", None) or ()) != 1:
+        return None
+    chosen = model._compile_metrics
+    names = [] if chosen is None else list(leaves(chosen._user_metrics or []))
+    if not all(type(each) is str for each in names) or (chosen and chosen._user_weighted_metrics):
+        return None
+    if not all(each in ("acc", "accuracy") or each.islower() for each in names) or len(set(names)) < len(
+        names
+    ):
+        return None
+    given = inspect.signature(type(model).fit).bind(model, *step.args, **step.kwargs).arguments
+    callbacks = [type(each).__name__ for each in leaves(given.get("callbacks") or [])]
+    if not set(callbacks) <= _SILENT_CALLBACKS | _RATE_CALLBACKS or isinstance(model.loss, (dict, list)):
+        return None
+    names.append("loss")
+    if given.get("validation_split") or given.get("validation_data") is not None:
+        names += [f"val_{each}" for each in names]
+    return names + ["learning_rate"] * bool(_RATE_CALLBACKS & {*callbacks})
+
+
 def _record(step: Step, proceed: Proceed) -> Any:
-    step.data_dependent = True
+    step.data_dependent = step.name != "history" or step.receiver not in _WITH_THEIR_OWN_KEYS
     return proceed(step)
 
 
@@ -267,6 +299,9 @@ def _evaluate(step: Step, proceed: Proceed) -> Any:
 def _predict(step: Step, proceed: Proceed) -> Any:
     (features, *_), is_whole = _data(step)
     step.invented = True
+    step.gives_scores = isinstance(step.receiver, keras.Sequential) and isinstance(
+        step.receiver.layers[-1], keras.layers.Dense
+    )
     backend = adapter_for(_BACKEND)
 
     def as_array(output: Any) -> Any:

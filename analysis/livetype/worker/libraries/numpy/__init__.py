@@ -52,6 +52,7 @@ SUPPORT = Support(
     takes_tensors_of="numpy",
     converts_to_arrays=True,
     precedence=9,
+    judges=True,
     adapter=f"{__name__}.adapter",
     adapter_serves=None,  # Any package may give an array.
     tensor_class="ndarray",

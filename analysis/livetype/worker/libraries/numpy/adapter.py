@@ -12,9 +12,10 @@ import numpy as np
 
 from livetype.worker.libraries.numpy.filling import LARGE, filled
 from livetype.worker.libraries.numpy.scaling import perform_scaled
-from livetype.worker.rehearsal.adapter import Adapter, Proceed, StandInRequest, Step, TensorView
+from livetype.worker.rehearsal.adapter import SCALAR, Adapter, Proceed, StandInRequest, Step, TensorView
+from livetype.worker.rehearsal.frameworks import IdentitySet
 
-_SCALAR = "scalar"
+_SCORES = "scores"
 # Hashing this many bytes takes a few microseconds. Larger arrays are seen to change only by name.
 _MAX_HASHED_BYTES = 32_768
 _SHAPE_ERRORS = re.compile(
@@ -30,16 +31,32 @@ class NumpyAdapter(Adapter):
     library = "numpy"
     is_dataless = False
     dtypes = ("float64", "int64", "float32", "bool")
+    every_dtype = ("float64", "int64", "bool", "uint8", "complex128", "str", "object", "datetime64[D]")
+
+    def __init__(self) -> None:
+        self._scores = IdentitySet()
 
     def view(self, value: Any) -> TensorView | None:
         if isinstance(value, np.ndarray):
-            return TensorView(_name(value.dtype, value.dtype.type), value.shape)
+            is_scores = value in self._scores or value.base in self._scores
+            return TensorView(_name(value.dtype, value.dtype.type), value.shape, _SCORES * is_scores)
         if isinstance(value, (np.number, np.bool_)):
-            return TensorView(_name(value.dtype, value.dtype.type), (), _SCALAR)
+            return TensorView(_name(value.dtype, value.dtype.type), (), SCALAR)
         return None
 
     def stand_in(self, request: StandInRequest) -> Any:
-        return filled(request.dtype, request.sizes, request.seed, request.filler, request.flavour == _SCALAR)
+        if request.flavour != _SCORES:
+            return filled(
+                request.dtype, request.sizes, request.seed, request.filler, request.flavour == SCALAR
+            )
+        scores = filled(
+            request.dtype if request.dtype.startswith("float") else "float64",
+            request.sizes,
+            request.seed,
+            request.filler * (request.filler == "orderly"),
+        )
+        self._scores.add(scores)
+        return scores
 
     def has_data(self, tensor: Any) -> bool:
         return bool(tensor.size <= LARGE)
@@ -49,7 +66,12 @@ class NumpyAdapter(Adapter):
         return is_plain and tensor.dtype.kind in "biufc"
 
     def perform(self, step: Step, proceed: Proceed) -> Any:
-        return perform_scaled(step, proceed)
+        result = perform_scaled(step, proceed)
+        if step.op == "operator" and result is step.receiver:
+            self._scores.discard(result)
+        elif step.gives_scores and type(result) is np.ndarray and result.dtype.kind == "f":
+            self._scores.add(result)
+        return result
 
     def items(self, iterable: Any) -> Sequence[Any] | None:
         if isinstance(iterable, np.ndarray) and iterable.ndim and iterable.dtype.kind != "O":

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import numpy.random  # Loaded lazily by NumPy, but it must be seeded before its first use.
 
-from livetype.worker.rehearsal.adapter import Declined
+from livetype.worker.rehearsal.adapter import DISTINCT, Declined, echoed
 
 # Elements. Any routine on an array this size takes milliseconds, and the toy data sets are smaller.
 LARGE = 200_000
@@ -30,6 +30,10 @@ def filled(dtype: str, sizes: tuple[int, ...], seed: int, filler: str = "", scal
     places = np.arange(count).reshape(sizes)
     if filler == "zeros":
         data = places * 0
+    elif filler == DISTINCT:
+        data = places
+    elif constants := [each for each in echoed(filler) if kind in "UO" or type(each) is not str]:
+        data = np.resize(np.array(constants, object), sizes)
     elif kind == "b":
         data = places % 2 == 1 if seed % 2 == 0 else places >= 0
     elif kind not in "fc" or filler == "labels":

@@ -60,6 +60,8 @@ SUPPORT = Support(
     harmless=words("to_numpy to_list to_frame to_period to_timestamp to_dict"),
     evaluate_strings={"pandas": words("eval query agg aggregate apply transform")},
     rule=_pandas,
+    judges=True,
+    settings=words("register_extension_dtype plotting"),
     samples={
         ("pandas", "Index"): lambda cls, scenario: cls(
             sample_array(scenario, scenario.size(None), dtype="int64")

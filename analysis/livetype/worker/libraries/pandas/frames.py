@@ -23,14 +23,14 @@ _KINDS = {"f": "number", "i": "number", "u": "number", "b": "bool", "M": "date",
 _QUERY_WORD = re.compile(r"(?<![\w@.])[^\W\d]\w*")
 
 
-def candidates(op: str, kind: str) -> list[tuple[str, ...]]:
+def candidates(op: str, kind: str, is_numbered: bool) -> list[tuple[str, ...]]:
     if kind:
         contents = ("float", "int") if kind == "number" else (kind,)
         indexes = ("named", "plain", "dates", "plain", "levels")
         pairs = [(contents[place % len(contents)], index) for place, index in enumerate(indexes)]
     else:
         pairs = _COMMON + _RARER + _INDEXED + (_MIXED if op == "frame" else [])
-    return [(op, *pair) for pair in pairs]
+    return list(dict.fromkeys((op, held, "plain" if is_numbered else index) for held, index in pairs))
 
 
 def column_clues(question: Node) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ import importlib
 from collections.abc import Sequence
 from typing import Any
 
+from livetype.worker.libraries.pandas import contents
 from livetype.worker.libraries.pandas.frames import kind_of_dtype, table_kind
 from livetype.worker.rehearsal import tables
 from livetype.worker.rehearsal.adapter import Step
@@ -74,22 +75,28 @@ def _values(dtype: str, filler: Filler, place: int, *, is_index: bool = False) -
     dtype = dtype or ("int64" if filler.is_second else "float64")
     name, rows = dtype.lower(), range(filler.rows)
     values: Any
+    if dtype == contents.ORDERED:
+        return pandas.Series(pandas.Categorical(filler.strings(place), ordered=True))
+    if dtype == contents.LISTS:
+        return pandas.Series([[each] for each in filler.fractions(place)])
     if name.startswith(("datetime", "timestamp", "date", "period")):
-        values = pandas.date_range("2020-01-01", periods=filler.rows + filler.is_second)[filler.is_second :]
+        start = contents.first_date(filler.constants(str)) or "2020-01-01"
+        values = pandas.date_range(start, periods=filler.rows + filler.is_second)[filler.is_second :]
         values = values.tz_localize("UTC") if "," in name else values
     elif name.startswith(("timedelta", "duration")):
         values = pandas.to_timedelta(filler.numbers(place), unit="D")
     elif name.startswith("interval"):
         values = pandas.interval_range(int(filler.is_second), periods=filler.rows)
     elif name.startswith(("int", "uint")):
-        values = [row + (row == rows[-1]) for row in rows] if is_index else filler.numbers(place)
-    elif name.startswith(("float", "double", "complex")):
+        labels = dict.fromkeys([*filler.constants(int), *(row + (row == rows[-1]) for row in rows)])
+        values = list(labels)[: filler.rows] if is_index else filler.numbers(place)
+    elif name.startswith(("float", "double", "complex", "sparse")):
         values = filler.fractions(place)
     elif name.startswith("bool"):
         values = filler.flags(place)
     else:
         values = filler.strings(place)
-        values = [f"{values[0]}{row}" for row in rows] if is_index and MARK in values[0] else values
+        values = [f"{each}{row}" if is_index and MARK in each else each for row, each in enumerate(values)]
     return pandas.Series(values).astype(dtype)
 
 
@@ -147,14 +154,29 @@ def has_named_rows(value: Any) -> bool:
     )
 
 
-def loosen(layout: TableLayout) -> Node:
+def loosen(layout: TableLayout, is_numbered: bool) -> Node:
     as_dtype = importlib.import_module("pandas").api.types.pandas_dtype
     kinds = {label: dtype and kind_of_dtype(as_dtype(dtype)) for label, dtype in layout.columns}
     if layout.is_series:
-        return tables.recipe("pandas", "series", {"": kinds.popitem()[1]})
+        return tables.recipe("pandas", "series", {"": kinds.popitem()[1]}, is_numbered)
     return tables.recipe(
-        "pandas", "frame", {label: each for label, each in kinds.items() if type(label) is str}
+        "pandas", "frame", {label: each for label, each in kinds.items() if type(label) is str}, is_numbered
     )
 
 
-LAYOUTS = Layouts(describe, build, effect, with_columns, _SELECTS_ROWS, has_named_rows, loosen)
+LAYOUTS = Layouts(
+    describe,
+    build,
+    effect,
+    with_columns,
+    _SELECTS_ROWS,
+    has_named_rows,
+    loosen,
+    cells=contents.cells,
+    renumbers=contents.renumbers,
+    every_dtype=contents.EVERY_DTYPE,
+    is_text=contents.is_text,
+    is_plain=contents.is_plain,
+    relabelled=contents.relabelled,
+    wordy_columns=contents.wordy_columns,
+)

@@ -18,6 +18,7 @@ _TABLE_READERS = words("""
     read_csv read_table read_fwf read_excel read_json read_parquet read_feather read_orc read_stata
     read_sql read_sql_query read_sql_table read_xml read_clipboard
 """)
+_NUMBER_THEIR_ROWS = words("read_csv read_table read_fwf read_excel read_sql read_sql_query read_sql_table")
 # With one of these a reader gives something other than one frame.
 _OTHER_RESULTS = frozenset({"chunksize", "iterator", "typ"})
 _SAMPLED_ROWS = 200  # Of a spreadsheet, whose reader is slow.
@@ -57,10 +58,11 @@ def _spans_the_sheet(frame: Any, reading: Reading) -> bool:
 
 
 def result_of(path: str, args: Sequence[Node], keywords: dict[str, Node]) -> Node | None:
-    return _table(keywords) if path.rpartition(".")[2] in _TABLE_READERS else None
+    name = path.rpartition(".")[2]
+    return _table(keywords, name in _NUMBER_THEIR_ROWS) if name in _TABLE_READERS else None
 
 
-def _table(keywords: dict[str, Node]) -> Node | None:
+def _table(keywords: dict[str, Node], is_numbered: bool) -> Node | None:
     sheet = keywords.get("sheet_name")
     if keywords.keys() & _OTHER_RESULTS or (sheet and (sheet.op != "literal" or sheet.parts[0] is None)):
         return None
@@ -72,6 +74,7 @@ def _table(keywords: dict[str, Node]) -> Node | None:
 
     columns = dict.fromkeys(names("usecols") or names("names") or names("columns"), "")
     columns.update(dict.fromkeys(names("parse_dates"), "date"))
+    columns = {name: kind for name, kind in columns.items() if name not in names("index_col")}
     return tables.recipe(
-        "pandas", "frame", {name: kind for name, kind in columns.items() if name not in names("index_col")}
+        "pandas", "frame", columns, is_numbered and not keywords.keys() & {"index_col", "header"}
     )

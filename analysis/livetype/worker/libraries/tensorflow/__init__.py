@@ -7,6 +7,7 @@ from livetype.worker.words import words
 
 SUPPORT = Support(
     packages=words("tensorflow"),
+    judges_options=True,
     refused=words("""
         tensorflow.io.gfile tensorflow.io.TFRecordWriter tensorflow.io.matching_files tensorflow.raw_ops
         tensorflow.io.match_filenames_once tensorflow.saved_model tensorflow.summary tensorflow.distribute

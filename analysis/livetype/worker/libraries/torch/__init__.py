@@ -7,7 +7,8 @@ from livetype.worker.rehearsal.support import Support
 from livetype.worker.wire import Node, make
 from livetype.worker.words import words
 
-_CPU = make("literal", "cpu")
+SOME_DEVICE = "cpu:1"  # It stands for one that is not known. No program names it.
+_CPU = make("literal", SOME_DEVICE)
 _DEVICE_CLASSES = ("builtins.str", "torch.device", "torch._C.device")
 
 
@@ -18,9 +19,14 @@ def _on_the_cpu(call: Node) -> Node:
     if (moves or outline(callee).path == "torch.device") and args and _is_unknown_device(args[0]):
         args = (_CPU, *args[1:]) if moves else (_CPU,)
     keywords = tuple(
-        (name, _CPU if name == "device" and each.op != "literal" else each) for name, each in keywords
+        (name, _CPU if name == "device" and not _is_a_fixed_device(each) else each) for name, each in keywords
     )
     return make("call", callee, args, keywords)
+
+
+def _is_a_fixed_device(node: Node) -> bool:
+    is_made = node.op == "call" and outline(node.parts[0]).path in _DEVICE_CLASSES
+    return node.op == "literal" or (is_made and not outline(node).traits)
 
 
 def _is_unknown_device(node: Node) -> bool:
@@ -40,6 +46,8 @@ SUPPORT = Support(
     """),
     not_refused=words("torch.cuda.is_available torch.cuda.device_count torch.cuda.amp"),
     is_framework=True,
+    judges=True,
+    settings=words("set_default_dtype set_default_tensor_type"),
     warnings=(
         "Using a target size",
         "Implicit dimension choice",

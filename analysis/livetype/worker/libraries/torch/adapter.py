@@ -10,10 +10,11 @@ from typing import Any
 import torch
 
 from livetype.worker.libraries.torch import data
+from livetype.worker.libraries.torch.devices import perform_apart
 from livetype.worker.libraries.torch.dispatch import Dispatcher
 from livetype.worker.libraries.torch.errors import ERRORS
 from livetype.worker.libraries.torch.hollow import emptied, hollow, is_hollow, prepare_torch, symbolic
-from livetype.worker.libraries.torch.rules import drop_device, dtype_name, rule_for
+from livetype.worker.libraries.torch.rules import AS_THEY_ARE, drop_device, dtype_name, rule_for
 from livetype.worker.rehearsal.adapter import (
     Adapter,
     Declined,
@@ -34,6 +35,8 @@ from livetype.worker.rehearsal.frameworks import (
 
 # A parameter that is not new belongs to a layer, so giving it to another ties their weights.
 _NEW, _PARAMETER, _FROZEN, _TRACKED = "new parameter", "parameter", "frozen parameter", "requires grad"
+_LEAF = "leaf"
+_SURE = "!"  # Begins the flavour of a stand-in that is on trial for a trait of the user's tensor.
 _SYMBOLS = {torch.SymInt: 1, torch.SymFloat: 1.0, torch.SymBool: False}
 _KERNEL_ERRORS = (RuntimeError, IndexError, ValueError, AssertionError)
 
@@ -63,15 +66,29 @@ class TorchAdapter(Adapter):
         if not isinstance(dtype, torch.dtype):
             raise Declined(f"torch has no dtype {request.dtype}")
         sizes = request.sizes
+        if request.flavour.startswith(_SURE):
+            return _with_trait(request.flavour, sizes, dtype)
         tensor = _filled(sizes, dtype, request.seed) if is_small(sizes) else hollow(sizes, dtype)
+        is_real_valued = dtype.is_floating_point or dtype.is_complex
         if request.flavour in (_NEW, _PARAMETER, _FROZEN):
-            is_real_valued = dtype.is_floating_point or dtype.is_complex
             parameter = torch.nn.Parameter(tensor, is_real_valued and request.flavour != _FROZEN)
             (self._new if request.flavour == _NEW else self._tied).add(parameter)
             return parameter
-        if request.flavour != _TRACKED or torch._C._are_functorch_transforms_active():
+        if request.flavour == _LEAF:
+            return tensor.requires_grad_(is_real_valued)
+        if request.flavour != _TRACKED or not is_real_valued or torch._C._are_functorch_transforms_active():
             return tensor
         return tensor.requires_grad_().clone()  # A leaf that requires a gradient refuses changes in place.
+
+    def flavours_like(self, flavour: str) -> Sequence[str]:
+        return [flavour] if flavour.startswith(_SURE) else [*dict.fromkeys((flavour, "", _TRACKED, _LEAF))]
+
+    def placement(self, value: Any) -> dict[str, Any] | None:
+        if not isinstance(value, torch.Tensor):
+            return {} if isinstance(value, torch.nn.Module) else None
+        if isinstance(value, torch.nn.Parameter):  # It moves with its layer.
+            return {"needs_gradient": value.requires_grad, "device": "?"}
+        return {"needs_gradient": value.requires_grad, "order": _order(value)}
 
     def has_data(self, tensor: Any) -> bool:
         return tensor in self._determined
@@ -96,18 +113,23 @@ class TorchAdapter(Adapter):
         given = inputs(step)
         has_exact_inputs = step.exact and all(map(self._is_determined, given))
         ruled: Proceed = proceed if rule is None else lambda step: rule(step, proceed)
+        if any(each in AS_THEY_ARE and each.is_meta for each in given):
+            return perform_apart(step, ruled)
         dispatcher = Dispatcher()
         try:
             with dispatcher:
                 result = ruled(step)
         except _KERNEL_ERRORS as error:
             # Unless it is the user's mistake, the filler may be to blame: try with no data at all.
+            if any(each in AS_THEY_ARE for each in given):
+                raise
             if has_exact_inputs or (classify_error(error, ERRORS) and not dispatcher.sized_by_data):
                 raise
             if not any(isinstance(each, torch.Tensor) for each in given):
                 raise
             step.invented = True
             return _symbolically(step, ruled) if dispatcher.used_data else _without_data(step, ruled, error)
+        step.memory = "new" if step.name == "contiguous" and not step.kwargs else dispatcher.memory
         if step.function is torch.nn.Parameter:
             self._new.add(result)
         if has_exact_inputs and not (dispatcher.made_up_data or step.invented):
@@ -196,6 +218,39 @@ class TorchAdapter(Adapter):
         if kind == "dtype-mismatch" and any(word in str(error).lower() for word in ("half", "float16")):
             return None
         return kind
+
+
+def _order(tensor: Any) -> tuple[int, ...] | None:
+    """None if it has gaps or repeats, or unknown sizes."""
+    if (
+        tensor.layout is not torch.strided
+        or tensor.is_nested
+        or not all(type(each) is int for each in tensor.shape)
+    ):
+        return None
+    if tensor.is_contiguous():
+        return ()
+    sizes, strides = tensor.shape, tensor.stride()
+    order = tuple(sorted(range(len(sizes)), key=lambda axis: -strides[axis]))
+    return order if _strides(sizes, order) == strides else None
+
+
+def _strides(sizes: Sequence[int], order: Sequence[int]) -> tuple[int, ...]:
+    return tuple(
+        math.prod(sizes[each] for each in order[order.index(axis) + 1 :]) for axis in range(len(sizes))
+    )
+
+
+def _with_trait(flavour: str, sizes: tuple[int, ...], dtype: Any) -> Any:
+    trait, *order = flavour.removeprefix(_SURE).split()
+    if trait == "order":
+        tensor = hollow(sizes, dtype, _strides(sizes, [*map(int, order)]))
+    elif trait == "elsewhere":
+        tensor = torch.empty(sizes, dtype=dtype, device="meta")
+    else:
+        tensor = torch.zeros((), dtype=dtype, requires_grad=True).expand(sizes)
+    AS_THEY_ARE.add(tensor)
+    return tensor
 
 
 def _own_tensors(module: Any) -> list[Any]:

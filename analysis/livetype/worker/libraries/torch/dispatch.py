@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import re
 from typing import Any, NamedTuple
 
 import torch
@@ -25,6 +26,8 @@ _INDEXING = words("index index_put index_put_ _index_put_impl_")
 _PRODUCTS = words("mm addmm bmm baddbmm")
 # They hold no data that matters: the program is about to fill them.
 _BLANK = words("empty empty_like empty_strided new_empty zeros zeros_like new_zeros")
+# Each device has kernels of its own for these, which lay their results out as suits them.
+_ORDERED_BY_DEVICE = re.compile("attention|rnn|lstm|gru|fft|linalg|transformer")
 _SIZE_PARAMETERS = words("size output_size repeats")
 
 
@@ -66,6 +69,7 @@ class Dispatcher(TorchDispatchMode):  # type: ignore[misc]
         self.read_data = False  # A Python value came out of a tensor.
         self.read_integer = False  # Which may have become a size.
         self.sized_by_data = False
+        self.memory = "view"  # As for a step.
         self._operators = 0
 
     @property
@@ -99,6 +103,9 @@ class Dispatcher(TorchDispatchMode):  # type: ignore[misc]
 
     def _note(self, operator: _Operator, tensors: list[Any]) -> None:
         name = operator.name
+        if self.memory and not operator.is_view and name != "_unsafe_view":
+            is_new = name in _PRODUCTS or name == "embedding"
+            self.memory = "" if _ORDERED_BY_DEVICE.search(name) else "new" if is_new else "follows"
         if name in _BLANK or operator.is_random:
             self.made_up_data = True
         elif name in _READS:

@@ -133,7 +133,7 @@ def _try_in_miniature(func: Any, args: Any, keywords: Any) -> None:
 
 
 @functools.cache
-def _fake_mode() -> Any:
+def fake_mode() -> Any:
     with clock.exempt(), _disable_current_modes():
         from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
@@ -148,12 +148,12 @@ def symbolic(value: Any) -> Any:
     """A fake tensor like `value`; anything but a dense tensor as it is."""
     if not _is_dense(value):
         return value
-    with _fake_mode():
+    with fake_mode():
         return torch.empty_strided(value.shape, value.stride(), dtype=value.dtype)
 
 
 def run_symbolic(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
-    name, mode = func.overloadpacket.__name__, _fake_mode()
+    name, mode = func.overloadpacket.__name__, fake_mode()
     _check(name, args)
     given, keywords = map_leaves(symbolic, (args, kwargs))
     with mode, mode.shape_env.ignore_fresh_unbacked_symbols():

@@ -6,10 +6,11 @@ from typing import Any
 
 import torch
 
-from livetype.worker.libraries.torch import data
+from livetype.worker.libraries.torch import SOME_DEVICE, data
 from livetype.worker.libraries.torch.hollow import hollow, is_hollow
 from livetype.worker.rehearsal.adapter import Declined, Proceed, Rule, Step, TensorView
 from livetype.worker.rehearsal.frameworks import (
+    IdentitySet,
     argument,
     invent,
     is_large_array,
@@ -22,6 +23,8 @@ from livetype.worker.rehearsal.frameworks import (
     rule_table,
     skip,
 )
+
+AS_THEY_ARE = IdentitySet()  # Stand-ins whose need of a gradient, or whose device, is the user's.
 
 
 def dtype_name(dtype: Any) -> str:
@@ -66,10 +69,19 @@ def drop_device(step: Step) -> None:
     if "device" in step.kwargs or "pin_memory" in step.kwargs:
         is_loader = step.name == "DataLoader"
         if module_of(step.function).startswith("torch") and not is_loader:
+            step.device = _device_name(step.kwargs.get("device"))
             step.kwargs = {k: v for k, v in step.kwargs.items() if k not in ("device", "pin_memory")}
 
 
+def _device_name(device: Any) -> str:
+    if device is None or isinstance(device, (torch.dtype, bool)):
+        return ""
+    is_named = isinstance(device, (str, torch.device)) and str(device).partition(":")[0] in _MOVES.split()
+    return str(device) if is_named and str(device) != SOME_DEVICE else "?"
+
+
 def _to(step: Step, proceed: Proceed) -> Any:
+    step.device = step.device or _device_name(argument(step, 0, "device"))
     kept = (torch.dtype, torch.Tensor)
     step.args = tuple(each for each in step.args if isinstance(each, kept))[:1]
     step.kwargs = {name: value for name, value in step.kwargs.items() if name == "dtype"}
@@ -78,12 +90,14 @@ def _to(step: Step, proceed: Proceed) -> Any:
 
 def _itself(step: Step, proceed: Proceed) -> Any:
     step.changes_receiver = False
+    step.device = step.name if step.name in _MOVES.split() else step.device
     return step.receiver
 
 
 def _type(step: Step, proceed: Proceed) -> Any:
     """`x.type(torch.cuda.FloatTensor)` is a conversion and a move."""
     dtype = getattr(argument(step, 0, "dtype"), "dtype", None)
+    step.device = "" if isinstance(argument(step, 0, "dtype"), torch.dtype) else "?"
     if isinstance(dtype, torch.dtype):
         return step.receiver.to(dtype)
     step.invented = not step.args and not step.kwargs  # The name that it returns has the device in it.
@@ -98,7 +112,9 @@ def _as_numpy(tensor: Any, seed: int) -> Any:
 
 
 def _numpy(step: Step, proceed: Proceed) -> Any:
-    # Whether it needs `detach` depends on a `no_grad` that a recipe does not record.
+    """Whether it needs `detach` depends on a `no_grad` that only a stand-in on trial records."""
+    if step.receiver in AS_THEY_ARE:
+        return proceed(step)
     return _as_numpy(step.receiver, step.seed)
 
 
@@ -113,7 +129,7 @@ def _foreign(step: Step, proceed: Proceed) -> Any:
 
     def readable(value: Any) -> Any:
         is_unreadable = isinstance(value, torch.Tensor) and (is_hollow(value) or value.requires_grad)
-        return _as_numpy(value, step.seed) if is_unreadable else value
+        return _as_numpy(value, step.seed) if is_unreadable and value not in AS_THEY_ARE else value
 
     return proceed_with(step, proceed, readable)
 
@@ -129,12 +145,21 @@ def _from_array(step: Step, proceed: Proceed) -> Any:
     return hollow(data.shape, dtype).requires_grad_(bool(step.kwargs.get("requires_grad")))
 
 
+def _backward(step: Step, proceed: Proceed) -> Any:
+    """A stand-in has lost its graph, so only a likeness of it, with none behind it, is tried."""
+    tensor = step.receiver
+    if argument(step, 0, "gradient") is None and tensor.is_floating_point():
+        sizes = [min(each, 2) if type(each) is int else 1 for each in tensor.shape]
+        torch.zeros(sizes, requires_grad=True).backward()
+    return skip(step, proceed)
+
+
 def _like(tensor: Any) -> Any:
     return torch.empty_like(tensor, requires_grad=False)
 
 
 def _gradient(step: Step, proceed: Proceed) -> Any:
-    step.others = (None,)
+    step.others, step.device = (None,), "?"
     return _like(step.receiver)
 
 
@@ -196,7 +221,8 @@ _TENSOR_RULES = rule_table(
         ("type", _type),
         ("numpy", _numpy),
         ("tolist", _tolist),
-        ("backward retain_grad", skip),
+        ("backward", _backward),
+        ("retain_grad", skip),
         # A stand-in keeps neither its original's layout nor its place.
         ("is_contiguous stride storage_offset data_ptr get_device is_pinned", invent),
     ]
