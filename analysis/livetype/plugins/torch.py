@@ -8,8 +8,8 @@ from typing import ClassVar, cast
 from livetype.interp import heap, hooks, iteration, members
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import precision, rehearsal
-from livetype.plugins import autocast, autograd, compilers, networks, reading, torch_wrappers
+from livetype.interp.rehearse import precision, rehearsal, traits
+from livetype.plugins import autocast, autograd, compilers, networks, reading, torch_traits, torch_wrappers
 from livetype.plugins import torch_data as torch_data  # Its models register themselves.
 from livetype.plugins.registry import model
 from livetype.plugins.stdlib import containers
@@ -54,6 +54,9 @@ class Torch(Plugin):
     ignored_changes = ("train",)
     transforms = ("vmap", "grad", "jacfwd", "jacrev", "hessian")
     dtype_switches = ("set_default_dtype", "set_default_tensor_type")
+    device_switches = ("set_default_device", "set_default_tensor_type")
+    gradient_switches = ("requires_grad", "requires_grad_", "detach_", "set_grad_enabled", "freeze")
+    order_switches = ("channels_last", "channels_last_3d")
     containers: ClassVar = {
         "Sequential": True, "ModuleList": False, "ModuleDict": False,
         "ParameterList": False, "ParameterDict": False,
@@ -61,7 +64,7 @@ class Torch(Plugin):
 
     def call(self, cx: Interpreter, callee: Instance | Function, passed: Arguments) -> Value | None:
         if not isinstance(callee, Instance):
-            return autocast.call_decorated(cx, callee, passed)
+            return torch_traits.call_decorated(cx, callee, passed, autocast.call_decorated)
         precision.is_mixing(cx)  # The layer's own code cannot tell that a block has ended.
         if inner := torch_wrappers.wrapped(cx, callee):
             return cx.call(inner, passed)
@@ -231,12 +234,14 @@ def _set_child(cx: Interpreter, container: Instance, name: str, child: Value) ->
 def _register(cx: Interpreter, owner: Instance, passed: Arguments) -> Value:
     name, value = text_of(passed.get(0, "name")), next(iter(passed.values()[1:]), None)
     if name and value:
-        heap.set_field(cx, owner, name, value)
+        heap.set_field(cx, owner, name, traits.moving_with_its_layer(value))
     return cx.none
 
 
 def _convert(cx: Interpreter, owner: Instance, name: str, passed: Arguments) -> Value:
-    """Only a change of dtype matters; devices and modes are all alike here."""
+    """Modes are all alike here."""
+    if name in ("to", "type", "cuda", "cpu"):
+        traits.move(cx, owner, torch_traits.device_named(cx, name, passed))
     names_a_dtype = any(
         isinstance(each, Instance) and each.cls.name in ("dtype", "Tensor")
         for value in passed.values()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from livetype.interp import flow, heap
 from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import traits
 from livetype.plugins import reading
 from livetype.plugins.registry import model
 from livetype.types.arguments import Arguments
@@ -17,6 +18,7 @@ def _wrap(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     inner = passed.get(0, "module")
     if not isinstance(callee, Class) or inner is None:
         return None
+    traits.move(cx, inner, None)  # It moves the inputs to wherever the layers are.
     made = heap.create(cx, callee.cls, (), None)
     heap.set_field(cx, made, "module", inner)
     return made

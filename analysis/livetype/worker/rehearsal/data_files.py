@@ -14,7 +14,7 @@ import re
 from typing import Any
 
 from livetype.worker.describe import describe
-from livetype.worker.rehearsal import layouts
+from livetype.worker.rehearsal import layouts, table_certainty
 from livetype.worker.rehearsal.evaluation import Evaluator, spread
 from livetype.worker.rehearsal.layouts import MAX_COLUMNS, TableStandIn
 from livetype.worker.rehearsal.outline import outline
@@ -53,7 +53,10 @@ def read(node: Node, evaluator: Evaluator, scenario: Scenario) -> Node | Reply:
     if layout is None:
         return failure("raised", "its columns are not plain names")
     is_closed = is_certain and found.is_complete and len(layout.columns) <= MAX_COLUMNS
-    return TableStandIn(layout._replace(columns=layout.columns[:MAX_COLUMNS]), is_closed, ((file, ""),)).node
+    layout = layout._replace(columns=layout.columns[:MAX_COLUMNS])
+    return TableStandIn(
+        layout, is_closed, ((file, ""),), sure=table_certainty.of_real(found.table, layout)
+    ).node
 
 
 def _outline(value: Any, room: list[int], depth: int, *, keeps_values: bool) -> list[Any]:
