@@ -274,6 +274,7 @@ class Question:
         )
         claims = Claims(self._step, self._uncertainty, self._search.columns, is_adjusted=is_adjusted)
         claims.names_sizes, claims.is_refined = self._names_sizes, self._is_refined
+        claims.placement = {"device": first.device, "memory": first.memory}
         claims.is_conflated = self._is_conflated
         claims.cuts = self._cuts() or self._compares()
         receiver = _receiver_of(self._step)
@@ -285,6 +286,8 @@ class Question:
         fact = claims.fact(self._results, afterwards if is_receiver else self.node)
         if self._step.op == "call" and first.receiver is None and self._constructs(first):
             fact.pop("guessed", None)
+        if first.changed_arguments:
+            fact["changes_arguments"] = True
         if is_receiver:
             fact["is_receiver"] = True
         if first.warning and not self._shape.choices and not self._uncertainty & (SHAPELESS | GUESSED):
