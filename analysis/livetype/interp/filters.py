@@ -284,6 +284,8 @@ def _is_known_bag(cx: Interpreter, value: Instance) -> bool:
 def by_member(cx: Interpreter, value: Value, name: str) -> Parts:
     if isinstance(value, Instance) and _is_known_bag(cx, value) and not name.startswith("_"):
         return _verdict(value, heap.field(cx, value, name) is not None)
+    if isinstance(value, Module) and value.origin == "workspace" and cx.find_member(value, name):
+        return value, NEVER
     if len(options(value)) < 2:
         is_built_in = isinstance(value, Instance) and value.cls.module == "builtins"
         is_other = is_built_in and not name.startswith("_") and cx.find_member(value, name) is None

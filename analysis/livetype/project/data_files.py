@@ -24,7 +24,7 @@ class DataFile:
     is_whole: bool = False
     is_certain: bool = True  # Not if another folder has a file of that name, or its own adds columns.
     problem: str = ""  # Why there is no content.
-    names: tuple[str, ...] = ()  # For a pattern, the paths that match it.
+    names: tuple[str, ...] = ()  # The paths that match a pattern, or the entries of a folder.
 
 
 class DataFiles:
@@ -35,7 +35,7 @@ class DataFiles:
         self._known: dict[_Name, tuple[DataFile | None, dict[Path, Stamp]]] = {}
 
     def read(self, folder: Path, name: str, form: str) -> DataFile | None:
-        """None if there is no such file. `form` is one of `excerpts`, or `matches:` and suffixes."""
+        """None if there is none. `form` is one of `excerpts`, `listing`, or `matches:` and suffixes."""
         key = (folder, name, form)
         known = self._known.pop(key, None) or self._read(*key)
         self._known[key] = known
@@ -90,6 +90,9 @@ class DataFiles:
             return self._match(places, form.partition(":")[2].split())
         stamps |= {place: settled_stamp(place) for place in places}
         present = [place for place in places if stamps[place] is not None]
+        if form == "listing":
+            inside = (each for each in present if self._label(each) is not None)
+            return next((DataFile(name, names=(*excerpts.entries(each),)) for each in inside), None), stamps
         for place in present[:1]:
             label = self._label(place)
             if label is None:

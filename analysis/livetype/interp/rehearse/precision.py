@@ -15,6 +15,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.syntax.paths import ancestors, enclosing_function
 from livetype.values import recipes
 from livetype.values.facts import Fact
+from livetype.values.joins import union
 from livetype.values.kinds import (
     Class,
     Frame,
@@ -42,28 +43,57 @@ _SHORT_NAMES = {
 class _Mixing(Modelled):
     frame: Frame
     block: gast.AST | None
+    manager: Recipe | None  # If the worker can enter it.
 
 
-def begin_mixing(cx: Interpreter, block: gast.AST | None, frame: Frame) -> None:
+def begin_mixing(
+    cx: Interpreter, block: gast.AST | None, frame: Frame, manager: Recipe | None = None
+) -> None:
     """Until the run leaves the block, or with none, until the frame returns."""
-    if not is_mixing(cx):
-        cx.write((cx.home, _MIXED), _Mixing(frame, block))
+    outer = _in_force(cx)
+    if not outer:
+        cx.write((cx.home, _MIXED), _Mixing(frame, block, manager))
         cx.write((frame, (_MIXED, block)), cells.SET)
+    elif any(each.manager is not manager for each in outer):
+        blur(cx)
+
+
+def blur(cx: Interpreter) -> None:
+    """An inner block changes the precision, so dtypes are open until the outer one ends."""
+    if outer := _in_force(cx):
+        cx.write((cx.home, _MIXED), union(_Mixing(each.frame, each.block, None) for each in outer))
 
 
 def end_mixing(cx: Interpreter) -> None:
     cx.write((cx.home, _MIXED), None)
 
 
-def is_mixing(cx: Interpreter) -> bool:
+def _in_force(cx: Interpreter) -> list[_Mixing]:
     """The end of a block is noticed at the first operation that its own code makes after it."""
     begun = cx.read((cx.home, _MIXED))
     if begun is None:
-        return False
-    if any(_lasts(cx, each.frame, each.block) for each in options(begun) if isinstance(each, _Mixing)):
-        return True
-    end_mixing(cx)
-    return False
+        return []
+    found = [
+        each for each in options(begun) if isinstance(each, _Mixing) and _lasts(cx, each.frame, each.block)
+    ]
+    if not found:
+        end_mixing(cx)
+    return found
+
+
+def is_in_a_block(cx: Interpreter) -> bool:
+    return bool(_in_force(cx))
+
+
+def manager(cx: Interpreter) -> Recipe | None:
+    """The one that operations are now made under, if that is certain."""
+    found = _in_force(cx)
+    return found[0].manager if len(found) == 1 else None
+
+
+def is_mixing(cx: Interpreter) -> bool:
+    """Whether precisions mix in a way that the worker cannot follow."""
+    return is_in_a_block(cx) and manager(cx) is None
 
 
 def _lasts(cx: Interpreter, frame: Frame, block: gast.AST | None) -> bool:
@@ -128,7 +158,11 @@ def judged(
     is_in_doubt = inherits or process_state.is_named(cx, switches) or (is_float and title and is_mixing(cx))
     if not is_in_doubt or tensor.dtype in _stated(title, operands):
         return fact
-    return replace(_marked(cx, fact), tensor=replace(tensor, dtype=None))
+    return left_open(cx, fact)
+
+
+def left_open(cx: Interpreter, fact: Fact) -> Fact:
+    return replace(_marked(cx, fact), tensor=fact.tensor and replace(fact.tensor, dtype=None))
 
 
 def _is_a_dtype(fact: Fact | None) -> bool:
