@@ -9,7 +9,11 @@ from contextlib import closing
 
 import pytest
 
+from livetype.engine.deadlines import Deadline
+from livetype.ide.display.hover import hover
+from livetype.ide.session import Session
 from livetype.live import cache
+from livetype.project.settings import Settings
 from support.environments import write_files
 from support.wire_client import COMMAND, PULLING, WireClient
 
@@ -127,3 +131,20 @@ def test_a_checkpoints_strings_stay_out_of_the_cache(tmp_path):
     write_files(root := tmp_path / "project", {"model/config.json": config, "main.py": code})
     assert "Zebulon" in run(root, "types", "main.py")
     assert b"zebulon" not in contents(tmp_path / "cache")
+
+
+def test_a_second_start_needs_no_worker_until_the_data_changes(tmp_path):
+    code = "import numpy as np, yaml\ngrid = np.zeros(yaml.safe_load(open('c.yaml'))['rows'])\n"
+    write_files(root := tmp_path / "project", {"main.py": code, "c.yaml": "rows: 4321\n"})
+
+    def start():
+        with Session(root, Settings(interpreter=sys.executable), cache_folder=tmp_path / "cache") as session:
+            session.analysis.begin(Deadline())
+            shown = hover(session.analysis, session.project.source(root / "main.py"), code.index("grid"))
+            return shown.markdown, session.oracle.workers_started
+
+    first, second = start(), start()
+    assert "float64[" in first[0] and first[1] and second == (first[0], 0)
+    assert b"[4321]" not in contents(tmp_path / "cache")
+    (root / "c.yaml").write_text("rows: 4321\nname: other\n")
+    assert start()[1]

@@ -17,6 +17,7 @@ from typing import Protocol
 from livetype.live.decoding import Answer, Kind
 from livetype.live.process import FailedStart, WorkerProcess
 from livetype.live.sandbox import Sandbox
+from livetype.live.sealing import Seal
 from livetype.values.facts import Failed
 from livetype.values.recipes import Recipe
 
@@ -41,7 +42,7 @@ class Inquiry:
     kind: Kind
     recipe: Recipe
     is_urgent: bool = False
-    is_private: bool = False  # It may hold something from a data file, so its reply stays off the disk.
+    seal: Seal | None = None  # How its reply is stored. None keeps it off the disk.
     is_owed: bool = False  # Somebody was told `Pending`, and must hear when the answer comes.
     deaths: int = 0
     answer: Answer | None = None

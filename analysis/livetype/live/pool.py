@@ -17,6 +17,7 @@ from livetype.live.environment import Environment
 from livetype.live.lane import GENERAL, INDEXING, Inquiry, Lane, Listener, WorkerQueue
 from livetype.live.read_data import ReadData, items_in
 from livetype.live.sandbox import GUARDS, Limits, Sandbox
+from livetype.live.sealing import Seal
 from livetype.live.store import ReplyStore
 from livetype.values import recipes
 from livetype.values.facts import (
@@ -101,7 +102,7 @@ class LiveOracle:
 
     def value(self, recipe: Recipe, deadline: Deadline) -> Fact | CallbackNeeded | Failed | Pending:
         if recipe.op == "read":
-            self.read_data.note()
+            self.read_data.note_content(recipe)
         answer = self._ask("value", recipe, deadline)
         if recipe.op == "read" and isinstance(answer, Fact):
             self.read_data.note(items_in(answer))
@@ -159,12 +160,12 @@ class LiveOracle:
             return answer
         question = self._open.get(key)
         if question is None:
-            answer = self._recall(kind, recipe)
+            seal = self.read_data.seal(_store_key(kind, recipe), recipe)
+            answer = self._recall(kind, recipe, seal)
             if answer is not None:
                 return answer
             deadline.check()
-            is_private = self.read_data.may_be_in(recipe)
-            question = Inquiry(kind, recipe, is_urgent=deadline.until is not None, is_private=is_private)
+            question = Inquiry(kind, recipe, is_urgent=deadline.until is not None, seal=seal)
             with self._lock:
                 if self._is_closed or time.monotonic() < self._retry_at:
                     return _UNAVAILABLE
@@ -174,17 +175,18 @@ class LiveOracle:
             self._lane(question).hurry(question)
         return self._await(question, deadline)
 
-    def _recall(self, kind: Kind, recipe: Recipe) -> Answer | None:
+    def _recall(self, kind: Kind, recipe: Recipe, seal: Seal | None) -> Answer | None:
         """An answer that needs no worker."""
         key, stored_as = (kind, recipe), _store_key(kind, recipe)
         answer: Answer | None = self._recent.get(key, self._older.get(key, self._given_up.get(stored_as)))
         if answer is None and "livetype" in recipe.packages:  # The worker has its own module of this name.
             answer = Failed("refused", "livetype does not inspect itself")
-        if answer is None and (reply := self._store.get(stored_as)) is not None:
-            try:
-                answer = read_answer(kind, reply, recipe)
-            except DAMAGE:
-                _log.warning("Ignoring a damaged reply in the cache", exc_info=True)
+        for each in dict.fromkeys([Seal(stored_as), seal or Seal(stored_as)]):
+            if answer is None and (reply := self._store.get(each.key)) is not None:
+                try:
+                    answer = read_answer(kind, each.opened(reply), recipe)
+                except DAMAGE:
+                    _log.warning("Ignoring a damaged reply in the cache", exc_info=True)
         if answer is None:
             # What rests on a value that hung or crashed would only do so again.
             failures = [self._given_up.get(_store_key("value", each)) for each in (recipe, *recipe.inputs())]
@@ -249,8 +251,8 @@ class LiveOracle:
         except DAMAGE as error:
             answer = Failed("crashed", f"The reply could not be read: {error!r}")
         is_lasting = not isinstance(answer, Failed) or answer.reason not in _PASSING
-        if is_lasting and not question.is_private:
-            self._store.put(_store_key(question.kind, question.recipe), reply)
+        if is_lasting and question.seal:
+            self._store.put(question.seal.key, question.seal.closed(reply))
         elif isinstance(answer, Failed) and answer.reason == "crashed":
             _log.error("The worker failed on %r: %s", question.recipe, answer.message)
         self._settle(question, answer)

@@ -1,4 +1,4 @@
-"""Tell what may hold something from a user's data file, so that it stays off the disk.
+"""Tell what may hold something from a user's data file, so that it never lies open on the disk.
 
 Column names and a configuration's keys become ordinary constants, which the code may slice or join. So once
 a file has been read, a constant is safe only if the source spells it.
@@ -6,12 +6,14 @@ a file has been read, a constant is safe only if the source spells it.
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from livetype.live.sealing import Seal
 from livetype.values.facts import Fact
 from livetype.values.recipes import Part, Recipe
 
@@ -26,6 +28,8 @@ class ReadData:
     def __init__(self, is_spelt: Callable[[str], bool]) -> None:
         self.is_any = False
         self._is_spelt = is_spelt
+        self._contents: set[str] = set()
+        self._secret: bytes | None = None
         self._spelt: set[str] = set()
         self._words: set[str] = set()
         self._alike: dict[str, bool] = {}
@@ -43,8 +47,23 @@ class ReadData:
         if before != (self.is_any, len(self._words), len(self._numbers)):
             self._verdicts.clear()
             self._alike.clear()
+            self._secret = None
 
-    def may_be_in(self, question: Recipe) -> bool:
+    def note_content(self, read: Recipe) -> None:
+        self.note()
+        self._contents.update(each.key for each in read.inputs() if each.op == "content")
+        self._secret = None
+
+    def seal(self, key: str, question: Recipe) -> Seal | None:
+        """None if only a few words are known of the data, since those could be guessed."""
+        if not self._may_be_in(question):
+            return Seal(key)
+        if self._secret is None:
+            known = sorted(self._contents), sorted(self._words), sorted(map(repr, self._numbers))
+            self._secret = hashlib.sha256(json.dumps(known).encode()).digest()
+        return Seal(key, self._secret) if self._contents else None
+
+    def _may_be_in(self, question: Recipe) -> bool:
         """A reply holds only what its question and the libraries do."""
         if not self.is_any:
             return False
