@@ -20,6 +20,7 @@ from livetype.checks import (
     misused_value,
     module_attribute,
     patches,
+    refused_call,
     unpack_count,
 )
 from livetype.checks.evidence import Evidence, sites, traces_under
@@ -46,6 +47,7 @@ _CHECKS: dict[type, Callable[[Evidence, Any], Finding | None]] = {
     noted.Misused: misused_value.check,
     noted.Misfit: call_arguments.check,
     noted.LibraryCall: call_arguments.check_library_call,
+    noted.Refusal: refused_call.check,
     noted.Unpacked: unpack_count.check,
 }
 # A misspelt name is one however its function came to be run, so these are looked for in every trace.

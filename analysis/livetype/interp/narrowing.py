@@ -23,6 +23,7 @@ from livetype.interp import (
     subscripts,
 )
 from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import refusals, rehearsal
 from livetype.syntax.nodes import walk
 from livetype.types.declarations import last_name, settled_condition
 from livetype.values.joins import join, union, without_constants
@@ -48,7 +49,7 @@ Outcome: TypeAlias = tuple[Value, Cells | None, Cells | None]
 _VARIABLE_INDEX = re.compile(r"\[[^\W\d]\w*\]")
 
 
-def test(cx: Interpreter, node: gast.expr) -> Outcome:
+def test(cx: Interpreter, node: gast.expr, *, is_only_a_value: bool = False) -> Outcome:
     if isinstance(node, gast.UnaryOp) and isinstance(node.op, gast.Not):
         _, no, yes = test(cx, node.operand)
         outcome: Outcome = (_boolean(cx, yes, no), yes, no)
@@ -62,6 +63,8 @@ def test(cx: Interpreter, node: gast.expr) -> Outcome:
         value = cx.evaluate(node)
         outcome = _through_alias(cx, node, (value, *_split(cx, node, *filters.by_truth(cx, value))))
     heap.note_state(cx, node, outcome[0])
+    if not is_only_a_value and not isinstance(node, gast.BoolOp):
+        refusals.try_truth(cx, node, outcome[0])
     settled = None if isinstance(node, gast.BoolOp) else settled_condition(node, cx.world.project)
     if settled is None:
         return outcome
@@ -159,7 +162,7 @@ def short_circuit(cx: Interpreter, node: gast.BoolOp) -> Outcome:
             going = suppose(cx, node.values[node.values.index(operand) - 1], is_and)
         held: Cells = {**going, guard: flow.under_a_condition(cx)} if stops else going
         cx.store.push(held)
-        value, yes, no = test(cx, operand)
+        value, yes, no = test(cx, operand, is_only_a_value=operand is node.values[-1])
         effects = {key: each for key, each in cx.store.pop().items() if held.get(key, held) is not each}
         cx.store.apply(flow.merged(cx, [effects, {}]) if stops else effects)
         going = {key: effects.get(key, each) for key, each in going.items()}  # A change outdates a test.
@@ -180,6 +183,10 @@ def comparison(cx: Interpreter, node: gast.Compare) -> Outcome:
     operands = [cx.evaluate(each) for each in (node.left, *node.comparators)]
     cx.node = node
     if len(node.ops) > 1:
+        if type(node.ops[0]) in operators.NAMES and rehearsal.is_live_operand(
+            cx, heap.current(cx, operands[0])
+        ):
+            refusals.try_truth(cx, node, operators.binary(cx, node.ops[0], *operands[:2]))
         return cx.builtin("bool"), {}, {}
     op, (left, right) = node.ops[0], operands
     # In `None is x`, it is `x` that is narrowed.

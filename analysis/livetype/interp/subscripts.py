@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from livetype.interp import cells, flow, folding, heap, iteration, names, prefixes, records
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, rehearsal
+from livetype.interp.rehearse import observation, refusals, rehearsal
 from livetype.types import classes
 from livetype.types.arguments import Arguments
 from livetype.values.joins import join, without_constants
@@ -19,6 +19,7 @@ from livetype.values.kinds import (
     Entries,
     Instance,
     Items,
+    Module,
     Observed,
     Unknown,
     Value,
@@ -26,6 +27,7 @@ from livetype.values.kinds import (
     int_of,
     is_none,
     options,
+    tensor_of,
     text_of,
 )
 from livetype.values.models import GlobalsOf
@@ -139,6 +141,8 @@ def _entry(cx: Interpreter, owner: Instance, key: Value) -> Value | None:
         listed = join(known[each] for each in choices)
         return without_constants(listed) if has_factory and not entries.complete else listed
     scope = heap.field(cx, owner, cells.OWNER)
+    if isinstance(scope, Module) and (name := text_of(key)):
+        return cx.find_member(scope, name)
     if isinstance(scope, GlobalsOf) and (name := text_of(key)):
         return cx.force(names.in_frame(cx, scope.module, name) or UNKNOWN)
     held = join(known.values()) if entries.complete else iteration.mapping_types(cx, owner)[1]
@@ -158,6 +162,8 @@ def store(cx: Interpreter, owner: Value, index: Value, value: Value) -> None:
 def _store(cx: Interpreter, owner: Value, index: Value, value: Value) -> Value | None:
     if not isinstance(owner, Instance):
         return None
+    if tensor_of(owner):
+        refusals.try_operation(cx, "setitem", (owner, index, value))
     if owner.cls.in_workspace or owner.address is None:
         return cx.special(owner, "__setitem__", index, value) if owner.cls.in_workspace else None
     if cx.plugins.named(owner.cls.package).store_item(cx, owner, index, value):
