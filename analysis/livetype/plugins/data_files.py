@@ -74,6 +74,11 @@ def parse(cx: Interpreter, call: Recipe, file: DataFile, *, is_certain: bool = T
     return observation.ask(cx, asked)
 
 
+def by_default(file: str) -> tuple[str, str]:
+    """The cell that says that the program reads this file unless it is told to read another."""
+    return "is read by default", file
+
+
 def register(package: str, readers: Mapping[str, Reader]) -> None:
     def read(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
         return _read(cx, callee, passed, package, readers[hooks.model_name(callee).partition(":")[2]])
@@ -106,7 +111,10 @@ def _read(cx: Interpreter, callee: Value, passed: Arguments, package: str, reade
     if all(_is_known(cx, each) for each in (*rest, *(each for _, each in named))):
         builder = RecipeBuilder(cx)
         call = builder.call(builder.to_recipe(callee), Arguments(tuple(rest), tuple(named)))
-        answer = parse(cx, call, file, is_certain=path.is_certain)
+        is_by_default = not path.is_certain and cx.world.takes_defaults and paths.ANY_TEXT not in path.text
+        if is_by_default:
+            cx.write((cx.home, by_default(file.label)), 1)
+        answer = parse(cx, call, file, is_certain=path.is_certain or is_by_default)
     if isinstance(answer, Failed) and reader.kind:
         why = "its reader took too long" if answer.reason in ("timeout", "crashed") else answer.message
         answer = observation.ask(cx, recipes.unread_table(package, reader.kind, file.label, why))

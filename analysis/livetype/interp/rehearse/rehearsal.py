@@ -21,7 +21,9 @@ from livetype.interp.rehearse import (
     observation,
     precision,
     recipe_builder,
+    refusals,
     sizes,
+    traits,
 )
 from livetype.types import classes, declared, generics
 from livetype.types.arguments import Arguments
@@ -79,6 +81,9 @@ class Operation:
     title: str = ""  # For messages: an operator's name, or a callee's.
     receiver: Value | None = None  # What it may change.
     on_failure: Callable[[Failed], None] | None = None
+    package: str = ""  # That of the callee.
+    is_as_written: bool = True  # The program makes it, with just these operands.
+    was_rehearsed: bool = False  # Set once the worker has said what it gives, and what it changes.
 
 
 def is_live_operand(cx: Interpreter, value: Value) -> bool:
@@ -188,7 +193,7 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
     builder = recipe_builder.RecipeBuilder(cx)
     recipe = operation.build(builder, operands)
     if _is_beside_the_point(cx, builder):
-        return UNKNOWN
+        return UNKNOWN if any(cx.plugins.named(each).computes for each in recipe.packages) else None
     is_on_trial = equations.involves_an_input(cx, recipe)
     if equations.has_failed(cx) or (is_on_trial and failures.takes_an_input_apart(cx, recipe)):
         return UNKNOWN
@@ -203,6 +208,10 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
     )
     answer = ask(cx, recipe) if builder.is_possible and not is_all_guesswork else Failed("refused")
     is_open = builder.has_open_dtype or precision.is_left_open(cx, operation.title, operands)
+    involved = [
+        *filter(None, [operation.receiver]),
+        *(each for each in operands if each is not operation.receiver),
+    ]
     if isinstance(answer, Failed):
         if answer.mistake == "dtype-mismatch" and (is_open or precision.is_mixing(cx)):
             return None
@@ -213,21 +222,55 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
         if is_on_trial and failures.is_misfit(answer) and not builder.is_vague and not builder.is_guess:
             equations.fail(cx, answer.mistake or answer.may_be_mistake or "")
             return UNKNOWN
+    if _may_be_refused(answer) and operation.is_as_written and not is_open:
+        refusals.note(cx, builder, recipe, operation.title, involved)
     if not isinstance(answer, Fact):
         return None
+    operation.was_rehearsed = True
     if answer.warning and not builder.is_guess and not builder.is_vague and not is_on_trial:
         cx.report("library-warning", f"{operation.title}: {answer.warning}", severity="warning")
     receiver = operation.receiver
     changed = None if any(operation.title in each.ignored_changes for each in plugins) else answer.changed
+    if answer.changes_arguments:
+        refusals.doubt(cx, [each for each in operands if each is not receiver])
     if changed and isinstance(receiver, Instance) and not receiver.cls.in_workspace:
         _change(cx, receiver, observation.state_of(cx, changed, builder.is_guess or is_guess(cx, receiver)))
     if answer.is_receiver and isinstance(receiver, Instance) and receiver.address is not None:
+        if answer.placement:
+            traits.move_as_told(cx, receiver, answer.placement)
         return heap.handle(receiver)
     answer = precision.judged(cx, answer, operation.title, operands, inherits=is_open)
     value = observation.value_of(cx, answer, guessed=builder.is_guess)
+    refusals.derive(cx, value, involved, is_a_part=operation.title == "getitem")
+    value = _with_traits(cx, operation, operands, involved, builder, answer, value)
     if (builder.is_vague or answer.guessed) and answer.tensor is None and not answer.others:
         return reconcile(cx, value, _declaration(cx, operation))
     return value
+
+
+def _may_be_refused(answer: observation.Answer) -> bool:
+    if isinstance(answer, Failed):
+        return answer.reason == "raised" and not answer.mistake
+    return isinstance(answer, Fact) and answer.failed_as_written
+
+
+def _with_traits(
+    cx: Interpreter,
+    operation: Operation,
+    operands: Sequence[Value],
+    involved: Sequence[Value],
+    builder: recipe_builder.RecipeBuilder,
+    answer: Fact,
+    value: Value,
+) -> Value:
+    """The result, with its own. The library is asked again if it may mind those of the operands."""
+    given = traits.Operands(cx, involved, builder.is_vague)
+    if stake := given.at_stake(answer, operation.package):
+        again = recipe_builder.RecipeBuilder(cx, partial(given.spelt, stake=stake))
+        title = f"{operation.title} on {given.devices()}" if stake == "device" else operation.title
+        rests_on = "" if stake == "order" else stake
+        refusals.note(cx, again, operation.build(again, operands), title, involved, rests_on=rests_on)
+    return given.carry(value, answer)
 
 
 def _is_beside_the_point(cx: Interpreter, builder: recipe_builder.RecipeBuilder) -> bool:
@@ -243,6 +286,7 @@ def _declaration(cx: Interpreter, operation: Operation) -> Value:
 
 def _change(cx: Interpreter, before: Instance, after: Instance) -> None:
     heap.become(cx, before, after)
+    refusals.doubt_the_whole(cx, before)
     is_reshaped = tensor_of(before) != tensor_of(after)
     match cx.node:
         case gast.Call(func=gast.Attribute(value=gast.Name(id=name))) if is_reshaped:
@@ -298,7 +342,14 @@ def change(cx: Interpreter, name: str, operands: Sequence[Value]) -> Value | Non
     if not isinstance(owner, Instance) or owner.address is None:
         return None
     builder = recipe_builder.RecipeBuilder(cx)
-    answer = ask(cx, recipes.operation(name, *map(builder.to_recipe, operands)))
+    recipe = recipes.operation(name, *map(builder.to_recipe, operands))
+    answer = ask(cx, recipe)
+    if name != "setattr" and (_may_be_refused(answer) or getattr(answer, "mistake", None)):
+        refusals.note(cx, builder, recipe, name, operands)
+    refusals.doubt_the_whole(cx, owner)
+    if not isinstance(answer, Fact) or refusals.may_mislead(cx, operands[1:]):
+        refusals.doubt(cx, [owner])
+    refusals.hand_over(cx, operands[1:])
     if isinstance(answer, Fact) and answer.changed is not None:
         heap.become(cx, owner, observation.state_of(cx, answer.changed, is_guess(cx, owner)))
         return None if builder.is_vague else owner
@@ -312,8 +363,14 @@ def derive(
 ) -> Value | None:
     if sizes.is_assumed(value):
         return UNKNOWN
+    if isinstance(value, Instance) and value.cls.name == "device" and make is recipes.entered:
+        traits.change_default_device(cx)
     operation = Operation(
-        [value], lambda builder, values: make(builder.to_recipe(values[0])), fallback, receiver=value
+        [value],
+        lambda builder, values: make(builder.to_recipe(values[0])),
+        fallback,
+        receiver=value,
+        is_as_written=False,
     )
     return perform(cx, operation)
 
@@ -356,6 +413,8 @@ def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
     answer = ask(cx, recipes.attribute(recipe, name))
     if isinstance(answer, Failed) and answer.mistake == "dtype-mismatch" and not builder.is_guess:
         failures.report(cx, answer, name, (), None)
+    if _may_be_refused(answer) and isinstance(owner, Instance) and not name.startswith("_"):
+        refusals.note(cx, builder, recipes.attribute(recipe, name), "", [owner])
     if isinstance(answer, Failed) and tensor_of(owner) and _lacks(cx, recipe, name):
         if equations.involves_an_input(cx, recipe):
             equations.fail(cx)
@@ -367,7 +426,11 @@ def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
     if answer.kind == "function" and builder.is_guess:
         return Foreign(observed(answer, guessed=True), owner, name)
     answer = precision.judged(cx, answer, "", [owner], inherits=builder.has_open_dtype)
-    return observation.value_of(cx, answer, owner, name, guessed=builder.is_guess)
+    value = observation.value_of(cx, answer, owner, name, guessed=builder.is_guess)
+    if answer.kind != "instance" or not isinstance(owner, Instance):
+        return value
+    refusals.derive(cx, value, [owner], is_a_part=True)
+    return traits.Operands(cx, [owner], builder.is_vague).carry(value, answer) if tensor_of(owner) else value
 
 
 def call(
@@ -410,7 +473,17 @@ def call(
             observation.forget(cx, receiver)
 
     operands = [*([receiver] if receiver and is_method else []), *passed.values()]
-    result = perform(cx, Operation(operands, build, statically, title, receiver, on_failure)) or UNKNOWN
+    is_layer = isinstance(callee, Instance) and hooks.is_network(cx, callee.cls)  # A container may call it.
+    package = hooks.model_name(callee).partition(":")[0]
+    operation = Operation(
+        operands, build, statically, title, receiver, on_failure, package, checked or is_layer
+    )
+    result = perform(cx, operation) or UNKNOWN
+    is_unseen = bool(reasons) or not operation.was_rehearsed
+    if is_unseen or not (tensor_of(result) or refusals.is_table(heap.current(cx, result))):
+        refusals.hand_over(cx, operands if is_unseen else passed.values())
+        for each in refusals.within(cx, passed.values()):
+            traits.move(cx, each, None)
     if isinstance(callee, Class):
         clashes.remember_making(cx, result)
     if not is_method:
