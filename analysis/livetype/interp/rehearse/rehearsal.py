@@ -18,6 +18,7 @@ from livetype.interp.rehearse import (
     configured_sizes,
     equations,
     failures,
+    mixed_precision,
     observation,
     precision,
     recipe_builder,
@@ -206,7 +207,8 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
     is_all_guesswork = builder.open_count > MAX_OPEN_OPERANDS or (
         builder.is_vague and recipe.packages <= {"builtins"}
     )
-    answer = ask(cx, recipe) if builder.is_possible and not is_all_guesswork else Failed("refused")
+    is_asked = builder.is_possible and not is_all_guesswork
+    answer = mixed_precision.ask(cx, recipe, operation.title, ask) if is_asked else Failed("refused")
     is_open = builder.has_open_dtype or precision.is_left_open(cx, operation.title, operands)
     involved = [
         *filter(None, [operation.receiver]),
