@@ -109,6 +109,7 @@ class Fact:
     placement: TensorPlacement | None = None
     changes_arguments: bool = False
     failed_as_written: bool = False  # It is what looser stand-ins gave.
+    needs_certain_sizes: bool = False  # It failed until an unknown size was given a number that fits.
 
 
 @dataclass(frozen=True, slots=True)

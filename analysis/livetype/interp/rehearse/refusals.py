@@ -11,16 +11,19 @@ from typing import Literal
 import gast
 
 from livetype.algebra import configured
+from livetype.algebra.formulas import Factor, Formula, formula
 from livetype.interp import cells, heap, hooks
 from livetype.interp.findings import Refusal
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import equations, rules
 from livetype.interp.rehearse.recipe_builder import RecipeBuilder
 from livetype.values import recipes
+from livetype.values.bases import Basis
 from livetype.values.kinds import Instance, Value, fact_of, is_uncertain, options, tensor_of
 from livetype.values.recipes import Recipe
 
 _WHOLE = "the object that it was taken from"
+_USUAL = "the usual size"
 _MAX_NESTING = 3  # As in a pipeline's list of pairs.
 _LOOSE = ("frame", "series")
 _STAND_IN_TABLES = ("table", *_LOOSE)
@@ -97,6 +100,25 @@ def derive(cx: Interpreter, result: Value, operands: Sequence[Value], *, is_a_pa
             cx.write((state.address, cells.DOUBTED), 1)
 
 
+def note_usual_size(cx: Interpreter, name: str, size: int | str) -> None:
+    """The symbol has that size on most rounds, as a batch has on all but the last."""
+    cx.write((cx.home, (_USUAL, name)), formula(size))
+
+
+def note_with_usual_sizes(
+    cx: Interpreter, builder: RecipeBuilder, recipe: Recipe, title: str, operands: Sequence[Value]
+) -> None:
+    """For an operation that some value of such a symbol may let through."""
+    names = sorted({name for size in rules.sizes_in(recipe) for name in formula(size).symbols})
+    usual: dict[Factor, Formula] = {
+        name: size for name in names if (size := cx.read((cx.home, (_USUAL, name))))
+    }
+    if usual:
+        words = " and ".join(f"{name} = {configured.evaluated(size.dim)}" for name, size in usual.items())
+        builder.basis = Basis("path", words)
+        note(cx, builder, rules.with_sizes(recipe, lambda size: size.substitute(usual)), title, operands)
+
+
 def note(
     cx: Interpreter,
     builder: RecipeBuilder,
@@ -108,7 +130,12 @@ def note(
     node: gast.AST | None = None,
 ) -> None:
     """`builder` has spelt the operands into `recipe`."""
-    if not cx.is_live or not builder.is_possible or builder.is_guess or builder.has_open_dtype:
+    if (
+        not cx.is_live
+        or not builder.is_possible
+        or builder.is_guess
+        or (builder.has_open_dtype and not rests_on)
+    ):
         return
     sizes = rules.sizes_in(recipe)
     if equations.assumption(cx) is not None and any(
@@ -125,10 +152,20 @@ def note(
         cx.suspect(event, node, builder.basis or cx.world.basis_of_sizes(sizes))
 
 
+def has_numbered_rows(state: Value) -> bool:
+    """Whether it is a table whose rows surely have no labels but numbers."""
+    recipe = fact.recipe if (fact := fact_of(state)) and is_stand_in_table(state) else None
+    if recipe is None or is_uncertain(state):
+        return False
+    sure = recipe.parts[-1]
+    return bool(sure[0] if isinstance(sure, tuple) else sure)
+
+
 def try_operation(cx: Interpreter, name: str, operands: Sequence[Value]) -> None:
     """For one whose result is of no use to the run, such as a store into a tensor."""
     builder = RecipeBuilder(cx)
-    note(cx, builder, recipes.operation(name, *map(builder.to_recipe, operands)), name, operands)
+    recipe = recipes.operation(name, *map(builder.to_recipe, operands))
+    note(cx, builder, recipe, name, operands)
 
 
 def try_truth(cx: Interpreter, node: gast.expr, value: Value) -> None:

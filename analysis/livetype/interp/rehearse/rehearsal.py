@@ -224,8 +224,11 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
         if is_on_trial and failures.is_misfit(answer) and not builder.is_vague and not builder.is_guess:
             equations.fail(cx, answer.mistake or answer.may_be_mistake or "")
             return UNKNOWN
-    if _may_be_refused(answer) and operation.is_as_written and not is_open:
-        refusals.note(cx, builder, recipe, operation.title, involved)
+    if operation.is_as_written and not is_open:
+        if _may_be_refused(answer):
+            refusals.note(cx, builder, recipe, operation.title, involved)
+        if _may_be_refused(answer) or (isinstance(answer, Fact) and answer.needs_certain_sizes):
+            refusals.note_with_usual_sizes(cx, builder, recipe, operation.title, involved)
     if not isinstance(answer, Fact):
         return None
     operation.was_rehearsed = True

@@ -155,12 +155,16 @@ def _element(evaluator: Evaluator, node: Node, scenario: Scenario) -> Held:
 
 
 def _nth(evaluator: Evaluator, node: Node, scenario: Scenario) -> Held:
-    is_counted = not evaluator.evaluate(node.parts[0], scenario).uncertainty & UNCOUNTED
+    whole = evaluator.evaluate(node.parts[0], scenario)
+    is_counted = not whole.uncertainty & UNCOUNTED
 
     def take(iterable: Any, adapters: list[Adapter]) -> Any:
         return iteration.nth(iterable, node.parts[1], adapters, is_counted=is_counted)
 
-    return _protocol(evaluator, node, scenario, "getitem", take)
+    held = _protocol(evaluator, node, scenario, "getitem", take)
+    if type(whole.value) in (list, tuple) and not whole.uncertainty & exactness.OPEN:
+        held.uncertainty &= ~exactness.OPEN
+    return held
 
 
 def _enter_and_leave(manager: Any, _adapters: object) -> Any:

@@ -28,7 +28,7 @@ from livetype.worker.rehearsal.outline import outline
 from livetype.worker.rehearsal.policy import Policy, Refused
 from livetype.worker.rehearsal.questions import Question
 from livetype.worker.rehearsal.samples import Samples
-from livetype.worker.rehearsal.scenarios import FIRST, SECOND, Scenario
+from livetype.worker.rehearsal.scenarios import FIRST, SECOND, SIZES, Scenario
 from livetype.worker.rehearsal.search import Search, Solutions
 from livetype.worker.rehearsal.simplification import simplified
 from livetype.worker.wire import Node, Reply, failure, make
@@ -117,10 +117,17 @@ class Rehearser:
     def _fact(self, question: Question) -> Reply:
         found = constraints.resolve(question.node, self._attempt, self._stand_in)
         if found is None:
-            return question.fact()
+            fact = question.fact()
+            solutions = Search(question.node, self._evaluator, self._searches).solve(question.node).choices
+            return {**fact, "needs_certain_sizes": True} if any(SIZES in each for each in solutions) else fact
         if found.clash is not None:
             return self._clash(found)
-        return {**self._question(found.node, found.samples).fact(), "requirements": found.requirements}
+        fact = self._question(found.node, found.samples).fact()
+        return {
+            **fact,
+            "requirements": found.requirements,
+            "needs_certain_sizes": found.node is not question.node,
+        }
 
     def _clash(self, found: constraints.FittedQuestion) -> Reply:
         first, second = (self._attempt(found.node, found.samples, [index]) for index in (FIRST, SECOND))

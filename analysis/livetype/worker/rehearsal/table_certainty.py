@@ -70,6 +70,7 @@ def of_real(table: Any, layout: TableLayout) -> Sure:
 
 def after(step: Node, layout: TableLayout, seen: Sequence[TableLayout]) -> Sure:
     """`layout` is that of the step's result, on which those `seen` agree."""
+    step = step.parts[0] if step.op == "nth" else step
     if step.op == "table":
         return TableStandIn.of(step).sure
     hooks = support_for(layout.library).layouts

@@ -58,7 +58,13 @@ class AbsentColumns:
             layout = None if held is None else layouts.layout_of(held.value)
             if held is not None and layout is not None and not layout.is_series:
                 self.frames[node] = layout, held.uncertainty
-            return None if layout is None else node
+            # A row, or a summary, is labelled by the columns of the table that it comes of.
+            return (
+                None
+                if layout is None
+                or (layout.is_series and node.op != "table" and "table" in outline(node).traits)
+                else node
+            )
 
         is_about_tables = any(each.layouts for each in supports_for(outline(question).packages))
         if is_about_tables and raised.step is not None and not isinstance(self._error, (Refused, Declined)):
