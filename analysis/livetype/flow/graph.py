@@ -36,7 +36,7 @@ class FlowGraph:
     ) -> None:
         self._project, self._index, self._declarations = project, index, declarations
         interpreter = project.interpreter
-        setting = _code_version(), interpreter and interpreter.fingerprint, project.python_version
+        setting = code_version(), interpreter and interpreter.fingerprint, project.python_version
         self._places: dict[str, Path] = {}
         if cache_folder and project.roots:  # What libraries declare serves every project that has them.
             shared = cache_folder / cache.FACTS / f"flow-{cache.digest(*setting, project.extra_paths)}"
@@ -233,7 +233,7 @@ def _size(path: Path) -> int:
 
 
 @once
-def _code_version() -> object:
+def code_version() -> object:
     """Tables that other code made may mean something else."""
     files = (os.path.join(folder, name) for folder, _, names in os.walk(_PACKAGE) for name in names)
     stamps = ((each, os.stat(each)) for each in files if each.endswith(".py"))

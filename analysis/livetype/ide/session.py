@@ -8,9 +8,11 @@ from __future__ import annotations
 import os.path
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from livetype.ide.prepared.serving import Prepared
 from livetype.live.cache import default_cache_folder, tidy
 from livetype.live.oracle import NoOracle
 from livetype.live.pool import LiveOracle
@@ -50,6 +52,7 @@ class Session:
     oracle: LiveOracle | NoOracle
     project: Project
     analysis: RecordedAnalysis
+    prepared: Prepared
 
     def __init__(
         self,
@@ -82,6 +85,7 @@ class Session:
 
     def close(self) -> None:
         self._program.close()
+        self.prepared.close()
         self._digests.save()
         if isinstance(self.oracle, LiveOracle):
             self.oracle.close()
@@ -116,6 +120,17 @@ class Session:
         after = self._program.tables(current=True)
         return before is not after and not (before and after and before.says_the_same_as(after))
 
+    def twin(self) -> Callable[[], Session]:
+        """What opens the same folder in another process."""
+        return partial(
+            Session,
+            self.root,
+            self._given,
+            trusted=self.trusted,
+            is_vouched_for=self._is_vouched_for,
+            cache_folder=self._cache_folder,
+        )
+
     def _solve_apart(self) -> Generator[None, None, FlowTables | None]:
         from livetype.program.tables import solver_process
 
@@ -149,6 +164,7 @@ class Session:
     def close_text(self, path: Path) -> None:
         if self._open_texts.pop(path, None) is not None:
             self.project.close(path)
+            self.prepared.forget(path)
 
     def refresh(self, settings: Settings | None = None) -> bool:
         """Catch up with the settings, the environment and the disk. True if any answer may have changed."""
@@ -257,9 +273,15 @@ class Session:
         if self._events.solving:
             program.on_solving = self._events.solving
             program.flow.solve_apart = self._solve_apart
-        self.analysis = RecordedAnalysis(
-            self.project, self.oracle, program, Shelf(roots, self._events.notice)
-        )
+        shelf = Shelf(roots, self._events.notice)
+        self.analysis = RecordedAnalysis(self.project, self.oracle, program, shelf)
+
+        def settings_to_prepare() -> Settings | None:
+            """An answer from a recording tells its age, so none can be kept."""
+            is_on = roots and self.is_live and self.settings.offers("prepareModels")
+            return self.settings if is_on and not shelf.recordings else None
+
+        self.prepared = Prepared(program, self._cache_folder, settings_to_prepare)
         for path, text in self._open_texts.items():
             self.project.open(path, text)
 

@@ -40,6 +40,8 @@ QUICK_CHARACTERS = 80_000
 # Up to some 300,000 lines, a question waits for the first tables, as far as its deadline allows.
 AWAITED_CHARACTERS = 12_000_000
 
+DataName = tuple[Path, str, str]  # What `DataFiles.read` takes.
+
 
 class Program(World):
     def __init__(self, project: Project, oracle: Oracle, cache_folder: Path | None = None) -> None:
@@ -51,6 +53,7 @@ class Program(World):
         # If it is set, something else solves after each change, and a question waits only for a quick solve.
         self.on_solving: Callable[[bool], None] | None = None
         self.is_typing = False  # The question is a keystroke's, and the next key would undo a solve.
+        self.data_read: dict[DataName, None] = {}  # In order, since one file may name the next.
         self._is_solving = False
         self._takes_earlier_tables = False
         self._layout_revision = project.layout_revision
@@ -111,7 +114,9 @@ class Program(World):
     def read_foreign(self, key: Key, home: Tree | None) -> Any:
         """A cell that belongs to some module other than `home`."""
         if type(key[1]) is tuple and key[1][0] is cells.DATA_FILE:
-            return self.project.data_files.read(source_of_frame(key[0]).path.parent, *key[1][1:])
+            name = source_of_frame(key[0]).path.parent, key[1][1], key[1][2]
+            self.data_read[name] = None
+            return self.project.data_files.read(*name)
         if type(key[1]) is tuple and key[1][0] in (cells.WORD_SOUGHT, cells.FILE_READ):
             is_own_file = home is not None and key[1][1] == str(source_of_frame(module_frame(home)).path)
             return None if is_own_file else self._marks.of(key[1])

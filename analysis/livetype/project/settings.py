@@ -40,13 +40,14 @@ FEATURES = (
     "removeUnusedImports",
     "writeAnnotations",
     "workspaceDiagnostics",
+    "prepareModels",
     "kernelEnvironment",
     "scriptEnvironment",
 )
 # Beside another server, these still have something to add. Each keeps to what livetype alone knows.
 _COMPANION_FEATURES = frozenset(
     {"hover", "completion", "typeHints", "shapeHints", "diagnostics"}
-    | {"workspaceDiagnostics", "kernelEnvironment", "scriptEnvironment"}
+    | {"workspaceDiagnostics", "prepareModels", "kernelEnvironment", "scriptEnvironment"}
 )
 
 

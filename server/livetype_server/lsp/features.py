@@ -17,10 +17,13 @@ _HINT_SECONDS = 1.0
 
 
 def hover(view: View, params: types.HoverParams) -> types.Hover | None:
+    from livetype.ide.cursor.lexing import word_start
     from livetype.ide.display.hover import hover
 
     offset = view.part.offset(params.position)
-    found = hover(view.analysis, view.source, offset, companion=view.settings.companion)
+    kept = view.session.prepared.of(view.source)
+    found = kept.hovers.get(word_start(view.source.tree.text, offset)) if kept else None
+    found = found or hover(view.analysis, view.source, offset, companion=view.settings.companion)
     if found is None:
         return None
     contents = view.markup(found.markdown, "textDocument.hover.contentFormat")
@@ -70,19 +73,14 @@ def type_definition(view: View, params: types.TypeDefinitionParams) -> list[type
 
 
 def inlay_hints(view: View, params: types.InlayHintParams) -> list[types.InlayHint]:
-    from livetype.ide.display.hints import inlay_hints
+    from livetype.ide.prepared.preparing import hints_between
 
-    part, settings = view.part, view.settings
-    found = inlay_hints(
-        view.analysis,
-        view.source,
-        part.offset(params.range.start),
-        part.offset(params.range.end),
-        types=settings.offers("typeHints"),
-        shapes=settings.offers("shapeHints"),
-        companion=settings.companion,
-        with_edits=settings.offers("writeAnnotations"),
-    )
+    part = view.part
+    start, end = part.offset(params.range.start), part.offset(params.range.end)
+    if kept := view.session.prepared.of(view.source):
+        found = [each for each in kept.hints if start <= each.offset <= end]
+    else:
+        found = hints_between(view.session, view.source, start, end)
     return [
         types.InlayHint(
             part.position(hint.offset),

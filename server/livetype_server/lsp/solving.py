@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from livetype.engine.deadlines import Deadline
+from livetype_server.lsp.preparing import Preparing
 from livetype_server.lsp.scheduler import Priority, Scheduler
 from livetype_server.lsp.workspace import Workspace
 
@@ -15,6 +16,7 @@ _PAUSE_SECONDS = 1.0
 class Solving:
     def __init__(self, workspace: Workspace, scheduler: Scheduler, on_solved: Callable[[], None]) -> None:
         self._workspace, self._scheduler, self._on_solved = workspace, scheduler, on_solved
+        self._preparing = Preparing(workspace, scheduler, on_solved)
 
     def outdate(self) -> None:
         self._scheduler.debounce("solving", _PAUSE_SECONDS, Priority.SPARE, self._solve)
@@ -28,3 +30,4 @@ class Solving:
             is_changed |= session.solve(Deadline(None, self._scheduler.is_overtaken))
         if is_changed:
             self._on_solved()
+        self._preparing.follow(sessions)

@@ -8,34 +8,29 @@ from __future__ import annotations
 
 import gc
 import os
-import pickle
-import subprocess
 import sys
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from livetype.flow.tables import FlowTables
+from livetype.live import children
 from livetype.live.oracle import NoOracle
 from livetype.program.program import Program
 from livetype.project.digest_store import DigestStore
 from livetype.project.project import Project
 
 _SECONDS_BETWEEN_PAUSES = 0.003  # A key waits no longer for the server's thread.
-_START = f"import pickle, sys; sys.path = pickle.load(sys.stdin.buffer); import {__name__} as it; it.main()"
 
 
 def solved(project: Project, cache_folder: Path) -> Generator[None, None, FlowTables | None]:
     """It yields while it waits. None if the process failed."""
     texts = {path: project.text_of(path) or "" for path in project.open_workspace_files()}
     order = project.roots, project.interpreter, project.extra_paths, cache_folder, texts
-    # Isolated, so that no file of the workspace is imported in place of a module of ours.
-    child = subprocess.Popen(
-        [sys.executable, "-I", "-c", _START], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    )
+    child, message = children.start(__name__, order)
     with ThreadPoolExecutor(1) as pool:
         try:
-            reply = pool.submit(child.communicate, pickle.dumps(sys.path) + pickle.dumps(order))
+            reply = pool.submit(child.communicate, message)
             while not wait([reply], _SECONDS_BETWEEN_PAUSES).done:
                 yield
         finally:
@@ -45,7 +40,7 @@ def solved(project: Project, cache_folder: Path) -> Generator[None, None, FlowTa
 
 def main() -> None:
     gc.disable()  # Nearly all that it makes lives to its end.
-    roots, interpreter, extra_paths, cache_folder, texts = pickle.load(sys.stdin.buffer)
+    roots, interpreter, extra_paths, cache_folder, texts = children.order()
     project = Project(roots, interpreter, extra_paths, digests := DigestStore(cache_folder))
     for path, text in texts.items():
         project.open(path, text)
