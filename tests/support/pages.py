@@ -27,7 +27,7 @@ from livetype.syntax.scopes import parameters
 from support import witness
 
 _BLOCK = re.compile(r"^#+ ([^\n]+)|^```python(?: 3\.(\d+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
-_MARK = re.compile(r"  # (is|holds|offers|error): (.+)")
+_MARK = re.compile(r"  # (is|holds|offers|error|warning): (.+)")
 
 
 @dataclasses.dataclass(eq=False)
@@ -192,10 +192,13 @@ class Reader:
         for line, value in case.marks(file, "holds").items():
             if said := self.contradiction(statements[line], ast.literal_eval(value)):
                 yield line, said
-        errors, marked = self.errors(file), case.marks(file, "error")
+        errors, warned = self.errors(file), case.marks(file, "warning")
+        marked = case.marks(file, "error") | warned
         for line in {*errors, *marked}:
             if getattr(errors.get(line), "code", None) != marked.get(line):
                 yield line, errors.get(line, "no error")
+            elif (line in warned) != (errors[line].severity == "warning"):
+                yield line, errors[line]
         for line, listed in case.marks(file, "offers").items():
             offered = self.offered(file, case.files[file], line)
             if wrong := [

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import gast
 
-from livetype.checks import conditions, spelling
-from livetype.checks.evidence import Evidence, facts_on_the_way, files_naming
+from livetype.checks import conditions, environment, kin, spelling
+from livetype.checks.evidence import Evidence, facts_on_the_way
 from livetype.index.facts import Uses
 from livetype.interp import members
 from livetype.interp.findings import Finding, LibraryCall, Misfit, Replacement
@@ -30,7 +30,11 @@ def check(evidence: Evidence, event: Misfit) -> Finding | None:
         or conditions.may_avert(evidence.suspicion, getattr(node, "func", None))
     ):
         return None
-    if conditions.is_for_another_platform(node) or _may_be_overridden(evidence, event):
+    if environment.decides_on_its_function(evidence.program.project, node) or _may_be_overridden(
+        evidence, event
+    ):
+        return None
+    if isinstance(node, gast.Call) and environment.chooses(evidence.program.project, node.func):
         return None
     if any(_may_replace(each.uses, event.title) for each in facts_on_the_way(evidence.suspicion)):
         return None
@@ -53,14 +57,7 @@ def _may_be_overridden(evidence: Evidence, event: Misfit) -> bool:
     receiver, program = event.passed.get(0), evidence.program
     if not isinstance(receiver, Instance) or receiver.address or not receiver.cls.in_workspace:
         return False
-    names = [receiver.cls.name]
-    for name in names:
-        for facts in files_naming(program, name):
-            for subclass in (each for each, bases in facts.bases.items() if name in bases):
-                if f"{subclass}.{event.title}" in facts.scopes:
-                    return True
-                names += {subclass.rpartition(".")[2]} - {*names}
-    return False
+    return kin.is_redefined(program, receiver.cls.name, event.title)
 
 
 def _may_replace(uses: Uses, name: str) -> bool:

@@ -5,6 +5,7 @@ One that is about other things does not: the line still raises whenever it is re
 
 from __future__ import annotations
 
+import builtins
 import itertools
 import re
 from collections import defaultdict
@@ -12,23 +13,19 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import gast
 
+from livetype.checks.definitions import own_nodes
 from livetype.checks.evidence import sites
 from livetype.index.bindings import COMPREHENSIONS
-from livetype.index.reading import uses_of
 from livetype.interp.findings import Finding, Suspicion
-from livetype.syntax.chunks import Chunk
 from livetype.syntax.nodes import raw_children, walk
-from livetype.syntax.paths import FunctionNode, NamedFunction, ancestors, enclosing_function
+from livetype.syntax.paths import NamedFunction, ancestors, enclosing_function
 from livetype.syntax.scopes import parameters
 from livetype.types.declarations import last_name
 
 _JUMPS = (gast.Return, gast.Raise, gast.Continue, gast.Break)
+# Of a value's class, than the run has learnt from them.
+_TELL_NO_MORE = ("len", "isinstance", "str", "int", "float", "bool", "abs", "sum", "min", "max")
 _ENDS_A_TEST = re.compile(r"(?i)exit|skip\w*|importorskip|xfail|expectedFailure")
-_ABOUT_THE_PLATFORM = re.compile(
-    r"(?i)version|platform|system$|^os$|windows|win32|linux|darwin|mac_?os|posix|^_*(is_?)?(win|mac|pypy)$"
-    r"|^_*(is_?)?py(thon)?_?\d|legacy|compat|avail|support|^_*ha(s|ve)_|_(ge|gt|le|lt)_?\d|^TYPE_CHECKING$"
-    r"|^(dir|vars|modules|find_spec)$|greater|newer|older"
-)
 
 
 def above(node: gast.AST) -> Iterator[gast.AST]:
@@ -60,28 +57,16 @@ def _before(nodes: Iterable[gast.AST], last: gast.AST) -> Iterator[gast.AST]:
 
 def _ways_out(statements: Iterable[gast.AST]) -> Iterator[gast.AST]:
     for statement in statements:
-        for each in _own_nodes([statement]):
+        for each in own_nodes([statement]):
             if isinstance(each, gast.Assert):
                 yield each.test
-            elif isinstance(each, gast.If | gast.Match | gast.Try) and any(map(_leaves, _own_nodes([each]))):
+            elif isinstance(each, gast.If | gast.Match | gast.Try) and any(map(_leaves, own_nodes([each]))):
                 yield from each.body if isinstance(each, gast.Try) else raw_children(each)[:1]
 
 
 def _leaves(node: gast.AST) -> bool:
     is_call = isinstance(node, gast.Call)
     return isinstance(node, _JUMPS) or (is_call and _ENDS_A_TEST.fullmatch(last_name(node)) is not None)
-
-
-def _own_nodes(nodes: Sequence[gast.AST]) -> Iterator[gast.AST]:
-    """Without the insides of functions and classes."""
-    stack = list(nodes)
-    while stack:
-        node = stack.pop()
-        if not isinstance(node, FunctionNode | gast.ClassDef) and not (
-            isinstance(node, Chunk) and node.defines
-        ):
-            yield node
-            stack += raw_children(node)
 
 
 class _Sources:
@@ -92,7 +77,7 @@ class _Sources:
         body = node.chunk.tree.body if function is None else function.body
         self.parameters = {each.id for each in parameters(function.args)} if function else set()
         self._made_from: defaultdict[str, list[gast.AST]] = defaultdict(list)
-        for each in _own_nodes(body if isinstance(body, list) else [body]):
+        for each in own_nodes(body if isinstance(body, list) else [body]):
             targets = getattr(each, "targets", None) or [getattr(each, "target", None)]
             given = getattr(each, "value", None) or getattr(each, "iter", None)
             if isinstance(given, gast.AST):
@@ -134,22 +119,6 @@ def _names(nodes: Iterable[gast.AST]) -> set[str]:
     return {each.id for node in nodes for each in walk(node) if isinstance(each, gast.Name)}
 
 
-def _names_the_platform(nodes: Iterable[gast.AST]) -> bool:
-    named = (each for node in nodes for each in walk(node) if isinstance(each, gast.Name | gast.Attribute))
-    return any(_ABOUT_THE_PLATFORM.search(last_name(each)) or _is_a_switch(each) for each in named)
-
-
-def _is_a_switch(node: gast.AST) -> bool:
-    """A constant that is tested by itself, such as `NEW_API`, was most likely set from the environment."""
-    is_constant = last_name(node).isupper() and len(last_name(node)) > 2
-    return is_constant and isinstance(_parent(node), gast.If | gast.IfExp | gast.BoolOp | gast.UnaryOp)
-
-
-def depend_on_the_platform(node: gast.AST) -> bool:
-    tests = list(above(node))
-    return bool(tests) and _names_the_platform(_Sources(node).behind(tests))
-
-
 def is_never_run(node: gast.AST) -> bool:
     """Here, at least. Code for a type checker is read as if it ran, and so is a function for elsewhere."""
     path = ancestors(node)
@@ -160,36 +129,27 @@ def is_never_run(node: gast.AST) -> bool:
     return any(map(_ENDS_A_TEST.fullmatch, decorators))
 
 
-def is_for_another_platform(node: gast.AST) -> bool:
-    """Whether its function is used in its file, and only under tests of the platform."""
-    function = enclosing_function(ancestors(node))
-    if not isinstance(function, NamedFunction):
-        return False
-    chunks = (each for each in node.chunk.tree.body if uses_of(each).mentions({function.name}))
-    named = (each for chunk in chunks for each in walk(chunk) if isinstance(each, gast.Name | gast.Attribute))
-    uses = [each for each in named if last_name(each) == function.name]
-    return bool(uses) and all(map(depend_on_the_platform, uses))
-
-
 def may_catch(node: gast.AST, error: str) -> bool:
     """Judged by the code around it alone, for where the run could not tell."""
     path = ancestors(node)
-    if uses_of(node.chunk).mentions({error}) or any(
-        isinstance(each, gast.With | gast.AsyncWith) for each in path
-    ):
-        return True
-    pairs = itertools.pairwise(path)
-    tries = (
-        parent
-        for child, parent in pairs
-        if isinstance(parent, gast.Try | gast.TryStar) and child in parent.body
-    )
-    caught = (getattr(each.type, "elts", None) or [each.type] for block in tries for each in block.handlers)
-    return any(
-        each is None or not last_name(each).endswith(("Error", "Interrupt", "Iteration"))
-        for listed in caught
-        for each in listed
-    )
+    wider = {each.__name__ for each in getattr(builtins, error).__mro__}
+    for child, parent in itertools.pairwise(path):
+        if isinstance(parent, gast.With | gast.AsyncWith):
+            return True
+        for handler in (
+            parent.handlers if isinstance(parent, gast.Try | gast.TryStar) and child in parent.body else ()
+        ):
+            caught = (
+                map(last_name, getattr(handler.type, "elts", None) or [handler.type])
+                if handler.type
+                else [error]
+            )
+            if any(
+                each in wider or not each.endswith(("Error", "Interrupt", "Iteration", "Exist"))
+                for each in caught
+            ):
+                return True
+    return False
 
 
 def may_avert(record: Finding | Suspicion, subject: gast.AST | None = None) -> bool:
@@ -205,7 +165,7 @@ def may_avert(record: Finding | Suspicion, subject: gast.AST | None = None) -> b
         tested = sources.variables(tests)
         # A caller may keep one argument in step with another.
         are_tied = site is not places[-1] and used & sources.parameters and tested & sources.parameters
-        if used & tested or are_tied or _names_the_platform(sources.behind(tests)):
+        if used & tested or are_tied:
             return True
         if _changes_in_a_loop(site, used):
             return True
@@ -220,10 +180,16 @@ def _operation(site: gast.AST) -> gast.AST:
     return site
 
 
+def may_fill_in_a_loop(container: gast.expr) -> bool:
+    loops = [each for each in ancestors(container) if isinstance(each, gast.For | gast.AsyncFor | gast.While)]
+    calls = (each for each in own_nodes(loops[-1:]) if isinstance(each, gast.Call))
+    return not _names([container]).isdisjoint(_names(each.func for each in calls))
+
+
 def _changes_in_a_loop(site: gast.AST, variables: set[str]) -> bool:
     """The line may be reached only in a later turn than the one that was seen to fail."""
     loops = [each for each in ancestors(site) if isinstance(each, gast.For | gast.AsyncFor | gast.While)]
-    inside = _own_nodes(loops[-1:])
+    inside = own_nodes(loops[-1:])
     stored = (each for each in inside if isinstance(getattr(each, "ctx", None), gast.Store))
     return not variables.isdisjoint(_names(stored))
 
@@ -234,8 +200,12 @@ def test_the_class_of(value: gast.expr) -> bool:
     is_receiver = isinstance(value, gast.Name) and value.id in ("self", "cls")
     for node in (each for test in tests and _Sources(value).behind(tests) for each in walk(test)):
         asked: Sequence[gast.AST]
-        if isinstance(node, gast.Call) and last_name(node) != "len":
-            asked = node.args
+        if isinstance(node, gast.Call):
+            asked = (
+                []
+                if last_name(node) in _TELL_NO_MORE or (is_receiver and last_name(node) != "hasattr")
+                else node.args
+            )
         elif isinstance(node, gast.Compare) and not is_receiver:
             asked = [node.left.value] if isinstance(node.left, gast.Attribute) else []
         else:

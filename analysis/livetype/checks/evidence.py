@@ -24,6 +24,7 @@ from livetype.values.kinds import Value
 @dataclass
 class Evidence:
     program: Program
+    source: Source  # The file that is being checked.
     state: State  # At the end of the run.
     suspicion: Suspicion
     is_in_doubt: bool = False  # Its function was run on a guess, or for a caller that may catch the error.
@@ -36,15 +37,28 @@ class Evidence:
     def cx(self) -> Interpreter:
         return self.state.interpreter()
 
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether it lies in another file than the one that is being checked."""
+        return source_of(self.node) is not self.source
+
     def value_of(self, node: gast.expr) -> Value | None:
         """All that the run saw it give."""
+        if isinstance(node, gast.Constant):
+            return self.cx.constant(node.value)
         return noted(node, enclosing_function(ancestors(node)), self.state.roots)
 
     def finding(
         self, code: str, message: str, replacement: Replacement | None = None, severity: Severity = "error"
     ) -> Finding:
         return Finding(
-            code, message, self.node, self.suspicion.calls, replacement=replacement, severity=severity
+            code,
+            message,
+            self.node,
+            self.suspicion.calls,
+            replacement=replacement,
+            is_conditional=self.suspicion.is_conditional,
+            severity=severity,
         )
 
 

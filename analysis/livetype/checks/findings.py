@@ -11,9 +11,11 @@ from typing import Any
 import gast
 
 from livetype.checks import (
+    annotation_mismatch,
     call_arguments,
     conditions,
     dtype_mismatch,
+    environment,
     missing_attribute,
     missing_column,
     missing_import,
@@ -21,6 +23,8 @@ from livetype.checks import (
     module_attribute,
     patches,
     refused_call,
+    refused_operation,
+    unbound_local,
     unpack_count,
 )
 from livetype.checks.evidence import Evidence, sites, traces_under
@@ -33,11 +37,13 @@ from livetype.program.contexts import Contexts, has_networks
 from livetype.program.evaluation import Context
 from livetype.program.program import Program
 from livetype.program.states import State
+from livetype.program.states import noted as noted_value
 from livetype.project.sources import Definition, Source, source_of
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import raw_children, walk
-from livetype.syntax.paths import NamedFunction, class_around, qualified_name
+from livetype.syntax.paths import NamedFunction, ancestors, class_around, enclosing_function, qualified_name
+from livetype.values.bases import Basis
 
 _CHECKS: dict[type, Callable[[Evidence, Any], Finding | None]] = {
     noted.AbsentModule: missing_import.check,
@@ -45,24 +51,41 @@ _CHECKS: dict[type, Callable[[Evidence, Any], Finding | None]] = {
     noted.AbsentMember: missing_attribute.check,
     noted.AbsentFromTable: missing_column.check,
     noted.Misused: misused_value.check,
+    noted.FailedTrial: refused_operation.check,
+    noted.FrozenStore: refused_operation.check_frozen,
+    noted.Contradicted: annotation_mismatch.check,
     noted.Misfit: call_arguments.check,
     noted.LibraryCall: call_arguments.check_library_call,
     noted.Refusal: refused_call.check,
     noted.Unpacked: unpack_count.check,
 }
-# A misspelt name is one however its function came to be run, so these are looked for in every trace.
-_SPELLING = (noted.AbsentMember, noted.LibraryCall)
-_REST_ON_SIZES = ("shape-mismatch", "structure-mismatch", "unpack-count", "library-warning")
+# These are looked for in every trace.
+_ANYWHERE = (*noted.WRONG_ANYWHERE, noted.LibraryCall)
+_REST_ON_NO_VALUE = ("missing-import", "unbound-local")
 
 
 def collect(contexts: Contexts, source: Source) -> list[Finding]:
     program = contexts.program
     found = [] if source.is_stub else _collect(contexts, source)
-    if program.has_taken_a_default and any(each.code in _REST_ON_SIZES for each in found):
-        with program.with_open_options():
-            proven = {each.node for each in _collect(Contexts(program), source)}
-        return [each for each in found if each.code not in _REST_ON_SIZES or each.node in proven]
-    return found
+    doubtful = {each for each in found if each.basis is None and each.code not in _REST_ON_NO_VALUE}
+    if not (doubtful and program.has_taken_a_default):
+        return found
+    with program.with_open_options():
+        proven = {each.node for each in _collect(Contexts(program), source)}
+    return [
+        each.resting_on(_basis(contexts, each)) if each in doubtful and each.node not in proven else each
+        for each in found
+    ]
+
+
+def _basis(contexts: Contexts, finding: Finding) -> Basis:
+    """The source of a configured value among its operands, or else the last one that was read."""
+    program = contexts.program
+    operands = [each for each in walk(finding.node) if isinstance(each, gast.expr)]
+    state = contexts.module(sites(finding)[-1].chunk.tree)
+    seen = (noted_value(each, enclosing_function(ancestors(each)), state.roots) for each in operands)
+    found = program.basis_of(filter(None, seen)) or next(reversed(program.bases), None)
+    return found or Basis("default", "the options' defaults")
 
 
 def _collect(contexts: Contexts, source: Source) -> list[Finding]:
@@ -71,14 +94,22 @@ def _collect(contexts: Contexts, source: Source) -> list[Finding]:
     for each in (
         *_judged(program, source, _runs(contexts, source)),
         *module_attribute.absent_imports(program, source),
+        *(found for chunk in source.tree.body for found in unbound_local.in_chunk(chunk)),
     ):
         if any(map(conditions.is_never_run, sites(each))) or patches.may_mend(each):
+            continue
+        if each.is_conditional and any(environment.decides(program.project, site) for site in sites(each)):
             continue
         if anchored := _anchor(each, source):
             known = found.setdefault(anchored.node, anchored)
             if known.severity == "warning" and anchored.severity == "error":
                 found[anchored.node] = anchored
-    return list(found.values())
+    # Where a call itself fails, that its argument contradicts an annotation says nothing more.
+    return [
+        each
+        for node, each in found.items()
+        if each.code != "annotation-mismatch" or found.keys().isdisjoint(ancestors(node)[1:3])
+    ]
 
 
 def _runs(contexts: Contexts, source: Source) -> list[State]:
@@ -89,7 +120,8 @@ def _runs(contexts: Contexts, source: Source) -> list[State]:
     # Where libraries are asked, even a function that can show no mistake settles what hover will ask.
     warms_up = has_networks(program, source.tree) and not program.deadline.only_mistakes
     called = _from_entry_points(contexts, source, reached)
-    clear = cache(lambda: () if has_networks(program, source.tree) else program.clear_functions(source))
+    is_screened = not has_networks(program, source.tree) and not program.is_small
+    clear = cache(lambda: program.clear_functions(source) if is_screened else ())
     # Assumed inputs take many rehearsals, and add little to a class that has been run on real ones.
     with_shapes = {class_around(node) for node, found in called.items() if assumed_contexts.has_shapes(found)}
     for position, chunk in enumerate(source.tree.body):
@@ -167,12 +199,17 @@ def _judged(program: Program, source: Source, states: list[State]) -> Iterator[F
         for trace in state.roots:
             yield from (each for each in trace.findings if concerns(state, each) and _stands(program, each))
             for each in (each for each in trace.suspicions if concerns(state, each) and not each.is_guarded):
-                waiting.setdefault((each.node, each.event), Evidence(program, state, each))
+                waiting.setdefault((each.node, each.event), Evidence(program, source, state, each))
     for state, each in _everywhere(states):
-        if isinstance(each.event, _SPELLING) and source_of(each.node) is source:
-            waiting.setdefault((each.node, each.event), Evidence(program, state, each, is_in_doubt=True))
+        if isinstance(each.event, _ANYWHERE) and source_of(each.node) is source:
+            waiting.setdefault(
+                (each.node, each.event), Evidence(program, source, state, each, is_in_doubt=True)
+            )
     flagged: set[gast.AST] = set()
-    for (node, event), evidence in waiting.items():
+    # A signature says better what is wrong with a call than a trial does.
+    for (node, event), evidence in sorted(
+        waiting.items(), key=lambda each: type(each[0][1]) is noted.FailedTrial
+    ):
         program.deadline.check()
         is_elsewhere = source_of(node) is not source
         if node in flagged or (
@@ -204,7 +241,7 @@ def _anchor(finding: Finding, source: Source) -> Finding | None:
     if source_of(finding.node) is source:
         return finding
     here = next((each for each in finding.calls if each.source is source and each.node), None)
-    if here is None or here.node is None or finding.code.startswith("missing"):
+    if here is None or here.node is None or (finding.code.startswith("missing") and finding.basis is None):
         return None
     others = [each for each in finding.calls if each is not here]
     calls = (Definition(source_of(finding.node), finding.node), *others)

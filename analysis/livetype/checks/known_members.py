@@ -1,108 +1,130 @@
-"""How sure it is that a value lacks a member, and which members it has."""
+"""Whether a value lacks a member, and which members it has."""
 
 from __future__ import annotations
 
-import enum
 import re
 from collections.abc import Iterator
 
 import gast
 
-from livetype.checks import library_changes
+from livetype.checks import environment, kin, library_changes, library_names
 from livetype.checks.evidence import Evidence, facts_on_the_way, files_naming, imported_by, sites
-from livetype.index.facts import Facts, Uses
-from livetype.index.reading import facts_of_tree, uses_of
+from livetype.index.facts import Facts
+from livetype.index.reading import facts_of_tree
 from livetype.interp import cells, enums, heap, hooks, instance_attributes, records
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
 from livetype.plugins import conventions
 from livetype.program.program import Program
-from livetype.project.sources import source_of
-from livetype.syntax.chunks import Chunk
-from livetype.syntax.memos import per_chunk
+from livetype.project.sources import absolute_name, source_of
 from livetype.syntax.nodes import walk
 from livetype.syntax.tree import Tree
 from livetype.types import classes
-from livetype.types.declarations import last_name
 from livetype.types.frames import source_of_frame
-from livetype.values.kinds import (
-    Class,
-    ClassInfo,
-    Const,
-    Instance,
-    Items,
-    Observed,
-    fact_of,
-    is_uncertain,
-    tensor_of,
-)
+from livetype.values.kinds import Class, ClassInfo, Instance, Observed, fact_of, is_uncertain, tensor_of
 
-_BY_NAME = frozenset({"setattr", "__setattr__", "__dict__", "vars"})
-_TAKE_NAMES = _BY_NAME | {"patch", "hasattr", "getattr", "type"} | conventions.MEMBER_ADDERS
+_TAKE_NAMES = kin.BY_NAME | {"patch", "hasattr", "getattr", "type", "__slots__"} | conventions.MEMBER_ADDERS
 _PLAIN_METACLASSES = frozenset({"ABCMeta", "EnumMeta", "EnumType", "_ProtocolMeta", "type"})
 # Their instances are made to be given attributes, or stand for objects of other classes.
 _ANY_OBJECT = frozenset(
     {"builtins:object", "builtins:type", "builtins:function", "builtins:super", "builtins:property"}
     | {"types:FunctionType", "types:MethodType", "types:ModuleType", "types:NoneType"}
 )
+_GIVE_NOTHING = frozenset({"", "builtins", "typing", "abc", "enum"})  # As the modules of bases.
 _BAGS = ("argparse:Namespace", "types:SimpleNamespace")
 
 
-class Absence(enum.IntEnum):
-    UNKNOWN = enum.auto()
-    POSSIBLE = enum.auto()  # A base, a metaclass or a decorator that is not followed may make up names.
-    LIKELY = enum.auto()  # No code in sight provides it, but a subclass or a library's own code could.
-    CERTAIN = enum.auto()
-
-
-def absence(evidence: Evidence, owner: Instance | Class, name: str, *, is_called: bool) -> Absence:
-    """For a name that is not among its `members`."""
+def lacks(evidence: Evidence, owner: Instance | Class, name: str, *, is_called: bool = False) -> bool:
+    """For a name that is not among its `members`: whether nothing adds it, if the class is the right one."""
     cx, cls = evidence.cx, owner.cls
     layout = classes.layout(cx, cls)
     fact = fact_of(owner)
     if is_uncertain(owner) and (fact is None or fact.guessed or not fact.table):  # A frame stays a frame.
-        return Absence.UNKNOWN
+        return False
     if classes.label_of(cls) in _ANY_OBJECT or cls.module in ("typing", "numbers"):
-        return Absence.UNKNOWN
+        return False
     if isinstance(owner, Instance) and owner.address and cx.read((owner.address, cells.SETS_BY_NAME)):
-        return Absence.UNKNOWN
+        return False
     if layout.is_protocol or "builtins:type" in layout.labels or records.is_typed_dict(cx, cls):
-        return Absence.UNKNOWN
-    if layout.is_open and not cls.in_workspace and not _is_observed(owner):
-        return Absence.UNKNOWN
-    verdicts = [_by_hooks(cx, owner, is_called), *(_by_class(evidence, each, name) for each in layout.mro)]
-    if Absence.UNKNOWN in verdicts:
-        return Absence.UNKNOWN
-    verdicts += [Absence.LIKELY] * is_uncertain(owner) + [Absence.POSSIBLE] * (
-        layout.is_open and cls.in_workspace
+        return False
+    if layout.is_open and not _is_observed(owner) and not _no_base_can_have(evidence, cls, name):
+        return False
+    return not (
+        _has_a_hook(evidence, owner, name, is_called)
+        or any(_class_may_give(evidence, each, name) for each in layout.mro)
+        or _project_may_give(evidence, owner, name)
+        or (not _is_special(name) and _libraries_may_give(evidence, owner, name))
     )
-    verdict = min(*verdicts, _by_project(evidence, owner, name))
-    return verdict if verdict is Absence.UNKNOWN else min(verdict, _by_libraries(evidence, owner, name))
 
 
-def _by_libraries(evidence: Evidence, owner: Instance | Class, name: str) -> Absence:
-    """One that is handed an object may wrap it, add to it, or give it another class."""
-    if not owner.cls.in_workspace:
-        is_extended = classes.is_third_party(owner.cls) and library_changes.is_registered(evidence, name)
-        return Absence.UNKNOWN if is_extended else Absence.CERTAIN
-    takers = library_changes.takers(evidence, owner) if isinstance(owner, Instance) else set()
-    if any(library_changes.gives(evidence.cx, each, name) for each in takers):
-        return Absence.UNKNOWN
-    return Absence.LIKELY if takers - conventions.ADD_NOTHING_ELSE else Absence.CERTAIN
+def is_unheard_of(evidence: Evidence, name: str) -> bool:
+    """Whether no class in reach has such a member. Then the line fails whichever class its value has."""
+    program = evidence.program
+    for facts in (*files_naming(program, name), *facts_on_the_way(evidence.suspicion)):
+        if (
+            kin.is_a_member(facts, name)
+            or name in facts.uses.strings
+            or name in facts.scopes
+            or name in facts.made_from
+        ):
+            return False
+    if is_used_elsewhere(program, name):
+        return False
+    packages = ("builtins", "typing", "io", "_io", *sorted(_imported_packages(evidence)))
+    return not library_names.may_give(program, packages, name, source_of(evidence.node))
+
+
+def is_used_elsewhere(program: Program, name: str) -> bool:
+    """Two functions that expect a member are evidence of a class that has it."""
+    scopes = (each for facts in files_naming(program, name) for each in facts.scopes.values())
+    return sum(each.mentions({name}) for each in scopes) > 1
+
+
+def _imported_packages(evidence: Evidence) -> set[str]:
+    """By the files on the way, and by the workspace's modules that those import."""
+    near = {source_of(each) for each in sites(evidence.suspicion)}
+    near = near.union(*(imported_by(evidence.program, each) for each in near))
+    imports = (each for source in near for each in facts_of_tree(source.tree).imports if not each.level)
+    names = {each.module.partition(".")[0] for each in imports}
+    source = source_of(evidence.node)
+    return {each for each in names if evidence.program.project.find_module(each, source)}
+
+
+def _libraries_may_give(evidence: Evidence, owner: Instance | Class, name: str) -> bool:
+    """They store on their objects, small ones extend large ones, and any may alter an argument."""
+    cx, program, cls = evidence.cx, evidence.program, owner.cls
+    source, layout = source_of(evidence.node), classes.layout(cx, cls)
+    if cls.in_workspace:
+        takers = library_changes.takers(evidence, owner) if isinstance(owner, Instance) else set()
+        if any(library_changes.gives(cx, each, name) for each in takers):
+            return True
+        packages = {each.partition(":")[0] for each in takers - conventions.ADD_NOTHING_ELSE}
+        if packages and hooks.is_network(cx, cls):  # The names may be computed from those of its weights.
+            return True
+        vouched = () if name.startswith("_") else _vouched_for(cx, cls)
+        packages |= {each.package for each in layout.mro if not each.in_workspace and each not in vouched}
+        return library_names.may_give(program, sorted(packages - _GIVE_NOTHING), name, source)
+    if not classes.is_third_party(cls):
+        is_closed = cls.module == "builtins" or classes.label_of(cls) in _BAGS
+        return not is_closed and library_names.may_give(program, [cls.package], name, source)
+    specs = (
+        program.project.find_module(each, source)
+        for each in _imported_packages(evidence) - conventions.SELF_CONTAINED
+    )
+    packages = {each.name for each in specs if each and each.origin == "library"}
+    packages |= set() if _never_gains_members(cx, owner) else set(layout.packages)
+    return library_changes.is_registered(evidence, name) or library_names.may_give(
+        program, sorted(packages), name, source
+    )
+
+
+def _is_special(name: str) -> bool:
+    """The language looks these up in the class alone."""
+    return name in ("__call__", "__getitem__", "__iter__", "__aiter__")
 
 
 def _is_observed(owner: Instance | Class) -> bool:
     return isinstance(owner, Instance) and isinstance(owner.detail, Observed)
-
-
-def _is_exact(owner: Instance | Class) -> bool:
-    """Whether its making was seen, so that no subclass stands in its place."""
-    if isinstance(owner, Class):
-        return owner.recipe is not None
-    if isinstance(owner.detail, Items):  # An annotation gives a tuple's items too.
-        return any(isinstance(each, Instance) and _is_exact(each) for each in owner.detail.values)
-    is_seen = isinstance(owner.detail, Const | Observed) or owner.address is not None
-    return is_seen and not owner.cls.in_workspace
 
 
 def _vouched_for(cx: Interpreter, cls: ClassInfo) -> set[ClassInfo]:
@@ -112,56 +134,105 @@ def _vouched_for(cx: Interpreter, cls: ClassInfo) -> set[ClassInfo]:
     return {ancestor for each in bases for ancestor in classes.layout(cx, each).mro}
 
 
-def _by_hooks(cx: Interpreter, owner: Instance | Class, is_called: bool) -> Absence:
-    """What is left once a metaclass, a decorator or a `__getattr__` may have had its say."""
-    cls, layout = owner.cls, classes.layout(cx, owner.cls)
+def _has_a_hook(evidence: Evidence, owner: Instance | Class, name: str, is_called: bool) -> bool:
+    """A metaclass, a `__getattr__` or an `__init_subclass__` may make up any name."""
+    cx, cls = evidence.cx, owner.cls
+    layout = classes.layout(cx, cls)
     if classes.label_of(cls) in _BAGS:
-        is_seen = isinstance(owner, Instance) and heap.field_names(cx, owner) and owner.address
-        return Absence.LIKELY if is_seen else Absence.UNKNOWN
-    has_metaclass = layout.metaclass is not None and layout.metaclass.name not in _PLAIN_METACLASSES
-    if has_metaclass and isinstance(owner, Class):
-        return Absence.UNKNOWN
-    verdict = Absence.POSSIBLE if has_metaclass and cls.in_workspace else Absence.CERTAIN
-    holds_data = any(classes.derives_from(cx, cls, *each.data_attributes) for each in hooks.of_class(cx, cls))
-    if holds_data:
+        return not (isinstance(owner, Instance) and heap.field_names(cx, owner) and owner.address)
+    if any(each.may_make_up(cx, cls, name) for each in hooks.of_class(cx, cls)):
+        return True
+    vouched, metaclass = _vouched_for(cx, cls), layout.metaclass
+    is_made_up = metaclass is not None and metaclass.name not in _PLAIN_METACLASSES
+    is_vouched = cls.in_workspace and any(classes.layout(cx, each).metaclass is metaclass for each in vouched)
+    if is_made_up and not is_vouched and (cls.in_workspace or isinstance(owner, Class)):
+        is_a_librarys = cls.in_workspace and metaclass is not None and not metaclass.in_workspace
+        if not is_a_librarys or isinstance(owner, Class) or _may_be_derived(evidence, cls, name):
+            return True
+    if any(classes.derives_from(cx, cls, *each.data_attributes) for each in hooks.of_class(cx, cls)):
         if is_called and not cls.in_workspace:
-            return Absence.CERTAIN
+            return False
         table = fact.table if (fact := fact_of(owner)) and not is_uncertain(owner) else None
-        return Absence.LIKELY if table and table.is_closed and not table.is_series else Absence.UNKNOWN
-    vouched = _vouched_for(cx, cls)
+        return not (table and table.is_closed and not table.is_series)
     for each in layout.mro:
         if each in vouched or each.module in ("builtins", "typing"):
             continue
-        if any(cx.own_member(each, name) for name in ("__getattr__", "__getattribute__")):
-            return Absence.UNKNOWN
-        may_add = cls.in_workspace and (each.in_workspace or classes.is_third_party(each))
-        if may_add and cx.own_member(each, "__init_subclass__"):
-            verdict = Absence.POSSIBLE
-    if not vouched and not cls.in_workspace and "__getattr__" in (members(cx, owner) or ()):
-        return Absence.UNKNOWN  # A stub may leave it out.
-    return verdict
+        if not _is_special(name) and any(
+            cx.own_member(each, hook) for hook in ("__getattr__", "__getattribute__")
+        ):
+            return True
+        if (
+            cls.in_workspace
+            and classes.is_third_party(each)
+            and cx.own_member(each, "__init_subclass__")
+            and _may_be_derived(evidence, cls, name)
+        ):
+            return True
+    # A stub may leave it out.
+    return not vouched and not cls.in_workspace and "__getattr__" in (members(cx, owner) or ())
 
 
-def _by_class(evidence: Evidence, cls: ClassInfo, name: str) -> Absence:
-    """From the code of one class of the MRO."""
+def _may_be_derived(evidence: Evidence, cls: ClassInfo, name: str) -> bool:
+    """A library computes the names that it adds from those of the class's variables, or of other classes."""
+    cx, parts = evidence.cx, name.split("_")
+    own = (each for each in classes.layout(cx, cls).mro if each.in_workspace)
+    variables = (each for holder in own for each, kind in cx.own_kinds(holder).items() if kind != "method")
+    if any(f"_{each.strip('_')}_" in f"_{name}_" for each in variables) or is_used_elsewhere(
+        evidence.program, name
+    ):
+        return True
+    titles = (
+        title.rpartition(".")[2].lower()
+        for facts in files_naming(evidence.program, cls.name)
+        for title in facts.bases
+    )
+    return name.isupper() or any(each in (parts[0], parts[0].removesuffix("s")) for each in titles)
+
+
+def _no_base_can_have(evidence: Evidence, cls: ClassInfo, name: str) -> bool:
+    """A base that is not followed still comes from the project, an installed library or Python."""
+    project, cx = evidence.program.project, evidence.cx
+    own = {
+        source_of_frame(each.frame)
+        for each in classes.layout(cx, cls).mro
+        if each.in_workspace and each.frame
+    }
+    near = own.union(*(imported_by(evidence.program, each) for each in own))
+    imports = [(each, source) for source in near for each in facts_of_tree(source.tree).imports]
+    named = {absolute_name(each.module, source, each.level) or "": source for each, source in imports}
+    if not own or not all(name and project.find_module(name, source) for name, source in named.items()):
+        return False
+    packages = sorted({each.partition(".")[0] for each in named})
+    return is_unheard_of(evidence, name) and not library_names.may_give(
+        evidence.program, [library_names.STANDARD, *packages], name, source_of(evidence.node)
+    )
+
+
+def _class_may_give(evidence: Evidence, cls: ClassInfo, name: str) -> bool:
+    """By the code of one class of the MRO."""
     cx, frame = evidence.cx, cls.frame
     if frame is None or cls.is_builtin("object"):
-        return Absence.CERTAIN
+        return False
     if cls.in_workspace:
-        if cx.read((frame, cells.NODE)) is None:  # Made by a call, as a named tuple is.
-            return Absence.CERTAIN if records.is_named_tuple(cx, cls) else Absence.UNKNOWN
+        if (node := cx.read((frame, cells.NODE))) is None:  # Made by a call, as a named tuple is.
+            return not records.is_named_tuple(cx, cls)
         if cx.read((frame, cells.assigners(name))) or may_be_lost(frame.tree, name):
-            return Absence.UNKNOWN
-        if not cx.read((frame, cells.PLAINLY_DECORATED)):
-            return Absence.POSSIBLE
-        if not cx.read((frame, cells.SETS_BY_NAME)):
-            return Absence.CERTAIN
-        chunks = instance_attributes.member_chunks(cx, cls)
-        return Absence.POSSIBLE if any(map(_sets_its_own_by_name, chunks)) else Absence.LIKELY
-    for facts in _library_files(evidence.program, cls, name):
-        if name in _stored(facts.uses) or f"{frame.name}.{name}" in (*facts.scopes, *facts.made_from):
-            return Absence.UNKNOWN  # Later in its life, or on another platform.
-    return Absence.CERTAIN
+            return True
+        if any(environment.chooses(evidence.program.project, each) for each in node.bases):
+            return True
+        return not cx.read((frame, cells.PLAINLY_DECORATED))
+    if (
+        name.startswith("_")
+        and not _is_special(name)
+        and cls.module != "builtins"
+        and source_of_frame(frame).is_stub
+    ):
+        return cls.name not in ("Generic", "NamedTuple", "ABC")  # Stubs leave out what is private.
+    return any(  # Later in its life, or on another platform.
+        kin.class_defines(facts, frame.name, name)
+        or (cls.module != "builtins" and any(each.endswith(f".{name}") for each in facts.uses.stores))
+        for facts in _library_files(evidence.program, cls, name)
+    )
 
 
 def may_be_lost(tree: Tree, name: str) -> bool:
@@ -178,22 +249,6 @@ def may_be_lost(tree: Tree, name: str) -> bool:
     return words > sum(each.attr == name and isinstance(each.ctx, gast.Load) for each in named)
 
 
-@per_chunk
-def _sets_its_own_by_name(member: Chunk) -> bool:
-    for node in walk(member) if uses_of(member).mentions(_BY_NAME) else ():
-        if isinstance(node, gast.Attribute) and node.attr in _BY_NAME:
-            return True
-        if isinstance(node, gast.Call) and last_name(node) in _BY_NAME and node.args:
-            first = node.args[0]
-            if (
-                not isinstance(first, gast.Name)
-                or first.id in ("self", "cls")
-                or "__new__" in (member.defines or "")
-            ):
-                return True
-    return False
-
-
 def _library_files(program: Program, cls: ClassInfo, name: str) -> Iterator[Facts]:
     """The class's stub and its source, if they hold the name at all."""
     spec = program.project.find_module(cls.module)
@@ -203,43 +258,54 @@ def _library_files(program: Program, cls: ClassInfo, name: str) -> Iterator[Fact
             yield program.index.facts(path)
 
 
-def _stored(uses: Uses) -> set[str]:
-    return {each.partition(".")[2] for each in uses.stores}
-
-
-def _defines(facts: Facts, name: str) -> bool:
-    """As a member of any class."""
-    return name in _stored(facts.uses) or any(
-        each.endswith(f".{name}") for each in (*facts.scopes, *facts.made_from)
-    )
-
-
-def _by_project(evidence: Evidence, owner: Instance | Class, name: str) -> Absence:
-    """From the rest of the workspace, any of which may have had the object or its class in hand."""
+def _project_may_give(evidence: Evidence, owner: Instance | Class, name: str) -> bool:
+    """By the rest of the workspace, any of which may have had the object or its class in hand."""
     program, cx, cls = evidence.program, evidence.cx, owner.cls
-    mro = classes.layout(cx, cls).mro
     near = facts_on_the_way(evidence.suspicion)
-    near += [facts_of_tree(each.frame.tree) for each in mro if each.frame and each.in_workspace]
+    if cls.module == "builtins":  # Nothing can be stored on these.
+        is_expected = any(
+            name in each.uses.strings and each.uses.mentions({"hasattr", "getattr"}) for each in near
+        )
+        return is_expected or kin.is_redefined(program, cls.name, name)
     naming = [*near, *files_naming(program, name)]
-    if any(name in each.uses.strings and each.uses.mentions(_TAKE_NAMES | {"__slots__"}) for each in near):
-        return Absence.UNKNOWN
-    if cls.module == "builtins" and _is_exact(owner):
-        return Absence.CERTAIN  # Nothing can be stored on these.
-    for uses in (each.uses for each in naming):
-        if any(each.endswith(f".{name}") and not each.startswith("self.") for each in uses.stores):
-            return Absence.UNKNOWN
-        if name in uses.strings and (cls.in_workspace or not _is_exact(owner) or uses.mentions(_TAKE_NAMES)):
-            return Absence.UNKNOWN
-    if not program.project.workspace_is_complete():
-        return Absence.LIKELY
-    is_defined = any(_defines(each, name) for each in naming)
+    if kin.is_stored_from_outside(program, name) or not program.project.workspace_is_complete():
+        return True
+    is_for_a_library = bool(classes.layout(cx, cls).packages)  # That may take the name of a member to make.
+    if any(
+        name in each.uses.strings and (is_for_a_library or each.uses.mentions(_TAKE_NAMES)) for each in naming
+    ):
+        return True
+    if is_for_a_library and cls.in_workspace and library_changes.is_a_keyword(evidence, name):
+        return True
+    if kin.is_redefined(program, cls.name, name) and not _is_observed(owner):
+        return True
     if not cls.in_workspace:
-        if _is_exact(owner):
-            is_closed = _never_gains_members(cx, owner) and not _imports_an_extension(evidence)
-            return Absence.CERTAIN if is_closed else Absence.LIKELY
-        others = (each for base in mro[:-1] for each in _library_files(program, base, name))
-        return Absence.UNKNOWN if is_defined or any(each.names(name) for each in others) else Absence.LIKELY
-    return _by_subclasses(evidence, cls, name, is_defined)
+        return False
+    derived = list(kin.subclasses(program, cls.name))
+    if any(f"{title}.__getattr__" in facts.scopes for facts, title in derived):
+        return True
+    if any(len(facts.bases[title]) > 1 for facts, title in derived) and not is_unheard_of(evidence, name):
+        return True  # It is a mixin, and the name may be another base's.
+    names = {cls.name, *(title.rpartition(".")[2] for _, title in derived)}
+    return kin.is_given_by_a_local_subclass(evidence, names, name) or kin.escapes(evidence, cls)
+
+
+def is_made(evidence: Evidence, cls: ClassInfo) -> bool:
+    """Whether the project has objects of it, or of a subclass. If not, it may be a base for others."""
+    cx, program = evidence.cx, evidence.program
+    if (
+        not cls.in_workspace
+        or records.options_of(cx, cls)
+        or records.is_named_tuple(cx, cls)
+        or enums.is_enum(cx, cls)
+    ):
+        return True
+    if any(
+        not each.in_workspace and each.module not in _GIVE_NOTHING for each in classes.layout(cx, cls).mro
+    ):
+        return True
+    names = (cls.name, *(title.rpartition(".")[2] for _, title in kin.subclasses(program, cls.name)))
+    return any(kin.is_used_as_a_value(evidence, each) for each in names)
 
 
 def _never_gains_members(cx: Interpreter, owner: Instance | Class) -> bool:
@@ -252,67 +318,6 @@ def _never_gains_members(cx: Interpreter, owner: Instance | Class) -> bool:
         for label in (*each.plain_attributes, *each.data_attributes)
     ]
     return classes.label_of(owner.cls) in labels and not hooks.is_network(cx, owner.cls)
-
-
-def _imports_an_extension(evidence: Evidence) -> bool:
-    """Many small libraries add methods to the classes of the large ones, as a progress bar does to frames."""
-    program = evidence.program
-    near = {source_of(each) for each in sites(evidence.suspicion)}
-    for source in near.union(*(imported_by(program, each) for each in near)):
-        packages = {
-            each.module.partition(".")[0] for each in facts_of_tree(source.tree).imports if not each.level
-        }
-        specs = (program.project.find_module(each, source) for each in packages - conventions.SELF_CONTAINED)
-        if any(each is None or each.origin == "library" for each in specs):
-            return True
-    return False
-
-
-def _by_subclasses(evidence: Evidence, cls: ClassInfo, name: str, is_defined: bool) -> Absence:
-    program, cx = evidence.program, evidence.cx
-    if derived := list(_subclasses(program, cls.name)):
-        if is_defined or any(_may_provide_anything(*each) for each in derived):
-            return Absence.UNKNOWN
-        is_mixin = any(len(facts.bases[title]) > 1 for facts, title in derived)
-        if is_mixin and _is_used_twice(program, name):  # Then it is most likely the other base's.
-            return Absence.UNKNOWN
-        return Absence.LIKELY
-    is_record = records.options_of(cx, cls) or records.is_named_tuple(cx, cls) or enums.is_enum(cx, cls)
-    is_made = is_record or any(cls.name in each.uses.calls for each in files_naming(program, cls.name))
-    if not is_made:  # It may be a base for the project's users.
-        return Absence.UNKNOWN if is_defined else Absence.LIKELY
-    vouched = _vouched_for(cx, cls)
-    has_library_base = any(
-        not each.in_workspace
-        and each not in vouched
-        and each.module not in ("builtins", "typing", "abc", "enum")
-        for each in classes.layout(cx, cls).mro
-    )
-    setters = (each.uses for each in files_naming(program, *_BY_NAME))
-    is_open = has_library_base or any(each.mentions(_BY_NAME) for each in setters)
-    return Absence.LIKELY if is_open else Absence.CERTAIN
-
-
-def _subclasses(program: Program, name: str) -> Iterator[tuple[Facts, str]]:
-    """Each class of the workspace that may derive from one of that name, with its file."""
-    names = [name]
-    for base in names:
-        for facts in files_naming(program, base):
-            spelt = {base, *(each.alias for each in facts.imports if each.name == base and each.alias)}
-            for title in (title for title, bases in facts.bases.items() if not spelt.isdisjoint(bases)):
-                yield facts, title
-                if (short := title.rpartition(".")[2]) not in names:
-                    names.append(short)
-
-
-def _may_provide_anything(facts: Facts, title: str) -> bool:
-    methods = {name: uses for name, uses in facts.scopes.items() if name.rpartition(".")[0] == title}
-    return f"{title}.__getattr__" in methods or any(each.mentions(_BY_NAME) for each in methods.values())
-
-
-def _is_used_twice(program: Program, name: str) -> bool:
-    scopes = (each for facts in files_naming(program, name) for each in facts.scopes.values())
-    return sum(each.mentions({name}) for each in scopes) > 1
 
 
 def members(cx: Interpreter, owner: Instance | Class) -> set[str] | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import gast
 
-from livetype.checks.evidence import Evidence, files_naming, traces_under
+from livetype.checks.evidence import Evidence, files_naming, nodes_of, sources_with, traces_under
 from livetype.interp import heap, hooks, instance_attributes
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import conventions
@@ -116,6 +116,12 @@ def is_registered(evidence: Evidence, name: str) -> bool:
             ):
                 return True
     return False
+
+
+def is_a_keyword(evidence: Evidence, name: str) -> bool:
+    """Whether some call passes it. A library may make an attribute of that, as a query's annotation does."""
+    nodes = nodes_of(sources_with(evidence, name))
+    return any(isinstance(each, gast.keyword) and each.arg == name for each in nodes)
 
 
 def _is_text(node: gast.AST, text: str) -> bool:

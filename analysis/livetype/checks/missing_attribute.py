@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import gast
 
-from livetype.checks import conditions, known_members, misused_value, origins, spelling
-from livetype.checks.evidence import Evidence, sites
-from livetype.checks.known_members import Absence
-from livetype.interp.findings import AbsentMember, Finding, Replacement
+from livetype.checks import (
+    certainty,
+    conditions,
+    environment,
+    kin,
+    known_members,
+    misused_value,
+    spelling,
+)
+from livetype.checks.evidence import Evidence, files_naming, sites
+from livetype.checks.origins import Origin
+from livetype.interp.findings import AbsentMember, Basis, Finding, Replacement
 from livetype.interp.rehearse import observation
 from livetype.syntax.paths import ancestors
+from livetype.types import classes
 from livetype.values import recipes
 from livetype.values.facts import Failed
 from livetype.values.kinds import Class, Instance, fact_of, has_unknown, is_none, options, tensor_of
@@ -26,52 +37,67 @@ def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
         return misused_value.check_await(evidence, node.value)
     parent = ancestors(node)[1]
     is_called = isinstance(parent, gast.Call) and parent.func is node
-    if evidence.is_in_doubt and conditions.may_catch(node, "AttributeError"):
+    if evidence.suspicion.is_guarded and conditions.may_catch(node, "AttributeError"):
         return None
     listed = [known_members.members(evidence.cx, each) for each in owners]
     real = set().union(*filter(None, listed))
     if None in listed or name in real:
         return None
-    # A name that nothing provides, one key away from a real one, is wrong whatever else is in doubt.
-    is_near_miss = any(
-        spelling.is_near_miss(name, each) and not _is_another_word(owners[0], name, each) for each in real
-    )
-    if not is_near_miss and (
-        name.startswith("_")
-        or evidence.is_in_doubt
-        or has_unknown(event.owner)
-        or not _is_class_sure(evidence, owners, node.value)
-        or conditions.may_avert(evidence.suspicion, node.value)
-    ):
-        return None
-    needed = Absence.LIKELY if is_near_miss else Absence.CERTAIN
-    if any(spelling.is_swap(name, each) for each in real):
-        needed = Absence.POSSIBLE
-    if any(known_members.absence(evidence, each, name, is_called=is_called) < needed for each in owners):
-        return None
-    if not is_near_miss and conditions.test_the_class_of(node.value):
+    if not all(known_members.lacks(evidence, each, name, is_called=is_called) for each in owners):
         return None
     # The index has seen the user's classes as they are on every platform.
-    if not (is_near_miss and all(each.cls.in_workspace for each in owners)) and (
-        conditions.is_for_another_platform(node)
-        or any(map(conditions.depend_on_the_platform, sites(evidence.suspicion)))
+    is_own, project = all(each.cls.in_workspace for each in owners), evidence.program.project
+    if not is_own and (
+        environment.decides_on_its_function(project, node)
+        or any(environment.decides(project, each) for each in sites(evidence.suspicion))
     ):
         return None
+    origin = (
+        None
+        if has_unknown(event.owner)
+        else certainty.origin_if_met(evidence, "AttributeError", (node.value, event.owner))
+    )
+    basis = None if origin is None else _basis(evidence, owners, name, origin)
+    if origin is None or basis is not None:
+        if known_members.is_unheard_of(evidence, name):
+            basis = None
+        elif origin is None or not _is_worth_a_warning(evidence, owners, origin):
+            return None
+    if unmade := next((each.cls for each in owners if not known_members.is_made(evidence, each.cls)), None):
+        is_complete = classes.users_member(evidence.cx, unmade, "__init__") is not None
+        if not is_complete or not known_members.is_unheard_of(evidence, name):
+            return None
+        basis = Basis("path", "the subclasses that the project has")
     meant = spelling.nearest(name, real)
     message = f"{_title(owners)} has no attribute '{name}'"
     if advice := _advice(evidence, owners[0], name):
         meant = spelling.quoted(advice, real)
     message = f"{message}: {advice}" if advice else spelling.suggesting(message, meant)
     fix = Replacement(node, meant, is_name_only=True) if meant else None
-    return evidence.finding("missing-attribute", message, fix)
+    found = evidence.finding("missing-attribute", message, fix).resting_on(basis)
+    return replace(found, is_conditional=False)
 
 
-def _is_class_sure(evidence: Evidence, owners: list[Instance | Class], operand: gast.expr) -> bool:
-    """A built-in value is often only a placeholder, until code that was not followed replaces it."""
-    origin = origins.origin_of(operand)
-    if any(each.cls.module == "builtins" for each in owners):
-        return origin is not None and origins.is_evident(evidence, origin)
-    return all(map(tensor_of, owners)) or not origins.is_taken_from_a_container(origin)
+def _basis(evidence: Evidence, owners: list[Instance | Class], name: str, origin: Origin) -> Basis | None:
+    """What the class rests on, if the value could have another that has the member."""
+    if all(tensor_of(each) and fact_of(each) for each in owners) and Origin.ANNOTATION not in origin:
+        return None
+    if all(each.cls.in_workspace for each in owners):
+        others = files_naming(evidence.program, name)
+        if not any(kin.is_a_member(each, name) for each in others) and not any(
+            classes.layout(evidence.cx, each.cls).packages for each in owners
+        ):
+            return None
+    return certainty.basis_of(origin)
+
+
+def _is_worth_a_warning(evidence: Evidence, owners: list[Instance | Class], origin: Origin) -> bool:
+    """A library's class is often named for any of its subclasses."""
+    is_plain = all(
+        each.cls.in_workspace or each.cls.module in ("builtins", "datetime", "pathlib") for each in owners
+    )
+    node = evidence.node
+    return is_plain and not conditions.may_avert(evidence.suspicion, getattr(node, "value", None))
 
 
 def _advice(evidence: Evidence, owner: Instance | Class, name: str) -> str:
@@ -84,11 +110,6 @@ def _advice(evidence: Evidence, owner: Instance | Class, name: str) -> str:
 
 def _is_mangled(name: str) -> bool:
     return name.startswith("_") and "__" in name
-
-
-def _is_another_word(owner: Instance | Class, name: str, meant: str | None) -> bool:
-    """Between libraries, `items` and `item` are both real."""
-    return not owner.cls.in_workspace and meant in (f"{name}s", name.removesuffix("s"))
 
 
 def _title(owners: list[Instance | Class]) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from livetype.checks import conditions
+from livetype.checks import environment
 from livetype.checks.evidence import Evidence, facts_on_the_way
 from livetype.index.facts import Uses
 from livetype.interp.findings import AbsentModule, Finding
@@ -16,7 +16,9 @@ def check(evidence: Evidence, event: AbsentModule) -> Finding | None:
         return None  # Under any condition, it may be an extra that is installed by those who need it.
     if any(_changes_the_path(each.uses) for each in facts_on_the_way(evidence.suspicion)):
         return None
-    if _is_in_workspace(project, event.name.partition(".")[0]) or conditions.is_for_another_platform(node):
+    if _is_in_workspace(project, event.name.partition(".")[0]) or environment.decides_on_its_function(
+        project, node
+    ):
         return None
     message = f"no module named '{event.name}' in {project.interpreter.prefix}"
     is_deferred = enclosing_function(ancestors(node)) is not None

@@ -4,38 +4,100 @@ from __future__ import annotations
 
 import gast
 
-from livetype.checks import conditions, origins
-from livetype.checks.evidence import Evidence
-from livetype.interp import members
+from livetype.checks import certainty, conditions, kin, known_members, origins, spelling
+from livetype.checks.evidence import Evidence, facts_on_the_way
+from livetype.checks.origins import Origin
+from livetype.index.reading import facts_of_tree
+from livetype.interp import imports, members, suspicions
 from livetype.interp.findings import Finding, Misused, Replacement
 from livetype.syntax.nodes import walk
 from livetype.syntax.paths import ancestors, enclosing_function
 from livetype.syntax.scopes import scope_of
-from livetype.types import declared
+from livetype.types import classes, declared
 from livetype.types.arguments import Arguments
 from livetype.types.declarations import last_name
-from livetype.values.kinds import Bound, Foreign, Function, Instance, Value, is_none
+from livetype.values.kinds import Bound, Foreign, Function, Instance, Module, Value, is_none
 
 
 def check(evidence: Evidence, event: Misused) -> Finding | None:
     value, operand = event.value, event.operand
     if is_coroutine(value):
         return check_await(evidence, operand)
-    origin = origins.origin_of(operand)
-    if origin is None or conditions.test_the_class_of(operand) or conditions.depend_on_the_platform(operand):
-        return None
-    if origin is not operand and conditions.may_avert(evidence.suspicion, operand):
-        return None
     if is_none(value):
-        reason = _why_none(evidence, origin)
-        return evidence.finding("none-value", f"cannot {event.action} None{reason}") if reason else None
-    is_only_declared = isinstance(value, Instance) and not (value.detail or value.address)
-    if not origins.is_evident(evidence, origin) or (
-        is_only_declared and last_name(origin) not in ("", "len")
-    ):
+        return _check_none(evidence, event)
+    if isinstance(value, Module):
+        if not _is_a_plain_module(evidence, value):
+            return None
+        inner = value.name.rpartition(".")[2]
+        has_namesake = event.action == "call" and imports.attribute(evidence.cx, value, inner)
+        advice = f"; did you mean {spelling.text_of(operand)}.{inner}?" if has_namesake else ""
+        fix = Replacement(operand, f"{spelling.text_of(operand)}.{inner}") if has_namesake else None
+        message = f"cannot {event.action} the module '{value.name}'{advice}"
+    elif isinstance(value, Instance):
+        needed = () if classes.is_third_party(value.cls) else suspicions.NEEDED[event.action]
+        is_lacking = all(known_members.lacks(evidence, value, each) for each in needed)
+        is_made_up = not value.cls.in_workspace and value.cls.name.startswith("_")  # By a stub.
+        if is_made_up or not is_lacking or not known_members.is_made(evidence, value.cls):
+            return None
+        message, fix = f"cannot {event.action} a value of type '{value.cls.name}'", None
+    else:
+        if isinstance(evidence.node, gast.Attribute) and not _is_no_attribute_of_a_function(
+            evidence, evidence.node.attr
+        ):
+            return None
+        message = f"cannot {event.action} a function; did you mean to call {last_name(operand)}()?"
+        fix = Replacement(operand, f"{spelling.text_of(operand)}()")
+    error = "AttributeError" if isinstance(evidence.node, gast.Attribute) else "TypeError"
+    return certainty.weigh(
+        evidence, evidence.finding("unsupported-operation", message, fix), error, (operand, value)
+    )
+
+
+def _is_no_attribute_of_a_function(evidence: Evidence, name: str) -> bool:
+    """A test may put a mock in a method's place."""
+    operand = getattr(evidence.node, "value", evidence.node)
+    stored = (name, last_name(operand))
+    is_patched = any(
+        each.uses.mentions({"patch", "setattr"}) for each in facts_on_the_way(evidence.suspicion)
+    )
+    return not (
+        is_patched
+        or name.startswith("__")
+        or any(kin.is_stored_from_outside(evidence.program, each) for each in stored)
+    )
+
+
+def _is_a_plain_module(evidence: Evidence, module: Module) -> bool:
+    """A package may bind another object under its submodule's name, and any module may replace itself."""
+    source = (
+        evidence.program.project.source(module.code) if module.origin == "workspace" and module.code else None
+    )
+    is_plain = module.origin == "stdlib" or (
+        source and not facts_of_tree(source.tree).uses.mentions({"modules"})
+    )
+    return bool(is_plain) and "." not in module.name
+
+
+def _check_none(evidence: Evidence, event: Misused) -> Finding | None:
+    """An error if it can be nothing else, and a warning if the project's own calls make it so."""
+    operand, message = event.operand, f"cannot {event.action} None"
+    error = "AttributeError" if isinstance(evidence.node, gast.Attribute) else "TypeError"
+    if (
+        evidence.suspicion.is_guarded and conditions.may_catch(operand, error)
+    ) or conditions.test_the_class_of(operand):
         return None
-    kind = f"a value of type '{value.cls.name}'" if isinstance(value, Instance) else "a function"
-    return evidence.finding("unsupported-operation", f"cannot {event.action} {kind}")
+    nearest = origins.origin_of(operand)
+    if nearest is not operand and conditions.may_avert(evidence.suspicion, operand):
+        return None
+    if reason := nearest and _why_none(evidence, nearest):
+        return evidence.finding("none-value", message + reason)
+    origin = certainty.origin_if_met(evidence, error, (operand, event.value))
+    if origin is None or evidence.is_in_doubt or origin & (Origin.STORED | Origin.ANNOTATION):
+        return None
+    if Origin.CALLER not in origin or conditions.may_avert(evidence.suspicion, operand):
+        return None
+    found = evidence.finding("none-value", f"{message}: {spelling.text_of(operand)} is None")
+    return found.resting_on(certainty.AS_PASSED)
 
 
 def is_coroutine(value: Value) -> bool:
@@ -81,12 +143,22 @@ def _why_none(evidence: Evidence, origin: gast.expr) -> str:
     receiver = receivers.get(0)
     may_be_overridden = receiver is not None and not (
         isinstance(receiver, Instance)
-        and not receiver.cls.in_workspace
-        and (receiver.detail or receiver.address)
+        and (receiver.detail or receiver.address or receiver.cls.module == "builtins")
+        and not (receiver.cls.in_workspace and _may_be_overridden(evidence, receiver, origin))
     )
     if not overloads or may_be_overridden or not all(map(_returns_nothing, overloads)):
         return ""
     return f": {name}() returns nothing"
+
+
+def _may_be_overridden(evidence: Evidence, receiver: Instance, call: gast.Call) -> bool:
+    name, program = last_name(call), evidence.program
+    is_self = Origin.RECEIVER in origins.of(evidence, getattr(call.func, "value", call.func))
+    return (
+        is_self
+        or kin.is_redefined(program, receiver.cls.name, name)
+        or kin.is_stored_from_outside(program, name)
+    )
 
 
 def _returns_nothing(function: Function) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import gast
 
-from livetype.checks import conditions, known_members, spelling
+from livetype.checks import environment, known_members, library_names, spelling
 from livetype.checks.evidence import Evidence, facts_on_the_way, files_naming
 from livetype.index.bindings import module_names
 from livetype.index.facts import Facts
@@ -16,8 +17,9 @@ from livetype.interp.findings import AbsentFromModule, Finding, Replacement, Sev
 from livetype.interp.rehearse import observation
 from livetype.program.program import Program
 from livetype.project.folders import stamp_of
-from livetype.project.sources import Source, absolute_name
+from livetype.project.sources import Source, absolute_name, source_of
 from livetype.syntax.paths import ancestors, enclosing_function
+from livetype.syntax.tree import Tree
 from livetype.types.frames import module_frame
 from livetype.values.kinds import Module
 
@@ -30,11 +32,13 @@ def check(evidence: Evidence, event: AbsentFromModule) -> Finding | None:
     if real is None or _is_added(program, name, facts_on_the_way(evidence.suspicion)):
         return None
     meant = spelling.nearest(name, real)
-    if evidence.suspicion.is_conditional and (
-        not spelling.is_near_miss(name, meant) or conditions.depend_on_the_platform(evidence.node)
+    project = program.project
+    if environment.decides(project, evidence.node) or environment.decides_on_its_function(
+        project, evidence.node
     ):
-        return None  # Any condition may stand for a version that has the name.
-    if conditions.is_for_another_platform(evidence.node):
+        return None
+    is_inner = module.origin == "library" and "." in module.name
+    if is_inner and library_names.stores_on_its_module(program, module.name, name, source_of(evidence.node)):
         return None
     is_deferred = isinstance(evidence.node, gast.alias) and enclosing_function(ancestors(evidence.node))
     severity: Severity = "warning" if is_deferred else "error"  # As for a missing module.
@@ -61,9 +65,22 @@ def _names_without(evidence: Evidence, module: Module, name: str) -> Iterable[st
     stub = imports.frame_of(cx, module) if module.origin == "stdlib" else None
     if module.name in ("sys", "builtins", "__main__") or name.startswith("_"):
         return None
-    if stub and (name in stub.tree.text or (module.code and program.index.facts(module.code).names(name))):
+    if stub and (
+        _may_bind(stub.tree, name) or (module.code and _source_may_bind(program, module.code, name))
+    ):
         return None  # It is there for other platforms or versions.
     return (observation.live_members(cx, module.recipe) if module.recipe else None) or ()
+
+
+def _may_bind(tree: Tree, name: str) -> bool:
+    return name in tree.text and (name in module_names(tree) or f'"{name}"' in tree.text)
+
+
+def _source_may_bind(program: Program, path: Path, name: str) -> bool:
+    facts = program.index.facts(path)
+    is_imported = any(name in (each.name, each.alias, *each.module.split(".")) for each in facts.imports)
+    is_bound = name in facts.scopes or name in facts.made_from or name in facts.uses.globals
+    return is_imported or is_bound or name in facts.uses.strings or facts.at_import.mentions({name})
 
 
 def _is_added(program: Program, name: str, on_the_way: list[Facts]) -> bool:

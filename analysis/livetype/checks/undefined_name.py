@@ -47,10 +47,6 @@ _CELL_MARKER = re.compile(r"(?<![^\r\n\ufeff])# ?(?:%%|In\[)")
 _OPENS_MODULE = frozenset({"globals", "exec", "execfile", "f_globals", "global_enum", "_convert_"})
 _BUILTINS_MODULES = ("builtins", "__builtin__", "__builtins__", "__main__")
 _CATCHES = frozenset({"NameError", "Exception", "BaseException"})
-_ABOUT_THE_ENVIRONMENT = re.compile(
-    r"TYPE_CHECKING|MYPY|(?:hex|python_)?version(?:_info)?|platform|_?(?i:(?:is_?)?py(?:thon)?_?\d\w*)"
-    r"|dir|locals|vars|modules|builtins|__builtins__"
-)
 
 
 # Most nodes are of none of these kinds, and one look-up spares them a long `match`.
@@ -58,7 +54,7 @@ _WITH_OWN_RULES = frozenset(
     {Chunk, gast.TypeAlias, gast.AnnAssign, gast.Lambda, gast.ClassDef, *FUNCTIONS, *COMPREHENSIONS}
 )
 _MAY_BE_TRICKS = frozenset({gast.ImportFrom, gast.Call, gast.alias, gast.Attribute, gast.Subscript})
-_MAY_GUARD = frozenset({gast.Try, gast.TryStar, gast.With, gast.If, gast.IfExp, gast.While, gast.BoolOp})
+_MAY_GUARD = frozenset({gast.Try, gast.TryStar, gast.With, gast.If})
 
 
 class _Use(NamedTuple):
@@ -278,23 +274,13 @@ def _guarded_children(node: gast.AST) -> Iterable[gast.AST]:
         case gast.With():
             if any(_CATCHES & _words(item) for item in node.items):
                 return node.body
-        case gast.If() | gast.IfExp() | gast.While():
-            if _depends_on_environment(node.test):
-                return [child for child in raw_children(node) if child is not node.test]
-        case gast.BoolOp():
-            if _depends_on_environment(node.values[0]):
-                return node.values[1:]
+        case gast.If(test=gast.Constant(value=False | 0)):
+            return node.body
     return ()
 
 
 def _probes(node: gast.Try | gast.TryStar) -> bool:
     return any(each.type is not None and "NameError" in _words(each.type) for each in node.handlers)
-
-
-def _depends_on_environment(test: gast.AST) -> bool:
-    if isinstance(test, gast.Constant):
-        return not test.value
-    return any(map(_ABOUT_THE_ENVIRONMENT.fullmatch, _words(test)))
 
 
 def _words(node: gast.AST) -> set[str]:

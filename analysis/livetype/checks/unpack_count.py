@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import gast
 
-from livetype.checks import conditions
+from livetype.checks import certainty, conditions, spelling
 from livetype.checks.evidence import Evidence
-from livetype.interp.findings import Finding, Unpacked
+from livetype.interp.findings import Basis, Finding, Replacement, Unpacked
 from livetype.syntax.nodes import walk
 from livetype.syntax.paths import ancestors, enclosing_function
 from livetype.syntax.scopes import parameters
+from livetype.types import classes
 from livetype.values.kinds import Instance
 
 _RESIZING_METHODS = ("append", "extend", "insert", "pop", "remove", "clear")
 
 
 def check(evidence: Evidence, event: Unpacked) -> Finding | None:
+    if event.length is None:
+        return _check_keys(evidence, event)
     if conditions.may_avert(evidence.suspicion) or (
         not evidence.suspicion.calls and _is_of_a_bare_parameter(evidence.node)
     ):
@@ -25,6 +28,24 @@ def check(evidence: Evidence, event: Unpacked) -> Finding | None:
     wanted = f"at least {event.targets - 1}" if event.has_star else event.targets
     values = f"{event.length} value{'s' * (event.length != 1)}"
     return evidence.finding("unpack-count", f"cannot unpack {values} into {wanted} names")
+
+
+def _check_keys(evidence: Evidence, event: Unpacked) -> Finding | None:
+    """Text unpacks only if it has just so many letters, which a dict's keys seldom have."""
+    iterable = getattr(ancestors(evidence.node)[1], "iter", None)
+    value = evidence.value_of(iterable) if iterable else None
+    if (
+        iterable is None
+        or not isinstance(value, Instance)
+        or not classes.derives_from(evidence.cx, value.cls, "builtins:dict")
+    ):
+        return None
+    if value.cls.in_workspace or certainty.origin_if_met(evidence, "ValueError", (iterable, value)) is None:
+        return None
+    text = spelling.text_of(iterable)
+    message = f"cannot unpack a key of {text} into {event.targets} names; did you mean {text}.items()?"
+    found = evidence.finding("unpack-count", message, Replacement(iterable, f"{text}.items()"))
+    return found.resting_on(Basis("path", "the text that the project uses for keys"))
 
 
 def _is_of_a_bare_parameter(target: gast.AST) -> bool:

@@ -13,17 +13,29 @@ from livetype.interp import (
     names,
     narrowing,
     private_names,
+    records,
     refinement,
     side_effects,
     subscripts,
     suspicions,
+    trials,
 )
-from livetype.interp.findings import Unpacked
+from livetype.interp.findings import FrozenStore, Unpacked
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import fresh_sizes
 from livetype.types import generics, type_expressions
 from livetype.types.declarations import last_name, settled_condition
-from livetype.values.kinds import NEVER, UNKNOWN, Annotation, Instance, Unknown, Value, options, tensor_of
+from livetype.values.kinds import (
+    NEVER,
+    UNKNOWN,
+    Annotation,
+    Instance,
+    Unknown,
+    Value,
+    options,
+    tensor_of,
+    text_of,
+)
 
 
 def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr | None = None) -> None:
@@ -53,6 +65,8 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
         case gast.Attribute():
             owner, value = cx.evaluate(target.value), fresh_sizes.named(cx, target.attr, value)
             name = private_names.stored_as(cx, owner, target.attr)
+            if type(owner) is Instance and owner.cls.in_workspace and records.is_frozen(cx, owner.cls):
+                cx.suspect(FrozenStore(owner, target.attr), target)
             value = member_stores.store(cx, owner, name, cx.world.as_recorded(cx, target, value))
             heap.note_state(cx, target, value)
             narrowing.remember_store(cx, target, owner, value)
@@ -61,6 +75,7 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
             owner = cx.evaluate(target.value)
             index = cx.evaluate(target.slice)
             cx.node = target
+            trials.store_item(cx, target, owner, index)
             subscripts.store(cx, owner, index, value)
             if isinstance(owner, Unknown) and (key := narrowing.items_cell(cx, target)):
                 cx.write(key, value)
@@ -76,8 +91,10 @@ def _unpack(cx: Interpreter, target: gast.Tuple | gast.List, value: Value, origi
     length = iteration.certain_length(cx, value, is_display=isinstance(origin, gast.List))
     if length is not None and (length != count if star is None else length < count - 1):
         cx.suspect(Unpacked(length, count, star is not None))
-    if origin is not None:
-        suspicions.use(cx, target, origin, value, "iterate over")
+    is_text = isinstance(value, Instance) and value.cls.is_builtin("str")
+    if is_text and origin is None and star is None and len(text_of(value) or "") != count:
+        cx.suspect(Unpacked(None, count, False))
+    suspicions.use(cx, target, origin or target, value, "iterate over")
     cx.note(target, value)
     for each, part in zip(target.elts, iteration.unpack(cx, value, count, star), strict=True):
         assign(cx, each, part)

@@ -53,6 +53,12 @@ def call(cx: Interpreter, callee: Value, passed: Arguments, *, checked: bool = F
         return _call(cx, choices[0], passed, checked)
     if not choices:
         return NEVER if callee is NEVER else UNKNOWN
+    first = choices[0]
+    is_one_method = isinstance(first, Bound) and all(
+        isinstance(each, Bound) and each.function is first.function for each in choices
+    )
+    if checked and is_one_method and isinstance(first, Bound) and isinstance(first.function, Function):
+        stepping.check_arguments(cx, first.function, passed.with_first(first.receiver))
     return join(flow.each_of(cx, choices, lambda each: _call(cx, each, passed, False)))
 
 
@@ -69,6 +75,8 @@ def _call(cx: Interpreter, callee: Value, passed: Arguments, checked: bool) -> V
     if isinstance(callee, Class):
         return construction.instantiate(cx, callee, passed, checked=checked)
     if isinstance(callee, Foreign):
+        if checked and not cx.is_guarded():
+            _check_as_declared(cx, callee, passed)
         return rehearsal.call(cx, callee, passed, lambda: _as_declared(cx, callee, passed), checked=checked)
     if isinstance(callee, Instance):
         return _instance(cx, callee, passed, checked)
@@ -81,6 +89,14 @@ def _call(cx: Interpreter, callee: Value, passed: Arguments, checked: bool) -> V
     if callee is not Unknown(Why.ABSENT):  # Then nothing is called.
         escapes.unknown_call(cx, passed.values())
     return callee if isinstance(callee, Unknown) else UNKNOWN
+
+
+def _check_as_declared(cx: Interpreter, callee: Foreign, passed: Arguments) -> None:
+    """The worker cannot call a method of an object that is only declared."""
+    owner = callee.owner
+    if isinstance(owner, Instance) and not owner.detail and not cx.plugins.named(owner.cls.package).computes:
+        overloads, full = declared.declarations_of(members.declaration_of(cx, callee) or UNKNOWN, passed)
+        suspicions.annotated_call(cx, overloads, full)
 
 
 def _as_declared(cx: Interpreter, callee: Foreign, passed: Arguments) -> Value:
@@ -123,6 +139,7 @@ def _function(cx: Interpreter, callee: Function | Overloaded, passed: Arguments,
         return folded
     if checked:
         suspicions.declared_call(cx, overloads, passed)
+        suspicions.annotated_call(cx, overloads, passed)
     result = _from_library(cx, overloads, passed)
     return declared_calls.improve(cx, first, passed, result) if cx.is_live else result
 

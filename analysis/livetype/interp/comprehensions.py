@@ -31,6 +31,8 @@ class _Collector:
 
     def clause(self, index: int, iterable: Value) -> None:
         cx, clause = self.cx, self.node.generators[index]
+        if not clause.is_async:
+            suspicions.use(cx, clause.iter, clause.iter, iterable, "iterate over")
         items = None if clause.is_async else iteration.exact_items(cx, iterable)
         room = loops.MAX_UNROLLED_ITEMS - len(self.rows) if cx.recorder.has_room() else 1
         if items is None or len(items) > room or (not items and self.node in cx.target):

@@ -57,7 +57,8 @@ def _may_be_rewritten(cx: Interpreter, cls: ClassInfo) -> bool:
         return True
     if layout.is_open or classes.library_base(cx, cls):
         return cx.own_member(cls, "__init__") is None
-    return not all(cx.read((each.frame, cells.PLAINLY_DECORATED)) for each in layout.mro if each.in_workspace)
+    written = (each for each in layout.mro if each.in_workspace and cx.read((each.frame, cells.NODE)))
+    return not all(cx.read((each.frame, cells.PLAINLY_DECORATED)) for each in written)
 
 
 def build(cx: Interpreter, made: Class, passed: Arguments, *, checked: bool = False) -> Value:

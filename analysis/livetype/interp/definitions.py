@@ -193,6 +193,7 @@ def _mark_if_record(cx: Interpreter, decorator: gast.expr, made: Class) -> bool:
         keyword_only=records.is_true(given.get(None, "kw_only"), style.keyword_only),
         makes_init=records.is_true(given.get(None, "init"), True),
         is_certain=records.are_switches_known(given),
+        is_frozen=records.is_true(given.get(None, "frozen"), False),
     )
     records.mark(cx, made.cls, switched)
     return True

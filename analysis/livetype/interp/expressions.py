@@ -32,6 +32,7 @@ from livetype.interp import (
     subscripts,
     suspicions,
     tabled,
+    trials,
 )
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.nodes import MISSING
@@ -121,6 +122,7 @@ def _subscript(cx: Interpreter, node: gast.Subscript) -> Value:
     index = evaluate(cx, node.slice)
     cx.node = node
     suspicions.use(cx, node, node.value, owner, "index")
+    trials.look_up(cx, node, owner, index)
     if "raise" in cx.floors and not cx.target and subscripts.is_missing(cx, owner, index):
         return NEVER
     found = narrowing.recall(cx, node) or subscripts.load(cx, owner, index)
@@ -160,6 +162,7 @@ def call_arguments(cx: Interpreter, node: gast.Call) -> Arguments:
         elif entries is not None and entries.complete:
             keywords += [(text_of(key) or "", item) for key, item in entries.pairs]
         else:
+            suspicions.use(cx, keyword.value, keyword.value, value, "unpack with **")
             _, held = iteration.mapping_types(cx, value)
             double_star = join((double_star or NEVER, held))
     return Arguments(tuple(positional), tuple(keywords), star, double_star)
@@ -180,6 +183,8 @@ def call_with(cx: Interpreter, node: gast.Call, callee: Value, arguments: Argume
     suspicions.use(cx, node, node.func, callee, "call")
     if checked:
         suspicions.library_call(cx, node, callee, arguments)
+        trials.call(cx, node, callee, arguments)
+        suspicions.framework_call(cx, node, callee, arguments)
     is_unused = cx.unused is node
     result = cx.call(callee, arguments, checked=checked)
     side_effects.after_call(cx, node, callee, arguments, is_unused or is_none(result))
@@ -200,6 +205,7 @@ def _binary(cx: Interpreter, node: gast.BinOp) -> Value:
         if isinstance(link.op, gast.BitOr) and type_expressions.is_union_of_types(value, right):
             value = type_expressions.as_value(cx, link)
         else:
+            trials.operate(cx, link, operators.NAMES[type(link.op)], (link.left, value), (link.right, right))
             value = operators.binary(cx, link.op, value, right)
         if link is not node:
             heap.note_state(cx, link, value)
@@ -211,6 +217,7 @@ def _unary(cx: Interpreter, node: gast.UnaryOp) -> Value:
         return narrowing.test(cx, node)[0]
     operand = evaluate(cx, node.operand)
     cx.node = node
+    trials.operate(cx, node, operators.NAMES[type(node.op)], (node.operand, operand))
     return operators.unary(cx, node.op, operand)
 
 
@@ -292,7 +299,7 @@ def _joined_string(cx: Interpreter, node: gast.JoinedStr) -> Value:
 def _formatted(cx: Interpreter, node: gast.FormattedValue) -> Value:
     constant = const_of(value := evaluate(cx, node.value))
     if node.format_spec is not None:
-        evaluate(cx, node.format_spec)
+        trials.format_value(cx, node, value, evaluate(cx, node.format_spec))
     elif not constant and node.conversion == -1:
         return paths.combined(cx.builtin("str"), [value], str)
     elif constant and constant.kind in (str, int) and node.conversion == -1:

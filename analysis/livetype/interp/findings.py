@@ -11,10 +11,11 @@ from livetype.project.sources import Definition
 from livetype.types.arguments import Arguments, Formal
 from livetype.values.bases import Basis as Basis
 from livetype.values.facts import AbsentColumn
-from livetype.values.kinds import Module, Value
+from livetype.values.kinds import Function, Instance, Module, Value
 from livetype.values.recipes import Recipe
 
 Severity: TypeAlias = Literal["error", "warning"]
+Action: TypeAlias = Literal["call", "index", "iterate over", "read an attribute of", "unpack with **"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +83,36 @@ class Misused:
     """A value whose class does not allow what is done with it."""
 
     value: Value
-    action: Literal["call", "index", "iterate over", "read an attribute of"]
+    action: Action
     operand: gast.expr
+
+
+@dataclass(frozen=True, slots=True)
+class FailedTrial:
+    """Python raised in the same way on every stand-in for the operands."""
+
+    error: str
+    words: str
+    operands: tuple[tuple[gast.expr, Value], ...]
+    keys: tuple[str, ...] = ()  # Those that a dict has, if it lacks the one asked for.
+
+
+@dataclass(frozen=True, slots=True)
+class Contradicted:
+    """A value is not of the class that an annotation asks for."""
+
+    title: str
+    function: Function | None  # None for the fields of a record.
+    parameter: str  # Empty for its result.
+    expected: Value
+    given: Value
+    operand: gast.expr | None
+
+
+@dataclass(frozen=True, slots=True)
+class FrozenStore:
+    owner: Instance
+    name: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +146,7 @@ class Refusal:
 
 @dataclass(frozen=True, slots=True)
 class Unpacked:
-    length: int
+    length: int | None  # None for some text, where a loop wants pairs.
     targets: int
     has_star: bool
 
@@ -128,11 +157,16 @@ Event: TypeAlias = (
     | AbsentMember
     | AbsentFromTable
     | Misused
+    | FailedTrial
+    | Contradicted
+    | FrozenStore
     | Misfit
     | LibraryCall
     | Refusal
     | Unpacked
 )
+# These seldom rest on how their function came to be run, so they are noted under any guard.
+WRONG_ANYWHERE = (AbsentMember, Misused, FailedTrial)
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,6 +40,7 @@ class RecordStyle(NamedTuple):
     keyword_only: bool = False
     makes_init: bool = True
     is_certain: bool = True  # Whether the two switches above are known.
+    is_frozen: bool = False
     finisher: str = "__post_init__"  # What the generated `__init__` calls last.
     nest: str = ""  # What the nest predicates call its instances.
 
@@ -122,6 +123,13 @@ class Plugin:
     def variable(self, cx: Interpreter, module: str, name: str) -> Value | None:
         """A variable of one of its modules, where the live object is only a proxy."""
         return None
+
+    def examine(self, cx: Interpreter, node: gast.Call, subject: Instance | Class, passed: Arguments) -> None:
+        """Report what it would refuse in a call of the class, or of a method of the class or the object."""
+
+    def may_make_up(self, cx: Interpreter, cls: ClassInfo, name: str) -> bool:
+        """Whether this subclass of one of `plain_attributes` may have a member that is not listed."""
+        return False
 
     def is_distinct(self, callee: Value) -> bool:
         """Whether two equal calls give objects that must be kept apart."""

@@ -16,7 +16,7 @@ import gast
 from livetype.engine.store import Cells, Key, Store
 from livetype.engine.traces import Memo, Recorder
 from livetype.interp import cells
-from livetype.interp.findings import AbsentMember, Basis, Event, Finding, Severity, Suspicion
+from livetype.interp.findings import WRONG_ANYWHERE, Basis, Event, Finding, Severity, Suspicion
 from livetype.types.arguments import Arguments, Formal
 from livetype.types.resolver import Behaviour
 from livetype.values.facts import Failed, Pending
@@ -122,7 +122,7 @@ class Interpreter(Behaviour):
         if node is None or self.frame.in_library:
             return
         guard = self.guard
-        if guard is not cells.SET or isinstance(event, AbsentMember):  # A misspelt name is one anywhere.
+        if guard is not cells.SET or isinstance(event, WRONG_ANYWHERE):
             noted = Suspicion(event, node, (), guard is not None, guard is cells.SET, basis)
             self.recorder.trace.suspicions += (noted,)
 

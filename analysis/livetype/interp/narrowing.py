@@ -21,6 +21,7 @@ from livetype.interp import (
     names,
     operators,
     subscripts,
+    trials,
 )
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import refusals, rehearsal
@@ -196,12 +197,14 @@ def comparison(cx: Interpreter, node: gast.Compare) -> Outcome:
         else (node.left, left, right)
     )
     if isinstance(op, gast.In | gast.NotIn):
+        trials.operate(cx, node, "contains", (node.comparators[0], right), (node.left, left))
         yes, no = _membership(cx, node.left, left, right)
         if isinstance(right, Union) and (key := text_of(left)):
             yes, no = _split(cx, node.comparators[0], *filters.by_key(cx, right, key))
     elif isinstance(op, gast.Is | gast.IsNot):
         yes, no = _identity(cx, *sides, filters.by_identity)
     else:
+        trials.operate(cx, node, operators.NAMES[type(op)], (node.left, left), (node.comparators[0], right))
         value, yes, no = _by_value(cx, operators.binary(cx, op, left, right))
         if isinstance(op, gast.Eq | gast.NotEq) and yes is not None and no is not None:
             same, different = _identity(cx, *sides, filters.by_equality)

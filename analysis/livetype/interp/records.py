@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import gast
 
-from livetype.interp import cells, class_bodies, heap, hooks, refinement
+from livetype.interp import cells, class_bodies, heap, hooks, refinement, suspicions
 from livetype.interp.findings import Misfit
 from livetype.interp.hooks import RecordStyle
 from livetype.interp.interpreter import Interpreter
@@ -119,6 +119,12 @@ def is_typed_dict(cx: Interpreter, cls: ClassInfo) -> bool:
 
 def is_immutable(cx: Interpreter, cls: ClassInfo) -> bool:
     return is_named_tuple(cx, cls) or is_typed_dict(cx, cls)
+
+
+def is_frozen(cx: Interpreter, cls: ClassInfo) -> bool:
+    """Whether its declared fields cannot be set."""
+    chosen = options_of(cx, cls)
+    return bool(chosen and (chosen.is_frozen or is_named_tuple(cx, cls)))
 
 
 def is_plainly_decorated(node: gast.ClassDef) -> bool:
@@ -252,6 +258,8 @@ def _values(
         value = assigned.given.get(each.parameter)
         if value is not None and each.parameter in assigned.spilled:
             value = UNKNOWN
+        if value is not None and checked and each.style == "dataclass" and cls.in_workspace:
+            suspicions.field(cx, cls.name, each.name, each.declared_type(cx), value, passed)
         values[each.name] = each.holding(cx, value or each.default(cx))
     return values
 

@@ -31,6 +31,7 @@ from livetype.interp import (
     refinement,
     side_effects,
     tensor_writes,
+    trials,
 )
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import equations, stated_sizes
@@ -157,6 +158,8 @@ def _augmented(cx: Interpreter, node: gast.AugAssign) -> None:
     left = cx.read_target(node.target)
     right = cx.evaluate(node.value)
     cx.node = node
+    name = "i" + operators.NAMES[type(node.op)].rstrip("_")
+    trials.operate(cx, node, name, (node.target, left), (node.value, right))
     result = operators.in_place(cx, node.op, left, right)
     if tensor_of(left):
         tensor_writes.lose_data(cx, left)

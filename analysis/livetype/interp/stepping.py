@@ -85,11 +85,21 @@ def call(cx: Interpreter, function: Function, passed: Arguments, *, checked: boo
     return known.value if tabled.says_little(cx, result) and not is_none(result) else result
 
 
+def check_arguments(cx: Interpreter, function: Function, passed: Arguments) -> None:
+    formals = arguments.formals(function.node)
+    if function.frame.in_library or not _signature_is_certain(function):
+        return
+    if not arguments.assign(formals, passed).problem:
+        suspicions.annotated_call(cx, [function], passed)
+    elif not _only_raises(function):
+        cx.suspect(Misfit(_title(function), (formals,), passed))
+
+
 def _call(cx: Interpreter, function: Function, passed: Arguments, checked: bool) -> Value:
     formals = arguments.formals(function.node)
     assigned = arguments.assign(formals, passed)
-    if assigned.problem and checked and _signature_is_certain(function) and not _only_raises(function):
-        cx.suspect(Misfit(_title(function), (formals,), passed))
+    if checked and (assigned.problem or any(each.annotation for each in formals)):
+        check_arguments(cx, function, passed)
     promised = _promised(cx, function, passed)
     if _is_placeholder(function) and (promised or "abstractmethod" in decorator_names(function.node)):
         if any(isinstance(each, Function) for each in passed.values()):
@@ -410,6 +420,7 @@ def _run_body(cx: Interpreter, function: Function, frame: Frame, values: tuple[V
         result = refinement.refine(cx, declared.return_type(cx, function), result)
     is_async = isinstance(node, gast.AsyncFunctionDef)
     if not scope_of(node).is_generator:
+        suspicions.returned(cx, function, result)
         return declared.coroutine(cx, result) if is_async else result
     yielded = cx.read((frame, cells.YIELDS)) or NEVER
     if is_async:

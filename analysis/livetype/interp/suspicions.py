@@ -4,27 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import gast
 
 from livetype.engine.traces import Trace
 from livetype.interp import heap, hooks
-from livetype.interp.findings import AbsentMember, LibraryCall, Misfit, Misused
+from livetype.interp.findings import (
+    AbsentMember,
+    Action,
+    Contradicted,
+    LibraryCall,
+    Misfit,
+    Misused,
+)
 from livetype.interp.interpreter import Interpreter
 from livetype.project.sources import Definition
-from livetype.types import arguments, classes, declared
+from livetype.syntax.paths import NamedFunction
+from livetype.types import arguments, assignability, classes, declared
 from livetype.types.arguments import Arguments, Formal
 from livetype.types.declarations import decorator_names
 from livetype.types.frames import source_of_frame
 from livetype.values.facts import ParameterKind
+from livetype.values.joins import union
 from livetype.values.kinds import (
+    NEVER,
     NOT_FOUND,
     Bound,
     Class,
     Foreign,
     Function,
     Instance,
+    Module,
     Union,
     Unknown,
     Value,
@@ -35,20 +45,20 @@ from livetype.values.kinds import (
     options,
 )
 
-Action = Literal["call", "index", "iterate over"]
 _PLAIN_DECORATORS = frozenset({"overload", "final", "deprecated"})
-_NUMBERS = ("int", "float", "bool", "complex")
-_LACKING: dict[Action, frozenset[str]] = {
-    "call": frozenset({*_NUMBERS, "str", "bytes", "list", "tuple", "dict", "set"}),
-    "index": frozenset({*_NUMBERS, "set"}),
-    "iterate over": frozenset(_NUMBERS),
+# The members through which an object can take part.
+NEEDED: dict[Action, tuple[str, ...]] = {
+    "call": ("__call__",),
+    "index": ("__getitem__",),
+    "iterate over": ("__iter__", "__getitem__", "__aiter__"),
+    "unpack with **": ("keys",),
 }
 
 
 def attribute(cx: Interpreter, node: gast.Attribute, owner: Value, found: Value) -> None:
     if cx.frame.in_library or type(found) in (Bound, Foreign):
         return
-    if is_none(owner) and found is NOT_FOUND:
+    if found is NOT_FOUND and (is_none(owner) or _is_method(owner)):
         cx.suspect(Misused(owner, "read an attribute of", node.value), node)
         return
     is_partly_known = type(owner) is Union and type(found) is Unknown
@@ -82,13 +92,14 @@ def use(cx: Interpreter, node: gast.AST, operand: gast.expr, value: Value, actio
         return
     if type(value) is Instance:
         cls = value.cls
-        if cls.module == "builtins":
-            is_wrong = cls.name in _LACKING[action]
-        elif action == "call" and (fact := fact_of(value)):
-            is_wrong = (fact.tensor is not None or fact.items is not None) and not fact.others
+        if not classes.is_third_party(cls):
+            is_wrong = not any(classes.lookup(cx, cls, each) for each in NEEDED[action])
         else:
-            is_wrong = cls.name in ("NoneType", "Coroutine", "CoroutineType")
+            fact = fact_of(value) if action == "call" else None
+            is_wrong = bool(fact and (fact.tensor is not None or fact.items is not None) and not fact.others)
         is_wrong = is_wrong and not is_uncertain(value)
+    elif type(value) is Module:
+        is_wrong = True
     else:
         is_wrong = action != "call" and _is_method(value)
     if is_wrong:
@@ -99,8 +110,89 @@ def _is_method(value: Value) -> bool:
     """Whose brackets were forgotten, as in `x.size[0]`."""
     if isinstance(value, Foreign):
         return value.observed.fact.cls.module == "builtins" and not value.observed.guessed
-    receiver = value.receiver if isinstance(value, Bound) else None
-    return isinstance(receiver, Instance) and receiver.cls.module == "builtins"
+    return value is not NEVER and all(
+        isinstance(each, Bound) and is_plain_function(each) for each in options(value)
+    )
+
+
+def is_plain_function(value: Value) -> bool:
+    """A decorator that is not followed may have made it an object of any class."""
+    overloads = declared.overloads_of(value.function if isinstance(value, Bound) else value)
+    return bool(overloads) and all(
+        _PLAIN_DECORATORS.issuperset(decorator_names(each.node))
+        and source_of_frame(each.frame).origin != "library"
+        for each in overloads
+    )
+
+
+def annotated_call(cx: Interpreter, overloads: Sequence[Function], passed: Arguments) -> None:
+    """Note an argument whose class none of the signatures takes."""
+    node = cx.node
+    if not isinstance(node, gast.Call) or cx.is_guarded() or not (node.args or node.keywords):
+        return
+    misfits = []
+    for function in overloads:
+        formals = arguments.formals(function.node)
+        if not any(each.annotation for each in formals):
+            return
+        assigned = arguments.assign(formals, passed)
+        given = ((each, assigned.given.get(each.name)) for each in formals if each.annotation)
+        wrong = (
+            (formal, expected, value)
+            for formal, value in given
+            if type(value) is Instance
+            and _contradicts(cx, expected := declared.parameter_type(cx, function, formal), value)
+        )
+        if not assigned.problem:
+            if (found := next(wrong, None)) is None:
+                return
+            misfits.append(found)
+    if not misfits or len({value for _, _, value in misfits}) > 1:
+        return
+    formal, _, value = misfits[0]
+    first = overloads[0]
+    title = first.frame.name if first.name == "__init__" else first.name
+    _argument(
+        cx,
+        Contradicted(title, first, formal.name, union(each for _, each, _ in misfits), value, None),
+        passed,
+    )
+
+
+def field(cx: Interpreter, title: str, name: str, expected: Value, value: Value, passed: Arguments) -> None:
+    if _contradicts(cx, expected, value):
+        _argument(cx, Contradicted(title, None, name, expected, value, None), passed)
+
+
+def _argument(cx: Interpreter, event: Contradicted, passed: Arguments) -> None:
+    node = cx.node
+    written = [*node.args, *(each.value for each in node.keywords)] if isinstance(node, gast.Call) else []
+    pairs = [*zip(reversed(written), reversed(passed.values()), strict=False)]
+    same = [each for each, held in pairs if held is event.given]
+    if len(same) == 1:
+        cx.suspect(replace(event, operand=same[0]), same[0])
+    elif same and isinstance(node, gast.Call):
+        cx.suspect(replace(event, operand=same[0]), node)
+
+
+def returned(cx: Interpreter, function: Function, result: Value) -> None:
+    """`result` is all that one run of a body gave."""
+    node = function.node
+    if isinstance(node, NamedFunction) and node.returns and not cx.frame.in_library:
+        expected = declared.return_type(cx, function)
+        if _contradicts(cx, expected, result):
+            cx.suspect(Contradicted(function.name, function, "", expected, result, None), node.returns)
+
+
+def _contradicts(cx: Interpreter, expected: Value, given: Value) -> bool:
+    """By its class alone. Annotations are often loose about the items of containers, and about constants."""
+    if type(given) is not Instance or is_uncertain(given):
+        return False
+    wanted = options(expected)
+    if not wanted or not all(type(each) is Instance and each.cls is not given.cls for each in wanted):
+        return False
+    bare = (Instance(each.cls) for each in wanted if isinstance(each, Instance))
+    return not any(assignability.fits(cx, each, Instance(given.cls)) for each in bare)
 
 
 def pass_to_caller(cx: Interpreter, call: Trace) -> None:
@@ -126,6 +218,18 @@ def library_call(cx: Interpreter, node: gast.Call, callee: Value, passed: Argume
     )
     if is_live and passed.keywords and cx.is_live:
         cx.suspect(LibraryCall(callee, passed), node)
+
+
+def framework_call(cx: Interpreter, node: gast.Call, callee: Value, passed: Arguments) -> None:
+    """The worker cannot make a call that involves the user's classes, so plugins judge it."""
+    if cx.is_guarded():
+        return
+    is_method = isinstance(node.func, gast.Attribute) and type(callee) is not Class
+    subject = cx.recorder.trace.facts.get(getattr(node.func, "value", None)) if is_method else callee
+    if isinstance(subject, Instance | Class) and (is_method or subject is callee):
+        for plugin in hooks.of_class(cx, subject.cls):
+            plugin.examine(cx, node, subject, passed)
+        cx.node = node
 
 
 def declared_call(cx: Interpreter, overloads: Sequence[Function], passed: Arguments) -> None:

@@ -4,17 +4,146 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from livetype.interp import heap
+import gast
+
+from livetype.interp import class_bodies, heap, records
 from livetype.interp.hooks import Plugin, RecordStyle
 from livetype.interp.interpreter import Interpreter
+from livetype.plugins import reading
 from livetype.plugins.registry import model
 from livetype.plugins.stdlib import record_makers
+from livetype.syntax.nodes import walk
+from livetype.syntax.paths import ancestors
+from livetype.syntax.scopes import definition, scope_of
+from livetype.types import classes
 from livetype.types.arguments import Arguments
-from livetype.values.kinds import UNKNOWN, Class, Value
+from livetype.types.declarations import last_name
+from livetype.types.held_arguments import FieldSpecifier
+from livetype.values.kinds import (
+    UNKNOWN,
+    Annotation,
+    Class,
+    ClassInfo,
+    Instance,
+    Value,
+    has_unknown,
+    is_none,
+    is_uncertain,
+    options,
+)
+
+_MODEL = "pydantic:BaseModel"
+# With one of these in its classes, a model may take other input than its fields say.
+_CHANGE_THE_INPUT = frozenset(
+    {"model_validator", "root_validator", "alias_generator", "__init__", "__new__", "model_rebuild"}
+)
 
 
 class Pydantic(Plugin):
     record_decorators: ClassVar = {"pydantic:dataclass": RecordStyle("model")}
+    plain_attributes = (_MODEL,)
+
+    def may_make_up(self, cx: Interpreter, cls: ClassInfo, name: str) -> bool:
+        words = _words_of(cx, cls)
+        return words is None or "extra" in words
+
+    def examine(self, cx: Interpreter, node: gast.Call, subject: Instance | Class, passed: Arguments) -> None:
+        is_made = last_name(node) == subject.cls.name
+        if not isinstance(subject, Class) or not (is_made or last_name(node) == "model_validate"):
+            return
+        words = _words_of(cx, subject.cls)
+        if words is None or not _CHANGE_THE_INPUT.isdisjoint(words):
+            return
+        if is_made:
+            _check_fields(cx, subject.cls, passed)
+        elif "from_attributes" not in words and not passed.keywords:
+            _check_validated(cx, subject.cls, passed.get(0))
+
+
+def _words_of(cx: Interpreter, cls: ClassInfo) -> set[str] | None:
+    """The names, keywords and strings in a model's classes. None if it is configured from elsewhere."""
+    layout = classes.layout(cx, cls)
+    own = [each for each in layout.mro if each.in_workspace]
+    others = {classes.label_of(each) for each in layout.mro if not each.in_workspace}
+    if not own or layout.is_open or others - {"builtins:object", "typing:Generic", "abc:ABC"} != {_MODEL}:
+        return None
+    words: set[str] = set()
+    for each in own:
+        node = class_bodies.node_of(cx, each)
+        if node is None or node.decorator_list or not _is_configured_in_place(node):
+            return None
+        for part in walk(node):
+            words.update(str(getattr(part, key, "")) for key in ("id", "attr", "arg", "name"))
+            words.add(reading.text(part))
+    return words
+
+
+def _is_configured_in_place(cls: gast.ClassDef) -> bool:
+    for binder in scope_of(cls).bound.get("model_config", ()):
+        given = getattr(ancestors(binder)[1], "value", None)
+        is_call = isinstance(given, gast.Call) and last_name(given) in ("ConfigDict", "dict")
+        is_spelt = is_call and isinstance(given, gast.Call) and all(each.arg for each in given.keywords)
+        if not is_spelt and not (isinstance(given, gast.Dict) and all(given.keys)):
+            return False
+    settings = map(definition, scope_of(cls).bound.get("Config", ()))
+    return all(isinstance(each, gast.ClassDef) and not each.bases for each in settings)
+
+
+def _check_fields(cx: Interpreter, cls: ClassInfo, passed: Arguments) -> None:
+    given = {name for name, _ in passed.keywords}
+    missing = [
+        each.name for each in records.fields(cx, cls) if _is_required(cx, each) and each.name not in given
+    ]
+    if passed.positional:
+        cx.report("call-arguments", f"{cls.name}() takes its fields by keyword only")
+    elif missing:
+        listed = ", ".join(map(repr, missing))
+        cx.report("call-arguments", f"{cls.name}() is missing the field{'s' * (len(missing) > 1)} {listed}")
+
+
+def _is_required(cx: Interpreter, field: records.Field) -> bool:
+    stated = field.member.declared
+    if (
+        not field.member.owner.in_workspace
+        or not isinstance(stated, Annotation)
+        or field.name.startswith("_")
+    ):
+        return False
+    is_plain = field.member.value is None or (
+        isinstance(field.member.value, FieldSpecifier)
+        and field.given.is_exact
+        and not (
+            field.plain_default or field.factory or any("alias" in name for name, _ in field.given.keywords)
+        )
+    )
+    if not is_plain or _may_hold_options(cx, stated):
+        return False
+    # Version 1 gives a field that may be None that default.
+    expected = field.declared_type(cx)
+    is_modern = classes.lookup(cx, field.member.owner, "model_validate") is not None
+    return is_modern or not (has_unknown(expected) or any(map(is_none, options(expected))))
+
+
+def _may_hold_options(cx: Interpreter, stated: Annotation) -> bool:
+    """`Annotated`, also behind an alias, may give a default or another name."""
+    node = stated.node
+    if isinstance(node, gast.Constant) or last_name(node) == "Annotated":
+        return True
+    return isinstance(node, gast.Name | gast.Attribute) and not isinstance(
+        reading.evaluated(cx, stated.frame, node), Class
+    )
+
+
+def _check_validated(cx: Interpreter, cls: ClassInfo, given: Value | None) -> None:
+    if not isinstance(given, Instance) or not given.cls.in_workspace or is_uncertain(given):
+        return
+    layout = classes.layout(cx, given.cls)
+    is_related = cls in layout.mro or given.cls in classes.layout(cx, cls).mro
+    if not (is_related or layout.is_open or classes.lookup(cx, given.cls, "keys")):
+        message = (
+            f"{cls.name} reads the attributes of a '{given.cls.name}' only if its config has from_attributes"
+        )
+        cx.report("argument-type", message)
 
 
 PLUGIN = Pydantic()

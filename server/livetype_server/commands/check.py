@@ -16,10 +16,12 @@ def run(arguments: argparse.Namespace) -> int:
     console = Console()
     mistakes: list[Report] = []
     statuses = []
+    left_out = 0
     for outcome in _outcomes(arguments, console):
         statuses.append(outcome.status)
         found = [each for each in outcome.reports if arguments.warnings or each.is_error]
         mistakes += found
+        left_out += len(outcome.reports) - len(found)
         for mistake in found if arguments.format != "json" else ():
             console.print(reports.LINES[arguments.format](mistake))
     console.working_on("")
@@ -27,6 +29,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(reports.as_json(mistakes))
     else:
         print(f"{reports.tally(mistakes)} in {counted(statuses.count('checked'), 'file')}.")
+        if left_out:
+            print(f"{counted(left_out, 'warning')} left out. To see warnings, pass --warnings.")
     return 2 if "failed" in statuses else int(any(each.is_error for each in mistakes))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from livetype.flow import forms
 from livetype.flow.forms import NOWHERE, CallShape, Key, Register, Template
-from livetype.flow.lowering import templates
+from livetype.flow.lowering import formats, templates
 from livetype.flow.lowering.scopes import Registers, Variables
 from livetype.syntax.drafts import TooComplex, parse_text
 from livetype.syntax.operators import FUNCTIONS
@@ -88,6 +88,14 @@ class Expressions(Registers, ABC):
         if type(callee) is ast.Name and (reflected := self._reflection(callee.id, node.args)) is not None:
             return reflected
         name = callee.attr if type(callee) is ast.Attribute else ""
+        if type(callee) is ast.Attribute:
+            if name == "format" and formats.may_refuse_call(callee.value, node):
+                self._doubt_a_format()
+            elif name in ("update", "setdefault"):
+                self._open(callee.value)
+            elif name == "__setattr__" and node.args and not isinstance(node.args[-2:][0], ast.Constant):
+                owner = self.value(node.args[0]) if len(node.args) == 3 else self.scope.receiver
+                self.effect(forms.STORE, owner or NOWHERE, "", NOWHERE)
         target = self.fresh() if is_used else NOWHERE
         owner = self.receiver_of(callee) if type(callee) is ast.Attribute else self.value(callee)
         operands = owner, name, self.shape(node), getattr(node, "lineno", 0)
@@ -137,9 +145,11 @@ class Expressions(Registers, ABC):
         self, operator: ast.AST, left: Register, right: Register | None, *, in_place: bool = False
     ) -> Register:
         text = self.constant("str")
-        if (type(operator) is ast.Mod and left == text) or (
-            type(operator) is ast.Add and text in (left, right)
-        ):
+        if type(operator) is ast.Mod and left == text:
+            return text
+        if type(operator) is ast.Add and text in (left, right):
+            if left and right and left != right:  # The screen looks at the other one.
+                self.emit(forms.OPERATE, left, "add", right, False)
             return text
         return self.emit(forms.OPERATE, left, _OPERATORS[type(operator)], right, in_place)
 
@@ -149,8 +159,21 @@ class Expressions(Registers, ABC):
             chain.append(chain[-1].left)
         found = self.value(chain[-1].left)
         for link in reversed(chain):
+            if type(link.op) is ast.Mod and formats.may_refuse_values(link.left, link.right):
+                self._doubt_a_format()
             found = self.operate(link.op, found, self.value(link.right))
         return found
+
+    def _doubt_a_format(self) -> None:
+        self.emit(forms.OPERATE, self.constant("str"), "mod", NOWHERE, False)
+
+    def _open(self, holder: ast.expr) -> None:
+        """A write to `x.__dict__` or to `vars(x)` gives `x` any attribute."""
+        match holder:
+            case (
+                ast.Attribute(value=owner, attr="__dict__") | ast.Call(func=ast.Name(id="vars"), args=[owner])
+            ):
+                self.effect(forms.STORE, self.value(owner), "", NOWHERE)
 
     def _unary(self, node: ast.UnaryOp) -> Register:
         if type(node.op) is ast.Not:

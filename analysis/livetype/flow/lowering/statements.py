@@ -39,13 +39,14 @@ class Statements(Expressions):
             self.bind(target.id, source)
         elif type(target) is ast.Attribute:
             owner = self.receiver_of(target)
-            self.effect(forms.STORE, owner, target.attr, source)
+            self.effect(forms.STORE, owner, "" if target.attr == "__dict__" else target.attr, source)
             if owner == self.scope.receiver:
                 self.fields.setdefault(self.scope.class_index, {})[target.attr] = None
             if name := self.variable_of(target):
                 self.scope.current[name] = NOWHERE if source == self.constant("NoneType") else source
         elif type(target) is ast.Subscript:
             owner, index = self.value(target.value), self.value(target.slice)
+            self._open(target.value)
             self.effect(forms.PUT, owner, index, key_of(target.slice), source)
         elif isinstance(target, ast.Tuple | ast.List):
             parts = tuple([self.fresh() for _ in target.elts])

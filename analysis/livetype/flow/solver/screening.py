@@ -6,16 +6,19 @@ import sys
 from collections.abc import Sequence
 
 from livetype.flow import forms, terms
+from livetype.flow.solver import calls, screening_trials
 from livetype.flow.solver.atoms import (
     Box,
     Callee,
     ClassObject,
     LibraryValue,
+    Method,
     ModuleObject,
     Object,
     Routine,
     Super,
 )
+from livetype.flow.solver.network import CallSite
 from livetype.flow.solver.sets import Atom, AtomSet
 from livetype.flow.solver.solving import Solver
 
@@ -43,10 +46,20 @@ class Screen:
             if kind == forms.CALL:
                 site = self._net.sites[id(constraint)]
                 is_suspect |= site.misfits and not site.fits
+                is_suspect |= self._is_refused(nodes[constraint[2]].atoms, constraint[3] or "", site)
                 name = "" if constraint[3] == "__iadd__" else constraint[3] or "__call__"
             elif kind == forms.ATTRIBUTE:
                 name = constraint[3]
+            elif kind == forms.OPERATE:
+                operands = [nodes[each] for each in (constraint[2], constraint[4]) if each is not None]
+                is_suspect |= screening_trials.refuses_operands(constraint[3], operands)
+            elif kind == forms.ITEM:
+                is_suspect |= _lacks_item(nodes[constraint[2]], nodes[constraint[3]], constraint[4])
+            elif kind == forms.STORE:  # The class may be frozen.
+                owners = (each for each in nodes[constraint[2]].atoms if type(each) is Object)
+                is_suspect |= any(constraint[3] in each.cls.form.record for each in owners)
             elif kind == forms.UNPACK:
+                is_suspect |= self._is_text(nodes[constraint[2]])
                 lengths = [getattr(each, "length", None) for each in nodes[constraint[2]].atoms]
                 is_suspect |= any(each not in (None, len(constraint[3])) for each in lengths)
             elif kind == forms.IMPORT:
@@ -57,7 +70,45 @@ class Screen:
                 is_suspect |= not all(type(each) is Box for each in nodes[constraint[2]].atoms)
             if name:
                 is_suspect |= self._fails(function, constraint[2], name)
-        return is_suspect
+        unit = function.unit
+        return is_suspect or (
+            unit.promised != forms.NOWHERE and self._contradicts(nodes[unit.promised], nodes[unit.result])
+        )
+
+    def _is_text(self, node: AtomSet) -> bool:
+        return node.atoms == [self._net.foreign(terms.built_in("str"))]
+
+    def _is_refused(self, callees: Sequence[Atom], method: str, site: CallSite) -> bool:
+        if screening_trials.refuses_call(callees, method, site):
+            return True
+        if site.double_star and any(type(each) is Object for each in site.double_star.atoms):
+            return True
+        for callee in site.reached[:1] if len(site.reached) == 1 else ():
+            function = callee.function if isinstance(callee, Method) else callee
+            if isinstance(function, Routine) and any(function.unit.annotations):
+                unit, nodes = function.unit, function.file.nodes
+                places = calls.binding(
+                    unit.signature, function is not callee, len(site.given), site.keywords
+                )[0]
+                pairs = (
+                    (unit.annotations[at], site.given[argument])
+                    for argument, at, key in places
+                    if key is None
+                )
+                return any(each and self._contradicts(nodes[each], given) for each, given in pairs)
+        return False
+
+    def _contradicts(self, expected: AtomSet, given: AtomSet) -> bool:
+        """Only among the user's classes and the built-in ones."""
+        atoms = (*expected.atoms, *given.atoms)
+        is_plain = all(
+            type(each) is Object or getattr(each, "term", "  ")[1] in ("builtins", "types") for each in atoms
+        )
+        families = [
+            {each.cls.root if type(each) is Object else each.family for each in node.atoms}
+            for node in (expected, given)
+        ]
+        return is_plain and all(families) and families[0].isdisjoint(families[1])
 
     def has_strange_names(self, function: Routine) -> bool:
         """Whether it reads, from a value that the solver does not know, a name that nothing else has."""
@@ -124,6 +175,24 @@ class Screen:
     def computes(self, nodes: Sequence[AtomSet]) -> bool:
         packages = {self._package(atom) for node in nodes for atom in node.atoms}
         return any(map(self._net.libraries.computes, packages - {""}))
+
+
+def _lacks_item(container: AtomSet, index: AtomSet, key: forms.Key | None) -> bool:
+    boxes = [each for each in container.atoms if type(each) is Box]
+    if len(boxes) != len(container.atoms) or not boxes:
+        return False
+    if all(each.kind[1] != "dict" for each in boxes):
+        is_past_the_end = type(key) is int and all(
+            each.length is not None and not -each.length <= key < each.length for each in boxes
+        )
+        return is_past_the_end or screening_trials.refuses_operands("getitem", [container, index])
+    return key is not None and all(
+        each.has_keys
+        and each.keyed
+        and not each.loose.atoms
+        and not (key in each.keyed and each.keyed[key].atoms)
+        for each in boxes
+    )
 
 
 def _is_standard(package: str) -> bool:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import gast
 
+from livetype.checks import environment
 from livetype.checks.builtin_names import is_made_built_in
-from livetype.checks.conditions import is_for_another_platform
 from livetype.checks.undefined_name import read_in_steps, undefined_names
 from livetype.ide.cursor.lexing import place_at
 from livetype.ide.cursor.targets import last_name
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 CODES = {
     "syntax-error": "The code is not valid in the environment's version of Python.",
     "undefined-name": "Nothing defines this name.",
+    "unbound-local": "A function reads its own variable before it assigns it.",
     "call-arguments": "The signature cannot take these arguments.",
     "missing-import": "The environment has no such module.",
     "missing-attribute": "The module, class or object has no such attribute.",
@@ -39,16 +40,17 @@ CODES = {
     "unpack-count": "There are more or fewer values than targets.",
     "none-value": "This is always None, and is used as if it were a result.",
     "missing-await": "A coroutine is used as if it were its result.",
-    "unsupported-operation": "This value cannot be called, indexed or iterated.",
+    "unsupported-operation": "Python refuses this operation on values of these classes.",
     "argument-type": "The library refuses an argument of this class.",
     "refused-call": "The library refuses this call, whatever is unknown about it.",
     "device-mismatch": "The tensors are on different devices.",
     "missing-key": "The mapping has no such key, or the sequence no such index.",
+    "annotation-mismatch": "A value is not of the class that its annotation names.",
     "library-warning": "The code runs, but the library warns that it is probably wrong.",
 }
 SYNTACTIC_CODES = frozenset({"syntax-error", "undefined-name"})
 # Any other language server reports these too.
-_COMMON_CODES = SYNTACTIC_CODES | {"call-arguments", "missing-import", "missing-await"}
+_COMMON_CODES = SYNTACTIC_CODES | {"unbound-local", "call-arguments", "missing-import", "missing-await"}
 _IGNORE = re.compile(r"#\s*livetype:\s*ignore\b(?:\s*\[([^\]]*)\])?|#\s*type:\s*ignore\b")
 _NOQA_UNDEFINED = re.compile(r"#\s*noqa(?::[\w\s,]*\bF821\b|(?![:\w]))", re.IGNORECASE)
 
@@ -99,7 +101,7 @@ def syntactic_diagnostics(project: Project, source: Source) -> list[Diagnostic]:
     errors = project.syntax_errors(source)
     found = [Diagnostic("syntax-error", error.message, error.start, error.end) for error in errors]
     for node in undefined_names(project, source, set(_words_lost_to_repair(tree))):
-        if not is_for_another_platform(node):
+        if not (environment.decides(project, node) or environment.decides_on_its_function(project, node)):
             found.append(Diagnostic("undefined-name", f"name '{node.id}' is not defined", *tree.span(node)))
     return [each for each in found if not _is_silenced(tree, each)]
 

@@ -31,7 +31,7 @@ _EXPRESSIONS = (
     "Coalesce",
     "Prefetch",
 )
-_OF_ANY_FIELD = ("exact", "in", "isnull", "gt", "gte", "lt", "lte", "range")
+OF_ANY_FIELD = ("exact", "in", "isnull", "gt", "gte", "lt", "lte", "range")
 _OF_TEXT = (
     "iexact",
     "contains",
@@ -104,6 +104,6 @@ def _following(
             own = (
                 each for kind, listed in _LOOKUPS.items() if field and field.is_a(cx, kind) for each in listed
             )
-            return dict.fromkeys((*_OF_ANY_FIELD, *own))
+            return dict.fromkeys((*OF_ANY_FIELD, *own))
         cls = target
     return models.query_names(cx, cls) | dict.fromkeys(("in", "isnull") if path and with_lookups else ())

@@ -12,12 +12,12 @@ from livetype.interp.hooks import Names, Slot, ValueOf
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import described, reading
 from livetype.plugins.described import Described
-from livetype.plugins.django import declarations, forms, lookups, models, querysets, settings, views
+from livetype.plugins.django import declarations, forms, lookups, models, queries, querysets, settings, views
 from livetype.plugins.registry import model
 from livetype.types import classes
 from livetype.types.arguments import Arguments, Formal
 from livetype.values.joins import join
-from livetype.values.kinds import UNKNOWN, Class, Detail, Function, Instance, Value
+from livetype.values.kinds import UNKNOWN, Class, ClassInfo, Detail, Function, Instance, Value
 
 # Django makes these lazily, from the settings.
 _PROXIES = {
@@ -80,6 +80,13 @@ class Django(Described):
     table: ClassVar = declarations.CLASSES
     functions: ClassVar = declarations.FUNCTIONS
     variables: ClassVar = VARIABLES
+    plain_attributes = (models.MODEL,)
+
+    def may_make_up(self, cx: Interpreter, cls: ClassInfo, name: str) -> bool:
+        return classes.derives_from(cx, cls, models.MODEL) and queries.may_be_added(cx, cls, name)
+
+    def examine(self, cx: Interpreter, node: gast.Call, subject: Instance | Class, passed: Arguments) -> None:
+        queries.examine(cx, node, subject)
 
     def attribute(self, cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
         return self._supplied(cx, owner, name) or super().attribute(cx, owner, name)

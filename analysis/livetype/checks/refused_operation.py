@@ -1,0 +1,104 @@
+"""An operation that Python itself refuses: on the wrong class, with a wrong format, or for a missing key."""
+
+from __future__ import annotations
+
+import gast
+
+from livetype.checks import certainty, conditions, kin, origins, spelling
+from livetype.checks.evidence import Evidence
+from livetype.checks.origins import Origin
+from livetype.interp import heap, records, suspicions
+from livetype.interp.findings import FailedTrial, Finding, FrozenStore, Replacement
+from livetype.types import classes
+from livetype.types.declarations import last_name
+from livetype.values.kinds import Bound, Function, Instance, Overloaded, Value, is_none, options, text_of
+
+
+def check(evidence: Evidence, event: FailedTrial) -> Finding | None:
+    if (
+        event.error in ("KeyError", "IndexError")
+        and isinstance(evidence.node, gast.Subscript)
+        and len(event.operands) == 2
+    ):
+        return _missing_key(evidence, event)
+    values = [each for _, value in event.operands for each in options(value)]
+    if not all(_is_as_it_looks(evidence, each) for each in values):
+        return None
+    code, message, fix = "unsupported-operation", event.words, None
+    uncalled = next((node for node, value in event.operands if isinstance(value, Bound | Function)), None)
+    if uncalled is not None and "function" in message:
+        message += f"; did you mean to call {last_name(uncalled)}()?"
+        fix = Replacement(uncalled, f"{spelling.text_of(uncalled)}()")
+    elif "NoneType" in message and any(map(is_none, values)):
+        code = "none-value"
+    elif isinstance(node := evidence.node, gast.BinOp) and "can only concatenate str" in message:
+        fix = Replacement(node.right, f"str({spelling.text_of(node.right)})")
+    if isinstance(evidence.node, gast.Call):
+        code = "argument-type" if code != "none-value" else code
+        name = last_name(evidence.node)
+        message = message if f"{name}(" in message else f"{name}(): {message}"
+    origin = certainty.origin_if_met(evidence, event.error, *event.operands)
+    if origin is None or (
+        Origin.ANNOTATION in origin and "bytes" in message
+    ):  # Stubs often cannot tell text from bytes.
+        return None
+    nones = [node for node, value in event.operands if is_none(value)] if code == "none-value" else []
+    if any(conditions.may_avert(evidence.suspicion, each) for each in nones):
+        return None
+    basis = certainty.basis_of(origin) or (certainty.AS_PASSED if nones and Origin.CALLER in origin else None)
+    if (
+        basis is None
+        and any(map(_has_stored_items, (heap.current(evidence.cx, each) for each in values)))
+        and "item" in message
+    ):
+        basis = certainty.AS_STORED
+    return evidence.finding(code, message, fix).resting_on(basis)
+
+
+def _has_stored_items(value: Value) -> bool:
+    return isinstance(value, Instance) and bool(value.args) and value.detail is None
+
+
+def _is_as_it_looks(evidence: Evidence, value: Value) -> bool:
+    """A stand-in has only the special methods of the class itself, and a function has none."""
+    if isinstance(value, Bound | Function | Overloaded):
+        return suspicions.is_plain_function(value)
+    if not isinstance(value, Instance) or not value.cls.in_workspace:
+        return True
+    return not any(kin.subclasses(evidence.program, value.cls.name)) and not kin.escapes(evidence, value.cls)
+
+
+def _missing_key(evidence: Evidence, event: FailedTrial) -> Finding | None:
+    (container, _), (key, wanted) = event.operands
+    is_empty = event.words.endswith(" 0 items")
+    if evidence.suspicion.is_conditional and (is_empty or conditions.may_fill_in_a_loop(container)):
+        return None
+    if conditions.may_avert(evidence.suspicion) or origins.may_be_filled(
+        evidence, container, text_of(wanted)
+    ):
+        return None
+    meant = spelling.nearest(text_of(wanted) or "", event.keys)
+    listed = (
+        f"; it has {', '.join(map(repr, event.keys))}" if 0 < len(event.keys) <= spelling.MOST_LISTED else ""
+    )
+    message = f"{spelling.text_of(container)} has {event.words}"
+    fix = (
+        Replacement(key, spelling.spelt_like(key, meant))
+        if meant and isinstance(key, gast.Constant)
+        else None
+    )
+    found = evidence.finding(
+        "missing-key", spelling.suggesting(message, meant) if meant else message + listed, fix
+    )
+    return certainty.weigh(evidence, found, event.error, *event.operands)
+
+
+def check_frozen(evidence: Evidence, event: FrozenStore) -> Finding | None:
+    cx, cls, node = evidence.cx, event.owner.cls, evidence.node
+    is_field = any(each.name == event.name for each in records.fields(cx, cls))
+    if not is_field or classes.users_member(cx, cls, "__setattr__") or not isinstance(node, gast.Attribute):
+        return None
+    found = evidence.finding(
+        "unsupported-operation", f"cannot assign to '{event.name}': '{cls.name}' is frozen"
+    )
+    return certainty.weigh(evidence, found, "AttributeError", (node.value, event.owner))
