@@ -88,7 +88,10 @@ def test_check_in_each_format(tmp_path):
 
 def test_check_shows_warnings_only_when_asked_and_they_do_not_fail_it(tmp_path):
     write(tmp_path, {"a.py": "def f():\n    import no_such_module\n"})
-    assert livetype(tmp_path, "check").stdout == "No errors in 1 file.\n"
+    assert livetype(tmp_path, "check").stdout.splitlines() == [
+        "No errors in 1 file.",
+        "1 warning left out. To see warnings, pass --warnings.",
+    ]
     done = livetype(tmp_path, "check", "--warnings")
     first, last = done.stdout.splitlines()
     assert first.startswith("a.py:2:12: warning[missing-import]: ")

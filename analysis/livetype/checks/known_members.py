@@ -272,7 +272,9 @@ def _project_may_give(evidence: Evidence, owner: Instance | Class, name: str) ->
         return True
     is_for_a_library = bool(classes.layout(cx, cls).packages)  # That may take the name of a member to make.
     if any(
-        name in each.uses.strings and (is_for_a_library or each.uses.mentions(_TAKE_NAMES)) for each in naming
+        name in each.uses.strings
+        and ((is_for_a_library and not _is_observed(owner)) or each.uses.mentions(_TAKE_NAMES))
+        for each in naming
     ):
         return True
     if is_for_a_library and cls.in_workspace and library_changes.is_a_keyword(evidence, name):

@@ -306,7 +306,7 @@ class _Search:
         holders = list(filter(None, own))
         stores = [each for holder in holders for each in definitions.stores_in(holder, name)]
         stated = [definition(each) for holder in holders for each in scope_of(holder).bound.get(name, ())]
-        if kin.is_redefined(program, owner.cls.name, name):
+        if kin.is_redefined(program, owner.cls.name, name) or any(each.chunk.problems for each in holders):
             return Origin.UNSEEN
         methods = [each for each in stated if isinstance(each, NamedFunction)]
         if methods and not stores:

@@ -53,7 +53,9 @@ class Expressions(Registers, ABC):
 
     def _text(self, node: ast.JoinedStr) -> Register:
         for each in node.values:
-            self.value(getattr(each, "value", None))
+            shown = self.value(getattr(each, "value", None))
+            if shown and formats.wants_a_number(each):  # The screen then sees whether it is one.
+                self.emit(forms.OPERATE, shown, "neg", None, False)
         return self.constant("str")
 
     def _attribute(self, node: ast.Attribute) -> Register:

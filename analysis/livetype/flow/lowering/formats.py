@@ -20,6 +20,12 @@ def may_refuse_call(template: ast.expr, call: ast.Call) -> bool:
     return _fails(template, lambda text: text.format(*[ANYTHING] * len(call.args), **named))
 
 
+def wants_a_number(part: ast.expr) -> bool:
+    """For a part of an f-string."""
+    spec = getattr(getattr(part, "format_spec", None), "values", ())
+    return bool(spec) and isinstance(spec[-1], ast.Constant) and str(spec[-1].value).endswith(tuple("defg%,"))
+
+
 def _fails(template: ast.expr, fill: Callable[[str], object]) -> bool:
     text = template.value if isinstance(template, ast.Constant) else None
     if not isinstance(text, str) or not is_small_format(text):

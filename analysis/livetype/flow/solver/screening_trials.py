@@ -72,7 +72,8 @@ def _sample(atom: Atom, *, is_nested: bool = False) -> Any:
     if label in samples.MAKERS:
         return samples.MAKERS[label](0)
     if label == "builtins:dict":
-        return {}
+        values = atom.slots[-1].atoms if type(atom) is Box and not is_nested else []
+        return {str(at): _sample(each, is_nested=True) for at, each in enumerate(values[:MAX_CLASSES])}
     if label in samples.COLLECTIONS:
         held = atom.slots[0].atoms if type(atom) is Box and atom.slots and not is_nested else ()
         items = [_sample(each, is_nested=True) for each in held[:1] if _label(each) in samples.MAKERS]
