@@ -28,7 +28,8 @@ _MAX_SECONDS = 4.0  # Of processor time, for all the trials of one call. Most ta
 _MAX_NAMED_COLUMNS = 3
 _MAX_CAUSES = 8
 _ENOUGH_DTYPES = 3  # That must give the very same failure, if none works.
-_NOT_THE_PROGRAMS = (Refused, Declined, Missing, OSError, ImportError, MemoryError, RecursionError)
+# A name in a text that a library evaluates may be one of the caller's variables.
+_NOT_THE_PROGRAMS = (Refused, Declined, Missing, OSError, ImportError, MemoryError, RecursionError, NameError)
 # Hardware that the worker may lack, precisions that a processor may lack, and the data-less twins.
 _OF_THE_WORKER = re.compile(
     r"cuda|\b(gpu|mps|xpu|tpu|half|meta)\b|float16|fake ?tensor|hollow|symbolic|\bsym(int|float)", re.I
