@@ -128,6 +128,10 @@ class Formula:
 
     def substitute(self, meanings: Mapping[Factor, Formula]) -> Formula:
         """With other formulas in place of some symbols or quotients."""
+        if self._text in self.symbols:  # Most sizes are one symbol.
+            return meanings.get(self._text, self)
+        if all(isinstance(each, str) and each not in self.symbols for each in meanings):
+            return self
         total = Formula()
         for product, coefficient in self.terms.items():
             term = formula(coefficient)
@@ -159,6 +163,7 @@ class Formula:
         return (each for product in self.terms for each in product)
 
 
+@functools.lru_cache(_CACHED_FORMULAS)
 def of_factor(factor: Factor) -> Formula:
     return Formula([((factor,), 1)])
 

@@ -23,6 +23,7 @@ class Summary:
     numbers: tuple[str, ...] = ()  # The shapes with the run's numbers, if they name configured sizes.
     basis: str = ""  # Where those numbers are from, such as `configs/small.yml`.
     is_in_a_loop: bool = False  # Its shapes may be those of the loop's rounds.
+    traits: tuple[str, ...] = ()  # Of a tensor, in words: its device, and whether it needs a gradient.
     literal: str = ""  # The value's repr, when the source determines it.
     nest: str = ""
     parameter_count: int | None = None

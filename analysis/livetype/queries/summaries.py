@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from livetype.interp import cells, heap, records
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation
+from livetype.interp.rehearse import observation, traits
 from livetype.plugins import networks
 from livetype.plugins.conventions import with_usual_alias
 from livetype.queries.results import Summary
@@ -109,7 +110,16 @@ def _with_shapes(cx: Interpreter, summary: Summary, value: Value, is_in_a_loop: 
         numbers=() if numbers == texts else numbers,
         basis=basis.words if basis else "",
         is_in_a_loop=is_in_a_loop,
+        traits=_traits(states),
     )
+
+
+def _traits(states: Sequence[Value]) -> tuple[str, ...]:
+    """The processor goes without saying."""
+    known = [traits.of(each) for each in states if not is_none(each)]
+    devices = {each.device for each in known}
+    words = [f"on {each}" for each in devices if len(devices) == 1 and each not in (None, "cpu")]
+    return (*words, *["needs a gradient"] * all(each.needs_gradient for each in known))
 
 
 def _instance(cx: Interpreter, value: Value, is_declared: bool) -> Summary:

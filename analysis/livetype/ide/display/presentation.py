@@ -57,7 +57,7 @@ def note(summary: Summary) -> str:
         origin = f"from the {summary.detail}"
     run = " ".join(filter(None, (shapes_text(summary.numbers), summary.caller and f"from {summary.caller}")))
     run = ", ".join(filter(None, (run, summary.basis and f"with {summary.basis}")))
-    return " · ".join(part for part in (summary.nest, size, run, origin) if part)
+    return " · ".join(part for part in (summary.nest, *summary.traits, size, run, origin) if part)
 
 
 def rounds(summary: Summary) -> tuple[str, ...]:

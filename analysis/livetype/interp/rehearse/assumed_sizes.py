@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,6 +15,10 @@ from livetype.values import recipes
 from livetype.values.facts import Fact, Failed
 from livetype.values.recipes import Dim, Recipe
 
+_ANY_SIZE = "n"
+_CACHED_QUESTIONS = 8192  # The operations of a few large models.
+_with_sizes = functools.lru_cache(_CACHED_QUESTIONS)(rules.with_sizes)
+
 
 def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
     assumption = equations.assumption(cx) if rules.sizes_in(recipe) else None
@@ -22,7 +27,7 @@ def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
     if assumption.is_trial:
         equations.note_uses(cx, recipe, assumption.axes)
     known = equations.certain(cx)
-    recipe = rules.with_sizes(recipe, known) if known.pairs else recipe
+    recipe = _with_sizes(recipe, known) if known.pairs else recipe
     answer = configured_sizes.ask(cx, recipe)
     if isinstance(answer, Failed) and answer.clash and fresh.is_in(str(answer.clash)):
         return Failed("refused")  # Such a size may be 1, or 0.
@@ -84,14 +89,19 @@ def _with_fresh_sizes(cx: Interpreter, recipe: Recipe, answer: observation.Answe
         return answer
     tensor = answer.tensor
     dims = (tensor.dims if tensor else None) or ()
-    if None not in dims or recipes.ANY_LEADING_SIZES in dims or not fresh_sizes.is_allowed(cx):
+    if (
+        None not in dims
+        or not any(dims)
+        or recipes.ANY_LEADING_SIZES in dims
+        or not fresh_sizes.is_allowed(cx)
+    ):
         return answer
     assumption = equations.assumption(cx)
     if tensor is None or assumption is None:
         return answer
     before = next((each for each in _operand_dims(recipe) if len(each) == len(dims)), (None,) * len(dims))
     roles = _roles(assumption, recipe, len(dims)) or ("",) * len(dims)
-    stems = (role or _stem(old) for role, old in zip(roles, before, strict=True))
+    stems = (role or _stem(old, assumption) for role, old in zip(roles, before, strict=True))
     named = tuple(
         fresh_sizes.new(cx, stem, is_variant=True) if dim is None and stem else dim
         for dim, stem in zip(dims, stems, strict=True)
@@ -104,7 +114,7 @@ def _with_fresh_sizes(cx: Interpreter, recipe: Recipe, answer: observation.Answe
     )
 
 
-def _stem(dim: Dim) -> str:
-    symbols = formula(dim).symbols if isinstance(dim, str) else ()
+def _stem(dim: Dim, assumption: Assumption) -> str:
+    symbols = formula(dim).symbols - assumption.own_sizes if isinstance(dim, str) else ()
     stem = fresh.stem_of(min(symbols)) if len(symbols) == 1 else ""
-    return stem if stem.isidentifier() else ""
+    return stem if stem.isidentifier() else _ANY_SIZE * isinstance(dim, str)

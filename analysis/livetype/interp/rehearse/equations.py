@@ -5,6 +5,7 @@ The equations are in the store, so where branches meet only those of every branc
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,12 +13,14 @@ from typing import NamedTuple
 from livetype.algebra import fresh
 from livetype.algebra.formulas import Formula, formula
 from livetype.engine.traces import Trace, descendants
+from livetype.interp import flow
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rules, sizes
 from livetype.values.facts import Requirement, Tensor
 from livetype.values.kinds import Value
 from livetype.values.recipes import Dim, Recipe
 
+_CACHED_SYSTEMS = 512  # A model learns a few dozen equations, one at a time.
 _LARGEST_SIDE = 1024  # Of an image that a fixed layer is likely to be made for.
 MISFIT = "misfit"  # The code of a finding that only says that the assumed inputs are not the right ones.
 _ASSUMPTION = "the assumed inputs"
@@ -93,7 +96,12 @@ def _held(cx: Interpreter) -> dict[str, Value]:
 
 
 def certain(cx: Interpreter) -> Equations:
-    meanings = ((old, sizes.formula_of(new)) for old, new in sorted(_held(cx).items()) if old != _FAILED)
+    return _read(cx.read((cx.home, _CERTAIN)) or frozenset())
+
+
+@functools.lru_cache(_CACHED_SYSTEMS)
+def _read(held: frozenset[tuple[str, Value]]) -> Equations:
+    meanings = ((old, sizes.formula_of(new)) for old, new in sorted(dict(held).items()) if old != _FAILED)
     return Equations(tuple((formula(old), new) for old, new in meanings if new is not None))
 
 
@@ -128,6 +136,7 @@ def fail(cx: Interpreter, code: str = MISFIT) -> None:
     cx.report(MISFIT, code)
     cx.write((cx.home, _MAY_HAVE_FAILED), 1)
     cx.write((cx.home, _CERTAIN), frozenset({**_held(cx), _FAILED: cx.none}.items()))
+    flow.jump(cx, "raise")  # The rest of a large model would take long to say nothing.
 
 
 def learn(cx: Interpreter, needs: Iterable[Requirement]) -> Equations:
@@ -176,7 +185,7 @@ def check_the_batch(cx: Interpreter, dims: Sequence[Dim]) -> None:
 
 def note_roles(cx: Interpreter, dims: Sequence[Dim], roles: Sequence[str]) -> None:
     found = assumption(cx)
-    for dim, role in zip(dims, roles, strict=False):
+    for dim, role in list(zip(dims, roles, strict=False))[1:]:
         axes = formula(dim).symbols.intersection(found.axes) if found and isinstance(dim, str) else ()
         if len(axes) == 1 and role:
             _note(cx, _ROLE, min(axes), role)

@@ -31,11 +31,12 @@ _SAMPLES = "the samples"
 
 
 class Sample(NamedTuple):
-    """A number for an argument that nothing describes, or the length of the list that it is."""
+    """A value for an argument that nothing describes, or the length of the list that it is."""
 
     name: str
     number: int
-    kind: Literal["count", "list", "geometry"]
+    kind: Literal["count", "list", "geometry", "choice"]
+    text: str = ""  # Of a choice.
 
 
 Samples: TypeAlias = frozenset[Sample]
@@ -137,6 +138,8 @@ def assumed(cx: Interpreter, name: str, prefix: str, taken: frozenset[str] = fro
         return Instance(cls, (), Assumed(recipes.size(name), prefix, taken))
     if sample.kind == "geometry":  # As a symbol it would bury each size.
         return cx.constant(sample.number)
+    if sample.kind == "choice":
+        return cx.constant(sample.text)
     if sample.kind == "count":
         return Instance(cls, (), Sampled(sample.number, int, name))
     items = [assumed(cx, f"{name}.{at}", f"{name}.{at}.") for at in range(sample.number)]

@@ -31,6 +31,7 @@ from livetype.values.kinds import (
 
 # Each takes a few runs of a whole model. A layer is seldom further from one that fixes its rank.
 MAX_MODELS = 8
+MAX_STEPS = 10_000  # Of their trials. One large model is enough.
 
 
 def lacks_shapes(contexts: Iterable[Context]) -> bool:
@@ -75,10 +76,12 @@ def find(
     """Its own is best, since it uses the names that its reader sees; but a holder may know more."""
     own = declared(node)
     best, rank = own, _definiteness(node, own[0]) if own else (False, False)
+    steps = 0
     for entry in holders(program, node, callers):
-        if all(rank):
+        if all(rank) or steps > MAX_STEPS:
             break
         state = next(iter(declared(entry)[:-1]), None)
+        steps += tried.steps if (tried := readings.run_of(state)) else 0
         found = state and Context(state.state, state.state.calls(node), is_declared=True)
         if found and found.calls and (_definiteness(node, found) > rank or len(best) < 2):
             best, rank = [found, *own[-1:]], _definiteness(node, found)

@@ -27,6 +27,7 @@ from livetype.program.assumed.trials import CLASH, Bench, Inputs, Trial, call_me
 from livetype.program.stated import declared_contexts, stated_shapes
 from livetype.program.stated.stated_shapes import StatedShape
 from livetype.syntax.nodes import walk
+from livetype.syntax.paths import class_around
 from livetype.syntax.shape_uses import ShapeUse, shape_use
 from livetype.types import arguments, classes, declared
 from livetype.types.arguments import Formal
@@ -43,7 +44,7 @@ from livetype.values.kinds import (
 )
 
 MAX_INPUTS = 6
-MAX_READINGS = 4  # Each is one more run of the whole model.
+STEPS_FOR_READINGS = 10_000  # Each is one more run of the whole model.
 
 
 class AssumedRun(NamedTuple):
@@ -53,6 +54,8 @@ class AssumedRun(NamedTuple):
     receiver: Instance | None  # A model that the project builds. Without one, it was built from symbols.
     switches: frozenset[str]  # The parameters, also the constructor's, that do not have their defaults.
     readings: tuple[Trace, ...] = ()  # Hidden runs on other inputs, which suit just as well.
+    choices: frozenset[str] = frozenset()  # The settings that were given one of their strings.
+    steps: int = 0  # That its trials took.
     statement: str = ""  # Where all of its inputs' shapes are stated, if they are.
 
 
@@ -115,15 +118,13 @@ def call(
     """If no input fits, the reader sees no run."""
     run, trace = AssumedRun(function, receiver, switches), cx.recorder.trace
     clashes: list[Finding] = []
-    with budgets.standing(cx, budgets.Reach.NUMERICAL):
-        cx.recorder.max_steps = budgets.STEPS_WITH_TENSORS
-        equations.begin(cx, Assumption((), is_trial=False))
-        fresh_sizes.allow(cx)
+    with _assuming(cx):
         for samples, others in _samplings(cx, run):
             cx.store.push()
             search = _search(cx, run, samples)
             changes, outcome = cx.store.pop(), search.outcome
             clashes = list(outcome.clashes)
+            run = run._replace(steps=run.steps + (search.bench.steps if search.bench else 0))
             if outcome.trial is None or search.bench is None:
                 continue
             with _applied(cx, changes):
@@ -142,11 +143,30 @@ def call(
             cx.store.apply(changes)
             search.bench.enter(inputs, is_trial=False)
             sources = dict.fromkeys(each.source for each in outcome.stated if outcome.is_all_stated)
+            run = run._replace(choices=frozenset(each.name for each in samples if each.kind == "choice"))
             run = run._replace(readings=tuple(readings), statement=" and the ".join(sources))
             break
     # Anything else could come of an assumption.
     trace.findings, trace.suspicions = (() if switches or receiver else tuple(clashes)), ()
     return run
+
+
+def build(cx: Interpreter, initialiser: Function) -> AssumedRun:
+    """For the tensors that a model's constructor makes."""
+    if (model := _any_model(cx, initialiser)) is not None:
+        with _assuming(cx):
+            assumed_models.build(cx, model.cls, frozenset())
+    cx.recorder.trace.findings = cx.recorder.trace.suspicions = ()
+    return AssumedRun(initialiser, None, frozenset())
+
+
+@contextmanager
+def _assuming(cx: Interpreter) -> Iterator[None]:
+    with budgets.standing(cx, budgets.Reach.NUMERICAL):
+        cx.recorder.max_steps = budgets.STEPS_WITH_TENSORS
+        equations.begin(cx, Assumption((), is_trial=False))
+        fresh_sizes.allow(cx)
+        yield
 
 
 class _Search(NamedTuple):
@@ -164,12 +184,13 @@ def _applied(cx: Interpreter, changes: Cells) -> Iterator[None]:
 
 def _samplings(cx: Interpreter, run: AssumedRun) -> Iterator[tuple[Samples, Samples]]:
     """If the model does not run on the samples, its counts are left open."""
+    owner = class_around(run.function.node)
     with _applied(cx, {}):
         built = _build(cx, run, frozenset())
-    if built is not None and (needed := needed_by(built))[0]:
+    if built is not None and (needed := needed_by(built, owner, run.switches))[0]:
         with _applied(cx, {}):
             again = _build(cx, run, needed[0])  # The items of a list may be counts in turn.
-        more = needed_by(again) if again else needed
+        more = needed_by(again, owner, run.switches) if again else needed
         yield needed[0] | more[0], needed[1] | more[1]
     yield frozenset(), frozenset()
 
@@ -266,16 +287,23 @@ def _settled(bench: Bench, outcome: Outcome) -> Inputs:
     assert outcome.trial is not None
     if outcome.any_rank:
         return axis_names.with_any_rank(outcome.trial, outcome.any_rank)
-    return axis_names.settled(bench, outcome.trial)
+    inputs = axis_names.settled(bench, outcome.trial)
+    return replace(
+        inputs, tensors={name: each for name, each in inputs.tensors.items() if name not in outcome.unused}
+    )
 
 
 def _readings(search: _Search, inputs: Inputs) -> list[Trace]:
     bench, trial = search.bench, search.outcome.trial
+    if bench is None or trial is None or not trial.fits:
+        return []
     found: list[Trace] = []
-    for other in _other_readings(bench, search.variables, inputs) if bench and trial and trial.fits else ():
-        if bench and trial and len(found) < MAX_READINGS and (attempt := bench.attempt(other)).fits:
-            is_as_good = attempt.lost <= trial.lost or bool(search.outcome.any_rank)
-            found += attempt.trace.children if is_as_good and attempt.is_clean >= trial.is_clean else ()
+    limit = bench.steps + STEPS_FOR_READINGS
+    for other in _other_readings(bench, search.variables, inputs):
+        if bench.steps < limit and (attempt := bench.attempt(other)).fits:
+            has_lost_none = attempt.lost <= trial.lost and len(attempt.shapes) * 2 > len(trial.shapes)
+            if (has_lost_none or search.outcome.any_rank) and attempt.is_clean >= trial.is_clean:
+                found += attempt.trace.children
     return found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 import gast
@@ -21,7 +22,6 @@ from livetype.syntax.paths import (
     class_around,
     enclosing_function,
     functions_named,
-    scope_name,
 )
 from livetype.values.joins import gather
 from livetype.values.kinds import Instance, Unknown, Value, is_none, is_uncertain, options, tensor_of
@@ -37,7 +37,7 @@ def improved(contexts: Contexts, node: gast.AST, found: list[Evaluated], *, may_
     if function is None or not contexts.program.plugins.computes(node.chunk.tree):
         return found
     found = [_agreed(each, node, function) for each in found]
-    if not may_run or scope_name(function).endswith("init__") or not _is_wanting(found):
+    if not may_run or not _is_wanting(found):
         return found
     better: list[Evaluated] = []
 
@@ -101,9 +101,9 @@ def _under(function: FunctionNode, context: Context, path: Sequence[gast.AST]) -
         run, before = readings.run_of(context), context.state.parent
         if test is None or run is None or before is None:
             return None
-        for name in [each for each in switches.behind(test, function) if each not in run.switches][
-            :MAX_SWITCHES
-        ]:
+        for name in [
+            each for each in switches.behind(test, function, run.choices) if each not in run.switches
+        ][:MAX_SWITCHES]:
             context = _context(
                 assumed_contexts.run(before, run.function, run.receiver, run.switches | {name}), function
             )
@@ -129,19 +129,33 @@ def _further_contexts(
     if definition is None:
         return
     function, state = definition
+    is_tensor = any(
+        not isinstance(each, Unknown) and not is_none(each)
+        for value, _, _ in found
+        for each in options(value)
+    )
+    if function.name == "__init__":
+        if is_tensor:
+            yield _context(
+                state.then((_as_built, function), node, lambda cx: assumed_inputs.build(cx, function)), node
+            )
+        return
     if not assumed_inputs.applies(state.interpreter(), function) and assumed_inputs.states_its_inputs(
         function
     ):
         yield _context(assumed_contexts.run(state, function), node)
     tables = program.tables()
-    is_tensor = any(not isinstance(each, Unknown) for value, _, _ in found for each in options(value))
     if not has_networks(program, node.chunk.tree):
         return
     held_by = assumed_contexts.holders(program, node, tables.distances(place_of(node)) if tables else ())
+    steps = 0
     for _, entry in zip(range(1 + MAX_FURTHER_MODELS * is_tensor), (node, *held_by), strict=False):
-        for context in contexts.declared(entry)[:-1]:
-            yield _context(context.state, node)
-        yield from (_context(each, node) for each in _as_built(contexts, entry))
+        states = (each.state for each in contexts.declared(entry)[:-1])
+        for context in (_context(each, node) for each in itertools.chain(states, _as_built(contexts, entry))):
+            steps += run.steps if (run := readings.run_of(context)) else 0
+            yield context
+        if steps > assumed_contexts.MAX_STEPS:
+            break
 
 
 def _as_built(contexts: Contexts, entry: FunctionNode) -> Iterator[State]:

@@ -23,7 +23,8 @@ _MAX_RANK = 5  # Volumes.
 _IMAGE_RANK = 4
 # Four inputs take about twenty trials. The steps are those of a few runs of a large model.
 MAX_TRIALS = 64
-MAX_STEPS = 240_000
+MAX_STEPS = 120_000
+LARGE_RUN = 2_000  # Steps. Such a model is not tried again for the sake of a branch that does not fit.
 
 
 class Variable(NamedTuple):
@@ -50,6 +51,7 @@ class Outcome(NamedTuple):
     any_rank: Sequence[str] = ()  # The inputs that could have further axes just as well.
     stated: Sequence[StatedShape] = ()  # The statements that it rests on.
     is_all_stated: bool = False
+    unused: Sequence[str] = ()  # Nothing shows what these are.
 
 
 class InputSearch:
@@ -82,7 +84,11 @@ class InputSearch:
             clashes = trial.inner_clashes()[:1] if self._has_room() else []
         choices, is_open = self._with_likeliest_rank(choices)
         outcome = self._outcome(choices, self._try(choices), clashes)
-        return outcome._replace(any_rank=self._peers(choices, self._first)) if is_open else outcome
+        if is_open:
+            return outcome._replace(any_rank=self._peers(choices, self._first))
+        used = self._suspects(choices, self._try(choices))
+        is_kept = {name: name in used or self._variables[name].stated for name in choices}
+        return outcome._replace(unused=[name for name in choices if not is_kept[name]])
 
     def _outcome(self, choices: Choices, trial: Trial, clashes: Sequence[Finding]) -> Outcome:
         used = (self._variables[name].stated for name, each in choices.items() if each.kind == "stated")
@@ -107,9 +113,14 @@ class InputSearch:
     def _has_room(self) -> bool:
         return len(self._trials) < MAX_TRIALS and self._bench.steps < MAX_STEPS
 
+    def _is_enough(self, trial: Trial) -> bool:
+        return trial.suits or (
+            trial.fits and trial.trace.cost > LARGE_RUN and trial.lost * 4 < len(trial.shapes)
+        )
+
     def _climb(self, choices: Choices) -> Choices:
         seen = [choices]
-        while not self._try(choices).suits and (better := self._improved(choices)) is not None:
+        while not self._is_enough(self._try(choices)) and (better := self._improved(choices)) is not None:
             seen.append(choices := better)
         last = self._try(choices)
         return choices if last.clash else max(seen, key=lambda each: _merit(self._try(each)))
@@ -122,7 +133,7 @@ class InputSearch:
                 if not self._has_room():
                     break
                 trial = self._try(move)
-                if trial.suits and len(move) == len(choices) and trial.lost <= present.lost:
+                if self._is_enough(trial) and len(trial.shapes) >= len(self._try(best).shapes):
                     return move
                 best = max(best, move, key=lambda each: _progress(self._try(each)))
             if best is not choices:
@@ -213,6 +224,8 @@ class InputSearch:
         def is_as_good(other: int) -> bool:
             return _merit(self._try(at(other))) >= _merit(base)
 
+        if base.is_opaque and not self._fixed_axes(base) and self._try(at(rank + 1)).fits:
+            return choices, True
         higher = [other for other in range(rank + 1, _IMAGE_RANK + 1) if is_as_good(other)]
         best = max([rank, *higher], key=lambda other: _merit(self._try(at(other))))
         if best != rank:

@@ -1,6 +1,6 @@
-"""Find the settings that a model cannot be built without numbers for: counts of layers, lists, and kernels.
+"""Find the settings that a model needs values for: counts of layers, lists, kernels and named choices.
 
-The model is built on two sets of such numbers, and only what both agree on is shown.
+The model is built on two sets of such values, and only what both agree on is shown.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from livetype.algebra import fresh
 from livetype.engine.traces import Trace, descendants
 from livetype.interp.rehearse import sizes
 from livetype.interp.rehearse.sizes import Sample, Samples
+from livetype.syntax.nodes import walk
 from livetype.syntax.paths import ancestors
 from livetype.types.declarations import last_name
 
@@ -29,16 +30,42 @@ _SAMPLES = {
 }
 
 
-def needed_by(built: Trace) -> tuple[Samples, Samples]:
+def needed_by(
+    built: Trace, owner: gast.ClassDef | None, left_open: frozenset[str]
+) -> tuple[Samples, Samples]:
     kinds: dict[str, str] = {}
+    texts: dict[str, dict[str, None]] = {}
     for trace in descendants([built]):
         for name, kind in _needs(trace):
             if not fresh.is_in(name) and (kind == "list" or name not in kinds):
                 kinds[name] = kind
+        for name, text in (
+            _choices(trace) if owner and trace.subject and owner in ancestors(trace.subject) else ()
+        ):
+            texts.setdefault(name, {})[text] = None
+    choices = {name: [*each, ""] for name, each in texts.items() if name not in (*kinds, *left_open)}
     first, second = (
-        frozenset(_SAMPLES[kind][turn]._replace(name=name) for name, kind in kinds.items()) for turn in (0, 1)
+        frozenset(
+            [
+                *(_SAMPLES[kind][turn]._replace(name=name) for name, kind in kinds.items()),
+                *(Sample(name, 0, "choice", each[turn]) for name, each in choices.items()),
+            ]
+        )
+        for turn in (0, 1)
     )
     return first, second
+
+
+def _choices(trace: Trace) -> Iterator[tuple[str, str]]:
+    """Each setting that is compared with a string, and that string."""
+    for node, value in trace.facts.items():
+        if (
+            sizes.is_assumed(value)
+            and isinstance(test := ancestors(node)[1], gast.Compare)
+            and test.left is node
+        ):
+            strings = (each.value for each in walk(test.comparators[0]) if isinstance(each, gast.Constant))
+            yield from ((str(sizes.formula_of(value)), each) for each in strings if isinstance(each, str))
 
 
 def _needs(trace: Trace) -> Iterator[tuple[str, str]]:
@@ -51,7 +78,9 @@ def _needs(trace: Trace) -> Iterator[tuple[str, str]]:
         if isinstance(node, gast.Call) and last_name(node) == "range":
             yield from ((name, "count") for each in node.args for name in symbols(each))
         elif isinstance(node, gast.BinOp) and isinstance(node.op, gast.FloorDiv | gast.Div):
-            yield from ((name, "kernel") for name in symbols(node.left) if _KERNEL.search(name))
+            for part in walk(node.left):
+                names = [each for each in symbols(part) if _KERNEL.search(last_name(part))]
+                yield from ((name, "kernel") for name in names[:1] * (len(names) == 1))
         elif sizes.is_assumed(value):
             (name,) = symbols(node)
             if _is_iterated(node):

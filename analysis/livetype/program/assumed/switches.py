@@ -34,8 +34,8 @@ def _tests_before(function: FunctionNode, path: Sequence[gast.AST]) -> Iterator[
             yield outer.test
 
 
-def behind(test: gast.AST, function: FunctionNode) -> list[str]:
-    """The parameters with defaults, of the function or its constructor, that the expression rests on."""
+def behind(test: gast.AST, function: FunctionNode, choices: frozenset[str]) -> list[str]:
+    """The choices, and the parameters with defaults here or in the constructor, that the test rests on."""
     owner = class_around(function)
     builders = list(functions_named(owner.body, "__init__")) if owner else []
     names = _names(test)
@@ -45,7 +45,7 @@ def behind(test: gast.AST, function: FunctionNode) -> list[str]:
     optional = {
         each.name for scope in (function, *builders) for each in arguments.formals(scope) if each.default
     }
-    return [each for each in dict.fromkeys(names) if each in optional]
+    return [each for each in dict.fromkeys(names) if each in optional or each in choices]
 
 
 def _names(node: gast.AST) -> list[str]:

@@ -21,7 +21,17 @@ from livetype.types import arguments
 from livetype.types.arguments import Arguments, Formal
 from livetype.values import recipes
 from livetype.values.facts import Fact, Tensor
-from livetype.values.kinds import NEVER, UNKNOWN, Function, Instance, Unknown, Value, options, tensor_of
+from livetype.values.kinds import (
+    NEVER,
+    UNKNOWN,
+    Function,
+    Instance,
+    Unknown,
+    Value,
+    is_uncertain,
+    options,
+    tensor_of,
+)
 from livetype.values.recipes import Dim
 
 WRONG_COUNT = "unpack-count"
@@ -89,7 +99,12 @@ class Trial:
     @cached_property
     def shapes(self) -> list[tuple[Dim, ...]]:
         """Those that it worked out. Their number says how far it got."""
-        tensors = (tensor_of(each) for _, value in self._results for each in options(value)[:1])
+        tensors = (
+            tensor_of(each)
+            for _, value in self._results
+            for each in options(value)[:1]
+            if not is_uncertain(each)
+        )
         found = (each.dims for each in tensors if each and each.dims is not None)
         return [dims for dims in found if recipes.ANY_LEADING_SIZES not in dims]
 
