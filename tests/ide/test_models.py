@@ -125,3 +125,56 @@ def test_hover_on_an_input_says_what_size_a_later_layer_needs(live_editor):
     text = live_editor.ask(hover, code).markdown
     assert "float32[batch, 1, H, W]" in text
     assert "needs 6*(H - 4)*(W - 4) = 3456\nsuch as H = W = 28" in text
+
+
+def with_layers(settings, first, second, forward):
+    return f"""\
+from torch import nn
+class Net(nn.Module):
+    def __init__(self, {settings}):
+        super().__init__()
+        self.first = nn.{first}
+        self.second = nn.{second}
+    def forward(self, x):
+        return {forward}
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "message", "title"),
+    [
+        (
+            with_layers(
+                "config",
+                "Linear(config.width, 4 * config.width)",
+                "Linear(2 * config.width, 8)",
+                "self.second(self.first(x))",
+            ),
+            "second takes 2*width features, and gets 4*width from first",
+            "Change '2 * config.width' to '4 * config.width' in second",
+        ),
+        (
+            with_layers(
+                "config",
+                "Linear(8, config.width)",
+                "Linear(config.width, 8)",
+                "self.second(self.first(x).repeat(1, 2))",
+            ),
+            "second takes width features, and gets 2*width",
+            "Change 'config.width' to '2 * config.width' in second",
+        ),
+        (
+            with_layers("n=0", "Conv2d(1, 32, 3)", "Linear(9216, 8)", "self.second(self.first(x).flatten(1))")
+            + "import torch\nNet()(torch.zeros(4, 1, 28, 28))\n",
+            "second takes 9216 features, and gets 21632 from flattening [32, 26, 26]",
+            "Change '9216' to '32 * 26 * 26' in second",
+        ),
+    ],
+    ids=["named", "computed", "flattened"],
+)
+def test_a_fix_is_written_in_the_code_s_own_terms(live_editor, code, message, title):
+    source = live_editor.load(code)
+    assert [each.message for each in diagnostics(live_editor.analysis, source)] == [message]
+    (fix,) = quick_fixes(live_editor.analysis, source, 0, len(code))
+    assert fix.title == title
+    assert diagnostics(live_editor.analysis, live_editor.load(edited(code, fix.edits))) == []

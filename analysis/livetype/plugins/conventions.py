@@ -102,3 +102,10 @@ def with_channels_last(name: str, rank: int) -> tuple[str, ...]:
 
 
 AXIS_ROLES = {"torch": with_channels_first}
+
+# The packages that go with each framework. Each framework takes seconds and hundreds of megabytes to load.
+FRAMEWORKS = {
+    "torch": ("torch", "torchvision", "torchaudio", "timm", "lightning", "pytorch_lightning"),
+    "tensorflow": ("tensorflow", "keras", "tf_keras", "tensorflow_datasets"),
+    "jax": ("jax", "jaxlib", "flax", "optax"),
+}

@@ -22,6 +22,7 @@ from livetype_server.lsp.connection import Request
 from livetype_server.lsp.documents import Document, Part
 from livetype_server.lsp.questions import Questions
 from livetype_server.lsp.scheduler import Priority, Scheduler
+from livetype_server.lsp.typed_line import TypedLine
 from livetype_server.lsp.view import View
 from livetype_server.lsp.workspace import Workspace
 
@@ -55,6 +56,7 @@ class Diagnostics:
         self._scheduler = scheduler
         self._questions = questions
         self._shown: dict[str, _Shown] = {}
+        self.typed_line = TypedLine(scheduler, self.refresh_all)
         self._last_key = -PAUSE_SECONDS
         # Each cell of a notebook is asked about in turn, and one run of the analysis answers for all.
         self._last: dict[Priority, tuple[object, list[Diagnostic]]] = {}
@@ -121,7 +123,7 @@ class Diagnostics:
         try:
             self._workspace.catch_up()
             self._workspace.follow_data()
-            found = self._find(uri, priority)
+            found = self.typed_line.without_its_errors(uri, self._find(uri, priority))
         except Exception as error:
             logger.exception("Diagnostics failed")
             while shown.pulls:

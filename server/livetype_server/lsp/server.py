@@ -7,6 +7,7 @@ import os
 import select
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -80,7 +81,7 @@ class Server:
         self._diagnostics = Diagnostics(self._workspace, self._scheduler, self._questions)
         self._closed_files = ClosedFiles(self._workspace, self._scheduler)
         self._solving = Solving(self._workspace, self._scheduler, self._show_anew)
-        self._workspace.on_save = self._closed_files.start_round
+        self._workspace.on_save = self._saved
         self._workspace.on_edit = self._edited
         self._workspace.on_typing = self._diagnostics.typed
         self._workspace.on_close = self._diagnostics.closed
@@ -93,7 +94,12 @@ class Server:
         }
         for method, answer in about_workspace.items():
             connection.requests[method] = partial(self._questions.ask_of_workspace, answer)
+        typed_line = self._diagnostics.typed_line
         for method, feature in (about_documents | Completer().features()).items():
+            if method in (types.TEXT_DOCUMENT_COMPLETION, types.TEXT_DOCUMENT_SIGNATURE_HELP):
+                feature = replace(feature, answer=partial(typed_line.opening, method, feature.answer))
+            elif method in (types.TEXT_DOCUMENT_CODE_ACTION, types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT):
+                feature = replace(feature, answer=partial(typed_line.moving, feature.answer))
             connection.requests[method] = partial(self._questions.ask, feature)
         for method, apply in {**sync.HANDLERS, types.WORKSPACE_DID_RENAME_FILES: moves.did_rename}.items():
             connection.notifications[method] = partial(self.notified, apply)
@@ -183,6 +189,10 @@ class Server:
     def _follow_data(self) -> None:
         self._await_data()
         self._workspace.follow_data()
+
+    def _saved(self) -> None:
+        self._diagnostics.typed_line.close()
+        self._closed_files.start_round()
 
     def _edited(self, document: Document) -> None:
         self._importables.outdate(document)

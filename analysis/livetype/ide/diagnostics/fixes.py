@@ -86,7 +86,7 @@ def _mends(
 def _is_built(analysis: Analysis, source: Source, argument: int) -> bool:
     """A layer that refuses its arguments is never called, which also makes a clash go away."""
     calls = [each for each in source.tree.path_at(argument) if isinstance(each, gast.Call)]
-    return bool(calls) and analysis.summary(analysis.value_of(calls[-1])).origin == "observed"
+    return bool(calls) and analysis.summary(analysis.value_of(calls[-1])).origin in ("observed", "assumed")
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from dataclasses import replace
 from livetype.algebra import fresh
 from livetype.algebra.formulas import formula
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import configured_sizes, equations, fresh_sizes, observation, rules
+from livetype.interp.rehearse import clashes, configured_sizes, equations, fresh_sizes, observation, rules
 from livetype.interp.rehearse.equations import Assumption
 from livetype.values import recipes
 from livetype.values.facts import Fact, Failed
@@ -21,6 +21,13 @@ _with_sizes = functools.lru_cache(_CACHED_QUESTIONS)(rules.with_sizes)
 
 
 def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
+    answer = _ask(cx, recipe)
+    if isinstance(answer, Fact) and answer.tensor and len(dims := answer.tensor.dims or ()) == 2:
+        clashes.note_flattening(cx, next(_operand_dims(recipe), ()), dims)
+    return answer
+
+
+def _ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
     assumption = equations.assumption(cx) if rules.sizes_in(recipe) else None
     if assumption is None:
         return _with_fresh_sizes(cx, recipe, configured_sizes.ask(cx, recipe))

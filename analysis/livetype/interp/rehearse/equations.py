@@ -133,10 +133,12 @@ def involves_an_input(cx: Interpreter, recipe: Recipe) -> bool:
 
 
 def fail(cx: Interpreter, code: str = MISFIT) -> None:
+    is_clash = any(each.node is cx.node and each.code == code for each in cx.recorder.trace.findings[-1:])
     cx.report(MISFIT, code)
     cx.write((cx.home, _MAY_HAVE_FAILED), 1)
     cx.write((cx.home, _CERTAIN), frozenset({**_held(cx), _FAILED: cx.none}.items()))
-    flow.jump(cx, "raise")  # The rest of a large model would take long to say nothing.
+    if not is_clash:  # What was learnt on the way to a clash is still shown.
+        flow.jump(cx, "raise")  # The rest of a large model would take long to say nothing.
 
 
 def learn(cx: Interpreter, needs: Iterable[Requirement]) -> Equations:
