@@ -86,6 +86,16 @@ def test_a_pause_brings_the_error(client):
     assert [each["message"] for each in client.diagnostics(uri)] == ["name 'impo' is not defined"]
 
 
+def test_a_line_shows_no_error_until_the_cursor_leaves_its_open_list(client):
+    uri = client.open("listed.py", "import os\nprint(absent)\nos.")
+    ask = {"textDocument": {"uri": uri}, "position": {"line": 2, "character": 3}}
+    assert client.request("textDocument/completion", ask)["items"]
+    assert client.codes(uri) == ["undefined-name"]
+    client.request("textDocument/documentHighlight", ask | {"position": {"line": 0, "character": 8}})
+    client.wait(lambda message: message.get("method") == REFRESH)
+    assert sorted(client.codes(uri)) == ["syntax-error", "undefined-name"]
+
+
 def test_errors_that_need_no_library_come_ahead_of_the_pull(tmp_path, make_environment):
     environment, gate = make_environment(tmp_path / "env"), tmp_path / "env/gate"
     environment.install(

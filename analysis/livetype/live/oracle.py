@@ -26,8 +26,9 @@ class Oracle(Protocol):
     Asked again, a question that has been answered gives the same object, at the cost of a dict look-up.
     """
 
-    # Grows whenever a `Pending` answer may have arrived.
-    arrivals: int
+    @property
+    def arrivals(self) -> int:
+        """Grows whenever a `Pending` answer may have arrived."""
 
     def value(self, recipe: Recipe, deadline: Deadline) -> Fact | CallbackNeeded | Failed | Pending: ...
 

@@ -109,3 +109,6 @@ FRAMEWORKS = {
     "tensorflow": ("tensorflow", "keras", "tf_keras", "tensorflow_datasets"),
     "jax": ("jax", "jaxlib", "flax", "optax"),
 }
+
+# A method of a library's class that calls one of the subclass's, with a context ahead of its own arguments.
+RELAYS = {("torch:Function", "apply"): "forward"}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 
 from livetype.engine.deadlines import Deadline
@@ -12,6 +13,8 @@ from livetype.project.project import Project
 from livetype.project.sources import Source, absolute_name
 from livetype.values.facts import CallbackNeeded, Documentation, Fact, Failed, IndexEntry, MemberKind, Pending
 from livetype.values.recipes import Recipe
+
+MAX_FILES = 12  # Those that a file imports, the nearest first. Each must be parsed.
 
 
 class FrameworksInUse:
@@ -25,25 +28,21 @@ class FrameworksInUse:
         self._in_use: set[str] = set()
         self._withheld: frozenset[str] = frozenset()
         self._has_refused = False
-        self._read: dict[Source, int] = {}  # At which version.
+        self._read: dict[Source, list[str]] = {}  # With what each imports.
+        self._latest: tuple[Source, int] | None = None
 
     def admit(self, source: Source) -> bool:
         """For the file of a question. True if that outdates an earlier answer."""
-        if self._read.get(source) == source.version:
+        latest, self._latest = self._latest, (source, source.version)
+        if latest == self._latest or self._read.get(source) == _imported(source):
             return False
         pending = [source]
-        for each in pending:
-            self._read[each] = each.version
-            for name in _imported(each):
-                self._in_use.update(
-                    framework for framework, family in FRAMEWORKS.items() if name.partition(".")[0] in family
-                )
-                found = self._project.find_module(name, each)
-                other = (
-                    self._project.source(found.code)
-                    if found and found.origin == "workspace" and found.code
-                    else None
-                )
+        for each in itertools.islice(pending, MAX_FILES):
+            self._read[each] = _imported(each)
+            for name in self._read[each]:
+                package = name.partition(".")[0]
+                self._in_use.update(key for key, family in FRAMEWORKS.items() if package in family)
+                other = self._source(name, each)
                 pending += [other] if other and other not in self._read and other not in pending else []
         before = self._withheld
         wanted = {package for each in self._in_use for package in FRAMEWORKS[each]}
@@ -51,6 +50,11 @@ class FrameworksInUse:
         is_outdated = self._has_refused and not before <= self._withheld
         self._has_refused &= not is_outdated
         return is_outdated
+
+    def _source(self, name: str, importer: Source) -> Source | None:
+        top = self._project.find_module(name.partition(".")[0], importer)
+        found = self._project.find_module(name, importer) if top and top.origin == "workspace" else None
+        return self._project.source(found.code) if found and found.code else None
 
     def _for(self, recipe: Recipe) -> Oracle:
         if self._withheld.isdisjoint(recipe.packages):
@@ -79,5 +83,9 @@ class FrameworksInUse:
 
 
 def _imported(source: Source) -> list[str]:
-    names = (absolute_name(each.module, source, each.level) for each in imported_modules(source.tree))
-    return [each for each in names if each]
+    """In `from package import name`, the name may be a module too."""
+    found = []
+    for each in imported_modules(source.tree):
+        if module := absolute_name(each.module, source, each.level):
+            found += [module, f"{module}.{each.name}"] if each.name else [module]
+    return found

@@ -17,14 +17,16 @@ from livetype.interp.findings import Finding
 from livetype.interp.hooks import Names, Slot
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.tabled import Depth
-from livetype.live.oracle import Oracle
+from livetype.live.oracle import NoOracle, Oracle
 from livetype.program import keystrokes
 from livetype.program.assumed import assumed_values
 from livetype.program.assumed.trials import is_shapeless
 from livetype.program.contexts import Contexts
 from livetype.program.evaluation import Context, Evaluated, evaluate, telling
 from livetype.program.footprints import Footprint
+from livetype.program.frameworks_in_use import FrameworksInUse
 from livetype.program.program import Program
+from livetype.program.runs.modules import Modules
 from livetype.program.states import State
 from livetype.project.project import Project
 from livetype.project.sources import Definition, Source, absolute_name, source_of
@@ -69,6 +71,7 @@ class Analysis:
         self.oracle = oracle
         self._program = program or Program(project, oracle)
         self.index, self.flow = self._program.index, self._program.flow
+        self._frameworks = self._program.oracle = FrameworksInUse(self._program.oracle, project)
         self._contexts = Contexts(self._program)
         self._may_guess = True
         self._places: dict[Value, tuple[gast.AST, Context | None]] = {}  # Where each was last found.
@@ -93,6 +96,10 @@ class Analysis:
         self._homes, self._state, self._declared = {}, None, None
         self._sources, self._doubts = {}, constants.Doubts()
 
+    def _admit(self, source: Source) -> None:
+        if not isinstance(self.oracle, NoOracle) and self._frameworks.admit(source):
+            self._program.modules = Modules(self._program)
+
     def interpreter(self, value: Value) -> Interpreter:
         self._state = self._homes.get(value, self._state)
         if self._state is None:
@@ -108,6 +115,7 @@ class Analysis:
     def value_of(self, node: gast.AST) -> Value:
         if isinstance(node, gast.Constant):
             return self.interpreter(UNKNOWN).constant(node.value)
+        self._admit(source_of(node))
         found = self._values(node, with_shapes=True)
         value = self._joined(node, found)
         if constants.has_constants(value):
@@ -197,6 +205,7 @@ class Analysis:
         return union(_as_it_was(each) for value in settled for each in options(value))
 
     def name_value(self, source: Source, path: Sequence[gast.AST], name: str) -> Value:
+        self._admit(source)
         for index, node in enumerate(reversed(path)):
             is_scope = isinstance(node, FunctionNode) or (isinstance(node, gast.ClassDef) and index < 2)
             if is_scope and (binders := scope_of(node).bound.get(name)):  # type: ignore[arg-type]
@@ -212,6 +221,7 @@ class Analysis:
         return UNKNOWN
 
     def module(self, name: str, importer: Source, level: int = 0) -> Value:
+        self._admit(importer)
         self._state = self._contexts.module(importer.tree)
         absolute = absolute_name(name, importer, level)
         cx = self._state.interpreter()
@@ -228,6 +238,7 @@ class Analysis:
         if isinstance(node, gast.Constant):
             return self.value_of(node)
         if node not in self._typed:
+            self._admit(source_of(node))
             self._typed[node] = keystrokes.values(
                 self._contexts, node, partial(self._values, node), guesses=True
             )
@@ -296,9 +307,11 @@ class Analysis:
 
     def start_loading(self, source: Source) -> None:
         if not source.is_stub:
+            self._admit(source)
             imports.start_loading(self._program, source)
 
     def findings(self, source: Source) -> Sequence[Finding]:
+        self._admit(source)
         return findings.collect(self._contexts, source)
 
     def footprint(self) -> Footprint:

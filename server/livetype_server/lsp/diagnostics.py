@@ -177,7 +177,8 @@ class Diagnostics:
         if view is None or view.source.origin != "workspace":
             return []
         session = view.session
-        state = view.source, view.settings, session.project.revision, session.oracle.arrivals, session.solves
+        counts = session.project.revision, session.oracle.arrivals, session.solves
+        state = view.source, view.settings, counts, session.prepared.of(view.source) is None
         if priority not in self._last or state != self._last[priority][0]:
             find: Callable[[View, Deadline], Iterable[Diagnostic]] = (
                 _early if priority is Priority.SYNTAX else _all
@@ -194,8 +195,9 @@ def _early(view: View, deadline: Deadline) -> Iterable[Diagnostic]:
 
 def _all(view: View, deadline: Deadline) -> Iterable[Diagnostic]:
     view.analysis.begin(deadline)
+    kept = view.session.prepared.of(view.source)
     if view.settings.offers("diagnostics"):
-        yield from view.session.diagnostics(view.source)
+        yield from kept.diagnostics if kept else view.session.diagnostics(view.source)
     if view.session.excludes(view.source.path):
         return
     if view.settings.offers("fadeUnused") and view.editor.draws(types.DiagnosticTag.Unnecessary):
@@ -205,7 +207,7 @@ def _all(view: View, deadline: Deadline) -> Iterable[Diagnostic]:
     if view.settings.offers("strikeDeprecated") and view.editor.draws(types.DiagnosticTag.Deprecated):
         from livetype.ide.diagnostics.deprecated import deprecated_uses
 
-        yield from deprecated_uses(view.analysis, view.source)
+        yield from kept.deprecations if kept else deprecated_uses(view.analysis, view.source)
 
 
 def _gist(diagnostic: types.Diagnostic) -> tuple[object, str]:

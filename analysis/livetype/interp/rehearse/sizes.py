@@ -30,7 +30,7 @@ _UNNAMED = "?"
 _SAMPLES = "the samples"
 
 
-class Sample(NamedTuple):
+class SampledSetting(NamedTuple):
     """A value for an argument that nothing describes, or the length of the list that it is."""
 
     name: str
@@ -39,7 +39,7 @@ class Sample(NamedTuple):
     text: str = ""  # Of a choice.
 
 
-Samples: TypeAlias = frozenset[Sample]
+Samples: TypeAlias = frozenset[SampledSetting]
 
 
 def formula_of(value: Value | None) -> Formula | None:
@@ -131,7 +131,7 @@ def take_samples(cx: Interpreter, samples: Samples) -> None:
 
 def assumed(cx: Interpreter, name: str, prefix: str, taken: frozenset[str] = frozenset()) -> Instance:
     cls = cx.builtin("int").cls
-    sample: Sample | None = next(
+    sample: SampledSetting | None = next(
         (each for each in cx.read((cx.home, (_SAMPLES,))) or () if each.name == name), None
     )
     if sample is None:

@@ -21,7 +21,7 @@ from livetype.interp.rehearse import equations, fresh_sizes, sizes
 from livetype.interp.rehearse.equations import Assumption
 from livetype.interp.rehearse.sizes import Samples
 from livetype.program.assumed import assumed_models, axis_names
-from livetype.program.assumed.input_search import FLOAT, InputSearch, Outcome, Variable
+from livetype.program.assumed.input_search import FLOAT, InputSearch, SearchResult, Variable
 from livetype.program.assumed.samples import needed_by
 from livetype.program.assumed.trials import CLASH, Bench, Inputs, Trial, call_methods
 from livetype.program.stated import declared_contexts, stated_shapes
@@ -172,7 +172,7 @@ def _assuming(cx: Interpreter) -> Iterator[None]:
 class _Search(NamedTuple):
     bench: Bench | None
     variables: list[Variable]
-    outcome: Outcome
+    outcome: SearchResult
 
 
 @contextmanager
@@ -225,7 +225,7 @@ def _search(cx: Interpreter, run: AssumedRun, samples: Samples) -> _Search:
     bench = _bench(cx, run, built)
     variables = _variables(bench, run.switches, is_model=applies(cx, run.function)) if bench else []
     own_sizes = _symbols_in(built) if built else frozenset()
-    outcome = InputSearch(bench, variables, own_sizes).run() if bench and variables else Outcome(None)
+    outcome = InputSearch(bench, variables, own_sizes).run() if bench and variables else SearchResult(None)
     found = built.findings if built and not samples else ()
     clashes = [each for each in found if each.code == CLASH and not each.is_conditional]
     return _Search(bench, variables, outcome._replace(clashes=[*clashes, *outcome.clashes]))
@@ -283,7 +283,7 @@ def _variables(bench: Bench, switches: frozenset[str], *, is_model: bool) -> lis
     return found[:MAX_INPUTS]
 
 
-def _settled(bench: Bench, outcome: Outcome) -> Inputs:
+def _settled(bench: Bench, outcome: SearchResult) -> Inputs:
     assert outcome.trial is not None
     if outcome.any_rank:
         return axis_names.with_any_rank(outcome.trial, outcome.any_rank)

@@ -45,7 +45,7 @@ class Choice(NamedTuple):
 Choices: TypeAlias = Mapping[str, Choice]  # A variable that has none is taken for no tensor.
 
 
-class Outcome(NamedTuple):
+class SearchResult(NamedTuple):
     trial: Trial | None
     clashes: Sequence[Finding] = ()  # Those that no input avoids.
     any_rank: Sequence[str] = ()  # The inputs that could have further axes just as well.
@@ -63,7 +63,7 @@ class InputSearch:
         self._trials: dict[tuple[object, ...], tuple[Choices, Trial]] = {}
         self._keeps_the_batch = True
 
-    def run(self) -> Outcome:
+    def run(self) -> SearchResult:
         start = {name: self._options(name)[0] for name in self._variables}
         choices = self._climb(start)
         trial, clashes = self._try(choices), []
@@ -77,7 +77,9 @@ class InputSearch:
             if not trial.fits:
                 is_sure = trial.clash and not self._rests_on_prose(choices) and self._has_room()
                 return (
-                    self._outcome(choices, trial, [trial.clash]) if trial.clash and is_sure else Outcome(None)
+                    self._outcome(choices, trial, [trial.clash])
+                    if trial.clash and is_sure
+                    else SearchResult(None)
                 )
         if not any(each.suits for _, each in self._trials.values()) and not self._rests_on_prose(choices):
             # The checks drop it if a condition on the way has to do with the sizes.
@@ -90,11 +92,11 @@ class InputSearch:
         is_kept = {name: name in used or self._variables[name].stated for name in choices}
         return outcome._replace(unused=[name for name in choices if not is_kept[name]])
 
-    def _outcome(self, choices: Choices, trial: Trial, clashes: Sequence[Finding]) -> Outcome:
+    def _outcome(self, choices: Choices, trial: Trial, clashes: Sequence[Finding]) -> SearchResult:
         used = (self._variables[name].stated for name, each in choices.items() if each.kind == "stated")
         stated = [each for each in used if each]
         is_whole = len(stated) == len(choices) and not any(ANY_SIZES in each.dims for each in stated)
-        return Outcome(trial, clashes, (), stated, is_whole)
+        return SearchResult(trial, clashes, (), stated, is_whole)
 
     def _is_unavoidable(self, trial: Trial) -> bool:
         """Whether it ends in a clash between the model's own sizes."""

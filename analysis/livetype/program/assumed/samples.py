@@ -13,7 +13,7 @@ import gast
 from livetype.algebra import fresh
 from livetype.engine.traces import Trace, descendants
 from livetype.interp.rehearse import sizes
-from livetype.interp.rehearse.sizes import Sample, Samples
+from livetype.interp.rehearse.sizes import SampledSetting, Samples
 from livetype.syntax.nodes import walk
 from livetype.syntax.paths import ancestors
 from livetype.types.declarations import last_name
@@ -23,10 +23,10 @@ _DILATION = re.compile(r"dilat")
 _TAKE_A_LIST = ("len", "enumerate", "zip", "tuple", "list", "reversed")
 # The first and the last layer often differ, and padding keeps a size only for an odd kernel.
 _SAMPLES = {
-    "count": (Sample("", 2, "count"), Sample("", 3, "count")),
-    "list": (Sample("", 2, "list"), Sample("", 3, "list")),
-    "kernel": (Sample("", 3, "geometry"), Sample("", 5, "geometry")),
-    "dilation": (Sample("", 2, "geometry"), Sample("", 3, "geometry")),
+    "count": (SampledSetting("", 2, "count"), SampledSetting("", 3, "count")),
+    "list": (SampledSetting("", 2, "list"), SampledSetting("", 3, "list")),
+    "kernel": (SampledSetting("", 3, "geometry"), SampledSetting("", 5, "geometry")),
+    "dilation": (SampledSetting("", 2, "geometry"), SampledSetting("", 3, "geometry")),
 }
 
 
@@ -48,7 +48,7 @@ def needed_by(
         frozenset(
             [
                 *(_SAMPLES[kind][turn]._replace(name=name) for name, kind in kinds.items()),
-                *(Sample(name, 0, "choice", each[turn]) for name, each in choices.items()),
+                *(SampledSetting(name, 0, "choice", each[turn]) for name, each in choices.items()),
             ]
         )
         for turn in (0, 1)
