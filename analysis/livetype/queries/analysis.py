@@ -100,6 +100,11 @@ class Analysis:
         if not isinstance(self.oracle, NoOracle) and self._frameworks.admit(source):
             self._program.modules = Modules(self._program)
 
+    def contexts_for(self, source: Source) -> Contexts:
+        """For a query that makes runs of its own."""
+        self._admit(source)
+        return self._contexts
+
     def interpreter(self, value: Value) -> Interpreter:
         self._state = self._homes.get(value, self._state)
         if self._state is None:

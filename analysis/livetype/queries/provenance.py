@@ -9,7 +9,7 @@ import gast
 
 from livetype.program.assumed import readings
 from livetype.program.evaluation import Context
-from livetype.project.sources import source_of
+from livetype.project.sources import Definition, source_of
 from livetype.queries.results import Summary
 from livetype.syntax.paths import FunctionNode, ancestors, enclosing_function
 from livetype.text.buffer import line_starts
@@ -19,6 +19,7 @@ def with_source(summary: Summary, node: gast.AST, context: Context) -> Summary:
     if context.is_guessed:
         return replace(summary, origin="guessed")
     if run := readings.run_of(context):
+        summary = replace(summary, place=Definition(source_of(run.function.node), run.function.node))
         if not summary.shapes or summary.origin == "guessed":
             is_tensor = summary.origin == "observed" and summary.nest == "tensor"
             return replace(summary, origin="assumed", detail="") if is_tensor else summary
@@ -31,7 +32,8 @@ def with_source(summary: Summary, node: gast.AST, context: Context) -> Summary:
         return summary
     tree, source = site.chunk.tree, source_of(site)
     line = len(line_starts(tree.text[: tree.span(site)[0]]))
-    return replace(summary, caller=source.path.name + ("" if source.is_notebook else f":{line}"))
+    caller = source.path.name + ("" if source.is_notebook else f":{line}")
+    return replace(summary, caller=caller, place=Definition(source, site))
 
 
 def is_in_a_loop(node: gast.AST) -> bool:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from livetype.values.facts import Table
 
 if TYPE_CHECKING:
-    pass
+    from livetype.project.sources import Definition
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,3 +33,5 @@ class Summary:
     element: str = ""  # What `set_element_type` says that a list holds.
     age: float | None = None  # Seconds since it was recorded.
     is_outdated: bool = False  # It was recorded before an edit that may have changed it.
+    # The call that it follows, or the function for which it was stated or assumed.
+    place: Definition | None = field(default=None, compare=False)
