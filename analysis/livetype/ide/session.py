@@ -74,6 +74,7 @@ class Session:
         self._digests = DigestStore(self._cache_folder)
         self._open_texts: dict[Path, str] = {}
         self.interpreter_problem = ""  # Why there is none, for the user.
+        self.interpreter_reason = ""  # Why it is that one.
         self.settings, self.interpreter = self._discover()
         self._build()
 
@@ -234,6 +235,7 @@ class Session:
             settings.interpreter or None,
             trusted=self.trusted,
             is_vouched_for=self._is_vouched_for,
+            on_choice=partial(setattr, self, "interpreter_reason"),
             on_refusal=lambda executable: problems.append(
                 "The project's Python may have come with the code, so it was not started. "
                 f"To use it, activate it or choose it as the interpreter: {executable}"

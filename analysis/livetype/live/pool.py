@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from livetype.engine.deadlines import Deadline
-from livetype.live import cache, distributions
+from livetype.live import cache, distributions, trials
 from livetype.live.decoding import DAMAGE, Answer, Kind, read_answer
 from livetype.live.environment import Environment
 from livetype.live.lane import GENERAL, INDEXING, Inquiry, Lane, Listener, WorkerQueue
@@ -90,6 +90,7 @@ class LiveOracle:
         self._given_up: dict[str, Failed] = {}  # By store key. Each took a second, so they stay few.
         self._broken_packages: dict[str, Failed] = {}
         self._versions: dict[str, str | None] = {}
+        self._tried: set[str] = set()
         self._noticed: set[str] = set()
         self._lanes: dict[str, WorkerQueue] = {}
         self.open_lane: Callable[[str, Sandbox, Listener], WorkerQueue] = Lane.named
@@ -165,6 +166,7 @@ class LiveOracle:
             if answer is not None:
                 return answer
             deadline.check()
+            self._try_adapters(recipe, deadline)
             question = Inquiry(kind, recipe, is_urgent=deadline.until is not None, seal=seal)
             with self._lock:
                 if self._is_closed or time.monotonic() < self._retry_at:
@@ -174,6 +176,34 @@ class LiveOracle:
         elif deadline.until is not None and not question.is_urgent:
             self._lane(question).hurry(question)
         return self._await(question, deadline)
+
+    def _try_adapters(self, recipe: Recipe, deadline: Deadline) -> None:
+        """Ahead of a library's first call, and without waiting."""
+        is_due = recipe.op == "call" and self._sandbox.rehearsal and deadline.until is None
+        for library in (trials.by_library().keys() & recipe.packages) - self._tried if is_due else ():
+            self._tried.add(library)
+            trial = trials.by_library()[library]
+            if (answer := self._recall("value", trial, None)) is not None:
+                self._judge_adapter(trial, answer)
+            elif ("value", trial) not in self._open:
+                with self._lock:
+                    question = Inquiry("value", trial, seal=Seal(_store_key("value", trial)))
+                    if not self._is_closed:
+                        self._open["value", trial] = question
+                        self._lane(question).submit(question)
+
+    def _judge_adapter(self, recipe: Recipe, answer: Answer) -> None:
+        library = next((name for name, trial in trials.by_library().items() if trial is recipe), None)
+        is_passing = isinstance(answer, Failed) and answer.reason in _PASSING
+        if (
+            library
+            and not is_passing
+            and (version := self.version(library))
+            and (fault := trials.fault_in(answer))
+        ):
+            self._notice(
+                f"adapter {library}", f"livetype cannot work out shapes in {library} {version}: {fault}"
+            )
 
     def _recall(self, kind: Kind, recipe: Recipe, seal: Seal | None) -> Answer | None:
         """An answer that needs no worker."""
@@ -255,6 +285,7 @@ class LiveOracle:
             self._store.put(question.seal.key, question.seal.closed(reply))
         elif isinstance(answer, Failed) and answer.reason == "crashed":
             _log.error("The worker failed on %r: %s", question.recipe, answer.message)
+        self._judge_adapter(question.recipe, answer)
         self._settle(question, answer)
 
     def failed(self, question: Inquiry, failure: Failed, loading: str) -> None:

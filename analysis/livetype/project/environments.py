@@ -34,6 +34,7 @@ _PLACEHOLDERS = (b".gitignore", b".gitkeep", b".keep")
 
 class _Candidate(NamedTuple):
     executable: Path
+    reason: str  # For the user.
     is_chosen: bool = False  # The user named or activated it.
     found_in: Path | None = None  # The folder whose files led to it.
 
@@ -45,6 +46,7 @@ def find_interpreter(
     trusted: bool = True,
     is_vouched_for: bool = False,
     on_refusal: Callable[[Path], None] = lambda executable: None,
+    on_choice: Callable[[str], None] = lambda reason: None,
 ) -> Environment | None:
     """The interpreter for a workspace folder, or for the folder of a lone file.
 
@@ -71,6 +73,7 @@ def find_interpreter(
             on_refusal(executable)
             continue
         if interpreter is not None:
+            on_choice(candidate.reason)
             return interpreter
     return None
 
@@ -122,7 +125,7 @@ def _candidates(root: Path | None, chosen: str | None) -> Iterator[_Candidate]:
         in_folder = None if names_a_command(chosen) else executable_in(path)
         executable = in_folder or (_on_path(chosen) if is_command else path)
         if executable is not None:
-            yield _Candidate(executable, is_chosen=True)
+            yield _Candidate(executable, "it was chosen", is_chosen=True)
         return
     # Conda's base environment is active in every shell, so it says nothing about this project.
     is_base = os.environ.get("CONDA_DEFAULT_ENV") == "base"
@@ -130,16 +133,16 @@ def _candidates(root: Path | None, chosen: str | None) -> Iterator[_Candidate]:
     yield from () if is_base else _activated("CONDA_PREFIX")
     for folder in _project_folders(root):
         found = map(executable_in, project_environments(folder))
-        yield from (_Candidate(each, found_in=folder) for each in found if each)
+        yield from (_Candidate(each, f"it belongs to {folder}", found_in=folder) for each in found if each)
     yield from _activated("CONDA_PREFIX") if is_base else ()
     commands = ("python", "python3", "py") if sys.platform == "win32" else ("python3", "python")
-    yield from (_Candidate(each) for each in map(_on_path, commands) if each)
+    yield from (_Candidate(each, "it is first on PATH") for each in map(_on_path, commands) if each)
 
 
 def _activated(variable: str) -> Iterator[_Candidate]:
     prefix = os.environ.get(variable)
     if prefix and (executable := executable_in(Path(prefix))):
-        yield _Candidate(executable, is_chosen=True)
+        yield _Candidate(executable, f"{variable} names it", is_chosen=True)
 
 
 def _on_path(command: str) -> Path | None:

@@ -1,4 +1,4 @@
-/** Which interpreter the project uses: livetype's setting, or else the Python extension's choice. */
+/** Which interpreter the project uses: livetype's setting, or else the choice made in VS Code's Python extensions. */
 
 import * as path from "node:path";
 import * as vscode from "vscode";
@@ -10,6 +10,15 @@ interface Environments {
   onDidChangeActiveEnvironmentPath: vscode.Event<unknown>;
 }
 
+/** The part of the Python Environments extension's API that is used here. It has none while it is turned off. */
+interface Manager {
+  getEnvironment(scope: vscode.Uri | undefined): Promise<{ execInfo: { run: { executable: string } } } | undefined>;
+  onDidChangeEnvironment: vscode.Event<unknown>;
+}
+
+// It may be searching the disk. Its answer is asked for again once it has one.
+const MANAGER_MILLISECONDS = 1000;
+
 /** The part of the Jupyter extension's API that is used here. Older versions have neither. */
 interface Kernels {
   getPythonEnvironment?(notebook: vscode.Uri): { path: string } | undefined;
@@ -18,6 +27,8 @@ interface Kernels {
 
 export class Interpreters implements vscode.Disposable {
   private python: Environments | undefined;
+  private manager: Manager | undefined;
+  private readonly logged = new Map<string, string>();
   private jupyter: Kernels | undefined;
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly kernelChanged = new vscode.EventEmitter<vscode.Uri>();
@@ -31,18 +42,25 @@ export class Interpreters implements vscode.Disposable {
     this.listeners.forEach((each) => each?.dispose());
   }
 
-  /** Call again when extensions or trust change: both of these are disabled in an untrusted workspace. */
+  /** Call again when extensions or trust change: all of these are disabled in an untrusted workspace. */
   async findExtensions(): Promise<boolean> {
     if (vscode.workspace.notebookDocuments.length) {
       void this.findJupyter();
     }
-    const python = this.python ?? (await this.activate<{ environments: Environments }>("ms-python.python"))?.environments;
-    if (!python || this.python) {
-      return false;
+    const [python, manager] = await Promise.all([
+      this.activate<{ environments: Environments }>("ms-python.python"),
+      this.activate<Manager>("ms-python.vscode-python-envs"),
+    ]);
+    const known = this.listeners.length;
+    if (python && !this.python) {
+      this.python = python.environments;
+      this.listeners.push(this.python.onDidChangeActiveEnvironmentPath(() => this.changed.fire()));
     }
-    this.python = python;
-    this.listeners.push(python.onDidChangeActiveEnvironmentPath(() => this.changed.fire()));
-    return true;
+    if (manager && !this.manager) {
+      this.manager = manager;
+      this.listeners.push(manager.onDidChangeEnvironment(() => this.changed.fire()));
+    }
+    return this.listeners.length > known;
   }
 
   kernelOf(notebook: vscode.Uri): string | undefined {
@@ -68,26 +86,59 @@ export class Interpreters implements vscode.Disposable {
   }
 
   /** Empty if the server is to find one itself. */
-  chosen(scope: vscode.Uri | undefined): string {
+  async chosen(scope: vscode.Uri | undefined): Promise<string> {
     const folder = scope && vscode.workspace.getWorkspaceFolder(scope);
     const named = setting(scope).replaceAll("${workspaceFolder}", folder?.uri.fsPath ?? ".");
-    // With nothing selected, the Python extension answers with the bare word "python".
-    const followed = this.python?.getActiveEnvironmentPath(scope).path ?? "";
-    return named || (path.isAbsolute(followed) ? followed : "");
+    const older = ["the Python extension", () => this.python?.getActiveEnvironmentPath(scope).path] as const;
+    const newer = ["the Python Environments extension", () => this.managed(scope)] as const;
+    let [found, chooser] = [named, "the setting livetype.interpreter"];
+    for (const [name, ask] of this.managerLeads(scope) ? [newer, older] : [older, newer]) {
+      // With nothing selected, the Python extension answers with the bare word "python".
+      const answer = found ? "" : ((await ask()) ?? "");
+      if (path.isAbsolute(answer)) {
+        [found, chooser] = [answer, name];
+      }
+    }
+    const place = scope?.fsPath ?? "This window";
+    if (found && this.logged.get(place) !== found) {
+      this.log.info(`${place}: ${chooser} chooses ${found}`);
+    }
+    this.logged.set(place, found);
+    return found;
   }
 
-  known(): string[] {
-    const chosen = this.chosen(vscode.workspace.workspaceFolders?.[0]?.uri);
+  /** It runs unless it is turned off, but the Python extension hands over to it only when it is turned on. */
+  private managerLeads(scope: vscode.Uri | undefined): boolean {
+    const isOn = vscode.workspace.getConfiguration("python", scope).get("useEnvironmentsExtension") === true;
+    return !!this.manager && (isOn || !this.python);
+  }
+
+  private async managed(scope: vscode.Uri | undefined): Promise<string | undefined> {
+    const answer = this.manager?.getEnvironment(scope).then(
+      (found) => found?.execInfo.run.executable,
+      (error) => void this.log.warn(`The Python Environments extension gave no environment: ${error}`),
+    );
+    const late = new Promise<null>((resolve) => setTimeout(resolve, MANAGER_MILLISECONDS, null));
+    const found = await Promise.race([answer, late]);
+    if (found === null) {
+      void answer?.then(() => this.changed.fire());
+    }
+    return found ?? undefined;
+  }
+
+  async known(): Promise<string[]> {
+    const chosen = await this.chosen(vscode.workspace.workspaceFolders?.[0]?.uri);
     return [chosen, ...(this.python?.known ?? []).map((each) => each.path)].filter(path.isAbsolute);
   }
 
   async choose(list: (folder: vscode.Uri | undefined) => Promise<string[]>, inUse: string | undefined): Promise<void> {
     const folder = activeFolder()?.uri;
-    if (this.python && !setting(folder)) {
-      await vscode.commands.executeCommand("python.setInterpreter");
+    const follows = this.python ?? this.manager;
+    if (follows && !setting(folder)) {
+      await vscode.commands.executeCommand(this.managerLeads(folder) ? "python-envs.set" : "python.setInterpreter");
       return;
     }
-    const automatic = { label: this.python ? "Follow the Python extension" : "Find one automatically", path: "" };
+    const automatic = { label: follows ? "Follow the Python extension" : "Find one automatically", path: "" };
     const browse = { label: "Browse…", path: "" };
     const found = [...new Set([...(inUse ? [inUse] : []), ...(await list(folder))])].map((each) => ({
       label: environmentName(each) + (each === inUse ? " (in use)" : ""),

@@ -60,7 +60,7 @@ export class Recordings {
   }
 
   private async command(): Promise<[string, ...string[]] | undefined> {
-    const python = await findHostPython(this.home, this.interpreters.known());
+    const python = await findHostPython(this.home, await this.interpreters.known());
     return python ? [python, "-I", "-S", path.join(this.home, "serve.py"), "record"] : undefined;
   }
 }

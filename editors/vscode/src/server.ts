@@ -74,7 +74,7 @@ export class Server {
   private async start(): Promise<void> {
     this.status.start();
     await this.interpreters.findExtensions();
-    const python = await findHostPython(this.home, this.interpreters.known());
+    const python = await findHostPython(this.home, await this.interpreters.known());
     if (!python) {
       this.log.error("No Python 3.11 or newer was found to run livetype on.");
       this.status.fail("It needs Python 3.11 or newer.");
@@ -132,11 +132,13 @@ export class Server {
           willRenameFiles: async (event, next) =>
             this.notebooks.expect(await next(event), event.files.map(({ oldUri }) => oldUri)),
           configuration: ({ items }) =>
-            items.map(({ scopeUri }) => {
-              const scope = scopeUri ? vscode.Uri.parse(scopeUri) : undefined;
-              const section = vscode.workspace.getConfiguration(undefined, scope).get<object>("livetype");
-              return { ...section, interpreter: this.interpreters.chosen(scope) };
-            }),
+            Promise.all(
+              items.map(async ({ scopeUri }) => {
+                const scope = scopeUri ? vscode.Uri.parse(scopeUri) : undefined;
+                const section = vscode.workspace.getConfiguration(undefined, scope).get<object>("livetype");
+                return { ...section, interpreter: await this.interpreters.chosen(scope) };
+              }),
+            ),
         },
       },
     };

@@ -329,6 +329,20 @@ describe("refactoring, with nothing saved by hand", () => {
   });
 });
 
+describe("beside the Python Environments extension", () => {
+  const bench = window(() => ({ extensions: [fileURLToPath(new URL("environments-extension", import.meta.url))] }));
+
+  test("its environment is followed, and the log says so", async () => {
+    makeEnvironment(path.join(bench.home, "managed"));
+    await bench.open("wide.py");
+    await bench.see(".view-line", "grid: float32[4, 10] =");
+    await bench.command("livetype: Choose Interpreter");
+    await bench.see(STATUS, "(managed)");
+    await bench.command("livetype: Show Log");
+    await bench.see(".part.panel .view-lines", /Environments\sextension\schooses/);
+  });
+});
+
 describe("an untrusted workspace, beside the Python extension", () => {
   const python = fileURLToPath(new URL("python-extension", import.meta.url));
   const bench = window(({ home }) => ({

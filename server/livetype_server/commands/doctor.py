@@ -7,6 +7,8 @@ import platform
 import sys
 from pathlib import Path
 
+from livetype.engine.deadlines import Deadline
+from livetype.live import trials
 from livetype.live.doctor import examine
 from livetype.plugins import conventions
 from livetype.project.environments import list_interpreters
@@ -31,6 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
             _row("interpreter", "none found; name one with --interpreter")
             return 1
         _row("interpreter", f"Python {'.'.join(map(str, interpreter.version))} ({interpreter.executable})")
+        _row("because", session.interpreter_reason)
         for other in list_interpreters(root):
             if other.parent != interpreter.executable.parent:
                 _row("also found", str(other))
@@ -44,6 +47,10 @@ def run(arguments: argparse.Namespace) -> int:
         )
         _row("libraries", ", ".join(versions) or f"none of {', '.join(conventions.BEST_KNOWN)}")
         _row("rehearsal", "on" if session.settings.rehearsal else "off")
+        for library, trial in trials.by_library().items() if session.settings.rehearsal else ():
+            if session.oracle.version(library):
+                fault = trials.fault_in(session.oracle.value(trial, Deadline()))
+                _row("shapes", f"{library}: {f'do not work: {fault}' if fault else 'work'}")
         checkup = examine(interpreter, [root] if root else [])
     _row("worker", f"does not start: {checkup.problem}" if checkup.problem else "starts")
     for guard, reach in () if checkup.problem else checkup.guards.items():

@@ -39,6 +39,7 @@ class Editor:
         self.has_status = bool(self.capability("experimental.livetypeStatus"))
         self._lock = threading.Lock()
         self._said: set[str] = set()
+        self._logged: set[str] = set()
         self._solving = 0
         self._loading: Counter[str] = Counter()
         self._progress: dict[str, Progress] = {}
@@ -83,6 +84,14 @@ class Editor:
             types.MessageType.Warning, message if "livetype" in message else f"livetype: {message}"
         )
         self.connection.notify(types.WINDOW_SHOW_MESSAGE, shown)
+
+    def log(self, message: str) -> None:
+        """Add a line to the editor's log, unless it is there."""
+        if message not in self._logged:
+            self._logged.add(message)
+            self.connection.notify(
+                types.WINDOW_LOG_MESSAGE, types.LogMessageParams(types.MessageType.Info, message)
+            )
 
     def withdraw(self, message: str) -> None:
         """What a warning said is no longer so, and is to be said again if it comes back."""

@@ -313,6 +313,8 @@ class Workspace:
             live=session.is_live,
         )
         if interpreter:
+            reason = "it is a notebook's or a script's own" if key.interpreter else session.interpreter_reason
+            self.editor.log(f"{session.root or 'A lone file'} uses {interpreter.executable}, since {reason}.")
             self.editor.watch(path for path in interpreter.site_paths if is_install_folder(path))
 
 

@@ -10,6 +10,10 @@ from typing import Any, NamedTuple
 _MAX_CUTS = 24
 
 
+class UnreadableHead(Exception):
+    """Says why, in words that hold nothing from the file."""
+
+
 @dataclass(frozen=True)
 class Reading:
     name: str  # Of the library's function.
@@ -21,10 +25,14 @@ class Reading:
 
     def by_lines(self, read: Callable[[bytes], Any]) -> Any:
         """What `read` makes of the longest run of whole lines that it accepts."""
-        error: Exception = ValueError()
+        error: Exception = UnreadableHead(
+            f"its header and first row are longer than {len(self.data) >> 10} KB"
+        )
         for data in [self.data] if self.is_whole else self._cuts():
             try:
                 return read(data)
+            except EOFError:  # No row is whole.
+                continue
             except Exception as raised:  # Library code.
                 error = raised
         raise error
@@ -35,8 +43,12 @@ class Reading:
             end = max(self.data.rfind(b"\n", 0, end), self.data.rfind(b"\r", 0, end))
             if end < 0:
                 return
-            # In a wide encoding the zeros that follow are part of the line's end.
-            yield self.data[: end + 2 if self.data[end + 1 : end + 2] == b"\0" else end + 1]
+            # In a wide encoding, the zeros that follow belong to the line's end or to the next letter.
+            for stop in (end + 1, end + 2, end + 4):
+                if not self.data[end + 1 : stop].strip(b"\0") and (
+                    stop % 2 == 0 or b"\0" not in self.data[:4]
+                ):
+                    yield self.data[:stop]
 
 
 class Schema(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -319,5 +320,9 @@ _FUNCTION_RULES = rule_table(
         ("from_tensor_slices from_tensors", data.from_tensors),
     ]
 )
+
+# A plugin's device, such as Metal on macOS, heeds no variable. This fails once any tensor has been made.
+with contextlib.suppress(RuntimeError):
+    tf.config.set_visible_devices([], "GPU")
 
 ADAPTER = TensorFlowAdapter()
