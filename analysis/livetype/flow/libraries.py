@@ -32,6 +32,9 @@ class Declarations(Protocol):
 
     def traits(self, module: str, name: str, /) -> Traits: ...
 
+    def relay(self, module: str, name: str, method: str, /) -> str:
+        """The subclass's method that this one of the class calls, after a context; or ""."""
+
     def computes(self, package: str, /) -> bool:
         """Whether its values have shapes or columns."""
 

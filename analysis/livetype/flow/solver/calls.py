@@ -85,12 +85,21 @@ def reach(net: Network, call: CallSite, callee: Atom) -> None:
 def call_method(net: Network, call: CallSite, name: str, owner: Atom) -> None:
     if isinstance(owner, Object | ClassObject) and owner.cls.library_bases and not owner.cls.holder(name):
         note_use(call.caller, owner.cls)
+        for base in owner.cls.library_bases:
+            if (relay := net.libraries.relay(*base[1:3], name)) and (holder := owner.cls.holder(relay)):
+                holder.namespace[relay].watch(partial(_relay, net, call))
     is_optional = name == "__iadd__" and not (type(owner) is Object and owner.cls.holder(name))
     if not containers.call_method(net, call, name, owner) and not is_optional:
         if name in ("__enter__", "__aenter__") and type(owner) is Box and owner.kind[0] == "contextlib":
             owner.slots[0].into(call.target)
         else:
             net.call_member(call, name, owner)
+
+
+def _relay(net: Network, call: CallSite, callee: Atom) -> None:
+    if type(callee) is Routine:
+        has_context = len(callee.unit.signature) > len(call.given) or call.star is not None
+        link(net, call, callee, int(has_context))
 
 
 def link(net: Network, call: CallSite, function: Routine, skipped: int) -> None:

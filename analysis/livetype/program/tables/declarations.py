@@ -209,6 +209,9 @@ class LibraryDeclarations:
             )
             return tuple(":".join(place_of(each)) for each in layout.mro), len(layout.parameters), method
 
+    def relay(self, module: str, name: str, method: str, /) -> str:
+        return conventions.RELAYS.get((classes.label(module, name), method), "")
+
     def computes(self, package: str, /) -> bool:
         return self._world.plugins.named(package).computes
 
