@@ -13,6 +13,7 @@ _COMPILED_SUFFIXES = (".so", ".pyd", ".pyc")
 # A second write this soon after the first may leave the same time stamp, on the coarsest file systems.
 STAMP_RESOLUTION_NS = 2_000_000_000
 STAMP_EVENT = "livetype.stamp"  # Audited, so that a check can list all that it rests on.
+EXCERPT_EVENT = "livetype.excerpt"  # Audited with a data file and a form, so that an answer can be sealed.
 
 Stamp = tuple[int, int, int, int] | None
 UNSETTLED: Stamp = 0, -1, 0, 0
