@@ -92,7 +92,7 @@ def _collect(contexts: Contexts, source: Source) -> list[Finding]:
     program = contexts.program
     found: dict[gast.AST, Finding] = {}
     for each in (
-        *_judged(program, source, _runs(contexts, source)),
+        *judged(program, source, checked_runs(contexts, source)),
         *module_attribute.absent_imports(program, source),
         *(found for chunk in source.tree.body for found in unbound_local.in_chunk(chunk)),
     ):
@@ -112,7 +112,7 @@ def _collect(contexts: Contexts, source: Source) -> list[Finding]:
     ]
 
 
-def _runs(contexts: Contexts, source: Source) -> list[State]:
+def checked_runs(contexts: Contexts, source: Source) -> list[State]:
     """The module's own, one for each function that it leaves out, and those of scripts that come here."""
     program, module = contexts.program, contexts.module(source.tree)
     reached = frozenset().union(*(trace.reached for trace in module.roots))
@@ -126,7 +126,7 @@ def _runs(contexts: Contexts, source: Source) -> list[State]:
     with_shapes = {class_around(node) for node, found in called.items() if assumed_contexts.has_shapes(found)}
     for position, chunk in enumerate(source.tree.body):
         is_dead = module.run.timeline.read_before((module.run.frame, cells.GUARDED), position) is not None
-        for node, is_certain in _functions(chunk):
+        for node, is_certain in functions_in(chunk):
             if node in reached and is_certain:
                 contexts.keep_from(module, node)
             elif qualified_name(node) in clear():
@@ -147,7 +147,7 @@ def _from_entry_points(
     nodes = [
         node
         for chunk in (source.tree.body if program.plugins.computes(source.tree) else ())
-        for node, is_certain in _functions(chunk)
+        for node, is_certain in functions_in(chunk)
         if is_certain and node not in reached
     ]
     is_check = bool(nodes) and program.deadline.only_mistakes
@@ -167,7 +167,7 @@ def _is_covered(node: NamedFunction, called: Mapping[NamedFunction, list[Context
 
 
 @per_chunk
-def _functions(chunk: Chunk) -> list[tuple[NamedFunction, bool]]:
+def functions_in(chunk: Chunk) -> list[tuple[NamedFunction, bool]]:
     return list(_walk(chunk, True))
 
 
@@ -190,7 +190,7 @@ def _from_other_files(source: Source, contexts: Iterable[Context]) -> Iterator[S
             yield state
 
 
-def _judged(program: Program, source: Source, states: list[State]) -> Iterator[Finding]:
+def judged(program: Program, source: Source, states: list[State]) -> Iterator[Finding]:
     def concerns(state: State, record: Finding | Suspicion) -> bool:
         return state.run.tree is source.tree or source_of(record.node) is source
 

@@ -64,13 +64,17 @@ def is_used_as_a_value(evidence: Evidence, name: str) -> bool:
     if any(name in each.uses.calls for each in files_naming(evidence.program, name)):
         return True
     for node in _nodes_with(evidence, name):
-        if isinstance(node, gast.Name | gast.Attribute) and last_name(node) == name:
+        if (
+            isinstance(node, gast.Name | gast.Attribute)
+            and last_name(node) == name
+            and isinstance(node.ctx, gast.Load)
+        ):
             holder = next(
                 each for each in ancestors(node)[1:] if not isinstance(each, gast.Tuple | gast.List)
             )
             is_passed = isinstance(holder, gast.Call) and last_name(holder) not in _ONLY_TEST
-            is_kept = isinstance(
-                holder, gast.Assign | gast.Return | gast.keyword | gast.Dict | gast.Attribute
+            is_kept = isinstance(holder, gast.Assign | gast.Return | gast.keyword | gast.Dict) or (
+                isinstance(holder, gast.Attribute) and isinstance(ancestors(holder)[1], gast.Call)
             )
             if is_passed or is_kept:
                 return True

@@ -200,7 +200,8 @@ def _no_base_can_have(evidence: Evidence, cls: ClassInfo, name: str) -> bool:
     near = own.union(*(imported_by(evidence.program, each) for each in own))
     imports = [(each, source) for source in near for each in facts_of_tree(source.tree).imports]
     named = {absolute_name(each.module, source, each.level) or "": source for each, source in imports}
-    if not own or not all(name and project.find_module(name, source) for name, source in named.items()):
+    specs = ((name and project.find_module(name, source), source) for name, source in named.items())
+    if not own or not all(spec and spec.code != source.path for spec, source in specs):
         return False
     packages = sorted({each.partition(".")[0] for each in named})
     return is_unheard_of(evidence, name) and not library_names.may_give(

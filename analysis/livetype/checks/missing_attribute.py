@@ -97,6 +97,7 @@ def _is_worth_a_warning(evidence: Evidence, owners: list[Instance | Class], orig
         each.cls.in_workspace or each.cls.module in ("builtins", "datetime", "pathlib") for each in owners
     )
     node = evidence.node
+    is_plain &= all(isinstance(each, Instance) for each in owners)
     return is_plain and not conditions.may_avert(evidence.suspicion, getattr(node, "value", None))
 
 

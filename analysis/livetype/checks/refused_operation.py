@@ -43,7 +43,8 @@ def check(evidence: Evidence, event: FailedTrial) -> Finding | None:
     ):  # Stubs often cannot tell text from bytes.
         return None
     nones = [node for node, value in event.operands if is_none(value)] if code == "none-value" else []
-    if any(conditions.may_avert(evidence.suspicion, each) for each in nones):
+    is_a_placeholder = Origin.STORED in origin and not all(isinstance(each, gast.Call) for each in nones)
+    if is_a_placeholder or any(conditions.may_avert(evidence.suspicion, each) for each in nones):
         return None
     basis = certainty.basis_of(origin) or (certainty.AS_PASSED if nones and Origin.CALLER in origin else None)
     if (
