@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from livetype.algebra import configured
 from livetype.interp import cells, heap, records
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation, traits
@@ -107,7 +108,7 @@ def _with_shapes(cx: Interpreter, summary: Summary, value: Value, is_in_a_loop: 
         summary,
         shapes=texts,
         common_shape="" if is_partial else shapes.spelt(shapes.common(every if is_in_a_loop else listed)),
-        numbers=() if numbers == texts else numbers,
+        numbers=numbers if any(configured.is_in(dim) for each in listed for dim in each.dims or ()) else (),
         basis=basis.words if basis else "",
         is_in_a_loop=is_in_a_loop,
         traits=_traits(states),

@@ -63,4 +63,4 @@ def spelt(tensor: Tensor) -> str:
 
 def evaluated(tensor: Tensor) -> str:
     """With the numbers that the run's configuration gives."""
-    return _written(tensor, configured.evaluated)
+    return _written(replace(tensor, dtype=None), configured.evaluated)

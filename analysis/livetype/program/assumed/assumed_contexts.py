@@ -11,6 +11,7 @@ from livetype.interp.rehearse import sizes
 from livetype.interp.stepping import Call
 from livetype.plugins import conventions
 from livetype.program.assumed import assumed_inputs, readings
+from livetype.program.assumed.assumed_inputs import AssumedRun
 from livetype.program.assumed.trials import is_shapeless
 from livetype.program.evaluation import Context, Evaluated
 from livetype.program.program import Program
@@ -19,7 +20,6 @@ from livetype.syntax.paths import FunctionNode, functions_named
 from livetype.types import arguments
 from livetype.values.kinds import (
     UNKNOWN,
-    Function,
     Instance,
     Unknown,
     Value,
@@ -99,14 +99,8 @@ def holders(program: Program, node: FunctionNode, callers: Iterable[Place]) -> I
                     yield each
 
 
-def run(
-    state: State, function: Function, receiver: Instance | None = None, switches: frozenset[str] = frozenset()
-) -> State:
-    return state.then(
-        (run, function, receiver, switches),
-        function.node,
-        lambda cx: assumed_inputs.call(cx, function, receiver, switches),
-    )
+def run(state: State, wanted: AssumedRun) -> State:
+    return state.then(wanted, wanted.function.node, lambda cx: assumed_inputs.perform(cx, wanted))
 
 
 def most_telling(found: list[Evaluated]) -> list[Evaluated]:

@@ -53,6 +53,7 @@ class AssumedRun(NamedTuple):
     function: Function
     receiver: Instance | None  # A model that the project builds. Without one, it was built from symbols.
     switches: frozenset[str]  # The parameters, also the constructor's, that do not have their defaults.
+    given: tuple[tuple[str, Value], ...] = ()  # Those arguments of a real call that need no assumption.
     readings: tuple[Trace, ...] = ()  # Hidden runs on other inputs, which suit just as well.
     choices: frozenset[str] = frozenset()  # The settings that were given one of their strings.
     steps: int = 0  # That its trials took.
@@ -109,14 +110,13 @@ def _feeds_a_layer(function: Function, name: str) -> bool:
     return False
 
 
-def call(
-    cx: Interpreter,
-    function: Function,
-    receiver: Instance | None = None,
-    switches: frozenset[str] = frozenset(),
-) -> AssumedRun:
+def call(cx: Interpreter, function: Function) -> AssumedRun:
+    return perform(cx, AssumedRun(function, None, frozenset()))
+
+
+def perform(cx: Interpreter, run: AssumedRun) -> AssumedRun:
     """If no input fits, the reader sees no run."""
-    run, trace = AssumedRun(function, receiver, switches), cx.recorder.trace
+    trace = cx.recorder.trace
     clashes: list[Finding] = []
     with _assuming(cx):
         for samples, others in _samplings(cx, run):
@@ -147,7 +147,7 @@ def call(
             run = run._replace(readings=tuple(readings), statement=" and the ".join(sources))
             break
     # Anything else could come of an assumption.
-    trace.findings, trace.suspicions = (() if switches or receiver else tuple(clashes)), ()
+    trace.findings, trace.suspicions = (() if run.switches or run.receiver else tuple(clashes)), ()
     return run
 
 
@@ -217,13 +217,14 @@ def _bench(cx: Interpreter, run: AssumedRun, built: Trace | None) -> Bench | Non
         return None
     cx.recorder.steps, cx.alive = 0, True
     library = _library(cx, function, _any_model(cx, function))
-    return Bench(cx, function, first, library, _flipped(cx, function, run.switches))
+    return Bench(cx, function, first, library, _flipped(cx, function, run.switches) | dict(run.given))
 
 
 def _search(cx: Interpreter, run: AssumedRun, samples: Samples) -> _Search:
     built = _build(cx, run, samples)
     bench = _bench(cx, run, built)
     variables = _variables(bench, run.switches, is_model=applies(cx, run.function)) if bench else []
+    variables = [each for each in variables if each.name not in dict(run.given)]
     own_sizes = _symbols_in(built) if built else frozenset()
     outcome = InputSearch(bench, variables, own_sizes).run() if bench and variables else SearchResult(None)
     found = built.findings if built and not samples else ()
@@ -335,5 +336,9 @@ def _other_readings(bench: Bench, variables: list[Variable], inputs: Inputs) -> 
         if not (is_main or variable.is_a_tensor or variable.stated):
             others = {other: each for other, each in inputs.tensors.items() if other != name}
             yield replace(inputs, tensors=others, numbers=frozenset([name]))
-        if variable.dtype is None and tensor.dtype == FLOAT:
-            yield replace(inputs, tensors={**inputs.tensors, name: replace(tensor, dtype=whole)})
+        for dtype in (whole, "bool") if variable.dtype is None and tensor.dtype == FLOAT else ():
+            yield replace(inputs, tensors={**inputs.tensors, name: replace(tensor, dtype=dtype)})
+        dims = tensor.dims or ()
+        if not is_main and not variable.stated and len(dims) > 1 and dims[-1] == f"{name}.{len(dims) - 1}":
+            longer = replace(tensor, dims=(*dims, f"{name}.{len(dims)}"))  # It may only be flattened.
+            yield replace(inputs, tensors={**inputs.tensors, name: longer})

@@ -11,6 +11,7 @@ from livetype.interp.rehearse import sizes
 from livetype.interp.stepping import Call
 from livetype.program import evaluation
 from livetype.program.assumed import assumed_contexts, assumed_inputs, readings, switches
+from livetype.program.assumed.assumed_inputs import AssumedRun
 from livetype.program.assumed.trials import is_shapeless
 from livetype.program.contexts import Contexts, has_networks
 from livetype.program.evaluation import Context, Evaluated
@@ -23,9 +24,11 @@ from livetype.syntax.paths import (
     enclosing_function,
     functions_named,
 )
+from livetype.types import arguments
 from livetype.values.joins import gather
 from livetype.values.kinds import Instance, Unknown, Value, is_none, is_uncertain, options, tensor_of
 
+_ENOUGH = 0.51  # Of the sizes in a real shape.
 MAX_SWITCHES = 3  # Conditions within each other.
 # A model that is opaque to these few is opaque to the rest.
 MAX_FURTHER_MODELS = 3
@@ -73,7 +76,7 @@ def _is_wanting(found: Sequence[Evaluated]) -> bool:
     values = [each for value, _, _ in found for each in options(value) if not is_none(each)]
     is_assumed = all(readings.run_of(each.context) for each in found)
     is_open = not values or any(is_shapeless(each) or tensor_of(each) for each in values)
-    return is_open and max(map(_known_share, values), default=-1) < (1 if is_assumed else 0.51)
+    return is_open and max(map(_known_share, values), default=-1) < (1 if is_assumed else _ENOUGH)
 
 
 def _says_more(value: Value, seen: Sequence[Value]) -> bool:
@@ -105,7 +108,10 @@ def _under(function: FunctionNode, context: Context, path: Sequence[gast.AST]) -
             each for each in switches.behind(test, function, run.choices) if each not in run.switches
         ][:MAX_SWITCHES]:
             context = _context(
-                assumed_contexts.run(before, run.function, run.receiver, run.switches | {name}), function
+                assumed_contexts.run(
+                    before, AssumedRun(run.function, run.receiver, run.switches | {name}, run.given)
+                ),
+                function,
             )
             is_past = switches.blocking_test(function, path, context) is not test
             if context.calls and (is_past or evaluation.evaluate(function, context, path)):
@@ -125,6 +131,7 @@ def _further_contexts(
     """Its own inputs, then those of the models that hold it; each as the project builds it, too."""
     program = contexts.program
     yield from (each for each in contexts.of_runs(node) if readings.run_of(each))
+    yield from (_context(each, node) for each in _completed(found))
     definition = contexts.definition(node)
     if definition is None:
         return
@@ -143,7 +150,7 @@ def _further_contexts(
     if not assumed_inputs.applies(state.interpreter(), function) and assumed_inputs.states_its_inputs(
         function
     ):
-        yield _context(assumed_contexts.run(state, function), node)
+        yield _context(assumed_contexts.run(state, AssumedRun(function, None, frozenset())), node)
     tables = program.tables()
     if not has_networks(program, node.chunk.tree):
         return
@@ -156,6 +163,26 @@ def _further_contexts(
             yield context
         if steps > assumed_contexts.MAX_STEPS:
             break
+
+
+def _completed(found: Sequence[Evaluated]) -> Iterator[State]:
+    """A real call of a model again, with inputs assumed only for the arguments that have no shape."""
+    for context in [each.context for each in found if each.context and not each.context.is_declared][:1]:
+        key = context.calls[0].key
+        if not isinstance(key, Call) or not assumed_inputs.applies(context.state.interpreter(), key.function):
+            return
+        (_, model), *pairs = zip(arguments.formals(key.function.node), key.values, strict=True)
+        given = tuple((formal.name, value) for formal, value in pairs if not _is_lacking(value))
+        wanted = frozenset(formal.name for formal, value in pairs if formal.default and _is_lacking(value))
+        has_sizes = any(sizes.has_sizes(value) for _, value in given)
+        if has_sizes and len(given) < len(pairs) and isinstance(model, Instance) and model.address:
+            yield assumed_contexts.run(context.state, AssumedRun(key.function, model, wanted, given))
+
+
+def _is_lacking(value: Value) -> bool:
+    return any(
+        is_shapeless(each) or (tensor_of(each) and _known_share(each) < _ENOUGH) for each in options(value)
+    )
 
 
 def _as_built(contexts: Contexts, entry: FunctionNode) -> Iterator[State]:
@@ -171,4 +198,4 @@ def _as_built(contexts: Contexts, entry: FunctionNode) -> Iterator[State]:
         for context in [each for each in contexts.of_runs(builder) if not each.is_declared][:1]:
             key = context.calls[0].key
             if isinstance(key, Call) and isinstance(model := key.values[0], Instance) and model.address:
-                yield assumed_contexts.run(context.state, definition[0], model)
+                yield assumed_contexts.run(context.state, AssumedRun(definition[0], model, frozenset()))

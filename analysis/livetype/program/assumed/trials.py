@@ -144,10 +144,10 @@ class Bench:
         function: Function,
         receiver: Value | None,
         library: str,
-        switched: Mapping[str, Value],
+        fixed: Mapping[str, Value],
     ) -> None:
         self.cx, self.function, self.library = cx, function, library
-        self._receiver, self._switched = receiver, switched
+        self._receiver, self._fixed = receiver, fixed
         listed = arguments.formals(function.node)[receiver is not None :]
         self.formals = [each for each in listed if each.kind not in ("star", "double-star")]
         self.declared = {each.name: declared_contexts.parameter(cx, function, each) for each in self.formals}
@@ -161,6 +161,7 @@ class Bench:
         learnt, notes, has_failed = equations.likely(cx), equations.notes(cx), equations.has_failed(cx)
         is_clean = not equations.may_have_failed(cx, trace)
         cx.store.pop()
+        del cx.recorder.trace.children[trace]  # No check may read what a wrong input led to.
         self.steps += trace.cost
         cx.recorder.steps, cx.alive = steps, True
         unpacked = (each for each in trace.suspicions if isinstance(each.event, Unpacked))
@@ -202,8 +203,8 @@ class Bench:
             return observation.value_of(self.cx, answer) if isinstance(answer, Fact) else UNKNOWN
         if formal.name in inputs.numbers:
             return self.cx.builtin("float")
-        if formal.default is not None:
-            return self._switched.get(formal.name)
+        if formal.default is not None or formal.name in self._fixed:
+            return self._fixed.get(formal.name)
         value = self.declared[formal.name]
         # Its name could be that of one of the model's own sizes.
         return self.cx.builtin("int") if self._receiver and sizes.formula_of(value) else value
