@@ -177,6 +177,8 @@ class _Judge:
         if self._trials.may_have_nested_labels:
             return False
         waiting = [*node.inputs()]
+        if all(outline(each).path or not outline(each).packages for each in waiting):
+            return False  # It looks in one of the library's registries, which the program may add to.
         for each in waiting:
             if each.op in _DIRECT:
                 waiting += each.inputs()

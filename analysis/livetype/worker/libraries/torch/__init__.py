@@ -55,7 +55,7 @@ SUPPORT = Support(
     ),
     precedence=2,
     adapter=f"{__name__}.adapter",
-    adapter_serves=words("torch torchvision torchaudio timm"),
+    adapter_serves=words("torch torchvision torchaudio timm transformers"),
     tensor_classes={"torch.Tensor": "torch"},
     takes_tensors_of="torch",
     harmless=words("load_state_dict save_for_backward"),

@@ -120,7 +120,7 @@ def _try_in_miniature(func: Any, args: Any, keywords: Any) -> None:
 
     def shrunk(value: Any) -> Any:
         if type(value) is _TensorLayout:
-            return torch.zeros([1] * len(value.sizes), dtype=value.dtype)
+            return torch.zeros([min(size, 1) for size in value.sizes], dtype=value.dtype)
         return [*map(shrunk, value)] if type(value) is tuple else value
 
     if func.is_view or any(type(each) in (int, float) and each > _MAX_AXIS for each in leaves(args)):
