@@ -10,12 +10,16 @@ import json
 import lzma
 import os
 import sqlite3
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from livetype.project.folders import EXCERPT_EVENT
+
+LISTING = "listing"
 HEAD_BYTES = 128 << 10  # About a thousand rows, or the header of a table ten thousand columns wide.
 MAX_WHOLE_BYTES = 2 << 20  # Of a file or a footer that is no use in part. More would not be parsed in time.
 MAX_CONFIG_BYTES = 256 << 10
@@ -48,6 +52,7 @@ class Excerpt(NamedTuple):
 
 def read(path: Path, form: str) -> Excerpt:
     """`form` is one of `FORMS`; or `head` or `text`, which may be followed by a colon and a compression."""
+    sys.audit(EXCERPT_EVENT, path, form)
     form, _, compression = form.partition(":")
     if not (os.path.isdir(path) if form == "configs" else os.path.isfile(path)):
         raise Unreadable("it is not a regular file")
@@ -177,6 +182,7 @@ FORMS: dict[str, Callable[[Path], Excerpt]] = {
 
 
 def entries(folder: Path) -> list[str]:
+    sys.audit(EXCERPT_EVENT, folder, LISTING)
     try:
         with os.scandir(folder) as listed:
             shown = (each for each in itertools.islice(listed, MAX_ENTRIES) if not each.name.startswith("."))
