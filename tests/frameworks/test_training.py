@@ -56,6 +56,7 @@ MODELS = """
 import torch
 from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForSequenceClassification
 from transformers import AutoModelForTokenClassification, AutoTokenizer, BertConfig, GPT2Config
+from transformers import ViTConfig, ViTModel
 
 tokens = torch.randint(0, 5, (2, 7))
 config = BertConfig(vocab_size=50, hidden_size=16, num_hidden_layers=1, num_attention_heads=2, num_labels=3)
@@ -67,6 +68,8 @@ seen_states = seen_model.bert(tokens).last_hidden_state
 seen_decoder = AutoModelForCausalLM.from_config(GPT2Config(vocab_size=9, n_embd=8, n_layer=1, n_head=2))
 seen_scores = seen_decoder(tokens).logits
 seen_hidden = seen_decoder.transformer(tokens).last_hidden_state
+eyes = ViTConfig(hidden_size=8, num_hidden_layers=1, num_attention_heads=2, image_size=32, patch_size=8)
+seen_patches = ViTModel(eyes)(torch.randn(2, 3, 32, 32), output_hidden_states=True).hidden_states[-1]
 seen_config = AutoConfig.from_pretrained("saved")
 seen_saved = AutoModel.from_pretrained("saved")
 seen_pooled = seen_saved(tokens).pooler_output

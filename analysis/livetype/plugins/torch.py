@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import ClassVar, cast
 
-from livetype.interp import heap, hooks, iteration, members
+from livetype.interp import cells, heap, hooks, iteration, members
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import precision, rehearsal, traits
@@ -15,8 +15,19 @@ from livetype.plugins.registry import model
 from livetype.plugins.stdlib import containers
 from livetype.types import classes, declared
 from livetype.types.arguments import Arguments
+from livetype.types.held_arguments import BaseArguments
 from livetype.values.joins import widen
-from livetype.values.kinds import UNKNOWN, Class, Function, Instance, Value, options, tensor_of, text_of
+from livetype.values.kinds import (
+    UNKNOWN,
+    Class,
+    Function,
+    Instance,
+    Value,
+    int_of,
+    options,
+    tensor_of,
+    text_of,
+)
 
 _REGISTERS = ("register_buffer", "register_parameter", "add_module", "register_module")
 _CONVERTS = ("to", "double", "half", "float", "bfloat16", "type")
@@ -65,7 +76,7 @@ class Torch(Plugin):
     def call(self, cx: Interpreter, callee: Instance | Function, passed: Arguments) -> Value | None:
         if not isinstance(callee, Instance):
             return torch_traits.call_decorated(cx, callee, passed, autocast.call_decorated)
-        precision.is_mixing(cx)  # The layer's own code cannot tell that a block has ended.
+        precision.is_in_a_block(cx)  # The layer's own code cannot tell that a block has ended.
         if inner := torch_wrappers.wrapped(cx, callee):
             return cx.call(inner, passed)
         if callee.cls.name == "Sequential" and heap.is_library_container(cx, callee):
@@ -82,7 +93,7 @@ class Torch(Plugin):
 
     def instantiate(self, cx: Interpreter, made: Class, passed: Arguments) -> Value | None:
         is_autocast = not made.cls.in_workspace and reading.is_a(cx, made, autocast.LABEL)
-        return autocast.create(made, passed) if is_autocast else None
+        return autocast.create(cx, made, passed) if is_autocast else None
 
     def attribute(self, cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
         """Methods that involve a module's own fields or code."""
@@ -160,6 +171,16 @@ def _walk(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     ):
         return None
     return declared.call(cx, declared.overloads_of(callee), passed)
+
+
+@model("torch:Sequential.__getitem__")
+def _layer_at(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    """Of the user's subclass, which has handed its layers to the base."""
+    owner, place = passed.get(0), int_of(passed.get(1))
+    noted = heap.field(cx, owner, cells.CONSTRUCTION) if isinstance(owner, Instance) else None
+    layers = noted.given.positional if isinstance(noted, BaseArguments) else ()
+    is_listed = place is not None and 0 <= place < len(layers) and not heap.entries_of(cx, layers[0])
+    return layers[place or 0] if is_listed else None
 
 
 def _chain(cx: Interpreter, sequential: Instance, value: Value) -> Value:

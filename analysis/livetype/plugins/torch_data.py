@@ -5,7 +5,7 @@ from __future__ import annotations
 from livetype.algebra import configured
 from livetype.interp import cells, flow, heap, hooks, iteration, records
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import rehearsal, sizes
+from livetype.interp.rehearse import refusals, rehearsal, sizes
 from livetype.plugins import reading, torch_tensors
 from livetype.plugins.registry import model
 from livetype.types import classes
@@ -35,8 +35,6 @@ from livetype.values.recipes import Dim
 MAX_NESTING = 4  # Of the containers in an item.
 _NUMBERS = {"int": "int64", "float": "float64", "bool": "bool"}
 _STACKED_ARRAYS = ("bool", "uint8", "int", "float", "complex")
-_BATCH = "batch"
-_BATCH_SIZES = "the batch sizes"  # Of a module: those of its loaders, in order.
 _PARTS = "the datasets"  # Whose items a dataset passes on.
 
 
@@ -158,10 +156,10 @@ def _batch_size(cx: Interpreter, dataset: Value, made_with: Arguments) -> Dim:
         length = None if _given(made_with, 3, "sampler") else _length(cx, dataset)
         if length and isinstance(number, int) and number > 0 and (length < number or length % number == 0):
             return length if length < number else size.dim
-    known: tuple[Value, ...] = cx.read((cx.home, _BATCH_SIZES)) or ()
-    if given not in known:
-        cx.write((cx.home, _BATCH_SIZES), known := (*known, given))
-    return f"{_BATCH}{known.index(given) + 1}" if known.index(given) else _BATCH
+    name = torch_tensors.size_named(cx, "batch", given)
+    if size is not None:
+        refusals.note_usual_size(cx, name, size.dim)
+    return name
 
 
 def _length(cx: Interpreter, dataset: Value) -> int | None:

@@ -26,5 +26,15 @@ def tensor(
     answer = configured_sizes.ask(cx, recipe) if dtype and dims is not None else None
     if isinstance(answer, Fact):
         fact = precision.judged(cx, answer, made_by)
+        if made_by and "float" in (dtype or "") and precision.manager(cx):
+            fact = precision.left_open(cx, answer)
         return Instance(observation.class_of(cx, fact.cls), (), observed(fact, guessed, traits))
     return Instance(cx.class_named("torch", "Tensor"), (), None if dims is None or guessed else Made(recipe))
+
+
+def size_named(cx: Interpreter, name: str, source: object) -> str:
+    """A size that the data decides. One from another source may differ, so it is numbered."""
+    known: tuple[object, ...] = cx.read((cx.home, (size_named, name))) or ()
+    if source not in known:
+        cx.write((cx.home, (size_named, name)), known := (*known, source))
+    return f"{name}{known.index(source) + 1}" if known.index(source) else name

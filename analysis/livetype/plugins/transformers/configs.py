@@ -10,14 +10,13 @@ import gast
 from livetype.interp import cells, construction, heap
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import reading
-from livetype.plugins.transformers import auto, checkpoints
+from livetype.plugins.transformers import auto, building, checkpoints
 from livetype.types import arguments, classes
 from livetype.types.arguments import Arguments
 from livetype.values.kinds import ClassInfo, Instance, Value, text_of
 
 LABELS = ("transformers:PreTrainedConfig", "transformers:PretrainedConfig")
 DEFAULT_LABEL_COUNT = 2
-_HAS_DEFAULTS = "has its class's defaults"
 _NOT_FIELDS = (
     "pretrained_model_name_or_path", "config", "cache_dir", "revision", "subfolder", "token", "device_map",
     "trust_remote_code", "local_files_only", "force_download",
@@ -43,7 +42,7 @@ def create(cx: Interpreter, cls: ClassInfo, fields: Mapping[str, Value], *, is_w
             cx.constant(len(labels.pairs)) if labels and labels.complete else cx.builtin("int"),
         )
     if is_whole:
-        cx.write((config.address, _HAS_DEFAULTS), cx.constant(True))
+        cx.write((config.address, building.HAS_DEFAULTS), cx.constant(True))
     return config
 
 
@@ -65,7 +64,9 @@ def load(cx: Interpreter, passed: Arguments, cls: ClassInfo | None) -> Instance:
         fields["num_labels"] = cx.constant(len(labels))
     if not passed.is_exact:
         fields = {name: reading.any_like(cx, each) for name, each in fields.items()}
-    return create(cx, cls or base_class(cx), fields | given, is_whole=bool(stated) and passed.is_exact)
+    config = create(cx, cls or base_class(cx), fields | given, is_whole=bool(stated) and passed.is_exact)
+    building.note_file(cx, config, stated)
+    return config
 
 
 def _of_json(cx: Interpreter, value: Any) -> Value | None:
@@ -98,7 +99,7 @@ def field(cx: Interpreter, config: Value | None, name: str) -> Value | None:
         entries = heap.entries_of(cx, labels)
         count = cx.constant(len(entries.pairs)) if entries and entries.complete else None
         return count if count and held in (None, count) else cx.builtin("int")
-    if held is not None or not heap.field(cx, config, _HAS_DEFAULTS):
+    if held is not None or not heap.field(cx, config, building.HAS_DEFAULTS):
         return held
     if name == "num_labels":
         return cx.constant(DEFAULT_LABEL_COUNT)
@@ -122,7 +123,7 @@ def update(cx: Interpreter, config: Instance, passed: Arguments) -> Value:
         for name in heap.field_names(cx, config):
             if held := heap.field(cx, config, name):
                 heap.set_field(cx, config, name, reading.any_like(cx, held))
-        cx.write((config.address, _HAS_DEFAULTS), None)
+        cx.write((config.address, building.HAS_DEFAULTS), None)
     return cx.none
 
 

@@ -1,13 +1,16 @@
-"""Models: each keeps its config, and its output has the fields and the shapes that follow from that."""
+"""Models: each is rehearsed as its config builds it. Failing that, a table gives the usual heads' shapes."""
 
 from __future__ import annotations
 
 from livetype.interp import cells, class_bodies, construction, heap, instance_attributes
 from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import observation, precision, rehearsal
+from livetype.interp.rehearse.recipe_builder import RecipeBuilder
 from livetype.plugins import reading, torch_tensors
-from livetype.plugins.transformers import configs
+from livetype.plugins.transformers import building, configs
 from livetype.types import arguments, classes, declared
 from livetype.types.arguments import Arguments
+from livetype.values.facts import Fact, Failed
 from livetype.values.kinds import (
     ClassInfo,
     Instance,
@@ -24,6 +27,8 @@ from livetype.values.recipes import Dim
 MODEL, OUTPUT = "transformers:PreTrainedModel", "transformers:ModelOutput"
 _DTYPE = "the dtype"
 _BUILT = "the sizes that it was built with"  # An object, which a model shares with the one under its head.
+_BLUEPRINT = "the recipe that it was built from"
+_CHANGED = "has other sizes than it was built with"
 _REWIRED = "has parts of any kind"
 _SIZES = ("hidden_size", "num_labels", "vocab_size")
 _LIKELY_OUTPUT = "the likely output"
@@ -74,6 +79,7 @@ def create(cx: Interpreter, cls: ClassInfo, config: Value | None, dtype: str | N
     for name in _SIZES:
         heap.set_field(cx, built, name, configs.field(cx, config, name) or cx.builtin("int"))
     cx.write((model.address, _BUILT), built)
+    cx.write((model.address, _BLUEPRINT), building.model_recipe(cx, cls, config))
     cx.write((model.address, _DTYPE), cx.constant(dtype) if dtype in _FLOATS else None)
     return model
 
@@ -88,6 +94,7 @@ def of_any_kind(cx: Interpreter, auto: ClassInfo, config: Value | None) -> Insta
 
 def forget_sizes(cx: Interpreter, model: Instance, names: tuple[str, ...] = _SIZES) -> None:
     if isinstance(built := heap.field(cx, model, _BUILT), Instance):
+        cx.write((built.address, _CHANGED), cells.SET)
         for name in names:
             heap.set_field(cx, built, name, cx.builtin("int"))
 
@@ -113,6 +120,10 @@ def part(cx: Interpreter, model: Instance, name: str) -> Value | None:
     if not isinstance(stated, Instance) or not reading.is_a(cx, stated, MODEL):
         return model if name == "base_model" and stated is None else None
     inner = create(cx, stated.cls, heap.field(cx, model, "config"), text_of(heap.field(cx, model, _DTYPE)))
+    if heap.field(cx, model, _BLUEPRINT) is not building.model_recipe(
+        cx, model.cls, heap.field(cx, model, "config")
+    ):
+        cx.write((inner.address, _BLUEPRINT), None)
     cx.write((inner.address, _BUILT), heap.field(cx, model, _BUILT))
     cx.write((inner.address, cells.SETS_BY_NAME), heap.field(cx, model, cells.SETS_BY_NAME))
     return inner
@@ -138,11 +149,44 @@ def resized(cx: Interpreter, model: Instance, passed: Arguments) -> Value:
     return cx.standard("torch.nn", "Embedding")
 
 
-def tensor(cx: Interpreter, dtype: str | None, dims: list[Dim] | None) -> Value:
-    return torch_tensors.tensor(cx, dtype, dims, made_by="forward")
+def _tabled(cx: Interpreter, dtype: str | None, dims: list[Dim] | None) -> Value:
+    return torch_tensors.tensor(cx, dtype, dims, made_by="forward", guessed=True)
 
 
 def call(cx: Interpreter, model: Instance, passed: Arguments) -> Value | None:
+    live = _live(cx, model) if _has_shapes(passed) else None
+    builder = RecipeBuilder(cx)
+    answer = live and rehearsal.ask(cx, builder.call(builder.to_recipe(live), passed))
+    # Deep inside, a size may rest on the data, so only a dtype that is refused proves a mistake.
+    if live is None or (isinstance(answer, Failed) and answer.mistake != "dtype-mismatch"):
+        return _from_table(cx, model, passed)
+    return rehearsal.call(cx, live, passed, lambda: _from_table(cx, model, passed))
+
+
+def _has_shapes(passed: Arguments) -> bool:
+    """Each guess at an input would cost a run of the whole model."""
+    tensors = [tensor_of(each) for each in passed.values() if not (const_of(each) or is_none(each))]
+    return passed.is_exact and bool(tensors) and all(each and each.dims and each.dtype for each in tensors)
+
+
+def _live(cx: Interpreter, model: Instance) -> Instance | None:
+    """The worker's twin of it, unless it or its config has changed since it was built."""
+    blueprint, built = heap.field(cx, model, _BLUEPRINT), heap.field(cx, model, _BUILT)
+    if not isinstance(blueprint, building.Blueprint) or not isinstance(built, Instance):
+        return None
+    marks = (heap.field(cx, built, _REWIRED), heap.field(cx, built, _CHANGED))
+    if any(marks) or heap.field(cx, model, cells.SETS_BY_NAME):
+        return None
+    if blueprint is not building.model_recipe(cx, model.cls, heap.field(cx, model, "config")):
+        return None
+    answer = rehearsal.ask(cx, blueprint.recipe)
+    if not isinstance(answer, Fact):
+        return None
+    is_single = text_of(heap.field(cx, model, _DTYPE)) == "float32"
+    return observation.state_of(cx, answer if is_single else precision.left_open(cx, answer), guessed=False)
+
+
+def _from_table(cx: Interpreter, model: Instance, passed: Arguments) -> Value | None:
     member = classes.lookup(cx, model.cls, "forward")
     forward = next(iter(construction.functions_of(member)), None)
     if member is None or member.owner.in_workspace:
@@ -176,9 +220,9 @@ def call(cx: Interpreter, model: Instance, passed: Arguments) -> Value | None:
                 sizes,
                 takes_text=any(each.name == "input_ids" for each in formals[:1]),
             )
-            heap.set_field(cx, output, name, tensor(cx, dtype, dims))
+            heap.set_field(cx, output, name, _tabled(cx, dtype, dims))
     if "labels" in given and classes.lookup(cx, output.cls, "loss"):
-        heap.set_field(cx, output, "loss", tensor(cx, dtype if dtype == "float32" else None, []))
+        heap.set_field(cx, output, "loss", _tabled(cx, dtype if dtype == "float32" else None, []))
     return output
 
 
@@ -190,7 +234,10 @@ def _common_output(cx: Interpreter, likely: str | None) -> Value:
         shapes = next(each for start, each in _SHAPES.items() if likely.startswith(start))
         for name in class_bodies.annotated_names(cx, cls):
             heap.set_field(
-                cx, output, name, tensor(cx, None, None) if name in shapes else cx.member(Instance(cls), name)
+                cx,
+                output,
+                name,
+                _tabled(cx, None, None) if name in shapes else cx.member(Instance(cls), name),
             )
     return output
 

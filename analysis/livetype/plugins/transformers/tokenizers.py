@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from livetype.interp import heap, iteration
 from livetype.interp.interpreter import Interpreter
-from livetype.plugins import described, reading
-from livetype.plugins.transformers import auto, checkpoints, configs, models
+from livetype.interp.rehearse import sizes
+from livetype.plugins import described, reading, torch_tensors
+from livetype.plugins.transformers import auto, checkpoints, configs
 from livetype.types.arguments import Arguments
-from livetype.values.kinds import UNKNOWN, Entries, Instance, Value, const_of, int_of, text_of
+from livetype.values.kinds import UNKNOWN, Entries, Instance, Value, const_of, text_of
 from livetype.values.recipes import Dim
 
 TOKENIZER, ENCODING = "transformers:PreTrainedTokenizerBase", "transformers:BatchEncoding"
@@ -59,6 +60,12 @@ def encode(cx: Interpreter, tokenizer: Instance, passed: Arguments) -> Value:
     )
 
 
+def _named(cx: Interpreter, name: str) -> Dim:
+    """Each place in the code encodes other texts."""
+    node = cx.node
+    return torch_tensors.size_named(cx, name, (node.chunk.text, node.start) if node else None)
+
+
 def _ids(cx: Interpreter, passed: Arguments) -> Value:
     text = heap.current(cx, passed.get(0, "text") or UNKNOWN)
     is_one = isinstance(text, Instance) and text.cls.is_builtin("str")
@@ -66,13 +73,11 @@ def _ids(cx: Interpreter, passed: Arguments) -> Value:
     kind = passed.get(None, "return_tensors")
     if text_of(kind) == "pt":
         texts = None if is_one or is_split else iteration.exact_items(cx, text)
-        count: Dim = len(texts) if texts else 1 if is_one and not is_split else None
-        is_fixed = text_of(passed.get(None, "padding")) == "max_length" and passed.get(
-            None, "truncation"
-        ) is cx.constant(True)
-        return models.tensor(
-            cx, "int64", [count, int_of(passed.get(None, "max_length")) if is_fixed else None]
-        )
+        count = len(texts) if texts else 1 if is_one and not is_split else _named(cx, "texts")
+        cuts = const_of(passed.get(None, "truncation"))
+        is_fixed = text_of(passed.get(None, "padding")) == "max_length" and cuts and cuts.value
+        length = sizes.formula_of(passed.get(None, "max_length")) if is_fixed else None
+        return torch_tensors.tensor(cx, "int64", [count, length.dim if length else _named(cx, "tokens")])
     if text_of(kind) == "np":
         return described.spelt(cx, "numpy.ndarray")
     if kind or is_split or not passed.is_exact or not isinstance(text, Instance):
