@@ -15,9 +15,9 @@ from livetype.project.data_files import DataFile
 from livetype.types.arguments import Arguments
 from livetype.values import paths, recipes
 from livetype.values.bases import Basis
-from livetype.values.facts import Fact
+from livetype.values.facts import Fact, Failed
 from livetype.values.joins import join
-from livetype.values.kinds import UNKNOWN, SpeltPath, Value
+from livetype.values.kinds import UNKNOWN, SpeltPath, Unknown, Value, Why
 from livetype.values.recipes import Recipe
 
 _MAX_EXACT_ITEMS = 31  # The worker lists one more than this of a longer list.
@@ -42,6 +42,8 @@ def load(
     is_chosen = path is not None and paths.ANY_TEXT in path.text
     for file in _files(cx, path, form, _SUFFIXES.get(package, ".yaml .yml")):
         answer = data_files.parse(cx, call, file)
+        if isinstance(answer, Failed) and answer.reason == "raised" and not is_chosen:
+            return Unknown(Why.UNPARSED if file.content else Why.UNREAD)
         text = answer.literal[0] if isinstance(answer, Fact) and answer.literal else None
         outline = json.loads(text) if isinstance(text, str) else None
         if outline and (not is_chosen or _is_used(cx, outline)):

@@ -184,6 +184,8 @@ class Why(enum.Enum):
     IMPORT = "the import could not be resolved"
     ATTRIBUTE = "the attribute was not found"
     ABSENT = "the object has no such attribute"
+    UNREAD = "its file is too large to read, or lies outside the workspace"
+    UNPARSED = "its file has a syntax error, or tags that only the program's loader knows"
     PENDING = "its library is still loading"
     BUDGET = "the analysis reached its limit here"
     CYCLE = "it depends on itself"
