@@ -133,7 +133,7 @@ def test_a_file_as_saved_has_the_columns_that_the_library_gives(editor, name):
     [
         ("latin.csv", "année\n1\n".encode("cp1252"), "read_csv", "UnicodeDecodeError"),
         ("empty.csv", b"", "read_csv", "EmptyDataError"),
-        ("endless.csv", b"a," * excerpts.HEAD_BYTES, "read_csv", "raised"),
+        ("endless.csv", b"a," * excerpts.HEAD_BYTES, "read_csv", "longer than 128 KB"),
         ("broken.csv.gz", b"a,b\n", "read_csv", "BadGzipFile"),
         ("broken.parquet", b"PAR1" + b"\xff" * 40, "read_parquet", "footer"),
         ("expanding.json.gz", gzip.compress(b" " * (8 << 20)), "read_json", "larger than"),
@@ -363,6 +363,21 @@ def test_a_configuration_gives_keys_and_sizes_and_proves_no_error(editor, loadin
     token = summary(editor, program("x = config['model']['token']"))
     assert (token.type, token.literal) == ("str", "")
     assert {"dim", "token"} <= {*offered(editor, program("config['model']['$0']"))}
+
+
+def test_a_configuration_that_does_not_parse_says_so(editor):
+    assert (
+        "syntax error"
+        in summary(editor, "import yaml\nx = yaml.safe_load(open('c.yaml'))\n#- c.yaml\na: [\n").detail
+    )
+
+
+def test_a_large_file_in_a_wide_encoding_has_its_columns(editor):
+    (editor.root / "wide.csv").write_bytes(("a,b\n" + "1,2\n" * excerpts.HEAD_BYTES).encode("utf-16-be"))
+    assert columns(editor, "import pandas as pd\nx = pd.read_csv('wide.csv', encoding='utf-16-be')") == [
+        "a",
+        "b",
+    ]
 
 
 LAUGHS = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))

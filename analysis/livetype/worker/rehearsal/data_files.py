@@ -18,7 +18,7 @@ from livetype.worker.rehearsal import layouts, table_certainty
 from livetype.worker.rehearsal.evaluation import Evaluator, spread
 from livetype.worker.rehearsal.layouts import MAX_COLUMNS, TableStandIn
 from livetype.worker.rehearsal.outline import outline
-from livetype.worker.rehearsal.readings import Reading, Schema
+from livetype.worker.rehearsal.readings import Reading, Schema, UnreadableHead
 from livetype.worker.rehearsal.scenarios import Scenario
 from livetype.worker.rehearsal.support import support_for
 from livetype.worker.wire import Node, Reply, failure, make
@@ -48,6 +48,8 @@ def read(node: Node, evaluator: Evaluator, scenario: Scenario) -> Node | Reply:
             text = json.dumps(_outline(found, [_MAX_VALUES], 0, keeps_values=True))
             return {**describe("", make("literal", "")), "literal": [text]}
         layout = layouts.layout_of(found.table)
+    except UnreadableHead as why:
+        return failure("raised", str(why))
     except (Exception, SystemExit) as error:  # Library code.
         return failure("raised", f"{path} raised {type(getattr(error, 'error', error)).__name__}")
     if layout is None:
