@@ -62,7 +62,7 @@ def inlay_hints(
                 summary = analysis.summary(analysis.value_of(target))
             if summary.is_outdated:  # A hint has no room to say so.
                 continue
-            labels = _shape_labels(summary) if shapes else []
+            labels = _shape_labels(summary) if shapes and summary.origin != "guessed" else []
             is_typed = wants_type and _is_worth_saying(summary, given) and (is_news(summary) or not companion)
             if not labels and not is_typed:
                 continue

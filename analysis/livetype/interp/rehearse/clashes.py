@@ -57,7 +57,9 @@ def at_layer(
     if parts and not origin:
         message += f" from flattening [{', '.join(str(configured.spelt(each)) for each in parts)}]"
     named = [(name, layer), *filter(None, [origin])]
-    related = tuple((made, f"{title} is made here") for title, each in named if (made := _making(cx, each)))
+    related = tuple(
+        (made, f"{title} is made here") for title, each in named if (made := where_made(cx, each))
+    )
     return Finding(
         "shape-mismatch",
         f"{message} from {origin[0]}" if origin else message,
@@ -97,7 +99,7 @@ def add_details(cx: Interpreter, found: Finding) -> None:
         )
 
 
-def _making(cx: Interpreter, layer: Instance) -> Definition | None:
+def where_made(cx: Interpreter, layer: Instance) -> Definition | None:
     found: Definition | None = cx.read((layer.address, _MADE_BY)) if layer.address else None
     return found
 
@@ -168,7 +170,7 @@ def _replacement(
 
 
 def _arguments_holding(cx: Interpreter, layer: Instance, size: int | str) -> list[gast.AST]:
-    making, fact = _making(cx, layer), fact_of(heap.current(cx, layer))
+    making, fact = where_made(cx, layer), fact_of(heap.current(cx, layer))
     call, recipe = making.node if making else None, fact.recipe if fact else None
     while recipe is not None and recipe.op != "call":  # It has been changed since it was made.
         recipe = next(recipe.inputs(), None)

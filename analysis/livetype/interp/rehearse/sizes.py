@@ -129,11 +129,13 @@ def take_samples(cx: Interpreter, samples: Samples) -> None:
     cx.write((cx.home, (_SAMPLES,)), tuple(sorted(samples)))
 
 
+def samples_taken(cx: Interpreter) -> tuple[SampledSetting, ...]:
+    return cx.read((cx.home, (_SAMPLES,))) or ()
+
+
 def assumed(cx: Interpreter, name: str, prefix: str, taken: frozenset[str] = frozenset()) -> Instance:
     cls = cx.builtin("int").cls
-    sample: SampledSetting | None = next(
-        (each for each in cx.read((cx.home, (_SAMPLES,))) or () if each.name == name), None
-    )
+    sample = next((each for each in samples_taken(cx) if each.name == name), None)
     if sample is None:
         return Instance(cls, (), Assumed(recipes.size(name), prefix, taken))
     if sample.kind == "geometry":  # As a symbol it would bury each size.

@@ -6,10 +6,11 @@ import itertools
 from typing import Any
 
 from livetype.worker import describe
-from livetype.worker.rehearsal import failures, sizing, stand_ins, tables
+from livetype.worker.rehearsal import counterexamples, failures, sizing, stand_ins, tables
 from livetype.worker.rehearsal.adapter import adapters_for
 from livetype.worker.rehearsal.cache import Held
 from livetype.worker.rehearsal.callbacks import CallbackStop
+from livetype.worker.rehearsal.counterexamples import is_tensor_candidate
 from livetype.worker.rehearsal.evaluation import Evaluator, Raised
 from livetype.worker.rehearsal.exactness import (
     GUESSED,
@@ -29,6 +30,7 @@ from livetype.worker.rehearsal.outline import (
     is_open,
     method_name,
     outline,
+    slot_key,
     step_of,
 )
 from livetype.worker.rehearsal.results import Claims, family
@@ -102,6 +104,7 @@ class Question:
                 confirmed = {family(each) for each in self._results if each.scenario.index == SECOND}
         self._vary_dtypes(solutions[0])
         self._vary_ranks(solutions[0])
+        self._uncertainty |= counterexamples.doubts(self._step, self._results, self._open_slots(), self._look)
         if "unknown" in self._shape.traits and not self._trusts_sizes(solutions):
             self._uncertainty |= SHAPELESS | UNRANKED | UNTYPED
         if self._shape.traits & {"dtype", "unknown"} and any(
@@ -160,20 +163,40 @@ class Question:
                 worked = [self._probe(self._search.scenario(SECOND, each)) for each in apart]
                 self._is_conflated |= not any(worked)
 
+    def _open_slots(self) -> dict[str, Node]:
+        """The step's operands that have several candidates, by their keys among the choices."""
+        step = self._step
+        if step.op not in ("call", "operator"):
+            return {}
+        slots = {slot_key(step, slot): each for slot, each in arguments(step) if is_open(each)}
+        inner = [
+            part for each in step.inputs() if each.op in ("attr", "tuple", "list") for part in each.inputs()
+        ]
+        return slots | {each.key: each for each in inner if is_open(each)}
+
+    def _look(self, choices: Choices) -> Observation | None:
+        """It leaves no trace in the claims."""
+        scenario = self._search.scenario(FIRST, choices)
+        try:
+            value = self._evaluator.evaluate(self.node, scenario).value
+            return Observation(value, scenario, adapters_for(self._shape.packages))
+        except (Raised, CallbackStop):
+            return None
+
     def _vary_dtypes(self, choices: Choices) -> None:
         """The few stand-ins whose sizes fit may share a dtype by chance."""
         seen = {each.view and each.view.dtype for each in self._results}
         alike = {
             slot: stand_ins.with_another_dtype(each)
             for slot, each in choices.items()
-            if _is_tensor_candidate(each) and seen == {each[2]}
+            if is_tensor_candidate(each) and seen == {each[2]}
         }
         if alike:
             self._observes(self._search.scenario(FIRST, {**choices, **alike}))
 
     def _vary_ranks(self, choices: Choices) -> None:
         """Stand-ins with few axes fit most easily, and would hide that more axes broadcast."""
-        deep = {slot: (*each[:3], _DEEP_RANK) for slot, each in choices.items() if _is_tensor_candidate(each)}
+        deep = {slot: (*each[:3], _DEEP_RANK) for slot, each in choices.items() if is_tensor_candidate(each)}
         ranks = {_rank(each) for each in self._results}
         if not deep or len(ranks) > 1 or None in ranks or not self._shape.traits & {"rank", "scalar"}:
             return
@@ -255,7 +278,7 @@ class Question:
             return True
         callee = step.parts[0] if step.op == "call" else None
         name = "" if callee is None else callee.parts[1] if callee.op == "attr" else "__call__"
-        ranks = {each[3] for choices in solutions for each in choices.values() if _is_tensor_candidate(each)}
+        ranks = {each[3] for choices in solutions for each in choices.values() if is_tensor_candidate(each)}
         is_direct = any(each.op == "unknown" or "unknown" in outline(each).traits for each in step.inputs())
         return name in _TAKE_SIZES or (len(ranks) > 1 and step.op == "call") or not is_direct
 
@@ -374,10 +397,6 @@ class Question:
 
 def _rank(observation: Observation) -> int | None:
     return None if observation.view is None or observation.view.dims is None else len(observation.view.dims)
-
-
-def _is_tensor_candidate(candidate: Any) -> bool:
-    return isinstance(candidate, tuple) and candidate[0] == "tensor"
 
 
 def _receiver_of(step: Node) -> Node | None:
