@@ -19,9 +19,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax._src import core
 from jax._src.array import ArrayImpl
-from jax._src.interpreters.partial_eval import DynamicJaxprTrace
 
-from livetype.worker.libraries.jax import flax
+from livetype.worker.libraries.jax import flax, tracing
 from livetype.worker.rehearsal.adapter import Adapter, Declined, Proceed, StandInRequest, Step, TensorView
 from livetype.worker.rehearsal.frameworks import (
     any_of,
@@ -38,6 +37,7 @@ from livetype.worker.rehearsal.frameworks import (
 )
 
 _WEAK = "weak"
+_abstract = getattr(jax, "typeof", None) or core.get_aval  # Its name before JAX 0.6.
 # JAX's caches take 9 kB for each new combination of shapes.
 _STEPS_BETWEEN_CLEARINGS = 5000
 # Making up data for this many elements takes some tens of milliseconds.
@@ -100,7 +100,7 @@ class JaxAdapter(Adapter):
     dtypes = ("float32", "int32", "bool")
 
     def __init__(self) -> None:
-        self._trace = DynamicJaxprTrace(None)
+        self._trace = tracing.endless_trace()
         self._steps = 0
 
     def view(self, value: Any) -> TensorView | None:
@@ -114,9 +114,8 @@ class JaxAdapter(Adapter):
         if request.dtype.startswith("key<"):
             return jnp.broadcast_to(jax.random.key(0), request.sizes)
         dtype = jnp.dtype(request.dtype)
-        return self._trace.new_arg(
-            core.ShapedArray(request.sizes, jax.dtypes.canonicalize_dtype(dtype), request.flavour == _WEAK),
-            jax._src.source_info_util.new_source_info(),
+        return self._trace.tracer(
+            core.ShapedArray(request.sizes, jax.dtypes.canonicalize_dtype(dtype), request.flavour == _WEAK)
         )
 
     def can_stand_in(self, tensor: Any) -> bool:
@@ -127,12 +126,8 @@ class JaxAdapter(Adapter):
         self._steps += 1
         if self._steps % _STEPS_BETWEEN_CLEARINGS == 0:
             jax.clear_caches()
-        try:
-            with core.set_current_trace(self._trace):
-                yield
-        finally:
-            self._trace.frame.invars.clear()
-            self._trace.invalidate()  # This only drops the recorded equations.
+        with self._trace.entered():
+            yield
 
     def perform(self, step: Step, proceed: Proceed) -> Any:
         rule = flax.rule_for(step)
@@ -146,7 +141,7 @@ class JaxAdapter(Adapter):
         if step.function is jax.pmap:
             return _on_enough_devices(*step.args, **step.kwargs)
         if step.name == "device_get":
-            return jax.tree.map(lambda each: self._as_numpy(each, step), step.args[0])
+            return jax.tree_util.tree_map(lambda each: self._as_numpy(each, step), step.args[0])
         try:
             if module_of(step.function).startswith(("jax", "flax", "optax")):
                 return proceed_with(step, proceed, lambda x: self._traced(x) if is_large_array(x) else x)
@@ -260,7 +255,7 @@ def _is_tracer(value: Any) -> bool:
 
 
 def _is_weak(value: Any) -> bool:
-    return bool(getattr(jax.typeof(value), "weak_type", False))
+    return bool(getattr(_abstract(value), "weak_type", False))
 
 
 def _attribute(step: Step, proceed: Proceed) -> Any:
