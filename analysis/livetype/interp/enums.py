@@ -87,28 +87,45 @@ def attribute(cx: Interpreter, owner: Instance, name: str) -> Value | None:
     if name in ("name", "_name_"):
         return cx.constant(owner.detail.name) if isinstance(owner.detail, EnumMember) else cx.builtin("str")
     if name not in ("value", "_value_"):
-        return _set_by_initialiser(cx, owner, name)
+        return _set_when_made(cx, owner, name)
     if classes.users_member(cx, owner.cls, "__new__"):
-        return UNKNOWN  # It chooses the value itself.
+        return _set_when_made(cx, owner, "_value_") or UNKNOWN  # It chooses the value itself.
     if isinstance(owner.detail, EnumMember):
         return _value_of(owner)
     values = [_value_of(each) for each in all_members(cx, owner.cls)]
     return without_constants(join(values)) if values else None
 
 
-def _set_by_initialiser(cx: Interpreter, owner: Instance, name: str) -> Value | None:
-    """An enum's `__init__` gets each member's value."""
-    if not owner.cls.in_workspace or name not in instance_attributes.assigned_names(cx, owner.cls):
+def _set_when_made(cx: Interpreter, owner: Instance, name: str) -> Value | None:
+    """An enum's own `__new__` and `__init__` get each member's value."""
+    cls = owner.cls
+    if not cls.in_workspace or owner.address is not None or (_set_when_made, cls) in cx.under_way:
         return None
-    if owner.address is not None:
+    creator = classes.users_member(cx, cls, "__new__")
+    if name not in instance_attributes.assigned_names(cx, cls) and (
+        creator is None or (name != "_value_" and classes.lookup(cx, cls, name))
+    ):
         return None
-    found = []
-    for each in [owner] if owner.detail else all_members(cx, owner.cls)[:MAX_INITIALISED]:
-        if isinstance(each.detail, EnumMember):
-            blank, value = construction.allocate(cx, Class(owner.cls)), each.detail.value
-            construction.initialise(cx, blank, Arguments(heap.items_of(cx, value) or (value,)))
-            found.append(heap.field(cx, blank, name) or UNKNOWN)
-    return (found[0] if owner.detail else without_constants(join(found))) if found else None
+    cx.under_way.add((_set_when_made, cls))
+    try:
+        listed = [owner] if owner.detail else all_members(cx, cls)[:MAX_INITIALISED]
+        found = [heap.field(cx, _built(cx, each, creator), name) for each in listed]
+    finally:
+        cx.under_way.discard((_set_when_made, cls))
+    if not any(found):
+        return None
+    value = join(each or UNKNOWN for each in found)
+    return value if owner.detail else without_constants(value)
+
+
+def _built(cx: Interpreter, made: Instance, creator: Member | None) -> Instance:
+    value = _value_of(made)
+    passed = Arguments(heap.items_of(cx, value) or (value,))
+    functions = construction.functions_of(creator)
+    created = cx.probe(functions[-1], passed.with_first(Class(made.cls))) if functions else None
+    blank = created if isinstance(created, Instance) else construction.allocate(cx, Class(made.cls))
+    construction.initialise(cx, blank, passed)
+    return blank
 
 
 def call(cx: Interpreter, made: Class, passed: Arguments) -> Value:
@@ -117,7 +134,8 @@ def call(cx: Interpreter, made: Class, passed: Arguments) -> Value:
     if listing is not None and made.cls.module == "enum":
         values = _listed(cx, listing, _automatic(cx, made.cls))
         return class_bodies.synthesize_class(cx, text_of(first) or "Enum", [made], values)
-    known = all_members(cx, made.cls) if const_of(first) else []
+    is_as_spelt = const_of(first) and not classes.users_member(cx, made.cls, "__new__")
+    known = all_members(cx, made.cls) if is_as_spelt else []
     return next((each for each in known if _value_of(each) is first), Instance(made.cls))
 
 

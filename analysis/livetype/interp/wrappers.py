@@ -15,7 +15,7 @@ from livetype.interp import (
     protocols,
 )
 from livetype.interp.interpreter import Interpreter
-from livetype.types import type_expressions
+from livetype.types import classes, type_expressions
 from livetype.types.arguments import Arguments
 from livetype.types.declarations import last_name
 from livetype.types.held_arguments import FieldSpecifier, PartialFunction, PartialMethod
@@ -88,12 +88,19 @@ def decorate(cx: Interpreter, decorator: Value, value: Value) -> Value:
     if isinstance(value, Class):
         return value
     name = _spelt_name(decorator, place)
+    if isinstance(decorator, Class) and _makes_attributes(cx, decorator):
+        return PropertyObject(value, None, None, False, decorator)
     if name.lower().endswith("property"):
         return PropertyObject(value)
     if any(name in each.transforms for each in cx.plugins.of_file(cx.frame.tree)) and not has_unknown(result):
         return result
     # Nearly every decorator of a library registers, compiles or guards the function, and then calls it.
     return Wrapper(value, value, result if isinstance(result, Instance | Foreign) else None)
+
+
+def _makes_attributes(cx: Interpreter, decorator: Class) -> bool:
+    """A descriptor with `__get__` alone may as well make a method."""
+    return all(classes.lookup(cx, decorator.cls, name) for name in ("__get__", "__set__"))
 
 
 def _spelt_name(decorator: Value, place: gast.AST | None) -> str:
@@ -167,6 +174,8 @@ def bind(cx: Interpreter, value: Modelled, instance: Value | None, owner: Value)
                 if isinstance(function, PropertyObject)
                 else Bound(function, owner)
             )
+        case PropertyObject(function=getter, maker=Class() as maker):
+            return _through_descriptor(cx, maker, getter, instance, owner) or value
         case PropertyObject(getter) if instance is not None:
             return cx.probe(getter, Arguments((instance,))) or UNKNOWN
         case PartialMethod(function, fixed):
@@ -178,6 +187,19 @@ def bind(cx: Interpreter, value: Modelled, instance: Value | None, owner: Value)
     return value
 
 
+def _through_descriptor(
+    cx: Interpreter, maker: Class, getter: Value, instance: Value | None, owner: Value
+) -> Value | None:
+    """An instance has the getter's result, read in turn if it is a descriptor. A class has as declared."""
+    found = None if instance is None else cx.probe(getter, Arguments((instance,))) or UNKNOWN
+    if found and not (isinstance(found, Instance) and classes.lookup(cx, found.cls, "__get__")):
+        return found
+    with cx.inside(cx.frame, static=True), cx.guarded():
+        made = found or construction.as_declared(cx, maker, Arguments((getter,)))
+        stated = cx.special(made, "__get__", instance or cx.none, owner)
+    return stated if found or (stated and not has_unknown(stated)) else None
+
+
 def attribute(cx: Interpreter, owner: Modelled, name: str) -> Value | None:
     if (stored := cx.read((cx.home, (owner, name)))) is not None:
         return stored  # type: ignore[no-any-return]
@@ -186,6 +208,13 @@ def attribute(cx: Interpreter, owner: Modelled, name: str) -> Value | None:
             return hooks.native(_change_property, original, name)
         case (PropertyObject(function=accessor), "fget") | (PropertyObject(setter=accessor), "fset"):
             return accessor if isinstance(accessor, Function) else None
+        case PropertyObject(maker=Class(cls)) as original, _ if member := classes.lookup(cx, cls, name):
+            # As `expression` and `inplace` on a hybrid property: what follows still defines the same one.
+            if isinstance(member.value, PropertyObject):
+                return owner
+            return (
+                hooks.native(_change_property, original, name) if isinstance(member.value, Function) else None
+            )
         case (Wrapper(face=function), "__wrapped__") | (AroundFunction(function), "__func__" | "func"):
             return function
         case Wrapper(target, face, extras), _:
@@ -205,4 +234,5 @@ def _change_property(cx: Interpreter, original: PropertyObject, role: str, passe
         given if role == "setter" else original.setter,
         given if role == "deleter" else original.deleter,
         original.is_cached and role != "setter",
+        original.maker,
     )

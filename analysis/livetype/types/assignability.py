@@ -52,6 +52,7 @@ class Matcher:
         self.solution: generics.Solution = {}
         self.forwarded = forwarded  # What a callee passes on to its callback as `*args, **kwargs`.
         self._protocol_depth = 0
+        self._nesting = 0  # Of the value that is being matched against a protocol.
 
     def match(self, expected: Value, actual: Value) -> Fit:
         if (
@@ -159,18 +160,13 @@ class Matcher:
 
     def _type_arguments(self, expected: Instance, state: Instance) -> Fit:
         if isinstance(expected.detail, Items) and isinstance(state.detail, Items):
-            wanted, held = expected.detail.values, state.detail.values
-            for index, each in enumerate(wanted):
-                if isinstance(each, Unpack):
-                    end = len(held) - (len(wanted) - index - 1)
-                    if isinstance(each.packed, TypeVar):
-                        self.solution[each.packed] = Pack(tuple(map(without_constants, held[index:end])))
-                    wanted, held = (*wanted[:index], *wanted[index + 1 :]), (*held[:index], *held[end:])
-                    break
-            if len(wanted) != len(held):
-                return Fit.NO
-            return min((self._argument(*pair) for pair in zip(wanted, held, strict=True)), default=Fit.YES)
+            return self._items(expected.detail.values, state.detail.values)
+        if isinstance(expected.detail, Items) and (items := generics.tuple_items(self.cx, state)):
+            return self._items(expected.detail.values, items)
         args = generics.arguments_as(self.cx, state, expected.cls) or ()
+        if expected.args and any(map(generics.is_spread, classes.layout(self.cx, expected.cls).parameters)):
+            is_known = args and not (len(args) == 1 and isinstance(args[0], Unknown))
+            return self._items(expected.args, args if is_known else (Unpack(UNKNOWN),))
         if isinstance(expected.detail, Items) and args:
             return min(
                 [
@@ -182,6 +178,28 @@ class Matcher:
             (self._argument(*pair) for pair in zip(expected.args, args, strict=False)), default=Fit.YES
         )
 
+    def _items(self, wanted: Sequence[Value], held: Sequence[Value]) -> Fit:
+        """Two lists of types, in each of which one entry may stand for any number."""
+        mine, theirs = (_spread_position(each) for each in (wanted, held))
+        if theirs is not None:
+            filling = [generics.spread_item(held[theirs])] * len(wanted)
+            if mine is None:
+                before, after = filling[: max(len(wanted) - len(held) + 1, 0)], []
+            else:  # What the wanted spread does not take is drawn from the held one.
+                before = [*filling[: max(mine - theirs, 0)], held[theirs]]
+                after = filling[: max((len(wanted) - mine) - (len(held) - theirs), 0)]
+            held = (*held[:theirs], *before, *after, *held[theirs + 1 :])
+        if len(held) != len(wanted) if mine is None else len(held) < len(wanted) - 1:
+            return Fit.NO
+        if mine is not None:
+            end, spread = len(held) - (len(wanted) - mine - 1), wanted[mine]
+            variable = spread.packed if isinstance(spread, Unpack) else spread
+            if isinstance(variable, TypeVar):
+                self.solution[variable] = Pack(tuple(map(without_constants, held[mine:end])))
+            wanted = (*wanted[:mine], *[generics.spread_item(spread)] * (end - mine), *wanted[mine + 1 :])
+        pairs = zip(wanted, map(generics.spread_item, held), strict=True)
+        return min((self._argument(*pair) for pair in pairs), default=Fit.YES)
+
     def _protocol(self, expected: Instance, actual: Value) -> Fit:
         cx = self.cx
         if not has_members_of(cx, actual, expected.cls):
@@ -190,14 +208,17 @@ class Matcher:
             isinstance(each, Unknown) for each in expected.args
         ):
             return Fit.YES
-        self._protocol_depth += 1
+        # Going into a container's items ends by itself, so a recursive protocol may follow them down.
+        outer, nesting = self._nesting, _nesting(actual)
+        step = 0 if 0 < nesting < outer else 1
+        self._protocol_depth, self._nesting = self._protocol_depth + step, nesting
         try:
             return min(
                 (self._protocol_member(expected, actual, name) for name in _required(cx, expected.cls)),
                 default=Fit.YES,
             )
         finally:
-            self._protocol_depth -= 1
+            self._protocol_depth, self._nesting = self._protocol_depth - step, outer
 
     def _protocol_member(self, expected: Instance, actual: Value, name: str) -> Fit:
         cx = self.cx
@@ -215,7 +236,12 @@ class Matcher:
             return self._argument(wanted, cx.find_member(actual, name) or UNKNOWN)
         required = [each for each in arguments.formals(function.node)[1:] if not each.optional]
         types = [generics.substitute(declared.parameter_type(cx, function, each), given) for each in required]
-        method = cx.special_method(actual, name) or cx.find_member(actual, name) or UNKNOWN
+        is_itself = name == "__call__" and not isinstance(actual, Instance)
+        method = (
+            actual
+            if is_itself
+            else cx.special_method(actual, name) or cx.find_member(actual, name) or UNKNOWN
+        )
         self._learn_parameters(types, method)
         result = cx.if_accepted(method, Arguments(tuple(map(self._solved, types))))
         return Fit.NO if result is None else self._argument(wanted, result)
@@ -259,6 +285,16 @@ class Matcher:
             )
         fit = self._argument(expected.returns, result)
         return fit or (Fit.MAYBE if widen(expected.returns) is cx.none else Fit.NO)
+
+
+def _nesting(value: Value) -> int:
+    """2 for `list[list[int]]`."""
+    args = value.args if isinstance(value, Instance) else ()
+    return 1 + max(map(_nesting, args)) if args else 0
+
+
+def _spread_position(items: Sequence[Value]) -> int | None:
+    return next((index for index, each in enumerate(items) if generics.is_spread(each)), None)
 
 
 def _takes_anything(expected: Value) -> bool:

@@ -41,6 +41,8 @@ def _parts(value: Value) -> Sequence[Value]:
         return (value.instance,)
     if isinstance(value, Guard):
         return (value.promised,)
+    if isinstance(value, Pack):
+        return value.items
     return (value.packed,) if isinstance(value, Unpack) else ()
 
 
@@ -76,6 +78,25 @@ def fallback(cx: Resolver, variable: TypeVar, known: Mapping[TypeVar, Value]) ->
     return substitute(default, {each: known.get(each, UNKNOWN) for each in variables([default])})
 
 
+def is_spread(value: Value) -> bool:
+    """Whether it stands for any number of items: `*Ts`, or `*tuple[X, ...]`."""
+    return isinstance(value, Unpack) or (isinstance(value, TypeVar) and value.kind == "TypeVarTuple")
+
+
+def spread_item(value: Value) -> Value:
+    """Any one of the items that it stands for."""
+    if not is_spread(value):
+        return value
+    packed = value.packed if isinstance(value, Unpack) else value
+    return packed.args[0] if isinstance(packed, Instance) and packed.args else UNKNOWN
+
+
+def fixed_items(items: Sequence[Value]) -> Sequence[Value] | None:
+    """None if their number is not known. A lone unknown is what is left of an unsolved `*Ts`."""
+    is_open = any(map(is_spread, items)) or (len(items) == 1 and isinstance(items[0], Unknown))
+    return None if is_open else items
+
+
 def mapping(cx: Resolver, parameters: Sequence[TypeVar], args: Sequence[Value]) -> Solution:
     spread = next((i for i, each in enumerate(parameters) if each.kind == "TypeVarTuple"), None)
     if spread is not None and args and not any(isinstance(each, Pack) for each in args):
@@ -102,6 +123,8 @@ def substitute(value: Value, solution: Mapping[TypeVar, Value]) -> Value:
                 for before, each in zip(value.detail.values, items, strict=False)
             ):
                 return Instance(value.cls, (UNKNOWN,))
+            if any(isinstance(each, Unpack) and isinstance(each.packed, Instance) for each in items):
+                return Instance(value.cls, (union(map(spread_item, items)),))
             return Instance(value.cls, (item_type(items),), Items(items))
         return Instance(value.cls, substitute_all(value.args, solution), value.detail)
     if isinstance(value, Union):
@@ -125,6 +148,8 @@ def substitute_all(values: Sequence[Value], solution: Mapping[TypeVar, Value]) -
     for value in values:
         if isinstance(value, Unpack) and isinstance(value.packed, TypeVar):
             solved = solution.get(value.packed, value)
+        elif isinstance(value, Unpack):
+            solved = Unpack(substitute(value.packed, solution))
         else:
             solved = substitute(value, solution)
         result += solved.items if isinstance(solved, Pack) else [solved]
@@ -139,6 +164,12 @@ def class_object(instance_type: Value) -> Value:
     )
 
 
+def tuple_items(cx: Behaviour, value: Instance) -> Sequence[Value]:
+    """The items of a subclass of a tuple of fixed length."""
+    stated = classes.layout(cx, value.cls).tuple_items
+    return (fixed_items(substitute_all(stated, solution_for(cx, value, value.cls))) or ()) if stated else ()
+
+
 def solution_for(cx: Behaviour, value: Instance, ancestor: ClassInfo) -> Solution:
     """What the ancestor's own type parameters are, in this instance."""
     parameters = classes.layout(cx, ancestor).parameters
@@ -149,12 +180,33 @@ def arguments_as(cx: Behaviour, value: Instance, ancestor: ClassInfo) -> tuple[V
     """None if the value is no instance of the ancestor."""
     state = cx.holder_of_items(value, ancestor)
     layout = classes.layout(cx, state.cls)
+    if layout.tuple_items and ancestor.module in ("builtins", "typing") and state.args:
+        whole = cx.builtin("tuple")
+        if classes.is_subclass(cx, whole.cls, ancestor):
+            items = substitute_all(layout.tuple_items, mapping(cx, layout.parameters, state.args))
+            return arguments_as(cx, Instance(whole.cls, (union(map(spread_item, items)),)), ancestor)
     args = layout.arguments.get(ancestor)
     if not args:
         return args
     args = substitute_all(args, mapping(cx, layout.parameters, state.args))
     is_open = state.cls.in_workspace and ancestor.module == "typing" and all(each is UNKNOWN for each in args)
     return (cx.arguments_by_methods(state, ancestor) or args) if is_open else args
+
+
+def adds_arguments(stated: Value, known: Instance) -> bool:
+    """Whether it is the same class, with type arguments that `known` lacks."""
+    if not isinstance(stated, Instance) or stated.cls is not known.cls or known.args:
+        return False
+    return any(not isinstance(spread_item(each), Unknown) for each in stated.args)
+
+
+def shown_bound(cx: Behaviour, value: Value) -> Value:
+    """A variable that has a bound is replaced by it. Those inside a type are left, to say what is alike."""
+    found = []
+    for each in options(value):
+        bound = upper_bound(cx, each) if isinstance(each, TypeVar) and each.kind == "TypeVar" else UNKNOWN
+        found.append(each if bound is UNKNOWN else bound)
+    return union(found)
 
 
 def downcast(cx: Behaviour, known: Instance, target: Instance) -> Instance:

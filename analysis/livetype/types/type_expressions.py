@@ -220,7 +220,7 @@ def _subscript(cx: Resolver, node: gast.Subscript) -> Value:
         return _form(cx, base.name, listed) if listed else UNKNOWN
     if isinstance(base, Class) and base.cls.is_builtin("tuple"):
         return _tuple(cx, listed)
-    args = tuple(evaluate(cx, each) for each in listed)
+    args = _arguments(cx, listed)
     if isinstance(base, Alias):
         return _apply_alias(cx, base, args)
     if not isinstance(base, Class) or not args:
@@ -232,14 +232,25 @@ def _subscript(cx: Resolver, node: gast.Subscript) -> Value:
     return args[0] if base.cls.name == "InitVar" else Instance(base.cls, args)
 
 
+def _arguments(cx: Resolver, listed: Sequence[gast.expr]) -> tuple[Value, ...]:
+    """With `*tuple[X, Y]` spelt out."""
+    found: list[Value] = []
+    for each in (evaluate(cx, node) for node in listed):
+        detail = (
+            each.packed.detail if isinstance(each, Unpack) and isinstance(each.packed, Instance) else None
+        )
+        found += detail.values if isinstance(detail, Items) else [each]
+    return tuple(found)
+
+
 def _is_ellipsis(node: gast.expr) -> bool:
     return isinstance(node, gast.Constant) and node.value is ...
 
 
 def _tuple(cx: Resolver, listed: Sequence[gast.expr]) -> Value:
-    items = [evaluate(cx, each) for each in listed if not _is_ellipsis(each)]
+    items = _arguments(cx, [each for each in listed if not _is_ellipsis(each)])
     spread = [each.packed for each in items if isinstance(each, Unpack)]
-    if len(items) < len(listed) or not all(isinstance(each, TypeVar) for each in spread):
+    if any(map(_is_ellipsis, listed)) or not all(isinstance(each, TypeVar) for each in spread):
         plain = [each for each in items if not isinstance(each, Unpack)]
         return cx.builtin(
             "tuple", union([*plain, *(arg for each in spread for arg in getattr(each, "args", ()))])

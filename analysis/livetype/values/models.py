@@ -41,6 +41,7 @@ class PropertyObject(AroundFunction):
     setter: Value | None = None
     deleter: Value | None = None
     is_cached: bool = False  # Then a stored value hides it.
+    maker: Value | None = None  # The class of a library's own descriptor, if it is one.
 
 
 class Native(Modelled):

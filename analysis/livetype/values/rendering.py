@@ -29,7 +29,7 @@ from livetype.values.kinds import (
     options,
 )
 from livetype.values.models import CallableObject, Descriptor, ManagerFunction, Wrapper
-from livetype.values.type_forms import ClassOf, Guard
+from livetype.values.type_forms import ClassOf, Guard, Unpack
 
 MAX_DEPTH = 5  # Deeper arguments are more noise than help.
 MAX_LENGTH = 100  # A longer text is shown less deeply.
@@ -77,6 +77,8 @@ class Renderer:
                 return f"type[{self.render(value.instance, depth + 1)}]"
             case Guard():
                 return "bool"
+            case Unpack():
+                return f"*{self.render(value.packed, depth)}"
             case CallableObject():
                 return self._class_name(Instance(value.cls))
             case Descriptor():
@@ -109,7 +111,7 @@ class Renderer:
         name = self._class_name(value)
         if depth >= self._max_depth:
             return name
-        informative = any(not isinstance(each, Unknown) for arg in value.args for each in options(arg))
+        informative = any(_informs(each) for arg in value.args for each in options(arg))
         if cls.is_builtin("tuple"):
             if isinstance(detail, Items) and len(detail.values) <= MAX_TUPLE_ITEMS:
                 return f"tuple[{self._list(detail.values, depth) or '()'}]"
@@ -117,6 +119,13 @@ class Renderer:
         if (informative or (ANY in value.args and cls.module == "builtins")) and self._has_arguments(cls):
             return f"{name}[{self._list(value.args, depth)}]"
         return name
+
+
+def _informs(argument: Value) -> bool:
+    if isinstance(argument, Unpack):
+        packed = argument.packed
+        return any(map(_informs, packed.args if isinstance(packed, Instance) else [packed]))
+    return not isinstance(argument, Unknown)
 
 
 def _merged(values: tuple[Value, ...]) -> list[Value]:

@@ -15,7 +15,7 @@ _REDIRECT = "django.http.response.HttpResponseRedirect"
 _SESSION = "django.contrib.sessions.backends.base.SessionBase"
 _SAFE = "django.utils.safestring.SafeString"
 _FIELD = "django.db.models.Field"
-_CONNECTION = "django.db.backends.base.base.BaseDatabaseWrapper"
+CONNECTION = "django.db.backends.base.base.BaseDatabaseWrapper"
 _SITE = "django.contrib.sites.models.Site"
 _CONTENT_TYPE = "django.contrib.contenttypes.models.ContentType"
 _VERBS = "get() post() put() patch() delete() head() options() trace()"
@@ -33,7 +33,6 @@ _FETCHED = {
     "create()": "Model",
     "bulk_create()": "list[Model]",
     "in_bulk()": "dict[Any, Model]",
-    "aggregate()": "dict[str, Any]",
     "delete()": "tuple[int, dict[str, int]]",
     "explain()": "str",
 }
@@ -45,6 +44,7 @@ CLASSES = {
         **{f"a{name}": f"typing.Coroutine[Any, Any, {kind}]" for name, kind in _FETCHED.items()},
         **_each("__iter__() iterator()", "typing.Iterator[Row]"),
         **_each("__aiter__() aiterator()", "typing.AsyncIterator[Row]"),
+        "aaggregate()": "typing.Coroutine[Any, Any, dict[str, Any]]",
         "dates()": "django.db.models.QuerySet[Model, datetime.date]",
         "datetimes()": "django.db.models.QuerySet[Model, datetime.datetime]",
         "model": "type[Model]",
@@ -150,10 +150,18 @@ CLASSES = {
     "django:RequestFactory": _each(f"{_VERBS} generic() request()", "django.core.handlers.wsgi.WSGIRequest"),
     "django:BaseCommand": _each("stdout stderr", "django.core.management.base.OutputWrapper"),
     "django:BaseDatabaseWrapper": {
+        **_each("vendor alias display_name", "str"),
+        "in_atomic_block": "bool",
+        "settings_dict": "dict[str, Any]",
+        "queries": "list[dict[str, str]]",
+        "ops": "django.db.backends.base.operations.BaseDatabaseOperations",
+        "features": "django.db.backends.base.features.BaseDatabaseFeatures",
+        "introspection": "django.db.backends.base.introspection.BaseDatabaseIntrospection",
+        "creation": "django.db.backends.base.creation.BaseDatabaseCreation",
         "cursor()": "django.db.backends.utils.CursorWrapper",
         "schema_editor()": "django.db.backends.base.schema.BaseDatabaseSchemaEditor",
     },
-    "django:BaseDatabaseSchemaEditor": {"connection": _CONNECTION},
+    "django:BaseDatabaseSchemaEditor": {"connection": CONNECTION},
     "django:Apps": {"get_app_config()": "django.apps.config.AppConfig"},
     "django:Template": {"render()": _SAFE},
 }
@@ -163,6 +171,7 @@ FUNCTIONS = {
     **_each("django:force_str django:smart_str django:slugify django:get_random_string", "str"),
     **_each("django:render_to_string django:mark_safe django:format_html django:format_html_join", _SAFE),
     **_each("django:get_template django:select_template", "django.template.backends.django.Template"),
+    "django:_format_lazy": "str",
     "django:force_bytes": "bytes",
     "django:render": _RESPONSE,
     "django:redirect": _REDIRECT,

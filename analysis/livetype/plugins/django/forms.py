@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from livetype.interp import heap
+from livetype.interp import heap, iteration
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import described, reading
 from livetype.plugins.django import fields, models, querysets
 from livetype.plugins.django.fields import DeclaredField
 from livetype.types import classes
 from livetype.values.joins import join
-from livetype.values.kinds import UNKNOWN, ClassInfo, Instance, Value, text_of
+from livetype.values.kinds import UNKNOWN, ClassInfo, Instance, Value, options, text_of
 
 
 def model_of(cx: Interpreter, form: Value) -> Value:
@@ -44,6 +44,18 @@ def _several(cx: Interpreter, form: ClassInfo, rows: Value) -> Value:
     return cx.builtin("list", querysets.model_of(cx, rows))
 
 
+def _chosen(cx: Interpreter, field: DeclaredField) -> Value:
+    """A serializer gives back the choice's own key, where a form gives its text."""
+    plain = fields.plain_value(cx, field.kind)
+    if plain is UNKNOWN:
+        return plain
+    choices = options(iteration.some_element(cx, field.option(cx, 0, "choices") or UNKNOWN))
+    key = reading.any_like(cx, join((heap.items_of(cx, each) or [each])[0] for each in choices))
+    if not classes.derives_from(cx, field.kind, "rest_framework:MultipleChoiceField"):
+        return key
+    return join(cx.builtin(each, key) for each in ("list", "set"))  # It depends on the version.
+
+
 def _cleaned(cx: Interpreter, form: ClassInfo, field: DeclaredField) -> Value:
     is_many = reading.is_switched_on(field.call, "many") or field.is_a(cx, "ModelMultipleChoiceField")
     if field.is_a(cx, "ModelChoiceField") or classes.derives_from(
@@ -51,6 +63,8 @@ def _cleaned(cx: Interpreter, form: ClassInfo, field: DeclaredField) -> Value:
     ):
         rows = field.option(cx, 0, "queryset") or UNKNOWN
         value = _several(cx, form, rows) if is_many else querysets.model_of(cx, rows)
+    elif classes.derives_from(cx, field.kind, "rest_framework:ChoiceField"):
+        value = _chosen(cx, field)
     else:
         value = cx.builtin("list", UNKNOWN) if is_many else fields.plain_value(cx, field.kind)
     is_optional = reading.literal(reading.argument(field.call, None, "required")) is False

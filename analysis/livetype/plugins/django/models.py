@@ -15,7 +15,7 @@ from livetype.plugins.registry import model
 from livetype.types import classes
 from livetype.types.arguments import Arguments
 from livetype.values.joins import join
-from livetype.values.kinds import UNKNOWN, Class, ClassInfo, Instance, Value, const_of, text_of
+from livetype.values.kinds import UNKNOWN, Class, ClassInfo, Detail, Instance, Value, const_of, text_of
 
 MODEL = "django:Model"
 _OF_THE_CLASS = {
@@ -27,8 +27,20 @@ _FILES = {"ImageField": "ImageFieldFile", "FileField": "FieldFile"}
 MAX_KEY_HOPS = 4  # A primary key may itself be a relation.
 
 
+class Annotated(Detail):
+    """Of a row, what its query has added to the model's own fields."""
+
+    columns: tuple[tuple[str, Value], ...]
+
+
+def annotations_of(row: Value) -> dict[str, Value]:
+    return dict(row.detail.columns) if isinstance(row, Instance) and isinstance(row.detail, Annotated) else {}
+
+
 def attribute(cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
     cls = owner.cls
+    if added := annotations_of(owner).get(name):
+        return added
     member = classes.lookup(cx, cls, name)
     if name in _OF_THE_CLASS and not (member and member.owner.in_workspace):
         return described.spelt(cx, _OF_THE_CLASS[name])
@@ -109,7 +121,7 @@ def _gives(cx: Interpreter, result: Value, passed: Arguments) -> Value:
 
 
 def attribute_names(cx: Interpreter, owner: Instance | Class) -> Iterator[str]:
-    yield from (*_OF_THE_CLASS, "_default_manager", "_base_manager")
+    yield from (*_OF_THE_CLASS, "_default_manager", "_base_manager", *annotations_of(owner))
     if isinstance(owner, Class) and not any(querysets.declared_managers(cx, owner.cls)):
         yield "objects"
     listed = fields.fields_of(cx, owner.cls)
@@ -146,8 +158,10 @@ def step(cx: Interpreter, cls: ClassInfo, name: str) -> ClassInfo | None:
     return next((each.model for each in fields.reverse_relations(cx, cls) if each.query_name == name), None)
 
 
-def _column(cx: Interpreter, row: Value, path: str | None) -> Value:
+def column(cx: Interpreter, row: Value, path: str | None) -> Value:
     """What a query gives for `author__name`."""
+    if added := annotations_of(row).get(path or ""):
+        return added
     *through, last = (path or "").split("__")
     cls = row.cls if isinstance(row, Instance) else None
     for name in through:
@@ -162,7 +176,7 @@ def _column(cx: Interpreter, row: Value, path: str | None) -> Value:
     return attribute(cx, Instance(cls), last) or UNKNOWN
 
 
-def _with_rows(cx: Interpreter, rows: Value | None, row: Value) -> Value | None:
+def with_rows(cx: Interpreter, rows: Value | None, row: Value) -> Value | None:
     return Instance(rows.cls, (querysets.model_of(cx, rows), row)) if isinstance(rows, Instance) else None
 
 
@@ -172,36 +186,25 @@ def _values(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     names = [text_of(each) for each in passed.positional[1:]]
     if not names and not passed.keywords and isinstance(row, Instance):
         names = [name for name in query_names(cx, row.cls) if name != "pk" and not step(cx, row.cls, name)]
-    pairs: list[tuple[Value, Value]] = [(cx.constant(name), _column(cx, row, name)) for name in names if name]
+        names += annotations_of(row)
+    pairs: list[tuple[Value, Value]] = [(cx.constant(name), column(cx, row, name)) for name in names if name]
     pairs += [(cx.constant(name), UNKNOWN) for name, _ in passed.keywords]
-    return _with_rows(cx, passed.get(0), described.open_mapping(cx, pairs))
+    return with_rows(cx, passed.get(0), described.open_mapping(cx, pairs))
 
 
 @model(f"{querysets.QUERYSET}.values_list")
 def _values_list(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     row = querysets.model_of(cx, passed.get(0))
-    columns = [_column(cx, row, text_of(each)) for each in passed.positional[1:]]
+    columns = [column(cx, row, text_of(each)) for each in passed.positional[1:]]
     flat = const_of(passed.get(None, "flat"))
     if flat and flat.value:
-        return _with_rows(cx, passed.get(0), columns[0] if columns else UNKNOWN)
+        return with_rows(cx, passed.get(0), columns[0] if columns else UNKNOWN)
     if passed.get(None, "named"):
-        return _with_rows(cx, passed.get(0), UNKNOWN)
+        return with_rows(cx, passed.get(0), UNKNOWN)
     is_listed = columns and passed.star is None
-    return _with_rows(
+    return with_rows(
         cx, passed.get(0), heap.new_tuple(cx, columns) if is_listed else cx.builtin("tuple", UNKNOWN)
     )
-
-
-@model(f"{querysets.QUERYSET}.annotate", f"{querysets.QUERYSET}.extra")
-def _annotate(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-    """Each annotation is a further item in the rows of `values_list`."""
-    rows = querysets.narrowed(cx, passed.get(0) or UNKNOWN)
-    columns = heap.items_of(cx, querysets.row_of(cx, rows))
-    if columns is None:
-        return rows
-    if not passed.is_exact or hooks.model_name(callee).endswith(".extra"):
-        return _with_rows(cx, rows, cx.builtin("tuple", UNKNOWN))
-    return _with_rows(cx, rows, heap.new_tuple(cx, [*columns, *[UNKNOWN] * (len(passed.values()) - 1)]))
 
 
 @model("django:Apps.get_model")

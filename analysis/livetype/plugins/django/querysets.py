@@ -12,7 +12,18 @@ from livetype.plugins.registry import model
 from livetype.types import classes
 from livetype.types.arguments import Arguments
 from livetype.values.joins import join
-from livetype.values.kinds import UNKNOWN, Class, ClassInfo, Detail, Instance, Unknown, Value, options
+from livetype.values.kinds import (
+    UNKNOWN,
+    Class,
+    ClassInfo,
+    Detail,
+    Instance,
+    Items,
+    Unknown,
+    Value,
+    is_none,
+    options,
+)
 
 QUERYSET, MANAGER = "django:QuerySet", "django:BaseManager"
 _OF_RELATED_MANAGERS = ("add", "remove", "clear", "set", "aadd", "aremove", "aclear", "aset")
@@ -191,7 +202,10 @@ def as_manager(cx: Interpreter, queryset: Class, passed: Arguments) -> Value:
 @model(f"{QUERYSET}.__getitem__")
 def _item(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
     rows, index = passed.get(0) or UNKNOWN, passed.get(1)
-    return rows if isinstance(index, Instance) and index.cls.is_builtin("slice") else row_of(cx, rows)
+    if not isinstance(index, Instance) or not index.cls.is_builtin("slice"):
+        return row_of(cx, rows)
+    has_step = isinstance(index.detail, Items) and not is_none(index.detail.values[-1])
+    return cx.builtin("list", row_of(cx, rows)) if has_step else rows  # A step makes the query run.
 
 
 @model("django:get_object_or_404", "rest_framework:get_object_or_404")
