@@ -152,7 +152,9 @@ def judged(
         return fact
     is_float = tensor.dtype.startswith(_FLOATS)
     is_converted = inherits and title in cx.plugins.named(tensor.library).converters
-    if not is_float and not is_converted and tensor.dtype not in _NARROW_INTEGERS:
+    seen = (as_seen(known.recipe) for each in operands if is_open(each) and (known := fact_of(each)))
+    is_passed_on = any(each.op == "tensor" and each.parts[1] == tensor.dtype for each in seen)
+    if not is_float and not is_converted and not is_passed_on and tensor.dtype not in _NARROW_INTEGERS:
         return fact
     switches = cx.plugins.named(tensor.library).dtype_switches
     is_in_doubt = inherits or process_state.is_named(cx, switches) or (is_float and title and is_mixing(cx))
