@@ -62,6 +62,11 @@ export class Server {
     return this.client?.isRunning() ? this.client.sendRequest<string[]>("livetype/interpreters", params) : [];
   }
 
+  /** Undefined while the server is not running. */
+  async ask<T>(method: string, params: object): Promise<T | undefined> {
+    return this.client?.isRunning() ? this.client.sendRequest<T>(method, params) : undefined;
+  }
+
   async clearCache(): Promise<boolean> {
     if (!this.client?.isRunning()) {
       void vscode.window.showWarningMessage("livetype is not running, so its cache was not cleared.");
