@@ -94,7 +94,8 @@ class Trial:
 
     @cached_property
     def _results(self) -> list[tuple[gast.AST, Value]]:
-        return [pair for pair in self.noted() if isinstance(pair[0], _OPERATIONS)]
+        failed = self.misfit and self.misfit.node
+        return [pair for pair in self.noted() if isinstance(pair[0], _OPERATIONS) and pair[0] is not failed]
 
     @cached_property
     def shapes(self) -> list[tuple[Dim, ...]]:
