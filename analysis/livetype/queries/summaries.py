@@ -12,7 +12,7 @@ from livetype.interp.rehearse import observation, traits
 from livetype.plugins import networks
 from livetype.plugins.conventions import with_usual_alias
 from livetype.queries.results import Summary
-from livetype.types import classes, type_expressions
+from livetype.types import classes, generics, type_expressions
 from livetype.values import shapes
 from livetype.values.facts import Fact
 from livetype.values.joins import by_common_base, union
@@ -30,6 +30,7 @@ from livetype.values.kinds import (
     Module,
     Observed,
     Overloaded,
+    TypeVar,
     Unknown,
     Value,
     is_none,
@@ -68,7 +69,7 @@ def render(cx: Interpreter, value: Value) -> str:
         return class_name(cx, instance.cls)
 
     renderer = Renderer(name, lambda cls: not cx.plugins.named(cls.package).has_plain_values)
-    value = heap.detach(cx, value)
+    value = heap.detach(cx, generics.shown_bound(cx, value))
     kinds = {classes.layout(cx, each.cls).mro for each in options(value) if isinstance(each, Instance)}
     return renderer.text(union(by_common_base(options(value))) if len(kinds) > MAX_CLASSES_SHOWN else value)
 
@@ -82,6 +83,8 @@ def summarise(
         return Summary("module", value.name, "inferred")
     if isinstance(value, Class):
         return Summary("class", render(cx, Instance(value.cls, value.args)), "declared")
+    if isinstance(value, TypeVar):
+        return replace(_instance(cx, value, is_declared), traits=(f"type variable {value.name}",))
     if isinstance(value, TypingForm):
         return Summary("class", value.name, "declared")
     if isinstance(value, Alias | NewType):

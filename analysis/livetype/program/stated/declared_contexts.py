@@ -35,6 +35,7 @@ from livetype.values.kinds import (
     Function,
     Instance,
     Made,
+    TypeVar,
     Union,
     Unknown,
     Value,
@@ -164,6 +165,7 @@ def _is_loose(cx: Interpreter, expected: Value) -> bool:
         isinstance(each, Instance) and (each.cls.module == "typing" or each.cls.is_builtin("object"))
         for each in options(expected)
     )
+    is_abstract |= any(isinstance(each, TypeVar) and each is not SELF for each in options(expected))
     return is_abstract or has_unknown(expected) or tabled.says_little(cx, expected)
 
 
