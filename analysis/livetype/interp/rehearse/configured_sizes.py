@@ -6,8 +6,11 @@ import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+import gast
+
 from livetype.algebra import configured
 from livetype.algebra.formulas import formula
+from livetype.engine.traces import Trace
 from livetype.interp import settings
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation, rules
@@ -16,6 +19,7 @@ from livetype.values.facts import Fact, Failed, Requirement
 from livetype.values.recipes import Dim, Part, Recipe
 
 _CACHED_QUESTIONS = 8192  # The operations of a few large models.
+_FAILS_ANYHOW = "fails whatever is configured"
 _NEAR = 8  # A deeper recipe is a long history, and not one call.
 
 
@@ -30,8 +34,11 @@ def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
             naming.fact(rules.rewritten(rule, configured.with_numbers), rule), requirements=(*needs,)
         )
     real = rules.ask(cx, question)
-    if isinstance(real, Failed) and real.clash:
-        return replace(real, clash=naming.clash(real.clash))
+    if isinstance(real, Failed) and real.mistake == "shape-mismatch":
+        rule = naming.rule()
+        if isinstance(rule, Failed) and rule.mistake == real.mistake and cx.node is not None:
+            cx.write((cx.home, (_FAILS_ANYHOW, cx.node)), 1)
+        return replace(real, clash=real.clash and naming.clash(real.clash))
     if not isinstance(real, Fact):
         return real
     if not _has_sizes(real):
@@ -47,6 +54,11 @@ def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
 @functools.lru_cache(_CACHED_QUESTIONS)
 def _with_numbers(recipe: Recipe) -> Recipe:
     return rules.with_sizes(recipe, configured.with_numbers)
+
+
+def fails_anyhow(call: Trace, node: gast.AST) -> bool:
+    """Whether the operation there fails whatever is configured, as `width + 1` against `width` does."""
+    return any(name == (_FAILS_ANYHOW, node) for _, name in call.writes)
 
 
 def _is_plain(recipe: Recipe) -> bool:
