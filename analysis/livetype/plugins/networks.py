@@ -51,6 +51,10 @@ def prepare(cx: Interpreter, instance: Instance, name: str, passed: Arguments) -
 
 def parameter_count(cx: Interpreter, module: Instance) -> int | None:
     """The sum over a model's parts, each counted once. None unless all of them are known."""
+    return _sum_of_parts(cx, module) or None
+
+
+def _sum_of_parts(cx: Interpreter, module: Instance) -> int | None:
     if not framework(cx, module) or module.address is None:
         return None
     total, seen, stack = 0, set(), [heap.handle(module)]
@@ -64,12 +68,14 @@ def parameter_count(cx: Interpreter, module: Instance) -> int | None:
             if (count := _own_count(cx, state, stack)) is None:
                 return None
             total += count
-    return total or None
+    return total
 
 
 def parameter_formula(cx: Interpreter, layer: Instance) -> int | str | None:
     """The count, or for a library's layer that was built from symbols, its formula."""
     fact = fact_of(layer)
+    if fact is None and framework(cx, layer) == "torch":  # Other libraries make parameters late.
+        return _sum_of_parts(cx, layer)
     if fact is None or fact.parameter_count is not None:
         return fact.parameter_count if fact else parameter_count(cx, layer)
     listed = cx.method(layer, "parameters") if framework(cx, layer) == "torch" else None

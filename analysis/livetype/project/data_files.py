@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from livetype.project import config_search, excerpts
+from livetype.project import config_search, excerpts, name_search
 from livetype.project.folders import Stamp, settled_stamp, stamp_of
 from livetype.values import recipes
+from livetype.values.paths import SOMEWHERE
 from livetype.values.recipes import Recipe
 
 # Each name is looked at again whenever the disk is, and holds its excerpt. Typing a path makes many.
@@ -88,6 +89,10 @@ class DataFiles:
         places = self._places(folder, name) if self.is_on else []
         if form.startswith("matches:"):
             return self._match(places, form.partition(":")[2].split())
+        is_sought = name.startswith(SOMEWHERE)
+        if is_sought and places:
+            places, folders = name_search.only_file(self._roots, Path(name).name)
+            stamps |= {each: settled_stamp(each) for each in folders}
         stamps |= {place: settled_stamp(place) for place in places}
         present = [place for place in places if stamps[place] is not None]
         if form == "listing":
@@ -102,7 +107,7 @@ class DataFiles:
             except excerpts.Unreadable as why:
                 return DataFile(label, problem=str(why)), stamps
             stamps |= {each: settled_stamp(each) for each in excerpt.watched}
-            is_alone = len({os.path.realpath(each) for each in present}) == 1
+            is_alone = len({os.path.realpath(each) for each in present}) == 1 and not is_sought
             is_partition = any("=" in each for each in place.parts[:-1])  # As in `year=2024/`.
             content = recipes.content(excerpt.data)
             return DataFile(label, content, excerpt.is_whole, is_alone and not is_partition), stamps

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
@@ -9,6 +10,8 @@ from livetype.values.kinds import Const, Instance, SpeltPath, Value
 
 MAX_LENGTH = 1000  # Longer than any real path, and a loop that builds one soon passes it.
 ANY_TEXT = "*"  # In a path, what an option with no default gives.
+SOMEWHERE = "<some folder>"  # Begins the path of a data file whose folder is found at run time.
+_DATA_FILE = re.compile(r"\.([ct]sv|jsonl?|parquet|feather|xlsx?|np[yz]|db|sqlite3?)(\.\w{2,3})?$")
 
 
 def spelt(value: Instance, text: str | None, *, is_certain: bool = True) -> Instance:
@@ -27,10 +30,24 @@ def concatenate(*parts: str) -> str:
     return "".join(parts)
 
 
+def names_data(value: Value) -> bool:
+    return bool((known := spelling(value)) and _DATA_FILE.search(known.text))
+
+
+def _somewhere(result: Instance, parts: Sequence[Value], combine: Callable[..., object]) -> Instance:
+    """Only the file's own name is known, if that."""
+    texts = [found.text for each in parts if (found := spelling(each))]
+    path = PurePath(str(combine(SOMEWHERE, texts[-1])))
+    is_named = path.parts[0] == SOMEWHERE and not any("://" in each for each in texts)
+    return spelt(result, f"{SOMEWHERE}/{path.name}" if is_named else None, is_certain=False)
+
+
 def combined(result: Instance, parts: Sequence[Value], combine: Callable[..., object]) -> Instance:
     """`result`, spelt as what `combine` makes of the parts' texts if they are all known."""
     known = [found for each in parts if (found := spelling(each))]
     try:
+        if len(known) < len(parts) and names_data(parts[-1]):
+            return _somewhere(result, parts, combine)
         text = str(combine(*(each.text for each in known))) if len(known) == len(parts) else None
     except (ValueError, TypeError, IndexError):  # As the real call would.
         text = None
@@ -40,6 +57,8 @@ def combined(result: Instance, parts: Sequence[Value], combine: Callable[..., ob
 def operate(name: str, left: Instance, right: Instance) -> Instance | None:
     """`+` between two strings, and `/` with a path."""
     path = next((each for each in (left, right) if not each.cls.is_builtin("str")), None)
-    if name != ("truediv" if path else "add") or not (spelling(left) and spelling(right)):
+    is_a_folder = left.cls.is_builtin("str") or left.cls.package == "pathlib"
+    is_spelt = spelling(right) and (spelling(left) or (is_a_folder and names_data(right)))
+    if name != ("truediv" if path else "add") or not is_spelt:
         return None
     return combined(path or left, (left, right), PurePath if path else concatenate)

@@ -37,7 +37,9 @@ def _as_declared(cx: Interpreter, callee: Value, passed: Arguments) -> Instance 
 
 def _spelling(combine: Callable[..., object]) -> Model:
     def call(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
-        if not passed.is_exact or passed.keywords or not all(map(paths.spelling, passed.positional)):
+        given = passed.positional
+        is_spelt = all(map(paths.spelling, given)) or paths.names_data(given[-1])
+        if not passed.is_exact or passed.keywords or not is_spelt:
             return None
         stated = Instance(callee.cls) if isinstance(callee, Class) else _as_declared(cx, callee, passed)
         return stated and paths.combined(stated, passed.positional, combine)
