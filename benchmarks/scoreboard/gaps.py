@@ -20,7 +20,18 @@ from pathlib import Path
 from client import LIBS, Client
 from score import headline, named_classes
 
-NO_CLASSES = {"object", "None", "NoneType", "Never", "NoReturn", "Divergent", "Self", "Todo"}
+NO_CLASSES = {
+    "object",
+    "None",
+    "NoneType",
+    "Never",
+    "NoReturn",
+    "Divergent",
+    "Self",
+    "Todo",
+    "TypeVar",
+    "ParamSpec",
+}
 # What the peers print for a function, a module or a type form, none of which is an instance.
 NO_INSTANCE = re.compile(
     r"(\(\w+\) )?(async )?(def|class|bound method|Overload)\b|<|\((function|class|module|type)\)"

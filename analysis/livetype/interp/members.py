@@ -21,6 +21,7 @@ from livetype.types.held_arguments import FieldSpecifier
 from livetype.types.resolver import Member
 from livetype.values.joins import join, widen
 from livetype.values.kinds import (
+    ANY,
     NEVER,
     NOT_FOUND,
     SELF,
@@ -73,6 +74,8 @@ def find(cx: Interpreter, owner: Value, name: str) -> Value | None:
         return imports.attribute(cx, owner, name)
     if isinstance(owner, Class):
         return _of_class(cx, owner, name)
+    if name == "__class__" and (owner is ANY or isinstance(owner, TypeVar)):
+        return ClassOf(owner)
     if isinstance(owner, Unknown):
         return owner
     if isinstance(owner, TypeVar):
@@ -316,7 +319,7 @@ def _of_class(cx: Interpreter, owner: Class, name: str) -> Value | None:
         and not owner.args
         and (live := rehearsal.attribute(cx, owner, name))
     ):
-        return live
+        return _of_any_subclass(cx, owner, name, live)
     member = classes.lookup(cx, cls, name)
     if member is not None:
         return bind(cx, member, owner)
@@ -325,6 +328,15 @@ def _of_class(cx: Interpreter, owner: Class, name: str) -> Value | None:
         return bind(cx, inherited, owner, as_object=True)
     base = classes.library_base(cx, cls) if cls.in_workspace else None
     return rehearsal.attribute(cx, base, name) if base else None
+
+
+def _of_any_subclass(cx: Interpreter, owner: Class, name: str, live: Value) -> Value:
+    """A base's own dict or list is often empty, and its declaration says what a subclass puts there."""
+    state = heap.current(cx, live)
+    is_bare = isinstance(state, Instance) and state.cls.is_builtin("dict", "list", "set")
+    member = classes.lookup(cx, owner.cls, name) if is_bare else None
+    stated = bind(cx, member, owner) if member else UNKNOWN
+    return stated if isinstance(state, Instance) and refinement.adds_arguments(cx, stated, state) else live
 
 
 def _through_super(cx: Interpreter, proxy: SuperProxy, name: str) -> Value | None:

@@ -11,6 +11,7 @@ from livetype.values.joins import join
 from livetype.values.kinds import (
     ANY,
     NEVER,
+    UNKNOWN,
     CallableType,
     Function,
     Guessed,
@@ -68,8 +69,12 @@ def _refine(cx: Interpreter, expected: Value, actual: Value) -> Value:
 
 def _with_declared_arguments(cx: Interpreter, choice: Instance, actual: Instance) -> Value:
     state = heap.current(cx, actual)
-    if not choice.args or not isinstance(state, Instance) or generics.variables(choice.args):
+    if not choice.args or not isinstance(state, Instance):
         return actual
+    if free := generics.variables(choice.args):  # What stands beside them may still be news.
+        choice = Instance(choice.cls, generics.substitute_all(choice.args, dict.fromkeys(free, UNKNOWN)))
+        if generics.has_arguments(state) or not generics.has_arguments(choice) or state.detail:
+            return actual
     if state.cls.is_builtin("tuple") and (mine := heap.items_of(cx, state)) is not None:
         theirs = heap.items_of(cx, choice) or choice.args * len(mine)
         return heap.new_tuple(cx, [refine(cx, *pair) for pair in zip(theirs, mine, strict=False)])
@@ -85,6 +90,19 @@ def _with_declared_arguments(cx: Interpreter, choice: Instance, actual: Instance
     heap.update(cx, state, args, state.detail)
     cx.write((state.address, cells.ELEMENT), cells.SET)
     return actual
+
+
+def adds_arguments(cx: Interpreter, stated: Value, seen: Instance) -> bool:
+    """Whether a declaration has type arguments for an object of which only the class was seen."""
+    plugin = cx.plugins.named(seen.cls.package)
+    if plugin.computes or plugin.has_plain_values or generics.has_arguments(seen):
+        return False
+    return any(
+        isinstance(each, Instance)
+        and classes.is_instance(cx, seen, each.cls)
+        and generics.has_arguments(each)
+        for each in options(stated)
+    )
 
 
 def pin_unions(cx: Interpreter, expected: Value, value: Value) -> None:

@@ -174,6 +174,8 @@ def bind(cx: Interpreter, value: Modelled, instance: Value | None, owner: Value)
                 if isinstance(function, PropertyObject)
                 else Bound(function, owner)
             )
+        case PropertyObject(ClassMethod(getter)):
+            return cx.probe(getter, Arguments((owner,))) or UNKNOWN
         case PropertyObject(function=getter, maker=Class() as maker):
             return _through_descriptor(cx, maker, getter, instance, owner) or value
         case PropertyObject(getter) if instance is not None:

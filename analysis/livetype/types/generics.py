@@ -193,11 +193,9 @@ def arguments_as(cx: Behaviour, value: Instance, ancestor: ClassInfo) -> tuple[V
     return (cx.arguments_by_methods(state, ancestor) or args) if is_open else args
 
 
-def adds_arguments(stated: Value, known: Instance) -> bool:
-    """Whether it is the same class, with type arguments that `known` lacks."""
-    if not isinstance(stated, Instance) or stated.cls is not known.cls or known.args:
-        return False
-    return any(not isinstance(spread_item(each), Unknown) for each in stated.args)
+def has_arguments(value: Instance) -> bool:
+    """Whether any of its type arguments says something."""
+    return any(not isinstance(each, Unknown) for arg in value.args for each in options(spread_item(arg)))
 
 
 def shown_bound(cx: Behaviour, value: Value) -> Value:
