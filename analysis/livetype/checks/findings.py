@@ -96,11 +96,7 @@ def _collect(contexts: Contexts, source: Source) -> list[Finding]:
         *module_attribute.absent_imports(program, source),
         *(found for chunk in source.tree.body for found in unbound_local.in_chunk(chunk)),
     ):
-        if any(map(conditions.is_never_run, sites(each))) or patches.may_mend(each):
-            continue
-        if each.is_conditional and any(environment.decides(program.project, site) for site in sites(each)):
-            continue
-        if anchored := _anchor(each, source):
+        if not may_be_avoided(program, each) and (anchored := _anchor(each, source)):
             known = found.setdefault(anchored.node, anchored)
             if known.severity == "warning" and anchored.severity == "error":
                 found[anchored.node] = anchored
@@ -110,6 +106,12 @@ def _collect(contexts: Contexts, source: Source) -> list[Finding]:
         for node, each in found.items()
         if each.code != "annotation-mismatch" or found.keys().isdisjoint(ancestors(node)[1:3])
     ]
+
+
+def may_be_avoided(program: Program, finding: Finding) -> bool:
+    if any(map(conditions.is_never_run, sites(finding))) or patches.may_mend(finding):
+        return True
+    return finding.is_conditional and any(environment.decides(program.project, at) for at in sites(finding))
 
 
 def checked_runs(contexts: Contexts, source: Source) -> list[State]:

@@ -15,7 +15,7 @@ from livetype.ide.cursor.lexing import place_at
 from livetype.ide.cursor.targets import last_name
 from livetype.ide.results import Diagnostic, Edit, Location, Related
 from livetype.index.bindings import DEFINITIONS
-from livetype.interp.findings import Replacement
+from livetype.interp.findings import Finding, Replacement
 from livetype.project.sources import Definition
 from livetype.syntax.names import as_python_reads
 from livetype.syntax.tree import Tree
@@ -78,21 +78,23 @@ def diagnostics(analysis: Analysis, source: Source, *, companion: bool = False) 
         # What repair made of a half-typed line is not what the user means.
         is_repaired = any(start <= last and first <= end for first, last in broken)
         if not is_repaired and not (companion and finding.code in _COMMON_CODES):
-            related = (*(_related(*each) for each in finding.related), *map(_related, finding.calls))
-            diagnostic = Diagnostic(
-                finding.code,
-                finding.text,
-                start,
-                end,
-                related,
-                severity=finding.severity,
-                fixes=_edits(tree, finding.replacement),
-                fix_subject=finding.replacement.subject if finding.replacement else "",
-            )
+            diagnostic = as_diagnostic(tree, finding)
             if not _is_silenced(tree, diagnostic):
                 found.append(diagnostic)
     distinct = {(each.start, each.end, each.code, each.message): each for each in reversed(found)}
     return [distinct[key] for key in sorted(distinct)]
+
+
+def as_diagnostic(tree: Tree, finding: Finding) -> Diagnostic:
+    return Diagnostic(
+        finding.code,
+        finding.text,
+        *tree.span(finding.node),
+        (*(_related(*each) for each in finding.related), *map(_related, finding.calls)),
+        severity=finding.severity,
+        fixes=_edits(tree, finding.replacement),
+        fix_subject=finding.replacement.subject if finding.replacement else "",
+    )
 
 
 def syntactic_diagnostics(project: Project, source: Source) -> list[Diagnostic]:
