@@ -1,4 +1,4 @@
-"""Keras 3 for rehearsal: weights that take no memory, and models that are never trained or downloaded.
+"""Keras for rehearsal: weights that take no memory, and models that are never trained or downloaded.
 
 The backend's own adapter deals with its tensors.
 """
@@ -47,6 +47,8 @@ from livetype.worker.rehearsal.frameworks import (
 from livetype.worker.words import words
 
 _BACKEND = keras.backend.backend()
+_IS_THIRD = hasattr(keras, "ops")  # Keras 2 is a part of TensorFlow, and uses its variables.
+_KerasTensor = keras.KerasTensor if _IS_THIRD else keras.src.engine.keras_tensor.KerasTensor
 _VARIABLE = "variable"
 _DEFAULT_BATCH_SIZE = 32
 _USUAL_MEASURES = ("loss", "val_loss", "accuracy", "val_accuracy")
@@ -77,8 +79,9 @@ def _initialise(variable: Any, initializer: Any) -> None:
 @functools.cache
 def _prepare_keras() -> None:
     """Fit this process's Keras for rehearsal. Merely describing a value must not lead here."""
-    keras.src.backend.Variable._initialize_with_initializer = _initialise
-    keras.config.disable_traceback_filtering()  # It buries the message, and slows each call.
+    if _IS_THIRD:
+        keras.src.backend.Variable._initialize_with_initializer = _initialise
+        keras.config.disable_traceback_filtering()  # It buries the message, and slows each call.
 
 
 class KerasAdapter(Adapter):
@@ -86,9 +89,9 @@ class KerasAdapter(Adapter):
     dtypes = ("float32", "int32", "bool")
 
     def view(self, value: Any) -> TensorView | None:
-        if isinstance(value, keras.KerasTensor):
-            return TensorView(value.dtype, tuple(value.shape))
-        if isinstance(value, keras.src.backend.Variable):
+        if isinstance(value, _KerasTensor):
+            return TensorView(_dtype_of(value), tuple(value.shape))
+        if _IS_THIRD and isinstance(value, keras.src.backend.Variable):
             return TensorView(value.dtype, tuple(value.shape), _VARIABLE)
         return None
 
@@ -100,7 +103,7 @@ class KerasAdapter(Adapter):
         return keras.Input(batch_shape=dims, dtype=request.dtype)
 
     def can_stand_in(self, tensor: Any) -> bool:
-        return not isinstance(tensor, keras.KerasTensor)  # A model is made from its history.
+        return not isinstance(tensor, _KerasTensor)  # A model is made from its history.
 
     def perform(self, step: Step, proceed: Proceed) -> Any:
         if step.op != "attr":
@@ -108,16 +111,17 @@ class KerasAdapter(Adapter):
         return (_rule_for(step) or as_written)(step, proceed)
 
     def state(self, value: Any) -> Hashable | None:
-        if isinstance(value, keras.KerasTensor):
+        if isinstance(value, _KerasTensor):
             return ()
-        if not isinstance(value, keras.Layer):
+        if not isinstance(value, keras.layers.Layer):
             return None
         layers = value._flatten_layers()
         built = tuple((each.built, each.trainable, len(each._inbound_nodes)) for each in layers)
-        return built, len(value.weights), id(getattr(value, "optimizer", None))
+        weights = len(value.weights) if _IS_THIRD or value.built else 0  # Keras 2 would raise.
+        return built, weights, id(getattr(value, "optimizer", None))
 
     def parameter_count(self, value: Any) -> int | None:
-        if not isinstance(value, keras.Layer) or not value.built:
+        if not isinstance(value, keras.layers.Layer) or not value.built:
             return None
         if any(not each.built for each in value._flatten_layers() if _may_have_weights(each)):
             return None
@@ -133,6 +137,10 @@ class KerasAdapter(Adapter):
         if "build" in namespace:
             namespace["build"] = _builder(methods["build"])
         return namespace
+
+
+def _dtype_of(value: Any) -> str:
+    return str(getattr(value.dtype, "name", value.dtype))
 
 
 def _builder(proxy: Any) -> Any:
@@ -159,18 +167,19 @@ def _rule_for(step: Step) -> Rule | None:
         return _name if is_name else None
     if step.op != "call":
         return None
-    if isinstance(receiver, keras.Layer):
+    if isinstance(receiver, keras.layers.Layer):
         return _LAYER_RULES.get(step.name)
     if isinstance(receiver, keras.optimizers.Optimizer):
         return _update if step.name in ("apply_gradients", "apply") else None
-    if isinstance(receiver, keras.Metric):
+    if isinstance(receiver, keras.metrics.Metric):
         return invent
     return _application if module_of(step.function).startswith("keras.src.applications") else None
 
 
 def _name(step: Step, proceed: Proceed) -> Any:
     name = proceed(step)
-    default = keras.src.utils.naming.to_snake_case(type(step.receiver).__name__)
+    spelling = keras.src.utils.naming if _IS_THIRD else keras.src.utils.generic_utils
+    default = spelling.to_snake_case(type(step.receiver).__name__)
     step.invented = name == default or bool(_AUTOMATIC_NAME.search(str(name))) or step.name == "path"
     return name
 
@@ -196,7 +205,9 @@ def _data(step: Step, name: str = "x") -> tuple[list[Any], bool]:
     else:
         parts, is_whole = (given, argument(step, 1, "y")), True
     parts = map_leaves(lambda each: each.to_numpy() if hasattr(each, "to_numpy") else each, parts)
-    usable = [all(is_array(each) or keras.ops.is_tensor(each) for each in leaves(part)) for part in parts]
+    usable = [
+        all(is_array(each) or adapter_for(_BACKEND).view(each) for each in leaves(part)) for part in parts
+    ]
     if not usable[0]:
         raise Declined("the data comes from the user's own code")
     return list(parts[: 1 + usable[1]]), is_whole
@@ -227,7 +238,7 @@ def _call(step: Step, proceed: Proceed) -> Any:
 
 
 def _time_for(layer: Any) -> contextlib.AbstractContextManager[None]:
-    return clock.exempt() if len(layer._flatten_layers()) > _LAYERS_IN_TIME else contextlib.nullcontext()
+    return clock.exempt() if len([*layer._flatten_layers()]) > _LAYERS_IN_TIME else contextlib.nullcontext()
 
 
 def _build(step: Step) -> None:
@@ -257,7 +268,12 @@ def _fit(step: Step, proceed: Proceed) -> Any:
 def _measures(step: Step) -> list[str] | None:
     """The keys of the history that `fit` gives. None if the user's code, or Keras's numbering, has a say."""
     model = step.receiver
-    if is_proxy(model) or not model.compiled or len(getattr(model, "outputs", None) or ()) != 1:
+    if (
+        not _IS_THIRD
+        or is_proxy(model)
+        or not model.compiled
+        or len(getattr(model, "outputs", None) or ()) != 1
+    ):
         return None
     chosen = model._compile_metrics
     names = [] if chosen is None else list(leaves(chosen._user_metrics or []))
@@ -318,7 +334,8 @@ def _predict(step: Step, proceed: Proceed) -> Any:
 def _weights(step: Step, proceed: Proceed) -> Any:
     step.invented = True
     return [
-        numpy_like(TensorView(each.dtype, tuple(each.shape)), step.seed) for each in step.receiver.weights
+        numpy_like(TensorView(_dtype_of(each), tuple(each.shape)), step.seed)
+        for each in step.receiver.weights
     ]
 
 

@@ -7,6 +7,7 @@ sizes depend on data, for which it has symbols.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import gc
 import types
@@ -51,7 +52,8 @@ def is_hollow(value: Any) -> bool:
 
 
 def hollow(sizes: Sequence[int], dtype: Any, strides: Sequence[int] | None = None) -> Any:
-    return torch.Tensor._make_wrapper_subclass(Hollow, sizes, strides, dtype=dtype, device="cpu")
+    layout = () if strides is None else (strides,)  # Before torch 2.2, None is refused.
+    return torch.Tensor._make_wrapper_subclass(Hollow, sizes, *layout, dtype=dtype, device="cpu")
 
 
 def _is_dense(value: Any) -> bool:
@@ -156,7 +158,8 @@ def run_symbolic(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     name, mode = func.overloadpacket.__name__, fake_mode()
     _check(name, args)
     given, keywords = map_leaves(symbolic, (args, kwargs))
-    with mode, mode.shape_env.ignore_fresh_unbacked_symbols():
+    # Before torch 2.4, nothing checks that each new symbol is used.
+    with mode, getattr(mode.shape_env, "ignore_fresh_unbacked_symbols", contextlib.nullcontext)():
         result = func(*given, **keywords)
     return args[0] if name.endswith("_") and isinstance(args[0], torch.Tensor) else result
 
