@@ -10,7 +10,7 @@ from functools import partial
 
 import gast
 
-from livetype.interp import flow, heap, hooks, names
+from livetype.interp import flow, heap, hooks, names, refinement
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import (
     assumed_sizes,
@@ -310,6 +310,8 @@ def reconcile(cx: Interpreter, seen: Value, stated: Value) -> Value:
     if any(generics.mentions_workspace(each) for each in choices):
         return stated
     states = [each for each in options(heap.current(cx, seen)) if isinstance(each, Instance)]
+    if any(refinement.adds_arguments(cx, stated, state) for state in states):
+        return stated
     agrees = any(
         isinstance(choice, Instance)
         and (classes.is_instance(cx, state, choice.cls) or choice.cls.module == "typing")
