@@ -56,6 +56,8 @@ def check(evidence: Evidence, event: Refusal) -> Finding | None:
 
 def _has_an_operand_of_several_kinds(evidence: Evidence, event: Refusal) -> bool:
     """The run tried each of them, and the one that fails may never come here."""
+    if not evidence.suspicion.is_conditional:
+        return False
     operands: list[Any] = [each for each in raw_children(evidence.node) if isinstance(each, gast.expr)]
     operands += [each.value for each in getattr(evidence.node, "keywords", ())]
     operands += [

@@ -177,7 +177,7 @@ class Operands:
         if not tensors:
             return None
         library = self._tensors[0].cls.package
-        is_converted = bool({package, fact.tensor.library if fact.tensor else ""} - {"", "builtins", library})
+        is_converted = (fact.tensor.library if fact.tensor else package) not in ("", "builtins", library)
         if is_converted and any(each.needs_gradient for each in tensors):
             return None if self.cx.read((self.cx.home, GRADIENTS_OFF)) else "gradient"
         if not self.is_vague and None not in self._devices:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from livetype.worker.rehearsal.adapter import ARRAYS, DISTINCT, ECHO, adapter_for
 from livetype.worker.rehearsal.layouts import Sure, TableStandIn
-from livetype.worker.rehearsal.outline import ANY_RANK, flat_arguments, outline
+from livetype.worker.rehearsal.outline import ANY_RANK, UNNAMED, flat_arguments, outline
 from livetype.worker.rehearsal.samples import samples_for
 from livetype.worker.rehearsal.scenarios import FILLER, FIRST, SECOND, SIZES, TINY, Scenario
 from livetype.worker.rehearsal.support import support_for
@@ -97,6 +97,12 @@ class Trials:
     @property
     def _has_open_table(self) -> bool:
         return any(not each.is_closed and not each.layout.is_series for each in self._tables.values())
+
+    @property
+    def has_several_unknown_sizes(self) -> bool:
+        """A trial can pin all of them to one number, but not each to its own."""
+        unnamed = sum(dim is None for each in self._tensors for dim in each.parts[2])
+        return unnamed + len(outline(self.step).sizes - {UNNAMED}) > 1
 
     @property
     def has_sure_columns(self) -> bool:

@@ -77,6 +77,8 @@ class _Judge:
             if other is None or (_words(other) != words and (trial.without or "") not in _words(other)):
                 raise _differs(trial, other)
         messages = [_shown(each) for each in (first, *self._with_other_sizes(first, varying))]
+        if len(set(messages)) > 1 and trials.has_several_unknown_sizes and not _is_about_rank(first):
+            raise Unproven("its unknown sizes may each need another number")
         self._check_that_an_argument_is_at_fault(words)
         said = failures.common_words([_without_words(each, varying) for each in messages]) or messages[0]
         found = failure("raised", said)
@@ -201,6 +203,11 @@ class _Judge:
                 if any(each is None for _, each in self._outcomes([Variation()], other)):
                     return
         raise Unproven("it may rest on the library's state")
+
+
+def _is_about_rank(raised: Raised) -> bool:
+    """Or about anything else that a message tells along with sizes, and that is no comparison of them."""
+    return failures.is_about_rank(raised) or isinstance(raised.error, TypeError)
 
 
 def _differs(trial: Variation, outcome: Raised | None) -> Unproven:
