@@ -53,6 +53,14 @@ def _may_serve(cx: Interpreter, given: Instance, wanted: Instance) -> bool:
         or wanted.cls.module in ("numbers", "types", "ctypes")
     ):
         return True
+    if wanted.cls.in_workspace and not set(theirs.mro[:-1]).isdisjoint(layout.mro):
+        return True  # A subclass that is written only to declare what a framework adds.
+    if (
+        classes.is_third_party(given.cls)
+        and "typing:Iterable" in layout.labels
+        and classes.lookup(cx, given.cls, "__iter__")
+    ):
+        return not wanted.cls.is_builtin("str", "bytes")
     if given.cls.in_workspace:  # A mixin, or a double that has the right methods.
         return wanted.cls.module != "builtins" or theirs.mro[-2].module != given.cls.module
     if is_none(given):

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import gast
 
 from livetype.checks import conditions, definitions
+from livetype.checks.evidence import imported_name
 from livetype.index import bindings
 from livetype.index.reading import uses_of
 from livetype.project.project import Project
@@ -83,10 +84,21 @@ class _Search:
         if isinstance(node.func, gast.Name) and node.func.id in _PROBES:
             subject = _chain(node.args[0])[0] if node.args else None
             found = definitions.binders(subject) if isinstance(subject, gast.Name) else []
-            if subject is None or any(isinstance(each, gast.alias) for each in found):
+            if subject is None or any(self._is_a_module_or_class(each) for each in found):
                 return True
         given = [*node.args, *node.keywords]
         return self._reference(node.func, node, is_passed) or self.any_of(given, is_passed=True)
+
+    def _is_a_module_or_class(self, binder: gast.AST) -> bool:
+        """What it has depends on the version. That is not so of an imported object, such as settings."""
+        if not isinstance(binder, gast.alias):
+            return False
+        name = definitions.dotted_name(binder)
+        return (
+            binder.name[0].isupper()
+            or "." not in name
+            or bool(self._project.find_module(name, source_of(binder)))
+        )
 
     def _reference(self, node: gast.AST, call: gast.Call | None, is_passed: bool) -> bool:
         root, path = _chain(node)
@@ -124,9 +136,14 @@ class _Search:
             owner = next((each for each in ancestors(binder) if isinstance(each, gast.ClassDef)), None)
             is_receiver = ancestors(binder)[1].args[:1] == [binder]  # type: ignore[attr-defined]
             return bool(owner and is_receiver and path and self._member(owner, path[0]))
+        if path and isinstance(given, gast.Call):  # A part of an object rests on what that was made from.
+            return self.any_of(given.args, is_passed=True) or self._is_a_standard_source(given)
         return (is_a_flag and self.is_under_one(binder)) or (
             given is not None and self._expression(given, is_passed)
         )
+
+    def _is_a_standard_source(self, call: gast.Call) -> bool:
+        return not _SOURCES.isdisjoint((name := imported_name(call.func), name.partition(".")[0]))
 
     def is_under_one(self, node: gast.AST) -> bool:
         return self.any_of(each.test for each in ancestors(node) if isinstance(each, gast.If))

@@ -24,6 +24,7 @@ from livetype.checks import (
     patches,
     refused_call,
     refused_operation,
+    strange_names,
     unbound_local,
     unpack_count,
 )
@@ -91,8 +92,10 @@ def _basis(contexts: Contexts, finding: Finding) -> Basis:
 def _collect(contexts: Contexts, source: Source) -> list[Finding]:
     program = contexts.program
     found: dict[gast.AST, Finding] = {}
+    states = checked_runs(contexts, source)
     for each in (
-        *judged(program, source, checked_runs(contexts, source)),
+        *judged(program, source, states),
+        *strange_names.find(contexts, source, states, _clear(program, source)),
         *module_attribute.absent_imports(program, source),
         *(found for chunk in source.tree.body for found in unbound_local.in_chunk(chunk)),
     ):
@@ -122,8 +125,7 @@ def checked_runs(contexts: Contexts, source: Source) -> list[State]:
     # Where libraries are asked, even a function that can show no mistake settles what hover will ask.
     warms_up = has_networks(program, source.tree) and not program.deadline.only_mistakes
     called = _from_entry_points(contexts, source, reached)
-    is_screened = not has_networks(program, source.tree) and not program.is_small
-    clear = cache(lambda: program.clear_functions(source) if is_screened else ())
+    clear = cache(lambda: _clear(program, source))
     # Assumed inputs take many rehearsals, and add little to a class that has been run on real ones.
     with_shapes = {class_around(node) for node, found in called.items() if assumed_contexts.has_shapes(found)}
     for position, chunk in enumerate(source.tree.body):
@@ -140,6 +142,11 @@ def checked_runs(contexts: Contexts, source: Source) -> list[State]:
     states += _from_other_files(source, (each for found in called.values() for each in found))
     module.run.prune()
     return states
+
+
+def _clear(program: Program, source: Source) -> Container[str]:
+    is_screened = not has_networks(program, source.tree) and not program.is_small
+    return program.clear_functions(source) if is_screened else ()
 
 
 def _from_entry_points(

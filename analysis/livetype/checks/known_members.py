@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import gast
 
@@ -47,6 +48,8 @@ def lacks(evidence: Evidence, owner: Instance | Class, name: str, *, is_called: 
         return False
     if layout.is_protocol or "builtins:type" in layout.labels or records.is_typed_dict(cx, cls):
         return False
+    if name.startswith("_") and classes.is_third_party(cls) and not _is_observed(owner):
+        return False  # It may be a proxy that is declared as what it stands for.
     if layout.is_open and not _is_observed(owner) and not _no_base_can_have(evidence, cls, name):
         return False
     return not (
@@ -60,18 +63,20 @@ def lacks(evidence: Evidence, owner: Instance | Class, name: str, *, is_called: 
 def is_unheard_of(evidence: Evidence, name: str) -> bool:
     """Whether no class in reach has such a member. Then the line fails whichever class its value has."""
     program = evidence.program
-    for facts in (*files_naming(program, name), *facts_on_the_way(evidence.suspicion)):
-        if (
-            kin.is_a_member(facts, name)
-            or name in facts.uses.strings
-            or name in facts.scopes
-            or name in facts.made_from
-        ):
-            return False
-    if is_used_elsewhere(program, name):
+    if not is_strange(program, name, facts_on_the_way(evidence.suspicion)):
         return False
     packages = ("builtins", "typing", "io", "_io", *sorted(_imported_packages(evidence)))
     return not library_names.may_give(program, packages, name, source_of(evidence.node))
+
+
+def is_strange(program: Program, name: str, near: Sequence[Facts]) -> bool:
+    """Whether the project only reads it, in one place."""
+    for facts in itertools.chain(near, files_naming(program, name)):
+        if kin.is_a_member(facts, name) or any(
+            name in each for each in (facts.uses.strings, facts.scopes, facts.made_from)
+        ):
+            return False
+    return not is_used_elsewhere(program, name)
 
 
 def is_used_elsewhere(program: Program, name: str) -> bool:

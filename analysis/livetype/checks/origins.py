@@ -203,7 +203,13 @@ class _Search:
         if given is None:
             return Origin.CODE
         is_whole = ancestors(node)[1] is holder and not hasattr(holder, "iter")
-        return self.all_of([given], calls) if is_whole else self.items_of(given, calls)
+        found = self.all_of([given], calls) if is_whole else self.items_of(given, calls)
+        # Parsed data is often declared as a dict when it is a list, and the loop would then give its keys.
+        is_a_dict = any(
+            isinstance(each, Instance) and each.cls.is_builtin("dict") for each in self._values(given)
+        )
+        is_declared = Origin.ANNOTATION in found and isinstance(origin_of(given), gast.Call)
+        return Origin.UNSEEN if hasattr(holder, "iter") and is_a_dict and is_declared else found
 
     def _parameter(self, node: gast.Name, calls: Calls) -> Origin:
         function = ancestors(node)[2]

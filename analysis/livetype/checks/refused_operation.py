@@ -72,6 +72,8 @@ def _is_as_it_looks(evidence: Evidence, value: Value) -> bool:
 def _missing_key(evidence: Evidence, event: FailedTrial) -> Finding | None:
     (container, _), (key, wanted) = event.operands
     is_empty = event.words.endswith(" 0 items")
+    if is_empty and not isinstance(origins.origin_of(container), gast.List | gast.Tuple):
+        return None  # It is there to be filled, perhaps by a callback.
     if evidence.suspicion.is_conditional and (is_empty or conditions.may_fill_in_a_loop(container)):
         return None
     if conditions.may_avert(evidence.suspicion) or origins.may_be_filled(

@@ -90,7 +90,9 @@ class Expressions(Registers, ABC):
         if type(callee) is ast.Name and (reflected := self._reflection(callee.id, node.args)) is not None:
             return reflected
         name = callee.attr if type(callee) is ast.Attribute else ""
-        if type(callee) is ast.Attribute:
+        if formats.may_be_no_number(node):
+            self._doubt_a_format()
+        elif type(callee) is ast.Attribute:
             if name == "format" and formats.may_refuse_call(callee.value, node):
                 self._doubt_a_format()
             elif name in ("update", "setdefault"):

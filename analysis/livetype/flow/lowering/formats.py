@@ -20,6 +20,14 @@ def may_refuse_call(template: ast.expr, call: ast.Call) -> bool:
     return _fails(template, lambda text: text.format(*[ANYTHING] * len(call.args), **named))
 
 
+def may_be_no_number(call: ast.Call) -> bool:
+    """For `int("...")`."""
+    text = (
+        getattr(call.args[0], "value", None) if call.args and getattr(call.func, "id", "") == "int" else None
+    )
+    return isinstance(text, str) and not text.isdigit()
+
+
 def wants_a_number(part: ast.expr) -> bool:
     """For a part of an f-string."""
     spec = getattr(getattr(part, "format_spec", None), "values", ())

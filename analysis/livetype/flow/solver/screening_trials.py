@@ -42,8 +42,6 @@ def refuses_call(callees: Sequence[Atom], method: str, site: CallSite) -> bool:
     def act(*given: Any) -> object:
         return function(*receivers, *given[:count], **dict(zip(site.keywords, given[count:], strict=True)))
 
-    if function in (int, float) and len(site.literals) == len(site.given):
-        return True  # The text itself may be no number.
     return _fails(act, site.given)
 
 
