@@ -14,6 +14,7 @@ from livetype.checks import (
     annotation_mismatch,
     call_arguments,
     conditions,
+    configured_clashes,
     dtype_mismatch,
     environment,
     missing_attribute,
@@ -67,12 +68,13 @@ _REST_ON_NO_VALUE = ("missing-import", "unbound-local")
 
 def collect(contexts: Contexts, source: Source) -> list[Finding]:
     program = contexts.program
-    found = [] if source.is_stub else _collect(contexts, source)
-    doubtful = {each for each in found if each.basis is None and each.code not in _REST_ON_NO_VALUE}
+    found, certain = ([], set()) if source.is_stub else _collect(contexts, source)
+    unproven = (each for each in found if each.basis is None and each.node not in certain)
+    doubtful = {each for each in unproven if each.code not in _REST_ON_NO_VALUE}
     if not (doubtful and program.has_taken_a_default):
         return found
     with program.with_open_options():
-        proven = {each.node for each in _collect(Contexts(program), source)}
+        proven = {each.node for each in _collect(Contexts(program), source)[0]}
     return [
         each.resting_on(_basis(contexts, each)) if each in doubtful and each.node not in proven else each
         for each in found
@@ -89,11 +91,15 @@ def _basis(contexts: Contexts, finding: Finding) -> Basis:
     return found or Basis("default", "the options' defaults")
 
 
-def _collect(contexts: Contexts, source: Source) -> list[Finding]:
+def _collect(contexts: Contexts, source: Source) -> tuple[list[Finding], set[gast.AST]]:
+    """Also the places that fail whatever is configured."""
     program = contexts.program
+    called: list[Context] = []
+    states = checked_runs(contexts, source, called)
+    clashes = list(configured_clashes.find(called))
     found: dict[gast.AST, Finding] = {}
-    states = checked_runs(contexts, source)
     for each in (
+        *clashes,
         *judged(program, source, states),
         *strange_names.find(contexts, source, states, _clear(program, source)),
         *module_attribute.absent_imports(program, source),
@@ -103,12 +109,22 @@ def _collect(contexts: Contexts, source: Source) -> list[Finding]:
             known = found.setdefault(anchored.node, anchored)
             if known.severity == "warning" and anchored.severity == "error":
                 found[anchored.node] = anchored
-    # Where a call itself fails, that its argument contradicts an annotation says nothing more.
-    return [
-        each
-        for node, each in found.items()
-        if each.code != "annotation-mismatch" or found.keys().isdisjoint(ancestors(node)[1:3])
-    ]
+    return list(_without_repeats(found)), {each.node for each in clashes}
+
+
+def _without_repeats(found: Mapping[gast.AST, Finding]) -> Iterator[Finding]:
+    """One variable of the wrong class is warned of once, and an argument not at all if its call fails."""
+    warned = set()
+    for node, each in found.items():
+        path = ancestors(node)
+        if each.code == "annotation-mismatch" and not found.keys().isdisjoint(path[1:3]):
+            continue
+        variable = getattr(getattr(node, "value", None), "id", None)
+        if variable and each.basis and each.basis.kind in ("annotation", "path") and each.replacement is None:
+            if (key := (enclosing_function(path), variable, each.code)) in warned:
+                continue
+            warned.add(key)
+        yield each
 
 
 def may_be_avoided(program: Program, finding: Finding) -> bool:
@@ -117,7 +133,7 @@ def may_be_avoided(program: Program, finding: Finding) -> bool:
     return finding.is_conditional and any(environment.decides(program.project, at) for at in sites(finding))
 
 
-def checked_runs(contexts: Contexts, source: Source) -> list[State]:
+def checked_runs(contexts: Contexts, source: Source, seen: list[Context] | None = None) -> list[State]:
     """The module's own, one for each function that it leaves out, and those of scripts that come here."""
     program, module = contexts.program, contexts.module(source.tree)
     reached = frozenset().union(*(trace.reached for trace in module.roots))
@@ -140,6 +156,9 @@ def checked_runs(contexts: Contexts, source: Source) -> list[State]:
                 declared = [context.state for context in contexts.declared(node, assumes=assumes)]
                 states += declared if is_certain and not is_dead else []
     states += _from_other_files(source, (each for found in called.values() for each in found))
+    if seen is not None:
+        seen += (each for found in called.values() for each in found)
+        seen += (Context(module, module.calls(node)) for node in reached if isinstance(node, NamedFunction))
     module.run.prune()
     return states
 

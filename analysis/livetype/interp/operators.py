@@ -69,7 +69,7 @@ def _on_built_ins(cx: Interpreter, name: str, left: Value, right: Value) -> Valu
         operands = folding.python_value(cx, left), folding.python_value(cx, right)
         if folded := folding.apply(cx, getattr(operator, name), *operands):
             return folding.derived(folded, name, (left, right))
-    if isinstance(left.detail, SpeltPath) or isinstance(right.detail, SpeltPath):
+    if isinstance(left.detail, SpeltPath) or isinstance(right.detail, SpeltPath) or paths.names_data(right):
         return paths.operate(name, left, right)
     if left.cls.is_builtin("int") and right.cls is left.cls:
         settled = sizes.operate(cx, name, left, right)

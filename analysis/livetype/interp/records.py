@@ -326,8 +326,7 @@ def tuple_types(cx: Interpreter, instance: Instance) -> list[Value]:
         return []
     if is_named_tuple(cx, instance.cls):
         return [field_type(cx, instance, each) for each in fields(cx, instance.cls)]
-    solution = generics.solution_for(cx, instance, instance.cls)
-    return [generics.substitute(each, solution) for each in classes.layout(cx, instance.cls).tuple_items]
+    return list(generics.tuple_items(cx, instance))
 
 
 def attribute(cx: Interpreter, instance: Instance, name: str) -> Value | None:
@@ -355,4 +354,17 @@ def typed_dict_item(cx: Interpreter, instance: Instance, key: Value) -> Value | 
         return None
     known = {each.name: each for each in fields(cx, instance.cls)}
     wanted = [known.get(text_of(each) or "") for each in options(key)]
+    if None in wanted and (extra := _extra_items(cx, instance)):
+        may_be_any = not all(map(text_of, options(key)))
+        listed = known.values() if may_be_any else filter(None, wanted)
+        return join([*(field_type(cx, instance, each) for each in listed), extra])
     return join(field_type(cx, instance, each) if each else UNKNOWN for each in wanted)
+
+
+def _extra_items(cx: Interpreter, instance: Instance) -> Value | None:
+    for owner in classes.layout(cx, instance.cls).mro:
+        for each in getattr(class_bodies.node_of(cx, owner), "keywords", ()):
+            if each.arg == "extra_items" and owner.frame:
+                stated = cx.resolve(Annotation(each.value, owner.frame))
+                return generics.substitute(stated, generics.solution_for(cx, instance, owner))
+    return None

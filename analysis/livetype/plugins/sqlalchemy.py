@@ -7,10 +7,10 @@ import gast
 from livetype.index.facts import Facts
 from livetype.index.reading import facts_of_tree, uses_of
 from livetype.interp import heap, hooks, instance_attributes, names
-from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import reading
 from livetype.plugins.registry import model
+from livetype.plugins.sqlalchemy_rows import Rows
 from livetype.syntax.nodes import walk
 from livetype.syntax.paths import ancestors
 from livetype.syntax.scopes import scope_of
@@ -33,7 +33,7 @@ _BASE = "sqlalchemy:DeclarativeBase"
 _SESSIONS = ("sqlalchemy:Session", "sqlalchemy:AsyncSession")
 
 
-class SQLAlchemy(Plugin):
+class SQLAlchemy(Rows):
     plain_attributes = (_BASE,)
 
     def may_make_up(self, cx: Interpreter, cls: ClassInfo, name: str) -> bool:

@@ -30,7 +30,7 @@ def may_be_no_number(call: ast.Call) -> bool:
 
 def wants_a_number(part: ast.expr) -> bool:
     """For a part of an f-string."""
-    spec = getattr(getattr(part, "format_spec", None), "values", ())
+    spec: list[ast.expr] = getattr(getattr(part, "format_spec", None), "values", [])
     return bool(spec) and isinstance(spec[-1], ast.Constant) and str(spec[-1].value).endswith(tuple("defg%,"))
 
 
