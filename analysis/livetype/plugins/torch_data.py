@@ -5,7 +5,7 @@ from __future__ import annotations
 from livetype.algebra import configured
 from livetype.interp import cells, flow, heap, hooks, iteration, records
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import refusals, rehearsal, sizes
+from livetype.interp.rehearse import refusals, rehearsal, sizes, windows
 from livetype.plugins import reading, torch_tensors
 from livetype.plugins.registry import model
 from livetype.types import classes
@@ -56,7 +56,7 @@ def _item(cx: Interpreter, dataset: Value) -> Value:
     if not is_mapped:
         return iteration.element(cx, dataset)
     method = cx.special_method(dataset, "__getitem__") or UNKNOWN
-    return cx.call(method, Arguments((cx.builtin("int"),)))
+    return cx.call(method, Arguments((sizes.size_value(cx, windows.INDEX),)))
 
 
 def _is_followed(cx: Interpreter, dataset: Value) -> bool:

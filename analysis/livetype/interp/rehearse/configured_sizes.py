@@ -13,7 +13,7 @@ from livetype.algebra.formulas import formula
 from livetype.engine.traces import Trace
 from livetype.interp import settings
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, rules
+from livetype.interp.rehearse import observation, rules, windows
 from livetype.values import recipes
 from livetype.values.facts import Fact, Failed, Requirement
 from livetype.values.recipes import Dim, Part, Recipe
@@ -24,6 +24,8 @@ _NEAR = 8  # A deeper recipe is a long history, and not one call.
 
 
 def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
+    if windows.is_in(recipe):
+        recipe = windows.without_index(recipe, lambda each: getattr(ask(cx, each), "tensor", None))
     question = _with_numbers(recipe)
     if question is recipe:
         return rules.ask(cx, recipe)
