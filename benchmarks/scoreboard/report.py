@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import endurance
+import features
 import latency
 import packages
 import responsiveness
@@ -119,6 +120,16 @@ def under_load(arguments: argparse.Namespace) -> None:
     table("With slow work in hand, in milliseconds", "Server", rows)
 
 
+def each_feature(arguments: argparse.Namespace) -> None:
+    for package in features.PACKAGES:
+        rows = features.compared(package, arguments.servers or features.SERVERS_TIMED)
+        table(
+            f"Every feature in {package}, in milliseconds",
+            "Feature",
+            ((name, numbers(row)) for name, row in rows),
+        )
+
+
 def growth(arguments: argparse.Namespace) -> None:
     table("By project size", "Lines", ((f"{each:,}", numbers(scale.of_size(each))) for each in scale.SIZES))
     table("Over a long edit in a real project", "Server", [("livetype", numbers(scale.long_edit()))])
@@ -157,6 +168,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
     "latency": speed,
     "packages": real_code,
     "responsiveness": under_load,
+    "features": each_feature,
     "scale": growth,
     "memory": memory,
     "start": start,

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -157,7 +157,12 @@ def groups_across(
 
 def real_place(use: Target) -> tuple[Path, int]:
     """The same in every session, by whichever link the file is reached."""
-    return use.source.path.resolve(), use.start
+    return _real_path(use.source), use.start
+
+
+@lru_cache(1)  # A file's uses come one after another.
+def _real_path(source: Source) -> Path:
+    return source.path.resolve()
 
 
 def entities_of(analysis: Analysis, use: Target) -> Iterator[Entity]:
