@@ -12,8 +12,6 @@ from livetype.values import recipes
 from livetype.values.facts import Fact, Failed
 from livetype.values.recipes import Part, Recipe
 
-_HALVES = ("float16", "bfloat16")
-
 
 def ask(
     cx: Interpreter, recipe: Recipe, title: str, plainly: Callable[[Interpreter, Recipe], Answer]
@@ -52,7 +50,7 @@ def _under(manager: Recipe, recipe: Recipe) -> Recipe | None:
         case _:
             return None
     if callee.op == "attr" and (owner := next(callee.inputs())).op == "tensor":
-        cls = recipes.attribute(recipes.module(str(owner.parts[0])), "Tensor")
+        cls = recipes.call(recipes.attribute(recipes.module("builtins"), "type"), [owner])
         callee, operands = recipes.attribute(cls, str(callee.parts[1])), (owner, *operands)
     return recipes.make("call", recipes.call(manager, [callee]), operands, keywords)
 
@@ -63,7 +61,7 @@ def _widened(recipe: Recipe) -> Recipe:
             return tuple(map(part, each))
         return _widened(each) if isinstance(each, Recipe) else each
 
-    if recipe.op == "tensor" and recipe.parts[1] in _HALVES:
+    if recipe.op == "tensor" and str(recipe.parts[1]).endswith("float16"):
         return recipes.make("tensor", recipe.parts[0], "float32", *recipe.parts[2:])
     return recipes.make(recipe.op, *map(part, recipe.parts)) if recipe.packages else recipe
 
