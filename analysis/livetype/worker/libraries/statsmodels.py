@@ -3,11 +3,32 @@
 from __future__ import annotations
 
 import importlib
+import re
 from typing import Any
 
 from livetype.worker.rehearsal.adapter import Proceed, Step
 from livetype.worker.rehearsal.support import Support
 from livetype.worker.words import words
+
+_VARIABLE = re.compile(r"(?<![\w.'\"])[A-Za-z_]\w*\b(?!\s*[(.=])")
+ROWS = 60  # Enough that made-up data is neither collinear nor perfectly separated.
+
+
+def _supply_columns(step: Step) -> None:
+    """A frame whose columns are not known gets those of the formula, with data that any model can fit."""
+    given = dict(zip(("formula", "data"), step.args, strict=False), **step.kwargs)
+    formula, data = given.pop("formula", None), given.pop("data", None)
+    if not isinstance(formula, str) or any(hasattr(each, "shape") for each in given.values()):
+        return
+    names = _VARIABLE.findall(formula)
+    if not names or len(step.args) > 2 or not set(names).isdisjoint(getattr(data, "columns", ())):
+        return
+    chance = importlib.import_module("numpy").random.RandomState(0)
+    responses = _VARIABLE.findall(formula.partition("~")[0])
+    columns = {each: chance.randint(1, 4, ROWS) for each in names}
+    columns.update({each: chance.uniform(0.1, 0.9, ROWS) for each in responses})
+    step.args, step.kwargs = (formula, importlib.import_module("pandas").DataFrame(columns)), given
+    step.invented = step.data_dependent = step.unlabelled = True
 
 
 def _statsmodels(step: Step, proceed: Proceed) -> Any:
@@ -19,6 +40,8 @@ def _statsmodels(step: Step, proceed: Proceed) -> Any:
         return function(*args, **kwargs)
 
     if step.op == "call":
+        if getattr(function, "__name__", "") == "from_formula" and not step.exact:
+            _supply_columns(step)
         step.function = call
     return proceed(step)
 
