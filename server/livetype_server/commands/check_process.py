@@ -18,7 +18,7 @@ from livetype.live.pool import LiveOracle
 from livetype.live.sharing import Guest
 from livetype_server.cli import CannotRun
 from livetype_server.commands import checking
-from livetype_server.commands.last_check import loaded_code, watch_inputs
+from livetype_server.commands.inputs import loaded_code, watch_inputs
 from livetype_server.commands.parallel_checks import received, send
 from livetype_server.commands.terminal import Console
 from livetype_server.deep_stack import start_deep_thread
