@@ -83,9 +83,20 @@ def _parser() -> argparse.ArgumentParser:
     )
     server.add_argument("--stdio", action="store_true", help="accepted because editors pass it; the default")
 
-    types = command("types", "print each variable of a file with what hover would say")
-    types.add_argument("file", type=Path, metavar="FILE", help="a .py or .ipynb file")
+    types = command("types", "print each variable and each return, with what hover would say")
+    types.add_argument(
+        "places", nargs="+", metavar="PLACE", help="a file, a folder, FILE:LINE or FILE:LINE:COLUMN"
+    )
+    types.add_argument("--members", action="store_true", help="list each value's public members too")
     types.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+
+    shapes = command("shapes", "print a model's layers with their shapes; exit with 1 if some clash")
+    shapes.add_argument("file", type=Path, metavar="FILE", help="the expression is read in this file's scope")
+    shapes.add_argument(
+        "expression", metavar="EXPRESSION", help="a model, or a call of one with its inputs; it is never run"
+    )
+    shapes.add_argument("--depth", type=int, metavar="N", help="leave out layers that lie deeper than this")
+    shapes.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
 
     check = command("check", "report certain mistakes; exit with 0 if none, 1 if some, 2 if it could not run")
     check.add_argument("paths", type=Path, nargs="*", metavar="PATH", help="files and folders (default: .)")

@@ -81,6 +81,7 @@ def test_variable_types(editor):
         "label": "str",
         "self.size": "int",
         "item": "Unknown",
+        "return": "list",
         "word": "str",
         "box": "Box",
     }

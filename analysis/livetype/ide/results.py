@@ -5,8 +5,12 @@ They are named tuples, since a frozen dataclass takes a millisecond to define, a
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from livetype.values.facts import MemberKind, Table
 
 SymbolKind: TypeAlias = Literal[
     "module", "class", "function", "method", "property", "variable", "constant", "field"
@@ -163,8 +167,14 @@ class Refactoring(NamedTuple):
     edits: tuple[Edit, ...]
 
 
+class AnswerSource(NamedTuple):
+    kind: str  # `inferred`, `observed`, `stated`, `assumed`, `guessed` or `recorded`.
+    detail: str  # A library and its version, what states it, or the command that was recorded.
+    place: Location  # The call that was followed, or the function that was assumed; or else its own.
+
+
 class VariableType(NamedTuple):
-    name: str  # As written: `x` or `self.x`.
+    name: str  # As written: `x` or `self.x`; or `return`.
     start: int
     end: int
     type: str  # `Unknown` if it is not known.
@@ -172,3 +182,10 @@ class VariableType(NamedTuple):
     headline: str  # Hover's first block: `x: torch.Tensor  # float32[4, 10]`.
     origin: str
     note: str  # Hover's line under it, as plain text.
+    role: str  # `parameter`, `variable`, `return` or `expression`.
+    function: str  # The qualified name of the one around it.
+    numbers: tuple[str, ...]  # The sizes in the run that was followed, if the shapes name configured ones.
+    table: Table | None
+    keys: tuple[str, ...]
+    members: Mapping[str, MemberKind] | None  # If they were asked for.
+    source: AnswerSource

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from livetype_server.commands.terminal import counted, is_terminal, printable, styled
@@ -57,6 +57,8 @@ class Outcome:
     is_repeatable: bool = True  # The same files would give it again.
     basis: str = ""  # What it rests on, for `kept_outcomes`.
     is_private: bool = False  # Its reports may quote a data file, so they stay off the disk.
+    coverage: Mapping[str, int] = field(default_factory=dict)  # The fields of a `Coverage`.
+    unloaded: Sequence[str] = ()  # The libraries that it uses, and that did not load.
 
 
 def tally(mistakes: Sequence[Report]) -> str:
@@ -95,29 +97,33 @@ def as_github(mistake: Report) -> str:
 
 
 def as_json(mistakes: Iterable[Report]) -> str:
+    return json.dumps([as_record(each) for each in mistakes], indent=2)
+
+
+def as_record(mistake: Report) -> dict[str, object]:
     def place(path: str, spot: Spot) -> dict[str, object]:
         return {"path": path, "cell": spot.cell, "line": spot.line, "column": spot.column}
 
-    records = [
-        {
-            **place(each.path, each.start),
-            "end_line": each.end.line,
-            "end_column": each.end.column,
-            "severity": each.severity,
-            "code": each.code,
-            "message": each.message,
-            "related": [{**place(note.path, note.spot), "message": note.message} for note in each.notes],
-        }
-        for each in mistakes
-    ]
-    return json.dumps(records, indent=2)
+    return {
+        **place(mistake.path, mistake.start),
+        "end_line": mistake.end.line,
+        "end_column": mistake.end.column,
+        "severity": mistake.severity,
+        "code": mistake.code,
+        "message": mistake.message,
+        "related": [{**place(note.path, note.spot), "message": note.message} for note in mistake.notes],
+    }
 
 
 LINES = {"text": as_text, "github": as_github}
 
 
+def line_of(path: str, spot: Spot) -> str:
+    return f"{printable(path)}{f':cell {spot.cell}' if spot.cell else ''}:{spot.line}"
+
+
 def _place(path: str, spot: Spot) -> str:
-    return f"{printable(path)}{f':cell {spot.cell}' if spot.cell else ''}:{spot.line}:{spot.column}"
+    return f"{line_of(path, spot)}:{spot.column}"
 
 
 def _excerpt(start: Spot, end: Spot) -> list[str]:

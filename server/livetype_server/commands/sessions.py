@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import json
 import os
 import sys
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 from livetype.ide.environments.kernels import kernel_interpreter, kernel_name
 from livetype.ide.environments.scripts import script_interpreter
 from livetype.project.environments import inspect_interpreter, names_a_command
+from livetype.project.folders import stamp_of
 from livetype.project.roots import root_for
 from livetype.project.settings import Settings
 from livetype.syntax.notebooks import is_notebook_file
@@ -21,12 +23,17 @@ from livetype_server.commands.terminal import Console
 
 if TYPE_CHECKING:
     from livetype.ide.session import Session
+    from livetype.project.sources import Source
+
+# Nearly all that a command makes lives to its end, so the usual collections find little.
+_COLLECTOR_THRESHOLDS = (200_000, 20, 100)
 
 
 def open_session(root: Path | None, arguments: argparse.Namespace, console: Console) -> Session:
     # The parent of a parallel check opens none, and starts the others sooner without this.
     from livetype.ide.session import Events, Session
 
+    gc.set_threshold(*_COLLECTOR_THRESHOLDS)
     if arguments.skip_own_environment:
         _hide_own_environment()
     chosen: str = arguments.interpreter
@@ -43,7 +50,20 @@ def open_session(root: Path | None, arguments: argparse.Namespace, console: Cons
     session = Session(root, settings, trusted=not arguments.untrusted, events=events)
     if chosen and session.interpreter is None:
         raise CannotRun("Name another with --interpreter." if session.trusted else f"{chosen} is not used.")
+    if interpreter := session.interpreter:
+        for each in (interpreter.executable, *interpreter.site_paths):
+            stamp_of(each)  # The worker's answers rest on these.
     return session
+
+
+def with_interpreter(arguments: argparse.Namespace, interpreter: str) -> argparse.Namespace:
+    return argparse.Namespace(**{**vars(arguments), "interpreter": interpreter or arguments.interpreter})
+
+
+def source_for(session: Session, path: Path, text: str) -> Source:
+    """Opening a file would outdate what others learnt from it, so only one that is not indexed is opened."""
+    is_indexed = path.suffix == ".py" and path in session.analysis.index.files()
+    return (session.project.source(path) if is_indexed else None) or session.set_text(path, text)
 
 
 def own_interpreter(path: Path, arguments: argparse.Namespace) -> str:
