@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { ClosedNotebooks } from "./closedNotebooks";
 import { Interpreters } from "./interpreters";
+import { ModelShapes } from "./modelShapes";
 import { Recordings } from "./recording";
 import { Server } from "./server";
 import { Status } from "./status";
@@ -16,6 +17,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const notebooks = new ClosedNotebooks();
   const running = (server = new Server(context.extensionPath, interpreters, status, log, notebooks));
   const recordings = new Recordings(context.extensionPath, interpreters, () => running.settingsChanged());
+  const shapes = new ModelShapes(running);
 
   const findExtensions = async () => (await interpreters.findExtensions()) && running.settingsChanged();
 
@@ -30,6 +32,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     },
     runAndRecord: () => recordings.runAndRecord(status.interpreterInUse()),
     clearRecordings: () => recordings.clear(),
+    showModelShapes: () => shapes.show(),
     showMenu: () => showMenu(context),
   };
   context.subscriptions.push(
@@ -37,6 +40,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     status,
     interpreters,
     notebooks,
+    shapes,
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`livetype.${name}`, run)),
     interpreters.onDidChange(() => running.settingsChanged()),
     interpreters.onDidChangeKernel((notebook) => running.kernelChanged(notebook)),
