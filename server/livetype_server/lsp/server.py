@@ -19,7 +19,7 @@ from livetype.live.cache import clear_cache
 from livetype.project.environments import list_interpreters
 from livetype_server import __version__
 from livetype_server.deep_stack import start_deep_thread
-from livetype_server.lsp import actions, features, hierarchies, moves, structure, symbols, sync
+from livetype_server.lsp import actions, features, hierarchies, model_shapes, moves, structure, symbols, sync
 from livetype_server.lsp.closed_files import ClosedFiles
 from livetype_server.lsp.completion import Completer
 from livetype_server.lsp.connection import Connection, Request
@@ -88,6 +88,7 @@ class Server:
         self._workspace.on_outside_change = self._refresh_soon
 
         about_documents = features.FEATURES | actions.FEATURES | structure.FEATURES | hierarchies.FEATURES
+        about_documents |= model_shapes.FEATURES
         about_workspace = {
             **hierarchies.WORKSPACE_QUESTIONS,
             types.WORKSPACE_WILL_RENAME_FILES: moves.will_rename,
