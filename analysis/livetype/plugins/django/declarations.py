@@ -163,6 +163,10 @@ CLASSES = {
     },
     "django:BaseDatabaseSchemaEditor": {"connection": CONNECTION},
     "django:Apps": {"get_app_config()": "django.apps.config.AppConfig"},
+    "django:EmailMessage": {
+        **_each("subject body from_email", "str"),
+        **_each("to cc bcc reply_to", "list[str]"),
+    },
     "django:Template": {"render()": _SAFE},
 }
 
