@@ -72,6 +72,8 @@ def test_shape(ask, source):
 REQUIREMENTS = {
     "nn.Linear(d, 8)(x)": [("C", "d")],
     "nn.Linear(64, 8)(x)": [("C", 64)],
+    "nn.GroupNorm(32, d)(x)": [("T", "d")],
+    "torch.split(x, [d, d], 2)": [("C", "2*d")],
     "nn.Conv2d(d, 8, 1)(image)": [(3, "d")],
     "nn.Linear(300, 8)(image.flatten(1))": [("3*H*W", 300)],
     "x.view(B, T, heads, d)": [("C", "d*heads")],

@@ -64,6 +64,10 @@ def resolve(node: Node, attempt: Attempt, stand_in: Callable[[Node], Node]) -> F
     failure = attempt(node, samples)
     if failure is None or (UNNAMED in shape.sizes and failures.rearranges(failure)):
         return None
+    if failure.node is not step and (multiples := _needed_to_build(step, attempt, stand_in)):
+        samples = samples.with_multiples(multiples)
+        if (failure := attempt(node, samples)) is None:
+            return FittedQuestion(node, samples)
     if not failures.has_real_sizes(failure):
         return None
     search = _RepairSearch(node, samples, failure, attempt)
@@ -75,6 +79,17 @@ def resolve(node: Node, attempt: Attempt, stand_in: Callable[[Node], Node]) -> F
     samples = samples_for(outline(plain).terms)
     found = None if plain is node else _RepairSearch(plain, samples, failure, attempt).by_editing()
     return found if found is not None and found.clash is not None else None
+
+
+def _needed_to_build(
+    step: Node, attempt: Attempt, stand_in: Callable[[Node], Node]
+) -> Sequence[tuple[str, Formula]]:
+    """A layer may want its own sizes to divide, as `GroupNorm(32, width)` does, before any input can fit."""
+    layer = step.parts[0] if step.op == "call" else None
+    while layer is not None and layer.op == "attr":
+        layer = layer.parts[0]
+    found = None if layer is None else resolve(layer, attempt, stand_in)
+    return found.samples.multiples if found and found.node is layer else ()
 
 
 class _RepairSearch:
@@ -130,7 +145,10 @@ class _RepairSearch:
         return None
 
     def by_editing(self) -> FittedQuestion | None:
-        if failures.kind_of_mistake(self._failure) != "shape-mismatch" or self._works([]):
+        is_in_groups = bool(self._samples.multiples) and failures.is_about_division(self._failure)
+        if not (is_in_groups or failures.kind_of_mistake(self._failure) == "shape-mismatch") or self._works(
+            []
+        ):
             return None
         for edits in itertools.islice(self._candidates(), _MAX_EDITS):
             if not self._works(edits):
@@ -160,11 +178,15 @@ class _RepairSearch:
                     "may_broadcast": edit.wanted.dim != 1 and self._works(_with(edits, edit, formula(1))),
                 }
             )
-        return FittedQuestion(node, samples_for(outline(node).terms), needs)
+        return FittedQuestion(node, self._samples_for(node), needs)
 
     def _works(self, edits: Sequence[AxisEdit]) -> bool:
         node = _edited(self._node, edits)
-        return self._attempt(node, samples_for(outline(node).terms)) is None
+        return self._attempt(node, self._samples_for(node)) is None
+
+    def _samples_for(self, node: Node) -> Samples:
+        samples = samples_for(outline(node).terms)
+        return samples.with_multiples(each for each in self._samples.multiples if each[0] in samples.symbols)
 
     def _candidates(self) -> Iterator[list[AxisEdit]]:
         told = {int(each) for each in re.findall(r"\d+", str(self._failure.error))}
@@ -185,6 +207,8 @@ class _RepairSearch:
             if step.op == callee.op == "call"
             else []
         )
+        divided = {name for name, _ in self._samples.multiples}
+        first = [each for each in map(formula, _counts(self._node)) if each.symbols & divided] or first
         sizes = list(dict.fromkeys([*first, *sizes]))
         axes = [(each, axis) for each in self._tensors for axis in reversed(range(len(each.parts[2])))]
         singles = [edit for site in axes for size in sizes if (edit := AxisEdit(*site, size)).given != size]
