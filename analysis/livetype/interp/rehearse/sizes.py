@@ -35,7 +35,7 @@ class SampledSetting(NamedTuple):
 
     name: str
     number: int
-    kind: Literal["count", "list", "geometry", "choice"]
+    kind: Literal["count", "list", "geometry", "choice", "rate"]
     text: str = ""  # Of a choice.
 
 
@@ -129,17 +129,24 @@ def take_samples(cx: Interpreter, samples: Samples) -> None:
     cx.write((cx.home, (_SAMPLES,)), tuple(sorted(samples)))
 
 
-def samples_taken(cx: Interpreter) -> tuple[SampledSetting, ...]:
+def _samples(cx: Interpreter) -> tuple[SampledSetting, ...]:
     return cx.read((cx.home, (_SAMPLES,))) or ()
+
+
+def samples_taken(cx: Interpreter) -> tuple[SampledSetting, ...]:
+    """A rate is only taken for a float, and gets no value."""
+    return tuple(each for each in _samples(cx) if each.kind != "rate")
 
 
 def assumed(cx: Interpreter, name: str, prefix: str, taken: frozenset[str] = frozenset()) -> Instance:
     cls = cx.builtin("int").cls
-    sample = next((each for each in samples_taken(cx) if each.name == name), None)
+    sample = next((each for each in _samples(cx) if each.name == name), None)
     if sample is None:
         return Instance(cls, (), Assumed(recipes.size(name), prefix, taken))
     if sample.kind == "geometry":  # As a symbol it would bury each size.
         return cx.constant(sample.number)
+    if sample.kind == "rate":
+        return cx.builtin("float")
     if sample.kind == "choice":
         return cx.constant(sample.text)
     if sample.kind == "count":

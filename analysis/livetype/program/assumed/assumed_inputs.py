@@ -130,7 +130,7 @@ def perform(cx: Interpreter, run: AssumedRun) -> AssumedRun:
             with _applied(cx, changes):
                 inputs = _settled(search.bench, outcome)
                 readings = _readings(search, inputs)
-            if samples:
+            if samples != others:
                 if (other := _on_other_samples(cx, run, others, inputs)) is None:
                     continue
                 readings += other.trace.children
@@ -227,7 +227,8 @@ def _search(cx: Interpreter, run: AssumedRun, samples: Samples) -> _Search:
     variables = [each for each in variables if each.name not in dict(run.given)]
     own_sizes = _symbols_in(built) if built else frozenset()
     outcome = InputSearch(bench, variables, own_sizes).run() if bench and variables else SearchResult(None)
-    found = built.findings if built and not samples else ()
+    is_sampled = any(each.kind != "rate" for each in samples)
+    found = built.findings if built and not is_sampled else ()
     clashes = [each for each in found if each.code == CLASH and not each.is_conditional]
     return _Search(bench, variables, outcome._replace(clashes=[*clashes, *outcome.clashes]))
 

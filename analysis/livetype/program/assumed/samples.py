@@ -26,6 +26,7 @@ _SAMPLES = {
     "count": (SampledSetting("", 2, "count"), SampledSetting("", 3, "count")),
     "list": (SampledSetting("", 2, "list"), SampledSetting("", 3, "list")),
     "kernel": (SampledSetting("", 3, "geometry"), SampledSetting("", 5, "geometry")),
+    "rate": (SampledSetting("", 0, "rate"),) * 2,
     "dilation": (SampledSetting("", 2, "geometry"), SampledSetting("", 3, "geometry")),
 }
 
@@ -85,6 +86,8 @@ def _needs(trace: Trace) -> Iterator[tuple[str, str]]:
             (name,) = symbols(node)
             if _is_iterated(node):
                 yield name, "list"
+            elif isinstance(call := ancestors(node)[1], gast.Call) and "Dropout" in last_name(call):
+                yield name, "rate"
             elif _DILATION.search(name):
                 yield name, "dilation"
 
