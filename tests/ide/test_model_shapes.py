@@ -131,6 +131,13 @@ def test_what_is_not_known_is_said_to_be(follow):
         follow(NET, "nn.Linear(3, 4)")
 
 
+def test_a_layer_that_holds_no_parameters_of_its_own_has_no_count(follow):
+    code = "import flax.linen as nn, jax\nclass Net(nn.Module):\n    @nn.compact\n"
+    code += "    def __call__(self, x):\n        return nn.Dense(5)(x)\n"
+    dense = flat(follow(code, "Net().init(jax.random.PRNGKey(0), jnp.ones((2, 4)))").layers)[-1]
+    assert (dense.type, dense.output, dense.parameters) == ("Dense", "float32[2, 5]", None)
+
+
 def test_the_model_at_the_cursor_or_else_the_last(live_editor):
     assert live_editor.ask(model_near, NET.replace("self.conv =", "$0self.conv =")) == "Block"
     assert live_editor.ask(model_near, f"$0{NET}class Other: ...\n") == "Narrow"

@@ -30,6 +30,7 @@ from livetype.values.kinds import (
     Unknown,
     Value,
     const_of,
+    fact_of,
     is_none,
     is_presumed,
     is_uncertain,
@@ -163,6 +164,8 @@ class LayerWatcher(Semantics):
     def _parameters(self, layer: Instance) -> int | str | None:
         state = heap.current(self, layer)
         count = networks.parameter_formula(self, state) if isinstance(state, Instance) else None
+        if count == 0 and (fact := fact_of(state)) and fact.parameter_count is None:
+            return None  # Some libraries keep the parameters outside the layer.
         count = configured.evaluated(count)
         return fresh.spelt(count) if isinstance(count, str) else count
 
