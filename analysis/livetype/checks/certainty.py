@@ -5,10 +5,11 @@ from __future__ import annotations
 import gast
 
 from livetype.checks import conditions, origins
-from livetype.checks.evidence import Evidence
+from livetype.checks.evidence import Evidence, sites
 from livetype.checks.origins import Origin
 from livetype.interp.findings import Basis, Finding
-from livetype.values.kinds import Value, options
+from livetype.program.contexts import has_networks
+from livetype.values.kinds import Instance, Value, const_of, options
 
 AS_DECLARED = Basis("annotation", "the declared types")
 AS_STORED = Basis("path", "the values that the project stores")
@@ -36,6 +37,10 @@ def origin_if_met(evidence: Evidence, error: str, *operands: tuple[gast.expr, Va
     origin = origins.of(evidence, *nodes)
     if Origin.UNSEEN in origin or (evidence.is_in_doubt and Origin.CALLER in origin):
         return None
+    if origin & (Origin.STORED | Origin.ANNOTATION) and any(
+        _may_be_assumed(evidence, each) for _, each in operands
+    ):
+        return None
     if evidence.is_elsewhere and not origin & (Origin.CALLER | Origin.STORED):
         return None  # It is shown in its own file.
     if origin and any(map(conditions.test_the_class_of, nodes)):
@@ -48,6 +53,17 @@ def origin_if_met(evidence: Evidence, error: str, *operands: tuple[gast.expr, Va
         ):
             return None
     return origin
+
+
+def _may_be_assumed(evidence: Evidence, value: Value) -> bool:
+    """A network that nothing makes is given a size for each argument that nothing describes."""
+    is_a_size = any(
+        isinstance(each, Instance) and each.cls.is_builtin("int") and not const_of(each)
+        for each in options(value)
+    )
+    return is_a_size and any(
+        has_networks(evidence.program, each.chunk.tree) for each in sites(evidence.suspicion)
+    )
 
 
 def _is_always(evidence: Evidence, node: gast.expr, value: Value) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+import sys
 from collections.abc import Iterator, Sequence
 
 import gast
@@ -63,10 +64,20 @@ def lacks(evidence: Evidence, owner: Instance | Class, name: str, *, is_called: 
 def is_unheard_of(evidence: Evidence, name: str) -> bool:
     """Whether no class in reach has such a member. Then the line fails whichever class its value has."""
     program = evidence.program
-    if not is_strange(program, name, facts_on_the_way(evidence.suspicion)):
+    if not is_strange(program, name, facts_on_the_way(evidence.suspicion)) or lacks_a_library(evidence):
         return False
     packages = ("builtins", "typing", "io", "_io", *sorted(_imported_packages(evidence)))
     return not library_names.may_give(program, packages, name, source_of(evidence.node))
+
+
+def lacks_a_library(evidence: Evidence) -> bool:
+    """Whether the file imports one that is not installed, whose classes may have any member."""
+    source = source_of(evidence.node)
+    imports = (each for each in facts_of_tree(source.tree).imports if not each.level)
+    packages = {each.module.partition(".")[0] for each in imports} - sys.stdlib_module_names
+    used = facts_of_tree(source.tree).at_import
+    absent = (each for each in packages if not evidence.program.project.find_module(each, source))
+    return any(absent) and not used.mentions({"ImportError", "ModuleNotFoundError"})
 
 
 def is_strange(program: Program, name: str, near: Sequence[Facts]) -> bool:

@@ -57,6 +57,8 @@ def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
         if has_unknown(event.owner)
         else certainty.origin_if_met(evidence, "AttributeError", (node.value, event.owner))
     )
+    if origin is not None and Origin.ANNOTATION in origin and known_members.lacks_a_library(evidence):
+        return None
     basis = None if origin is None else _basis(evidence, owners, name, origin)
     if origin is None or basis is not None:
         if known_members.is_unheard_of(evidence, name):
