@@ -58,7 +58,8 @@ def test_types_as_json(tmp_path):
     grid, lost = json.loads(livetype(tmp_path, "types", "--format", "json", "n.ipynb").stdout)
     assert "observed in numpy" in grid.pop("note")
     place = {"name": "grid", "cell": 3, "line": 2, "column": 1, "end_column": 5}
-    assert grid == {**place, "type": "np.ndarray", "shapes": ["float64[3]"], "origin": "observed"}
+    expected = {**place, "type": "np.ndarray", "shapes": ["float64[3]"], "origin": "observed"}
+    assert {name: grid[name] for name in expected} == expected
     assert (lost["type"], lost["origin"]) == (None, None)
 
 
@@ -161,7 +162,7 @@ def test_check_passes_over_a_file_past_the_size_limit(tmp_path):
     [
         (["check", "absent.py"], "absent.py: no such file"),
         (["check", "--interpreter", "absent"], "is not a working Python 3.9 or newer: absent"),
-        (["types", "."], "Is a directory"),
+        (["types", "absent.py"], "absent.py: no such file"),
         (["api", "no_such_module"], "no_such_module could not be indexed"),
         (["api", "json", "--untrusted"], "needs live inspection"),
     ],

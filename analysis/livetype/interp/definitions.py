@@ -105,7 +105,7 @@ def decorate_by_name(value: Value, node: NamedFunction) -> Value:
     """A library's decorators are not evaluated. Those that are not known here leave it as it is."""
     found = decorator_names(node)
     for name in reversed(found):
-        if name in ("contextmanager", "asynccontextmanager"):
+        if name.endswith("contextmanager"):
             value = ManagerFunction(value)
         elif name in ("classmethod", "staticmethod"):
             value = ClassMethod(value) if name == "classmethod" else StaticMethod(value)

@@ -67,11 +67,13 @@ def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) 
         elif (setter := member.value.setter) is not None:
             cx.call(setter, Arguments((owner, value)))
         if not rehearsal.is_live_operand(cx, owner):
-            return value
+            return (
+                members.bind(cx, member, owner) if member.declared and isinstance(value, Unknown) else value
+            )
     if member and member.declared:
         expected = members.declared_type(cx, member, owner)
         if members.is_descriptor(cx, expected):
-            return value
+            return members.bind(cx, member, owner) if isinstance(value, Unknown) else value
         if member.owner.in_workspace or has_unknown(value):  # A library's word does not bind a subclass.
             value = refinement.refine(cx, expected, value)
     for each in options(heap.current(cx, owner)):

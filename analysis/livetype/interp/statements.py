@@ -56,6 +56,8 @@ def run_block(cx: Interpreter, body: Sequence[gast.stmt]) -> None:
             if not holds_target(cx, body[index:]):
                 return
             cx.alive = True  # Dead code still deserves hover and completion.
+            if index and isinstance(guard := body[index - 1], gast.If) and not guard.orelse:
+                cx.store.apply(narrowing.suppose(cx, guard.test, False))
         run(cx, statement)
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from livetype_server.commands import reports
+from livetype_server.commands import coverage, reports
 from livetype_server.commands.last_check import LastCheck
 from livetype_server.commands.reports import Outcome, Report
 from livetype_server.commands.terminal import Console, counted, shown
@@ -15,22 +16,25 @@ from livetype_server.commands.terminal import Console, counted, shown
 def run(arguments: argparse.Namespace) -> int:
     console = Console()
     mistakes: list[Report] = []
-    statuses = []
+    outcomes = []
     left_out = 0
     for outcome in _outcomes(arguments, console):
-        statuses.append(outcome.status)
+        outcomes.append(outcome)
         found = [each for each in outcome.reports if arguments.warnings or each.is_error]
         mistakes += found
         left_out += len(outcome.reports) - len(found)
         for mistake in found if arguments.format != "json" else ():
             console.print(reports.LINES[arguments.format](mistake))
     console.working_on("")
+    statuses = [each.status for each in outcomes]
     if arguments.format == "json":
         print(reports.as_json(mistakes))
     else:
         print(f"{reports.tally(mistakes)} in {counted(statuses.count('checked'), 'file')}.")
         if left_out:
             print(f"{counted(left_out, 'warning')} left out. To see warnings, pass --warnings.")
+    sys.stdout.flush()
+    coverage.tell(outcomes, console, is_for_people=arguments.format != "json")
     return 2 if "failed" in statuses else int(any(each.is_error for each in mistakes))
 
 

@@ -25,6 +25,7 @@ _PROXIES = {
     ("django.db", "connection"): "django.db.backends.base.base.BaseDatabaseWrapper",
     ("django.core.cache", "cache"): "django.core.cache.backends.base.BaseCache",
     ("django.core.files.storage", "default_storage"): "django.core.files.storage.base.Storage",
+    ("django.core.mail", "outbox"): "list[django.core.mail.message.EmailMessage]",  # Under the test runner.
     ("django.contrib.admin", "site"): "django.contrib.admin.sites.AdminSite",
 }
 
