@@ -10,6 +10,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation, rehearsal
 from livetype.types import classes, generics
 from livetype.types.arguments import Arguments
+from livetype.types.held_arguments import BaseArguments
 from livetype.values import recipes
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
@@ -46,6 +47,8 @@ def exact_items(cx: Interpreter, iterable: Value) -> Sequence[Value] | None:
     if not isinstance(state, Instance):
         return None
     detail = state.detail
+    if state.cls.in_workspace and (layers := _given_to_base(cx, state)):
+        return layers
     if isinstance(detail, Items):
         return detail.values
     if isinstance(detail, Entries):
@@ -55,6 +58,19 @@ def exact_items(cx: Interpreter, iterable: Value) -> Sequence[Value] | None:
     if isinstance(detail, Observed) and detail.fact.items is not None and not detail.guessed:
         return [observation.value_of(cx, each) for each in detail.fact.items]
     return rehearsal.rows(cx, state) if isinstance(detail, Observed) else None
+
+
+def _given_to_base(cx: Interpreter, value: Instance) -> Sequence[Value] | None:
+    """The layers that a subclass of a library's sequence of layers has handed to it."""
+    noted, base = heap.field(cx, value, cells.CONSTRUCTION), classes.library_base(cx, value.cls)
+    if not isinstance(noted, BaseArguments) or base is None or not noted.given.is_exact:
+        return None
+    is_spread = cx.plugins.named(base.cls.package).containers.get(base.cls.name)
+    is_plain = not classes.users_member(cx, value.cls, "__iter__") and not heap.field_names(cx, value)
+    layers = noted.given.positional
+    return (
+        layers if is_spread and is_plain and not any(heap.entries_of(cx, each) for each in layers) else None
+    )
 
 
 def once_used(value: Value) -> Value:
