@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from livetype.interp import (
+    base_layers,
     cells,
     enums,
     heap,
@@ -349,6 +350,8 @@ def _through_super(cx: Interpreter, proxy: SuperProxy, name: str) -> Value | Non
         return BaseInitialiser(receiver)
     if member is None:
         return None
+    if not member.owner.in_workspace and (layer := base_layers.for_call_method(cx, receiver, name)):
+        return layer
     if name == "__new__" and not member.owner.in_workspace:
         modelled = cx.class_named("builtins", "type" if "type" in member.owner.name.lower() else "object")
         member = classes.lookup(cx, modelled, name) or member
