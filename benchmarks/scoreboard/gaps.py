@@ -31,6 +31,7 @@ NO_CLASSES = {
     "Todo",
     "TypeVar",
     "ParamSpec",
+    "TypeVarTuple",
 }
 # What the peers print for a function, a module or a type form, none of which is an instance.
 NO_INSTANCE = re.compile(

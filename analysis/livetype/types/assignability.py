@@ -24,6 +24,7 @@ from livetype.values.kinds import (
     Union,
     Unknown,
     Value,
+    const_of,
     options,
 )
 from livetype.values.models import AroundFunction
@@ -202,7 +203,7 @@ class Matcher:
 
     def _protocol(self, expected: Instance, actual: Value) -> Fit:
         cx = self.cx
-        if not has_members_of(cx, actual, expected.cls):
+        if not has_members_of(cx, actual, expected.cls) or _has_another_tag(cx, actual, expected.cls):
             return Fit.NO
         if self._protocol_depth >= MAX_PROTOCOL_DEPTH or all(
             isinstance(each, Unknown) for each in expected.args
@@ -314,6 +315,17 @@ def _required(cx: Behaviour, protocol: ClassInfo) -> list[str]:
     return list(
         {name: None for owner in owners for name in cx.own_kinds(owner) if name not in _NOT_PROTOCOL_MEMBERS}
     )
+
+
+def _has_another_tag(cx: Behaviour, value: Value, protocol: ClassInfo) -> bool:
+    """Protocols may differ only in a variable that each declares as a literal."""
+    for name, kind in cx.own_kinds(protocol).items():
+        if kind in ("variable", "constant") and isinstance(value, Instance):
+            members = (classes.lookup(cx, each, name) for each in (protocol, value.cls))
+            tags = [const_of(cx.resolve(each.declared)) for each in members if each and each.declared]
+            if len(set(filter(None, tags))) > 1:
+                return True
+    return False
 
 
 def has_members_of(cx: Behaviour, value: Value, protocol: ClassInfo) -> bool:
