@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import sys
+import traceback
 from typing import Any
 
-from livetype.worker.rehearsal.adapter import PROXY_MARK
+from livetype.worker.rehearsal.adapter import PROXY_MARK, Step
 from livetype.worker.words import words
 
 _OPERATORS = words("add sub mul matmul truediv floordiv mod pow and or xor lshift rshift")
 _PROTOCOLS = words("""
     call iter len getitem setitem contains bool int float index neg pos abs invert lt le gt ge eq ne hash
-    repr str format fspath
+    repr str format
 """)
 
 
 def _touch(name: str) -> Any:
     def method(self: Any, *args: Any) -> Any:
-        if not sys._getframe(1).f_globals.get("__name__", "").startswith("livetype."):
+        # The worker looks at it too, before and after the call.
+        if any(frame.f_code is Step.run.__code__ for frame, _ in traceback.walk_stack(sys._getframe())):
             Tripwire.was_touched = True
         if not hasattr(object, name):
             raise TypeError("the value is not known")

@@ -85,7 +85,7 @@ def wordy_columns(frame: Any) -> Sequence[Label]:
 
 def relabelled(layout: TableLayout, kind: str) -> TableLayout:
     if kind == "nested columns":
-        nested: Any = tuple(((label, MARK), dtype) for label, dtype in layout.columns)
+        nested: Any = tuple(((label, MARK), dtype) for label, dtype in (*layout.columns, (MARK, "")))
         return layout if layout.is_series else layout._replace(columns=nested)
     names = [label for label, _ in layout.levels] or [None]
     if kind == "levels":
