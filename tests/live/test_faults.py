@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from livetype.engine.deadlines import Deadline, Interrupted
-from livetype.live import lane, process
+from livetype.live import process, worker_queue
 from livetype.live.doctor import examine
 from livetype.live.sandbox import Limits
 from livetype.project.environments import inspect_interpreter
@@ -245,7 +245,7 @@ def test_nothing_wakes_while_idle(oracle):
     tasks += [
         Path(f"/proc/self/task/{thread.native_id}")
         for thread in threading.enumerate()
-        if thread.name in ("livetype-lane", "livetype-reader", "livetype-store")
+        if thread.name in ("livetype-queue", "livetype-reader", "livetype-store")
     ]
 
     def wake_ups():
@@ -316,7 +316,7 @@ def test_a_fault_of_our_own_fails_the_question_rather_than_hang_it(
     ],
 )
 def test_a_worker_that_does_not_start_says_why(start_up, told, tmp_path, monkeypatch):
-    monkeypatch.setattr(lane, "_PAUSES_AFTER_KILLS", (0.0, 0.0))
+    monkeypatch.setattr(worker_queue, "_PAUSES_AFTER_KILLS", (0.0, 0.0))
     python = make_environment(tmp_path / "env", {"start.pth": start_up})
     with Recorder(python, tmp_path / "cache") as oracle:
         assert oracle.look_up("healthy").reason == "unavailable"

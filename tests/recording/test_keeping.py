@@ -10,7 +10,7 @@ import pytest
 from livetype.live.cache import clear_cache
 from livetype.recordings.runs import label_for, recordings_folder
 from livetype.recordings.samples import Seen
-from livetype.recordings.shelf import Shelf
+from livetype.recordings.store import RecordingStore
 from support.recording import RecordedProject, classes, named
 
 VERSION_1 = Path(__file__).with_name("version_1")
@@ -74,13 +74,13 @@ def test_a_run_goes_on_recording_after_it_is_cleared(project):
     assert classes(project.record_script(code)) == {(4, "new"): "int"}
 
 
-def test_a_shelf_notices_what_comes_and_goes(project):
-    shelf, path = Shelf([project.root], print), project.root / "main.py"
-    assert not shelf.of_file(path).scopes
+def test_the_store_notices_what_comes_and_goes(project):
+    store, path = RecordingStore([project.root], print), project.root / "main.py"
+    assert not store.of_file(path).scopes
     project.record_script("value = 1")
-    assert (shelf.refresh(), shelf.of_file(path).scopes, shelf.refresh()) == (True, {""}, False)
+    assert (store.refresh(), store.of_file(path).scopes, store.refresh()) == (True, {""}, False)
     project.livetype("record", "--clear")
-    assert (shelf.refresh(), shelf.of_file(path).scopes) == (True, set())
+    assert (store.refresh(), store.of_file(path).scopes) == (True, set())
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_a_recording_of_version_1_still_opens(project):
     assert named(seen, "batch")[0].entries[0] == ("image", image)
     assert named(seen, "frame").columns == (("age", "int64"),)
     assert named(seen, "kind").identity == "train.py:Source"
-    (recording,) = Shelf([project.root], print).recordings
+    (recording,) = RecordingStore([project.root], print).recordings
     assert recording.run.command == "python train.py"
     assert recording.classes["train.py:Source"].attributes == {"path": [Seen("builtins:str")]}
     shown = project.livetype("types", "--interpreter", sys.executable, "train.py").stdout

@@ -15,7 +15,7 @@ from livetype.project.project import Project
 from livetype.recorder.layout import PROVENANCE
 from livetype.recordings.outdating import Outdating
 from livetype.recordings.runs import recordings_folder
-from livetype.recordings.shelf import Shelf
+from livetype.recordings.store import RecordingStore
 from livetype.syntax.notebooks import join_cells
 from support.environments import wait_until
 from support.wire_client import WireClient, place
@@ -91,7 +91,7 @@ EDITS = [
 
 def outdated(project, texts):
     """The names whose samples these buffers outdate."""
-    (recording,) = Shelf([project.root], project.notices.append).recordings
+    (recording,) = RecordingStore([project.root], project.notices.append).recordings
     workspace = Project([project.root], None)
     for file, text in texts.items():
         workspace.open(project.root / file, text)
@@ -213,7 +213,7 @@ def test_in_an_editor(project):
 def test_a_search_that_is_always_interrupted_still_ends_with_the_same_answer(project):
     project.write(FILES)
     project.record(sys.executable, "main.py")
-    (recording,) = Shelf([project.root], print).recordings
+    (recording,) = RecordingStore([project.root], print).recordings
     workspace = Project([project.root], None)
     workspace.open(project.root / "settings.py", "WIDTH = 4\nNAME = 'run'\n")
     outdating, found, tries = Outdating(workspace, recording), None, 0

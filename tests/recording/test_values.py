@@ -1,7 +1,7 @@
 """What is kept of a value, and what never is."""
 
 from livetype.recordings.samples import Seen
-from livetype.recordings.shelf import Shelf
+from livetype.recordings.store import RecordingStore
 from support.recording import classes, named
 
 INT, STR, FLOAT = (Seen(f"builtins:{name}") for name in ("int", "str", "float"))
@@ -82,7 +82,7 @@ def test_a_class_keeps_its_attributes_and_one_without_a_name_its_members(project
         plugin.limit = 3
         again = plugin
     """)
-    (recording,) = Shelf([project.root], print).recordings
+    (recording,) = RecordingStore([project.root], print).recordings
     plugin = recording.classes["main.py:make.<locals>.Plugin"]
     assert (plugin.bases, plugin.nest) == (("builtins:dict",), "mapping")
     assert (plugin.members, plugin.attributes) == ({"limit", "unset", "run"}, {"limit": [INT]})

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from livetype.live import lane
+from livetype.live import worker_queue
 from livetype_server import cli
 from livetype_server.commands import checking, parallel_checks
 from livetype_server.commands.terminal import Console
@@ -73,8 +73,10 @@ def test_an_edit_is_solved_only_if_a_script_may_run_it(tmp_path):
 
 @needs_processes
 def test_the_processes_of_a_check_start_one_worker(tmp_path, monkeypatch):
-    started, start = [], lane.WorkerProcess
-    monkeypatch.setattr(lane, "WorkerProcess", lambda *a, **k: started.append(start(*a, **k)) or started[-1])
+    started, start = [], worker_queue.WorkerProcess
+    monkeypatch.setattr(
+        worker_queue, "WorkerProcess", lambda *a, **k: started.append(start(*a, **k)) or started[-1]
+    )
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     files = {
         f"m{n:02}.py": f"import numpy as np\nnp.ones((2, {n + 4})) @ np.ones((3, 2))\n" for n in range(16)

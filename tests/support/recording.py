@@ -11,7 +11,7 @@ from livetype.recorder.layout import FAULTS
 from livetype.recorder.places import blocks_of
 from livetype.recordings.following import place_of_parameters, sightings_in
 from livetype.recordings.runs import recordings_folder
-from livetype.recordings.shelf import Shelf
+from livetype.recordings.store import RecordingStore
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.tree import Tree
 from support.environments import write_files
@@ -65,7 +65,7 @@ class RecordedProject:
     def seen(self, file, text=None):
         """By line and name, each value that was seen."""
         tree = Tree(text or (self.root / file).read_text(encoding="utf-8"))
-        recordings, found = Shelf([self.root], self.notices.append).of_file(self.root / file), {}
+        recordings, found = RecordingStore([self.root], self.notices.append).of_file(self.root / file), {}
         for scope, node in scopes_of(tree):
             sightings = sightings_in(recordings, scope, node.body)
             if hasattr(node, "args") and (sighting := recordings.at(place_of_parameters(scope, node))):

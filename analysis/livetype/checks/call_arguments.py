@@ -27,7 +27,7 @@ def check(evidence: Evidence, event: Misfit) -> Finding | None:
     if (
         not problems
         or not all(problems)
-        or conditions.may_avert(evidence.suspicion, getattr(node, "func", None))
+        or conditions.may_avert(evidence.candidate, getattr(node, "func", None))
     ):
         return None
     if environment.decides_on_its_function(evidence.program.project, node) or _may_be_overridden(
@@ -36,7 +36,7 @@ def check(evidence: Evidence, event: Misfit) -> Finding | None:
         return None
     if isinstance(node, gast.Call) and environment.chooses(evidence.program.project, node.func):
         return None
-    if any(_may_replace(each.uses, event.title) for each in facts_on_the_way(evidence.suspicion)):
+    if any(_may_replace(each.uses, event.title) for each in facts_on_the_way(evidence.candidate)):
         return None
     known = {
         each.name for listed in event.signatures for each in listed if each.kind in ("either", "keyword")

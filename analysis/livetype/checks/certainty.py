@@ -30,8 +30,8 @@ def basis_of(origin: Origin) -> Basis | None:
 
 def origin_if_met(evidence: Evidence, error: str, *operands: tuple[gast.expr, Value]) -> Origin | None:
     """None if the program may never meet those values there, or may expect the error."""
-    suspicion = evidence.suspicion
-    if evidence.suspicion.is_guarded and conditions.may_catch(suspicion.node, error):
+    candidate = evidence.candidate
+    if evidence.candidate.is_guarded and conditions.may_catch(candidate.node, error):
         return None
     nodes = [node for node, _ in operands]
     origin = origins.of(evidence, *nodes)
@@ -45,11 +45,11 @@ def origin_if_met(evidence: Evidence, error: str, *operands: tuple[gast.expr, Va
         return None  # It is shown in its own file.
     if origin and any(map(conditions.test_the_class_of, nodes)):
         return None
-    if suspicion.is_conditional:
+    if candidate.is_conditional:
         if not all(_is_always(evidence, *each) for each in operands):
             return None
         if origin & (Origin.CALLER | Origin.STORED) and any(
-            conditions.may_avert(suspicion, each) for each in nodes
+            conditions.may_avert(candidate, each) for each in nodes
         ):
             return None
     return origin
@@ -62,7 +62,7 @@ def _may_be_assumed(evidence: Evidence, value: Value) -> bool:
         for each in options(value)
     )
     return is_a_size and any(
-        has_networks(evidence.program, each.chunk.tree) for each in sites(evidence.suspicion)
+        has_networks(evidence.program, each.chunk.tree) for each in sites(evidence.candidate)
     )
 
 

@@ -16,7 +16,7 @@ import gast
 from livetype.checks.definitions import own_nodes
 from livetype.checks.evidence import sites
 from livetype.index.bindings import COMPREHENSIONS
-from livetype.interp.findings import Finding, Suspicion
+from livetype.interp.findings import Candidate, Finding
 from livetype.syntax.nodes import raw_children, walk
 from livetype.syntax.paths import NamedFunction, ancestors, enclosing_function
 from livetype.syntax.scopes import parameters
@@ -152,7 +152,7 @@ def may_catch(node: gast.AST, error: str) -> bool:
     return False
 
 
-def may_avert(record: Finding | Suspicion, subject: gast.AST | None = None) -> bool:
+def may_avert(record: Finding | Candidate, subject: gast.AST | None = None) -> bool:
     """`subject` is the part of its node that the mistake rests on, if not all of it."""
     if not record.is_conditional:
         return False

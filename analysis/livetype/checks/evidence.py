@@ -11,7 +11,7 @@ import gast
 from livetype.engine.traces import Trace
 from livetype.index.facts import Facts
 from livetype.index.reading import facts_of_tree
-from livetype.interp.findings import Finding, Replacement, Severity, Suspicion
+from livetype.interp.findings import Candidate, Finding, Replacement, Severity
 from livetype.interp.interpreter import Interpreter
 from livetype.program.program import Program
 from livetype.program.states import State, noted
@@ -26,12 +26,12 @@ class Evidence:
     program: Program
     source: Source  # The file that is being checked.
     state: State  # At the end of the run.
-    suspicion: Suspicion
+    candidate: Candidate
     is_in_doubt: bool = False  # Its function was run on a guess, or for a caller that may catch the error.
 
     @property
     def node(self) -> gast.AST:
-        return self.suspicion.node
+        return self.candidate.node
 
     @cached_property
     def cx(self) -> Interpreter:
@@ -55,19 +55,19 @@ class Evidence:
             code,
             message,
             self.node,
-            self.suspicion.calls,
+            self.candidate.calls,
             replacement=replacement,
-            is_conditional=self.suspicion.is_conditional,
+            is_conditional=self.candidate.is_conditional,
             severity=severity,
         )
 
 
-def sites(record: Finding | Suspicion) -> list[gast.AST]:
+def sites(record: Finding | Candidate) -> list[gast.AST]:
     """Its own place, then each call that led there."""
     return [record.node, *(each.node for each in record.calls if each.node)]
 
 
-def facts_on_the_way(record: Finding | Suspicion) -> list[Facts]:
+def facts_on_the_way(record: Finding | Candidate) -> list[Facts]:
     """Of the files that the run went through to get there."""
     return [facts_of_tree(each.tree) for each in dict.fromkeys(map(source_of, sites(record)))]
 

@@ -33,7 +33,7 @@ from livetype.checks.evidence import Evidence, sites, traces_under
 from livetype.engine.traces import Trace
 from livetype.interp import cells
 from livetype.interp import findings as noted
-from livetype.interp.findings import Finding, Suspicion
+from livetype.interp.findings import Candidate, Finding
 from livetype.program.assumed import assumed_contexts
 from livetype.program.contexts import Contexts, has_networks
 from livetype.program.evaluation import Context
@@ -219,14 +219,14 @@ def _from_other_files(source: Source, contexts: Iterable[Context]) -> Iterator[S
 
 
 def judged(program: Program, source: Source, states: list[State]) -> Iterator[Finding]:
-    def concerns(state: State, record: Finding | Suspicion) -> bool:
+    def concerns(state: State, record: Finding | Candidate) -> bool:
         return state.run.tree is source.tree or source_of(record.node) is source
 
     waiting: dict[tuple[gast.AST, object], Evidence] = {}
     for state in states:
         for trace in state.roots:
             yield from (each for each in trace.findings if concerns(state, each) and _stands(program, each))
-            for each in (each for each in trace.suspicions if concerns(state, each) and not each.is_guarded):
+            for each in (each for each in trace.candidates if concerns(state, each) and not each.is_guarded):
                 waiting.setdefault((each.node, each.event), Evidence(program, source, state, each))
     for state, each in _everywhere(states):
         if isinstance(each.event, _ANYWHERE) and source_of(each.node) is source:
@@ -246,15 +246,15 @@ def judged(program: Program, source: Source, states: list[State]) -> Iterator[Fi
             continue
         if found := _CHECKS[type(event)](evidence, event):
             flagged.update([] if is_elsewhere else [node])
-            yield found.resting_on(evidence.suspicion.basis)
+            yield found.resting_on(evidence.candidate.basis)
 
 
-def _everywhere(states: list[State]) -> Iterator[tuple[State, Suspicion]]:
+def _everywhere(states: list[State]) -> Iterator[tuple[State, Candidate]]:
     """What each trace under those runs noted in its own code."""
     seen: set[Trace] = set()
     for state in states:
         for trace in traces_under(state.roots, seen):
-            yield from ((state, each) for each in trace.suspicions if not each.calls)
+            yield from ((state, each) for each in trace.candidates if not each.calls)
 
 
 def _stands(program: Program, finding: Finding) -> bool:

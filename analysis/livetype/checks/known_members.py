@@ -64,7 +64,7 @@ def lacks(evidence: Evidence, owner: Instance | Class, name: str, *, is_called: 
 def is_unheard_of(evidence: Evidence, name: str) -> bool:
     """Whether no class in reach has such a member. Then the line fails whichever class its value has."""
     program = evidence.program
-    if not is_strange(program, name, facts_on_the_way(evidence.suspicion)) or lacks_a_library(evidence):
+    if not is_strange(program, name, facts_on_the_way(evidence.candidate)) or lacks_a_library(evidence):
         return False
     packages = ("builtins", "typing", "io", "_io", *sorted(_imported_packages(evidence)))
     return not library_names.may_give(program, packages, name, source_of(evidence.node))
@@ -98,7 +98,7 @@ def is_used_elsewhere(program: Program, name: str) -> bool:
 
 def _imported_packages(evidence: Evidence) -> set[str]:
     """By the files on the way, and by the workspace's modules that those import."""
-    near = {source_of(each) for each in sites(evidence.suspicion)}
+    near = {source_of(each) for each in sites(evidence.candidate)}
     near = near.union(*(imported_by(evidence.program, each) for each in near))
     imports = (each for source in near for each in facts_of_tree(source.tree).imports if not each.level)
     names = {each.module.partition(".")[0] for each in imports}
@@ -278,7 +278,7 @@ def _library_files(program: Program, cls: ClassInfo, name: str) -> Iterator[Fact
 def _project_may_give(evidence: Evidence, owner: Instance | Class, name: str) -> bool:
     """By the rest of the workspace, any of which may have had the object or its class in hand."""
     program, cx, cls = evidence.program, evidence.cx, owner.cls
-    near = facts_on_the_way(evidence.suspicion)
+    near = facts_on_the_way(evidence.candidate)
     if cls.module == "builtins":  # Nothing can be stored on these.
         is_expected = any(
             name in each.uses.strings and each.uses.mentions({"hasattr", "getattr"}) for each in near

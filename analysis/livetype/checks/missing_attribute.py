@@ -37,7 +37,7 @@ def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
         return misused_value.check_await(evidence, node.value)
     parent = ancestors(node)[1]
     is_called = isinstance(parent, gast.Call) and parent.func is node
-    if evidence.suspicion.is_guarded and conditions.may_catch(node, "AttributeError"):
+    if evidence.candidate.is_guarded and conditions.may_catch(node, "AttributeError"):
         return None
     listed = [known_members.members(evidence.cx, each) for each in owners]
     real = set().union(*filter(None, listed))
@@ -49,7 +49,7 @@ def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
     is_own, project = all(each.cls.in_workspace for each in owners), evidence.program.project
     if not is_own and (
         environment.decides_on_its_function(project, node)
-        or any(environment.decides(project, each) for each in sites(evidence.suspicion))
+        or any(environment.decides(project, each) for each in sites(evidence.candidate))
     ):
         return None
     origin = (
@@ -100,7 +100,7 @@ def _is_worth_a_warning(evidence: Evidence, owners: list[Instance | Class], orig
     )
     node = evidence.node
     is_plain &= all(isinstance(each, Instance) for each in owners)
-    return is_plain and not conditions.may_avert(evidence.suspicion, getattr(node, "value", None))
+    return is_plain and not conditions.may_avert(evidence.candidate, getattr(node, "value", None))
 
 
 def _advice(evidence: Evidence, owner: Instance | Class, name: str) -> str:

@@ -21,7 +21,7 @@ from livetype.values.kinds import fact_of, options
 def check(evidence: Evidence, event: AbsentFromTable) -> Finding | None:
     absent = event.absent
     if (
-        conditions.may_avert(evidence.suspicion)
+        conditions.may_avert(evidence.candidate)
         or any(_adds(node, absent.name) for node in nodes_of(sources_with(evidence, absent.name)))
         or (source_of(evidence.node).is_notebook and _is_in_any_table(evidence, absent.name))
         or any(rewritten_files.may_differ(evidence, PurePath(each)) for each in absent.files)
@@ -33,7 +33,7 @@ def check(evidence: Evidence, event: AbsentFromTable) -> Finding | None:
     written = _string_for(evidence.node, absent.name)
     fix = Replacement(written, _spelt_like(written, meant)) if meant and written else None
     found = Finding(
-        "missing-column", message, written or evidence.node, evidence.suspicion.calls, replacement=fix
+        "missing-column", message, written or evidence.node, evidence.candidate.calls, replacement=fix
     )
     cx = evidence.cx
     chosen = [PurePath(each).name for each in absent.files if cx.read((cx.home, data_files.by_default(each)))]

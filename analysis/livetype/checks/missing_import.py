@@ -12,9 +12,9 @@ from livetype.syntax.paths import ancestors, enclosing_function
 
 def check(evidence: Evidence, event: AbsentModule) -> Finding | None:
     project, node = evidence.program.project, evidence.node
-    if project.interpreter is None or evidence.suspicion.is_conditional:
+    if project.interpreter is None or evidence.candidate.is_conditional:
         return None  # Under any condition, it may be an extra that is installed by those who need it.
-    if any(_changes_the_path(each.uses) for each in facts_on_the_way(evidence.suspicion)):
+    if any(_changes_the_path(each.uses) for each in facts_on_the_way(evidence.candidate)):
         return None
     if _is_in_workspace(project, event.name.partition(".")[0]) or environment.decides_on_its_function(
         project, node

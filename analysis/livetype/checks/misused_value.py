@@ -8,7 +8,7 @@ from livetype.checks import certainty, conditions, kin, known_members, origins, 
 from livetype.checks.evidence import Evidence, facts_on_the_way
 from livetype.checks.origins import Origin
 from livetype.index.reading import facts_of_tree
-from livetype.interp import imports, members, suspicions
+from livetype.interp import candidates, imports, members
 from livetype.interp.findings import Finding, Misused, Replacement
 from livetype.syntax.nodes import walk
 from livetype.syntax.paths import ancestors, enclosing_function
@@ -34,7 +34,7 @@ def check(evidence: Evidence, event: Misused) -> Finding | None:
         fix = Replacement(operand, f"{spelling.text_of(operand)}.{inner}") if has_namesake else None
         message = f"cannot {event.action} the module '{value.name}'{advice}"
     elif isinstance(value, Instance):
-        needed = () if classes.is_third_party(value.cls) else suspicions.NEEDED[event.action]
+        needed = () if classes.is_third_party(value.cls) else candidates.NEEDED[event.action]
         is_lacking = all(known_members.lacks(evidence, value, each) for each in needed)
         is_made_up = not value.cls.in_workspace and value.cls.name.startswith("_")  # By a stub.
         if is_made_up or not is_lacking or not known_members.is_made(evidence, value.cls):
@@ -58,7 +58,7 @@ def _is_no_attribute_of_a_function(evidence: Evidence, name: str) -> bool:
     operand = getattr(evidence.node, "value", evidence.node)
     stored = (name, last_name(operand))
     is_patched = any(
-        each.uses.mentions({"patch", "setattr"}) for each in facts_on_the_way(evidence.suspicion)
+        each.uses.mentions({"patch", "setattr"}) for each in facts_on_the_way(evidence.candidate)
     )
     return not (
         is_patched
@@ -83,18 +83,18 @@ def _check_none(evidence: Evidence, event: Misused) -> Finding | None:
     operand, message = event.operand, f"cannot {event.action} None"
     error = "AttributeError" if isinstance(evidence.node, gast.Attribute) else "TypeError"
     if (
-        evidence.suspicion.is_guarded and conditions.may_catch(operand, error)
+        evidence.candidate.is_guarded and conditions.may_catch(operand, error)
     ) or conditions.test_the_class_of(operand):
         return None
     nearest = origins.origin_of(operand)
-    if nearest is not operand and conditions.may_avert(evidence.suspicion, operand):
+    if nearest is not operand and conditions.may_avert(evidence.candidate, operand):
         return None
     if reason := nearest and _why_none(evidence, nearest):
         return evidence.finding("none-value", message + reason)
     origin = certainty.origin_if_met(evidence, error, (operand, event.value))
     if origin is None or evidence.is_in_doubt or origin & (Origin.STORED | Origin.ANNOTATION):
         return None
-    if Origin.CALLER not in origin or conditions.may_avert(evidence.suspicion, operand):
+    if Origin.CALLER not in origin or conditions.may_avert(evidence.candidate, operand):
         return None
     found = evidence.finding("none-value", f"{message}: {spelling.text_of(operand)} is None")
     return found.resting_on(certainty.AS_PASSED)

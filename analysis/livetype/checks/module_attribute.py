@@ -29,7 +29,7 @@ _MAKE_NAMES = frozenset({"__getattr__", "locals", "vars", "exec", "setattr", "mo
 def check(evidence: Evidence, event: AbsentFromModule) -> Finding | None:
     program, module, name = evidence.program, event.module, event.name
     real = _names_without(evidence, module, name)
-    if real is None or _is_added(program, name, facts_on_the_way(evidence.suspicion)):
+    if real is None or _is_added(program, name, facts_on_the_way(evidence.candidate)):
         return None
     meant = spelling.nearest(name, real)
     project = program.project

@@ -54,7 +54,7 @@ class Origin(enum.Flag):
 
 
 def of(evidence: Evidence, *operands: gast.expr) -> Origin:
-    calls = tuple(each.node for each in evidence.suspicion.calls if each.node)
+    calls = tuple(each.node for each in evidence.candidate.calls if each.node)
     return _Search(evidence).all_of(operands, calls)
 
 
@@ -163,7 +163,7 @@ class _Search:
 
     def _is_at_any_stage(self, container: gast.expr) -> bool:
         """A method that nothing calls is run on an invented object, whose other methods ran in any order."""
-        outermost = enclosing_function(ancestors(sites(self._evidence.suspicion)[-1]))
+        outermost = enclosing_function(ancestors(sites(self._evidence.candidate)[-1]))
         if not isinstance(container, gast.Attribute) or outermost is None or class_around(outermost) is None:
             return False
         scopes = facts_of_tree(container.chunk.tree).scopes.items()

@@ -28,7 +28,7 @@ _PLAIN_DECORATORS = frozenset({"staticmethod", "classmethod"})
 
 
 def check(evidence: Evidence, event: Refusal) -> Finding | None:
-    if conditions.may_avert(evidence.suspicion) or (event.rests_on and not _is_plainly_called(evidence)):
+    if conditions.may_avert(evidence.candidate) or (event.rests_on and not _is_plainly_called(evidence)):
         return None
     if _has_an_operand_of_several_kinds(evidence, event):
         return None
@@ -56,7 +56,7 @@ def check(evidence: Evidence, event: Refusal) -> Finding | None:
 
 def _has_an_operand_of_several_kinds(evidence: Evidence, event: Refusal) -> bool:
     """The run tried each of them, and the one that fails may never come here."""
-    if not evidence.suspicion.is_conditional:
+    if not evidence.candidate.is_conditional:
         return False
     operands: list[Any] = [each for each in raw_children(evidence.node) if isinstance(each, gast.expr)]
     operands += [each.value for each in getattr(evidence.node, "keywords", ())]
@@ -79,9 +79,9 @@ def _has_followed_its_objects(evidence: Evidence, event: Refusal) -> bool:
     """Whether the run has seen all that happened to them."""
     if not event.objects:
         return True
-    suspicion = evidence.suspicion
-    loops = (each for site in sites(suspicion) for each in ancestors(site))
-    if suspicion.is_conditional and any(isinstance(each, gast.For | gast.While) for each in loops):
+    candidate = evidence.candidate
+    loops = (each for site in sites(candidate) for each in ancestors(site))
+    if candidate.is_conditional and any(isinstance(each, gast.For | gast.While) for each in loops):
         return False  # The condition may wait for a later round to change them.
     if evidence.state.parent is None:
         return True
@@ -103,7 +103,7 @@ def _outermost_calls(traces: list[Trace]) -> list[Trace]:
 
 def _is_plainly_called(evidence: Evidence) -> bool:
     """From a module, by no way in which a library could switch gradients off, or move tensors."""
-    path = sites(evidence.suspicion)
+    path = sites(evidence.candidate)
     if evidence.state.parent is not None:
         return False
     for site, call in pairwise(path):

@@ -7,7 +7,7 @@ import gast
 from livetype.checks import certainty, conditions, kin, origins, spelling
 from livetype.checks.evidence import Evidence
 from livetype.checks.origins import Origin
-from livetype.interp import heap, records, suspicions
+from livetype.interp import candidates, heap, records
 from livetype.interp.findings import FailedTrial, Finding, FrozenStore, Replacement
 from livetype.types import classes
 from livetype.types.declarations import last_name
@@ -44,7 +44,7 @@ def check(evidence: Evidence, event: FailedTrial) -> Finding | None:
         return None
     nones = [node for node, value in event.operands if is_none(value)] if code == "none-value" else []
     is_a_placeholder = Origin.STORED in origin and not all(isinstance(each, gast.Call) for each in nones)
-    if is_a_placeholder or any(conditions.may_avert(evidence.suspicion, each) for each in nones):
+    if is_a_placeholder or any(conditions.may_avert(evidence.candidate, each) for each in nones):
         return None
     basis = certainty.basis_of(origin) or (certainty.AS_PASSED if nones and Origin.CALLER in origin else None)
     if (
@@ -63,7 +63,7 @@ def _has_stored_items(value: Value) -> bool:
 def _is_as_it_looks(evidence: Evidence, value: Value) -> bool:
     """A stand-in has only the special methods of the class itself, and a function has none."""
     if isinstance(value, Bound | Function | Overloaded):
-        return suspicions.is_plain_function(value)
+        return candidates.is_plain_function(value)
     if not isinstance(value, Instance) or not value.cls.in_workspace:
         return True
     return not any(kin.subclasses(evidence.program, value.cls.name)) and not kin.escapes(evidence, value.cls)
@@ -74,9 +74,9 @@ def _missing_key(evidence: Evidence, event: FailedTrial) -> Finding | None:
     is_empty = event.words.endswith(" 0 items")
     if is_empty and not isinstance(origins.origin_of(container), gast.List | gast.Tuple):
         return None  # It is there to be filled, perhaps by a callback.
-    if evidence.suspicion.is_conditional and (is_empty or conditions.may_fill_in_a_loop(container)):
+    if evidence.candidate.is_conditional and (is_empty or conditions.may_fill_in_a_loop(container)):
         return None
-    if conditions.may_avert(evidence.suspicion) or origins.may_be_filled(
+    if conditions.may_avert(evidence.candidate) or origins.may_be_filled(
         evidence, container, text_of(wanted)
     ):
         return None

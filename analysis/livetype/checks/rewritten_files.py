@@ -33,7 +33,7 @@ def may_differ(evidence: Evidence, file: PurePath) -> bool:
 
 def _is_imported_after_a_move(evidence: Evidence) -> bool:
     """By a file that changes the working folder. A change that the reader's own module makes is followed."""
-    names = {source_of(each).path.stem for each in sites(evidence.suspicion)}
+    names = {source_of(each).path.stem for each in sites(evidence.candidate)}
     movers = (each for each in files_naming(evidence.program, "chdir") if "chdir" in each.uses.calls)
     imports = (each for facts in movers for each in facts.imports)
     return any(not names.isdisjoint((each.name, *each.module.split("."))) for each in imports)

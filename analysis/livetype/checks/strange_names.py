@@ -12,7 +12,7 @@ from livetype.checks.evidence import Evidence, traces_under
 from livetype.engine.traces import Trace
 from livetype.index.reading import facts_of_tree
 from livetype.interp import heap
-from livetype.interp.findings import AbsentMember, Finding, Suspicion
+from livetype.interp.findings import AbsentMember, Candidate, Finding
 from livetype.program.contexts import Contexts
 from livetype.program.states import State
 from livetype.project.sources import Source
@@ -74,6 +74,6 @@ def _on_tables(contexts: Contexts, source: Source, node: gast.Attribute) -> Find
             return None
         # The tables may have missed a class, so this is a mistake only if no class at all has the name.
         event = AbsentMember(union((*owners, UNKNOWN)), node.attr)
-        suspicion = Suspicion(event, node, is_conditional=True, is_guarded=True)
-        return missing_attribute.check(Evidence(contexts.program, source, state, suspicion, True), event)
+        candidate = Candidate(event, node, is_conditional=True, is_guarded=True)
+        return missing_attribute.check(Evidence(contexts.program, source, state, candidate, True), event)
     return None

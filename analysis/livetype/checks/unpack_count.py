@@ -19,8 +19,8 @@ _RESIZING_METHODS = ("append", "extend", "insert", "pop", "remove", "clear")
 def check(evidence: Evidence, event: Unpacked) -> Finding | None:
     if event.length is None:
         return _check_keys(evidence, event)
-    if conditions.may_avert(evidence.suspicion) or (
-        not evidence.suspicion.calls and _is_of_a_bare_parameter(evidence.node)
+    if conditions.may_avert(evidence.candidate) or (
+        not evidence.candidate.calls and _is_of_a_bare_parameter(evidence.node)
     ):
         return None
     if _is_changed_like_a_list(evidence):

@@ -18,6 +18,7 @@ _NOTHING: frozenset[Any] = frozenset()
 
 class Trace:
     __slots__ = (
+        "candidates",
         "children",
         "cost",
         "epoch",
@@ -35,7 +36,6 @@ class Trace:
         "reusable",
         "skipped",
         "subject",
-        "suspicions",
         "writes",
     )
 
@@ -49,7 +49,7 @@ class Trace:
         self.result: Any = None
         self.facts: dict[Any, Any] = {}  # Beside the tree, since a node differs between callers.
         self.findings: tuple[Any, ...] = ()
-        self.suspicions: tuple[Any, ...] = ()
+        self.candidates: tuple[Any, ...] = ()
         self.children: dict[Trace, Any] = {}  # Each with the place that started it, if that was noted.
         self.skipped: tuple[Any, ...] = ()  # Work that it left undone, which may be done later by itself.
         self.cost = 0
@@ -100,11 +100,11 @@ class Memo:
         self._added = 0
         self._live = 0
 
-    def candidates(self, key: object) -> list[Trace]:
+    def traces_for(self, key: object) -> list[Trace]:
         return self._traces.get(key, [])
 
     def add(self, trace: Trace) -> None:
-        self._traces[trace.key] = [trace, *self.candidates(trace.key)[: MAX_TRACES_PER_KEY - 1]]
+        self._traces[trace.key] = [trace, *self.traces_for(trace.key)[: MAX_TRACES_PER_KEY - 1]]
         self._added += 1
 
     def prune(self, roots: Callable[[], Iterable[Trace]], slack: int = 1) -> None:
@@ -164,7 +164,7 @@ class Recorder:
     def run(self, key: object, subject: Any, compute: Callable[[], Any], owner: object = None) -> Trace:
         """Replay or compute, and apply the writes. A key of None is never memoised."""
         log = self.store.log
-        for trace in self.memo.candidates(key):
+        for trace in self.memo.traces_for(key):
             if log is not None and trace.history is None:
                 continue
             is_affordable = trace.has_own_budget or self.steps + trace.cost + trace.reserve < self.max_steps

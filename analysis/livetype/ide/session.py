@@ -26,7 +26,7 @@ from livetype.project.project import Project
 from livetype.project.roots import is_installed
 from livetype.project.settings import Settings, find_pyproject, with_pyproject
 from livetype.queries.recorded import RecordedAnalysis
-from livetype.recordings.shelf import Shelf
+from livetype.recordings.store import RecordingStore
 
 if TYPE_CHECKING:
     from livetype.engine.deadlines import Deadline
@@ -275,13 +275,13 @@ class Session:
         if self._events.solving:
             program.on_solving = self._events.solving
             program.flow.solve_apart = self._solve_apart
-        shelf = Shelf(roots, self._events.notice)
-        self.analysis = RecordedAnalysis(self.project, self.oracle, program, shelf)
+        store = RecordingStore(roots, self._events.notice)
+        self.analysis = RecordedAnalysis(self.project, self.oracle, program, store)
 
         def settings_to_prepare() -> Settings | None:
             """An answer from a recording tells its age, so none can be kept."""
             is_on = roots and self.is_live and self.settings.offers("prepareModels")
-            return self.settings if is_on and not shelf.recordings else None
+            return self.settings if is_on and not store.recordings else None
 
         self.prepared = Prepared(program, self._cache_folder, settings_to_prepare)
         for path, text in self._open_texts.items():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gast
 
 from livetype.interp import (
+    candidates,
     cells,
     guesses,
     heap,
@@ -17,7 +18,6 @@ from livetype.interp import (
     refinement,
     side_effects,
     subscripts,
-    suspicions,
     trials,
 )
 from livetype.interp.findings import FrozenStore, Unpacked
@@ -94,7 +94,7 @@ def _unpack(cx: Interpreter, target: gast.Tuple | gast.List, value: Value, origi
     is_text = isinstance(value, Instance) and value.cls.is_builtin("str")
     if is_text and origin is None and star is None and len(text_of(value) or "") != count:
         cx.suspect(Unpacked(None, count, False))
-    suspicions.use(cx, target, origin or target, value, "iterate over")
+    candidates.use(cx, target, origin or target, value, "iterate over")
     cx.note(target, value)
     for each, part in zip(target.elts, iteration.unpack(cx, value, count, star), strict=True):
         assign(cx, each, part)

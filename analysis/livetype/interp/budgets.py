@@ -25,15 +25,15 @@ STEPS_FOR_AN_ENTRY = 2_500  # With no tensors, and no caller to give it anything
 # A package may apply one elaborate decorator or metaclass to thousands of definitions.
 STEPS_FOR_A_DECORATOR = 200
 STEPS_FOR_CLASS_HOOKS = 600
-OVERDRAFT = 3_000  # For the calls of an outer function whose steps are spent. A module gets more.
+EXTRA_STEPS = 3_000  # For the calls of an outer function whose steps are spent. A module gets more.
 STEPS_KEPT_FOR_RESULTS = 500  # Of those that calls share. Or a long set-up would leave none for the result.
 STEPS_TO_FINISH = 40  # For a remote function whose steps are spent. It is then cut off.
 MAX_SHORT_BODY = 10  # Statements. Such a function often just builds a configuration or a container.
 MAX_SHORT_CALL_DEPTH = 5
 
 
-class Reach(enum.Enum):
-    """Where the running code stands. The store holds it; at a module's top level there is none."""
+class Budget(enum.Enum):
+    """The budget of the running code, by where it stands. It is a cell. A module's top level has none."""
 
     NEAR = "called by the module"
     FAR = "called by a function that is near"
@@ -47,11 +47,11 @@ class Reach(enum.Enum):
 
 # The steps that a call from each place may take, and where that call stands. Calls from any other place
 # share their caller's steps. A step costs 15 to 50 microseconds, and made-up arguments repay few of them.
-_ALLOWANCES: dict[Reach | None, tuple[int, Reach]] = {
-    None: (STEPS_OTHERWISE, Reach.NEAR),
-    Reach.NEAR: (3_000, Reach.FAR),
-    Reach.ABOUT_TO_ASSUME: (STEPS_FOR_AN_ENTRY, Reach.ASSUMED),
-    Reach.ASSUMED: (300, Reach.FAR_ASSUMED),
+_ALLOWANCES: dict[Budget | None, tuple[int, Budget]] = {
+    None: (STEPS_OTHERWISE, Budget.NEAR),
+    Budget.NEAR: (3_000, Budget.FAR),
+    Budget.ABOUT_TO_ASSUME: (STEPS_FOR_AN_ENTRY, Budget.ASSUMED),
+    Budget.ASSUMED: (300, Budget.FAR_ASSUMED),
 }
 ROOM_FOR_COMPUTING = 5  # Times as much, in a file that works with arrays.
 # Shapes are worth following far, so their caller is charged only this share of the steps.
@@ -109,8 +109,8 @@ def _says_more_than_a_type(value: Value) -> bool:
     return classes.is_third_party(value.cls) if isinstance(value, Instance) else isinstance(value, Function)
 
 
-def reach(cx: Interpreter) -> Reach | None:
-    found: Reach | None = cx.read((cx.home, cells.REACH))
+def in_force(cx: Interpreter) -> Budget | None:
+    found: Budget | None = cx.read((cx.home, cells.BUDGET))
     return found
 
 
@@ -125,7 +125,7 @@ def _is_numerical(cx: Interpreter, value: Value) -> bool:
 
 def turns_numerical(cx: Interpreter, values: Sequence[Value]) -> bool:
     has_shapes = any(_is_numerical(cx, each) for each in values)
-    return has_shapes and reach(cx) not in (Reach.NUMERICAL, Reach.SLICED)
+    return has_shapes and in_force(cx) not in (Budget.NUMERICAL, Budget.SLICED)
 
 
 def is_needless(cx: Interpreter, function: Function, passed: Arguments, promised: Value | None) -> bool:
@@ -134,7 +134,7 @@ def is_needless(cx: Interpreter, function: Function, passed: Arguments, promised
     # Where steps are few, they go to the results that are used.
     if not is_dropped(cx, function) or function.name.endswith("init__"):
         return False
-    are_few = is_far(cx) or (reach(cx) is Reach.FAR and not cx.recorder.can_spare(STEPS_KEPT_FOR_RESULTS))
+    are_few = is_far(cx) or (in_force(cx) is Budget.FAR and not cx.recorder.can_spare(STEPS_KEPT_FOR_RESULTS))
     return are_few and not turns_numerical(cx, passed.values())
 
 
@@ -152,20 +152,20 @@ def room(cx: Interpreter, values: Sequence[Value]) -> AbstractContextManager[Non
         return None
     if turns_numerical(cx, values):
         return nullcontext()
-    place = reach(cx)
-    credit = STEPS_OTHERWISE if place is None else OVERDRAFT
+    place = in_force(cx)
+    credit = STEPS_OTHERWISE if place is None else EXTRA_STEPS
     has_credit = place in _ALLOWANCES and recorder.steps < recorder.max_steps + credit
-    return standing(cx, Reach.ASSUMED) if has_credit else None
+    return standing(cx, Budget.ASSUMED) if has_credit else None
 
 
 def is_far(cx: Interpreter) -> bool:
     """From any real call, so that few steps are worth taking."""
-    return reach(cx) in (Reach.FAR_ASSUMED, Reach.SLICED)
+    return in_force(cx) in (Budget.FAR_ASSUMED, Budget.SLICED)
 
 
 @contextmanager
-def standing(cx: Interpreter, place: Reach | None) -> Iterator[None]:
-    key = (cx.home, cells.REACH)
+def standing(cx: Interpreter, place: Budget | None) -> Iterator[None]:
+    key = (cx.home, cells.BUDGET)
     before = cx.read(key)
     cx.write(key, place)
     yield
@@ -173,9 +173,9 @@ def standing(cx: Interpreter, place: Reach | None) -> Iterator[None]:
 
 
 @contextmanager
-def own_allowance(cx: Interpreter, steps: int, place: Reach, discount: int = 1) -> Iterator[None]:
+def own_allowance(cx: Interpreter, steps: int, place: Budget, discount: int = 1) -> Iterator[None]:
     """For the whole of the running trace."""
-    recorder, key = cx.recorder, (cx.home, cells.REACH)
+    recorder, key = cx.recorder, (cx.home, cells.BUDGET)
     outer, began = recorder.max_steps, recorder.steps
     recorder.max_steps = began + steps
     cx.write(key, place)
@@ -192,13 +192,13 @@ def own_allowance(cx: Interpreter, steps: int, place: Reach, discount: int = 1) 
 def for_defining(cx: Interpreter, steps: int) -> Iterator[None]:
     """For decorators and class hooks. The limit is the same on every run, so the trace can be reused."""
     recorder = cx.recorder
-    if reach(cx) is not None:
+    if in_force(cx) is not None:
         yield
         return
     saved = recorder.max_steps, recorder.trace.reusable
     recorder.max_steps = recorder.steps + steps
     try:
-        with standing(cx, Reach.DEFINING):
+        with standing(cx, Budget.DEFINING):
             yield
     finally:
         recorder.max_steps, recorder.trace.reusable = saved
@@ -206,7 +206,7 @@ def for_defining(cx: Interpreter, steps: int) -> Iterator[None]:
 
 def for_callback(cx: Interpreter) -> AbstractContextManager[None]:
     """A decorator that is declared to take a callable seldom calls it there and then."""
-    return cx.recorder.without_room() if reach(cx) is Reach.DEFINING else nullcontext()
+    return cx.recorder.without_room() if in_force(cx) is Budget.DEFINING else nullcontext()
 
 
 def must_stop(cx: Interpreter) -> bool:
@@ -216,7 +216,7 @@ def must_stop(cx: Interpreter) -> bool:
         return not recorder.has_room()
     if recorder.steps < recorder.max_steps + STEPS_TO_FINISH or frame.kind != "function":
         return False
-    is_remote = reach(cx) in (Reach.DEFINING, Reach.FAR_ASSUMED) and not frame.name.endswith("init__")
+    is_remote = in_force(cx) in (Budget.DEFINING, Budget.FAR_ASSUMED) and not frame.name.endswith("init__")
     return is_remote and not recorder.has_room()
 
 
@@ -224,8 +224,8 @@ def for_call(cx: Interpreter, function: Function, values: Sequence[Value]) -> Ab
     if function.frame.in_library:
         return nullcontext()
     if turns_numerical(cx, values):
-        return own_allowance(cx, STEPS_WITH_TENSORS, Reach.NUMERICAL, NUMERICAL_DISCOUNT)
-    allowance = _ALLOWANCES.get(reach(cx))
+        return own_allowance(cx, STEPS_WITH_TENSORS, Budget.NUMERICAL, NUMERICAL_DISCOUNT)
+    allowance = _ALLOWANCES.get(in_force(cx))
     if allowance is None:
         return nullcontext()
     steps, place = allowance

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from livetype.interp import (
     budgets,
+    candidates,
     construction,
     escapes,
     flow,
@@ -17,7 +18,6 @@ from livetype.interp import (
     members,
     refinement,
     stepping,
-    suspicions,
     wrappers,
 )
 from livetype.interp.interpreter import Interpreter
@@ -96,7 +96,7 @@ def _check_as_declared(cx: Interpreter, callee: Foreign, passed: Arguments) -> N
     owner = callee.owner
     if isinstance(owner, Instance) and not owner.detail and not cx.plugins.named(owner.cls.package).computes:
         overloads, full = declared.declarations_of(members.declaration_of(cx, callee) or UNKNOWN, passed)
-        suspicions.annotated_call(cx, overloads, full)
+        candidates.annotated_call(cx, overloads, full)
 
 
 def _as_declared(cx: Interpreter, callee: Foreign, passed: Arguments) -> Value:
@@ -138,8 +138,8 @@ def _function(cx: Interpreter, callee: Function | Overloaded, passed: Arguments,
     if first.frame.name in ("str", "bytes") and (folded := folding.text_method(cx, first.name, passed)):
         return folded
     if checked:
-        suspicions.declared_call(cx, overloads, passed)
-        suspicions.annotated_call(cx, overloads, passed)
+        candidates.declared_call(cx, overloads, passed)
+        candidates.annotated_call(cx, overloads, passed)
     result = _from_library(cx, overloads, passed)
     return declared_calls.improve(cx, first, passed, result) if cx.is_live else result
 

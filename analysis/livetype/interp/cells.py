@@ -49,7 +49,7 @@ TABLES = "the tables"  # Set in a run of one body, which is told what the rest o
 HEADER_ONLY = "the function whose parameters are all that is asked about"
 KNOWN = "known"
 GUESSER = "the guesser"  # Set in a run whose answers are shown as guesses.
-REACH = "the reach"
+BUDGET = "the budget"
 SENT = "the type that is sent"
 CHANGED = "the globals that functions change"
 

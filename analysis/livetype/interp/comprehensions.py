@@ -6,6 +6,7 @@ import gast
 
 from livetype.interp import (
     assignments,
+    candidates,
     flow,
     heap,
     iteration,
@@ -13,7 +14,6 @@ from livetype.interp import (
     loops,
     narrowing,
     protocols,
-    suspicions,
 )
 from livetype.interp.interpreter import Interpreter
 from livetype.values.joins import item_type, join
@@ -32,7 +32,7 @@ class _Collector:
     def clause(self, index: int, iterable: Value) -> None:
         cx, clause = self.cx, self.node.generators[index]
         if not clause.is_async:
-            suspicions.use(cx, clause.iter, clause.iter, iterable, "iterate over")
+            candidates.use(cx, clause.iter, clause.iter, iterable, "iterate over")
         items = None if clause.is_async else iteration.exact_items(cx, iterable)
         room = loops.MAX_UNROLLED_ITEMS - len(self.rows) if cx.recorder.has_room() else 1
         if items is None or len(items) > room or (not items and self.node in cx.target):
@@ -87,7 +87,7 @@ class _Collector:
 
 def evaluate(cx: Interpreter, node: Comprehension) -> Value:
     first = cx.evaluate(node.generators[0].iter)
-    suspicions.use(cx, node.generators[0].iter, node.generators[0].iter, first, "iterate over")
+    candidates.use(cx, node.generators[0].iter, node.generators[0].iter, first, "iterate over")
     if not isinstance(node, gast.GeneratorExp) or laziness.is_read_at_once(node):
         return _collect(cx, node, first)
     with cx.guarded():  # It reads its variables when it is used, and they may have changed by then.

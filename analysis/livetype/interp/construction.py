@@ -93,7 +93,7 @@ def _without_initialising(cx: Interpreter, made: Class, passed: Arguments, check
     if not is_tabled and not budgets.is_needless_initialiser(cx, function, passed):
         return None
     instance = Instance(made.cls, _solve(cx, made, passed))
-    with cx.recorder.without_room(), budgets.standing(cx, budgets.Reach.FAR_ASSUMED):
+    with cx.recorder.without_room(), budgets.standing(cx, budgets.Budget.FAR_ASSUMED):
         cx.call(function, passed.with_first(instance), checked=checked)  # This checks the arguments.
     return instance
 

@@ -10,6 +10,7 @@ import gast
 
 from livetype.interp import (
     assignments,
+    candidates,
     cells,
     comprehensions,
     definitions,
@@ -30,7 +31,6 @@ from livetype.interp import (
     references,
     side_effects,
     subscripts,
-    suspicions,
     tabled,
     trials,
 )
@@ -111,7 +111,7 @@ def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
         found = guesses.of_subclass(cx, node, owner) or found
     if type(found) is Instance and type(found.detail) is Deferred:
         found = iteration.once_used(laziness.resumed(cx, found)[0])
-    suspicions.attribute(cx, node, state, found)
+    candidates.attribute(cx, node, state, found)
     return heap.as_read(cx, found)
 
 
@@ -121,7 +121,7 @@ def _subscript(cx: Interpreter, node: gast.Subscript) -> Value:
         return type_expressions.as_value(cx, node)
     index = evaluate(cx, node.slice)
     cx.node = node
-    suspicions.use(cx, node, node.value, owner, "index")
+    candidates.use(cx, node, node.value, owner, "index")
     trials.look_up(cx, node, owner, index)
     if "raise" in cx.floors and not cx.target and subscripts.is_missing(cx, owner, index):
         return NEVER
@@ -162,7 +162,7 @@ def call_arguments(cx: Interpreter, node: gast.Call) -> Arguments:
         elif entries is not None and entries.complete:
             keywords += [(text_of(key) or "", item) for key, item in entries.pairs]
         else:
-            suspicions.use(cx, keyword.value, keyword.value, value, "unpack with **")
+            candidates.use(cx, keyword.value, keyword.value, value, "unpack with **")
             _, held = iteration.mapping_types(cx, value)
             double_star = join((double_star or NEVER, held))
     return Arguments(tuple(positional), tuple(keywords), star, double_star)
@@ -180,11 +180,11 @@ def call_with(cx: Interpreter, node: gast.Call, callee: Value, arguments: Argume
     has_star = any(isinstance(each, gast.Starred) for each in node.args)
     is_spread = has_star or any(each.arg is None for each in node.keywords)
     checked = not is_spread and not node.chunk.is_repaired
-    suspicions.use(cx, node, node.func, callee, "call")
+    candidates.use(cx, node, node.func, callee, "call")
     if checked:
-        suspicions.library_call(cx, node, callee, arguments)
+        candidates.library_call(cx, node, callee, arguments)
         trials.call(cx, node, callee, arguments)
-        suspicions.framework_call(cx, node, callee, arguments)
+        candidates.framework_call(cx, node, callee, arguments)
     is_unused = cx.unused is node
     result = cx.call(callee, arguments, checked=checked)
     side_effects.after_call(cx, node, callee, arguments, is_unused or is_none(result))

@@ -170,7 +170,7 @@ WRONG_ANYWHERE = (AbsentMember, Misused, FailedTrial)
 
 
 @dataclass(frozen=True, slots=True)
-class Suspicion:
+class Candidate:
     """Something that a run met. One of the checks decides whether it is a mistake, and words it."""
 
     event: Event

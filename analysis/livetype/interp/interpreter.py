@@ -16,7 +16,7 @@ import gast
 from livetype.engine.store import Cells, Key, Store
 from livetype.engine.traces import Memo, Recorder
 from livetype.interp import cells
-from livetype.interp.findings import WRONG_ANYWHERE, Basis, Event, Finding, Severity, Suspicion
+from livetype.interp.findings import WRONG_ANYWHERE, Basis, Candidate, Event, Finding, Severity
 from livetype.types.arguments import Arguments, Formal
 from livetype.types.resolver import Behaviour
 from livetype.values.facts import Failed, Pending
@@ -123,8 +123,8 @@ class Interpreter(Behaviour):
             return
         guard = self.guard
         if guard is not cells.SET or isinstance(event, WRONG_ANYWHERE):
-            noted = Suspicion(event, node, (), guard is not None, guard is cells.SET, basis)
-            self.recorder.trace.suspicions += (noted,)
+            noted = Candidate(event, node, (), guard is not None, guard is cells.SET, basis)
+            self.recorder.trace.candidates += (noted,)
 
     def note_answer(self, answer: object) -> None:
         """Note that the running trace rests on an answer that may yet change."""

@@ -10,6 +10,7 @@ import gast
 from livetype.engine.store import Cells
 from livetype.interp import (
     assignments,
+    candidates,
     cells,
     flow,
     heap,
@@ -18,7 +19,6 @@ from livetype.interp import (
     narrowing,
     protocols,
     statements,
-    suspicions,
 )
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.nodes import walk
@@ -37,7 +37,7 @@ _BUILDERS = frozenset({"append", "extend", "insert", "add", "setattr"})
 def run_for(cx: Interpreter, node: gast.For | gast.AsyncFor) -> None:
     iterable = cx.evaluate(node.iter)
     cx.node = node.iter
-    suspicions.use(cx, node.iter, node.iter, iterable, "iterate over")
+    candidates.use(cx, node.iter, node.iter, iterable, "iterate over")
     if isinstance(node, gast.AsyncFor):
         items, element = None, protocols.async_element(cx, iterable)
     else:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import gast
 
-from livetype.interp import cells, class_bodies, heap, hooks, refinement, suspicions
+from livetype.interp import candidates, cells, class_bodies, heap, hooks, refinement
 from livetype.interp.findings import Misfit
 from livetype.interp.hooks import RecordStyle
 from livetype.interp.interpreter import Interpreter
@@ -259,7 +259,7 @@ def _values(
         if value is not None and each.parameter in assigned.spilled:
             value = UNKNOWN
         if value is not None and checked and each.style == "dataclass" and cls.in_workspace:
-            suspicions.field(cx, cls.name, each.name, each.declared_type(cx), value, passed)
+            candidates.field(cx, cls.name, each.name, each.declared_type(cx), value, passed)
         values[each.name] = each.holding(cx, value or each.default(cx))
     return values
 

@@ -78,7 +78,7 @@ def run_chunk(cx: Interpreter, chunk: Chunk) -> Trace:
 
     trace = cx.recorder.run(None if chunk in cx.target else (chunk, cx.frame, cx.static), chunk, compute)
     cx.recorder.trace.findings += trace.findings
-    cx.recorder.trace.suspicions += trace.suspicions
+    cx.recorder.trace.candidates += trace.candidates
     return trace
 
 

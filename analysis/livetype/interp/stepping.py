@@ -10,6 +10,7 @@ import gast
 from livetype.engine.store import Cells
 from livetype.interp import (
     budgets,
+    candidates,
     cells,
     escapes,
     flow,
@@ -20,7 +21,6 @@ from livetype.interp import (
     prefixes,
     protocols,
     refinement,
-    suspicions,
     tabled,
 )
 from livetype.interp.findings import Misfit
@@ -90,7 +90,7 @@ def check_arguments(cx: Interpreter, function: Function, passed: Arguments) -> N
     if function.frame.in_library or not _signature_is_certain(function):
         return
     if not arguments.assign(formals, passed).problem:
-        suspicions.annotated_call(cx, [function], passed)
+        candidates.annotated_call(cx, [function], passed)
     elif not _only_raises(function):
         cx.suspect(Misfit(_title(function), (formals,), passed))
 
@@ -320,7 +320,7 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
     finally:
         cx.frame, cx.floors, cx.exits, cx.node, cx.site, cx.static, cx.alive = saved
     cx.recorder.trace.children[trace] = cx.node
-    suspicions.pass_to_caller(cx, trace)
+    candidates.pass_to_caller(cx, trace)
     return trace.result  # type: ignore[no-any-return]
 
 
@@ -420,7 +420,7 @@ def _run_body(cx: Interpreter, function: Function, frame: Frame, values: tuple[V
         result = refinement.refine(cx, declared.return_type(cx, function), result)
     is_async = isinstance(node, gast.AsyncFunctionDef)
     if not scope_of(node).is_generator:
-        suspicions.returned(cx, function, result)
+        candidates.returned(cx, function, result)
         return declared.coroutine(cx, result) if is_async else result
     yielded = cx.read((frame, cells.YIELDS)) or NEVER
     if is_async:

@@ -14,11 +14,11 @@ from livetype.engine.deadlines import Deadline
 from livetype.live import cache, distributions, trials
 from livetype.live.decoding import DAMAGE, Answer, Kind, read_answer
 from livetype.live.environment import Environment
-from livetype.live.lane import GENERAL, INDEXING, Inquiry, Lane, Listener, WorkerQueue
 from livetype.live.read_data import ReadData, items_in
 from livetype.live.sandbox import GUARDS, Limits, Sandbox
 from livetype.live.sealing import Seal
 from livetype.live.store import ReplyStore
+from livetype.live.worker_queue import GENERAL, INDEXING, Inquiry, Listener, LocalQueue, WorkerQueue
 from livetype.values import recipes
 from livetype.values.facts import (
     PENDING,
@@ -92,8 +92,8 @@ class LiveOracle:
         self._versions: dict[str, str | None] = {}
         self._tried: set[str] = set()
         self._noticed: set[str] = set()
-        self._lanes: dict[str, WorkerQueue] = {}
-        self.open_lane: Callable[[str, Sandbox, Listener], WorkerQueue] = Lane.named
+        self._queues: dict[str, WorkerQueue] = {}
+        self.open_queue: Callable[[str, Sandbox, Listener], WorkerQueue] = LocalQueue.named
         self._retry_at = 0.0
         self._is_closed = False
         self.read_data = ReadData(is_spelt)
@@ -132,14 +132,14 @@ class LiveOracle:
         return bool(self._given_up or self._broken_packages or self._retry_at)
 
     def worker_pids(self) -> list[int]:
-        return [pid for lane in list(self._lanes.values()) if (pid := lane.pid) is not None]
+        return [pid for queue in list(self._queues.values()) if (pid := queue.pid) is not None]
 
     def close(self) -> None:
         """End the workers, and write what the store still holds."""
         with self._lock:
             self._is_closed = True
-        for lane in list(self._lanes.values()):
-            lane.close()
+        for queue in list(self._queues.values()):
+            queue.close()
         if "_store" in vars(self):
             self._store.close()
 
@@ -172,9 +172,9 @@ class LiveOracle:
                 if self._is_closed or time.monotonic() < self._retry_at:
                     return _UNAVAILABLE
                 self._open[key] = question
-                self._lane(question).submit(question)
+                self._queue(question).submit(question)
         elif deadline.until is not None and not question.is_urgent:
-            self._lane(question).hurry(question)
+            self._queue(question).hurry(question)
         return self._await(question, deadline)
 
     def _try_adapters(self, recipe: Recipe, deadline: Deadline) -> None:
@@ -190,7 +190,7 @@ class LiveOracle:
                     question = Inquiry("value", trial, seal=Seal(_store_key("value", trial)))
                     if not self._is_closed:
                         self._open["value", trial] = question
-                        self._lane(question).submit(question)
+                        self._queue(question).submit(question)
 
     def _judge_adapter(self, recipe: Recipe, answer: Answer) -> None:
         library = next((name for name, trial in trials.by_library().items() if trial is recipe), None)
@@ -230,20 +230,20 @@ class LiveOracle:
             self._older, self._recent = self._recent, {}
         self._recent[key] = answer
 
-    def _lane(self, question: Inquiry) -> WorkerQueue:
+    def _queue(self, question: Inquiry) -> WorkerQueue:
         # Indexing takes seconds and loads all of a package, so it gets a worker that nobody else needs.
         name = INDEXING
         if question.kind != "index":
             packages = question.recipe.packages
             heavy = (name for name, support in all_libraries().items() if packages & support.own_worker)
             name = next(heavy, GENERAL)
-        if name not in self._lanes:
-            self._lanes[name] = self.open_lane(name, self._sandbox, self)
-        return self._lanes[name]
+        if name not in self._queues:
+            self._queues[name] = self.open_queue(name, self._sandbox, self)
+        return self._queues[name]
 
     def _await(self, question: Inquiry, deadline: Deadline) -> Answer | Pending:
-        lane, until = self._lane(question), deadline.until
-        while until is None or (lane.is_warm and time.monotonic() < until):
+        queue, until = self._queue(question), deadline.until
+        while until is None or (queue.is_warm and time.monotonic() < until):
             if question.answered.wait(_POLL_SECONDS):
                 break
             deadline.check()
@@ -273,7 +273,7 @@ class LiveOracle:
         if is_new:
             self._on_notice(message)
 
-    # What the lanes report.
+    # What the queues report.
 
     def replied(self, question: Inquiry, reply: str) -> None:
         try:

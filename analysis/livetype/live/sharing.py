@@ -10,8 +10,8 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from livetype.live.lane import Inquiry, Lane, Listener
 from livetype.live.sandbox import Sandbox
+from livetype.live.worker_queue import Inquiry, Listener, LocalQueue
 from livetype.values import recipes
 from livetype.values.facts import Failed
 from livetype.values.recipes import Recipe
@@ -33,11 +33,11 @@ class Guest:
         self._open: dict[int, tuple[Inquiry, Listener]] = {}
         self._known: set[str] = set()
 
-    def lane(self, name: str, sandbox: Sandbox, listener: Listener) -> GuestLane:
-        self._send(("lane", name, sandbox))
-        return GuestLane(lambda question: self._ask(name, question, listener))
+    def queue(self, name: str, sandbox: Sandbox, listener: Listener) -> GuestQueue:
+        self._send(("queue", name, sandbox))
+        return GuestQueue(lambda question: self._ask(name, question, listener))
 
-    def _ask(self, lane: str, question: Inquiry, listener: Listener) -> None:
+    def _ask(self, queue: str, question: Inquiry, listener: Listener) -> None:
         number, spelt = next(self._numbers), list[str]()
         self._open[number] = question, listener
         if len(self._known) > _MAX_KNOWN_NODES:
@@ -45,7 +45,7 @@ class Guest:
             self._send(("forget",))
         line = wire.encode(question.recipe, self._known, spelt)
         self._known.update(spelt)
-        self._send(("ask", number, lane, question.kind, line))
+        self._send(("ask", number, queue, question.kind, line))
 
     def hear(self, message: Message) -> None:
         number, guards, outcome, loading = message
@@ -58,7 +58,7 @@ class Guest:
             listener.failed(question, outcome, loading)
 
 
-class GuestLane:
+class GuestQueue:
     """For an oracle that waits for every answer, so no question is more urgent than another."""
 
     pid = None
@@ -82,7 +82,7 @@ class Host:
 
     def __init__(self, on_loading: Callable[[str, bool], object]) -> None:
         self._on_loading = on_loading
-        self._lanes: dict[str, Lane] = {}
+        self._queues: dict[str, LocalQueue] = {}
         self._known: dict[Send, dict[str, Recipe]] = {}
         self._askers: dict[Inquiry, tuple[Send, int]] = {}
         self._lock = threading.Lock()
@@ -96,20 +96,20 @@ class Host:
             return known.setdefault(recipe.key, recipe)
 
         match message:
-            case "lane", name, sandbox if name not in self._lanes:
-                self._lanes[name] = Lane.named(name, sandbox, self)
+            case "queue", name, sandbox if name not in self._queues:
+                self._queues[name] = LocalQueue.named(name, sandbox, self)
             case ("forget",):
                 known.clear()
             case "ask", number, name, kind, line:
                 question = Inquiry(kind, wire.decode(line, known, build))
                 self._askers[question] = reply, number
-                self._lanes[name].submit(question)
+                self._queues[name].submit(question)
 
     def close(self) -> None:
-        for lane in self._lanes.values():
-            lane.close()
+        for queue in self._queues.values():
+            queue.close()
 
-    # What the lanes report.
+    # What the queues report.
 
     def replied(self, question: Inquiry, reply: str) -> None:
         self._answer(question, reply, "")

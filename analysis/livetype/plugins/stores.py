@@ -138,7 +138,7 @@ def _frame_around(cx: Interpreter, function: NamedFunction, module: Frame) -> Fr
 
 def _in_function(cx: Interpreter, function: Function, node: gast.expr) -> Value:
     def run() -> None:
-        with budgets.own_allowance(cx, STEPS_FOR_A_SITE, budgets.Reach.ABOUT_TO_ASSUME), cx.guarded():
+        with budgets.own_allowance(cx, STEPS_FOR_A_SITE, budgets.Budget.ABOUT_TO_ASSUME), cx.guarded():
             cx.write((cx.home, function.node), None)  # It may be the very function that asks.
             cx.call_as_declared(function)
 

@@ -174,7 +174,7 @@ def evaluate_slice(
     cut = slices.cut(path[:end])
     cx.target = dict.fromkeys(reversed(cut))
     cx.recorder.max_steps = steps
-    cx.write((cx.home, cells.REACH), budgets.Reach.SLICED)
+    cx.write((cx.home, cells.BUDGET), budgets.Budget.SLICED)
     cx.write((cx.home, cells.ORIGIN), "a slice")  # Counting on from the module's end would run it.
     outermost, *inner = [each for each in reversed(cut) if isinstance(each, NamedFunction)]
     earlier = call.key if call and isinstance(call.key, Call) else None

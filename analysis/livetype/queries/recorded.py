@@ -25,8 +25,8 @@ from livetype.queries import listing, summaries
 from livetype.queries.analysis import Analysis
 from livetype.queries.results import Summary
 from livetype.recordings.outdating import Outdating
-from livetype.recordings.shelf import Recording, Shelf, Sighting
 from livetype.recordings.spreading import Outdated
+from livetype.recordings.store import Recording, RecordingStore, Sighting
 from livetype.syntax.paths import FunctionNode
 from livetype.values.facts import MemberKind
 from livetype.values.joins import gather
@@ -46,9 +46,9 @@ class _RecordedView:
 
 
 class RecordedAnalysis(Analysis):
-    def __init__(self, project: Project, oracle: Oracle, program: Program, shelf: Shelf) -> None:
+    def __init__(self, project: Project, oracle: Oracle, program: Program, store: RecordingStore) -> None:
         super().__init__(project, oracle, program)
-        self._shelf = shelf
+        self._store = store
         # By whether it leaves out the outdated samples. The one that keeps them outlasts every edit.
         self._views: dict[bool, _RecordedView] = {}
         self._outdatings: dict[Recording, Outdating] = {}
@@ -58,11 +58,11 @@ class RecordedAnalysis(Analysis):
 
     def refresh_recordings(self) -> bool:
         """Returns whether any answer may have changed."""
-        is_changed = self._shelf.refresh()
+        is_changed = self._store.refresh()
         if is_changed:
             self._views = {}
             self._outdatings = {
-                each: known for each, known in self._outdatings.items() if each in self._shelf.recordings
+                each: known for each, known in self._outdatings.items() if each in self._store.recordings
             }
         return is_changed
 
@@ -99,7 +99,7 @@ class RecordedAnalysis(Analysis):
         if view is None:
             outdated = self._outdated_in if is_current else lambda _: Outdated()
             view = self._views[is_current] = _RecordedView(
-                RecordedProgram(self._program, self._shelf, outdated)
+                RecordedProgram(self._program, self._store, outdated)
             )
         if not view.is_begun:
             view.program.begin(self.deadline)
@@ -108,7 +108,7 @@ class RecordedAnalysis(Analysis):
 
     @property
     def _has_recordings(self) -> bool:
-        return not self._is_off and bool(self._shelf.recordings)
+        return not self._is_off and bool(self._store.recordings)
 
     def value_of(self, node: gast.AST) -> Value:
         return self._improved(node, super().value_of(node), lambda contexts: contexts.values(node))

@@ -17,7 +17,7 @@ from livetype.recorder.places import (
     signature_place,
     statement_digest,
 )
-from livetype.recordings.shelf import FileRecordings, Sighting
+from livetype.recordings.store import FileRecordings, Sighting
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
 

@@ -15,8 +15,8 @@ from livetype.recorder.outlines import Outline
 from livetype.recorder.places import StatementId
 from livetype.recordings.edits import Overlay, lay_file, lay_notebook, outline_of
 from livetype.recordings.following import place_of_parameters, places_in
-from livetype.recordings.shelf import Recording
 from livetype.recordings.spreading import Outdated, Spreading
+from livetype.recordings.store import Recording
 from livetype.syntax.nodes import walk
 from livetype.syntax.paths import NamedFunction, ancestors
 

@@ -84,7 +84,7 @@ def serve() -> None:
         try:
             with checking.session_for(root, arguments, relay) as session:
                 if isinstance(session.oracle, LiveOracle):
-                    session.oracle.open_lane = guest.lane
+                    session.oracle.open_queue = guest.queue
                 _check_share(session, paths, relay, orders)
         except CannotRun as refusal:
             relay.send("refusal", str(refusal))

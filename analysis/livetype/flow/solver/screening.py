@@ -30,7 +30,7 @@ _OPERATIONS = {
 
 
 class Screen:
-    """Use it before any guess is made. It errs towards suspicion: running the body has the last word."""
+    """Use it before any guess is made. It errs towards running a body: running the body has the last word."""
 
     def __init__(self, net: Solver) -> None:
         self._net = net

@@ -147,7 +147,7 @@ def perform(cx: Interpreter, run: AssumedRun) -> AssumedRun:
             run = run._replace(readings=tuple(readings), statement=" and the ".join(sources))
             break
     # Anything else could come of an assumption.
-    trace.findings, trace.suspicions = (() if run.switches or run.receiver else tuple(clashes)), ()
+    trace.findings, trace.candidates = (() if run.switches or run.receiver else tuple(clashes)), ()
     return run
 
 
@@ -156,13 +156,13 @@ def build(cx: Interpreter, initialiser: Function) -> AssumedRun:
     if (model := _any_model(cx, initialiser)) is not None:
         with _assuming(cx):
             assumed_models.build(cx, model.cls, frozenset())
-    cx.recorder.trace.findings = cx.recorder.trace.suspicions = ()
+    cx.recorder.trace.findings = cx.recorder.trace.candidates = ()
     return AssumedRun(initialiser, None, frozenset())
 
 
 @contextmanager
 def _assuming(cx: Interpreter) -> Iterator[None]:
-    with budgets.standing(cx, budgets.Reach.NUMERICAL):
+    with budgets.standing(cx, budgets.Budget.NUMERICAL):
         cx.recorder.max_steps = budgets.STEPS_WITH_TENSORS
         equations.begin(cx, Assumption((), is_trial=False))
         fresh_sizes.allow(cx)

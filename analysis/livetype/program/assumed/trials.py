@@ -165,7 +165,7 @@ class Bench:
         del cx.recorder.trace.children[trace]  # No check may read what a wrong input led to.
         self.steps += trace.cost
         cx.recorder.steps, cx.alive = steps, True
-        unpacked = (each for each in trace.suspicions if isinstance(each.event, Unpacked))
+        unpacked = (each for each in trace.candidates if isinstance(each.event, Unpacked))
         # A run goes on past a wrong count, and what it then meets proves nothing.
         signs = [
             Finding(equations.MISFIT, WRONG_COUNT, each.node, each.calls, is_conditional=each.is_conditional)

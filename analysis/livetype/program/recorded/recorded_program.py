@@ -26,8 +26,8 @@ from livetype.recorder.layout import RESULT
 from livetype.recorder.places import StatementId
 from livetype.recordings.following import place_of_parameters, sightings_in
 from livetype.recordings.samples import Seen, SeenClass
-from livetype.recordings.shelf import Recording, Shelf, Sighting
 from livetype.recordings.spreading import Outdated
+from livetype.recordings.store import Recording, RecordingStore, Sighting
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.paths import FunctionNode, NamedFunction, ancestors, class_around
 from livetype.syntax.tree import Tree
@@ -47,9 +47,11 @@ class _RecordedSemantics(Semantics):
 class RecordedProgram(Program):
     """It shares all that does not depend on a run with the plain one. It leaves out what `outdated` gives."""
 
-    def __init__(self, plain: Program, shelf: Shelf, outdated: Callable[[Recording], Outdated]) -> None:
+    def __init__(
+        self, plain: Program, store: RecordingStore, outdated: Callable[[Recording], Outdated]
+    ) -> None:
         super().__init__(plain.project, plain.oracle)
-        self._plain, self._shelf = plain, shelf
+        self._plain, self._store = plain, store
         self.index, self.flow = plain.index, plain.flow
         self._last_used: Recording | None = None  # The one that last filled a gap.
         self._outdated = outdated
@@ -146,7 +148,7 @@ class RecordedProgram(Program):
         holders = [each for each in ancestors(node)[1:] if isinstance(each, gast.ClassDef | NamedFunction)]
         scope: Scope = holders[0] if holders else node.chunk.tree
         if scope not in self._sightings:
-            file = self._shelf.of_file(source_of(node).path).only(self._is_current)
+            file = self._store.of_file(source_of(node).path).only(self._is_current)
             name = ".".join(each.name for each in reversed(holders))
             found: dict[gast.AST, Sighting] = dict(sightings_in(file, name, scope.body).items())
             if isinstance(scope, NamedFunction) and (given := file.at(place_of_parameters(name, scope))):
@@ -166,7 +168,7 @@ class RecordedProgram(Program):
         """What was seen of the instances of its class, or failing that of its subclasses. Newest first."""
         for each in options(owner):
             if isinstance(each, Instance) and each.cls.module != "builtins":
-                for recording in self._shelf.recordings:
+                for recording in self._store.recordings:
                     name = _recorded_name(each.cls, recording)
                     if name in recording.classes:
                         yield recording, recording.classes[name]

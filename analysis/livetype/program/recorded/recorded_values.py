@@ -11,7 +11,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
 from livetype.plugins.conventions import COLUMN_ARRAYS, COLUMN_DTYPES
 from livetype.recordings.samples import Seen
-from livetype.recordings.shelf import Recording
+from livetype.recordings.store import Recording
 from livetype.types import classes, generics
 from livetype.values import recipes
 from livetype.values.facts import Fact, LiveClass

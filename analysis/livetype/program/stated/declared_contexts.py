@@ -58,9 +58,9 @@ _TAKE_THE_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
 def call(cx: Interpreter, function: Function, receiver: Instance | None = None) -> Value:
     """`receiver` is an object that the program makes, to be used in place of an invented one."""
     runs_methods = tabled.depth(cx) in (None, tabled.Depth.METHODS)
-    if (place := budgets.reach(cx)) is None:
+    if (place := budgets.in_force(cx)) is None:
         _warm_up_globals(cx, function) if runs_methods else _fill_globals(cx, function)
-    with budgets.standing(cx, place or budgets.Reach.ABOUT_TO_ASSUME):
+    with budgets.standing(cx, place or budgets.Budget.ABOUT_TO_ASSUME):
         is_run = runs_methods or function.name == "__init__"
         first = _first_argument(cx, function, receiver) if is_run else any_receiver(cx, function)
         return stepping.enter(cx, function, parameter_values(cx, function, first))
@@ -87,7 +87,7 @@ def _first_argument(cx: Interpreter, function: Function, receiver: Instance | No
         return prototype(cx, owner)
 
     def compute() -> None:
-        with budgets.own_allowance(cx, MAX_WARM_UP_STEPS, budgets.Reach.ASSUMED):
+        with budgets.own_allowance(cx, MAX_WARM_UP_STEPS, budgets.Budget.ASSUMED):
             _warm_up(cx, receiver)
 
     cx.recorder.run(("warm up", receiver), None, compute)
@@ -108,7 +108,7 @@ def _warm_up_globals(cx: Interpreter, function: Function) -> None:
     """Let each function that changes a global of this one have its effect, or not."""
     for name, changers in escapes.changed_globals(cx, function).items():
         for changer in changers:
-            with budgets.standing(cx, budgets.Reach.ASSUMED):
+            with budgets.standing(cx, budgets.Budget.ASSUMED):
                 act = partial(flow.maybe, cx, partial(call, cx, changer))
                 cx.recorder.run(("warm up", changer), None, act)
         fact = fact_of(heap.current(cx, cx.read((cx.home, name)) or UNKNOWN))
@@ -189,7 +189,7 @@ def prototype(cx: Interpreter, cls: ClassInfo) -> Instance:
 
         def compute() -> None:
             saved, cx.site = cx.site, 0
-            limit = (MAX_WARM_UP_STEPS, budgets.Reach.ASSUMED, PROTOTYPE_DISCOUNT)
+            limit = (MAX_WARM_UP_STEPS, budgets.Budget.ASSUMED, PROTOTYPE_DISCOUNT)
             with cx.inside(cx.home), budgets.own_allowance(cx, *limit):
                 cx.write(key, instance := _blank(cx, cls))
                 _construct(cx, instance)
@@ -219,7 +219,7 @@ def _construct(cx: Interpreter, instance: Instance) -> None:
         heap.set_field(cx, instance, each.name, named_size(each.any_value(cx), each.name))
     for name in ("__init__", *records.finishers(cx, instance.cls), *hooks.set_up_methods(cx, instance.cls)):
         if (function := _method(cx, instance.cls, name)) is not None:
-            with budgets.standing(cx, budgets.Reach.ABOUT_TO_ASSUME):
+            with budgets.standing(cx, budgets.Budget.ABOUT_TO_ASSUME):
                 _run_method(cx, function, instance)
 
 

@@ -63,7 +63,7 @@ class Trials:
         self._tensors: list[Node] = []
         self._blanks: set[Node] = set()
         self._literals: dict[Any, None] = {}
-        self._survey(step, set(), is_subject=True)
+        self._collect(step, set(), is_subject=True)
         self._numbers = [each for each in self._literals if type(each) is int]
         self._labels = dict.fromkeys(
             [each for each in self._literals if type(each) is str]
@@ -75,7 +75,7 @@ class Trials:
             ]
         )
 
-    def _survey(self, node: Node, seen: set[Node], *, is_subject: bool) -> None:
+    def _collect(self, node: Node, seen: set[Node], *, is_subject: bool) -> None:
         """A subject is called, or has its member read, so its class must be known."""
         if node.op in _ONE_OF_SEVERAL:
             raise Unproven("it may be any of several values")
@@ -92,7 +92,7 @@ class Trials:
         elif node not in seen:
             seen.add(node)
             for place, each in enumerate(node.inputs()):
-                self._survey(each, seen, is_subject=place == 0 and node.op in ("call", "attr", "operator"))
+                self._collect(each, seen, is_subject=place == 0 and node.op in ("call", "attr", "operator"))
 
     @property
     def _has_open_table(self) -> bool:

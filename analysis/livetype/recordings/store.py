@@ -120,7 +120,7 @@ def _is_same(old: StatementId, new: StatementId, twins: Sequence[StatementId]) -
     return old.previous == new.previous and sum(each.previous == new.previous for each in twins) <= 1
 
 
-class Shelf:
+class RecordingStore:
     """Reads nothing until it is first asked."""
 
     def __init__(self, roots: Sequence[Path], notice: Callable[[str], None]) -> None:

@@ -1,4 +1,4 @@
-"""Note operations that look as if they would raise. This must cost little: the checks do the judging."""
+"""Note candidate diagnostics: operations that look as if they would raise. The checks do the judging."""
 
 from __future__ import annotations
 
@@ -196,7 +196,7 @@ def _contradicts(cx: Interpreter, expected: Value, given: Value) -> bool:
 
 
 def pass_to_caller(cx: Interpreter, call: Trace) -> None:
-    if not (call.findings or call.suspicions) or cx.is_guarded():
+    if not (call.findings or call.candidates) or cx.is_guarded():
         return
     via = (Definition(source_of_frame(cx.frame), cx.node),) if cx.node else ()
     trace, is_conditional = cx.recorder.trace, cx.guard is not None
@@ -204,10 +204,10 @@ def pass_to_caller(cx: Interpreter, call: Trace) -> None:
         replace(each, calls=(*each.calls, *via), is_conditional=each.is_conditional or is_conditional)
         for each in call.findings
     )
-    known = {each.node for each in trace.suspicions if each.calls}  # Else they would double with each level.
-    trace.suspicions += tuple(
+    known = {each.node for each in trace.candidates if each.calls}  # Else they would double with each level.
+    trace.candidates += tuple(
         replace(each, calls=(*each.calls, *via), is_conditional=each.is_conditional or is_conditional)
-        for each in call.suspicions
+        for each in call.candidates
         if not each.is_local and each.node not in known
     )
 

@@ -50,7 +50,7 @@ class Inquiry:
 
 
 class Listener(Protocol):
-    """Called from the lane's threads, with no lock held."""
+    """Called from the queue's threads, with no lock held."""
 
     def replied(self, question: Inquiry, reply: str) -> None: ...
 
@@ -63,7 +63,7 @@ class Listener(Protocol):
 
 
 class WorkerQueue(Protocol):
-    """What an oracle needs of a lane, which may be in another process."""
+    """What an oracle needs of a queue, which may be in another process."""
 
     @property
     def pid(self) -> int | None: ...
@@ -96,9 +96,9 @@ class _Shift:
     failed_start: FailedStart | None = None
 
 
-class Lane:
+class LocalQueue:
     def __init__(self, sandbox: Sandbox, listener: Listener, *, is_disposable: bool = False) -> None:
-        """A disposable lane uses a new worker, at low priority, for each question."""
+        """A disposable queue uses a new worker, at low priority, for each question."""
         self._sandbox = sandbox
         self._limits = sandbox.limits
         self._listener = listener
@@ -113,7 +113,7 @@ class Lane:
         self._announced: str | None = None
 
     @classmethod
-    def named(cls, name: str, sandbox: Sandbox, listener: Listener) -> Lane:
+    def named(cls, name: str, sandbox: Sandbox, listener: Listener) -> LocalQueue:
         return cls(sandbox, listener, is_disposable=name == INDEXING)
 
     @property
@@ -136,7 +136,9 @@ class Lane:
         with self._changed:
             (self._urgent if question.is_urgent else self._background).append(question)
             if self._supervisor is None:
-                self._supervisor = threading.Thread(target=self._supervise, name="livetype-lane", daemon=True)
+                self._supervisor = threading.Thread(
+                    target=self._supervise, name="livetype-queue", daemon=True
+                )
                 self._supervisor.start()
             self._dispatch()
 
