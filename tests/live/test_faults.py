@@ -232,11 +232,19 @@ def test_closing_releases_a_waiting_question(oracle, tmp_path):
 
 
 def test_an_idle_worker_exits_and_comes_back(python, tmp_path):
-    with Recorder(python, tmp_path, limits=Limits(idle_seconds=0.3)) as oracle:
+    with Recorder(python, tmp_path, limits=Limits(idle_seconds=0.3, idle_loads=0)) as oracle:
         assert oracle.literal("healthy.ANSWER") == 42
         wait_until(lambda: not oracle.worker_pids())
         assert oracle.literal("healthy.OTHER") == 43
         assert oracle.workers_started == 2
+
+
+def test_a_worker_that_was_slow_to_load_stays_longer(python, tmp_path):
+    with Recorder(python, tmp_path, limits=Limits(idle_seconds=0.1)) as oracle:
+        assert isinstance(oracle.look_up("laborious"), Fact)
+        time.sleep(1)
+        assert oracle.literal("healthy.ANSWER") == 42
+        assert oracle.workers_started == 1
 
 
 def test_nothing_wakes_while_idle(oracle):

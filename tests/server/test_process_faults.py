@@ -206,7 +206,7 @@ def test_an_idle_server_lets_its_worker_go_and_never_wakes(serve):
             time.sleep(4)  # Longer than any of its timers.
             return wake_ups() == before
 
-    with serve(idle_seconds=0.5) as client:
+    with serve(idle_seconds=0.5, idle_loads=0) as client:
         assert "first_member" in live_members(client, "first")
         wait_until(lambda: not workers(client), 20)
         wait_until(is_still, 20)

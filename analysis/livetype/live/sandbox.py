@@ -47,7 +47,8 @@ class Limits:
     call_seconds: float = 0.8  # Of processor time, so that a call falls back within a second.
     load_seconds: float = 120.0  # Of processor time. TensorFlow takes 45 s with no bytecode.
     stall_seconds: float = 20.0  # With no progress at all, which even a network disk makes sooner.
-    idle_seconds: float = 600.0  # Longer than a pause for thought, since a framework is slow to load.
+    idle_seconds: float = 30.0  # Longer than a pause for thought.
+    idle_loads: float = 15.0  # A worker also stays this many times as long as its libraries took to load.
     call_bytes: int = 1 << 30  # Holds the weights of a large convolutional model.
     total_bytes: int = 6 << 30  # Many times what any framework takes to load.
 

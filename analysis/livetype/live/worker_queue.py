@@ -233,11 +233,12 @@ class LocalQueue:
             if not shift.is_over and not self._is_closed:
                 quiet = time.monotonic() - shift.heard_at
                 is_idle = shift.is_ready and not shift.is_busy
-                if is_idle and quiet >= self._limits.idle_seconds:
+                stay = max(self._limits.idle_seconds, self._limits.idle_loads * shift.time_loading)
+                if is_idle and quiet >= stay:
                     shift.is_over = True
                     return False
                 self._is_parked = is_idle and quiet > _LINGER_SECONDS
-                self._changed.wait(self._limits.idle_seconds - quiet if self._is_parked else _TICK_SECONDS)
+                self._changed.wait(stay - quiet if self._is_parked else _TICK_SECONDS)
                 self._is_parked = False
             return not shift.is_over and not self._is_closed
 

@@ -171,6 +171,18 @@ describe("a trusted workspace", () => {
     await bench.open("model.py");
   });
 
+  test("a model's shapes are shown beside it, and a row leads to its line", async () => {
+    await bench.command("livetype: Show Model Shapes");
+    const panel = bench.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+    await panel.locator("tr", { hasText: /head.*float32\[4, 784\].*float32\[4, 10\].*7,850/ }).click();
+    await bench.see("[id='status.editor.selection']", "Ln 15,");
+    await panel.locator("input").fill("model(torch.ones(1, 3, 64, 64))");
+    await panel.locator("input").press("Enter");
+    await panel.locator(".clash", { hasText: "head takes 784 features" }).waitFor();
+    await bench.command("View: Close All Editor Groups");
+    await bench.open("model.py");
+  });
+
   test("restarting and clearing the cache bring the same answers", async () => {
     await bench.command("File: Revert File");
     await bench.command("livetype: Restart");
