@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ PACKAGES = ("jinja2", "botocore")
 SERVERS_TIMED = ("livetype", "ty", "zuban")
 FILES = 5
 LINES = range(200, 1500)
+MODEL, MODEL_NAME = Path(__file__).resolve().parents[2] / "examples/attention.py", "Attention"
 # Where each kind of question is asked: at the start of the group.
 _VARIABLE = re.compile(r"^ {8}(\w+) = .*\w\)?\n(?= {8}\w)", re.M)
 _CALLED = re.compile(r"self\.(\w+)\(\w")
@@ -88,8 +90,45 @@ def _questions(client: Client, uri: str, text: str) -> Iterator[tuple[str, Calla
     place = {"start": position(text, variable.start(1)), "end": position(text, variable.end(1))}
     actions = ask("codeAction", whole | {"range": place, "context": {"diagnostics": []}})
     yield "code actions", lambda: actions() or []
+    yield "diagnostics after a paste", after_typing("print(nowhere)", lambda _: client.diagnostics(uri))
     yield "completion", after_typing(f"{variable[1]}.", lambda cursor: client.complete(uri, cursor))
-    yield "diagnostics after an edit", after_typing("print(nowhere)", lambda _: client.diagnostics(uri))
+
+    def after_a_key() -> Any:
+        client.change(uri, f"{text[: variable.end() - 1]} {text[variable.end() - 1 :]}")
+        return client.diagnostics(uri)
+
+    yield "diagnostics after a key", after_a_key
+
+
+def _cell_edits(client: Client, root: Path, module: str) -> Iterator[Callable[[], Any]]:
+    """Each types a dot in a notebook's last cell, after a name from an earlier one."""
+    texts = [f"import {module} as subject", *(f"names{n} = sorted(dir(subject))" for n in range(30)), ""]
+    notebook = {"uri": (root / "study.ipynb").as_uri(), "version": 0}
+    uris = [f"vscode-notebook-cell:{root}/study.ipynb#{n}" for n in range(len(texts))]
+    client.texts.update(zip(uris, texts, strict=True))
+    cells = [{"kind": 2, "document": each} for each in uris]
+    client.notify(
+        "notebookDocument/didOpen",
+        {
+            "notebookDocument": notebook | {"notebookType": "jupyter-notebook", "cells": cells},
+            "cellTextDocuments": [
+                {"uri": each, "languageId": "python", "version": 0, "text": client.texts[each]}
+                for each in uris
+            ],
+        },
+    )
+
+    def edit(version: int) -> Any:
+        text = client.texts[uris[-1]] = f"names{version}."
+        content = {"document": {"uri": uris[-1], "version": version}, "changes": [{"text": text}]}
+        change = {"cells": {"textContent": [content]}}
+        client.notify(
+            "notebookDocument/didChange",
+            {"notebookDocument": notebook | {"version": version}, "change": change},
+        )
+        return "append" in client.complete(uris[-1], len(text)) or None
+
+    return (partial(edit, version) for version in range(1, FILES + 1))
 
 
 def _note(times: Times, name: str, act: Callable[[], Any]) -> None:
@@ -119,14 +158,21 @@ def measure(server: str, package: str) -> dict[str, float]:
                 for name, act in _questions(client, uri, text):
                     _note(times, name, act)
                 let_rest(client)
+            for act in _cell_edits(client, root, package):
+                _note(times, "a notebook's cell", act)
         program = SERVERS["livetype"][:-1] if server == "livetype" else [str(PEERS / server)]
         variables = {**os.environ, **env, "VIRTUAL_ENV": str(LIBS)}
-        for name in ("check", "check again"):
-            _note(
-                times,
-                name,
-                lambda: subprocess.run([*program, "check"], cwd=root, env=variables, capture_output=True),
-            )
+        shutil.copy(MODEL, root)
+        commands = {
+            "check": ["check", package],
+            "types": ["types", str(first)],
+            "shapes": ["shapes", MODEL.name, MODEL_NAME],
+        }
+        for name, words in commands.items():
+            command = [*program, *(words if server == "livetype" else ["check", words[1]])]
+            run = partial(subprocess.run, command, cwd=root, env=variables, capture_output=True)
+            _note(times, name, run)
+            _note(times, f"{name} again", run)
     return {name: statistics.median(spent) for name, spent in times.items()}
 
 

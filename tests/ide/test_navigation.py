@@ -95,6 +95,13 @@ def test_workspace_symbols(editor):
     assert editor.line_at(found[0].location) == "shapes.py: def «area»(self):"
 
 
+def test_a_search_for_symbols_parses_only_the_chunks_that_match(editor):
+    editor.load("pass\n#- tools.py\ndef saw(): ...\ndef hammer(): ...\n")
+    (found,) = workspace_symbols(editor.analysis, "hamm")
+    chunks = editor.analysis.project.source(found.location.path).tree.body
+    assert [each.defines for each in chunks if each.is_parsed] == ["hammer"]
+
+
 def test_workspace_symbols_include_attributes_and_fields(editor):
     editor.load("""
         class Box:

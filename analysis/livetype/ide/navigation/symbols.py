@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
@@ -18,7 +19,9 @@ from livetype.ide.matching import loose_pattern
 from livetype.ide.outlines import workspace_outlines
 from livetype.ide.results import Location, Symbol, SymbolKind, WorkspaceSymbol
 from livetype.index.bindings import DEFINITIONS
-from livetype.syntax.nodes import children, flatten, walk
+from livetype.index.words import words_in
+from livetype.syntax.chunks import Chunk
+from livetype.syntax.nodes import raw_children, walk
 from livetype.syntax.tree import Tree
 
 if TYPE_CHECKING:
@@ -31,7 +34,7 @@ _PROPERTY_DECORATORS = frozenset({"property", "cached_property", "setter", "gett
 
 
 def document_symbols(analysis: Analysis, source: Source) -> list[Symbol]:
-    return _symbols(source.tree, flatten(source.tree.body), None, analysis.deadline)
+    return _symbols(source.tree, source.tree.body, None, analysis.deadline)
 
 
 def workspace_symbols(analysis: Analysis, query: str) -> list[WorkspaceSymbol]:
@@ -51,15 +54,17 @@ def workspace_symbols(analysis: Analysis, query: str) -> list[WorkspaceSymbol]:
     if len(defined) >= MOST_WORKSPACE_SYMBOLS:  # A worse fit would not be shown.
         words = [each for each in words if misfit(each) < defined[MOST_WORKSPACE_SYMBOLS - 1][0]]
     attributes = ((misfit(name), path, name) for name in words for path in _files_setting(analysis, name))
-    in_file = cache(partial(_symbols_by_name, analysis))
+    in_file = cache(partial(_symbols_by_name, analysis, pattern))
     found = (each for _, path, name in merge(defined, attributes) for each in in_file(path).pop(name, ()))
     return list(islice(found, MOST_WORKSPACE_SYMBOLS))
 
 
-def _symbols_by_name(analysis: Analysis, path: Path) -> dict[str, list[WorkspaceSymbol]]:
+def _symbols_by_name(
+    analysis: Analysis, sought: re.Pattern[str], path: Path
+) -> dict[str, list[WorkspaceSymbol]]:
     found = defaultdict(list)
     if source := analysis.project.source(path):
-        symbols = _symbols(source.tree, flatten(source.tree.body), None, analysis.deadline, all_fields=True)
+        symbols = _symbols(source.tree, source.tree.body, None, analysis.deadline, sought)
         for symbol, container in _flattened(symbols, ""):
             location = Location(path, symbol.name_start, symbol.name_end)
             found[symbol.name].append(
@@ -87,23 +92,23 @@ def _symbols(
     statements: Iterable[gast.AST],
     owner: gast.AST | None,
     deadline: Deadline,
-    all_fields: bool = False,
+    sought: re.Pattern[str] | None = None,
 ) -> list[Symbol]:
     """Definitions at any depth; variables only of modules and classes, and each just once.
 
-    Fields are those that `__init__` sets, or with `all_fields` any method.
+    Fields are those that `__init__` sets. A search takes any method's, and parses only chunks that match.
     """
     in_class = isinstance(owner, gast.ClassDef)
     symbols = []
     variables: dict[str, Symbol] = {}
     later: dict[str, Symbol] = {}
-    for node in _statements(statements):
+    for node in _statements(statements, sought):
         deadline.check()
         if isinstance(node, DEFINITIONS):
-            inner = tuple(_symbols(tree, children(node), node, deadline, all_fields))
+            inner = tuple(_symbols(tree, raw_children(node), node, deadline, sought))
             symbols.append(_symbol(tree, node.name, definition_kind(node, in_class), node, node, inner))
             is_first = node.name == "__init__"
-            if in_class and (is_first or all_fields) and not isinstance(node, gast.ClassDef):
+            if in_class and (is_first or sought) and not isinstance(node, gast.ClassDef):
                 for field in _fields(tree, node):
                     (variables if is_first else later).setdefault(field.name, field)
         elif owner is None or in_class:
@@ -119,17 +124,20 @@ def _symbols(
     return sorted(named, key=lambda symbol: symbol.start)
 
 
-def _statements(nodes: Iterable[gast.AST]) -> Iterator[gast.AST]:
+def _statements(nodes: Iterable[gast.AST], sought: re.Pattern[str] | None = None) -> Iterator[gast.AST]:
     """The statements of one scope, in order, through its blocks."""
     stack = [iter(nodes)]  # Of iterators, so that a chunk is parsed only when it is reached.
     while stack:
         node = next(stack[-1], None)
         if node is None:
             stack.pop()
+        elif isinstance(node, Chunk):
+            if not sought or sought.search("\n".join(words_in(node.text))):
+                stack.append(iter(node.statements))
         elif not isinstance(node, gast.expr):
             yield node
             if not isinstance(node, DEFINITIONS):
-                stack.append(children(node))
+                stack.append(iter(raw_children(node)))
 
 
 def _targets(node: gast.AST) -> Iterator[gast.AST]:
@@ -146,7 +154,7 @@ def _fields(tree: Tree, method: gast.FunctionDef | gast.AsyncFunctionDef) -> Ite
     if "staticmethod" in map(last_name, method.decorator_list):
         return
     receiver = [each.id for each in (*method.args.posonlyargs, *method.args.args)[:1]]
-    for node in _statements(children(method)):
+    for node in _statements(raw_children(method)):
         for target in _targets(node):
             match target:
                 case gast.Attribute(value=gast.Name(id=owner), attr=name) if owner in receiver:

@@ -12,14 +12,23 @@ from livetype.ide.cursor.written_names import WrittenName, written_names
 from livetype.ide.navigation.definitions import star_imported
 from livetype.ide.navigation.symbols import definition_kind
 from livetype.ide.results import Colour, ColourKind
-from livetype.index.bindings import DEFINITIONS, FUNCTIONS, Binding, is_parameter, module_bindings
+from livetype.index.bindings import (
+    DEFINITIONS,
+    FUNCTIONS,
+    Binding,
+    is_parameter,
+    module_bindings,
+    module_names,
+)
 from livetype.syntax.paths import ancestors
 from livetype.syntax.scopes import definition
 from livetype.syntax.tokens import Kind, tokenize
+from livetype.values.kinds import Module
 
 if TYPE_CHECKING:
     from livetype.project.sources import Source
     from livetype.queries.analysis import Analysis
+    from livetype.values.facts import MemberKind
     from livetype.values.kinds import Value
 
 _TYPE_PARAMETERS = (gast.TypeVar, gast.ParamSpec, gast.TypeVarTuple)
@@ -128,7 +137,16 @@ class _Painter:
 
     def _member(self, owner: Value, name: str) -> _Meaning:
         if (owner, name) not in self._members:
-            kind = self._analysis.members(owner).get(name)
+            kind = self._defined_as(owner, name) or self._analysis.members(owner).get(name)
             inner = self._analysis.attribute(owner, name) if kind in ("module", "class") else None
             self._members[owner, name] = _Meaning(kind if kind in get_args(ColourKind) else None, inner)
         return self._members[owner, name]
+
+    def _defined_as(self, owner: Value, name: str) -> MemberKind | None:
+        """From syntax, since listing a module of the workspace runs all its statements."""
+        is_own = isinstance(owner, Module) and owner.origin == "workspace"
+        for home in self._analysis.definitions(owner) if is_own else ():
+            chunks = module_names(home.source.tree).get(name, ())
+            if (last := max(chunks, key=home.source.tree.span, default=None)) and last.defines == name:
+                return "class" if last.is_class else "function"
+        return None
