@@ -87,5 +87,7 @@ def test_the_extension_and_the_manual_list_every_setting():
     }
     problems = []
     assert from_editor({name: offered[name] for name in FIELDS}, problems) == Settings() and not problems
-    documented = re.findall(r"(?m)^\| `([\w.]+)` \|", (REPOSITORY / "docs/settings.md").read_text())
+    settings, switches = (REPOSITORY / "docs/settings.md").read_text().split("| Area | Switches |")
+    documented = re.findall(r"(?m)^\| `([\w.]+)` \|", settings + switches)
+    documented += [f"features.{each}" for each in re.findall(r"`([a-z]\w+)`", switches.split("\n\n")[0])]
     assert set(documented) == offered.keys()
