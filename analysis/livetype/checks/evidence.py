@@ -43,10 +43,16 @@ class Evidence:
         return source_of(self.node) is not self.source
 
     def value_of(self, node: gast.expr) -> Value | None:
-        """All that the run saw it give."""
+        """All that the run saw it give, or else the latest of the runs that led up to it."""
         if isinstance(node, gast.Constant):
             return self.cx.constant(node.value)
-        return noted(node, enclosing_function(ancestors(node)), self.state.roots)
+        function = enclosing_function(ancestors(node))
+        state: State | None = self.state
+        while state is not None:
+            if (value := noted(node, function, state.roots)) is not None:
+                return value
+            state = state.parent
+        return None
 
     def finding(
         self, code: str, message: str, replacement: Replacement | None = None, severity: Severity = "error"

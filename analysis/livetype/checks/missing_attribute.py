@@ -23,7 +23,16 @@ from livetype.syntax.paths import ancestors
 from livetype.types import classes
 from livetype.values import recipes
 from livetype.values.facts import Failed
-from livetype.values.kinds import Class, Instance, fact_of, has_unknown, is_none, options, tensor_of
+from livetype.values.kinds import (
+    Class,
+    ClassInfo,
+    Instance,
+    fact_of,
+    has_unknown,
+    is_none,
+    options,
+    tensor_of,
+)
 
 
 def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
@@ -65,6 +74,9 @@ def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
             basis = None
         elif origin is None or not _is_worth_a_warning(evidence, owners, origin):
             return None
+    is_of_a_base = origin is Origin.RECEIVER and _is_only_a_base(evidence, owners[0].cls)
+    if is_of_a_base and not known_members.is_unheard_of(evidence, name):
+        return None  # Other packages derive from it too, and may have the member as other classes here do.
     if unmade := next((each.cls for each in owners if not known_members.is_made(evidence, each.cls)), None):
         is_complete = classes.users_member(evidence.cx, unmade, "__init__") is not None
         if not is_complete or not known_members.is_unheard_of(evidence, name):
@@ -91,6 +103,10 @@ def _basis(evidence: Evidence, owners: list[Instance | Class], name: str, origin
         ):
             return None
     return certainty.basis_of(origin)
+
+
+def _is_only_a_base(evidence: Evidence, cls: ClassInfo) -> bool:
+    return any(kin.subclasses(evidence.program, cls.name)) and not kin.is_used_as_a_value(evidence, cls.name)
 
 
 def _is_worth_a_warning(evidence: Evidence, owners: list[Instance | Class], origin: Origin) -> bool:
