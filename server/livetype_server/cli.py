@@ -102,6 +102,7 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("paths", type=Path, nargs="*", metavar="PATH", help="files and folders (default: .)")
     check.add_argument("--format", choices=("text", "json", "github"), default="text", help="default: text")
     check.add_argument("--warnings", action="store_true", help="show warnings too; they never fail the check")
+    check.add_argument("--recordings", action="store_true", help="also warn of what fails on recorded values")
     check.add_argument(
         "--ignore", action="append", default=[], metavar="CODE", help="leave out a kind of diagnostic"
     )

@@ -1,5 +1,6 @@
 """Recordings fill what inference leaves unknown, override nothing, and prove no error."""
 
+import json
 import re
 import subprocess
 import sys
@@ -125,6 +126,41 @@ def test_columns(project):
     assert "# int64[" in types(project)["ages"]
 
 
+def warnings(project, *options):
+    result = project.livetype("check", "--warnings", "--format", "json", *options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return [(each["line"], each["code"], each["message"]) for each in json.loads(result.stdout)]
+
+
+def test_a_new_line_that_fails_on_recorded_values_is_a_warning(project):
+    train(project, [32, 7])
+    added = "    fits = out @ np.zeros((8, 5))\n    wrong = out @ np.zeros((5, 5))\n"
+    project.write({"train.py": TRAIN + added, "other.py": "def unseen(x):\n    return x\n"})
+    assert warnings(project) == []
+    ((line, code, message),) = warnings(project, "--recordings")
+    assert (line, code) == (11, "shape-mismatch")
+    assert message.endswith("with the recording of python train.py")
+
+
+def test_an_outdated_sample_causes_no_warning(project):
+    train(project, [32])
+    edited = TRAIN.replace("batches.pickle", "others.pickle")
+    project.write({"train.py": edited + "    wrong = out @ np.zeros((5, 5))\n"})
+    assert warnings(project, "--recordings") == []
+
+
+def test_a_line_that_got_through_the_run_has_no_warning(project):
+    project.record_script(
+        "import numpy as np\n"
+        "def mix(left, right):\n"
+        "    both = left @ right\n"
+        "    return both\n"
+        "for size in (2, 3, 4):\n"
+        "    mix(*eval(f'np.ones((5, {size})), np.ones(({size}, {size + 4}))'))\n"
+    )
+    assert warnings(project, "--recordings") == []
+
+
 def test_in_an_editor(project):
     text = TRAIN + "    wrong = out @ np.zeros((5, 5))\n    out.absent\n    batch['']\n"
     project.write({"train.py": text})
@@ -144,16 +180,19 @@ def test_in_an_editor(project):
             return {each["label"].strip("'") for each in ask("completion", marker)["items"]}
 
         assert "recorded" not in hover()
+        assert ask("diagnostic")["items"] == []
         train(project, [32])
         wait_until(lambda: "image: float32[32, 3, 8]" in hover())
         assert "dict · 3 leaves · recorded from python train.py" in hover()
         assert labels("batch['|']") == {"image", "label", "weight"}
         wait_until(lambda: "reshape" in labels("out.|absent"))
-        assert ask("diagnostic")["items"] == []
+        found = [(each["code"], each["severity"]) for each in ask("diagnostic")["items"]]
+        assert found == [("shape-mismatch", 2), ("missing-key", 2)]
         project.write({"train.py": text})
         assert project.livetype("check").returncode == 0
         project.livetype("record", "--clear")
         wait_until(lambda: "recorded" not in hover())
+        assert ask("diagnostic")["items"] == []
 
 
 def test_an_open_notebook_is_refreshed_after_a_cell(project, monkeypatch):

@@ -203,8 +203,7 @@ class Session:
     def _reported(self, find: Callable[..., list[Diagnostic]], source: Source) -> list[Diagnostic]:
         if self.excludes(source.path):
             return []
-        with self.analysis.without_recordings():
-            found = find(self.analysis, source, companion=self.settings.companion)
+        found = find(self.analysis, source, companion=self.settings.companion)
         return [each for each in found if each.code not in self.settings.ignore]
 
     def excludes(self, path: Path) -> bool:

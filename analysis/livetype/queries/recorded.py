@@ -1,4 +1,4 @@
-"""Answer from inference first, and from recordings where that leaves a gap. Findings never use them."""
+"""Answer from inference first, and from recordings where that leaves a gap."""
 
 from __future__ import annotations
 
@@ -10,8 +10,10 @@ from functools import partial
 
 import gast
 
+from livetype.checks import recorded_mistakes
 from livetype.engine.deadlines import Deadline
 from livetype.interp import heap
+from livetype.interp.findings import Finding
 from livetype.interp.interpreter import Interpreter
 from livetype.live.oracle import Oracle
 from livetype.program import keystrokes
@@ -21,6 +23,7 @@ from livetype.program.program import Program
 from livetype.program.recorded.recorded_gaps import contradicts, has_gap
 from livetype.program.recorded.recorded_program import RecordedContexts, RecordedProgram
 from livetype.project.project import Project
+from livetype.project.sources import Source
 from livetype.queries import listing, summaries
 from livetype.queries.analysis import Analysis
 from livetype.queries.results import Summary
@@ -54,12 +57,14 @@ class RecordedAnalysis(Analysis):
         self._outdatings: dict[Recording, Outdating] = {}
         self._outdated: dict[Recording, Outdated] = {}  # For this question.
         self._is_off = False
+        self.recordings_revision = 0
         self._sightings: dict[Value, tuple[Sighting, bool]] = {}  # With whether it is outdated.
 
     def refresh_recordings(self) -> bool:
         """Returns whether any answer may have changed."""
         is_changed = self._store.refresh()
         if is_changed:
+            self.recordings_revision += 1
             self._views = {}
             self._outdatings = {
                 each: known for each, known in self._outdatings.items() if each in self._store.recordings
@@ -107,7 +112,7 @@ class RecordedAnalysis(Analysis):
         return view
 
     @property
-    def _has_recordings(self) -> bool:
+    def has_recordings(self) -> bool:
         return not self._is_off and bool(self._store.recordings)
 
     def value_of(self, node: gast.AST) -> Value:
@@ -126,9 +131,15 @@ class RecordedAnalysis(Analysis):
 
         return self._improved(node.args, super().returned(node), find)
 
+    def findings(self, source: Source) -> Sequence[Finding]:
+        found = super().findings(source)
+        if not self.has_recordings or not self._store.of_file(source.path).scopes:
+            return found
+        return [*found, *recorded_mistakes.find(self._view(is_current=True).contexts, source, found)]
+
     def _improved(self, node: gast.AST, plain: Value, find: _Finder, *, is_typing: bool = False) -> Value:
         """Inference comes first, then current samples, then outdated ones that contradict neither."""
-        if isinstance(node, gast.Constant) or not self._has_recordings:
+        if isinstance(node, gast.Constant) or not self.has_recordings:
             return plain
         self._sightings.pop(plain, None)
         with_all, plain_cx = self._view(is_current=False), self.interpreter(plain)
@@ -197,7 +208,7 @@ class RecordedAnalysis(Analysis):
 
     def members(self, value: Value) -> Mapping[str, MemberKind]:
         found = super().members(value)
-        if not self._has_recordings:
+        if not self.has_recordings:
             return found
         seen = self._view(is_current=False).program.classes_like(self.interpreter(value), value)
         added = [name for _, each in seen for name in (*each.members, *each.attributes) if name not in found]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from livetype.checks.coverage import Coverage, measure
@@ -43,7 +43,8 @@ def session_for(root: Path | None, arguments: argparse.Namespace, console: Conso
     with open_session(root, arguments, console) as session:
         if session.interpreter is None and session.trusted:
             raise CannotRun("Nothing was checked. Name an interpreter with --interpreter.")
-        yield session
+        with nullcontext() if arguments.recordings else session.analysis.without_recordings():
+            yield session
 
 
 def solve_if_it_pays(session: Session, paths: Sequence[Path]) -> None:
@@ -71,7 +72,13 @@ def outcome(session: Session, path: Path, console: Console) -> Outcome:
             any(each.code not in SYNTACTIC_CODES for each in reports)
             or any(map(session.may_be_from_data, footprint.names | footprint.words))
         )
-        basis = kept_outcomes.basis(source, Footprint() if is_private else footprint) if source else ""
+        # An edit in any file may outdate a sample, which no footprint shows.
+        is_kept = not session.analysis.has_recordings
+        basis = (
+            kept_outcomes.basis(source, Footprint() if is_private else footprint)
+            if source and is_kept
+            else ""
+        )
         return Outcome(
             "checked", reports, session.is_repeatable, basis, is_private, counts._asdict(), unloaded
         )

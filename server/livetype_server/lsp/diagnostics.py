@@ -177,7 +177,12 @@ class Diagnostics:
         if view is None or view.source.origin != "workspace":
             return []
         session = view.session
-        counts = session.project.revision, session.oracle.arrivals, session.solves
+        counts = (
+            session.project.revision,
+            session.oracle.arrivals,
+            session.solves,
+            session.analysis.recordings_revision,
+        )
         state = view.source, view.settings, counts, session.prepared.of(view.source) is None
         if priority not in self._last or state != self._last[priority][0]:
             find: Callable[[View, Deadline], Iterable[Diagnostic]] = (

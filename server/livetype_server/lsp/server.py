@@ -211,7 +211,7 @@ class Server:
         if any(each.is_notebook for each in self._workspace.documents.values()):
             self._scheduler.debounce("recordings", _KERNEL_SECONDS, Priority.IDLE, self._follow_kernels)
         if True in [each.analysis.refresh_recordings() for each in self._workspace.sessions.values()]:
-            self._editor.redraw()
+            self._show_anew()
 
     def _arrived(self) -> None:
         """Called on one of the oracle's threads."""

@@ -1,4 +1,4 @@
-"""The program once more, with its recordings filling the gaps. No check reads its runs."""
+"""The program once more, with its recordings filling the gaps."""
 
 from __future__ import annotations
 
@@ -177,7 +177,7 @@ class RecordedProgram(Program):
 
 
 class RecordedContexts(Contexts):
-    """A recorded function needs no search for its callers, unless its layers' sizes come from them."""
+    """A recorded function needs no run of its callers, unless its layers' sizes come from them."""
 
     program: RecordedProgram
 
