@@ -165,6 +165,9 @@ def test_an_install_an_upgrade_and_another_interpreter_need_no_restart(client, t
     disk_changed(client, environment.site)
     assert {"old", "newer"} & members(client, uri, "gadget.|__") == {"newer"}
 
+    logged = [each["message"] for each in client.sent("window/logMessage")]
+    assert logged.count(f"{client.root} uses {environment.python}, since it was chosen.") == 1
+
     configure(client)
     assert client.codes(uri) == ["missing-import"]
 
@@ -202,6 +205,11 @@ def test_each_folder_and_each_lone_file_has_its_own_environment(tmp_path, make_e
             uri = client.open(f"{name}/src/main.py", "import gadget\ngadget.__name__\nundefined\n")
             assert {"one", "two", "lone"} & members(client, uri, "gadget.|__") == {name}
             assert client.codes(uri) == ([] if name == "two" else ["undefined-name"])
+        logged = [each["message"] for each in client.sent("window/logMessage")]
+        for folder in (tmp_path / "one", tmp_path / "two"):
+            assert (
+                logged.count(f"{folder} uses {folder}/.venv/bin/python, since it belongs to {folder}.") == 1
+            )
 
 
 def test_an_untrusted_workspace_runs_nothing(tmp_path):

@@ -53,5 +53,6 @@ SUPPORT = Support(
     outside_parameters=words("weights"),
     defuse=_without_weights,
     keeps_options=words("keras"),
+    environment={"KERAS_TORCH_DEVICE": "cpu"},  # On macOS its torch backend would take Metal.
     chosen_environment=_chosen_environment,
 )
