@@ -141,11 +141,16 @@ def compare(project: Path, args: argparse.Namespace) -> tuple[int, int]:
         named += bool(said)
         text = headline(hover)
         is_callable = NO_INSTANCE.match(text) or "->" in text
-        if said and not is_callable and not classes_in(hover, name, variables):
-            gaps += 1
+        if not said or is_callable:
+            continue
+        mine = classes_in(hover, name, variables)
+        agreed = set.intersection(*(classes_in(answers[name], name, variables) for answers in peers.values()))
+        gaps += not mine
+        if not mine or (args.differences and agreed and not agreed & mine):
             code = (project / name.file).read_text("utf-8").split("\n")[name.line - 1].strip()
             theirs = "; ".join(f"{peer} {answer[:70]!r}" for peer, answer in said.items())
-            print(f"  {name.file}:{name.line}: {code[:90]} -> {text[:60] or name.text!r}; {theirs}")
+            kind = "differs" if mine else "gap"
+            print(f"  {kind}: {name.file}:{name.line}: {code[:90]} -> {text[:60] or name.text!r}; {theirs}")
     print(f"{project.name}: {gaps} of {len(ours)} names; a peer names a class for {named}", flush=True)
     return gaps, len(ours)
 
@@ -158,6 +163,11 @@ def main() -> int:
     parser.add_argument("--files", type=int, default=12, help="how many files of each project")
     parser.add_argument("--names", type=int, default=25, help="how many names of each file")
     parser.add_argument("--salt", default="", help="draws another sample")
+    parser.add_argument(
+        "--differences",
+        action="store_true",
+        help="also list where all peers name a class that livetype does not",
+    )
     parser.add_argument(
         "--need", type=float, default=100, help="fail unless the gaps are under this percentage"
     )
