@@ -165,6 +165,10 @@ class Plugin:
         """For a user's subclass of one of its classes."""
         return None
 
+    def may_replace_field(self, cx: Interpreter, cls: ClassInfo, value: Value, *, is_default: bool) -> bool:
+        """Whether a new object of one of its models may hold something else than this."""
+        return False
+
     def parameter(self, cx: Interpreter, function: Function, formal: Formal) -> Value | None:
         """What it passes when it is the one that calls a function of the user's."""
         return None

@@ -76,6 +76,8 @@ def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) 
             return members.bind(cx, member, owner) if isinstance(value, Unknown) else value
         if member.owner.in_workspace or has_unknown(value):  # A library's word does not bind a subclass.
             value = refinement.refine(cx, expected, value)
+    elif member and member.owner.in_workspace and isinstance(value, Unknown):
+        value = hooks.attribute(cx, owner, name) or value  # A framework's field declares a type too.
     for each in options(heap.current(cx, owner)):
         is_live = rehearsal.is_live_operand(cx, each)
         if is_live and rehearsal.change(cx, "setattr", (each, cx.constant(name), value)):

@@ -79,8 +79,8 @@ def find(cx: Interpreter, owner: Value, name: str) -> Value | None:
         return ClassOf(owner)
     if isinstance(owner, Unknown):
         return owner
-    if isinstance(owner, TypeVar):
-        return get(cx, generics.upper_bound(cx, owner), name)
+    if isinstance(owner, TypeVar):  # The variable itself has a name, whatever it stands for.
+        return cx.builtin("str") if name == "__name__" else get(cx, generics.upper_bound(cx, owner), name)
     if isinstance(owner, Modelled):
         if isinstance(owner, SuperProxy):
             return _through_super(cx, owner, name)
@@ -238,6 +238,7 @@ def of_user_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
         return rehearsal.attribute(cx, owner, name) or value
     return (
         instance_attributes.of_any_instance(cx, owner, name)
+        or records.class_attribute(cx, owner.cls, name)
         or _from_hook(cx, owner, name)
         or rehearsal.attribute(cx, owner, name)
         or instance_attributes.in_library(cx, owner, name)
@@ -324,6 +325,8 @@ def _of_class(cx: Interpreter, owner: Class, name: str) -> Value | None:
     member = classes.lookup(cx, cls, name)
     if member is not None:
         return bind(cx, member, owner)
+    if added := records.class_attribute(cx, cls, name):
+        return added
     instance = classes.as_instance(cx, owner)
     if instance and (inherited := classes.lookup(cx, instance.cls, name)):
         return bind(cx, inherited, owner, as_object=True)

@@ -260,7 +260,12 @@ def _values(
             value = UNKNOWN
         if value is not None and checked and each.style == "dataclass" and cls.in_workspace:
             candidates.field(cx, cls.name, each.name, each.declared_type(cx), value, passed)
-        values[each.name] = each.holding(cx, value or each.default(cx))
+        held = each.holding(cx, value or each.default(cx))
+        may_differ = each.style == "model" and any(
+            plugin.may_replace_field(cx, cls, held, is_default=value is None)
+            for plugin in hooks.of_class(cx, cls)
+        )
+        values[each.name] = each.any_value(cx) if may_differ else held
     return values
 
 
@@ -337,6 +342,20 @@ def attribute(cx: Interpreter, instance: Instance, name: str) -> Value | None:
     if member and member.declared is None and isinstance(member.value, FieldSpecifier):
         return next((each.any_value(cx) for each in fields(cx, instance.cls) if each.name == name), None)
     return None
+
+
+def class_attribute(cx: Interpreter, cls: ClassInfo, name: str) -> Value | None:
+    """What `dataclass` and its like add to a class."""
+    owners = classes.layout(cx, cls).mro if name in ("__match_args__", "__dataclass_fields__") else ()
+    style = next(filter(None, (options_of(cx, each) for each in owners)), None)
+    if style is None or style.kind == "model" or is_typed_dict(cx, cls):
+        return None
+    if name == "__match_args__":
+        taken = (each for each in fields(cx, cls) if is_true(each.given.get(None, "init"), True))
+        return heap.new_tuple(cx, [cx.constant(each.name) for each in taken if not each.keyword_only])
+    if style.kind != "dataclass" or is_named_tuple(cx, cls):
+        return None
+    return cx.builtin("dict", cx.builtin("str"), cx.standard("dataclasses", "Field"))
 
 
 def is_required(cx: Interpreter, key: Field) -> bool:

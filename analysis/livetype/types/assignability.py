@@ -32,6 +32,7 @@ from livetype.values.type_forms import Alias, ClassOf, Guard, NewType, Pack, Par
 
 STEPS_PER_SIGNATURE = 2  # Matching one costs about as much as this many expressions.
 MAX_PROTOCOL_DEPTH = 2  # NumPy's nested sequences would otherwise unfold for ever.
+MAX_NESTING = 6  # A list may hold itself.
 _PROMOTIONS = {
     "float": ("int", "bool"),
     "complex": ("int", "float", "bool"),
@@ -210,7 +211,7 @@ class Matcher:
         ):
             return Fit.YES
         # Going into a container's items ends by itself, so a recursive protocol may follow them down.
-        outer, nesting = self._nesting, _nesting(actual)
+        outer, nesting = self._nesting, _nesting(cx, actual)
         step = 0 if 0 < nesting < outer else 1
         self._protocol_depth, self._nesting = self._protocol_depth + step, nesting
         try:
@@ -288,10 +289,11 @@ class Matcher:
         return fit or (Fit.MAYBE if widen(expected.returns) is cx.none else Fit.NO)
 
 
-def _nesting(value: Value) -> int:
+def _nesting(cx: Behaviour, value: Value, room: int = MAX_NESTING) -> int:
     """2 for `list[list[int]]`."""
-    args = value.args if isinstance(value, Instance) else ()
-    return 1 + max(map(_nesting, args)) if args else 0
+    state = cx.current(value)
+    args = state.args if isinstance(state, Instance) and room else ()
+    return 1 + max(_nesting(cx, each, room - 1) for each in args) if args else 0
 
 
 def _spread_position(items: Sequence[Value]) -> int | None:
