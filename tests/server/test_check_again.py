@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from livetype.program.program import Program
 from livetype_server import cli
 from livetype_server.commands import checking, kept_outcomes
 from livetype_server.commands.terminal import Console
@@ -194,10 +195,16 @@ def written(tmp_path, forms):
     return project(tmp_path, {name: "".join(each) for name, each in forms.items()})
 
 
+def screen(monkeypatch, least_bytes=0):
+    """A project as small as these is otherwise run whole."""
+    monkeypatch.setattr(checking, "LEAST_BYTES_TO_SCREEN", least_bytes)
+    monkeypatch.setattr(Program, "is_small", least_bytes > 0)
+
+
 @pytest.mark.parametrize("screens", [False, True])
 @pytest.mark.parametrize("seed", range(3))
 def test_kept_outcomes_equal_fresh_ones_through_random_edits(tmp_path, monkeypatch, seed, screens):
-    monkeypatch.setattr(checking, "LEAST_BYTES_TO_SCREEN", 0 if screens else 10**9)
+    screen(monkeypatch, 0 if screens else 10**9)
     chance = random.Random(seed)
     forms = {name: [each[0] for each in places] for name, places in PLACES.items()}
     folder = written(tmp_path, forms)
@@ -226,7 +233,7 @@ def test_an_edit_reaches_a_body_that_was_screened(tmp_path, monkeypatch, name, a
     forms["user.py"] = [f"from middle import make, pair\ndef run():\n    {user}\n"]
     forms["patch.py"].append("import middle\ndef use(): patch(middle.make())\n")
     folder = written(tmp_path, forms)
-    monkeypatch.setattr(checking, "LEAST_BYTES_TO_SCREEN", 0)
+    screen(monkeypatch)
     known, path = outcomes(folder), str(folder / "user.py")
     code = [*known]
     assert json.loads(known[path].basis)[1] and not known[path].reports
@@ -241,7 +248,7 @@ def test_an_edit_reaches_a_body_that_was_screened(tmp_path, monkeypatch, name, a
 
 @pytest.mark.parametrize("least_bytes", [0, 10**9])
 def test_a_new_function_leaves_other_files_unchecked(tmp_path, monkeypatch, least_bytes):
-    monkeypatch.setattr(checking, "LEAST_BYTES_TO_SCREEN", least_bytes)
+    screen(monkeypatch, least_bytes)
     forms = {name: [each[0] for each in places] for name, places in PLACES.items()}
     folder = written(tmp_path, forms)
     known = outcomes(folder)

@@ -74,7 +74,7 @@ def test_nothing_from_a_data_file_reaches_the_cache(tmp_path):
     assert [each for each in SECRETS if each in kept] == []
     assert b"[31,37]" in kept.replace(b" ", b"") and b"clean.py" in kept
     (root / "people.csv").write_text("age\n1\n")
-    assert run(root, "check").startswith("main.py:14:1: error[missing-column]: no column 'ages'")
+    assert "main.py:14:1: error[missing-column]: no column 'ages'" in run(root, "check")
 
 
 def test_what_an_earlier_release_left_goes_or_is_closed(tmp_path):

@@ -34,11 +34,21 @@ wrong = grid @ np.ones((12, 3), dtype="float32")
 """
 
 
+def new_client():
+    """It claims that it can refresh, and a library may finish loading at any moment."""
+    made = pytest_lsp.make_test_lsp_client()
+    for method in (types.WORKSPACE_INLAY_HINT_REFRESH, types.WORKSPACE_SEMANTIC_TOKENS_REFRESH):
+        made.feature(method)(lambda params: None)
+    return made
+
+
 @pytest_lsp.fixture(
     scope="module",
     loop_scope="module",
     params=["visual-studio-code", "neovim"],
-    config=ClientServerConfig(server_command=[sys.executable, "-m", "livetype_server", "server"]),
+    config=ClientServerConfig(
+        server_command=[sys.executable, "-m", "livetype_server", "server"], client_factory=new_client
+    ),
 )
 async def client(lsp_client: LanguageClient, request):
     root = request.getfixturevalue("tmp_path_factory").mktemp("protocol")

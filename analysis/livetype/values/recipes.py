@@ -147,9 +147,18 @@ def read(reader_call: Recipe, part: Recipe, *, is_whole: bool, file: str, is_cer
     return make("read", reader_call, part, is_whole, file, is_certain)
 
 
+def open_table(
+    library: str,
+    kind: str,
+    columns: tuple[tuple[str, str], ...] = (),
+    origins: tuple[tuple[str, str], ...] = (),
+) -> Recipe:
+    """A stand-in for a table of that class, with those columns and any others."""
+    return make("table", module(library), kind, columns, (), False, origins, "word", (False, (), (), ()))
+
+
 def unread_table(library: str, kind: str, file: str, why: str) -> Recipe:
-    """A stand-in for a table of that class, with any columns."""
-    return make("table", module(library), kind, (), (), False, ((file, why),), "word", (False, (), (), ()))
+    return open_table(library, kind, origins=((file, why),))
 
 
 def opened(table: Recipe) -> Recipe:

@@ -148,10 +148,7 @@ class RecordedValues:
         cx.world.project.note_data(columns)
         is_whole = not any(each.has_other_columns or each.columns is None for each in group)
         if not is_whole and classes.is_third_party(cls):
-            library, known = recipes.module(cls.package), tuple(columns.items())
-            answer = observation.ask(
-                cx, recipes.make("table", library, cls.name, known, (), False, (), "word")
-            )
+            answer = observation.ask(cx, recipes.open_table(cls.package, cls.name, tuple(columns.items())))
             return observation.value_of(cx, answer) if isinstance(answer, Fact) else Instance(cls)
         if classes.is_third_party(cls) and (maker := classes.recipe_of(Class(cls))):
             parts = [
