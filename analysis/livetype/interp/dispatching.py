@@ -18,17 +18,21 @@ from livetype.values.kinds import (
     Value,
     options,
 )
-from livetype.values.models import SingleDispatch
+from livetype.values.models import ClassMethod, SingleDispatch, StaticMethod
 from livetype.values.type_forms import Alias
 
 
+def _plain(function: Value) -> Value:
+    return function.function if isinstance(function, ClassMethod | StaticMethod) else function
+
+
 def _is_method(dispatcher: SingleDispatch) -> bool:
-    function = dispatcher.function
-    return isinstance(function, Function) and function.frame.kind == "class"
+    function = _plain(dispatcher.function)
+    return isinstance(function, Function) and declared.has_receiver(function)
 
 
 def _registrations(cx: Interpreter, dispatcher: SingleDispatch) -> tuple[object, object]:
-    function = dispatcher.function
+    function = _plain(dispatcher.function)
     return (function.frame if isinstance(function, Function) else cx.home), cells.registry(dispatcher)
 
 
@@ -39,7 +43,7 @@ def register(cx: Interpreter, dispatcher: SingleDispatch, wanted: Value | None, 
         if len(passed.positional) == 1:
             return hooks.native(register, dispatcher, wanted)
         function = passed.positional[1]
-    annotated = declared.parameter_types(cx, function)[_is_method(dispatcher) :]
+    annotated = declared.parameter_types(cx, _plain(function))[_is_method(dispatcher) :]
     key = _registrations(cx, dispatcher)
     cx.write(key, ((wanted or next(iter(annotated), UNKNOWN), function), *(cx.read(key) or ())))
     return function
@@ -59,5 +63,5 @@ def call(cx: Interpreter, dispatcher: SingleDispatch, default: Value, passed: Ar
         taken, rest = (rest, NEVER) if wanted is None else filters.by_type(cx, rest, wanted)
         if taken is not NEVER:
             positional = (*passed.positional[:position], taken, *passed.positional[position + 1 :])
-            results.append(cx.probe(function, replace(passed, positional=positional)) or NEVER)
+            results.append(cx.probe(_plain(function), replace(passed, positional=positional)) or NEVER)
     return join(results)

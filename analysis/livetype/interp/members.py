@@ -282,8 +282,19 @@ def _of_library_object(cx: Interpreter, owner: Instance, name: str) -> Value | N
         if found is not None and not rehearsal.is_guess(cx, found):
             return found
         stated = _as_declared(cx, owner, name)
+        if owner.detail is None and stated and found and _is_a_special_case(cx, found, stated):
+            return stated
         return stated if found is None else rehearsal.reconcile(cx, found, stated or UNKNOWN)
     return found or _as_declared(cx, owner, name)
+
+
+def _is_a_special_case(cx: Interpreter, seen: Value, stated: Value) -> bool:
+    """A stand-in's attribute is of some subclass of the declared one. The real object's may be of another."""
+    state = heap.current(cx, seen)
+    if not isinstance(state, Instance) or not isinstance(stated, Instance) or state.cls is stated.cls:
+        return False
+    is_described = classes.is_third_party(stated.cls) and not cx.plugins.named(stated.cls.package).computes
+    return is_described and classes.is_instance(cx, state, stated.cls)
 
 
 def _as_declared(cx: Interpreter, owner: Instance, name: str) -> Value | None:

@@ -95,6 +95,8 @@ def decorate(cx: Interpreter, decorator: Value, value: Value) -> Value:
     if any(name in each.transforms for each in cx.plugins.of_file(cx.frame.tree)) and not has_unknown(result):
         return result
     # Nearly every decorator of a library registers, compiles or guards the function, and then calls it.
+    if isinstance(value, PropertyObject | ClassMethod | StaticMethod):
+        return value
     return Wrapper(value, value, result if isinstance(result, Instance | Foreign) else None)
 
 
@@ -182,6 +184,10 @@ def bind(cx: Interpreter, value: Modelled, instance: Value | None, owner: Value)
             return cx.probe(getter, Arguments((instance,))) or UNKNOWN
         case PartialMethod(function, fixed):
             return PartialFunction(Bound(function, instance) if instance else function, fixed)
+        case SingleDispatch(ClassMethod()):
+            return Bound(value, owner)
+        case SingleDispatch(StaticMethod()):
+            return value
         case SingleDispatch() if instance is not None:
             return Bound(value, instance)
         case FieldSpecifier(options_given):

@@ -112,7 +112,9 @@ class Matcher:
             if not fitting:
                 return Fit.NO
             if not isinstance(actual, Unknown | TypeVar):
-                actual = join(fitting) if isinstance(actual, Union) else fitting[0]
+                # A `str` is a `Sequence` too, which may be listed first.
+                own = (each for each in fitting if each is widen(actual))
+                actual = join(fitting) if isinstance(actual, Union) else next(own, fitting[0])
         elif variable.bound is not None:
             inner = Matcher(cx)
             inner._protocol_depth = self._protocol_depth + 1
@@ -246,7 +248,7 @@ class Matcher:
         )
         self._learn_parameters(types, method)
         result = cx.if_accepted(method, Arguments(tuple(map(self._solved, types))))
-        return Fit.NO if result is None else self._argument(wanted, result)
+        return Fit.NO if result is None else self._argument(declared.as_called(cx, function, wanted), result)
 
     def _learn_parameters(self, types: Sequence[Value], method: Value) -> None:
         """A variable that stands only for what a callee accepts is solved from its declaration."""

@@ -186,7 +186,6 @@ def complete(cx: Behaviour, value: Value, solution: generics.Solution) -> Value:
 
 
 def result(cx: Behaviour, function: Function, solution: generics.Solution) -> Value:
-    node = function.node
     promised = return_type(cx, function)
     # Where nothing says whether it is text or bytes, it is nearly always text.
     doubtful = [key for key, each in solution.items() if key.name in _ANY_TEXT and isinstance(each, Unknown)]
@@ -197,9 +196,14 @@ def result(cx: Behaviour, function: Function, solution: generics.Solution) -> Va
         value = cx.builtin("bool")
     elif isinstance(value, Union) and ANY in value.options and len(value.options) == 2:
         value = union(each for each in value.options if each is not ANY)  # Typeshed's "may be None".
-    if isinstance(node, gast.AsyncFunctionDef) and not scope_of(node).is_generator:
-        return coroutine(cx, value)
-    return value
+    return as_called(cx, function, value)
+
+
+def as_called(cx: Behaviour, function: Function, returned: Value) -> Value:
+    """A call of an `async def` gives a coroutine."""
+    node = function.node
+    is_coroutine = isinstance(node, gast.AsyncFunctionDef) and not scope_of(node).is_generator
+    return coroutine(cx, returned) if is_coroutine else returned
 
 
 def guessed_text(cx: Behaviour) -> Value:

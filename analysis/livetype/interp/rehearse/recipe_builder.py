@@ -102,7 +102,9 @@ class RecipeBuilder:
         return recipe
 
     def call(self, callee: Recipe, passed: Arguments) -> Recipe:
-        self.is_possible &= passed.is_exact
+        # A recipe would spell `list[Book]` as `list`.
+        has_type_arguments = any(isinstance(each, Class) and each.args for each in passed.values())
+        self.is_possible &= passed.is_exact and not has_type_arguments
         return recipes.call(
             callee,
             map(self.to_recipe, passed.positional),
