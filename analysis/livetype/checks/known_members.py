@@ -136,7 +136,15 @@ def _libraries_may_give(evidence: Evidence, owner: Instance | Class, name: str) 
 
 def _is_special(name: str) -> bool:
     """The language looks these up in the class alone."""
-    return name in ("__call__", "__getitem__", "__iter__", "__aiter__")
+    return name in (
+        "__call__",
+        "__getitem__",
+        "__iter__",
+        "__aiter__",
+        "__await__",
+        "__enter__",
+        "__aenter__",
+    )
 
 
 def _is_observed(owner: Instance | Class) -> bool:

@@ -15,12 +15,14 @@ from livetype.syntax.paths import ancestors, enclosing_function
 from livetype.syntax.scopes import scope_of
 from livetype.types import classes, declared
 from livetype.types.arguments import Arguments
-from livetype.types.declarations import last_name
-from livetype.values.kinds import Bound, Foreign, Function, Instance, Module, Value, is_none
+from livetype.types.declarations import decorator_names, last_name
+from livetype.values.kinds import UNKNOWN, Bound, Class, Foreign, Function, Instance, Module, Value, is_none
 
 
 def check(evidence: Evidence, event: Misused) -> Finding | None:
     value, operand = event.value, event.operand
+    if event.action in ("await", "enter") and not _is_plainly_made(evidence, operand):
+        return None
     if is_coroutine(value):
         return check_await(evidence, operand)
     if is_none(value):
@@ -37,6 +39,8 @@ def check(evidence: Evidence, event: Misused) -> Finding | None:
         needed = () if classes.is_third_party(value.cls) else candidates.NEEDED[event.action]
         is_lacking = all(known_members.lacks(evidence, value, each) for each in needed)
         is_made_up = not value.cls.in_workspace and value.cls.name.startswith("_")  # By a stub.
+        if event.action == "call" and classes.is_third_party(value.cls):
+            is_lacking = "__call__" not in (known_members.members(evidence.cx, value) or ["__call__"])
         if is_made_up or not is_lacking or not known_members.is_made(evidence, value.cls):
             return None
         message, fix = f"cannot {event.action} a value of type '{value.cls.name}'", None
@@ -53,15 +57,32 @@ def check(evidence: Evidence, event: Misused) -> Finding | None:
     )
 
 
+def _is_plainly_made(evidence: Evidence, operand: gast.expr) -> bool:
+    """Decorators, subclasses and mocks often turn a result into a coroutine or a manager."""
+    origin = origins.origin_of(operand)
+    callee = evidence.value_of(origin.func) if isinstance(origin, gast.Call) else None
+    if not isinstance(origin, gast.Call) or callee is None or _may_be_patched(evidence):
+        return False
+    owner = callee.receiver if isinstance(callee, Bound) else None
+    if isinstance(owner, Instance) and owner.cls.in_workspace and _may_be_overridden(evidence, owner, origin):
+        return False
+    if isinstance(callee, Class):
+        return not classes.users_member(evidence.cx, callee.cls, "__new__")
+    overloads, _ = declared.declarations_of(callee, Arguments())
+    is_named = bool(overloads) and overloads[0].name == last_name(origin)
+    return is_named and candidates.is_plain_function(callee)
+
+
+def _may_be_patched(evidence: Evidence) -> bool:
+    return any(each.uses.mentions({"patch", "setattr"}) for each in facts_on_the_way(evidence.candidate))
+
+
 def _is_no_attribute_of_a_function(evidence: Evidence, name: str) -> bool:
     """A test may put a mock in a method's place."""
     operand = getattr(evidence.node, "value", evidence.node)
     stored = (name, last_name(operand))
-    is_patched = any(
-        each.uses.mentions({"patch", "setattr"}) for each in facts_on_the_way(evidence.candidate)
-    )
     return not (
-        is_patched
+        _may_be_patched(evidence)
         or name.startswith("__")
         or any(kin.is_stored_from_outside(evidence.program, each) for each in stored)
     )
@@ -107,10 +128,13 @@ def is_coroutine(value: Value) -> bool:
 def check_await(evidence: Evidence, operand: gast.expr) -> Finding | None:
     origin = origins.origin_of(operand)
     callee = evidence.value_of(origin.func) if isinstance(origin, gast.Call) else None
-    function = callee.function if isinstance(callee, Bound) else callee
-    if origin is None or not isinstance(function, Function) or conditions.test_the_class_of(operand):
+    overloads, _ = declared.declarations_of(callee or UNKNOWN, Arguments())
+    if origin is None or not overloads or conditions.test_the_class_of(operand):
         return None
-    if not isinstance(function.node, gast.AsyncFunctionDef) or function.node.decorator_list:
+    if not all(
+        isinstance(each.node, gast.AsyncFunctionDef) and set(decorator_names(each.node)) <= {"overload"}
+        for each in overloads
+    ):
         return None
     tree, path = origin.chunk.tree, ancestors(origin)
     start, end = tree.span(origin)
@@ -121,7 +145,7 @@ def check_await(evidence: Evidence, operand: gast.expr) -> Finding | None:
     )
     if fix and isinstance(outer, gast.Await):  # It applies to the whole chain.
         fix = Replacement(outer, text + tree.text[end : tree.span(outer)[1]])
-    message = f"{function.name}() gives a coroutine, which must be awaited before its result is used"
+    message = f"{overloads[0].name}() gives a coroutine, which must be awaited before its result is used"
     return evidence.finding("missing-await", message, fix)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import gast
@@ -81,15 +81,12 @@ def _is_handed_out(evidence: Evidence, container: gast.expr) -> bool:
     ):
         given = (*node.args, *(each.value for each in node.keywords)) if isinstance(node, gast.Call) else ()
         if isinstance(node, gast.Call) and any(getattr(each, "id", None) == container.id for each in given):
-            callee = evidence.value_of(node.func) or UNKNOWN
-            is_known = isinstance(callee, Function | Bound | Class | Overloaded)
-            is_for_its_effect = isinstance(ancestors(node)[1], gast.Expr) and not hooks.model_name(callee)
-            if (
-                not is_known
-                or is_for_its_effect
-                or hooks.model_name(callee).partition(":")[0] not in _ONLY_READ
-            ):
-                return True
+            for callee in options(evidence.value_of(node.func) or UNKNOWN):
+                name = hooks.model_name(callee)
+                is_known = isinstance(callee, Function | Bound | Class | Overloaded)
+                is_for_its_effect = isinstance(ancestors(node)[1], gast.Expr) and not name
+                if not is_known or is_for_its_effect or name.partition(":")[0] not in _ONLY_READ:
+                    return True
     return False
 
 
@@ -321,8 +318,13 @@ class _Search:
             return Origin.ANNOTATION
         if kin.is_stored_from_outside(program, name) or kin.escapes(evidence, owner.cls):
             return Origin.UNSEEN
-        if not stores and isinstance(owner, Instance):  # A class's variable is there to be overridden.
-            return Origin.UNSEEN
+        if not stores and isinstance(owner, Instance):
+            # A library's field declares what it holds. Any other variable is there to be overridden.
+            held = member and member.value
+            is_a_field = isinstance(held, Instance) and not set(
+                classes.layout(cx, held.cls).packages
+            ).isdisjoint(classes.layout(cx, owner.cls).packages)
+            return Origin.ANNOTATION if is_a_field else Origin.UNSEEN
         found = Origin.STORED
         for store in stores:
             given = definitions.given_to(store)
@@ -355,7 +357,8 @@ class _Search:
                 found |= Origin.UNSEEN
             else:
                 found |= self.all_of([receiver], calls)
-                if any(generics.variables([declared.return_type(cx, each)]) for each in overloads):
+                taking = _taking(overloads, node, is_bound=isinstance(callee, Bound))
+                if any(generics.variables([declared.return_type(cx, each)]) for each in taking):
                     found |= Origin.STORED | self.all_of(node.args, calls)
         return found
 
@@ -365,6 +368,16 @@ class _Search:
         results = definitions.results_of(function)
         found = self.all_of(results, calls) & ~Origin.CALLER
         return found | Origin.CALLER if len(results) > 1 else found
+
+
+def _taking(overloads: Sequence[Function], call: gast.Call, *, is_bound: bool) -> Sequence[Function]:
+    """Those that take so many arguments, and those keywords."""
+    if any(isinstance(each, gast.Starred) for each in call.args):
+        return overloads
+    keywords = tuple((each.arg or "", UNKNOWN) for each in call.keywords)
+    passed = Arguments((UNKNOWN,) * (len(call.args) + is_bound), keywords)
+    found = [each for each in overloads if not arguments.assign(arguments.formals(each.node), passed).problem]
+    return found or overloads
 
 
 def _is_required(binder: gast.AST) -> bool:

@@ -7,11 +7,22 @@ import gast
 from livetype.checks import certainty, conditions, kin, origins, spelling
 from livetype.checks.evidence import Evidence
 from livetype.checks.origins import Origin
-from livetype.interp import candidates, heap, records
+from livetype.interp import candidates, class_bodies, heap, records
 from livetype.interp.findings import FailedTrial, Finding, FrozenStore, Replacement
+from livetype.syntax.scopes import definition, scope_of
 from livetype.types import classes
-from livetype.types.declarations import last_name
-from livetype.values.kinds import Bound, Function, Instance, Overloaded, Value, is_none, options, text_of
+from livetype.types.declarations import decorator_names, last_name
+from livetype.values.kinds import (
+    Bound,
+    ClassInfo,
+    Function,
+    Instance,
+    Overloaded,
+    Value,
+    is_none,
+    options,
+    text_of,
+)
 
 
 def check(evidence: Evidence, event: FailedTrial) -> Finding | None:
@@ -96,12 +107,29 @@ def _missing_key(evidence: Evidence, event: FailedTrial) -> Finding | None:
     return certainty.weigh(evidence, found, event.error, *event.operands)
 
 
+def _has_only_a_getter(evidence: Evidence, cls: ClassInfo, name: str) -> bool:
+    """A library's base may take the store itself."""
+    cx, layout = evidence.cx, classes.layout(evidence.cx, cls)
+    member = classes.users_member(cx, cls, name)
+    holder = class_bodies.node_of(cx, member.owner) if member else None
+    if holder is None or layout.is_open or layout.packages or layout.metaclass:
+        return False
+    stated = [*map(definition, scope_of(holder).bound.get(name, ()))]
+    is_plain = [list(decorator_names(each)) for each in stated if isinstance(each, gast.FunctionDef)] == [
+        ["property"]
+    ]
+    return is_plain and len(stated) == 1 and not kin.is_redefined(evidence.program, cls.name, name)
+
+
 def check_frozen(evidence: Evidence, event: FrozenStore) -> Finding | None:
     cx, cls, node = evidence.cx, event.owner.cls, evidence.node
-    is_field = any(each.name == event.name for each in records.fields(cx, cls))
-    if not is_field or classes.users_member(cx, cls, "__setattr__") or not isinstance(node, gast.Attribute):
+    if classes.users_member(cx, cls, "__setattr__") or not isinstance(node, gast.Attribute):
         return None
-    found = evidence.finding(
-        "unsupported-operation", f"cannot assign to '{event.name}': '{cls.name}' is frozen"
-    )
+    if any(each.name == event.name for each in records.fields(cx, cls)):
+        reason = f"'{cls.name}' is frozen"
+    elif _has_only_a_getter(evidence, cls, event.name):
+        reason = "the property has no setter"
+    else:
+        return None
+    found = evidence.finding("unsupported-operation", f"cannot assign to '{event.name}': {reason}")
     return certainty.weigh(evidence, found, "AttributeError", (node.value, event.owner))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gast
 
-from livetype.checks import certainty, conditions, spelling
+from livetype.checks import certainty, conditions, origins, spelling
 from livetype.checks.evidence import Evidence
 from livetype.interp.findings import Basis, Finding, Replacement, Unpacked
 from livetype.syntax.nodes import walk
@@ -17,8 +17,10 @@ _RESIZING_METHODS = ("append", "extend", "insert", "pop", "remove", "clear")
 
 
 def check(evidence: Evidence, event: Unpacked) -> Finding | None:
-    if event.length is None:
-        return _check_keys(evidence, event)
+    iterable = getattr(ancestors(evidence.node)[1], "iter", None)
+    is_spelt = iterable is not None and isinstance(origins.origin_of(iterable), gast.List | gast.Tuple)
+    if event.length is None or (event.is_text and not is_spelt):
+        return _check_keys(evidence, event, iterable)
     if conditions.may_avert(evidence.candidate) or (
         not evidence.candidate.calls and _is_of_a_bare_parameter(evidence.node)
     ):
@@ -30,9 +32,8 @@ def check(evidence: Evidence, event: Unpacked) -> Finding | None:
     return evidence.finding("unpack-count", f"cannot unpack {values} into {wanted} names")
 
 
-def _check_keys(evidence: Evidence, event: Unpacked) -> Finding | None:
+def _check_keys(evidence: Evidence, event: Unpacked, iterable: gast.expr | None) -> Finding | None:
     """Text unpacks only if it has just so many letters, which a dict's keys seldom have."""
-    iterable = getattr(ancestors(evidence.node)[1], "iter", None)
     value = evidence.value_of(iterable) if iterable else None
     if (
         iterable is None

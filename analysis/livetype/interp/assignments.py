@@ -23,19 +23,22 @@ from livetype.interp import (
 from livetype.interp.findings import FrozenStore, Unpacked
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import fresh_sizes
-from livetype.types import generics, type_expressions
+from livetype.types import classes, generics, type_expressions
 from livetype.types.declarations import last_name, settled_condition
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
     Annotation,
+    Const,
     Instance,
     Unknown,
     Value,
+    const_of,
     options,
     tensor_of,
     text_of,
 )
+from livetype.values.models import PropertyObject
 
 
 def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr | None = None) -> None:
@@ -65,8 +68,8 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
         case gast.Attribute():
             owner, value = cx.evaluate(target.value), fresh_sizes.named(cx, target.attr, value)
             name = private_names.stored_as(cx, owner, target.attr)
-            if type(owner) is Instance and owner.cls.in_workspace and records.is_frozen(cx, owner.cls):
-                cx.suspect(FrozenStore(owner, target.attr), target)
+            if type(owner) is Instance and owner.cls.in_workspace and _may_be_read_only(cx, owner, name):
+                cx.suspect(FrozenStore(owner, name), target)
             value = member_stores.store(cx, owner, name, cx.world.as_recorded(cx, target, value))
             heap.note_state(cx, target, value)
             narrowing.remember_store(cx, target, owner, value)
@@ -84,6 +87,13 @@ def assign(cx: Interpreter, target: gast.expr, value: Value, origin: gast.expr |
             side_effects.after_store(cx, target, owner, value)
 
 
+def _may_be_read_only(cx: Interpreter, owner: Instance, name: str) -> bool:
+    member = classes.lookup(cx, owner.cls, name)
+    if member and isinstance(held := member.value, PropertyObject):
+        return not (held.setter or held.is_cached or held.maker)
+    return records.is_frozen(cx, owner.cls) or records.is_named_tuple(cx, owner.cls)
+
+
 def _unpack(cx: Interpreter, target: gast.Tuple | gast.List, value: Value, origin: gast.expr | None) -> None:
     count = len(target.elts)
     star = next((i for i, each in enumerate(target.elts) if isinstance(each, gast.Starred)), None)
@@ -93,7 +103,8 @@ def _unpack(cx: Interpreter, target: gast.Tuple | gast.List, value: Value, origi
         cx.suspect(Unpacked(length, count, star is not None))
     is_text = isinstance(value, Instance) and value.cls.is_builtin("str")
     if is_text and origin is None and star is None and len(text_of(value) or "") != count:
-        cx.suspect(Unpacked(None, count, False))
+        letters = len(text_of(value) or "") if type(const_of(value)) is Const else None
+        cx.suspect(Unpacked(letters, count, False, is_text=True))
     candidates.use(cx, target, origin or target, value, "iterate over")
     cx.note(target, value)
     for each, part in zip(target.elts, iteration.unpack(cx, value, count, star), strict=True):

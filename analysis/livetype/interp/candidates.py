@@ -48,7 +48,9 @@ from livetype.values.kinds import (
 _PLAIN_DECORATORS = frozenset({"overload", "final", "deprecated"})
 # The members through which an object can take part.
 NEEDED: dict[Action, tuple[str, ...]] = {
+    "await": ("__await__",),
     "call": ("__call__",),
+    "enter": ("__enter__", "__aenter__"),
     "index": ("__getitem__",),
     "iterate over": ("__iter__", "__getitem__", "__aiter__"),
     "unpack with **": ("keys",),
@@ -95,9 +97,9 @@ def use(cx: Interpreter, node: gast.AST, operand: gast.expr, value: Value, actio
         if not classes.is_third_party(cls):
             is_wrong = not any(classes.lookup(cx, cls, each) for each in NEEDED[action])
         else:
-            fact = fact_of(value) if action == "call" else None
-            is_wrong = bool(fact and (fact.tensor is not None or fact.items is not None) and not fact.others)
-        is_wrong = is_wrong and not is_uncertain(value)
+            fact = fact_of(heap.current(cx, value)) if action == "call" else None
+            is_wrong = bool(fact and not fact.others) and classes.lookup(cx, cls, "__call__") is None
+        is_wrong = is_wrong and not is_uncertain(heap.current(cx, value))
     elif type(value) is Module:
         is_wrong = True
     else:

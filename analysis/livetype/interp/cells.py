@@ -32,6 +32,7 @@ RECEIVER = "the receiver"
 CONSTRUCTION = "the base's arguments"
 ELEMENT = "the element type"  # Set once a container's type is declared, and no longer learnt.
 MANY = "stands for several objects"  # A count, so that a loop's next round starts without it.
+OF_ONE_LENGTH = "was made as a row"  # Of a list that a library gives where it could have given a tuple.
 ITERATES = "the iterable"  # Whose items an object passes on unchanged, or a model that makes one.
 DOUBTED = "may have changed unseen"  # Of a library's object. It is shown as it was, and proves no refusal.
 AFTER_BLOCK = "what its generator goes on to do"  # Of a manager that `contextmanager` makes.

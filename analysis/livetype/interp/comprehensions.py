@@ -34,6 +34,7 @@ class _Collector:
         if not clause.is_async:
             candidates.use(cx, clause.iter, clause.iter, iterable, "iterate over")
         items = None if clause.is_async else iteration.exact_items(cx, iterable)
+        items = iteration.labels(cx, iterable) if items is None and clause.ifs else items
         room = loops.MAX_UNROLLED_ITEMS - len(self.rows) if cx.recorder.has_room() else 1
         if items is None or len(items) > room or (not items and self.node in cx.target):
             read = protocols.async_element if clause.is_async else iteration.element

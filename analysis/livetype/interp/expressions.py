@@ -168,6 +168,12 @@ def call_arguments(cx: Interpreter, node: gast.Call) -> Arguments:
     return Arguments(tuple(positional), tuple(keywords), star, double_star)
 
 
+def _await(cx: Interpreter, node: gast.Await) -> Value:
+    value = evaluate(cx, node.value)
+    candidates.use(cx, node, node.value, value, "await")
+    return protocols.awaited(cx, value)
+
+
 def _call(cx: Interpreter, node: gast.Call) -> Value:
     callee = evaluate(cx, node.func)
     return call_with(cx, node, callee, call_arguments(cx, node))
@@ -353,7 +359,7 @@ _RULES: dict[type, Callable[[Interpreter, Any], Value]] = {
     gast.Yield: _yield,
     gast.YieldFrom: _yield_from,
     gast.Starred: lambda cx, node: evaluate(cx, node.value),
-    gast.Await: lambda cx, node: protocols.awaited(cx, evaluate(cx, node.value)),
+    gast.Await: lambda cx, node: _await(cx, node),
     gast.Lambda: lambda cx, node: _lambda(cx, node),
     gast.ListComp: lambda cx, node: comprehensions.evaluate(cx, node),
     gast.SetComp: lambda cx, node: comprehensions.evaluate(cx, node),

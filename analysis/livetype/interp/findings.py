@@ -15,7 +15,9 @@ from livetype.values.kinds import Function, Instance, Module, Value
 from livetype.values.recipes import Recipe
 
 Severity: TypeAlias = Literal["error", "warning"]
-Action: TypeAlias = Literal["call", "index", "iterate over", "read an attribute of", "unpack with **"]
+Action: TypeAlias = Literal[
+    "await", "call", "enter", "index", "iterate over", "read an attribute of", "unpack with **"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,9 +148,10 @@ class Refusal:
 
 @dataclass(frozen=True, slots=True)
 class Unpacked:
-    length: int | None  # None for some text, where a loop wants pairs.
+    length: int | None  # None for text that could have any.
     targets: int
     has_star: bool
+    is_text: bool = False
 
 
 Event: TypeAlias = (

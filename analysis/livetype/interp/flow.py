@@ -189,12 +189,14 @@ def fixed_point(cx: Interpreter, body: Callable[[], None]) -> tuple[Cells, list[
     Returns the state at the loop's head, those at the end of the body, and those that break out.
     """
     head: Cells = {}
+    most: Cells = {}  # An earlier round may have made more objects than the last.
     for turn in range(MAX_ROUNDS):
         with fresh_sizes.withheld(cx):
             again, breaks = one_pass(cx, body, head)
         grown = merged(cx, [head, *again])
         # Each round reuses the addresses of the first, or the heap would grow for ever.
         counters = {key: value for key, value in grown.items() if isinstance(value, int)}
+        most |= {key: value for key, value in counters.items() if value > most.get(key, 0)}
         news = {}
         for key, value in grown.items():
             before = head[key] if key in head else cx.read(key)
@@ -208,6 +210,7 @@ def fixed_point(cx: Interpreter, body: Callable[[], None]) -> tuple[Cells, list[
         head = {**head, **news}
     # If it was cut short, the last round's states hold only for that many turns.
     many = _made_many_times(cx, grown) if again else {}
+    many |= {key: value for key, value in most.items() if value > (grown.get(key) or 0)}
     return (
         {**head, **news, **counters, **many},
         [each | news | many for each in again],

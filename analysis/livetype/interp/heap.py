@@ -138,6 +138,13 @@ def new_list(cx: Interpreter, values: Sequence[Value], *, exact: bool = True) ->
     return new_sequence(cx, cx.class_named("builtins", "list"), values, exact=exact)
 
 
+def as_a_row(cx: Interpreter, made: Instance) -> Instance:
+    """Nobody else holds a library's new list, so a change to its length would be seen."""
+    if made.address is not None:
+        cx.write((made.address, cells.OF_ONE_LENGTH), cells.SET)
+    return made
+
+
 def is_key(value: Value) -> bool:
     """Whether it is one particular hashable object."""
     if not isinstance(value, Instance):

@@ -26,6 +26,7 @@ from livetype.values.kinds import (
     Unknown,
     Value,
     fact_of,
+    is_uncertain,
     options,
     tensor_of,
     text_of,
@@ -58,6 +59,25 @@ def exact_items(cx: Interpreter, iterable: Value) -> Sequence[Value] | None:
     if isinstance(detail, Observed) and detail.fact.items is not None and not detail.guessed:
         return [observation.value_of(cx, each) for each in detail.fact.items]
     return rehearsal.rows(cx, state) if isinstance(detail, Observed) else None
+
+
+def labels(cx: Interpreter, iterable: Value) -> Sequence[Value] | None:
+    """Those that a table gives as an attribute, such as its columns, if the worker can spell them out."""
+    state = heap.current(cx, iterable)
+    fact = fact_of(state)
+    if (
+        not isinstance(state, Instance)
+        or fact is None
+        or fact.recipe.op != "attr"
+        or fact.tensor
+        or fact.table
+    ):
+        return None
+    if is_uncertain(state) or not cx.plugins.named(state.cls.package).data_attributes:
+        return None
+    with cx.guarded():
+        items = heap.items_of(cx, rehearsal.call_built_in(cx, "list", Arguments((state,))))
+    return items if items and all(map(text_of, items)) else None
 
 
 def _given_to_base(cx: Interpreter, value: Instance) -> Sequence[Value] | None:
@@ -144,11 +164,12 @@ def following(cx: Interpreter, iterator: Value) -> Value:
 
 
 def certain_length(cx: Interpreter, value: Value, *, is_display: bool = False) -> int | None:
-    """A list is left out, unless just written: code that was not followed may have changed it."""
+    """Code that was not followed may have changed a list, unless it is just written, or a library's row."""
     state = heap.current(cx, value)
     if not isinstance(state, Instance) or classes.users_member(cx, state.cls, "__iter__"):
         return None
     is_fixed = is_display or classes.is_subclass(cx, state.cls, cx.builtin("tuple").cls)
+    is_fixed |= bool(state.address and cx.read((state.address, cells.OF_ONE_LENGTH)))
     if isinstance(state.detail, Items) and is_fixed:
         return len(state.detail.values)
     if isinstance(state.detail, Observed) and not state.detail.guessed and not state.detail.fact.others:

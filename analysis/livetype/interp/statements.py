@@ -15,6 +15,7 @@ from livetype.engine.traces import Trace
 from livetype.interp import (
     assignments,
     budgets,
+    candidates,
     cells,
     definitions,
     flow,
@@ -313,6 +314,7 @@ def _with(cx: Interpreter, node: gast.With | gast.AsyncWith) -> None:
         catches, is_async, entered_managers = False, isinstance(node, gast.AsyncWith), []
         for item in node.items:
             manager = cx.evaluate(item.context_expr)
+            candidates.use(cx, item.context_expr, item.context_expr, manager, "enter")
             entered_managers.append(manager)
             entered = protocols.enter(cx, manager, is_async=is_async)
             if item.optional_vars is not None:

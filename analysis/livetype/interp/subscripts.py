@@ -10,7 +10,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation, refusals, rehearsal
 from livetype.types import classes
 from livetype.types.arguments import Arguments
-from livetype.values.joins import join, without_constants
+from livetype.values.joins import join, widen, without_constants
 from livetype.values.kinds import (
     NEVER,
     UNKNOWN,
@@ -149,7 +149,10 @@ def _entry(cx: Interpreter, owner: Instance, key: Value) -> Value | None:
     if factory is None or not has_factory:
         return None if held is NEVER or owner.cls.name == "Counter" else held
     if (heap.is_key(key) and entries.complete) or held is NEVER:
+        # A loop's later rounds do not come here, and must not give its address to their own objects.
+        saved, cx.site = cx.site, hash((cx.site, FACTORY))
         made = cx.call(factory, Arguments())
+        cx.site = saved
         heap.set_entry(cx, owner, key, made)
         return made
     return without_constants(held)  # The key may be a new one.
@@ -159,11 +162,19 @@ def store(cx: Interpreter, owner: Value, index: Value, value: Value) -> None:
     flow.each_of(cx, options(heap.current(cx, owner)), lambda each: _store(cx, each, index, value) or each)
 
 
+def _first_place(cx: Interpreter, index: Value) -> Value:
+    """All the rows of a tensor take the same values, so the first stands for one that is not known."""
+    if isinstance(index, Instance) and index.cls.is_builtin("tuple") and isinstance(index.detail, Items):
+        return heap.new_tuple(cx, [_first_place(cx, each) for each in index.detail.values])
+    return cx.constant(0) if widen(index) is cx.builtin("int") and not const_of(index) else index
+
+
 def _store(cx: Interpreter, owner: Value, index: Value, value: Value) -> Value | None:
     if not isinstance(owner, Instance):
         return None
-    if tensor_of(owner):
-        refusals.try_operation(cx, "setitem", (owner, index, value))
+    if tensor := tensor_of(owner):
+        place = index if 0 in (tensor.dims or ()) else _first_place(cx, index)
+        refusals.try_operation(cx, "setitem", (owner, place, value))
     if owner.cls.in_workspace or owner.address is None:
         return cx.special(owner, "__setitem__", index, value) if owner.cls.in_workspace else None
     if cx.plugins.named(owner.cls.package).store_item(cx, owner, index, value):

@@ -6,9 +6,10 @@ from typing import ClassVar
 
 import gast
 
-from livetype.interp import class_bodies, heap, records
+from livetype.interp import candidates, class_bodies, heap, records
 from livetype.interp.hooks import Plugin, RecordStyle
 from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import rehearsal
 from livetype.plugins import reading
 from livetype.plugins.registry import model
 from livetype.plugins.stdlib import record_makers
@@ -19,6 +20,8 @@ from livetype.types import classes
 from livetype.types.arguments import Arguments
 from livetype.types.declarations import last_name
 from livetype.types.held_arguments import FieldSpecifier
+from livetype.values import recipes
+from livetype.values.facts import Failed
 from livetype.values.kinds import (
     UNKNOWN,
     Annotation,
@@ -37,6 +40,11 @@ _MODEL = "pydantic:BaseModel"
 _CHANGE_THE_INPUT = frozenset(
     {"model_validator", "root_validator", "alias_generator", "__init__", "__new__", "model_rebuild"}
 )
+_CHANGE_A_FIELD = frozenset({"field_validator", "validator", "coerce_numbers_to_str"})
+_READIEST = {
+    **{type(each).__name__: recipes.literal(each) for each in (1, 1.0, True, "1")},
+    **{name: recipes.display(name, []) for name in ("list", "tuple", "dict")},
+}
 
 
 class Pydantic(Plugin):
@@ -56,6 +64,8 @@ class Pydantic(Plugin):
             return
         if is_made:
             _check_fields(cx, subject.cls, passed)
+            if _CHANGE_A_FIELD.isdisjoint(words):
+                _check_values(cx, subject.cls, passed)
         elif "from_attributes" not in words and not passed.keywords:
             _check_validated(cx, subject.cls, passed.get(0))
 
@@ -99,6 +109,33 @@ def _check_fields(cx: Interpreter, cls: ClassInfo, passed: Arguments) -> None:
     elif missing:
         listed = ", ".join(map(repr, missing))
         cx.report("call-arguments", f"{cls.name}() is missing the field{'s' * (len(missing) > 1)} {listed}")
+
+
+def _check_values(cx: Interpreter, cls: ClassInfo, passed: Arguments) -> None:
+    for field in records.fields(cx, cls):
+        given, stated = passed.get(None, field.name), field.member.declared
+        if given is None or not isinstance(stated, Annotation) or _may_hold_options(cx, stated):
+            continue
+        is_plain = not isinstance(field.member.value, FieldSpecifier) or not any(
+            "alias" in name or "coerce" in name for name, _ in field.given.keywords
+        )
+        expected = field.declared_type(cx)
+        if is_plain and isinstance(stated.node, gast.Name) and _is_refused(cx, expected, given):
+            candidates.field(cx, cls.name, field.name, expected, given, passed)
+
+
+def _is_refused(cx: Interpreter, expected: Value, given: Value) -> bool:
+    """Even the value of that class that converts most readily. The library says which do."""
+    if not isinstance(expected, Instance) or not isinstance(given, Instance) or expected.cls is given.cls:
+        return False
+    wanted = classes.recipe_of(Class(expected.cls))
+    if wanted is None or not expected.cls.is_builtin(*_READIEST) or not given.cls.is_builtin(*_READIEST):
+        return False
+    adapter = recipes.call(recipes.attribute(recipes.module("pydantic"), "TypeAdapter"), [wanted])
+    answer = rehearsal.ask(
+        cx, recipes.call(recipes.attribute(adapter, "validate_python"), [_READIEST[given.cls.name]])
+    )
+    return isinstance(answer, Failed) and answer.message.startswith("ValidationError")
 
 
 def _is_required(cx: Interpreter, field: records.Field) -> bool:

@@ -206,7 +206,7 @@ def _collated_option(cx: Interpreter, item: Value, leading: tuple[Dim, ...], dep
         return Instance(item.cls, item.args, Items(tuple(map(part, items))))
     if item.cls.is_builtin("tuple", "list"):
         parts = [_in_row(cx, part(each)) for each in items or [iteration.some_element(cx, item)]]
-        return heap.new_list(cx, parts, exact=items is not None)
+        return heap.as_a_row(cx, heap.new_list(cx, parts, exact=items is not None))
     return UNKNOWN
 
 

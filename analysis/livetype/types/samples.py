@@ -55,6 +55,8 @@ COLLECTIONS: dict[str, Callable[[Any], object]] = {
     "_collections_abc:dict_keys": lambda items: dict.fromkeys(items).keys(),
     "_collections_abc:dict_values": lambda items: dict(enumerate(items)).values(),
     "typing:Generator": lambda items: (each for each in items),
+    "builtins:map": lambda items: map(lambda each: each, items),  # noqa: C417
+    "builtins:filter": lambda items: filter(lambda _: True, items),
 }
 _FUNCTIONS = (
     "abs", "all", "any", "bin", "chr", "dict", "divmod", "enumerate", "float", "format", "frozenset", "hash",

@@ -15,6 +15,7 @@ from livetype.flow.solver.atoms import (
     Method,
     ModuleObject,
     Object,
+    OwnClass,
     Routine,
     Super,
 )
@@ -55,9 +56,9 @@ class Screen:
                 is_suspect |= screening_trials.refuses_operands(constraint[3], operands)
             elif kind == forms.ITEM:
                 is_suspect |= _lacks_item(nodes[constraint[2]], nodes[constraint[3]], constraint[4])
-            elif kind == forms.STORE:  # The class may be frozen.
+            elif kind == forms.STORE:
                 owners = (each for each in nodes[constraint[2]].atoms if type(each) is Object)
-                is_suspect |= any(constraint[3] in each.cls.form.record for each in owners)
+                is_suspect |= any(_may_be_read_only(each.cls, constraint[3]) for each in owners)
             elif kind == forms.UNPACK:
                 is_suspect |= self._is_text(nodes[constraint[2]])
                 lengths = [getattr(each, "length", None) for each in nodes[constraint[2]].atoms]
@@ -67,7 +68,9 @@ class Screen:
                     nodes[constraint[1]].atoms
                 )
             elif kind == forms.AWAIT:
-                is_suspect |= not all(type(each) is Box for each in nodes[constraint[2]].atoms)
+                is_suspect |= not all(
+                    type(each) is Box and each.kind[0] != "builtins" for each in nodes[constraint[2]].atoms
+                )
             if name:
                 is_suspect |= self._fails(function, constraint[2], name)
         unit = function.unit
@@ -175,6 +178,15 @@ class Screen:
     def computes(self, nodes: Sequence[AtomSet]) -> bool:
         packages = {self._package(atom) for node in nodes for atom in node.atoms}
         return any(map(self._net.libraries.computes, packages - {""}))
+
+
+def _may_be_read_only(cls: OwnClass, name: str) -> bool:
+    """A field of a class that may be frozen, or a property with no setter."""
+    holder = cls.holder(name)
+    kinds = (
+        {each.unit.kind for each in holder.namespace[name].atoms if type(each) is Routine} if holder else ()
+    )
+    return name in cls.form.record or kinds == {"property"}
 
 
 def _lacks_item(container: AtomSet, index: AtomSet, key: forms.Key | None) -> bool:

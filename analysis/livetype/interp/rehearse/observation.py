@@ -143,7 +143,9 @@ def _instance(cx: Interpreter, fact: Fact, guessed: bool) -> Value:
         if isinstance(size, str) and (known := settings.of_size(cx, formula(size))):
             return known
         if fact.items is not None and cls.name in ("tuple", "list"):
-            return heap.new_sequence(cx, cls, [value_of(cx, each, guessed=guessed) for each in fact.items])
+            made = heap.new_sequence(cx, cls, [value_of(cx, each, guessed=guessed) for each in fact.items])
+            are_arrays = all(each.table or (each.tensor and each.tensor.dims) for each in fact.items)
+            return heap.as_a_row(cx, made) if fact.items and are_arrays and not guessed else made
         if fact.entries is not None and cls.name == "dict":
             return heap.new_mapping(
                 cx, [(cx.constant(key), value_of(cx, each, guessed=guessed)) for key, each in fact.entries]

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import gast
 
-from livetype.interp import cells, heap, process_state
+from livetype.interp import cells, heap, hooks, process_state
 from livetype.interp.interpreter import Interpreter
 from livetype.syntax.paths import ancestors, enclosing_function
 from livetype.values import recipes
@@ -35,6 +35,7 @@ _MARK = "~"  # Ends the flavour of a stand-in whose dtype is open.
 _SERIAL = -1  # Marks any other recipe.
 _FLOATS = ("float", "bfloat", "complex")
 _NARROW_INTEGERS = ("int32", "uint32")  # Defaults that can be widened.
+_USUAL = ("float32", "float64", "int64", "bool")
 _SHORT_NAMES = {
     "float": "float32", "double": "float64", "half": "float16", "long": "int64", "int": "int32",
 }  # fmt: skip
@@ -116,6 +117,13 @@ def as_seen(recipe: Recipe) -> Recipe:
 def is_open(value: Value | None) -> bool:
     fact = fact_of(value)
     return fact is not None and as_seen(fact.recipe) is not fact.recipe
+
+
+def may_match_an_open_one(cx: Interpreter, value: Instance) -> bool:
+    """Whether it has, or may have been converted to, a dtype that the worker does not try."""
+    fact, tensor = fact_of(value), tensor_of(value)
+    has_weights = hooks.is_network(cx, value.cls) and fact is not None and bool(fact.parameter_count)
+    return is_open(value) or has_weights or (tensor is not None and tensor.dtype not in _USUAL)
 
 
 def is_left_open(cx: Interpreter, title: str, operands: Sequence[Value]) -> bool:

@@ -215,7 +215,10 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
         *(each for each in operands if each is not operation.receiver),
     ]
     if isinstance(answer, Failed):
-        if answer.mistake == "dtype-mismatch" and (is_open or precision.is_mixing(cx)):
+        is_about_dtypes = answer.mistake == "dtype-mismatch" and (is_open or precision.is_mixing(cx))
+        if operation.is_as_written and (is_about_dtypes or (is_open and _may_be_refused(answer))):
+            _note_with_any_dtype(cx, operation, operands, involved)
+        if is_about_dtypes:
             return None
         if not builder.is_guess and answer.mistake and (answer.clash or not is_on_trial):
             failures.report(cx, answer, operation.title, operands, operation.receiver)
@@ -251,6 +254,24 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
     if (builder.is_vague or answer.guessed) and answer.tensor is None and not answer.others:
         return reconcile(cx, value, _declaration(cx, operation))
     return value
+
+
+def _note_with_any_dtype(
+    cx: Interpreter, operation: Operation, operands: Sequence[Value], involved: Sequence[Value]
+) -> None:
+    """The library may refuse the operation whichever dtypes the open ones are."""
+    others: list[Instance] = []
+
+    def spell(value: Instance) -> Recipe | None:
+        if (tensor := tensor_of(value)) and precision.is_open(value):
+            return recipes.tensor(tensor.library, None, tensor.dims)
+        others.append(value)
+        return None
+
+    builder = recipe_builder.RecipeBuilder(cx, spell)
+    recipe = operation.build(builder, operands)
+    builder.has_open_dtype = any(precision.may_match_an_open_one(cx, each) for each in others)
+    refusals.note(cx, builder, recipe, operation.title, involved)
 
 
 def _may_be_refused(answer: observation.Answer) -> bool:
@@ -351,7 +372,8 @@ def change(cx: Interpreter, name: str, operands: Sequence[Value]) -> Value | Non
     builder = recipe_builder.RecipeBuilder(cx)
     recipe = recipes.operation(name, *map(builder.to_recipe, operands))
     answer = ask(cx, recipe)
-    if name != "setattr" and (_may_be_refused(answer) or getattr(answer, "mistake", None)):
+    is_judged = name != "setattr" or refusals.is_table(owner)
+    if is_judged and (_may_be_refused(answer) or getattr(answer, "mistake", None)):
         refusals.note(cx, builder, recipe, name, operands)
     refusals.doubt_the_whole(cx, owner)
     if not isinstance(answer, Fact) or refusals.may_mislead(cx, operands[1:]):
@@ -437,7 +459,11 @@ def attribute(cx: Interpreter, owner: Value, name: str) -> Value | None:
     if answer.kind != "instance" or not isinstance(owner, Instance):
         return value
     refusals.derive(cx, value, [owner], is_a_part=True)
-    return traits.Operands(cx, [owner], builder.is_vague).carry(value, answer) if tensor_of(owner) else value
+    is_a_weight = (
+        answer.tensor and hooks.is_network(cx, owner.cls) and not cx.read((cx.home, traits.GRADIENTS_OFF))
+    )
+    has_traits = tensor_of(owner) or is_a_weight
+    return traits.Operands(cx, [owner], builder.is_vague).carry(value, answer) if has_traits else value
 
 
 def call(

@@ -14,7 +14,8 @@ from livetype.plugins.django import fields, lookups, models, querysets
 from livetype.syntax.nodes import walk
 from livetype.types import classes
 from livetype.types.declarations import last_name
-from livetype.values.kinds import Class, ClassInfo, Instance, const_of
+from livetype.values.kinds import Class, ClassInfo, Function, Instance, const_of
+from livetype.values.models import PropertyObject
 
 _TAKE_KEYWORDS = ("filter", "exclude", "get", "get_or_create", "update_or_create", "create", "update")
 _TAKE_STRINGS = ("order_by", "values", "values_list", "only", "defer", "select_related")
@@ -66,7 +67,7 @@ def examine(cx: Interpreter, node: gast.Call, subject: Instance | Class) -> None
     if is_query and _has_its_own(cx, subject.cls, row.cls, method):
         return
     for place, text in _names(node, takes_strings=method in _TAKE_STRINGS):
-        if message := _problem(cx, row.cls, text.split("__")):
+        if message := _problem(cx, row.cls, text.split("__"), is_stored=is_row or method.endswith("create")):
             cx.report("missing-attribute", message, place)
 
 
@@ -89,13 +90,18 @@ def _names(node: gast.Call, *, takes_strings: bool) -> Iterator[tuple[gast.AST, 
         yield from ((each, each.arg) for each in node.keywords if each.arg and each.arg not in _NO_FIELDS)
 
 
-def _problem(cx: Interpreter, cls: ClassInfo, path: list[str]) -> str:
+def _problem(cx: Interpreter, cls: ClassInfo, path: list[str], *, is_stored: bool) -> str:
+    """A property may take what is stored, but the database knows nothing of it."""
     for index, name in enumerate(path):
         known = models.query_names(cx, cls)
         if name not in known:
+            member = classes.lookup(cx, cls, name)
             is_excused = (
                 (index and name in lookups.OF_ANY_FIELD)
-                or classes.lookup(cx, cls, name)
+                or (
+                    member is not None
+                    and (is_stored or not isinstance(member.value, PropertyObject | Function))
+                )
                 or not class_bodies.node_of(cx, cls)
                 or may_be_added(cx, cls, name)
                 or _is_made_by_a_query(cx, name, path)

@@ -160,6 +160,10 @@ class Adapter:
         """Make a tensor. Runs inside `context`."""
         raise Declined(f"no stand-in for {self.library}")
 
+    def dtypes_for(self, flavour: str) -> Sequence[str]:
+        """Those that such a tensor may have."""
+        return self.every_dtype
+
     def flavours_like(self, flavour: str) -> Sequence[str]:
         """It, and the others that a tensor which is said to have it may have in the user's run."""
         return (flavour,)

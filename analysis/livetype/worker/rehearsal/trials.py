@@ -55,6 +55,7 @@ class Variation(NamedTuple):
 
 class Trials:
     def __init__(self, step: Node, *, trusts_tables: bool) -> None:
+        step, self._layer_sizes = _with_sizes_for_a_layer(step)
         shape = outline(step)
         if step.op not in ("call", "operator", "attr") or shape.depth > _MAX_DEPTH:
             raise Unproven("it is no one operation, or has too long a history")
@@ -102,7 +103,11 @@ class Trials:
     def has_several_unknown_sizes(self) -> bool:
         """A trial can pin all of them to one number, but not each to its own."""
         unnamed = sum(dim is None for each in self._tensors for dim in each.parts[2])
-        return unnamed + len(outline(self.step).sizes - {UNNAMED}) > 1
+        return unnamed + self._layer_sizes + len(outline(self.step).sizes - {UNNAMED}) > 1
+
+    @property
+    def has_tables(self) -> bool:
+        return bool(self._tables)
 
     @property
     def has_sure_columns(self) -> bool:
@@ -228,7 +233,7 @@ class Trials:
             return None
         library, dtype, dims, flavour = node.parts
         adapter = adapter_for(library)
-        dtype = dtype or _nth(adapter.every_dtype, trial.dtype or 0)
+        dtype = dtype or _nth(adapter.dtypes_for(flavour), trial.dtype or 0)
         return make("tensor", library, dtype, dims, _nth(adapter.flavours_like(flavour), trial.flavour))
 
     def _table(self, node: Node, trial: Variation) -> TableStandIn:
@@ -255,6 +260,25 @@ class Trials:
             layout = layout if is_flat else hooks.relabelled(layout, trial.rows)
             table = table._replace(is_closed=table.is_closed or trial.rows == "nested columns")
         return table._replace(layout=layout, texts=trial.texts or "word", sure=sure)
+
+
+def _with_sizes_for_a_layer(step: Node) -> tuple[Node, int]:
+    """The unknown integers that a called object was made with are its sizes. Also how many there are."""
+    made = step.parts[0] if step.op == "call" else None
+    if made is None or made.op != "call" or not outline(made.parts[0]).path:
+        return step, 0
+    maker, given, named = made.parts
+    count = sum(map(_is_some_integer, (*given, *(each for _, each in named))))
+
+    def sized(node: Node) -> Node:
+        return make("size", None) if _is_some_integer(node) else node
+
+    made = make("call", maker, tuple(map(sized, given)), tuple((name, sized(each)) for name, each in named))
+    return make("call", made, *step.parts[1:]), count
+
+
+def _is_some_integer(node: Node) -> bool:
+    return node.op == "instance" and outline(node.parts[0]).path == "builtins.int"
 
 
 def _nth(choices: Sequence[str], place: int) -> str:

@@ -28,6 +28,7 @@ _MAX_SECONDS = 4.0  # Of processor time, for all the trials of one call. Most ta
 _MAX_NAMED_COLUMNS = 3
 _MAX_CAUSES = 8
 _ENOUGH_DTYPES = 3  # That must give the very same failure, if none works.
+_ENOUGH_TENSOR_DTYPES = 2  # Many operations take only the two usual floats, or the two usual integers.
 # A name in a text that a library evaluates may be one of the caller's variables.
 _NOT_THE_PROGRAMS = (Refused, Declined, Missing, OSError, ImportError, MemoryError, RecursionError, NameError)
 # Hardware that the worker may lack, precisions that a processor may lack, and the data-less twins.
@@ -103,7 +104,7 @@ class _Judge:
             if other is None:
                 return False
             alike, count = alike + (_words(other) == words), count + 1
-        return alike >= min(count, _ENOUGH_DTYPES)
+        return alike >= min(count, _ENOUGH_DTYPES if self._trials.has_tables else _ENOUGH_TENSOR_DTYPES)
 
     def _resting_on_columns(self, found: Reply, words: str) -> Reply:
         """It goes otherwise with other dtypes. It is the program's failure if those that are sure decide."""
@@ -237,7 +238,8 @@ def _words(raised: Raised | None) -> str:
 def _shown(raised: Raised) -> str:
     line = _plain(failures.first_line(raised.error))
     is_bare = isinstance(raised.error, KeyError) and line[:1] in "('" and "not " not in line
-    return f"no key {line}" if is_bare else line.strip('"') or type(raised.error).__name__
+    line = line[1:-1] if line[:1] == line[-1:] == '"' else line
+    return f"no key {line}" if is_bare else line or type(raised.error).__name__
 
 
 def _is_the_workers(raised: Raised) -> bool:

@@ -80,6 +80,9 @@ class TorchAdapter(Adapter):
             return tensor
         return tensor.requires_grad_().clone()  # A leaf that requires a gradient refuses changes in place.
 
+    def dtypes_for(self, flavour: str) -> Sequence[str]:
+        return ("float32", "float64", "complex64") if flavour == f"{_SURE}gradient" else self.every_dtype
+
     def flavours_like(self, flavour: str) -> Sequence[str]:
         return [flavour] if flavour.startswith(_SURE) else [*dict.fromkeys((flavour, "", _TRACKED, _LEAF))]
 
