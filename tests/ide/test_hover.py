@@ -172,3 +172,10 @@ def test_a_long_type_is_shown_less_deeply(editor):
         f"rows: tuple[{inner}, list[dict[str, tuple]], set[dict[str, tuple]]]\n"
         in editor.ask(hover, fixture).markdown
     )
+
+
+def test_the_classes_behind_a_common_base_are_listed(editor):
+    kinds = "class Part: ...\n" + "".join(f"class {name}(Part): ...\n" for name in "ABCD")
+    found = editor.ask(hover, kinds + "def read(pa$0rt: A | B | C | D | None): ...")
+    assert "part: Part | None" in found.markdown and "one of A, B, C, D" in found.markdown
+    assert "one of" not in editor.ask(hover, kinds + "def read(pa$0rt: A | B): ...").markdown

@@ -14,7 +14,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import flatten, walk
-from livetype.types import arguments, classes, generics, type_expressions
+from livetype.types import arguments, classes, declared, generics, type_expressions
 from livetype.types.frames import source_of_frame
 from livetype.values.joins import join, without_constants
 from livetype.values.kinds import (
@@ -26,6 +26,7 @@ from livetype.values.kinds import (
     Frame,
     Function,
     Instance,
+    TypeVar,
     Unknown,
     Value,
     Why,
@@ -149,6 +150,8 @@ def of_any_instance(cx: Interpreter, owner: Instance, name: str) -> Value | None
     if holder is None and not sets_by_name(cx, owner.cls):
         return None
     value = declared_type(cx, holder, name) if holder else None
+    if holder and (solved := _by_type_arguments(cx, owner, holder, value, name)):
+        return solved
     if (value is None or has_unknown(value)) and (stored := tabled.field(cx, owner, name)):
         return stored
     if tabled.depth(cx) is tabled.Depth.BODY:
@@ -162,6 +165,28 @@ def of_any_instance(cx: Interpreter, owner: Instance, name: str) -> Value | None
         known = [each for each in options(value) if not isinstance(each, Unknown)]
         value = join([*known, heap.detach(cx, heap.field(cx, example, name) or UNKNOWN)])
     return generics.substitute(without_constants(value), generics.solution_for(cx, owner, holder))
+
+
+def _by_type_arguments(
+    cx: Interpreter, owner: Instance, holder: ClassInfo, stated: Value | None, name: str
+) -> Value | None:
+    """The tables have one row for all objects of a generic class, whatever their arguments."""
+    solution = generics.solution_for(cx, owner, holder)
+    if not solution or any(isinstance(each, Unknown | TypeVar) for each in solution.values()):
+        return None
+    value = stated or join(_as_parameter(cx, holder, each) for each in sites(cx, holder, name))
+    is_solved = generics.is_generic(value) and not has_unknown(value)
+    return generics.substitute(value, solution) if is_solved else None
+
+
+def _as_parameter(cx: Interpreter, cls: ClassInfo, site: Site) -> Value:
+    """The declared type of the parameter that is stored, if one is."""
+    assert cls.frame is not None
+    stored = site.value.id if isinstance(site.value, gast.Name) else ""
+    formal = next((each for each in arguments.formals(site.method) if each.name == stored), None)
+    if formal is None or formal.kind in ("star", "double-star"):
+        return UNKNOWN
+    return declared.parameter_type(cx, Function(site.method, cls.frame), formal)
 
 
 def of_subclasses(cx: Interpreter, owner: Value, name: str) -> Value | None:

@@ -22,7 +22,6 @@ from livetype.types.held_arguments import FieldSpecifier
 from livetype.types.resolver import Member
 from livetype.values.joins import join, widen
 from livetype.values.kinds import (
-    ANY,
     NEVER,
     NOT_FOUND,
     SELF,
@@ -75,7 +74,7 @@ def find(cx: Interpreter, owner: Value, name: str) -> Value | None:
         return imports.attribute(cx, owner, name)
     if isinstance(owner, Class):
         return _of_class(cx, owner, name)
-    if name == "__class__" and (owner is ANY or isinstance(owner, TypeVar)):
+    if name == "__class__" and isinstance(owner, Unknown | TypeVar):
         return ClassOf(owner)
     if isinstance(owner, Unknown):
         return owner

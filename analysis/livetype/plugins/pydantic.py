@@ -6,19 +6,19 @@ from typing import ClassVar
 
 import gast
 
-from livetype.interp import candidates, class_bodies, heap, records
+from livetype.interp import candidates, class_bodies, heap, hooks, records
 from livetype.interp.hooks import Plugin, RecordStyle
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import rehearsal
 from livetype.plugins import reading
 from livetype.plugins.registry import model
 from livetype.plugins.stdlib import record_makers
-from livetype.syntax.nodes import walk
+from livetype.syntax.nodes import flatten, walk
 from livetype.syntax.paths import ancestors
 from livetype.syntax.scopes import definition, scope_of
 from livetype.types import classes
 from livetype.types.arguments import Arguments
-from livetype.types.declarations import last_name
+from livetype.types.declarations import decorator_names, last_name
 from livetype.types.held_arguments import FieldSpecifier
 from livetype.values import recipes
 from livetype.values.facts import Failed
@@ -34,6 +34,7 @@ from livetype.values.kinds import (
     is_uncertain,
     options,
 )
+from livetype.values.models import PropertyObject
 
 _MODEL = "pydantic:BaseModel"
 # With one of these in its classes, a model may take other input than its fields say.
@@ -45,6 +46,9 @@ _READIEST = {
     **{type(each).__name__: recipes.literal(each) for each in (1, 1.0, True, "1")},
     **{name: recipes.display(name, []) for name in ("list", "tuple", "dict")},
 }
+_VALIDATORS = frozenset(
+    {"model_validator", "root_validator", "field_validator", "validator", "model_post_init"}
+)
 
 
 class Pydantic(Plugin):
@@ -54,6 +58,11 @@ class Pydantic(Plugin):
     def may_make_up(self, cx: Interpreter, cls: ClassInfo, name: str) -> bool:
         words = _words_of(cx, cls)
         return words is None or "extra" in words
+
+    def may_replace_field(self, cx: Interpreter, cls: ClassInfo, value: Value, *, is_default: bool) -> bool:
+        """A validator often fills in what was left out."""
+        owners = classes.layout(cx, cls).mro if is_none(value) else ()
+        return any(_has_a_validator(cx, each) for each in owners if each.in_workspace)
 
     def examine(self, cx: Interpreter, node: gast.Call, subject: Instance | Class, passed: Arguments) -> None:
         is_made = last_name(node) == subject.cls.name
@@ -68,6 +77,12 @@ class Pydantic(Plugin):
                 _check_values(cx, subject.cls, passed)
         elif "from_attributes" not in words and not passed.keywords:
             _check_validated(cx, subject.cls, passed.get(0))
+
+
+def _has_a_validator(cx: Interpreter, cls: ClassInfo) -> bool:
+    node = class_bodies.node_of(cx, cls)
+    methods = (each for each in flatten(node.body if node else []) if isinstance(each, gast.FunctionDef))
+    return any(_VALIDATORS.intersection([each.name, *decorator_names(each)]) for each in methods)
 
 
 def _words_of(cx: Interpreter, cls: ClassInfo) -> set[str] | None:
@@ -187,6 +202,15 @@ PLUGIN = Pydantic()
 
 
 model("pydantic:Field", "pydantic:PrivateAttr")(record_makers.field)
+
+
+@model("pydantic:computed_field")
+def _computed_field(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    """A plain method becomes a property."""
+    given = passed.get(0, "func")
+    if given is None:
+        return hooks.native(_computed_field, callee)
+    return given if isinstance(given, PropertyObject) else PropertyObject(given)
 
 
 @model("pydantic:create_model")

@@ -44,6 +44,7 @@ from livetype.values.rendering import Renderer
 from livetype.values.type_forms import Alias, NewType, TypingForm
 
 MAX_CLASSES_SHOWN = 3  # More subclasses than this are shown as their common base.
+MAX_CLASSES_LISTED = 8  # Below that base, in about a line.
 MAX_LITERAL = 60
 MAX_NEST_DEPTH = 6
 
@@ -70,8 +71,20 @@ def render(cx: Interpreter, value: Value) -> str:
 
     renderer = Renderer(name, lambda cls: not cx.plugins.named(cls.package).has_plain_values)
     value = heap.detach(cx, generics.shown_bound(cx, value))
-    kinds = {classes.layout(cx, each.cls).mro for each in options(value) if isinstance(each, Instance)}
-    return renderer.text(union(by_common_base(options(value))) if len(kinds) > MAX_CLASSES_SHOWN else value)
+    return renderer.text(union(_as_shown(cx, options(value))))
+
+
+def _as_shown(cx: Interpreter, choices: Sequence[Value]) -> Sequence[Value]:
+    kinds = {classes.layout(cx, each.cls).mro for each in choices if isinstance(each, Instance)}
+    return by_common_base(choices) if len(kinds) > MAX_CLASSES_SHOWN else choices
+
+
+def _behind_a_base(cx: Interpreter, states: Sequence[Instance]) -> tuple[str, ...]:
+    """The classes for which their common base is shown."""
+    shown = _as_shown(cx, states)
+    names = list(dict.fromkeys(each.cls.name for each in states if each not in shown))
+    more = f" or {len(names) - MAX_CLASSES_LISTED} more" if len(names) > MAX_CLASSES_LISTED else ""
+    return (f"one of {', '.join(names[:MAX_CLASSES_LISTED])}{more}",) if len(names) > 1 else ()
 
 
 def summarise(
@@ -135,7 +148,7 @@ def _instance(cx: Interpreter, value: Value, is_declared: bool) -> Summary:
     if any(map(is_uncertain, states)):
         summary = replace(summary, origin="guessed")
     if not len(options(value)) == len(states) == 1:
-        return summary
+        return replace(summary, traits=_behind_a_base(cx, states))
     (only,) = states
     return replace(
         summary,
