@@ -66,8 +66,9 @@ def is_unheard_of(evidence: Evidence, name: str) -> bool:
     program = evidence.program
     if not is_strange(program, name, facts_on_the_way(evidence.candidate)) or lacks_a_library(evidence):
         return False
-    packages = ("builtins", "typing", "io", "_io", *sorted(_imported_packages(evidence)))
-    return not library_names.may_give(program, packages, name, source_of(evidence.node))
+    source = source_of(evidence.node)
+    installed = sorted(each for each in _packages_near(evidence) if program.project.find_module(each, source))
+    return not library_names.may_give(program, ("builtins", "typing", "io", "_io", *installed), name, source)
 
 
 def lacks_a_library(evidence: Evidence) -> bool:
@@ -96,14 +97,12 @@ def is_used_elsewhere(program: Program, name: str) -> bool:
     return sum(each.mentions({name}) for each in scopes) > 1
 
 
-def _imported_packages(evidence: Evidence) -> set[str]:
-    """By the files on the way, and by the workspace's modules that those import."""
+def _packages_near(evidence: Evidence) -> set[str]:
+    """Those imported by the files on the way, and by the workspace's modules that those import."""
     near = {source_of(each) for each in sites(evidence.candidate)}
     near = near.union(*(imported_by(evidence.program, each) for each in near))
     imports = (each for source in near for each in facts_of_tree(source.tree).imports if not each.level)
-    names = {each.module.partition(".")[0] for each in imports}
-    source = source_of(evidence.node)
-    return {each for each in names if evidence.program.project.find_module(each, source)}
+    return {each.module.partition(".")[0] for each in imports}
 
 
 def _libraries_may_give(evidence: Evidence, owner: Instance | Class, name: str) -> bool:
@@ -117,21 +116,59 @@ def _libraries_may_give(evidence: Evidence, owner: Instance | Class, name: str) 
         packages = {each.partition(":")[0] for each in takers - conventions.ADD_NOTHING_ELSE}
         if packages and hooks.is_network(cx, cls):  # The names may be computed from those of its weights.
             return True
+        if library_names.may_give(program, sorted(packages - _GIVE_NOTHING), name, source):
+            return True  # It may have been given another class.
         vouched = () if name.startswith("_") else _vouched_for(cx, cls)
-        packages |= {each.package for each in layout.mro if not each.in_workspace and each not in vouched}
-        return library_names.may_give(program, sorted(packages - _GIVE_NOTHING), name, source)
+        packages = {each.package for each in layout.mro if not each.in_workspace and each not in vouched}
+        packages -= _GIVE_NOTHING
+        is_whole = bool(packages) and kin.is_used_as_a_value(evidence, cls.name)  # It is not only a mixin.
+        return _packages_may_give(evidence, cls, packages, name, is_exact=is_whole)
     if not classes.is_third_party(cls):
         is_closed = cls.module == "builtins" or classes.label_of(cls) in _BAGS
         return not is_closed and library_names.may_give(program, [cls.package], name, source)
+    own = set() if _never_gains_members(cx, owner) else set(layout.packages)
+    # Layers and their weights are swapped in place for those of other classes.
+    is_exact = _is_observed(owner) and not tensor_of(owner) and not hooks.is_network(cx, cls)
+    return (
+        library_changes.is_registered(evidence, name)
+        or _packages_may_give(evidence, cls, own, name, is_exact=is_exact)
+        or _extensions_may_give(evidence, set(layout.packages), name)
+    )
+
+
+def _packages_may_give(
+    evidence: Evidence, cls: ClassInfo, packages: set[str], name: str, *, is_exact: bool
+) -> bool:
+    """If the class `is_exact`, what their other classes have does not count."""
+    program, source = evidence.program, source_of(evidence.node)
+    if not is_exact or name.startswith("_"):
+        return library_names.may_give(program, sorted(packages), name, source)
+    bases = (each for each in classes.layout(evidence.cx, cls).mro if each.package in packages)
+    for facts in (facts for each in bases for facts in _library_files(program, each, name)):
+        is_listed = name in facts.at_import.strings and facts.uses.mentions(kin.BY_NAME)
+        if is_listed or any(
+            name in each.strings and each.mentions(kin.BY_NAME) for each in facts.scopes.values()
+        ):
+            return True
+    standard = packages & sys.stdlib_module_names  # Stubs show no stores.
+    return library_names.may_store(
+        program, sorted(packages - standard), name, source
+    ) or library_names.may_give(program, sorted(standard), name, source)
+
+
+def _extensions_may_give(evidence: Evidence, own: set[str], name: str) -> bool:
+    """Importing one anywhere changes the class for the whole process."""
+    program, source = evidence.program, source_of(evidence.node)
+    near = _packages_near(evidence)
+    if not all(program.project.find_module(each, source) for each in near - sys.stdlib_module_names):
+        return True
+    tables = program.tables()
+    anywhere = near.union(*(each.packages for each in tables.files.values())) if tables else near
     specs = (
-        program.project.find_module(each, source)
-        for each in _imported_packages(evidence) - conventions.SELF_CONTAINED
+        program.project.find_module(each, source) for each in anywhere - conventions.SELF_CONTAINED - own
     )
-    packages = {each.name for each in specs if each and each.origin == "library"}
-    packages |= set() if _never_gains_members(cx, owner) else set(layout.packages)
-    return library_changes.is_registered(evidence, name) or library_names.may_give(
-        program, sorted(packages), name, source
-    )
+    packages = sorted(each.name for each in specs if each and each.origin == "library")
+    return library_names.may_give(program, packages, name, source, hosts=own)
 
 
 def _is_special(name: str) -> bool:
@@ -302,7 +339,10 @@ def _project_may_give(evidence: Evidence, owner: Instance | Class, name: str) ->
         for each in naming
     ):
         return True
-    if is_for_a_library and cls.in_workspace and library_changes.is_a_keyword(evidence, name):
+    callees = (
+        library_changes.callees_given(evidence, name) if is_for_a_library and cls.in_workspace else set()
+    )
+    if callees & conventions.KEYWORD_ADDERS or (callees and not _vouched_for(cx, cls)):
         return True
     if kin.is_redefined(program, cls.name, name) and not _is_observed(owner):
         return True

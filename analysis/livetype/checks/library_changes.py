@@ -12,6 +12,7 @@ from livetype.interp.interpreter import Interpreter
 from livetype.plugins import conventions
 from livetype.syntax.nodes import walk
 from livetype.types import classes
+from livetype.types.declarations import last_name
 from livetype.types.frames import source_of_frame
 from livetype.values.kinds import (
     UNKNOWN,
@@ -118,10 +119,10 @@ def is_registered(evidence: Evidence, name: str) -> bool:
     return False
 
 
-def is_a_keyword(evidence: Evidence, name: str) -> bool:
-    """Whether some call passes it. A library may make an attribute of that, as a query's annotation does."""
-    nodes = nodes_of(sources_with(evidence, name))
-    return any(isinstance(each, gast.keyword) and each.arg == name for each in nodes)
+def callees_given(evidence: Evidence, keyword: str) -> set[str]:
+    """A library may make an attribute of a keyword, as a query's annotation does."""
+    calls = (each for each in nodes_of(sources_with(evidence, keyword)) if isinstance(each, gast.Call))
+    return {last_name(call) for call in calls if any(each.arg == keyword for each in call.keywords)}
 
 
 def _is_text(node: gast.AST, text: str) -> bool:

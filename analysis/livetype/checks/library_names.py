@@ -14,11 +14,30 @@ STANDARD = "*"  # As a package: all of the standard library.
 _SKIPPED_FOLDERS = ("__pycache__", "tests", "include")
 
 
-def may_give(program: Program, packages: Iterable[str], name: str, importer: Source) -> bool:
-    """Whether one of them defines, stores or quotes the name. Parsing it all would take minutes."""
+def may_give(
+    program: Program, packages: Iterable[str], name: str, importer: Source, *, hosts: Iterable[str] = ()
+) -> bool:
+    """Whether one of them defines, stores or quotes the name. Parsing it all would take minutes.
+
+    With `hosts`, only a file that names one of those packages counts.
+    """
     word = re.escape(name).encode()
     pattern = rb"\b%b(?:[\"']|\s*(?::[^=\n]+)?=(?!=)|: )|(?:def|class) %b\b" % (word, word)
+    if named := "|".join(sorted(hosts)).encode():
+        pattern = rb"(?s:\A(?=.*(?:%b)).*?)(?:%b)" % (named, pattern)
     return _any_holds(program, packages, name, re.compile(pattern), importer)
+
+
+def may_store(program: Program, packages: Iterable[str], name: str, importer: Source) -> bool:
+    """Whether one of them may put the name on an object from outside its class."""
+    word = re.escape(name).encode()
+    quoted = rb"[\"']%b[\"']" % word
+    forms = (
+        rb"(?<!\bself)\.%b\b(?:[\w., ]*|\s*:[^=\n]+)=(?!=)" % word,
+        rb"(?:setattr|__dict__|vars\(|register_|add_)[^)\n]*\s*(?:[\w.]+,\s*)?" + quoted,
+        rb"[A-Z] = %b\s*(?:#|\n)" % quoted,  # A constant, which `setattr` may be given.
+    )
+    return _any_holds(program, packages, name, re.compile(b"|".join(forms)), importer)
 
 
 def stores_on_its_module(program: Program, module: str, name: str, importer: Source) -> bool:
@@ -40,7 +59,7 @@ def _any_holds(
         return not files or any(_holds(program, each, name.encode(), pattern) for each in files)
 
     return any(
-        program.library.cached((may_give, each, name), lambda: search(each), True)  # noqa: B023
+        program.library.cached((pattern, each), lambda: search(each), True)  # noqa: B023
         for each in packages
     )
 

@@ -31,8 +31,9 @@ from livetype.values.kinds import (
     has_unknown,
     is_none,
     options,
-    tensor_of,
 )
+
+_SELDOM_DERIVED = ("builtins", "datetime", "pathlib", "argparse")  # The modules of such classes.
 
 
 def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
@@ -94,7 +95,8 @@ def check(evidence: Evidence, event: AbsentMember) -> Finding | None:
 
 def _basis(evidence: Evidence, owners: list[Instance | Class], name: str, origin: Origin) -> Basis | None:
     """What the class rests on, if the value could have another that has the member."""
-    if all(tensor_of(each) and fact_of(each) for each in owners) and Origin.ANNOTATION not in origin:
+    facts = map(fact_of, owners)
+    if all(each and (each.tensor or each.table) for each in facts) and Origin.ANNOTATION not in origin:
         return None
     if all(each.cls.in_workspace for each in owners):
         others = files_naming(evidence.program, name)
@@ -110,9 +112,9 @@ def _is_only_a_base(evidence: Evidence, cls: ClassInfo) -> bool:
 
 
 def _is_worth_a_warning(evidence: Evidence, owners: list[Instance | Class], origin: Origin) -> bool:
-    """A library's class is often named for any of its subclasses."""
+    """A library's class is often named for any of its subclasses, unless the object was seen."""
     is_plain = all(
-        each.cls.in_workspace or each.cls.module in ("builtins", "datetime", "pathlib") for each in owners
+        each.cls.in_workspace or each.cls.module in _SELDOM_DERIVED or fact_of(each) for each in owners
     )
     node = evidence.node
     is_plain &= all(isinstance(each, Instance) for each in owners)

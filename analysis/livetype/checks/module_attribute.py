@@ -7,23 +7,27 @@ from pathlib import Path
 
 import gast
 
-from livetype.checks import environment, known_members, library_names, spelling
+from livetype.checks import definitions, environment, known_members, library_names, spelling
 from livetype.checks.evidence import Evidence, facts_on_the_way, files_naming
 from livetype.index.bindings import module_names
 from livetype.index.facts import Facts
-from livetype.index.reading import facts_of_tree
+from livetype.index.reading import facts_of_tree, uses_of
 from livetype.interp import cells, imports
 from livetype.interp.findings import AbsentFromModule, Finding, Replacement, Severity
 from livetype.interp.rehearse import observation
 from livetype.program.program import Program
 from livetype.project.folders import stamp_of
 from livetype.project.sources import Source, absolute_name, source_of
+from livetype.syntax.nodes import walk
 from livetype.syntax.paths import ancestors, enclosing_function
 from livetype.syntax.tree import Tree
+from livetype.types.declarations import last_name
 from livetype.types.frames import module_frame
 from livetype.values.kinds import Module
 
-_MAKE_NAMES = frozenset({"__getattr__", "locals", "vars", "exec", "setattr", "modules", "__path__"})
+_MAKE_NAMES = frozenset(
+    {"__getattr__", "locals", "vars", "exec", "setattr", "modules", "import_module", "__path__"}
+)
 
 
 def check(evidence: Evidence, event: AbsentFromModule) -> Finding | None:
@@ -108,13 +112,34 @@ def _lacks(program: Program, module: Source, module_name: str, name: str, import
     if module.name != module_name and stamp_of(holder / "__init__.py"):
         return False  # It was found by a guess, and a library of that name may be meant.
     program.index.sought |= {name, *_MAKE_NAMES}
-    facts = facts_of_tree(module.tree)
-    may_gain = facts.uses.mentions(_MAKE_NAMES) or not _MAKE_NAMES.isdisjoint(
-        (*facts.scopes, *facts.made_from)
-    )
-    if may_gain or facts.names(name) or known_members.may_be_lost(module.tree, name):
+    tree = module.tree
+    if _makes_up_names(tree) or facts_of_tree(tree).names(name) or known_members.may_be_lost(tree, name):
         return False
     return not _may_be_meant_as_another(program, module, module_name, name)
+
+
+def _makes_up_names(tree: Tree) -> bool:
+    if not {"__getattr__", "__path__"}.isdisjoint(module_names(tree)):
+        return True
+    chunks = (each for each in tree.body if uses_of(each).mentions(_MAKE_NAMES))
+    return any(_reaches_its_module(node) for chunk in chunks for node in walk(chunk))
+
+
+def _reaches_its_module(node: gast.AST) -> bool:
+    """`vars(args)` and `setattr(self, ...)` do not."""
+    match node:
+        case gast.Call(func=gast.Name(id="locals" | "vars"), args=[]):
+            return enclosing_function(ancestors(node)) is None
+        case gast.Call(func=gast.Name(id="setattr" | "vars"), args=[gast.Name() as owner, *_]):
+            return any(isinstance(each, gast.alias) for each in definitions.binders(owner))
+        case gast.Name() | gast.Attribute():
+            return last_name(node) in ("exec", "__path__", "import_module") or _is_the_table_of_modules(node)
+    return False
+
+
+def _is_the_table_of_modules(node: gast.AST) -> bool:
+    """Under any alias of `sys`. A network's `modules` is a method."""
+    return last_name(node) == "modules" and getattr(ancestors(node)[1], "func", None) is not node
 
 
 def _may_be_meant_as_another(program: Program, module: Source, module_name: str, name: str) -> bool:

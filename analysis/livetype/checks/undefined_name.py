@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import gast
 
+from livetype.checks import environment
 from livetype.checks.builtin_names import NOTEBOOK_HISTORY, NOTEBOOK_NAMES, builtin_names
 from livetype.index.bindings import (
     COMPREHENSIONS,
@@ -42,7 +43,6 @@ _PYTHON_2 = frozenset(
     {"StandardError", "basestring", "buffer", "cmp", "execfile", "file", "intern", "long"}
     | {"raw_input", "reduce", "reload", "unichr", "unicode", "xrange"}
 )
-_STRADDLES_PYTHON_2 = re.compile(r"version_info|hexversion|(?i:py(?:thon)?_?[23])|__future__")
 _CELL_MARKER = re.compile(r"(?<![^\r\n\ufeff])# ?(?:%%|In\[)")
 _OPENS_MODULE = frozenset({"globals", "exec", "execfile", "f_globals", "global_enum", "_convert_"})
 _BUILTINS_MODULES = ("builtins", "__builtin__", "__builtins__", "__main__")
@@ -89,9 +89,14 @@ def undefined_names(project: Project, source: Source, maybe_defined: Collection[
     for name in free.keys() - module_names(tree).keys() - builtin_names(version).keys():
         if name.isidentifier() and name not in maybe_defined and not _may_exist(project, source, name):
             for chunk in free[name]:
-                yield from (
-                    use.node for use in _free_in(chunk).uses[name] if not (lazy and use.in_annotation)
-                )
+                nodes = (use.node for use in _free_in(chunk).uses[name] if not (lazy and use.in_annotation))
+                yield from (each for each in nodes if not _is_for_python_2(project, each))
+
+
+def _is_for_python_2(project: Project, node: gast.Name) -> bool:
+    return node.id in _PYTHON_2 and (
+        environment.decides(project, node) or environment.decides_on_its_function(project, node)
+    )
 
 
 def read_in_steps(chunks: Iterable[Chunk], check: Callable[[], None]) -> None:
@@ -110,8 +115,6 @@ def _may_exist(project: Project, source: Source, name: str) -> bool:
         return True
     if name in NOTEBOOK_NAMES or NOTEBOOK_HISTORY.fullmatch(name):
         return source.is_notebook or _CELL_MARKER.search(text) is not None
-    if name in _PYTHON_2 and _STRADDLES_PYTHON_2.search(text):
-        return True
     # Importing a submodule, from anywhere, binds its name in the package.
     return source.path.stem == "__init__" and any(
         entry.name.partition(".")[0] == name for entry in list_entries(source.path.parent)

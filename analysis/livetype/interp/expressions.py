@@ -97,8 +97,8 @@ def _attribute(cx: Interpreter, node: gast.Attribute) -> Value:
     owner = guesses.receiver(cx, node, evaluate(cx, node.value))
     if node.attr == MISSING:
         return UNKNOWN
+    cx.node = node
     if isinstance(owner, Module):
-        cx.node = node
         return imports.attribute(cx, owner, node.attr, certain=True) or NOT_FOUND
     state = heap.current(cx, owner)  # A `__getattr__` that is not followed may leave it in doubt.
     found = narrowing.recall(cx, node) or private_names.load(cx, owner, node.attr)

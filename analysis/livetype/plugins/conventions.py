@@ -26,6 +26,7 @@ WRITABLE_TENSOR_CLASSES = ("ndarray", "Tensor")
 TRAINING_CALLS = frozenset({"backward"})
 LAYER_ADDERS = frozenset({"add_module"})
 MEMBER_ADDERS = LAYER_ADDERS | {"register_buffer"}  # They take the name of an attribute to make.
+KEYWORD_ADDERS = frozenset({"annotate", "dict"})  # Each keyword becomes one. A dict may be passed on with **.
 BEST_KNOWN = ("numpy", "pandas", "scipy", "sklearn", "torch", "tensorflow", "keras", "jax", "flax")
 # What people import as what, which auto-import offers first.
 IMPORTED_SUBMODULES = (("nn", "torch"), ("optim", "torch"), ("layers", "keras"))

@@ -28,6 +28,8 @@ _CONVERTERS = {
 
 
 class Flask(Plugin):
+    plain_attributes = (_GLOBALS,)
+
     def attribute(self, cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
         label = _shared_class(cx, owner)
         if not label:

@@ -211,5 +211,9 @@ def _values_list(cx: Interpreter, callee: Value, passed: Arguments) -> Value | N
 def _get_model(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
     parts = [text_of(each) for each in passed.values()[1:3]]
     is_spelt = parts and None not in parts and passed.is_exact
-    found = settings.model_named(cx, ".".join(filter(None, parts))) if is_spelt else None
+    is_historical = reading.is_a(
+        cx, passed.get(0), "django:StateApps"
+    )  # Its models have a migration's fields.
+    is_current = is_spelt and not is_historical
+    found = settings.model_named(cx, ".".join(filter(None, parts))) if is_current else None
     return Class(found) if found else join((Class(cx.class_named("django.db.models", "Model")), UNKNOWN))

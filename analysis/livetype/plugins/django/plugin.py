@@ -81,7 +81,7 @@ class Django(Described):
     table: ClassVar = declarations.CLASSES
     functions: ClassVar = declarations.FUNCTIONS
     variables: ClassVar = VARIABLES
-    plain_attributes = (models.MODEL,)
+    plain_attributes = (models.MODEL, "django:Form", "django:ModelForm")
 
     def may_make_up(self, cx: Interpreter, cls: ClassInfo, name: str) -> bool:
         return classes.derives_from(cx, cls, models.MODEL) and queries.may_be_added(cx, cls, name)

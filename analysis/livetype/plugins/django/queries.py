@@ -27,8 +27,10 @@ def may_be_added(cx: Interpreter, cls: ClassInfo, name: str) -> bool:
     """By a subclass, by an installed app's base or relation, or beside a field as a translation is."""
     layout = classes.layout(cx, cls)
     bases = {each.name for each in layout.mro if not each.in_workspace} - {"Model", "AltersData", "object"}
-    abstract = const_of(reading.class_setting(cx, cls, "Meta", "abstract"))
-    is_abstract = abstract and abstract.value and cx.own_member(cls, "Meta")
+    meta, abstract = (reading.class_setting(cx, cls, "Meta", *path) for path in ((), ("abstract",)))
+    # Django passes on all of a base's options but this one.
+    is_stated = cx.own_member(cls, "Meta") and isinstance(meta, Class) and cx.own_member(meta.cls, "abstract")
+    is_abstract = is_stated and getattr(const_of(abstract), "value", False)
     if not cls.in_workspace or bases or layout.is_open or is_abstract:
         return True
     listed = fields.fields_of(cx, cls)

@@ -19,7 +19,7 @@ _IN_METHODS = {
     "django:BaseModelAdmin": {"form": "django.forms.models.ModelForm", "db_field": "django.db.models.Field"},
 }
 _IN_MIGRATIONS = {
-    "apps": "django.apps.registry.Apps",
+    "apps": "django.db.migrations.state.StateApps",
     "schema_editor": "django.db.backends.base.schema.BaseDatabaseSchemaEditor",
 }
 _CONVERTERS = {"int": "int", "uuid": "uuid.UUID", "str": "str", "slug": "str", "path": "str"}
