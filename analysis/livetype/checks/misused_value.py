@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from typing import TypeGuard
+
 import gast
 
-from livetype.checks import certainty, conditions, kin, known_members, origins, spelling
+from livetype.checks import certainty, conditions, definitions, kin, known_members, origins, spelling
 from livetype.checks.evidence import Evidence, facts_on_the_way
 from livetype.checks.origins import Origin
 from livetype.index.reading import facts_of_tree
@@ -17,6 +19,8 @@ from livetype.types import classes, declared
 from livetype.types.arguments import Arguments
 from livetype.types.declarations import decorator_names, last_name
 from livetype.values.kinds import UNKNOWN, Bound, Class, Foreign, Function, Instance, Module, Value, is_none
+
+MAX_PASSED_ON = 3  # Functions that return what another gave them.
 
 
 def check(evidence: Evidence, event: Misused) -> Finding | None:
@@ -149,7 +153,7 @@ def check_await(evidence: Evidence, operand: gast.expr) -> Finding | None:
     return evidence.finding("missing-await", message, fix)
 
 
-def _why_none(evidence: Evidence, origin: gast.expr) -> str:
+def _why_none(evidence: Evidence, origin: gast.expr, depth: int = MAX_PASSED_ON) -> str:
     """Empty unless it is None whatever the program's state."""
     if isinstance(origin, gast.Constant):
         return ", which is all that this variable holds here"
@@ -165,14 +169,41 @@ def _why_none(evidence: Evidence, origin: gast.expr) -> str:
         callee = members.declaration_of(evidence.cx, callee) or callee
     overloads, receivers = declared.declarations_of(callee, Arguments())
     receiver = receivers.get(0)
-    may_be_overridden = receiver is not None and not (
-        isinstance(receiver, Instance)
-        and (receiver.detail or receiver.address or receiver.cls.module == "builtins")
-        and not (receiver.cls.in_workspace and _may_be_overridden(evidence, receiver, origin))
+    owner = getattr(origin.func, "value", None)
+    is_named = isinstance(receiver, Class) and owner is not None and last_name(owner) == receiver.cls.name
+    may_be_overridden = (
+        receiver is not None
+        and not is_named
+        and not (
+            isinstance(receiver, Instance)
+            and (receiver.detail or receiver.address or receiver.cls.module == "builtins")
+            and not (receiver.cls.in_workspace and _may_be_overridden(evidence, receiver, origin))
+        )
     )
-    if not overloads or may_be_overridden or not all(map(_returns_nothing, overloads)):
+    if not overloads or may_be_overridden:
         return ""
-    return f": {name}() returns nothing"
+    if all(map(_returns_nothing, overloads)):
+        return f": {name}() returns nothing"
+    passed_on = _only_result(overloads[0]) if depth else None
+    return _why_none(evidence, passed_on, depth - 1) if passed_on else ""
+
+
+def _only_result(function: Function) -> gast.Call | None:
+    """The call with whose result a function of the user's always ends."""
+    node = function.node
+    if function.frame.in_library or not _is_plain(node) or len(definitions.results_of(node)) != 1:
+        return None
+    last = node.body[-1]
+    result = origins.origin_of(last.value) if isinstance(last, gast.Return) and last.value else None
+    return result if isinstance(result, gast.Call) else None
+
+
+def _is_plain(node: gast.AST) -> TypeGuard[gast.FunctionDef]:
+    return (
+        isinstance(node, gast.FunctionDef)
+        and set(decorator_names(node)) <= {"classmethod", "staticmethod"}
+        and not scope_of(node).is_generator
+    )
 
 
 def _may_be_overridden(evidence: Evidence, receiver: Instance, call: gast.Call) -> bool:
@@ -191,7 +222,7 @@ def _returns_nothing(function: Function) -> bool:
         return False
     if function.frame.in_library:
         return isinstance(node.returns, gast.Constant) and node.returns.value is None
-    if node.decorator_list or scope_of(node).is_generator:
+    if not _is_plain(node):
         return False
     inside = list(walk(node))
     does_something = any(isinstance(each, gast.Call | gast.Assign | gast.AugAssign) for each in inside)

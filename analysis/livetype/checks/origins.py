@@ -67,7 +67,25 @@ def may_be_filled(evidence: Evidence, container: gast.expr, key: str | None) -> 
     if binders and all(enclosing_function(ancestors(each)) for each in binders):
         return False
     changes = (each for facts in files_naming(evidence.program, name) for each in facts.uses.changes)
-    return not isinstance(container, gast.Call) and any(each.rpartition(".")[2] == name for each in changes)
+    if isinstance(container, gast.Call) or not any(each.rpartition(".")[2] == name for each in changes):
+        return False
+    uses = (
+        each
+        for each in nodes_of(sources_with(evidence, name))
+        if isinstance(each, gast.Name | gast.Attribute)
+    )
+    return key is None or not all(_adds_no_other_key(each) for each in uses if last_name(each) == name)
+
+
+def _adds_no_other_key(use: gast.Name | gast.Attribute) -> bool:
+    """Than one that is spelt out where it is stored."""
+    parent = ancestors(use)[1]
+    if isinstance(parent, gast.Subscript) and parent.value is use:
+        is_new = isinstance(parent.ctx, gast.Store) and not isinstance(ancestors(parent)[1], gast.AugAssign)
+        return not is_new or isinstance(parent.slice, gast.Constant)
+    if isinstance(parent, gast.Attribute):
+        return parent.attr in ("get", "items", "keys", "values")
+    return isinstance(use.ctx, gast.Store) and isinstance(definitions.given_to(use), gast.Dict)
 
 
 def _is_handed_out(evidence: Evidence, container: gast.expr) -> bool:

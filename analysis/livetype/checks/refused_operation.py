@@ -15,6 +15,7 @@ from livetype.types.declarations import decorator_names, last_name
 from livetype.values.kinds import (
     Bound,
     ClassInfo,
+    Foreign,
     Function,
     Instance,
     Overloaded,
@@ -36,7 +37,9 @@ def check(evidence: Evidence, event: FailedTrial) -> Finding | None:
     if not all(_is_as_it_looks(evidence, each) for each in values):
         return None
     code, message, fix = "unsupported-operation", event.words, None
-    uncalled = next((node for node, value in event.operands if isinstance(value, Bound | Function)), None)
+    uncalled = next(
+        (node for node, value in event.operands if isinstance(value, Bound | Foreign | Function)), None
+    )
     if uncalled is not None and "function" in message:
         message += f"; did you mean to call {last_name(uncalled)}()?"
         fix = Replacement(uncalled, f"{spelling.text_of(uncalled)}()")
@@ -48,7 +51,8 @@ def check(evidence: Evidence, event: FailedTrial) -> Finding | None:
         code = "argument-type" if code != "none-value" else code
         name = last_name(evidence.node)
         message = message if f"{name}(" in message else f"{name}(): {message}"
-    origin = certainty.origin_if_met(evidence, event.error, *event.operands)
+    operands = [_at_fault(*each, event.words) for each in event.operands]
+    origin = certainty.origin_if_met(evidence, event.error, *operands)
     if origin is None or (
         Origin.ANNOTATION in origin and "bytes" in message
     ):  # Stubs often cannot tell text from bytes.
@@ -65,6 +69,18 @@ def check(evidence: Evidence, event: FailedTrial) -> Finding | None:
     ):
         basis = certainty.AS_STORED
     return evidence.finding(code, message, fix).resting_on(basis)
+
+
+def _at_fault(node: gast.expr, value: Value, words: str) -> tuple[gast.expr, Value]:
+    """Of a generator, its items, unless Python speaks of the generator itself."""
+    if (
+        isinstance(node, gast.GeneratorExp)
+        and isinstance(value, Instance)
+        and value.args
+        and "generator" not in words
+    ):
+        return node.elt, value.args[0]
+    return node, value
 
 
 def _has_stored_items(value: Value) -> bool:

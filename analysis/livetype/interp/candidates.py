@@ -60,7 +60,7 @@ NEEDED: dict[Action, tuple[str, ...]] = {
 def attribute(cx: Interpreter, node: gast.Attribute, owner: Value, found: Value) -> None:
     if cx.frame.in_library or type(found) in (Bound, Foreign):
         return
-    if found is NOT_FOUND and (is_none(owner) or _is_method(owner)):
+    if found is NOT_FOUND and (is_none(owner) or is_method(owner)):
         cx.suspect(Misused(owner, "read an attribute of", node.value), node)
         return
     is_partly_known = type(owner) is Union and type(found) is Unknown
@@ -103,12 +103,12 @@ def use(cx: Interpreter, node: gast.AST, operand: gast.expr, value: Value, actio
     elif type(value) is Module:
         is_wrong = True
     else:
-        is_wrong = action != "call" and _is_method(value)
+        is_wrong = action != "call" and is_method(value)
     if is_wrong:
         cx.suspect(Misused(value, action, operand), node)
 
 
-def _is_method(value: Value) -> bool:
+def is_method(value: Value) -> bool:
     """Whose brackets were forgotten, as in `x.size[0]`."""
     if isinstance(value, Foreign):
         return value.observed.fact.cls.module == "builtins" and not value.observed.guessed
@@ -218,7 +218,10 @@ def library_call(cx: Interpreter, node: gast.Call, callee: Value, passed: Argume
     is_live = isinstance(callee, Foreign) or (
         isinstance(callee, Class) and classes.is_third_party(callee.cls)
     )
-    if is_live and passed.keywords and cx.is_live:
+    owner = callee.owner if isinstance(callee, Foreign) else None
+    # A library that computes is rehearsed, and refuses too few arguments by itself.
+    is_unrehearsed = isinstance(owner, Module) and not cx.plugins.named(owner.name.partition(".")[0]).computes
+    if is_live and (passed.keywords or is_unrehearsed) and cx.is_live:
         cx.suspect(LibraryCall(callee, passed), node)
 
 
@@ -226,9 +229,9 @@ def framework_call(cx: Interpreter, node: gast.Call, callee: Value, passed: Argu
     """The worker cannot make a call that involves the user's classes, so plugins judge it."""
     if cx.is_guarded():
         return
-    is_method = isinstance(node.func, gast.Attribute) and type(callee) is not Class
-    subject = cx.recorder.trace.facts.get(getattr(node.func, "value", None)) if is_method else callee
-    if isinstance(subject, Instance | Class) and (is_method or subject is callee):
+    is_bound = isinstance(node.func, gast.Attribute) and type(callee) is not Class
+    subject = cx.recorder.trace.facts.get(getattr(node.func, "value", None)) if is_bound else callee
+    if isinstance(subject, Instance | Class) and (is_bound or subject is callee):
         for plugin in hooks.of_class(cx, subject.cls):
             plugin.examine(cx, node, subject, passed)
         cx.node = node

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
-from livetype.interp import cells, heap
+from livetype.interp import candidates, cells, heap
 from livetype.interp.folding import MAX_TEXT
 from livetype.interp.interpreter import Interpreter
 from livetype.types import classes, samples
@@ -16,13 +16,16 @@ from livetype.values.kinds import (
     Bound,
     Const,
     Entries,
+    Foreign,
     Function,
     Guessed,
     Instance,
     Items,
     Overloaded,
     Value,
+    fact_of,
     is_none,
+    is_uncertain,
     options,
 )
 
@@ -34,12 +37,14 @@ MAX_DEPTH = 3
 
 _UNKNOWNS = (ANYTHING, 1, "1")
 _COMPARISONS = ("__lt__", "__le__", "__gt__", "__ge__")
+_EVERY_SPECIAL = frozenset(SPECIAL)
 
 
 class StandIns:
     """Makes the operands of one trial."""
 
-    def __init__(self, cx: Interpreter, turn: int, choice: int) -> None:
+    def __init__(self, cx: Interpreter, turn: int, choice: int, *, takes_buffers: bool) -> None:
+        self._takes_buffers = takes_buffers  # An array is one, which no class written in Python can be.
         self._cx, self._turn, self._choice = cx, turn, choice
         self.choices = 1  # Of the class of a collection's items. `choice` says which to take.
         self.is_exact = True  # Whether all that it has made is just what the program has.
@@ -67,7 +72,22 @@ class StandIns:
         if label == "builtins:slice" and isinstance(detail, Items):
             return slice(*(self.make(each, depth + 1) for each in detail.values))
         self.is_exact = False
-        return MAKERS[label](self._turn) if label in MAKERS else self._unknown()
+        if label in MAKERS:
+            return MAKERS[label](self._turn)
+        return (
+            _class_with(state.cls.name, _EVERY_SPECIAL)()
+            if self._is_only_like_others(state)
+            else self._unknown()
+        )
+
+    def _is_only_like_others(self, state: Instance) -> bool:
+        """An array or a table may take part in anything, but is none of Python's own classes."""
+        fact = fact_of(state)
+        if fact is None or fact.others or is_uncertain(state) or self._takes_buffers:
+            return False
+        is_sure = fact.table or (fact.tensor and (fact.tensor.dtype or fact.tensor.dims))
+        bases = classes.layout(self._cx, state.cls).mro[:-1] if is_sure else ()
+        return bool(bases) and all(each.module != "builtins" for each in bases)
 
     def _unknown(self) -> Any:
         self.is_exact = False
@@ -76,7 +96,9 @@ class StandIns:
     def _other(self, value: Value, depth: int) -> Any:
         choices = options(value)
         self.is_exact = False
-        if isinstance(value, Function | Overloaded | Bound):
+        if isinstance(value, Function | Overloaded | Bound) or (
+            isinstance(value, Foreign) and candidates.is_method(value)
+        ):
             return samples.function
         is_one_class = len({getattr(each, "cls", each) for each in choices}) == 1
         if (

@@ -14,6 +14,7 @@ from livetype.interp import heap, hooks, stand_ins
 from livetype.interp.findings import FailedTrial
 from livetype.interp.folding import MAX_TEXT
 from livetype.interp.interpreter import Interpreter
+from livetype.interp.rehearse import refusals
 from livetype.types.arguments import Arguments
 from livetype.types.samples import ANYTHING, PURE, is_small_format
 from livetype.values.kinds import (
@@ -50,6 +51,9 @@ def operate(cx: Interpreter, node: gast.AST, name: str, *operands: Operand) -> N
     if cx.frame.in_library or name in ("eq", "ne"):
         return
     first, last = values[0], values[-1]
+    if name == "contains" and heap.items_of(cx, first) and refusals.has_many_items(heap.current(cx, last)):
+        refusals.try_operation(cx, name, values, node)  # It is compared with each item.
+        return
     is_format = name in ("mod", "imod") and _is_text(first)
     if is_format and (const_of(first) is None or not _has_known_length(cx, last) or _is_wide(first)):
         return
@@ -63,21 +67,28 @@ def operate(cx: Interpreter, node: gast.AST, name: str, *operands: Operand) -> N
 
 def look_up(cx: Interpreter, node: gast.Subscript, owner: Value, index: Value) -> None:
     state = heap.current(cx, owner)
-    if cx.frame.in_library or not isinstance(state, Instance) or state.cls.module != "builtins":
+    if cx.frame.in_library or not isinstance(state, Instance):
+        return
+    if state.cls.module != "builtins" and not heap.is_library_container(cx, state):
         return
     operands = (node.value, owner), (node.slice, index)
     key, detail = const_of(index), state.detail
-    if key and isinstance(detail, Entries) and detail.complete and state.cls.name == "dict":
+    if key and isinstance(detail, Entries) and detail.complete:
         held = [const_of(each) for each, _ in detail.pairs]
         if held and all(each and each.value != key.value for each in held):
             keys = tuple(each.value for each in held if each and each.kind is str)
             cx.suspect(FailedTrial("KeyError", f"no key {key.value!r}", operands, keys), node)
-    elif key and key.kind is int and isinstance(detail, Items) and state.cls.name in ("list", "tuple"):
+    elif key and key.kind is int and isinstance(detail, Items) and _is_a_sequence(state):
         if not -(length := len(detail.values)) <= key.value < length:
             words = f"no index {key.value} in a {state.cls.name} of {length} item{'s' * (length != 1)}"
             cx.suspect(FailedTrial("IndexError", words, operands), node)
     elif type(index) is not Unknown and state.cls.name in ("list", "tuple", "str", "bytes", "dict"):
         _judge(cx, node, operator.getitem, (_without_contents(*operands[0]), operands[1]))
+
+
+def _is_a_sequence(state: Instance) -> bool:
+    """Of Python's, or a library's container of layers."""
+    return state.cls.module != "builtins" or state.cls.name in ("list", "tuple")
 
 
 def store_item(cx: Interpreter, node: gast.Subscript, owner: Value, index: Value) -> None:
@@ -91,7 +102,11 @@ def _store_item(owner: Any, index: Any) -> None:
 
 def format_value(cx: Interpreter, node: gast.FormattedValue, value: Value, spec: Value) -> None:
     text = text_of(spec)
-    if text and node.conversion == -1 and not cx.frame.in_library and not _is_wide(spec):
+    if not text or node.conversion != -1 or cx.frame.in_library or _is_wide(spec):
+        return
+    if refusals.has_many_items(heap.current(cx, value)):
+        refusals.try_format(cx, node, value, text)
+    else:
         _judge(cx, node, lambda each: format(each, text), [(node.value, value)], reads_a_format=True)
 
 
@@ -175,7 +190,7 @@ def _judge(
     failures = []
     for values in itertools.product(*choices):
         for choice in range(MAX_COMBINATIONS + 1):
-            makers = _every_turn(cx, choice)
+            makers = _every_turn(cx, choice, values)
             failure = _failure(makers, act, values, reads_a_format)
             if failure is None or choice == MAX_COMBINATIONS:
                 return
@@ -183,15 +198,16 @@ def _judge(
             if choice + 1 >= makers[0].choices:
                 break
     needed = list(operands)
-    for at in reversed(range(len(operands)) if len(failures) == 1 and act not in _FORMATTERS else ()):
+    for at in reversed(range(len(operands)) if len(set(failures)) == 1 and act not in _FORMATTERS else ()):
         others = [UNKNOWN if index == at else each[0] for index, each in enumerate(choices)]
-        if _failure(_every_turn(cx, 0), act, others, reads_a_format) == failures[0] and at:
+        if _failure(_every_turn(cx, 0, others), act, others, reads_a_format) == failures[0] and at:
             del needed[at]  # It fails whatever this one is.
     cx.suspect(FailedTrial(*failures[0], tuple(needed)), node)
 
 
-def _every_turn(cx: Interpreter, choice: int) -> list[stand_ins.StandIns]:
-    return [stand_ins.StandIns(cx, turn, choice) for turn in range(stand_ins.TURNS)]
+def _every_turn(cx: Interpreter, choice: int, values: Sequence[Value]) -> list[stand_ins.StandIns]:
+    has_bytes = any(type(each) is Instance and each.cls.is_builtin("bytes") for each in values)
+    return [stand_ins.StandIns(cx, turn, choice, takes_buffers=has_bytes) for turn in range(stand_ins.TURNS)]
 
 
 def _failure(

@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import ClassVar, cast
 
-from livetype.interp import cells, heap, hooks, iteration, members
+import gast
+
+from livetype.index.reading import facts_of_tree
+from livetype.interp import cells, class_bodies, heap, hooks, iteration, members
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import precision, rehearsal, traits
@@ -13,13 +16,16 @@ from livetype.plugins import autocast, autograd, compilers, networks, reading, t
 from livetype.plugins import torch_data as torch_data  # Its models register themselves.
 from livetype.plugins.registry import model
 from livetype.plugins.stdlib import containers
+from livetype.syntax.nodes import walk
 from livetype.types import classes, declared
 from livetype.types.arguments import Arguments
+from livetype.types.declarations import last_name
 from livetype.types.held_arguments import BaseArguments
 from livetype.values.joins import widen
 from livetype.values.kinds import (
     UNKNOWN,
     Class,
+    Foreign,
     Function,
     Instance,
     Value,
@@ -119,6 +125,15 @@ class Torch(Plugin):
         if networks.is_bare(owner):
             heap.set_field(cx, owner, name, value)
             return True
+        if (
+            isinstance(value, Instance)
+            and hooks.is_network(cx, value.cls)
+            and _never_starts_its_base(cx, owner)
+        ):
+            cx.report(
+                "refused-call",
+                f"{owner.cls.name} cannot hold the layer '{name}' before super().__init__() is called",
+            )
         if is_child := _is_child(cx, owner, name, value):
             _set_child(cx, owner, name, value)
         return is_child
@@ -135,6 +150,9 @@ def _container(cx: Interpreter, callee: Value, passed: Arguments) -> Value | Non
     if not isinstance(callee, Class):
         return None
     cls, first = callee.cls, passed.get(0, "modules")
+    given = passed.positional if cls.name == "Sequential" else heap.items_of(cx, first) or ()
+    if not cls.name.startswith("Parameter") and any(map(_is_no_layer, given)):
+        rehearsal.call(cx, callee, passed, lambda: None, checked=True)  # For the library to judge.
     if cls.name.endswith("Dict"):
         pairs, exact = iteration.mapping_pairs(cx, first) if first else ([], True)
         return heap.new_mapping(cx, pairs, exact=exact, cls=cls)
@@ -151,6 +169,12 @@ def _container(cx: Interpreter, callee: Value, passed: Arguments) -> Value | Non
     for key, value in entries.pairs:
         heap.set_field(cx, made, text_of(key) or "", value)
     return made
+
+
+def _is_no_layer(value: Value) -> bool:
+    return isinstance(value, Class | Foreign | Function) or (
+        isinstance(value, Instance) and value.cls.is_builtin("list")
+    )
 
 
 @model("torch:Module")
@@ -224,6 +248,25 @@ def _container_method(cx: Interpreter, owner: Instance, name: str, passed: Argum
         name, passed = "append", Arguments((child,))
     containers.CHANGES[name](cx, state, passed)
     return owner
+
+
+def _never_starts_its_base(cx: Interpreter, owner: Instance) -> bool:
+    """Whether its constructor is running, and can have reached no other."""
+    if not owner.cls.in_workspace or cx.frame.name != f"{owner.cls.name}.__init__" or cx.node is None:
+        return False
+    if heap.field(cx, owner, cells.CONSTRUCTION) or not hooks.is_network(cx, owner.cls):
+        return False
+    if any(networks.framework(cx, each) for each in heap.reachable(cx, [owner])[1:]):
+        return False  # It has been said of the first.
+    layout, node = classes.layout(cx, owner.cls), class_bodies.node_of(cx, owner.cls)
+    is_direct = not layout.is_open and layout.mro[1].name == "Module" and not layout.mro[1].in_workspace
+    if node is None or not is_direct or node.decorator_list or layout.metaclass:
+        return False
+    starters = (last_name(each) for each in walk(node) if isinstance(each, gast.Attribute | gast.Name))
+    if not {"__init__", "__dict__", "super"}.isdisjoint(starters):
+        return False
+    files = (facts_of_tree(each.tree) for each in reading.sources_with(cx, owner.cls.name))
+    return not any(owner.cls.name in bases for each in files for bases in each.bases.values())  # A mixin.
 
 
 def _is_child(cx: Interpreter, owner: Instance, name: str, value: Value) -> bool:

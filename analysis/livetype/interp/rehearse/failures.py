@@ -20,7 +20,9 @@ _PHRASES = {
     **dict.fromkeys(("truediv", "itruediv", "floordiv", "mod"), "divide {} by {}"),
     **dict.fromkeys(("eq", "ne", "lt", "le", "gt", "ge"), "compare {} with {}"),
 }
-_OPERATORS = frozenset({*_PHRASES, "getitem", "setitem", "delitem", "setattr", "and_", "or_", "invert"})
+_OPERATORS = frozenset(
+    {*_PHRASES, "getitem", "setitem", "delitem", "setattr", "and_", "or_", "invert", "contains"}
+)
 MAX_LISTED_OPERANDS = 4
 
 

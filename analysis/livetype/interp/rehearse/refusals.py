@@ -161,17 +161,33 @@ def has_numbered_rows(state: Value) -> bool:
     return bool(sure[0] if isinstance(sure, tuple) else sure)
 
 
-def try_operation(cx: Interpreter, name: str, operands: Sequence[Value]) -> None:
+def try_operation(
+    cx: Interpreter, name: str, operands: Sequence[Value], node: gast.AST | None = None
+) -> None:
     """For one whose result is of no use to the run, such as a store into a tensor."""
     builder = RecipeBuilder(cx)
     recipe = recipes.operation(name, *map(builder.to_recipe, operands))
-    note(cx, builder, recipe, name, operands)
+    note(cx, builder, recipe, name, operands, node=node)
+
+
+def try_format(cx: Interpreter, node: gast.AST, value: Value, spec: str) -> None:
+    builder = RecipeBuilder(cx)
+    function = recipes.attribute(recipes.module("builtins"), "format")
+    recipe = recipes.call(function, [builder.to_recipe(value), recipes.literal(spec)])
+    note(cx, builder, recipe, "", [value], node=node)
+
+
+def has_many_items(state: Value) -> bool:
+    """Whether it is a table, or an array that surely holds more than one number."""
+    tensor = tensor_of(state)
+    return is_table(state) or (
+        tensor is not None and any(each not in (None, 1) for each in tensor.dims or ())
+    )
 
 
 def try_truth(cx: Interpreter, node: gast.expr, value: Value) -> None:
     """The value decides a condition. An array of one item may do so."""
     state = heap.current(cx, value)
-    tensor = tensor_of(state)
-    if is_table(state) or (tensor is not None and any(each not in (None, 1) for each in tensor.dims or ())):
+    if has_many_items(state):
         builder = RecipeBuilder(cx)
         note(cx, builder, recipes.operation("truth", builder.to_recipe(state)), "", [state], node=node)

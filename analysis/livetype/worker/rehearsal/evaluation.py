@@ -57,6 +57,7 @@ class Raised(Exception):
         super().__init__()
         last = [*traceback.walk_tb(error.__traceback__)][-1:]
         self.site = [(frame.f_code, line) for frame, line in last]  # Where it was raised.
+        self.module = next((str(frame.f_globals.get("__name__")) for frame, _ in last), "")
         self.is_from_the_worker = any(_is_the_workers(frame) for frame, _ in last) and not isinstance(
             error, Mistake
         )

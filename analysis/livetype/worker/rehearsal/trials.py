@@ -162,19 +162,19 @@ class Trials:
             yield from (Variation(without=each) for each in own)
             yield Variation(has_numbered_columns=True)
 
-    def of_sizes(self, told: Sequence[int]) -> Iterator[Variation]:
-        """`told` are the numbers in the first failure's message, one of which a size may have to be."""
+    def of_sizes(self, told: Sequence[int], lengths: Sequence[int]) -> Iterator[Variation]:
+        """`told` are the numbers in the first failure's message. A size may have to be one, or a length."""
         shape = outline(self.step)
         if not shape.sizes:
             return
         given = [outline(each) for each in flat_arguments(self.step)] if self.step.op != "attr" else []
         stated = [number for each in given if not each.packages for number in each.numbers]
         largest = max([*stated, *(each for each in told if each in shape.numbers)], default=0)
-        if largest >= _MAX_LARGE:
+        if max([largest, *lengths]) >= _MAX_LARGE:
             raise Unproven("no stand-in is large enough")
         yield from (Variation(SECOND, ("",)), Variation(TINY, ("",)))
         pins = [each for each in dict.fromkeys([*told, *reversed(shape.numbers)]) if 1 < each < _MAX_LARGE]
-        for size in (1, *pins[:_MAX_PINS]):
+        for size in dict.fromkeys((1, *filter(None, lengths), *pins[:_MAX_PINS])):
             yield Variation(sizes=("pin", "all", size), filler=DISTINCT)
         scale = 1 + max(largest, _MIN_LARGE) // _USUAL
         yield from (Variation(sizes=("scale", scale), filler=each) for each in ("", DISTINCT))

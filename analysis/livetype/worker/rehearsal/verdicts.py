@@ -13,12 +13,13 @@ from itertools import zip_longest
 from livetype.worker import clock
 from livetype.worker.rehearsal import failures
 from livetype.worker.rehearsal.adapter import Declined, Mistake, Step, echoed
-from livetype.worker.rehearsal.evaluation import Evaluator, Raised
+from livetype.worker.rehearsal.evaluation import DISPLAYS, Evaluator, Raised
 from livetype.worker.rehearsal.exactness import GUESSED, INVENTED, VARIES
+from livetype.worker.rehearsal.identity import covers
 from livetype.worker.rehearsal.modules import Missing
 from livetype.worker.rehearsal.outline import arguments, outline
 from livetype.worker.rehearsal.policy import Refused
-from livetype.worker.rehearsal.support import support_for, supports_for
+from livetype.worker.rehearsal.support import combined, support_for, supports_for
 from livetype.worker.rehearsal.tables import MARK
 from livetype.worker.rehearsal.trials import Trials, Unproven, Variation
 from livetype.worker.rehearsal.tripwires import Tripwire
@@ -68,9 +69,7 @@ class _Judge:
         for trial, other in self._outcomes(trials.of_data()):
             one, two = (_without_cells(each, trial).split() for each in (words, _words(other)))
             pairs = [pair for pair in zip_longest(one, two, fillvalue="") if pair[0] != pair[1]]
-            is_alike = (
-                len(pairs) == 1 and all(map(_WORD.fullmatch, pairs[0])) and other and other.site == first.site
-            )
+            is_alike = len(pairs) == 1 and _may_vary(*pairs[0]) and other and other.site == first.site
             if pairs and not is_alike:
                 raise _differs(trial, other)
             varying.update(each for each, _ in pairs)
@@ -90,12 +89,31 @@ class _Judge:
     def _with_other_sizes(self, first: Raised, varying: set[str]) -> Iterator[Raised]:
         """Too few items may be refused for that, before the library gets as far as the failure."""
         told = [int(each) for each in _NUMBER.findall(_words(first))]
-        for trial, other in self._outcomes(self._trials.of_sizes(told)):
+        lengths = [] if told or isinstance(first.error, TypeError) else self._lengths()
+        for trial, other in self._outcomes(self._trials.of_sizes(told, lengths)):
             one, two = (_NUMBER.sub("", _words(each)).split() for each in (first, other))
             if other is not None and all(a == b or a in varying for a, b in zip_longest(one, two)):
                 yield from [other] if one == two else ()
             elif other is None or not trial.is_tiny or 2 in outline(self._trials.step).numbers:
                 raise _differs(trial, other)
+
+    def _lengths(self) -> list[int]:
+        """Of the operands. An unknown size may have to match one, though the message names no number."""
+        found: list[int] = []
+        waiting = [*self._trials.step.inputs()] if outline(self._trials.step).sizes else []
+        for each in waiting:
+            if each.op in DISPLAYS:
+                waiting += each.inputs()
+                found.append(len([*each.inputs()]) // (1 + (each.op == "dict")))
+            elif each.op == "attr" and each is self._trials.step.parts[0]:
+                waiting += each.inputs()
+            elif each.op == "tensor":
+                found += [size for size in each.parts[2] or () if type(size) is int]
+            elif outline(each).packages and not outline(each).path:
+                value = self._evaluator.evaluate(*self._trials.made(Variation(), each)).value
+                shape = getattr(value, "shape", (len(value),) if type(value) in (list, tuple) else ())
+                found += [size for size in shape if type(size) is int] if isinstance(shape, tuple) else []
+        return list(dict.fromkeys(found))
 
     def _holds_for_any_dtype(self, words: str) -> bool:
         """Likewise for a dtype that is of no use to it at all."""
@@ -158,6 +176,8 @@ class _Judge:
         )
         if uncertainty & GUESSED or is_of_this_process:
             raise Unproven("no trial can vary one of its operands")
+        if covers(combined().refused, raised.module):
+            raise Unproven("it comes from a part of the library that the worker never sets up")
         if MARK in _words(raised).lower():
             raise Unproven("it speaks of made-up data")
         libraries = [each for each in supports_for(shape.packages | {step.package}) if each.packages]
@@ -204,6 +224,12 @@ class _Judge:
                 if any(each is None for _, each in self._outcomes([Variation()], other)):
                     return
         raise Unproven("it may rest on the library's state")
+
+
+def _may_vary(one: str, two: str) -> bool:
+    """A word for the made-up data, or an object that is shown with an option which the worker has lowered."""
+    is_an_option = "=" in one and _NUMBER.sub("", one) == _NUMBER.sub("", two)
+    return is_an_option or all(map(_WORD.fullmatch, (one, two)))
 
 
 def _is_about_rank(raised: Raised) -> bool:
