@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from livetype.interp.world import World
 
 UNRESOLVED = Unknown(Why.IMPORT)
+_CYCLIC = Unknown(Why.CYCLE)
 MAX_LEADING_STATEMENTS = 50  # Imports further down are met in their turn.
 _MODULE_STRINGS = ("__name__", "__file__", "__doc__", "__package__")
 
@@ -161,7 +162,7 @@ def _check_imported_name(cx: Interpreter, value: Imported, alias: gast.alias) ->
 def force(cx: Interpreter, value: Value) -> Value:
     if isinstance(value, Imported):
         if value in cx.under_way or not isinstance(value.module, Module):
-            return Unknown(Why.CYCLE)
+            return _CYCLIC
         cx.under_way.add(value)
         try:
             return attribute(cx, value.module, value.name) or UNRESOLVED
@@ -246,7 +247,8 @@ def through_stars(cx: Interpreter, frame: Frame, name: str) -> Value | None:
         if exports(cx, module, name):
             cx.under_way.add((module, name))
             try:
-                if found := _star_attribute(cx, module, name):
+                # One that only imports the name back from here got it from an earlier star.
+                if (found := _star_attribute(cx, module, name)) and found is not _CYCLIC:
                     return found
             finally:
                 cx.under_way.discard((module, name))

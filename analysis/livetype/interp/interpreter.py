@@ -74,6 +74,7 @@ class Interpreter(Behaviour):
         self.site = 0  # Tells the running chunk's allocations from those of other chunks.
         self.static = False  # Declarations only: the oracle is not asked.
         self.target: Mapping[gast.AST, None] = {}  # A node that must be reached, and its ancestors.
+        self.keeps_arguments = False  # Those of the function around the target are otherwise loosened.
         self.under_way: set[object] = set()
 
     @property

@@ -289,7 +289,7 @@ def enter(cx: Interpreter, function: Function, values: tuple[Value, ...]) -> Val
         values = tuple(_in_recursion(cx, *pair) for pair in zip(values, active[-1], strict=True))
         if values in active or len(active) >= MAX_ACTIVATIONS:
             return _assumed(cx, function, Arguments(values))
-    elif node in cx.target:
+    elif node in cx.target and not cx.keeps_arguments:
         pairs = zip(arguments.formals(node), values, strict=True)
         values = tuple(_as_any_caller_might(cx, function, *pair) for pair in pairs)
     origin = cx.origin

@@ -19,6 +19,7 @@ from livetype.interp.stepping import Call
 from livetype.interp.tabled import Depth
 from livetype.program import evaluation
 from livetype.program.assumed import assumed_contexts, assumed_inputs
+from livetype.program.assumed.assumed_inputs import AssumedRun
 from livetype.program.evaluation import Context, Evaluated, says_nothing, telling
 from livetype.program.program import Program
 from livetype.program.runs.entry_points import Reached, Runs, is_complete
@@ -135,6 +136,8 @@ class Contexts:
 
         def run() -> None:
             runs.run()
+            if not found and has_networks(self.program, node.chunk.tree):
+                runs.run_further()
             if (
                 has_inputs
                 and self.program.plugins.computes(node.chunk.tree)
@@ -142,7 +145,10 @@ class Contexts:
             ):
                 real = contexts_in(node, [*near, *runs.found]) or self.declared(node, assumes=False)
                 if assumed_contexts.lacks_shapes(real):
-                    assumed.extend(assumed_contexts.find(self.program, node, runs.distances, self.declared))
+                    built = partial(self.as_built, only_exact=True)
+                    assumed.extend(
+                        assumed_contexts.find(self.program, node, runs.distances, self.declared, built)
+                    )
 
         is_whole = self.in_time(run)
         reached = [each for each in runs.found if each not in near and each.state is not module]
@@ -173,9 +179,13 @@ class Contexts:
         """For a check. In a large project, tests and distant scripts count only for models."""
         program = self.program
         runs = self._runs(node, program.tables())
-        runs.run(importers_only=not (has_networks(program, node.chunk.tree) or program.is_small))
+        is_model = has_networks(program, node.chunk.tree)
+        runs.run(importers_only=not (is_model or program.is_small))
         program.index.sought.update(_word_for(name) for _, name in runs.distances if name)
-        return contexts_in(node, runs.found)
+        found = contexts_in(node, runs.found)
+        if is_model and not program.deadline.only_mistakes:
+            runs.run_further()  # Only to settle what hover will ask.
+        return found
 
     def _runs(self, node: FunctionNode, tables: FlowTables | None) -> Runs:
         def start(place: Place) -> Iterator[State]:
@@ -236,6 +246,18 @@ class Contexts:
             if run.calls(node) or run.roots[0].findings:
                 contexts.insert(0, Context(run, run.calls(node), is_declared=True))
         return contexts
+
+    def as_built(self, method: FunctionNode, *, only_exact: bool = False) -> Iterator[State]:
+        """A run on assumed inputs, of the first model of its class that the project makes."""
+        owner, found = class_around(method), self.definition(method)
+        if owner is None or found is None or not assumed_inputs.applies(found[1].interpreter(), found[0]):
+            return
+        for builder in functions_named(owner.body, "__init__"):
+            made = [each for each in self.of_runs(builder) if not each.is_declared]
+            for context in made[:1] if not only_exact or any(map(_is_exact, made)) else ():
+                key = context.calls[0].key
+                if isinstance(key, Call) and isinstance(model := key.values[0], Instance) and model.address:
+                    yield assumed_contexts.run(context.state, AssumedRun(found[0], model, frozenset()))
 
     def definition(self, node: FunctionNode) -> tuple[Function, State] | None:
         found = ((each, state) for value, state, _ in self.values(node.args) for each in options(value))

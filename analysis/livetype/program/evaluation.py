@@ -5,13 +5,12 @@ A focus is given as its path: the node, then its ancestors.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import gast
 
-from livetype.engine.store import Key
 from livetype.engine.traces import Trace
 from livetype.flow.tables import FlowTables
 from livetype.interp import budgets, cells, heap, statements, stepping
@@ -107,7 +106,7 @@ def evaluate(
         if better := noted(node, function, again.calls(function)):
             value, state = better, again
     if value is None and must_reach:
-        state = _with_target(state, focus, state.interpreter, lambda cx: stepping.enter(cx, *key[:2]))
+        state = state.reaching(focus, state.interpreter, lambda cx: stepping.enter(cx, *key[:2]))
         value = noted(node, function, state.roots)
     return None if value is None else Evaluated(value, state, context)
 
@@ -117,34 +116,10 @@ def at_top_level(module: State, focus: Sequence[gast.AST]) -> list[Evaluated]:
     chunk = top_chunk(node)
     value = noted(node, None, [run.timeline.traces[chunk]])
     if value is None:
-        make = partial(run.program.interpreter, run.frame, run.memo, partial(_read_before, run, chunk))
-        state = _with_target(module, focus, make, lambda cx: statements.run_chunk(cx, chunk))
+        make = partial(module.interpreter_before, chunk)
+        state = module.reaching(focus, make, lambda cx: statements.run_chunk(cx, chunk))
         value = noted(node, None, state.roots)
     return [] if value is None else [Evaluated(value, state)]
-
-
-def _with_target(
-    state: State,
-    focus: Sequence[gast.AST],
-    make: Callable[[], Interpreter],
-    act: Callable[[Interpreter], object],
-) -> State:
-    run = state.run
-    if (state, focus[0]) not in run.states:
-        cx = make()
-        cx.target = dict.fromkeys(reversed(focus))
-        act(cx)
-        run.states[state, focus[0]] = State(run, state, cx.recorder.trace.children)
-    reached = run.states[state, focus[0]]
-    run.program.pending |= any(each.pending for each in reached.roots)
-    return reached
-
-
-def _read_before(run: ModuleRun, chunk: Chunk, key: Key) -> Any:
-    """The module as it was ahead of the chunk, or failing that as it ends: annotations look forward."""
-    earlier = run.timeline.read_before(key, run.timeline.positions[chunk])
-    value = run.read(key) if earlier is None else earlier
-    return None if earlier is None and isinstance(value, int) else value  # Counters never look forward.
 
 
 def evaluate_slice(

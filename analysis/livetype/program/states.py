@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from livetype.interp import budgets
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.stepping import Call
 from livetype.program.runs.module_runs import ModuleRun
+from livetype.syntax.chunks import Chunk
 from livetype.syntax.paths import FunctionNode
 from livetype.values.joins import gather
 from livetype.values.kinds import Address, Frame, Value
@@ -69,6 +70,36 @@ class State:
         cx = self.run.program.interpreter(self.run.frame, self.run.memo, self.read)
         budgets.limit(cx, is_entry=True)
         return cx
+
+    def interpreter_before(self, chunk: Chunk) -> Interpreter:
+        """In the module as it was ahead of the chunk, or else as it ends: annotations look forward."""
+        run = self.run
+
+        def read(key: Key) -> Any:
+            earlier = run.timeline.read_before(key, run.timeline.positions[chunk])
+            value = run.read(key) if earlier is None else earlier
+            return None if earlier is None and isinstance(value, int) else value  # Counters never do.
+
+        return run.program.interpreter(run.frame, run.memo, read)
+
+    def reaching(
+        self,
+        focus: Sequence[gast.AST],
+        make: Callable[[], Interpreter],
+        act: Callable[[Interpreter], object],
+        *,
+        key: object = None,
+    ) -> State:
+        """The state after `act`, which goes into the branch that holds the focus whatever its test says."""
+        run, key = self.run, (key, focus[0])
+        if (self, key) not in run.states:
+            cx = make()
+            cx.target = dict.fromkeys(reversed(focus))
+            act(cx)
+            run.states[self, key] = State(run, self, cx.recorder.trace.children)
+        reached = run.states[self, key]
+        run.program.pending |= any(each.pending for each in reached.roots)
+        return reached
 
     def then(self, key: object, subject: gast.AST, act: Callable[[Interpreter], object]) -> State:
         """The state after `act`, which is remembered under `key`."""

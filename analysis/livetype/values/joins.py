@@ -157,6 +157,8 @@ def _merge_one_class(group: list[Instance], keep_shapes: bool) -> list[Instance]
         if keep_shapes and len(group) <= MAX_CONSTANTS:
             return group
         return [*group[: (MAX_CONSTANTS - 1) * keep_shapes], _common_tensor(group)]
+    elif keep_shapes and (shaped := [each for each in group if tensor_of(each)]):
+        return [*(_merge_one_class(shaped, keep_shapes) if len(shaped) > 1 else shaped), Instance(first.cls)]
     elif all(isinstance(each, Items) for each in details):
         if tuples := _merge_items(group):
             return tuples

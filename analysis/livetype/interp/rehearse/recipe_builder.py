@@ -129,6 +129,14 @@ class RecipeBuilder:
 
     def _one_of(self, value: Union) -> Recipe | None:
         """A stand-in for all of the options, if they have a class in common."""
+        states = [heap.current(self.cx, each) for each in value.options]
+        rows = [
+            each.detail.values
+            for each in states
+            if isinstance(each, Instance) and isinstance(each.detail, Items) and each.cls.is_builtin("list")
+        ]
+        if len(rows) == len(states) and len({*map(len, rows)}) == 1:
+            return recipes.display("list", [self.to_recipe(join(each)) for each in zip(*rows, strict=True)])
         common = join(value.options)
         common = common if isinstance(common, Instance) else widen(common)
         if isinstance(common, Instance):

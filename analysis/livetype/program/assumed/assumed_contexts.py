@@ -72,17 +72,20 @@ def find(
     node: FunctionNode,
     callers: Iterable[Place],
     declared: Callable[[FunctionNode], list[Context]],
+    as_built: Callable[[FunctionNode], Iterator[State]],
 ) -> list[Context]:
-    """Its own is best, since it uses the names that its reader sees; but a holder may know more."""
+    """Its own is best, for the names that its reader sees. A real model or a holder may know more."""
     own = declared(node)
     best, rank = own, _definiteness(node, own[0]) if own else (False, False)
     steps = 0
-    for entry in holders(program, node, callers):
+    for entry in (node, *holders(program, node, callers)):
         if all(rank) or steps > MAX_STEPS:
             break
-        state = next(iter(declared(entry)[:-1]), None)
-        steps += tried.steps if (tried := readings.run_of(state)) else 0
-        found = state and Context(state.state, state.state.calls(node), is_declared=True)
+        state = next(as_built(entry), None)
+        if entry is not node and not (state and state.calls(node)):
+            state = next((each.state for each in declared(entry)[:-1]), None)
+        found = state and Context(state, state.calls(node), is_declared=True)
+        steps += tried.steps if (tried := readings.run_of(found)) else 0
         if found and found.calls and (_definiteness(node, found) > rank or len(best) < 2):
             best, rank = [found, *own[-1:]], _definiteness(node, found)
     return best if len(best) > 1 else []

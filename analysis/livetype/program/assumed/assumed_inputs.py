@@ -323,6 +323,9 @@ def _ranks_tested(function: Function, name: str) -> Iterator[int]:
 def _other_readings(bench: Bench, variables: list[Variable], inputs: Inputs) -> Iterator[Inputs]:
     """A model's first input is of floats unless it cannot be. Any other may be of ints, or a mere number."""
     whole = bench.cx.plugins.named(bench.library).index_dtype
+    first = inputs.tensors.get(variables[0].name)
+    main = (first and first.dims) or ()
+    is_on_sequences = len(main) == 3 and main[-1] not in inputs.axes
     for variable in variables:
         name, tensor = variable.name, inputs.tensors.get(variable.name)
         is_main = variable is variables[0] and applies(bench.cx, bench.function)
@@ -340,6 +343,11 @@ def _other_readings(bench: Bench, variables: list[Variable], inputs: Inputs) -> 
         for dtype in (whole, "bool") if variable.dtype is None and tensor.dtype == FLOAT else ():
             yield replace(inputs, tensors={**inputs.tensors, name: replace(tensor, dtype=dtype)})
         dims = tensor.dims or ()
-        if not is_main and not variable.stated and len(dims) > 1 and dims[-1] == f"{name}.{len(dims) - 1}":
+        is_free = dims[-1] == f"{name}.{len(dims) - 1}" if len(dims) > 1 else tensor.dtype == "bool"
+        if not is_main and not variable.stated and is_free:
             longer = replace(tensor, dims=(*dims, f"{name}.{len(dims)}"))  # It may only be flattened.
+            yield replace(inputs, tensors={**inputs.tensors, name: longer})
+        elif not variable.stated and len(dims) == 2 and is_on_sequences:
+            # A linear layer takes sequences as well as rows.
+            longer = replace(tensor, dims=(dims[0], f"{name}.2", dims[1]))
             yield replace(inputs, tensors={**inputs.tensors, name: longer})

@@ -15,14 +15,12 @@ from livetype.program.assumed.assumed_inputs import AssumedRun
 from livetype.program.assumed.trials import is_shapeless
 from livetype.program.contexts import Contexts, has_networks
 from livetype.program.evaluation import Context, Evaluated
-from livetype.program.states import State
+from livetype.program.states import State, noted
 from livetype.program.tables.states import place_of
 from livetype.syntax.paths import (
     FunctionNode,
     ancestors,
-    class_around,
     enclosing_function,
-    functions_named,
 )
 from livetype.types import arguments
 from livetype.values.joins import gather
@@ -85,12 +83,17 @@ def _says_more(value: Value, seen: Sequence[Value]) -> bool:
     ranks = {
         len(tensor.dims or ()) for each in seen if (tensor := tensor_of(each)) and _known_share(each) > 0
     }
-    if not tensors or any(isinstance(each, Unknown) or sizes.is_assumed(each) for each in options(value)):
+    if any(isinstance(each, Unknown) or sizes.is_assumed(each) for each in options(value)):
         return False
+    if not tensors:
+        return sizes.formula_of(value) is not None and all(isinstance(each, Unknown) for each in seen)
     first = tensors[0]
     is_alike = isinstance(first, Instance) and (not classes or first.cls.package in classes)
     has_rank = not ranks or len(getattr(tensor_of(first), "dims", None) or ()) in ranks
-    return is_alike and has_rank and _known_share(first) > max(map(_known_share, seen), default=-1)
+    is_first = bool(seen) and not classes
+    return (
+        is_alike and has_rank and (is_first or _known_share(first) > max(map(_known_share, seen), default=-1))
+    )
 
 
 def _under(function: FunctionNode, context: Context, path: Sequence[gast.AST]) -> Evaluated | None:
@@ -100,8 +103,11 @@ def _under(function: FunctionNode, context: Context, path: Sequence[gast.AST]) -
         found = evaluation.evaluate(function, context, path) if context.calls else None
         if found is not None and not is_none(found.value):
             return _agreed(found, node, function)
-        test = node if found else switches.blocking_test(function, path, context)
         run, before = readings.run_of(context), context.state.parent
+        # A branch such as `if x.ndim == 2` is taken only on the other inputs that suit.
+        if run and not found and (other := noted(node, function, run.readings)) and tensor_of(other):
+            return Evaluated(other, context.state, context)
+        test = node if found else switches.blocking_test(function, path, context)
         if test is None or run is None or before is None:
             return None
         for name in [
@@ -144,7 +150,10 @@ def _further_contexts(
     if function.name == "__init__":
         if is_tensor:
             yield _context(
-                state.then((_as_built, function), node, lambda cx: assumed_inputs.build(cx, function)), node
+                state.then(
+                    (assumed_inputs.build, function), node, lambda cx: assumed_inputs.build(cx, function)
+                ),
+                node,
             )
         return
     if not assumed_inputs.applies(state.interpreter(), function) and assumed_inputs.states_its_inputs(
@@ -158,7 +167,7 @@ def _further_contexts(
     steps = 0
     for _, entry in zip(range(1 + MAX_FURTHER_MODELS * is_tensor), (node, *held_by), strict=False):
         states = (each.state for each in contexts.declared(entry)[:-1])
-        for context in (_context(each, node) for each in itertools.chain(states, _as_built(contexts, entry))):
+        for context in (_context(each, node) for each in itertools.chain(states, contexts.as_built(entry))):
             steps += run.steps if (run := readings.run_of(context)) else 0
             yield context
         if steps > assumed_contexts.MAX_STEPS:
@@ -183,19 +192,3 @@ def _is_lacking(value: Value) -> bool:
     return any(
         is_shapeless(each) or (tensor_of(each) and _known_share(each) < _ENOUGH) for each in options(value)
     )
-
-
-def _as_built(contexts: Contexts, entry: FunctionNode) -> Iterator[State]:
-    """A run of the method on the first model of its class that the project makes."""
-    owner, definition = class_around(entry), contexts.definition(entry)
-    if (
-        owner is None
-        or definition is None
-        or not assumed_inputs.applies(definition[1].interpreter(), definition[0])
-    ):
-        return
-    for builder in functions_named(owner.body, "__init__"):
-        for context in [each for each in contexts.of_runs(builder) if not each.is_declared][:1]:
-            key = context.calls[0].key
-            if isinstance(key, Call) and isinstance(model := key.values[0], Instance) and model.address:
-                yield assumed_contexts.run(context.state, AssumedRun(definition[0], model, frozenset()))

@@ -84,12 +84,27 @@ def _needs(trace: Trace) -> Iterator[tuple[str, str]]:
                 yield from ((name, "kernel") for name in names[:1] * (len(names) == 1))
         elif sizes.is_assumed(value):
             (name,) = symbols(node)
-            if _is_iterated(node):
+            if _is_kept_to_pad(node):
+                yield name, "kernel"
+            elif _is_iterated(node):
                 yield name, "list"
             elif isinstance(call := ancestors(node)[1], gast.Call) and "Dropout" in last_name(call):
                 yield name, "rate"
             elif _DILATION.search(name):
                 yield name, "dilation"
+
+
+def _is_kept_to_pad(node: gast.AST) -> bool:
+    """Whether it is stored as a kernel, which another method halves."""
+    _, statement, *around = ancestors(node)
+    field = last_name(statement.targets[0]) if isinstance(statement, gast.Assign) else ""
+    owner = next((each for each in around if isinstance(each, gast.ClassDef)), None)
+    return any(
+        isinstance(each, gast.BinOp)
+        and isinstance(each.op, gast.FloorDiv)
+        and field in map(last_name, walk(each.left))
+        for each in (walk(owner) if owner and _KERNEL.search(field) else ())
+    )
 
 
 def _is_iterated(node: gast.AST) -> bool:

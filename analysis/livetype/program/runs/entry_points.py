@@ -9,6 +9,7 @@ from __future__ import annotations
 import heapq
 import itertools
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import gast
@@ -18,6 +19,7 @@ from livetype.flow.tables import FlowTables, Place
 from livetype.interp import stepping
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.stepping import Call
+from livetype.program.runs import untaken_calls
 from livetype.program.states import State
 from livetype.program.tables.states import place_of
 from livetype.syntax.paths import FunctionNode
@@ -26,6 +28,7 @@ from livetype.values.kinds import Function, Value, has_unknown
 
 MAX_STEPS = 60_000  # On the way to one function. It is about a second's worth.
 MAX_ENTRY_POINTS = 6  # For one file, of scripts and again of tests. Each run serves all of its functions.
+MAX_FURTHER_RUNS = 2  # Of each kind. Each is much of a script, and may lead elsewhere.
 
 
 class Reached(NamedTuple):
@@ -56,6 +59,24 @@ def of_file(tables: FlowTables, path: str) -> list[Place]:
     return list(dict.fromkeys([*chosen, *(each for each in nearness if each[0] == path)]))
 
 
+def _loading_by_name(tables: FlowTables) -> list[Place]:
+    """The scripts that may import a model by its name, which leaves no edge in the call graph."""
+    importers: dict[str, list[str]] = {}
+    for path, file in tables.files.items():
+        for imported in file.imported:
+            importers.setdefault(imported, []).append(path)
+    found = {
+        path: None
+        for path, file in tables.files.items()
+        if "importlib" in file.standard_modules and file.computing
+    }
+    for path in (queue := list(found)):
+        queue += (more := [each for each in importers.get(path, ()) if each not in found])
+        found |= dict.fromkeys(more)
+    scripts = (each for each in found if each not in importers)
+    return [(each, "") for each in sorted(scripts, key=lambda each: (len(Path(each).parts), each))]
+
+
 class Runs:
     """Those that reach one function. They end with the first that leaves no argument unknown."""
 
@@ -72,7 +93,8 @@ class Runs:
         self.importers = [
             each for each in self._entry_points if not each[1] and place[0] in tables.files[each[0]].imported
         ]
-        self._node, self._start = node, start
+        self._node, self._start, self._tables = node, start, tables
+        self._is_in_a_script = False
         self._steps = 0
         self._resumed: set[object] = set()
 
@@ -84,6 +106,23 @@ class Runs:
             for state in self._start(place) if is_wanted else ():
                 if self._follow(state):
                     enough = self._turn(place)
+
+    def run_further(self) -> None:
+        """For a model that no script has reached: other branches, and scripts that import by name."""
+        scripts = [each for each in self.states if each.parent is None]
+        states = (each for script in scripts for each in untaken_calls.forced(script, self.distances))
+        for _ in range(MAX_FURTHER_RUNS):
+            if self._is_wanting() and (state := next(states, None)):
+                self._follow(state)
+        if _loading_by_name not in self._tables.memo:
+            self._tables.memo[_loading_by_name] = _loading_by_name(self._tables)
+        for place in self._tables.memo[_loading_by_name][:MAX_FURTHER_RUNS]:
+            for state in self._start(place) if self._is_wanting() and place not in self._entry_points else ():
+                self._follow(state)
+
+    def _is_wanting(self) -> bool:
+        calls = (call for state, _ in self.found for call in state.calls(self._node))
+        return self._steps < MAX_STEPS and not self._is_in_a_script and not any(map(is_complete, calls))
 
     def _turn(self, place: Place) -> tuple[bool, int]:
         return bool(place[1]), self.distances[place]
@@ -97,6 +136,7 @@ class Runs:
             self.states.append(state)
             self._steps += sum(each.cost for each in state.roots if each.reached)
             if calls := state.calls(self._node):
+                self._is_in_a_script |= entry.parent is None
                 self.found.append(Reached(state, site or state.site_leading_to(self._node)))
                 if any(is_complete(each) for each in calls):
                     return True

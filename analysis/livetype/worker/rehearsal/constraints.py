@@ -200,7 +200,7 @@ class _RepairSearch:
             sizes += [formula(each) for each in sorted(told) if each > 1 and not self._samples.terms]
         sizes = [each for each in dict.fromkeys(sizes) if each.symbols or each.constant > 1]
         step = step_of(self._node)
-        callee = step.parts[0] if step.op == "call" else step
+        callee = _unwrapped(step.parts[0]) if step.op == "call" else step
         # A layer's first argument is usually the size that it takes, and for a layer 1 is no broadcast.
         first = (
             [formula(each.parts[0]) for each in flat_arguments(callee)[:1] if _is_size(each)]
@@ -253,6 +253,13 @@ class _RepairSearch:
                 best = min(sizes.values(), key=lambda each: (UNNAMED in each.symbols, bool(each.symbols)))
                 edits += [AxisEdit(*site, best) for site, size in sizes.items() if size != best]
         return edits
+
+
+def _unwrapped(layer: Node) -> Node:
+    """The call that made the layer, which may since have gone through `weight_norm` or the like."""
+    layer = step_of(layer)
+    inner = flat_arguments(layer)[:1] if layer.op == "call" else []
+    return _unwrapped(inner[0]) if inner and step_of(inner[0]).op == "call" else layer
 
 
 def _totals(step: Node) -> list[Formula]:

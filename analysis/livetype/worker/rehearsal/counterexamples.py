@@ -7,7 +7,7 @@ from typing import Any
 
 from livetype.worker.rehearsal.exactness import SHAPELESS, UNRANKED, UNTYPED
 from livetype.worker.rehearsal.observations import Observation
-from livetype.worker.rehearsal.outline import UNNAMED, method_name, outline
+from livetype.worker.rehearsal.outline import ANY_INT, UNNAMED, method_name, outline
 from livetype.worker.rehearsal.scenarios import SIZES, Choices
 from livetype.worker.wire import Node
 
@@ -32,7 +32,7 @@ def doubts(step: Node, seen: Sequence[Observation], open_slots: dict[str, Node],
     dtypes, ranks = {each.dtype for each in views}, {len(each.dims or ()) for each in views}
     sizes = zip(*((each.dims or ())[::-1] for each in views))
     ones = [-1 - place for place, each in enumerate(sizes) if {*each} == {1}]
-    found = 0
+    found = SHAPELESS * _takes_unknown_numbers(step)
 
     def differs(other: Choices) -> int:
         result = look({**choices, **other})
@@ -64,6 +64,16 @@ def doubts(step: Node, seen: Sequence[Observation], open_slots: dict[str, Node],
     if method_name(step) == "squeeze" and UNNAMED in outline(step).sizes:  # Such a size may be 1.
         found |= differs({SIZES: ("pin", "all", 1)}) & _SHAPE if len(ranks) == 1 else SHAPELESS
     return found
+
+
+def _takes_unknown_numbers(step: Node) -> bool:
+    """Beside a tensor, such a list may be paddings or axes, and its length decides which sizes change."""
+    parts = (*step.inputs(), *step.parts[0].inputs()) if step.op == "call" else ()
+    return any(each.op in ("tensor", "instance") for each in parts) and any(
+        (each.op == "many" and each.parts[1] is ANY_INT) or method_name(each) == "tolist"
+        for each in parts
+        if UNNAMED in outline(each).sizes
+    )
 
 
 def _rank_of(candidate: Any) -> int:

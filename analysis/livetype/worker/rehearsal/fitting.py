@@ -113,8 +113,10 @@ def _sums(columns: dict[Formula, list[int]], sizes: list[int]) -> Iterator[Formu
 
 def _strided(columns: dict[Formula, list[int]], sizes: list[int], divisors: list[int]) -> Iterator[Formula]:
     """Such as `(height + 1)//2` and `(length - kernel)//stride + 1`."""
+    # Padding nearly cancels a kernel, and a stride hides the rest. So both formulas must stay rivals.
+    least = 2 if any(len(term.symbols) > 1 for term in columns) else 1
+    found = False
     for count in range(1, _MAX_SUMMANDS + 1):
-        found = False
         for weights, values in _linear(columns, count):
             for divisor in divisors:
                 for shift in _shifts(values, [divisor] * len(sizes), sizes):
@@ -125,7 +127,7 @@ def _strided(columns: dict[Formula, list[int]], sizes: list[int], divisors: list
                 for shift in shifts if term not in weights and len(shifts) <= _MAX_DIVISOR else ():
                     found = True
                     yield (_total(weights) + shift) // term + extra
-        if found:
+        if found and count >= least:
             return
 
 

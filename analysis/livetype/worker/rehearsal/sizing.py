@@ -59,7 +59,10 @@ def refine(
     `observe` adds the result for one of the irregular samples to `results`. False if rivals remain.
     """
     pool = dict(enumerate(samples.irregular()))
-    place, failures = 0, 0
+    # The usual sizes are even, so one run must be on odd ones, and at which no size is negative.
+    possible = [at for at, each in pool.items() if all(value_of(term, each) > 0 for term in samples.terms)]
+    place = max(possible, key=lambda at: sum(each % 2 for each in pool[at].values()), default=0)
+    failures = 0
     before: list[list[Formula]] = []
     for _ in range(_MAX_RUNS):
         del pool[place]
