@@ -84,7 +84,7 @@ def find(
         state = next(as_built(entry), None)
         if entry is not node and not (state and state.calls(node)):
             state = next((each.state for each in declared(entry)[:-1]), None)
-        found = state and Context(state, state.calls(node), is_declared=True)
+        found = Context(state, state.calls(node), is_declared=True) if state else None
         steps += tried.steps if (tried := readings.run_of(found)) else 0
         if found and found.calls and (_definiteness(node, found) > rank or len(best) < 2):
             best, rank = [found, *own[-1:]], _definiteness(node, found)

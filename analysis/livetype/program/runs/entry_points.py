@@ -19,7 +19,7 @@ from livetype.flow.tables import FlowTables, Place
 from livetype.interp import stepping
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.stepping import Call
-from livetype.program.runs import untaken_calls
+from livetype.program.runs import siblings, untaken_calls
 from livetype.program.states import State
 from livetype.program.tables.states import place_of
 from livetype.syntax.paths import FunctionNode
@@ -117,8 +117,12 @@ class Runs:
         if _loading_by_name not in self._tables.memo:
             self._tables.memo[_loading_by_name] = _loading_by_name(self._tables)
         for place in self._tables.memo[_loading_by_name][:MAX_FURTHER_RUNS]:
-            for state in self._start(place) if self._is_wanting() and place not in self._entry_points else ():
-                self._follow(state)
+            for state in self._start(place) if self._is_wanting() else ():
+                if place not in self._entry_points:
+                    self._follow(state)
+                others = siblings.in_its_place(state, self._tables, self.distances)
+                if self._is_wanting() and (other := next(others, None)):
+                    self._follow(*other)
 
     def _is_wanting(self) -> bool:
         calls = (call for state, _ in self.found for call in state.calls(self._node))
@@ -127,16 +131,16 @@ class Runs:
     def _turn(self, place: Place) -> tuple[bool, int]:
         return bool(place[1]), self.distances[place]
 
-    def _follow(self, entry: State) -> bool:
+    def _follow(self, entry: State, site: gast.AST | None = None) -> bool:
         """Whether it leads to a call that leaves no argument unknown."""
         queue: list[tuple[tuple[bool, int], int, State, gast.AST | None, Trace, Function, Any]] = []
         order = itertools.count()
-        state, site = entry, None
+        state, is_a_script = entry, entry.parent is None or site is not None
         while True:
             self.states.append(state)
             self._steps += sum(each.cost for each in state.roots if each.reached)
             if calls := state.calls(self._node):
-                self._is_in_a_script |= entry.parent is None
+                self._is_in_a_script |= is_a_script
                 self.found.append(Reached(state, site or state.site_leading_to(self._node)))
                 if any(is_complete(each) for each in calls):
                     return True
