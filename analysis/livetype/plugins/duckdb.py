@@ -13,5 +13,5 @@ _READERS = {
 }
 
 PLUGIN = WithTables("_duckdb", _READERS)
-# From version 2 they are written in Python, under other names.
-data_files.register("duckdb", {f"module_{name}": each for name, each in _READERS.items()})
+# Before 1.4 they are in the package itself, and from version 2 they are there under other names.
+data_files.register("duckdb", _READERS | {f"module_{name}": each for name, each in _READERS.items()})

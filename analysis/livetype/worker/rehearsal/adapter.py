@@ -149,6 +149,7 @@ class Adapter:
     library = ""
     is_dataless = True  # False: its tensors are real arrays, and it has no mode to enter.
     dtypes: tuple[str, ...] = ("float32", "int64", "bool")  # Tried in turn for an unknown dtype.
+    slowness = 1  # How many times the usual time a search for stand-ins may take.
     # A failure must hold for all of these, to hold for an unknown dtype.
     every_dtype: tuple[str, ...] = ("float32", "int64", "bool", "float64", "int32", "uint8", "complex64")
 

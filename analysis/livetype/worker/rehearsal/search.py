@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from livetype.worker import clock
 from livetype.worker.rehearsal import stand_ins, tables
+from livetype.worker.rehearsal.adapter import adapters_for
 from livetype.worker.rehearsal.evaluation import Evaluator, Raised
 from livetype.worker.rehearsal.failures import suspected_mistake
 from livetype.worker.rehearsal.iteration import MAX_DISTINCT
@@ -141,6 +142,7 @@ class Search:
         working: list[Choices] = []
         failures: list[Raised] = []
         spent = 0.0
+        slowness = max((each.slowness for each in adapters_for(self._shape.packages)), default=1)
 
         def attempts() -> Iterator[Choices]:
             yield from combinations
@@ -150,7 +152,7 @@ class Search:
                     return
 
         for count, choices in enumerate(attempts()):
-            if spent > (_SECONDS_WITH_A_SOLUTION if working else _SECONDS_WITHOUT):
+            if spent > (_SECONDS_WITH_A_SOLUTION if working else _SECONDS_WITHOUT) * slowness:
                 return Solutions(working, None if working else failures[0], is_complete=False)
             began = clock.time_in_calls()
             try:

@@ -201,7 +201,9 @@ class JaxAdapter(Adapter):
         if nnx is None or not isinstance(value, nnx.Module):
             return None
         found = (each for _, each in nnx.iter_graph(value) if isinstance(each, nnx.Param))
-        return sum(math.prod(array.shape) for each in found for array in jax.tree.leaves(each))
+        # Before Flax 0.10 a parameter is a leaf itself.
+        arrays = (leaf.value if leaf is each else leaf for each in found for leaf in jax.tree.leaves(each))
+        return sum(math.prod(each.shape) for each in arrays)
 
     def mistake(self, error: Exception, step: Step) -> str | None:
         if any(type(each) is flax.Variables for each in inputs(step)):

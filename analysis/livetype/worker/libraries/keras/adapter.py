@@ -76,12 +76,23 @@ def _initialise(variable: Any, initializer: Any) -> None:
     variable._initialize(value)
 
 
+def _make_variable(original: Any, *args: Any, **options: Any) -> Any:
+    """Likewise for Keras 2, which makes each weight with its values."""
+    shape = options.get("shape")
+    if shape is None or is_small(shape):
+        return original(*args, **options)
+    return graph.variable(tuple(shape), options.get("dtype"), options.get("trainable") is not False)
+
+
 @functools.cache
 def _prepare_keras() -> None:
     """Fit this process's Keras for rehearsal. Merely describing a value must not lead here."""
     if _IS_THIRD:
         keras.src.backend.Variable._initialize_with_initializer = _initialise
         keras.config.disable_traceback_filtering()  # It buries the message, and slows each call.
+    else:
+        makers = keras.src.engine.base_layer_utils
+        makers.make_variable = functools.partial(_make_variable, makers.make_variable)
 
 
 class KerasAdapter(Adapter):
@@ -222,14 +233,18 @@ def _outputs(step: Step, data: list[Any], is_whole: bool) -> Any:
     def first_batch(data: Any) -> Any:
         features, *targets = map_leaves(lambda each: each[:size], data) if is_batched else data
         outputs = model(features)
-        if targets and getattr(model, "_compile_loss", None) is not None:
-            model._compile_loss(targets[0], outputs)
+        if targets and (loss := _loss_of(model)) is not None:
+            loss(targets[0], outputs)
         return outputs
 
     with _time_for(model):
         if _BACKEND == "tensorflow":
             return graph.call_in_graph(first_batch, data)
         return first_batch(data)
+
+
+def _loss_of(model: Any) -> Any:
+    return getattr(model, "_compile_loss" if _IS_THIRD else "compiled_loss", None)
 
 
 def _call(step: Step, proceed: Proceed) -> Any:
@@ -304,12 +319,13 @@ def _evaluate(step: Step, proceed: Proceed) -> Any:
     if step.kwargs.get("return_dict"):
         step.data_dependent = True
         return {"loss": 1.0}
-    chosen = getattr(model, "_compile_metrics", None)
-    if len(getattr(model, "outputs", None) or [None]) > 1 or not getattr(model, "compiled", False):
+    is_compiled = getattr(model, "compiled" if _IS_THIRD else "_is_compiled", False)
+    if len(getattr(model, "outputs", None) or [None]) > 1 or not is_compiled:
         raise Declined("the model decides what is measured")
-    if chosen is None:
-        return 1.0
-    return [1.0] * (1 + len([*filter(None, leaves([chosen._user_metrics, chosen._user_weighted_metrics]))]))
+    chosen = getattr(model, "_compile_metrics" if _IS_THIRD else "compiled_metrics", None)
+    listed = [] if chosen is None else [chosen._user_metrics, chosen._user_weighted_metrics]
+    count = len([*filter(None, leaves(listed))])
+    return [1.0] * (1 + count) if count else 1.0
 
 
 def _predict(step: Step, proceed: Proceed) -> Any:

@@ -120,7 +120,8 @@ class TensorFlowAdapter(Adapter):
         return () if is_constant else None
 
     def parameter_count(self, value: Any) -> int | None:
-        if not isinstance(value, tf.Module):
+        # A layer of Keras 2 is a module too, with several paths to each weight.
+        if not isinstance(value, tf.Module) or hasattr(value, "count_params"):
             return None
         # By path, since equal stand-ins for different variables are one object.
         found = value._flatten(predicate=graph.is_variable, with_path=True)

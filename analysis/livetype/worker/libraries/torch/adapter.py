@@ -43,6 +43,7 @@ _KERNEL_ERRORS = (RuntimeError, IndexError, ValueError, AssertionError)
 
 class TorchAdapter(Adapter):
     library = "torch"
+    slowness = 4 if torch.__version__ < "2.6" else 1  # Older ones take 6 ms to raise each error.
 
     def __init__(self) -> None:
         self._determined = IdentitySet()  # The tensors whose data the source determines.

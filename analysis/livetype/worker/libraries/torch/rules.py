@@ -213,6 +213,15 @@ def _pack(step: Step, proceed: Proceed) -> Any:
     return torch.nn.utils.rnn.PackedSequence(data, torch.tensor([batch] * steps), order, order)
 
 
+def _one_hot(step: Step, proceed: Proceed) -> Any:
+    """Older versions read the labels even when told how many classes there are, which loses every size."""
+    labels, count = argument(step, 0, "tensor"), argument(step, 1, "num_classes", -1)
+    is_plain = isinstance(labels, torch.Tensor) and labels.dtype is torch.int64 and type(count) is int
+    if torch.__version__ >= "2.6" or not is_plain or count < 1:
+        return proceed(step)
+    return (labels.unsqueeze(-1) == torch.arange(count)).long()
+
+
 _MOVES = "cuda cpu xpu mps"
 _TENSOR_RULES = rule_table(
     [
@@ -247,5 +256,6 @@ _FUNCTION_RULES = rule_table(
         ("backward", skip),
         ("random_split", data.random_split),
         ("pack_padded_sequence", _pack),
+        ("one_hot", _one_hot),
     ]
 )
