@@ -99,6 +99,7 @@ def test_results_of_exact_calls(ask, source, expected):
     ("(np.random.rand(3) > -1).all().item()", "bool"),
     ("np.random.default_rng().integers(1, 2).item()", "int"),
     ("np.empty(3).tolist()[0]", "float"),
+    ("T(None, None)[0]", "ndarray [...] | generic"),
     ("random.randint(1, 1000)", "int"),
     ("datasets.make_blobs()[1].tolist()[0]", "int"),
     ("datasets.make_blobs(random_state=0)[1].max().item()", "int 2"),

@@ -11,7 +11,7 @@ from livetype.types import arguments, classes, declared, generics
 from livetype.types.arguments import Arguments
 from livetype.types.held_arguments import BaseArguments
 from livetype.types.resolver import Member
-from livetype.values.joins import join
+from livetype.values.joins import join, union
 from livetype.values.kinds import (
     NEVER,
     SELF,
@@ -180,7 +180,9 @@ def _initialised(cx: Interpreter, template: Instance, found: declared.Attempt) -
     first = arguments.formals(found.function.node)[0]
     stated = declared.parameter_type(cx, found.function, first)
     shape = stated if isinstance(stated, Instance) and stated.cls is template.cls else template
-    solved = {
-        key: value for key, value in found.solution.items() if key is not SELF and value not in template.args
+    solved = {  # The template's own variables say nothing.
+        key: union(each for each in options(value) if each not in template.args)
+        for key, value in found.solution.items()
+        if key is not SELF and value not in template.args
     }
     return declared.complete(cx, shape, solved)

@@ -91,9 +91,17 @@ def attribute(cx: Interpreter, owner: Instance, name: str) -> Value | None:
     if classes.users_member(cx, owner.cls, "__new__"):
         return _set_when_made(cx, owner, "_value_") or UNKNOWN  # It chooses the value itself.
     if isinstance(owner.detail, EnumMember):
-        return _value_of(owner)
-    values = [_value_of(each) for each in all_members(cx, owner.cls)]
+        return _converted(cx, owner)
+    values = [_converted(cx, each) for each in all_members(cx, owner.cls)]
     return without_constants(join(values)) if values else None
+
+
+def _converted(cx: Interpreter, made: Instance) -> Value:
+    """Where the members are strings or numbers, a tuple is only what one is made from."""
+    value = _value_of(made)
+    is_tuple = isinstance(value, Instance) and value.cls.is_builtin("tuple")
+    is_scalar = is_tuple and classes.derives_from(cx, made.cls, "builtins:str", "builtins:int")
+    return _automatic(cx, made.cls) if is_scalar else value
 
 
 def _set_when_made(cx: Interpreter, owner: Instance, name: str) -> Value | None:

@@ -189,7 +189,8 @@ def arguments_as(cx: Behaviour, value: Instance, ancestor: ClassInfo) -> tuple[V
     if not args:
         return args
     args = substitute_all(args, mapping(cx, layout.parameters, state.args))
-    is_open = state.cls.in_workspace and ancestor.module == "typing" and all(each is UNKNOWN for each in args)
+    is_followed = state.cls.in_workspace or (state.args and not layout.parameters)  # A plugin gave them.
+    is_open = is_followed and ancestor.module == "typing" and all(each is UNKNOWN for each in args)
     return (cx.arguments_by_methods(state, ancestor) or args) if is_open else args
 
 

@@ -141,9 +141,14 @@ CLASSES = {
     },
     "django:BaseModelForm": {**_each("instance save()", "Edited"), "clean()": "Cleaned"},
     "django:Paginator": {
-        **_each("page() get_page()", "django.core.paginator.Page"),
+        **_each("page() get_page()", "django.core.paginator.Page[Paged]"),
         **_each("count num_pages", "int"),
     },
+    "django:Page": {
+        "paginator": "django.core.paginator.Paginator[Paged]",
+        "number": "int",
+    },
+    "django:Choices": {"label": "str"},
     "django:SimpleTestCase": {"client": "TestClient", "async_client": "django.test.client.AsyncClient"},
     "django:Client": _each(_VERBS, "TestResponse"),
     "django:ClientMixin": {"session": _SESSION, "login()": "bool"},
@@ -162,6 +167,7 @@ CLASSES = {
         "schema_editor()": "django.db.backends.base.schema.BaseDatabaseSchemaEditor",
     },
     "django:BaseDatabaseSchemaEditor": {"connection": CONNECTION},
+    "django:Signer": {"sign()": "str", "sign_object()": "str", "unsign()": "str"},
     "django:Apps": {"get_app_config()": "django.apps.config.AppConfig"},
     "django:EmailMessage": {
         **_each("subject body from_email", "str"),
@@ -175,7 +181,7 @@ FUNCTIONS = {
     **_each("django:force_str django:smart_str django:slugify django:get_random_string", "str"),
     **_each("django:render_to_string django:mark_safe django:format_html django:format_html_join", _SAFE),
     **_each("django:get_template django:select_template", "django.template.backends.django.Template"),
-    "django:_format_lazy": "str",
+    **_each("django:_format_lazy django:make_password", "str"),
     "django:force_bytes": "bytes",
     "django:render": _RESPONSE,
     "django:redirect": _REDIRECT,
@@ -186,6 +192,13 @@ FUNCTIONS = {
     "django:get_current_site": _SITE,
     **_each("django:now django:localtime django:make_aware django:make_naive", "datetime.datetime"),
     "django:localdate": "datetime.date",
+}
+
+# What an enumeration of choices has on its class.
+CHOICE_LISTS = {
+    **_each("labels names", "list[str]"),
+    "values": "list[Choice]",
+    "choices": "list[tuple[Choice, str]]",
 }
 
 # What the test client adds to each response. `url` is a redirect's, and the others a template's.

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import gast
 
-from livetype.interp import hooks
+from livetype.interp import hooks, iteration
 from livetype.interp.hooks import Names, Slot, ValueOf
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import described, reading
@@ -16,7 +16,7 @@ from livetype.plugins.django import declarations, forms, lookups, models, querie
 from livetype.plugins.registry import model
 from livetype.types import classes
 from livetype.types.arguments import Arguments, Formal
-from livetype.values.joins import join
+from livetype.values.joins import join, widen
 from livetype.values.kinds import UNKNOWN, Class, ClassInfo, Detail, Function, Instance, Value
 
 # Django makes these lazily, from the settings.
@@ -45,6 +45,14 @@ def _item(cx: Interpreter, mapping: Value) -> Value:
     return mapping.args[-1] if isinstance(mapping, Instance) and mapping.args else UNKNOWN
 
 
+def _paged(cx: Interpreter, pages: Value) -> Value:
+    return pages.args[0] if isinstance(pages, Instance) and pages.args else UNKNOWN
+
+
+def _choice(cx: Interpreter, choices: Value) -> Value:
+    return cx.member(reading.instance_of(choices) or UNKNOWN, "value")
+
+
 def _test_client(cx: Interpreter, case: Value) -> Value:
     stated = reading.class_setting(cx, case.cls, "client_class") if isinstance(case, Instance) else None
     return reading.instance_of(stated) or UNKNOWN
@@ -65,6 +73,8 @@ VARIABLES: dict[str, described.Variable] = {
     "Narrowed": querysets.narrowed,
     "User": _user,
     "Item": _item,
+    "Paged": _paged,
+    "Choice": _choice,
     "Shown": views.model_of,
     "AllShown": lambda cx, view: querysets.queryset_of(cx, views.rows_of(cx, view)),
     "Form": views.form_of,
@@ -97,6 +107,8 @@ class Django(Described):
         if models.MODEL in labels:
             return models.attribute(cx, owner, name)
         if isinstance(owner, Class):
+            if "django:Choices" in labels and name in declarations.CHOICE_LISTS:
+                return self.spelt(cx, declarations.CHOICE_LISTS[name], owner)
             is_asked = name == "as_manager" and querysets.QUERYSET in labels
             return hooks.native(querysets.as_manager, owner) if is_asked else None
         if querysets.MANAGER in labels:
@@ -151,3 +163,19 @@ PLUGIN = Django()
 def _get(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
     default = reading.any_like(cx, passed.get(2, "default") or cx.none)
     return join((_item(cx, passed.get(0) or UNKNOWN), default))
+
+
+@model("django:Paginator")
+def _paginator(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
+    item = iteration.some_element(cx, passed.get(0, "object_list") or UNKNOWN)
+    return Instance(callee.cls, (widen(item),)) if isinstance(callee, Class) else None
+
+
+@model("django:Page.__getitem__")
+def _on_page(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
+    return (
+        cx.special(
+            cx.builtin("list", _paged(cx, passed.get(0) or UNKNOWN)), "__getitem__", *passed.positional[1:]
+        )
+        or UNKNOWN
+    )

@@ -79,10 +79,14 @@ class Claims:
             groups.setdefault(family(observation), []).append(observation)
         if len(groups) == 1:
             return self._fact(observations, recipe)
-        first, *others = (
-            self._fact(group, make("as", recipe, type(group[0].value).__name__))
-            for group in list(groups.values())[:_MAX_CLASSES]
-        )
+        has_open_dtype = len({each.view.dtype for each in observations if each.view}) > 1
+        facts = []
+        for base, group in list(groups.items())[:_MAX_CLASSES]:
+            facts.append(self._fact(group, part := make("as", recipe, type(group[0].value).__name__)))
+            is_one_class = len({each.cls for each in group}) == 1
+            if has_open_dtype and is_one_class and group[0].view and group[0].view.flavour == SCALAR:
+                facts[-1]["cls"] = describe_class(base, part)  # Its own class is one stand-in's dtype.
+        first, *others = facts
         return {**first, "others": others, "guessed": first.get("guessed") or "frame" in self._shape.traits}
 
     def _fact(self, observations: Sequence[Observation], recipe: Node) -> Reply:
