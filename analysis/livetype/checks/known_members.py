@@ -332,7 +332,10 @@ def _project_may_give(evidence: Evidence, owner: Instance | Class, name: str) ->
     naming = [*near, *files_naming(program, name)]
     if kin.is_stored_from_outside(program, name) or not program.project.workspace_is_complete():
         return True
-    is_for_a_library = bool(classes.layout(cx, cls).packages)  # That may take the name of a member to make.
+    # That may take the name of a member to make.
+    is_for_a_library = bool(classes.layout(cx, cls).packages) or (
+        cls.in_workspace and _has_a_library_base(cx, cls)
+    )
     if any(
         name in each.uses.strings
         and ((is_for_a_library and not _is_observed(owner)) or each.uses.mentions(_TAKE_NAMES))
@@ -367,12 +370,16 @@ def is_made(evidence: Evidence, cls: ClassInfo) -> bool:
         or enums.is_enum(cx, cls)
     ):
         return True
-    if any(
-        not each.in_workspace and each.module not in _GIVE_NOTHING for each in classes.layout(cx, cls).mro
-    ):
+    if _has_a_library_base(cx, cls):
         return True
     names = (cls.name, *(title.rpartition(".")[2] for _, title in kin.subclasses(program, cls.name)))
     return any(kin.is_used_as_a_value(evidence, each) for each in names)
+
+
+def _has_a_library_base(cx: Interpreter, cls: ClassInfo) -> bool:
+    return any(
+        not each.in_workspace and each.module not in _GIVE_NOTHING for each in classes.layout(cx, cls).mro
+    )
 
 
 def _never_gains_members(cx: Interpreter, owner: Instance | Class) -> bool:
