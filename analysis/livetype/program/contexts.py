@@ -137,7 +137,8 @@ class Contexts:
         def run() -> None:
             runs.run()
             if not found and has_networks(self.program, node.chunk.tree):
-                runs.run_further()
+                runs.run_loaders()
+                runs.run_variants()
             if (
                 has_inputs
                 and self.program.plugins.computes(node.chunk.tree)
@@ -181,10 +182,12 @@ class Contexts:
         runs = self._runs(node, program.tables())
         is_model = has_networks(program, node.chunk.tree)
         runs.run(importers_only=not (is_model or program.is_small))
+        if is_model:
+            runs.run_loaders()
         program.index.sought.update(_word_for(name) for _, name in runs.distances if name)
         found = contexts_in(node, runs.found)
         if is_model and not program.deadline.only_mistakes:
-            runs.run_further()  # Only to settle what hover will ask.
+            runs.run_variants()  # Only to settle what hover will ask.
         return found
 
     def _runs(self, node: FunctionNode, tables: FlowTables | None) -> Runs:

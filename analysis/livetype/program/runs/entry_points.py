@@ -107,22 +107,32 @@ class Runs:
                 if self._follow(state):
                     enough = self._turn(place)
 
-    def run_further(self) -> None:
-        """For a model that no script has reached: other branches, and scripts that import by name."""
+    def run_loaders(self) -> None:
+        """For a model that no script has reached: those that may import it by name."""
+        for place in self._loaders():
+            for state in self._start(place) if self._is_wanting() and place not in self._entry_points else ():
+                self._follow(state)
+
+    def run_variants(self) -> None:
+        """What the scripts would do with other options. These runs show values, and prove no mistake."""
         scripts = [each for each in self.states if each.parent is None]
         states = (each for script in scripts for each in untaken_calls.forced(script, self.distances))
         for _ in range(MAX_FURTHER_RUNS):
             if self._is_wanting() and (state := next(states, None)):
                 self._follow(state)
-        if _loading_by_name not in self._tables.memo:
-            self._tables.memo[_loading_by_name] = _loading_by_name(self._tables)
-        for place in self._tables.memo[_loading_by_name][:MAX_FURTHER_RUNS]:
-            for state in self._start(place) if self._is_wanting() else ():
-                if place not in self._entry_points:
-                    self._follow(state)
-                others = siblings.in_its_place(state, self._tables, self.distances)
-                if self._is_wanting() and (other := next(others, None)):
+        for place in self._loaders():
+            for script in self._start(place) if self._is_wanting() else ():
+                if other := next(siblings.in_its_place(script, self._tables, self.distances), None):
                     self._follow(*other)
+
+    def _loaders(self) -> list[Place]:
+        memo = self._tables.memo
+        if _loading_by_name not in memo:
+            memo[_loading_by_name] = _loading_by_name(self._tables)
+        found: list[Place] = memo[_loading_by_name]
+        folders = Path(place_of(self._node)[0]).parents  # A repository may hold many programs.
+        near = [each for each in found if {*Path(each[0]).parents[:2]}.intersection(folders)]
+        return near[:MAX_FURTHER_RUNS]
 
     def _is_wanting(self) -> bool:
         calls = (call for state, _ in self.found for call in state.calls(self._node))

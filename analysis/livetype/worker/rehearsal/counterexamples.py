@@ -56,6 +56,10 @@ def doubts(step: Node, seen: Sequence[Observation], open_slots: dict[str, Node],
             retyped = ({slot: (*tensor[:2], each, tensor[3] or 1)} for each in _DTYPES if each != tensor[2])
             found |= any(differs(each) & UNTYPED for each in retyped) * UNTYPED
         is_unranked = node.op != "unknown" and "rank" in outline(node).traits
+        if tensor and is_unranked and ones and step.op == "operator" and step.parts[0] != "getitem":
+            # Its leading axes would stretch that size, even if no stand-in of so many axes fits.
+            known = (node.parts[2] or ())[1:] if node.op == "tensor" else ()
+            found |= SHAPELESS * (-min(ones) > len(known))
         wanted = (_SHAPE if len(ranks) == 1 else SHAPELESS * bool(ones)) if tensor and is_unranked else 0
         others = _at_other_ranks(step, slot, tensor) if wanted else iter(())
         found |= next(filter(None, (differs(each) & wanted for each in others)), 0)
