@@ -51,6 +51,17 @@ def above(node: gast.AST) -> Iterator[gast.AST]:
         yield from _ways_out(_before(node.chunk.tree.body, path[-1]))
 
 
+def branch_of(node: gast.AST) -> tuple[gast.If, bool] | None:
+    """The `if` whose test is the last to decide that the node is reached, and whether it must be true."""
+    test, path = next(above(node), None), ancestors(node)
+    for child, parent in itertools.pairwise(path):
+        if isinstance(parent, gast.If) and parent.test is test:
+            return parent, child in parent.body
+        if isinstance(parent, gast.For | gast.AsyncFor | gast.Try):
+            break
+    return None
+
+
 def _before(nodes: Iterable[gast.AST], last: gast.AST) -> Iterator[gast.AST]:
     return itertools.takewhile(lambda each: each is not last, nodes)
 

@@ -222,20 +222,31 @@ def judged(program: Program, source: Source, states: list[State]) -> Iterator[Fi
     def concerns(state: State, record: Finding | Candidate) -> bool:
         return state.run.tree is source.tree or source_of(record.node) is source
 
-    waiting: dict[tuple[gast.AST, object], Evidence] = {}
+    waiting: dict[tuple[gast.AST, object, bool], Evidence] = {}
     for state in states:
         for trace in state.roots:
-            yield from (each for each in trace.findings if concerns(state, each) and _stands(program, each))
+            worded = (
+                _unless_unavoidable(program, each, trace.findings)
+                for each in trace.findings
+                if concerns(state, each)
+            )
+            yield from (each for each in worded if _stands(program, each))
             for each in (each for each in trace.candidates if concerns(state, each) and not each.is_guarded):
-                waiting.setdefault((each.node, each.event), Evidence(program, source, state, each))
+                # A script that surely comes here may prove what the function alone does not.
+                is_on_a_path = (
+                    bool(each.calls) and not each.is_conditional and type(each.event) is noted.Misused
+                )
+                waiting.setdefault(
+                    (each.node, each.event, is_on_a_path), Evidence(program, source, state, each)
+                )
     for state, each in _everywhere(states):
         if isinstance(each.event, _ANYWHERE) and source_of(each.node) is source:
             waiting.setdefault(
-                (each.node, each.event), Evidence(program, source, state, each, is_in_doubt=True)
+                (each.node, each.event, False), Evidence(program, source, state, each, is_in_doubt=True)
             )
     flagged: set[gast.AST] = set()
     # A signature says better what is wrong with a call than a trial does.
-    for (node, event), evidence in sorted(
+    for (node, event, _), evidence in sorted(
         waiting.items(), key=lambda each: type(each[0][1]) is noted.FailedTrial
     ):
         program.deadline.check()
@@ -255,6 +266,23 @@ def _everywhere(states: list[State]) -> Iterator[tuple[State, Candidate]]:
     for state in states:
         for trace in traces_under(state.roots, seen):
             yield from ((state, each) for each in trace.candidates if not each.calls)
+
+
+def _unless_unavoidable(program: Program, finding: Finding, others: Iterable[Finding]) -> Finding:
+    """A condition decides nothing if both of its branches fail."""
+    choice = conditions.branch_of(finding.node) if finding.is_conditional else None
+    if choice is None:
+        return finding
+    statement, is_first = choice
+    fails_otherwise = any(
+        each.calls == finding.calls
+        and each.severity == "error"
+        and conditions.branch_of(each.node) == (statement, not is_first)
+        for each in others
+    )
+    whole = replace(finding, node=statement, calls=finding.calls if finding.has_conditional_call else ())
+    is_certain = fails_otherwise and not conditions.may_avert(whole) and not may_be_avoided(program, whole)
+    return replace(finding, is_conditional=False) if is_certain else finding
 
 
 def _stands(program: Program, finding: Finding) -> bool:

@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from typing import TypeGuard
-
 import gast
 
-from livetype.checks import certainty, conditions, definitions, kin, known_members, origins, spelling
+from livetype.checks import (
+    certainty,
+    conditions,
+    kin,
+    known_members,
+    none_origins,
+    origins,
+    spelling,
+)
 from livetype.checks.evidence import Evidence, facts_on_the_way
 from livetype.checks.origins import Origin
 from livetype.index.reading import facts_of_tree
-from livetype.interp import candidates, imports, members
+from livetype.interp import candidates, imports
 from livetype.interp.findings import Finding, Misused, Replacement
-from livetype.syntax.nodes import walk
 from livetype.syntax.paths import ancestors, enclosing_function
-from livetype.syntax.scopes import scope_of
 from livetype.types import classes, declared
 from livetype.types.arguments import Arguments
 from livetype.types.declarations import decorator_names, last_name
-from livetype.values.kinds import UNKNOWN, Bound, Class, Foreign, Function, Instance, Module, Value, is_none
-
-MAX_PASSED_ON = 3  # Functions that return what another gave them.
+from livetype.values.kinds import UNKNOWN, Class, Instance, Module, Value, is_none
 
 
 def check(evidence: Evidence, event: Misused) -> Finding | None:
@@ -67,8 +69,7 @@ def _is_plainly_made(evidence: Evidence, operand: gast.expr) -> bool:
     callee = evidence.value_of(origin.func) if isinstance(origin, gast.Call) else None
     if not isinstance(origin, gast.Call) or callee is None or _may_be_patched(evidence):
         return False
-    owner = callee.receiver if isinstance(callee, Bound) else None
-    if isinstance(owner, Instance) and owner.cls.in_workspace and _may_be_overridden(evidence, owner, origin):
+    if none_origins.may_be_overridden(evidence, callee, origin):
         return False
     if isinstance(callee, Class):
         return not classes.users_member(evidence.cx, callee.cls, "__new__")
@@ -111,10 +112,11 @@ def _check_none(evidence: Evidence, event: Misused) -> Finding | None:
         evidence.candidate.is_guarded and conditions.may_catch(operand, error)
     ) or conditions.test_the_class_of(operand):
         return None
-    nearest = origins.origin_of(operand)
-    if nearest is not operand and conditions.may_avert(evidence.candidate, operand):
+    if not isinstance(operand, gast.Call | gast.Constant) and conditions.may_avert(
+        evidence.candidate, operand
+    ):
         return None
-    if reason := nearest and _why_none(evidence, nearest):
+    if reason := none_origins.reason(evidence, operand):
         return evidence.finding("none-value", message + reason)
     origin = certainty.origin_if_met(evidence, error, (operand, event.value))
     if origin is None or evidence.is_in_doubt or origin & (Origin.STORED | Origin.ANNOTATION):
@@ -151,81 +153,3 @@ def check_await(evidence: Evidence, operand: gast.expr) -> Finding | None:
         fix = Replacement(outer, text + tree.text[end : tree.span(outer)[1]])
     message = f"{overloads[0].name}() gives a coroutine, which must be awaited before its result is used"
     return evidence.finding("missing-await", message, fix)
-
-
-def _why_none(evidence: Evidence, origin: gast.expr, depth: int = MAX_PASSED_ON) -> str:
-    """Empty unless it is None whatever the program's state."""
-    if isinstance(origin, gast.Constant):
-        return ", which is all that this variable holds here"
-    callee = evidence.value_of(origin.func) if isinstance(origin, gast.Call) else None
-    if callee is None or not isinstance(origin, gast.Call):
-        return ""
-    name = last_name(origin)
-    if isinstance(callee, Foreign):
-        if any(
-            each.arg == "inplace" and getattr(each.value, "value", None) is True for each in origin.keywords
-        ):
-            return f": with inplace=True, {name}() changes its object and returns nothing"
-        callee = members.declaration_of(evidence.cx, callee) or callee
-    overloads, receivers = declared.declarations_of(callee, Arguments())
-    receiver = receivers.get(0)
-    owner = getattr(origin.func, "value", None)
-    is_named = isinstance(receiver, Class) and owner is not None and last_name(owner) == receiver.cls.name
-    may_be_overridden = (
-        receiver is not None
-        and not is_named
-        and not (
-            isinstance(receiver, Instance)
-            and (receiver.detail or receiver.address or receiver.cls.module == "builtins")
-            and not (receiver.cls.in_workspace and _may_be_overridden(evidence, receiver, origin))
-        )
-    )
-    if not overloads or may_be_overridden:
-        return ""
-    if all(map(_returns_nothing, overloads)):
-        return f": {name}() returns nothing"
-    passed_on = _only_result(overloads[0]) if depth else None
-    return _why_none(evidence, passed_on, depth - 1) if passed_on else ""
-
-
-def _only_result(function: Function) -> gast.Call | None:
-    """The call with whose result a function of the user's always ends."""
-    node = function.node
-    if function.frame.in_library or not _is_plain(node) or len(definitions.results_of(node)) != 1:
-        return None
-    last = node.body[-1]
-    result = origins.origin_of(last.value) if isinstance(last, gast.Return) and last.value else None
-    return result if isinstance(result, gast.Call) else None
-
-
-def _is_plain(node: gast.AST) -> TypeGuard[gast.FunctionDef]:
-    return (
-        isinstance(node, gast.FunctionDef)
-        and set(decorator_names(node)) <= {"classmethod", "staticmethod"}
-        and not scope_of(node).is_generator
-    )
-
-
-def _may_be_overridden(evidence: Evidence, receiver: Instance, call: gast.Call) -> bool:
-    name, program = last_name(call), evidence.program
-    is_self = Origin.RECEIVER in origins.of(evidence, getattr(call.func, "value", call.func))
-    return (
-        is_self
-        or kin.is_redefined(program, receiver.cls.name, name)
-        or kin.is_stored_from_outside(program, name)
-    )
-
-
-def _returns_nothing(function: Function) -> bool:
-    node = function.node
-    if not isinstance(node, gast.FunctionDef):
-        return False
-    if function.frame.in_library:
-        return isinstance(node.returns, gast.Constant) and node.returns.value is None
-    if not _is_plain(node):
-        return False
-    inside = list(walk(node))
-    does_something = any(isinstance(each, gast.Call | gast.Assign | gast.AugAssign) for each in inside)
-    return does_something and not any(
-        isinstance(each, gast.Raise) or (isinstance(each, gast.Return) and each.value) for each in inside
-    )

@@ -240,8 +240,10 @@ class _Search:
         if node.annotation is not None:
             return Origin.ANNOTATION | (Origin.CALLER if call else Origin.CODE)
         if not isinstance(call, gast.Call) or not self._is_call_of(call, function):
+            if default or (not calls and self._evidence.is_in_doubt):
+                return Origin.UNSEEN
             # Without a caller, a plugin or a comment has said what it is.
-            return Origin.UNSEEN if default else Origin.CALLER | Origin.STORED if calls else Origin.ANNOTATION
+            return Origin.CALLER | Origin.STORED if calls else Origin.ANNOTATION
         if any(isinstance(each, gast.Starred) for each in call.args) or not all(
             each.arg for each in call.keywords
         ):

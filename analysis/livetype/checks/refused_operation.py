@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gast
 
-from livetype.checks import certainty, conditions, kin, origins, spelling
+from livetype.checks import certainty, conditions, kin, none_origins, origins, spelling
 from livetype.checks.evidence import Evidence
 from livetype.checks.origins import Origin
 from livetype.interp import candidates, class_bodies, heap, records
@@ -58,6 +58,12 @@ def check(evidence: Evidence, event: FailedTrial) -> Finding | None:
     ):  # Stubs often cannot tell text from bytes.
         return None
     nones = [node for node, value in event.operands if is_none(value)] if code == "none-value" else []
+    if not any(conditions.may_avert(evidence.candidate, each) for each in nones) and (
+        reason := next(
+            filter(None, (none_origins.reason(evidence, each) for each in nones if _is_a_result(each))), ""
+        )
+    ):
+        return evidence.finding(code, message + reason)
     is_a_placeholder = Origin.STORED in origin and not all(isinstance(each, gast.Call) for each in nones)
     if is_a_placeholder or any(conditions.may_avert(evidence.candidate, each) for each in nones):
         return None
@@ -69,6 +75,10 @@ def check(evidence: Evidence, event: FailedTrial) -> Finding | None:
     ):
         basis = certainty.AS_STORED
     return evidence.finding(code, message, fix).resting_on(basis)
+
+
+def _is_a_result(node: gast.expr) -> bool:
+    return isinstance(origins.origin_of(node), gast.Call)
 
 
 def _at_fault(node: gast.expr, value: Value, words: str) -> tuple[gast.expr, Value]:

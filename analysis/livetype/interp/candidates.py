@@ -203,7 +203,12 @@ def pass_to_caller(cx: Interpreter, call: Trace) -> None:
     via = (Definition(source_of_frame(cx.frame), cx.node),) if cx.node else ()
     trace, is_conditional = cx.recorder.trace, cx.guard is not None
     trace.findings += tuple(
-        replace(each, calls=(*each.calls, *via), is_conditional=each.is_conditional or is_conditional)
+        replace(
+            each,
+            calls=(*each.calls, *via),
+            is_conditional=each.is_conditional or is_conditional,
+            has_conditional_call=each.has_conditional_call or is_conditional,
+        )
         for each in call.findings
     )
     known = {each.node for each in trace.candidates if each.calls}  # Else they would double with each level.

@@ -44,6 +44,7 @@ class Finding:
     is_conditional: bool = False  # Some condition on the way to it could have gone either way.
     severity: Severity = "error"
     basis: Basis | None = None
+    has_conditional_call: bool = False  # Such a condition is in one of its callers.
 
     def resting_on(self, basis: Basis | None) -> Finding:
         return self if basis is None or self.basis else replace(self, severity="warning", basis=basis)

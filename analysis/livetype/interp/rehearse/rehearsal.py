@@ -85,6 +85,7 @@ class Operation:
     package: str = ""  # That of the callee.
     is_as_written: bool = True  # The program makes it, with just these operands.
     was_rehearsed: bool = False  # Set once the worker has said what it gives, and what it changes.
+    mistakes: int = 0  # How many combinations of its operands' options the worker has found to be one.
 
 
 def is_live_operand(cx: Interpreter, value: Value) -> bool:
@@ -141,6 +142,8 @@ def perform(cx: Interpreter, operation: Operation) -> Value | None:
         found = flow.each_of(cx, combinations, lambda each: _perform(cx, operation, each) or NEVER)
     if len(combinations) < math.prod(map(len, choices)):
         found = [_as_guess(cx, each) for each in found]
+    elif operation.mistakes == len(combinations):  # It fails whichever is the real one.
+        _perform(cx, operation, combinations[0])
     return value if (value := join(found)) is not NEVER else _fall_back(cx, operation)
 
 
@@ -221,6 +224,7 @@ def _perform(cx: Interpreter, operation: Operation, operands: Sequence[Value]) -
         if is_about_dtypes:
             return None
         if not builder.is_guess and answer.mistake and (answer.clash or not is_on_trial):
+            operation.mistakes += 1
             failures.report(cx, answer, operation.title, operands, operation.receiver)
         elif operation.on_failure:
             operation.on_failure(answer)
