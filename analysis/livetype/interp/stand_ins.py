@@ -37,7 +37,6 @@ MAX_DEPTH = 3
 
 _UNKNOWNS = (ANYTHING, 1, "1")
 _COMPARISONS = ("__lt__", "__le__", "__gt__", "__ge__")
-_EVERY_SPECIAL = frozenset(SPECIAL)
 
 
 class StandIns:
@@ -75,7 +74,7 @@ class StandIns:
         if label in MAKERS:
             return MAKERS[label](self._turn)
         return (
-            _class_with(state.cls.name, _EVERY_SPECIAL)()
+            _class_like_all(state.cls.name, self._turn)()
             if self._is_only_like_others(state)
             else self._unknown()
         )
@@ -151,6 +150,12 @@ class StandIns:
         if any(cx.read((each.frame, cells.RECORD)) for each in own) or not names.isdisjoint(_COMPARISONS):
             names.update(_COMPARISONS)
         return _class_with(state.cls.name, frozenset(names & SPECIAL.keys()))()
+
+
+@cache
+def _class_like_all(name: str, turn: int) -> Any:
+    """Its items are not known either."""
+    return type(name, (_class_with(name, frozenset(SPECIAL)),), {"__getitem__": lambda *_: _UNKNOWNS[turn]})
 
 
 @cache
