@@ -160,7 +160,7 @@ class Operands:
         if cx.read((cx.home, GRADIENTS_OFF)) and (given or self._layers):
             return None if placement.memory == "view" and any(each is not False for each in given) else False
         has_weights = any((fact := fact_of(each)) and fact.parameter_count for each in self._layers)
-        return True if has_weights or True in given or not (given or self._layers) else None
+        return True if has_weights or True in given or not given else None
 
     def _order(self, placement: TensorPlacement, plugin: hooks.Plugin) -> tuple[int, ...] | None:
         """The worker's stand-ins have their axes in turn."""
