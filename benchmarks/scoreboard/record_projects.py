@@ -10,6 +10,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import importlib
+import itertools
 import json
 import os
 import random
@@ -38,7 +39,9 @@ FILES = 6
 TRIALS = {"members": 36, "variables": 36, "columns": 24}
 MISTAKES, MISTAKE_TRIES = 6, 20
 SIZED = re.compile(r"Linear|Conv\dd|BatchNorm\dd|LayerNorm|view|reshape")
+RESHAPING = {"transpose", "permute", "unsqueeze", "squeeze", "view", "reshape", "flatten", "float", "long"}
 DRIVER = "drive.py"
+Change = tuple[str, int, int, str]  # A file, a span, and the text to put there.
 
 
 def unpack(spec: dict[str, Any], root: Path) -> None:
@@ -49,7 +52,7 @@ def unpack(spec: dict[str, Any], root: Path) -> None:
             copy = Path(os.environ["GIT_COPIES"], spec["git"].replace("/", "+"), "repo")
             git = ["git", "--git-dir", str(copy), "--work-tree", str(top)]
             env = {**os.environ, "GIT_INDEX_FILE": f"{folder}/index"}
-            subprocess.run([*git, "read-tree", "HEAD"], env=env, check=True)
+            subprocess.run([*git, "read-tree", spec.get("commit", "HEAD")], env=env, check=True)
             # A copy may lack its largest files, so this may fail in part.
             subprocess.run([*git, "checkout-index", "-a"], env=env, capture_output=True, check=False)
         else:
@@ -119,20 +122,41 @@ def as_script(notebook: Path) -> Path:
     return script
 
 
-def sizes(root: Path, file: str) -> Iterator[tuple[str, int, int]]:
-    """The spans of the arguments that give a layer or a view its size."""
+def larger_sizes(root: Path, file: str) -> Iterator[Change]:
+    """Add one to an argument that gives a layer or a view its size."""
     source = (root / file).read_text("utf-8")
     offset = Probes(file, source).offset
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Call) and SIZED.fullmatch(ast.unparse(node.func).rpartition(".")[2]):
             for size in node.args[:2]:
                 if not isinstance(size, ast.Starred | ast.UnaryOp | ast.Tuple | ast.List):
+                    start = offset(size.lineno, size.col_offset)
                     end = offset(size.end_lineno or 0, size.end_col_offset or 0)
-                    yield file, offset(size.lineno, size.col_offset), end
+                    yield file, start, end, f"({source[start:end]}) + 1"
 
 
-def size_mistakes(root: Path, files: list[str], chance: random.Random) -> Iterator[dict[str, Any]]:
-    """Make one size larger by one, and keep each change after which the driver really raises."""
+def slips(root: Path, file: str) -> Iterator[Change]:
+    """Forget a reshape, a cast or a `return`; name the wrong axis; or leave out a call's last argument."""
+    source = (root / file).read_text("utf-8")
+    offset = Probes(file, source).offset
+
+    def span(node: Any) -> tuple[int, int]:
+        return offset(node.lineno, node.col_offset), offset(node.end_lineno, node.end_col_offset)
+
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Return) and node.value:
+            yield file, *span(node), f"({ast.unparse(node.value)})"
+        elif isinstance(node, ast.Call):
+            if isinstance(node.func, ast.Attribute) and node.func.attr in RESHAPING:
+                yield file, *span(node), f"({ast.unparse(node.func.value)})"
+            elif len(node.args) > 1 and ast.unparse(node.func).startswith("self."):
+                yield file, span(node.args[-2])[1], span(node.args[-1])[1], ""
+            for each in (each for each in node.keywords if each.arg in ("dim", "axis")):
+                yield file, *span(each.value), "0" if ast.unparse(each.value) != "0" else "1"
+
+
+def mistakes_from(root: Path, changes: list[Change], chance: random.Random) -> Iterator[dict[str, Any]]:
+    """Try some of the changes, and keep each one after which the driver really raises."""
 
     def raises_at() -> list[tuple[str, int | None]] | None:
         try:
@@ -144,16 +168,25 @@ def size_mistakes(root: Path, files: list[str], chance: random.Random) -> Iterat
             return [(Path(f.filename).relative_to(root).as_posix(), f.lineno) for f in frames]
         return None
 
-    spans = [span for file in files for span in sizes(root, file)]
-    for file, start, end in chance.sample(spans, min(len(spans), MISTAKE_TRIES)):
+    for file, start, end, text in chance.sample(changes, min(len(changes), MISTAKE_TRIES)):
         original = (root / file).read_text("utf-8")
-        changed = f"{original[:start]}({original[start:end]}) + 1{original[end:]}"
+        lost_lines = original.count("\n", start, end) - text.count("\n")
+        if lost_lines or not is_python(changed := original[:start] + text + original[end:]):
+            continue
         (root / file).write_text(changed, encoding="utf-8")
         lines = apart(root, raises_at, seconds=120)
         (root / file).write_text(original, encoding="utf-8")
         if lines:
             line = original.count("\n", 0, start) + 1
             yield {"file": file, "text": changed, "lines": [(file, line), *lines]}
+
+
+def is_python(source: str) -> bool:
+    try:
+        ast.parse(source)
+    except SyntaxError:
+        return False
+    return True
 
 
 def record(name: str, spec: dict[str, Any], manifest: Path) -> dict[str, Any]:
@@ -186,12 +219,17 @@ def record(name: str, spec: dict[str, Any], manifest: Path) -> dict[str, Any]:
         if kind == "variables" and "driver" in spec:
             among = [site for site in among if site["tensors"]]
         trials += chance.sample(among, min(count, len(among)))
-    mistakes = size_mistakes(root, chosen, chance) if spec.get("mistakes") else iter(())
+    mistakes = []
+    for kind, changes in (
+        {"size mistakes": larger_sizes, "slips": slips}.items() if spec.get("mistakes") else ()
+    ):
+        found = mistakes_from(root, [each for file in chosen for each in changes(root, file)], chance)
+        mistakes += [{**each, "kind": kind} for each in itertools.islice(found, MISTAKES)]
     return {
         "root": str(root),
         "trials": trials,
         "ran": {file: [site["offset"] for site in sites if site["file"] == file] for file in chosen},
-        "mistakes": [each for _, each in zip(range(MISTAKES), mistakes, strict=False)],
+        "mistakes": mistakes,
     }
 
 

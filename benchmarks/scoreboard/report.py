@@ -26,7 +26,7 @@ from client import HOME, LIBS, SERVERS
 
 HERE = Path(__file__).resolve().parent
 SETS = ("docs", "plain", "data", "reports", "shapes", "bugs", "frameworks", "mistakes")
-PROJECT_SETS = ("model", "app", "notebook")
+PROJECT_SETS = ("model", "repo", "app", "notebook")
 TENSOR_SETS = ("shapes", "bugs")
 FAST_SERVERS = ("livetype", "ty", "pyrefly", "zuban")
 COUNTS = ("wrong shapes", "false errors")
@@ -70,7 +70,7 @@ def accuracy(arguments: argparse.Namespace) -> None:
 def projects(arguments: argparse.Namespace) -> None:
     for name in PROJECT_SETS:
         paths = sorted((HOME / "truth").glob(f"{name}-*.json"))
-        for is_alone in (False, True)[: bool(paths) + (name == "model")]:
+        for is_alone in (False, True)[: bool(paths) + (name in ("model", "repo"))]:
             options = argparse.Namespace(
                 truth=paths, no_driver=is_alone, quick=False, verbose=False, next_day=False
             )
@@ -97,6 +97,12 @@ def large(arguments: argparse.Namespace) -> None:
         (each, numbers(score_projects.score(each, options))) for each in arguments.servers or FAST_SERVERS
     )
     table("Large libraries, on a second start", "Server", rows)
+
+
+def edits(arguments: argparse.Namespace) -> None:
+    print("\n## Everyday mistakes\n", flush=True)
+    for tool in ("livetype", "ty"):
+        subprocess.run([sys.executable, HERE / "score_edits.py", HERE / "edits", "--tool", tool])
 
 
 def check(arguments: argparse.Namespace) -> None:
@@ -163,6 +169,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
     "projects": projects,
     "untyped": untyped,
     "large": large,
+    "edits": edits,
     "check": check,
     "accuracy": accuracy,
     "latency": speed,

@@ -30,10 +30,12 @@ SHARES = (
     "shapes",
     "columns",
     "typos",
+    "wrong names",
     "column typos",
     "size mistakes",
+    "slips",
 )
-COUNTS = ("wrong classes", "wrong shapes", "false errors")
+COUNTS = ("wrong classes", "wrong shapes", "wrong ranks", "false errors")
 TYPOS = 8
 PROMPT_MS = 100
 MOST_SECONDS_TO_REST = 600
@@ -90,11 +92,16 @@ class Project:
         if named and not named & {*real, *site["fits"]} and not unsure:
             yield "wrong classes", False, f"{said} {site['classes']}"
         if site["tensors"]:
-            verdict = judge_shape(hover, site["tensors"])
+            is_another_run = symbolic and re.search(
+                r"from \S+\.py:\d+", hover
+            )  # Its numbers may well differ.
+            verdict = "silent" if is_another_run else judge_shape(hover, site["tensors"])
             good = names_every_size(text, site["tensors"]) if symbolic else verdict == "right"
             yield "shapes", good and verdict != "wrong", f"{said} {site['tensors'][:3]}"
             if verdict == "wrong":
                 yield "wrong shapes", False, f"{said} {site['tensors'][:3]}"
+            elif (ranks := shown_ranks(text)) and not ranks & {len(real) for _, real in site["tensors"]}:
+                yield "wrong ranks", False, f"{said} {site['tensors'][:3]}"
 
     def complete(self, site: dict[str, Any]) -> Iterator[Trial]:
         uri, source, offset, name = (
@@ -137,12 +144,12 @@ class Project:
         self.client.change(self.uri(file), self.texts[file])
         return any(line in errors[each] for each, line in lines)
 
-    def typo(self, site: dict[str, Any]) -> Trial:
-        file, offset, name = site["file"], site["offset"], site["name"]
-        text = self.texts[file][:offset] + misspelt(name) + self.texts[file][offset + len(name) :]
-        good = self.notices(file, text, [(file, self.line(file, offset))])
-        column = "typos" if site["kind"] == "members" else "column typos"
-        return column, good, f"{self.place(site)} -> {misspelt(name)} not flagged"
+    def typo(self, site: dict[str, Any], column: str, wrong: str) -> Iterator[Trial]:
+        file, offset = site["file"], site["offset"]
+        if wrong not in site["real"]:
+            text = self.texts[file][:offset] + wrong + self.texts[file][offset + len(site["name"]) :]
+            good = self.notices(file, text, [(file, self.line(file, offset))])
+            yield column, good, f"{self.place(site)} -> {wrong} not flagged"
 
     def trials(self, symbolic: bool, mistakes: bool) -> Iterator[Trial]:
         for file, offsets in self.truth["ran"].items():
@@ -156,11 +163,30 @@ class Project:
                 yield from self.complete(site)
         for kind in ("members", "columns") if mistakes and not symbolic else ():
             sites = [s for s in self.truth["trials"] if s["kind"] == kind and not s["takes_any_name"]]
-            yield from map(self.typo, [site for site in sites if len(site["name"]) > 3][:TYPOS])
+            for turn, site in enumerate([site for site in sites if len(site["name"]) > 3][:TYPOS]):
+                yield from self.typo(
+                    site, "typos" if kind == "members" else "column typos", misspelt(site["name"])
+                )
+                yield from self.typo(site, "wrong names", misremembered(site["name"], turn))
         for each in self.truth["mistakes"] if mistakes else ():
             file, line = each["lines"][0]
             said = f"{file}:{line}: {each['text'].split(chr(10))[line - 1].strip()[:110]} -> not flagged"
-            yield "size mistakes", self.notices(each["file"], each["text"], each["lines"]), said
+            yield (
+                each.get("kind", "size mistakes"),
+                self.notices(each["file"], each["text"], each["lines"]),
+                said,
+            )
+
+
+def misremembered(name: str, turn: int) -> str:
+    """A name that someone might take for the real one."""
+    forms = (
+        name.removeprefix("get_") if name.startswith("get_") else f"get_{name}",
+        name.removesuffix("s") if name.endswith("s") else f"{name}s",
+        f"{name}_value",
+        name.rpartition("_")[0] or f"the_{name}",
+    )
+    return forms[turn % len(forms)]
 
 
 def let_rest(client: Client) -> None:
@@ -195,6 +221,14 @@ def names_every_size(headline: str, tensors: list[Any]) -> bool:
     shown = re.search(r"# \w*\[(.*?)\]", headline)
     dims = re.sub(r"\([^()]*\)", "", shown[1]).split(", ") if shown else []
     return any(len(dims) == len(real) for _, real in tensors) and not re.search(r"\?|…|\.\.\.", "".join(dims))
+
+
+def shown_ranks(headline: str) -> set[int]:
+    """None, if any of the shapes leaves its rank open."""
+    shapes = re.findall(r"(?:# | or )\w*\[(.*?)\]", headline)
+    if any("…" in each or "..." in each for each in shapes):
+        return set()
+    return {len(re.sub(r"\([^()]*\)", "", each).split(", ")) if each else 0 for each in shapes}
 
 
 def score(server: str, args: argparse.Namespace) -> dict[str, float]:
