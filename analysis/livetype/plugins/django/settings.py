@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import gast
 
+from livetype.index.reading import facts_of_tree
 from livetype.interp import cells, heap, names
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import reading
@@ -13,11 +14,14 @@ from livetype.project.sources import Source
 from livetype.syntax.nodes import walk
 from livetype.syntax.scopes import scope_of_body
 from livetype.types.frames import module_frame
+from livetype.values.bases import Basis
 from livetype.values.joins import join
 from livetype.values.kinds import UNKNOWN, Class, ClassInfo, Module, Value, is_none, text_of
 
 MAX_SETTINGS_FILES = 4  # A base and a few deployments. Each one is interpreted.
 _VARIABLE = "DJANGO_SETTINGS_MODULE"
+_MAKE_SETTINGS = frozenset({"globals", "locals", "vars", "exec", "modules", "include", "__name__"})
+_AS_SET = Basis("config", "the site's settings")
 
 
 def _files(cx: Interpreter) -> list[Source]:
@@ -61,20 +65,55 @@ def _default(cx: Interpreter, name: str) -> Value | None:
 
 def setting(cx: Interpreter, name: str) -> Value:
     """Only its type, since a deployment or a test may give it another value."""
-    value = reading.any_like(cx, _stated(cx, name) or _default(cx, name) or UNKNOWN)
+    found = _stated(cx, name) or _default(cx, name)
+    if found is None and not cx.frame.in_library and _is_never_set(cx, name):
+        cx.report("missing-attribute", f"there is no setting '{name}'", basis=_AS_SET)
+    value = reading.any_like(cx, found or UNKNOWN)
     return join((value, UNKNOWN)) if is_none(value) else value
 
 
-def _bindings(cx: Interpreter) -> Iterator[Mapping[str, Sequence[gast.AST]]]:
-    """Those of each settings file and of the files that it takes all names from, then Django's own."""
+def _is_never_set(cx: Interpreter, name: str) -> bool:
+    """Whether the site's settings are all in sight, and the project only reads the name."""
+    if not any(_named_by_scripts(cx)) or any(reading.sources_with(cx, "AppConf")):
+        return False
+    for source in _files_and_bases(cx):
+        is_borrowed = any(each.origin != "workspace" for each in _starred(cx, source))
+        if is_borrowed or facts_of_tree(source.tree).uses.mentions(_MAKE_SETTINGS):
+            return False
+    holders = reading.sources_with(cx, name)
+    nodes = (
+        node
+        for each in holders
+        for part in reading.statements_with(each.tree.body, name)
+        for node in walk(part)
+    )
+    return not any(
+        name
+        in (getattr(each, "id", ""), getattr(each, "arg", ""), getattr(each, "name", ""), reading.text(each))
+        or (isinstance(each, gast.Attribute) and each.attr == name and not isinstance(each.ctx, gast.Load))
+        for each in nodes
+    )
+
+
+def _starred(cx: Interpreter, source: Source) -> list[Module]:
+    stars = cx.read((module_frame(source.tree), cells.STARS)) or ()
+    return [each for each in stars if isinstance(each, Module)]
+
+
+def _files_and_bases(cx: Interpreter) -> Iterator[Source]:
+    """Each settings file, then the files that it takes all names from."""
     pending, seen = _files(cx), set[Source]()
     while pending:
         if (source := pending.pop(0)) not in seen:
             seen.add(source)
-            yield scope_of_body(source.tree.body).bound
-            stars = cx.read((module_frame(source.tree), cells.STARS)) or ()
-            paths = (each.code for each in stars if isinstance(each, Module) and each.origin == "workspace")
+            yield source
+            paths = (each.code for each in _starred(cx, source) if each.origin == "workspace")
             pending[:0] = filter(None, (reading.source_at(cx, each) for each in paths))
+
+
+def _bindings(cx: Interpreter) -> Iterator[Mapping[str, Sequence[gast.AST]]]:
+    """Django's own come last."""
+    yield from (scope_of_body(each.tree.body).bound for each in _files_and_bases(cx))
     if defaults := cx.world.library.standard_frame("django.conf.global_settings"):
         yield scope_of_body(defaults.tree.body).bound
 
