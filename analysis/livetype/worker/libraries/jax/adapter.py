@@ -201,7 +201,7 @@ class JaxAdapter(Adapter):
         if nnx is None or not isinstance(value, nnx.Module):
             return None
         found = (each for _, each in nnx.iter_graph(value) if isinstance(each, nnx.Param))
-        # Before Flax 0.10 a parameter is a leaf itself.
+        # In older Flax a parameter is a leaf itself.
         arrays = (leaf.value if leaf is each else leaf for each in found for leaf in jax.tree.leaves(each))
         return sum(math.prod(each.shape) for each in arrays)
 
