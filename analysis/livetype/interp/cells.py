@@ -132,6 +132,11 @@ def is_registry(name: object) -> bool:
     return type(name) is tuple and name[0] == "registry"
 
 
+def promised(node: gast.AST) -> tuple[str, gast.AST]:
+    """In the frame that made a closure: its result, by the `Callable` that it was returned as."""
+    return ("promised", node)
+
+
 def expected(node: gast.AST) -> tuple[str, gast.AST]:
     """Holds the `Callable` that a lambda was given as."""
     return ("expected", node)

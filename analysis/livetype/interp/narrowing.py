@@ -264,7 +264,8 @@ def _discriminate(
     no: Cells,
 ) -> None:
     """`shape.kind == "circle"` also says which member of a union `shape` is."""
-    choices = options(cx.evaluate(node.value)) if isinstance(node.value, gast.Name) else ()
+    is_nested = isinstance(cx.recorder.trace.facts.get(node.value), Union) and _path(node.value)
+    choices = options(cx.evaluate(node.value)) if is_nested or isinstance(node.value, gast.Name) else ()
     if len(choices) < 2:
         return
     if isinstance(node, gast.Attribute):

@@ -89,7 +89,11 @@ class Field:
         is_container = isinstance(value, Instance) and value.cls.is_builtin("list", "dict")
         if self.style == "model" and is_container and not isinstance(expected, Unknown):
             return expected  # The library may have converted it.
-        return refinement.refine(cx, expected, value)
+        held = refinement.refine(cx, expected, value)
+        if self.style == "model" and isinstance(held, Instance) and held.cls.is_builtin("int"):
+            kinds = {each.cls.name for each in options(expected) if isinstance(each, Instance)}
+            return cx.builtin("float") if "float" in kinds and "int" not in kinds else held
+        return held
 
     def any_value(self, cx: Interpreter) -> Value:
         expected = self.declared_type(cx)

@@ -36,6 +36,7 @@ from livetype.values.kinds import (
     ANY,
     NEVER,
     UNKNOWN,
+    CallableType,
     Frame,
     Function,
     Instance,
@@ -49,6 +50,7 @@ from livetype.values.kinds import (
     options,
     tensor_of,
 )
+from livetype.values.models import Wrapper
 from livetype.values.type_forms import Unpack
 
 MAX_ACTIVATIONS = 3  # Of one function at once.
@@ -123,14 +125,29 @@ def _call(cx: Interpreter, function: Function, passed: Arguments, checked: bool)
         _skip(cx, function, passed)  # It may have been cut off.
     if promised is None:
         result = UNKNOWN if result is NEVER and _only_raises(function) else result
+        if has_unknown(result) and function.frame.kind == "function":
+            result = refinement.refine(
+                cx, cx.read((function.frame, cells.promised(function.node))) or UNKNOWN, result
+            )
         is_users = not function.frame.in_library
         return guesses.from_docstring(cx, function, passed, result) if is_users else result
     if result is NEVER:
         return NEVER if promised is NEVER or cx.read((cx.home, function.node)) else promised
+    _promise_for_closure(cx, promised, result)
     # Where one path alone was followed to None, the declaration is the safer word.
     return (
         promised if is_none(result) and isinstance(promised, Union) else _refine_result(cx, promised, result)
     )
+
+
+def _promise_for_closure(cx: Interpreter, promised: Value, result: Value) -> None:
+    """A decorator declares what its wrapper gives, which the wrapper's own code may not show."""
+    closure = result.function if isinstance(result, Wrapper) else result
+    if not isinstance(promised, CallableType) or not isinstance(closure, Function):
+        return
+    is_own = closure.frame.kind == "function" and closure.frame.home is cx.home.tree
+    if is_own and not isinstance(promised.returns, Unknown) and not generics.is_generic(promised.returns):
+        cx.write((closure.frame, cells.promised(closure.node)), promised.returns)
 
 
 def _skip(cx: Interpreter, function: Function, passed: Arguments) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gast
 
-from livetype.interp import heap, members
+from livetype.interp import construction, heap, members
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
 from livetype.plugins import described, reading
@@ -76,7 +76,14 @@ class Rows(Plugin):
     def attribute(self, cx: Interpreter, owner: Instance | Class, name: str) -> Value | None:
         if isinstance(owner, Instance) and reading.is_a(cx, owner, _ROW) and not name.startswith("_"):
             return _columns(cx, owner).get(name) or (None if classes.lookup(cx, owner.cls, name) else UNKNOWN)
+        if reading.is_a(cx, owner, "sqlalchemy:_FunctionGenerator"):  # A run makes each up, with no type.
+            member = classes.lookup(cx, owner.cls, name)
+            return members.bind(cx, member, owner) if member and not name.startswith("_") else None
         return described.modelled_method(cx, owner, name) if name == "query" else None
+
+    def instantiate(self, cx: Interpreter, made: Class, passed: Arguments) -> Value | None:
+        is_function = not made.cls.in_workspace and reading.is_a(cx, made, "sqlalchemy:GenericFunction")
+        return construction.as_declared(cx, made, passed) if is_function else None
 
     def attribute_names(self, cx: Interpreter, owner: Instance | Class) -> list[str]:
         return list(_columns(cx, owner))

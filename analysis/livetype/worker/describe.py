@@ -111,7 +111,8 @@ def qualified_name(value: Any) -> str:
     if not module and isinstance(value, _ROUTINE_TYPES):  # A compiled method knows only its owner.
         owner = getattr(value, "__objclass__", None) or type(getattr(value, "__self__", None))
         module = text_attribute(owner, "__module__")
-    return f"{module}:{text_attribute(value, '__qualname__') or text_attribute(value, '__name__')}"
+    name = text_attribute(value, "__qualname__") or text_attribute(value, "__name__")
+    return f"{module}:{name.removeprefix('PyCapsule.')}"  # pybind11 binds a module's functions to one.
 
 
 def class_recipe(cls: type) -> Node | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import tempfile
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -26,10 +27,13 @@ _CONFINED = {
 _SELECTS_ROWS = words("filter order sort limit distinct")
 _FOLLOWS_LABELS = words("select project aggregate df to_df fetchdf pl to_arrow_table columns getitem")
 _REFUSED = ("create_function", "install_", "to_csv", "from_csv", "from_parquet")
+# In older versions a relation does not keep its database open.
+_recent: deque[Any] = deque(maxlen=16)
 
 
 def _connect(options: dict[str, Any]) -> Any:
-    return importlib.import_module("duckdb").connect(":memory:", config=options)
+    _recent.append(importlib.import_module("duckdb").connect(":memory:", config=options))
+    return _recent[-1]
 
 
 def _duckdb(step: Step, proceed: Proceed) -> Any:
