@@ -20,7 +20,7 @@ from livetype.types import arguments, classes, declared, generics
 from livetype.types.frames import source_of_frame
 from livetype.types.held_arguments import FieldSpecifier
 from livetype.types.resolver import Member
-from livetype.values.joins import join, widen
+from livetype.values.joins import join, union, widen
 from livetype.values.kinds import (
     NEVER,
     NOT_FOUND,
@@ -181,7 +181,11 @@ def _bind(cx: Interpreter, value: Value, member: Member, receiver: Value, on_cla
         return read
     if is_descriptor(cx, value):
         with cx.guarded():
-            return cx.special(value, "__get__", cx.none if on_class else receiver, owner) or UNKNOWN
+            found = cx.special(value, "__get__", cx.none if on_class else receiver, owner) or UNKNOWN
+        if on_class or not isinstance(value, Instance) or not has_unknown(found):
+            return found
+        # The test for a class may have been left open, and on a class it gives itself.
+        return union(each for each in options(found) if getattr(each, "cls", None) is not value.cls)
     # With `__set__` alone, it keeps the real value in the object's dictionary.
     return UNKNOWN if not on_class and is_descriptor(cx, value, "__set__") else value
 
