@@ -182,10 +182,12 @@ def _bind(cx: Interpreter, value: Value, member: Member, receiver: Value, on_cla
     if is_descriptor(cx, value):
         with cx.guarded():
             found = cx.special(value, "__get__", cx.none if on_class else receiver, owner) or UNKNOWN
-        if on_class or not isinstance(value, Instance) or not has_unknown(found):
+        is_data = has_unknown(found) or is_descriptor(cx, value, "__set__")
+        if on_class or not isinstance(value, Instance) or not is_data:
             return found
         # The test for a class may have been left open, and on a class it gives itself.
-        return union(each for each in options(found) if getattr(each, "cls", None) is not value.cls)
+        others = [each for each in options(found) if getattr(each, "cls", None) is not value.cls]
+        return union(others) if others else UNKNOWN
     # With `__set__` alone, it keeps the real value in the object's dictionary.
     return UNKNOWN if not on_class and is_descriptor(cx, value, "__set__") else value
 
