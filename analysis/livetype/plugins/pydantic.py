@@ -206,10 +206,11 @@ model("pydantic:Field", "pydantic:PrivateAttr")(record_makers.field)
 
 @model("pydantic:computed_field")
 def _computed_field(cx: Interpreter, callee: Value, passed: Arguments) -> Value:
-    """A plain method becomes a property."""
-    given = passed.get(0, "func")
-    if given is None:
-        return hooks.native(_computed_field, callee)
+    return _as_property(cx, passed) if passed.positional else hooks.native(_as_property)
+
+
+def _as_property(cx: Interpreter, passed: Arguments) -> Value:
+    given = passed.get(0) or UNKNOWN
     return given if isinstance(given, PropertyObject) else PropertyObject(given)
 
 
