@@ -164,7 +164,8 @@ def checked_runs(contexts: Contexts, source: Source, seen: list[Context] | None 
 
 
 def _clear(program: Program, source: Source) -> Container[str]:
-    is_screened = not has_networks(program, source.tree) and not program.is_small
+    has_functions = any(map(functions_in, source.tree.body))  # Measuring the project reads its files.
+    is_screened = has_functions and not has_networks(program, source.tree) and not program.is_small
     return program.clear_functions(source) if is_screened else ()
 
 
