@@ -6,6 +6,7 @@ import pytest
 
 from livetype.engine.deadlines import Deadline
 from livetype.ide.display.hover import hover
+from livetype.program.runs import modules
 from livetype.program.runs.module_runs import ModuleRun
 from livetype.program.runs.registries import MOST_FILLERS_RUN
 from support.editor import Editor
@@ -118,6 +119,20 @@ def registry_of(count, reader):
 def test_a_registry_holds_what_modules_add_at_any_depth(editor):
     shown = editor.ask(hover, registry_of(45, "fo$0und = KINDS['Kind44']()"))
     assert shown.markdown.split("\n")[1].endswith("Kind44")
+
+
+def test_a_question_in_a_hurry_leaves_a_registry_open_until_a_patient_one_comes(editor, monkeypatch):
+    monkeypatch.setattr(modules, "SECONDS_FOR_FILLERS", 0)
+    editor.load(registry_of(3, "fo$0und = KINDS['Kind2']()"))
+
+    def shown(deadline):
+        editor.analysis.begin(deadline)
+        return "Kind2" in hover(
+            editor.analysis, editor.source, editor.offset
+        ).markdown, editor.analysis.pending
+
+    assert shown(Deadline(0.0)) == shown(Deadline(0.0)) == (False, True)
+    assert shown(Deadline()) == shown(Deadline(0.0)) == (True, False)
 
 
 def test_a_registry_with_too_many_fillers_to_run_is_not_taken_for_empty(editor):

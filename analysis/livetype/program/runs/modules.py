@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # Beyond this many modules, those that no recent question needed are forgotten.
 MAX_RUNS = 600
+# Enough to index a small project, or to look into a large one that is indexed already.
+SECONDS_FOR_FILLERS = 0.25
 
 
 class Modules:
@@ -35,6 +37,7 @@ class Modules:
         self._fillers: dict[tuple[Key, ModuleRun], tuple[list[Tree] | None, set[str]]] = {}
         self._fills: dict[Tree, set[Key]] = {}  # The containers of other modules that each may add to.
         self._ways_to_fill: dict[Key, set[str]] = {}
+        self._unsought: set[tuple[Key, ModuleRun]] = set()  # Their fillers wait for a patient question.
         self._imported: dict[ModuleRun, list[Tree]] = {}
         self._may_patch: dict[Tree, dict[Key, set[str]]] = {}  # The cells that its importers have read.
         self._edited: list[ModuleRun] = []  # Their importers do not know yet.
@@ -99,15 +102,20 @@ class Modules:
         for other in edited:
             if other is not run:
                 self._invalidate_dependents(other)
-        self._follow_tables()
+        self._follow_changes()
         if None not in run.states or run.timeline.stale:
             run.states = {}
             run.complete()
-        self._program.pending |= any(each.pending for each in self._runs.values() if each.awaiting)
+        is_awaited = any(each.pending for each in self._runs.values() if each.awaiting)
+        self._program.pending |= is_awaited or bool(self._unsought)
         return run
 
-    def _follow_tables(self) -> None:
-        if changed := self._shared.take_changes():
+    def _follow_changes(self) -> None:
+        changed = [*self._shared.take_changes()]
+        while self._unsought and self._program.deadline.until is None:
+            self._fillers.pop(asked := self._unsought.pop(), None)
+            changed.append(asked[0])
+        if changed:
             self.generation += 1
             self.forget_recent()
             self._spread([each for key in changed for each in self._invalidate_importers(key)])
@@ -160,8 +168,12 @@ class Modules:
 
     def _left_by_others(self, home: ModuleRun, key: Key, reader: ModuleRun) -> list[Any]:
         if (key, reader) not in self._fillers:
-            trees, ways = registries.fillers_of(home, key, reader) if key[1] is cells.STATE else ([], set())
-            self._fillers[key, reader] = (trees, ways) if ways else self._patchers(home, key, reader)
+            ways = registries.ways_to_fill(home, key) if key[1] is cells.STATE else set()
+            self._fillers[key, reader] = (
+                (self._fillers_in_time(home, key, ways, reader), ways)
+                if ways
+                else self._patchers(home, key, reader)
+            )
         trees, ways = self._fillers[key, reader]
         states = []
         if ways:
@@ -170,6 +182,23 @@ class Modules:
             self._fills.setdefault(run.tree, set()).add(key)
             states.append(run.left_in(key, ways))
         return [each for each in dict.fromkeys(states) if each is not None]
+
+    def _fillers_in_time(
+        self, home: ModuleRun, key: Key, ways: set[str], reader: ModuleRun
+    ) -> list[Tree] | None:
+        """With an empty cache this reads the project, which a question in a hurry must not wait for."""
+        program, found = self._program, list[list[Tree] | None]()
+
+        def seek() -> None:
+            found.append(registries.fillers_of(home, ways, reader))
+
+        if program.deadline.until is None:
+            seek()
+        elif self._unsought or not program.within(SECONDS_FOR_FILLERS, seek):
+            self._unsought.add((key, reader))
+            program.pending = True
+            return None
+        return found[0]
 
     def _patchers(self, home: ModuleRun, key: Key, reader: ModuleRun) -> tuple[list[Tree], set[str]]:
         if reader not in self._imported:

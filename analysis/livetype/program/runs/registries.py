@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from livetype.engine.store import Key
 from livetype.index.contributors import Maker
-from livetype.project.sources import source_of
 from livetype.syntax.tree import Tree
 from livetype.types.frames import source_of_frame
 from livetype.values.joins import join
@@ -23,23 +22,24 @@ if TYPE_CHECKING:
 MOST_FILLERS_RUN = 64
 
 
-def fillers_of(home: ModuleRun, key: Key, reader: ModuleRun) -> tuple[list[Tree] | None, set[str]]:
-    """Also gives the names by which they do it. A registry starts out empty, in a top-level statement.
-
-    The modules are None if there are too many to run.
-    """
+def ways_to_fill(home: ModuleRun, key: Key) -> set[str]:
+    """The names by which others may add to it. A registry starts out empty, in a top-level statement."""
     maker = next(iter(home.timeline.writers_of(key)), None)
     if maker is None or maker.defines or not _is_empty(home.timeline.traces[maker].writes[key]):
-        return [], set()
-    program, ways = home.program, home.contributors.ways_to_change(Maker.of(maker))
-    index, check = program.index, program.deadline.check
-    importer = source_of_frame(reader.frame).path
-    users = users_at_import(program, ways) - {source_of(maker).path, importer}
-    imported = (each for each in index.imported_at_any_depth(importer, check) if each in users)
-    paths = list(islice(imported, min(len(users), MOST_FILLERS_RUN + 1)))
+        return set()
+    return home.contributors.ways_to_change(Maker.of(maker))
+
+
+def fillers_of(home: ModuleRun, ways: set[str], reader: ModuleRun) -> list[Tree] | None:
+    """None if there are too many to run."""
+    program = home.program
+    own, importer = source_of_frame(home.frame).path, source_of_frame(reader.frame).path
+    users = users_at_import(program, ways) - {own, importer}
+    imported = program.index.imported_at_any_depth(importer, program.deadline.check)
+    paths = list(islice(filter(users.__contains__, imported), min(len(users), MOST_FILLERS_RUN + 1)))
     if len(paths) > MOST_FILLERS_RUN:
-        return None, ways
-    return [each.tree for each in map(program.project.source, paths) if each], ways
+        return None
+    return [each.tree for each in map(program.project.source, paths) if each]
 
 
 def users_at_import(program: Program, names: set[str]) -> set[Path]:
