@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import gast
 
@@ -64,6 +64,7 @@ class Contexts:
         self._table: dict[FunctionNode, tuple[list[Context], bool]] = {}
         self._kept: dict[tuple[Tree, str], Kept] = {}
         self._have_run: WeakKeyDictionary[FunctionNode, int] = WeakKeyDictionary()  # At that revision.
+        self._warm: WeakSet[Tree] = WeakSet()
         self._version: object = None
 
     def module(self, tree: Tree) -> State:
@@ -185,10 +186,15 @@ class Contexts:
         if is_model:
             runs.run_loaders()
         program.index.sought.update(_word_for(name) for _, name in runs.distances if name)
-        found = contexts_in(node, runs.found)
-        if is_model and not program.deadline.only_mistakes:
-            runs.run_variants()  # Only to settle what hover will ask.
-        return found
+        return contexts_in(node, runs.found)
+
+    def warm_up(self, tree: Tree, functions: Iterable[FunctionNode]) -> None:
+        """Once for a model's file, since its first runs ask the worker more than a hover can wait for."""
+        deadline = self.program.deadline
+        if tree not in self._warm and has_networks(self.program, tree) and not deadline.only_mistakes:
+            for node in functions:
+                self.of_runs(node)
+            self._warm.add(tree)
 
     def _runs(self, node: FunctionNode, tables: FlowTables | None) -> Runs:
         def start(place: Place) -> Iterator[State]:

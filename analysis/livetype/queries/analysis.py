@@ -317,7 +317,10 @@ class Analysis:
 
     def findings(self, source: Source) -> Sequence[Finding]:
         self._admit(source)
-        return findings.collect(self._contexts, source)
+        found = findings.collect(self._contexts, source)
+        functions = (node for chunk in source.tree.body for node, _ in findings.functions_in(chunk))
+        self._contexts.warm_up(source.tree, functions if source.origin == "workspace" else ())
+        return found
 
     def footprint(self) -> Footprint:
         return self._program.footprint()

@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
-from dataclasses import replace
 
 from livetype.algebra import fresh
 from livetype.algebra.formulas import formula
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import clashes, configured_sizes, equations, fresh_sizes, observation, rules
+from livetype.interp.rehearse import (
+    clashes,
+    configured_sizes,
+    equations,
+    fresh_sizes,
+    observation,
+    reshapes,
+    rules,
+)
 from livetype.interp.rehearse.equations import Assumption
 from livetype.values import recipes
-from livetype.values.facts import Fact, Failed, Tensor
+from livetype.values.facts import Fact, Failed
 from livetype.values.recipes import Dim, Recipe
 
 _ANY_SIZE = "n"
-_RESHAPES = ("view", "reshape")
 _CACHED_QUESTIONS = 8192  # The operations of a few large models.
 _with_sizes = functools.lru_cache(_CACHED_QUESTIONS)(rules.with_sizes)
 
@@ -31,12 +37,12 @@ def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
 def _ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
     assumption = equations.assumption(cx) if rules.sizes_in(recipe) else None
     if assumption is None:
-        return _with_fresh_sizes(cx, recipe, _as_requested(recipe, configured_sizes.ask(cx, recipe)))
+        return _with_fresh_sizes(cx, recipe, reshapes.refined(recipe, configured_sizes.ask(cx, recipe)))
     if assumption.is_trial:
         equations.note_uses(cx, recipe, assumption.axes)
     known = equations.certain(cx)
     recipe = _with_sizes(recipe, known) if known.pairs else recipe
-    answer = _as_requested(recipe, configured_sizes.ask(cx, recipe))
+    answer = reshapes.refined(recipe, configured_sizes.ask(cx, recipe))
     if isinstance(answer, Failed) and answer.clash and fresh.is_in(str(answer.clash)):
         return Failed("refused")  # Such a size may be 1, or 0.
     if not isinstance(answer, Fact):
@@ -50,37 +56,6 @@ def _ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
         for dims in (answer.tensor.dims, *_operand_dims(recipe))[:2]:
             equations.note_roles(cx, dims, _roles(assumption, recipe, len(dims)))
     return _with_fresh_sizes(cx, recipe, answer)
-
-
-def _as_requested(recipe: Recipe, answer: observation.Answer) -> observation.Answer:
-    """A reshape that works has the sizes that it was given, though no stand-in for an unknown one may fit."""
-    tensor = answer.tensor if isinstance(answer, Fact) and answer.recipe.op == "tensor" else None
-    if not isinstance(answer, Fact) or tensor is None or None not in (dims := tensor.dims or ()):
-        return answer
-    callee, *given = recipe.inputs() if recipe.op == "call" else (recipe,)
-    if callee.op != "attr" or callee.parts[1] not in _RESHAPES or recipes.ANY_LEADING_SIZES in dims:
-        return answer
-    given = list(given[-1].inputs()) if given and given[-1].op in ("tuple", "list") else given
-    if len(given) != len(dims):
-        return answer
-    return _with_dims(
-        answer,
-        tensor,
-        tuple(_size(each) if dim is None else dim for dim, each in zip(dims, given, strict=True)),
-    )
-
-
-def _size(recipe: Recipe) -> Dim:
-    size = recipe.parts[0] if recipe.op in ("size", "literal") else None
-    is_named = recipe.op == "size" and isinstance(size, str) and "?" not in size
-    return size if isinstance(size, int | str) and (is_named or (type(size) is int and size > 0)) else None
-
-
-def _with_dims(fact: Fact, tensor: Tensor, dims: tuple[Dim, ...]) -> Fact:
-    library, dtype, _, *rest = fact.recipe.parts
-    return replace(
-        fact, recipe=recipes.make("tensor", library, dtype, dims, *rest), tensor=replace(tensor, dims=dims)
-    )
 
 
 def _operand_dims(recipe: Recipe) -> Iterator[tuple[Dim, ...]]:
@@ -148,7 +123,7 @@ def _with_fresh_sizes(cx: Interpreter, recipe: Recipe, answer: observation.Answe
         fresh_sizes.new(cx, stem, is_variant=True) if dim is None and stem else dim
         for dim, stem in zip(dims, stems, strict=True)
     )
-    return _with_dims(answer, tensor, named)
+    return reshapes.with_dims(answer, named)
 
 
 def _stem(dim: Dim, assumption: Assumption) -> str:

@@ -13,7 +13,7 @@ from livetype.algebra.formulas import formula
 from livetype.engine.traces import Trace
 from livetype.interp import settings
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, rules, windows
+from livetype.interp.rehearse import observation, reshapes, rules, windows
 from livetype.values import recipes
 from livetype.values.facts import Fact, Failed, Requirement
 from livetype.values.recipes import Dim, Part, Recipe
@@ -38,6 +38,7 @@ def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
     real = rules.ask(cx, question)
     if isinstance(real, Failed) and real.mistake == "shape-mismatch":
         rule = naming.rule()
+        rule = rule and reshapes.refined(recipe, rule)
         if isinstance(rule, Failed) and rule.mistake == real.mistake and cx.node is not None:
             cx.write((cx.home, (_FAILS_ANYHOW, cx.node)), 1)
         return replace(real, clash=real.clash and naming.clash(real.clash))

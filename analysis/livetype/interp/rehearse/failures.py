@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from livetype.algebra import configured
 from livetype.interp import heap
 from livetype.interp.findings import AbsentFromTable, LibraryCall
 from livetype.interp.interpreter import Interpreter
@@ -53,9 +54,10 @@ def report(
             return
     tensors = _tensors(cx, operands)
     clash = failure.clash
-    words = failure.message or (f"it needs {clash.wanted} in place of {clash.given}" if clash else "")
-    if clash and (isinstance(clash.given, str) or isinstance(clash.wanted, str)):
-        words = f"it needs {clash.wanted} in place of {clash.given}"
+    words = failure.message
+    is_named = clash and clash.axis is not None and str in (type(clash.given), type(clash.wanted))
+    if clash and (not words or is_named):
+        words = f"it needs {configured.spelt(clash.wanted)} in place of {configured.spelt(clash.given)}"
     if failure.mistake in ("structure-mismatch", "argument-type") or not tensors:
         message = f"{title}: {words}"
     elif title in _PHRASES and len(tensors) == 2:
