@@ -62,9 +62,16 @@ def _refine(cx: Interpreter, expected: Value, actual: Value) -> Value:
         elif classes.is_subclass(cx, actual.cls, choice.cls):
             if choice.detail is None or assignability.fits(cx, choice, actual):
                 return _with_declared_arguments(cx, choice, actual)
-        elif assignability.fits(cx, Instance(choice.cls), actual):
+        elif assignability.fits(cx, Instance(choice.cls), actual) or _names_a_dtype(cx, choice, actual):
             return actual
     return expected
+
+
+def _names_a_dtype(cx: Interpreter, declared: Instance, actual: Instance) -> bool:
+    """A class such as `LongTensor` is written for plain tensors, none of which is an instance of it."""
+    name = declared.cls.name
+    is_alike = declared.cls.package == actual.cls.package and name.endswith(tuple(cx.plugins.tensor_classes))
+    return is_alike and tensor_of(actual) is not None
 
 
 def _with_declared_arguments(cx: Interpreter, choice: Instance, actual: Instance) -> Value:
