@@ -47,6 +47,7 @@ LEAST_SECONDS_FOR_RUNS = 0.1
 
 
 _NO_TABLES = FlowTables({}, {})
+_DECLARED = "declared"
 
 
 class Kept(NamedTuple):
@@ -147,7 +148,7 @@ class Contexts:
             ):
                 real = contexts_in(node, [*near, *runs.found]) or self.declared(node, assumes=False)
                 if assumed_contexts.lacks_shapes(real):
-                    built = partial(self.as_built, only_exact=True)
+                    built = partial(self.as_built, by_a_script=True)
                     assumed.extend(
                         assumed_contexts.find(self.program, node, runs.distances, self.declared, built)
                     )
@@ -247,7 +248,7 @@ class Contexts:
             return []
         function, state = found
         state, receiver = _known_object(node, seen) or (state, None)
-        key = ("declared", function, receiver)
+        key = (_DECLARED, function, receiver)
         plain = state.then(key, node, lambda cx: declared_contexts.call(cx, function, receiver))
         contexts = [Context(plain, plain.calls(node), is_declared=True)]
         if assumes and assumed_inputs.applies(state.interpreter(), function):
@@ -256,14 +257,14 @@ class Contexts:
                 contexts.insert(0, Context(run, run.calls(node), is_declared=True))
         return contexts
 
-    def as_built(self, method: FunctionNode, *, only_exact: bool = False) -> Iterator[State]:
+    def as_built(self, method: FunctionNode, *, by_a_script: bool = False) -> Iterator[State]:
         """A run on assumed inputs, of the first model of its class that the project makes."""
         owner, found = class_around(method), self.definition(method)
         if owner is None or found is None or not assumed_inputs.applies(found[1].interpreter(), found[0]):
             return
         for builder in functions_named(owner.body, "__init__"):
             made = [each for each in self.of_runs(builder) if not each.is_declared]
-            for context in made[:1] if not only_exact or any(map(_is_exact, made)) else ():
+            for context in [each for each in made if not by_a_script or _is_of_a_script(each.state)][:1]:
                 key = context.calls[0].key
                 if isinstance(key, Call) and isinstance(model := key.values[0], Instance) and model.address:
                     yield assumed_contexts.run(context.state, AssumedRun(found[0], model, frozenset()))
@@ -377,6 +378,13 @@ def _name(node: NamedFunction) -> str:
 
 def _around(text: str, start: int, end: int) -> tuple[str, str]:
     return text[:start], text[line_end(text, end) :].strip()
+
+
+def _is_of_a_script(state: State) -> bool:
+    """Any other run began at a function that nothing calls, and may know its settings only by class."""
+    keys = (each.key for each in state.roots[:1])
+    is_declared = any(isinstance(key, tuple) and key[:1] == (_DECLARED,) for key in keys)
+    return state.parent is None or (not is_declared and _is_of_a_script(state.parent))
 
 
 def _is_exact(context: Context) -> bool:
