@@ -1,4 +1,4 @@
-"""A value whose class certainly contradicts the annotation of its parameter, or of its function's result."""
+"""A value that certainly contradicts the annotation of its parameter, or of its function's result."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from livetype.checks.evidence import Evidence
 from livetype.checks.origins import Origin
 from livetype.interp.findings import Contradicted, Finding
 from livetype.interp.interpreter import Interpreter
-from livetype.syntax.paths import NamedFunction
-from livetype.types import classes
+from livetype.syntax.paths import NamedFunction, class_around
+from livetype.types import arguments, classes, declared
 from livetype.types.frames import source_of_frame
-from livetype.values.kinds import Instance, is_none, options
+from livetype.values.kinds import Function, Instance, Value, is_none, options, tensor_of
 
 # Within each, one class so often serves for another that an annotation is not taken at its word.
 _ALIKE = (
@@ -23,6 +23,10 @@ _ALIKE = (
 
 def check(evidence: Evidence, event: Contradicted) -> Finding | None:
     cx, given = evidence.cx, event.given
+    if (stated := tensor_of(event.expected)) and (found := tensor_of(given)) and event.operand is None:
+        message = f"{event.title}() is declared to return {stated}, and returns {found}"
+        is_sure = stated.library == found.library and _states_its_inputs(cx, event.function)
+        return evidence.finding("annotation-mismatch", message, severity="warning") if is_sure else None
     wanted = [each for each in options(event.expected) if isinstance(each, Instance)]
     if not isinstance(given, Instance) or any(_may_serve(cx, given, each) for each in wanted):
         return None
@@ -37,6 +41,23 @@ def check(evidence: Evidence, event: Contradicted) -> Finding | None:
             origin is not None and not (is_none(given) and _may_take_none(event)) and event.title != "__new__"
         )
     return evidence.finding("annotation-mismatch", message, severity="warning") if is_sure else None
+
+
+def _states_its_inputs(cx: Interpreter, function: Function | None) -> bool:
+    """If not, the result's shape may follow from one that was only assumed."""
+    if function is None:
+        return False
+    formals = arguments.formals(function.node)
+    for formal in arguments.without_receiver(formals) if class_around(function.node) else formals:
+        kinds = options(declared.parameter_type(cx, function, formal)) if formal.annotation else ()
+        if not (all(map(_leaves_no_shape_open, kinds)) if kinds else formal.optional):
+            return False
+    return True
+
+
+def _leaves_no_shape_open(value: Value) -> bool:
+    is_scalar = isinstance(value, Instance) and value.cls.is_builtin("int", "float", "bool", "str")
+    return is_scalar or is_none(value) or tensor_of(value) is not None
 
 
 def _name(value: Instance) -> str:

@@ -43,7 +43,9 @@ from livetype.values.kinds import (
     is_none,
     is_uncertain,
     options,
+    tensor_of,
 )
+from livetype.values.recipes import ANY_LEADING_SIZES
 
 _PLAIN_DECORATORS = frozenset({"overload", "final", "deprecated"})
 # The members through which an object can take part.
@@ -182,7 +184,7 @@ def returned(cx: Interpreter, function: Function, result: Value) -> None:
     node = function.node
     if isinstance(node, NamedFunction) and node.returns and not cx.frame.in_library:
         expected = declared.return_type(cx, function)
-        if _contradicts(cx, expected, result):
+        if _contradicts(cx, expected, result) or _has_another_shape(expected, result):
             cx.suspect(Contradicted(function.name, function, "", expected, result, None), node.returns)
 
 
@@ -195,6 +197,16 @@ def _contradicts(cx: Interpreter, expected: Value, given: Value) -> bool:
         return False
     bare = (Instance(each.cls) for each in wanted if isinstance(each, Instance))
     return not any(assignability.fits(cx, each, Instance(given.cls)) for each in bare)
+
+
+def _has_another_shape(expected: Value, given: Value) -> bool:
+    """In rank, or in a size that both give as a number."""
+    shapes = [tensor.dims if (tensor := tensor_of(each)) else None for each in (expected, given)]
+    wanted, found = shapes
+    if wanted is None or found is None or is_uncertain(given) or ANY_LEADING_SIZES in (*wanted, *found):
+        return False
+    pairs = zip(wanted, found, strict=False)
+    return len(wanted) != len(found) or any(type(a) is type(b) is int and a != b for a, b in pairs)
 
 
 def pass_to_caller(cx: Interpreter, call: Trace) -> None:
