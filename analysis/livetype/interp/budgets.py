@@ -30,6 +30,8 @@ STEPS_KEPT_FOR_RESULTS = 500  # Of those that calls share. Or a long set-up woul
 STEPS_TO_FINISH = 40  # For a remote function whose steps are spent. It is then cut off.
 MAX_SHORT_BODY = 10  # Statements. Such a function often just builds a configuration or a container.
 MAX_SHORT_CALL_DEPTH = 5
+# Under a function that nothing calls. Or each link of a chain of calls would run all the others.
+MAX_ASSUMED_CALL_DEPTH = 9
 
 
 class Budget(enum.Enum):
@@ -146,6 +148,9 @@ def is_dropped(cx: Interpreter, function: Function) -> bool:
 def room(cx: Interpreter, values: Sequence[Value]) -> AbstractContextManager[None] | None:
     """None if a call cannot be followed. An outer function's last calls get a few steps on credit."""
     recorder = cx.recorder
+    is_deep = recorder.depth >= MAX_ASSUMED_CALL_DEPTH and in_force(cx) is Budget.FAR_ASSUMED
+    if is_deep and not cx.plugins.computes(cx.frame.tree):
+        return None
     if recorder.has_room():
         return nullcontext()
     if recorder.depth >= recorder.max_depth or cx.frame.in_library:
