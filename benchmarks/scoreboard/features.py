@@ -90,7 +90,10 @@ def _questions(client: Client, uri: str, text: str) -> Iterator[tuple[str, Calla
     place = {"start": position(text, variable.start(1)), "end": position(text, variable.end(1))}
     actions = ask("codeAction", whole | {"range": place, "context": {"diagnostics": []}})
     yield "code actions", lambda: actions() or []
-    yield "diagnostics after a paste", after_typing("print(nowhere)", lambda _: client.diagnostics(uri))
+    yield (
+        "diagnostics after a paste",
+        after_typing("print(nowhere)\n        print()", lambda _: client.diagnostics(uri)),
+    )
     yield "completion", after_typing(f"{variable[1]}.", lambda cursor: client.complete(uri, cursor))
 
     def after_a_key() -> Any:

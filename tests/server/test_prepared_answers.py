@@ -7,6 +7,7 @@ import pytest
 from livetype.engine.deadlines import Deadline
 from livetype.ide.prepared import preparing
 from livetype.ide.session import Session
+from livetype.live.pool import LiveOracle
 from livetype.project.settings import Settings
 from support.environments import write_files
 from support.wire_client import PULLING, WireClient
@@ -67,6 +68,12 @@ def test_they_hold_until_an_input_changes(root, name, text, holds):
     assert answers(root) == made
     (root / name).write_text(text)
     assert answers(root) == (made if holds else None)
+
+
+@pytest.mark.parametrize(("trouble", "is_kept"), [("has_missed_answers", True), ("lacks_a_library", False)])
+def test_a_slow_call_does_not_stop_them_but_a_failed_import_does(root, monkeypatch, trouble, is_kept):
+    monkeypatch.setattr(LiveOracle, trouble, True)
+    assert bool(answers(root, prepare=True)) == is_kept
 
 
 def test_a_server_prepares_the_closed_models_and_the_next_one_takes_over_after_an_edit(root):

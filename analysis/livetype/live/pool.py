@@ -129,7 +129,11 @@ class LiveOracle:
     @property
     def has_missed_answers(self) -> bool:
         """Through a time-out, a crash or a worker that did not start."""
-        return bool(self._given_up or self._broken_packages or self._retry_at)
+        return bool(self._given_up) or self.lacks_a_library
+
+    @property
+    def lacks_a_library(self) -> bool:
+        return bool(self._broken_packages or self._retry_at)
 
     def worker_pids(self) -> list[int]:
         return [pid for queue in list(self._queues.values()) if (pid := queue.pid) is not None]

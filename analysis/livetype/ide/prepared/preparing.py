@@ -15,6 +15,7 @@ from livetype.ide.display.hints import inlay_hints
 from livetype.ide.display.hover import hover
 from livetype.ide.prepared.keeping import Answers
 from livetype.ide.results import Hover, InlayHint
+from livetype.live.pool import LiveOracle
 
 if TYPE_CHECKING:
     from livetype.ide.session import Session
@@ -57,7 +58,9 @@ def prepare(session: Session, source: Source) -> None:
     hovers = {each.start: each for each in _hovers(session, source)}
     footprint = analysis.footprint()
     answers = Answers(diagnostics, list(deprecated_uses(analysis, source)), hints, hovers)
-    if session.is_repeatable:
+    # A call that took too long will do so again, and the server's own run has the last word.
+    oracle = session.oracle
+    if not isinstance(oracle, LiveOracle) or not (oracle.lacks_a_library or session.settings.import_packages):
         code = footprint.files | footprint.modules
         session.prepared.store.put(source, session.settings, answers, code)
 
