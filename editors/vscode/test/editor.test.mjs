@@ -267,10 +267,19 @@ describe("refactoring, with nothing saved by hand", () => {
   const button = async (label) => (await bench.see(".monaco-dialog-box .monaco-button", label)).click();
 
   async function move(from, to) {
-    await (await bench.see(ROW, from)).click();
-    await bench.page.keyboard.press("F2");
-    await bench.page.locator(".explorer-folders-view input").fill(to);
-    await bench.page.keyboard.press("Enter");
+    // The box closes if the explorer refreshes meanwhile.
+    await bench.until("the new name", async () => {
+      const [box, briefly] = [bench.page.locator(".explorer-folders-view input"), { timeout: 5000 }];
+      await (await bench.see(ROW, from)).click();
+      await bench.page.keyboard.press("F2");
+      try {
+        await box.fill(to, briefly);
+        await box.press("Enter", briefly);
+        return true;
+      } catch {
+        return false;
+      }
+    });
   }
 
   async function nothingIsUnsaved() {
