@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import gast
-
 from livetype.checks import findings
 from livetype.interp.findings import Finding
 from livetype.program.recorded.recorded_program import RecordedContexts
 from livetype.project.sources import Source
-from livetype.syntax.chunks import Chunk
-from livetype.syntax.paths import ancestors
+from livetype.syntax.paths import statements_around
 from livetype.values.bases import Basis
 
 # A sample is whole in its shape, dtype, columns and keys, or says that it is not. It lists no other members.
@@ -21,9 +18,9 @@ _CODES = ("shape-mismatch", "dtype-mismatch", "missing-column", "missing-key")
 
 def find(contexts: RecordedContexts, source: Source, known: Sequence[Finding]) -> Iterator[Finding]:
     """`known` are those that need no recording."""
-    program, flagged = contexts.program, {_statement(each.node) for each in known}
+    program, flagged = contexts.program, {statements_around(each.node)[0] for each in known}
     for each in findings.collect(contexts, source):
-        statement = _statement(each.node)
+        statement = statements_around(each.node)[0]
         if each.code not in _CODES or statement in flagged:
             continue
         # A statement that has a current sample got through the run, whatever the samples together suggest.
@@ -32,9 +29,3 @@ def find(contexts: RecordedContexts, source: Source, known: Sequence[Finding]) -
         ):
             basis = Basis("recording", f"the recording of {seen.recording.run.command}")
             yield replace(each, severity="warning", basis=basis)
-
-
-def _statement(node: gast.AST) -> gast.AST:
-    return next(
-        each for each in ancestors(node) if isinstance(each, gast.stmt) and not isinstance(each, Chunk)
-    )

@@ -12,7 +12,7 @@ from livetype.interp.findings import Basis, Finding
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import flatten, raw_children
-from livetype.syntax.paths import NamedFunction, ancestors
+from livetype.syntax.paths import NamedFunction, ancestors, statements_around
 from livetype.syntax.scopes import scope_of
 from livetype.types.declarations import last_name
 
@@ -115,11 +115,7 @@ def _on_one_path(read: gast.Name, binders: Sequence[gast.AST]) -> Finding | None
     """It is bound under one plain `if`, and read whether or not that held."""
     if len(binders) != 1 or not isinstance(binders[0], gast.Name):
         return None
-    holders = [
-        each
-        for each in ancestors(binders[0])[1:]
-        if isinstance(each, gast.stmt) and not isinstance(each, Chunk)
-    ]
+    holders = statements_around(binders[0])
     branch = holders[1]
     if (
         not isinstance(branch, gast.If)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import gast
 
-from livetype.checks import environment
 from livetype.checks.builtin_names import NOTEBOOK_HISTORY, NOTEBOOK_NAMES, builtin_names
 from livetype.index.bindings import (
     COMPREHENSIONS,
@@ -38,10 +37,6 @@ _OF_A_CLASS = frozenset({"__class__", "__module__", "__qualname__", "__firstline
 # Put there by gettext, IPython, type checkers, Windows, pytest and friends.
 _SOMETIMES_BUILT_IN = frozenset(
     {"_", "__IPYTHON__", "get_ipython", "reveal_locals", "reveal_type", "WindowsError", "__annotate__"}
-)
-_PYTHON_2 = frozenset(
-    {"StandardError", "basestring", "buffer", "cmp", "execfile", "file", "intern", "long"}
-    | {"raw_input", "reduce", "reload", "unichr", "unicode", "xrange"}
 )
 _CELL_MARKER = re.compile(r"(?<![^\r\n\ufeff])# ?(?:%%|In\[)")
 _OPENS_MODULE = frozenset({"globals", "exec", "execfile", "f_globals", "global_enum", "_convert_"})
@@ -89,14 +84,9 @@ def undefined_names(project: Project, source: Source, maybe_defined: Collection[
     for name in free.keys() - module_names(tree).keys() - builtin_names(version).keys():
         if name.isidentifier() and name not in maybe_defined and not _may_exist(project, source, name):
             for chunk in free[name]:
-                nodes = (use.node for use in _free_in(chunk).uses[name] if not (lazy and use.in_annotation))
-                yield from (each for each in nodes if not _is_for_python_2(project, each))
-
-
-def _is_for_python_2(project: Project, node: gast.Name) -> bool:
-    return node.id in _PYTHON_2 and (
-        environment.decides(project, node) or environment.decides_on_its_function(project, node)
-    )
+                yield from (
+                    use.node for use in _free_in(chunk).uses[name] if not (lazy and use.in_annotation)
+                )
 
 
 def read_in_steps(chunks: Iterable[Chunk], check: Callable[[], None]) -> None:

@@ -359,7 +359,7 @@ _RULES: dict[type, Callable[[Interpreter, Any], Value]] = {
     gast.Yield: _yield,
     gast.YieldFrom: _yield_from,
     gast.Starred: lambda cx, node: evaluate(cx, node.value),
-    gast.Await: lambda cx, node: _await(cx, node),
+    gast.Await: _await,
     gast.Lambda: lambda cx, node: _lambda(cx, node),
     gast.ListComp: lambda cx, node: comprehensions.evaluate(cx, node),
     gast.SetComp: lambda cx, node: comprehensions.evaluate(cx, node),

@@ -26,6 +26,11 @@ def ancestors(node: gast.AST) -> list[gast.AST]:
         path.append(node := parent)
 
 
+def statements_around(node: gast.AST) -> list[gast.stmt]:
+    """The innermost first, which may be the node itself."""
+    return [each for each in ancestors(node) if isinstance(each, gast.stmt) and not isinstance(each, Chunk)]
+
+
 @per_chunk
 def _parents(chunk: Chunk) -> dict[gast.AST, gast.AST]:
     found: dict[gast.AST, gast.AST] = {}

@@ -31,7 +31,7 @@ _OPERATIONS = {
 
 
 class Screen:
-    """Use it before any guess is made. It errs towards running a body: running the body has the last word."""
+    """Use it before any guess is made. In doubt it leaves a body to be run, which has the last word."""
 
     def __init__(self, net: Solver) -> None:
         self._net = net
