@@ -74,6 +74,9 @@ def _may_serve(cx: Interpreter, given: Instance, wanted: Instance) -> bool:
         or wanted.cls.module in ("numbers", "types", "ctypes")
     ):
         return True
+    hooks = (classes.lookup(cx, given.cls, each) for each in ("__getattr__", "__getattribute__"))
+    if layout.is_protocol and any(each and each.owner.module != "builtins" for each in hooks):
+        return True  # Its class does not say which members it has.
     if wanted.cls.in_workspace and not set(theirs.mro[:-1]).isdisjoint(layout.mro):
         return True  # A subclass that is written only to declare what a framework adds.
     if (

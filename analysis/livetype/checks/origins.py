@@ -378,8 +378,15 @@ class _Search:
             else:
                 found |= self.all_of([receiver], calls)
                 taking = _taking(overloads, node, is_bound=isinstance(callee, Bound))
-                if any(generics.variables([declared.return_type(cx, each)]) for each in taking):
+                variables = generics.variables(declared.return_type(cx, each) for each in taking)
+                if variables:
                     found |= Origin.STORED | self.all_of(node.args, calls)
+                # Between text and bytes, an unknown argument leaves only a guess.
+                given = (value for each in node.args for value in self._values(each))
+                if any(each.constraints for each in variables) and any(
+                    isinstance(each, Unknown) for each in given
+                ):
+                    found |= Origin.UNSEEN
         return found
 
     def _result(self, function: FunctionNode, calls: Calls) -> Origin:
