@@ -75,6 +75,8 @@ export class Workbench {
       process.kill(-this.server.pid, "SIGTERM");
       await once(this.server, "exit");
     }
+    // A worker has a session of its own, and may write to the cache until it finds the server gone.
+    await this.until("the end of livetype's processes", () => !isNamedByProcess(this.home));
     fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
   }
 
@@ -183,6 +185,16 @@ export class Workbench {
     }
     throw new Error("code-server did not start");
   }
+}
+
+function isNamedByProcess(folder) {
+  return fs.readdirSync("/proc").some((id) => {
+    try {
+      return /^\d+$/.test(id) && fs.readFileSync(`/proc/${id}/cmdline`, "utf8").includes(folder);
+    } catch {
+      return false; // It has just ended.
+    }
+  });
 }
 
 function findBrowser() {
