@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
 
 from livetype.index.facts import Facts
@@ -14,6 +15,7 @@ from livetype.project.project import Project
 from livetype.project.sources import absolute_name
 
 _FORMAT = 3  # Raise it whenever the same text would give other facts.
+_IN_ORDER = attrgetter("parts")  # Several times faster than comparing paths.
 
 Check = Callable[[], None]  # It may interrupt. What was read until then is kept.
 
@@ -63,9 +65,13 @@ class Index:
         self._open = set(project.open_workspace_files())
         state = project.notices, project.layout_revision
         if state != self._state:
-            self._files = sorted(project.workspace_files(notebooks=True))
+            self._files = sorted(project.workspace_files(notebooks=True), key=_IN_ORDER)
             self._state = state
-        return self._files if self._open.issubset(self._files) else sorted({*self._files, *self._open})
+        return (
+            self._files
+            if self._open.issubset(self._files)
+            else sorted({*self._files, *self._open}, key=_IN_ORDER)
+        )
 
     def imported_at_any_depth(self, importer: Path, check: Check) -> Iterator[Path]:
         """The workspace's files, the nearest first."""

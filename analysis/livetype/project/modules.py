@@ -47,16 +47,31 @@ class ModuleFinder:
         self._built_in = built_in
         self._specs: dict[tuple[str, Source | None], ModuleSpec | None] = {}
         self._pairs: dict[tuple[str, Source | None], _Pair] = {}
+        self._first_importers: dict[tuple[Path, Path, str], Source] = {}
 
     def forget(self) -> None:
         self._specs.clear()
         self._pairs.clear()
+        self._first_importers.clear()
 
     def find(self, name: str, importer: Source | None) -> ModuleSpec | None:
         key = name, _viewpoint(importer)
         if key not in self._specs:
-            self._specs[key] = _spec(name, *self._pair(*key))
+            shared = name, self._like_importer(*key)
+            if shared not in self._specs:
+                self._specs[shared] = _spec(name, *self._pair(*shared))
+            self._specs[key] = self._specs[shared]
         return self._specs[key]
+
+    def _like_importer(self, name: str, importer: Source | None) -> Source | None:
+        """The files of a folder all see the same module, unless one of them has its name."""
+        if importer is None:
+            return None
+        folder, top = importer.path.parent, name.partition(".")[0]
+        files = self._paths.listing(SearchFolder(folder, importer.origin)).files
+        if f"{top}.py" in files or f"{top}.pyi" in files or top == importer.path.stem:
+            return importer
+        return self._first_importers.setdefault((folder, importer.anchor, importer.package), importer)
 
     def submodules(self, name: str, importer: Source | None) -> list[str]:
         importer = _viewpoint(importer)

@@ -154,8 +154,9 @@ class Project:
         """Each file once: those that are open, then the others. Closed notebooks come only if asked for."""
         yield from self.open_workspace_files()
         seen = set(self._open)
-        for path in self._files:
-            if (notebooks or not is_notebook_file(path)) and (real := self._real(path)) not in seen:
+        for path, real in self._files:
+            self._real_paths[path] = real
+            if (notebooks or not is_notebook_file(path)) and real not in seen:
                 seen.add(real)
                 yield path
 
@@ -193,7 +194,7 @@ class Project:
     def module_name(self, path: Path) -> str:
         """The name that `source` would have, without reading the file."""
         source = self._sources.get(self._real(path))
-        return source.name if source else self._paths.place(path, watch=False).name
+        return source.name if source else self._paths.place(path, self._real(path), watch=False).name
 
     def _real(self, path: Path) -> Path:
         if path not in self._real_paths:
@@ -215,13 +216,14 @@ class Project:
     def _set_text(self, path: Path, real: Path, text: str) -> Source:
         source = self._sources.get(real)
         if source is None:
-            path = Path(os.path.abspath(path))
-            placement = self._paths.place(path)
+            path = real if path == real else Path(os.path.abspath(path))
+            placement = self._paths.place(path, real)
             # Only the user's own code is held to the user's Python; a stub may use any syntax.
             is_held = self.interpreter and placement.origin == "workspace" and path.suffix != ".pyi"
             grammar = min(self.python_version, NEWEST_VERSION) if is_held else NEWEST_VERSION
             digest_of = None if placement.origin == "workspace" else self._digest_of
             source = Source(path, placement, text, grammar, digest_of)
+            source.real_path = real
             self._sources[real] = source
             self.revision += real in self._unreadable or real in self._open
         elif text != source.tree.text:
@@ -240,10 +242,11 @@ class Project:
         self.layout_revision += 1
         self.revision += 1
         self._finder.forget()
+        self._paths.forget()
         self._real_paths.clear()
         for source in self._sources.values():
             if source.origin == "workspace":
-                source.move_to(self._paths.place(source.path))
+                source.move_to(self._paths.place(source.path, self._real(source.path)))
 
 
 def _read_or_none(path: Path) -> str | None:

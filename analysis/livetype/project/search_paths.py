@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +20,14 @@ class SearchFolder(NamedTuple):
     origin: Origin
 
 
+class _Home(NamedTuple):
+    """Where the names of a folder's files count from, and the folders from there down."""
+
+    anchor: SearchFolder
+    folders: tuple[str, ...]
+    stem: str = ""  # An editable install may give a file another name.
+
+
 class SearchPaths:
     def __init__(
         self,
@@ -37,6 +44,10 @@ class SearchPaths:
         )
         self._site_paths = interpreter.site_paths if interpreter else ()
         self._folders = folders
+        self._homes: dict[tuple[Path, bool], _Home | None] = {}
+
+    def forget(self) -> None:
+        self._homes.clear()
 
     def listing(self, place: SearchFolder) -> FolderListing:
         return self._folders.listing(place.folder, watch=place.origin == "workspace")
@@ -75,16 +86,16 @@ class SearchPaths:
         found = self._library_above(folder)
         return found.origin if found else "workspace"
 
-    def place(self, path: Path, *, watch: bool = True) -> Placement:
+    def place(self, path: Path, real: Path, *, watch: bool = True) -> Placement:
         """Which module `path` is. A link is named by where it is, if that is anywhere that we search."""
-        spellings = dict.fromkeys((path, Path(os.path.realpath(path))))
-        for each in spellings:
-            if library := self._library_above(each.parent):
-                return _placement(each.relative_to(library.folder), library)
-        for each in spellings:
-            if found := self._place_in_workspace(each, watch):
-                return found
-        return self._place_under(path, path.parent, watch)
+        homes = [(each, self._home_of(each.parent, watch)) for each in dict.fromkeys((path, real))]
+        for each, home in homes:
+            if home and home.anchor.origin != "workspace":
+                return _placement(each, home)
+        for each, home in homes:
+            if home := self._hooked_home(each) or home:
+                return _placement(each, home)
+        return _placement(path, self._home_under(path.parent, path.parent, watch))
 
     def _is_site(self, folder: Path) -> bool:
         if is_install_folder(folder):
@@ -113,32 +124,42 @@ class SearchPaths:
                 return SearchFolder(each, "library")
         return None
 
-    def _place_in_workspace(self, path: Path, watch: bool) -> Placement | None:
-        for name, target in self.hooked.items():
-            if target == path.with_suffix("") or target in path.parents:
-                below = path.relative_to(target).parts if target in path.parents else ()
-                relative = Path(*name.split("."), *below)
-                return _placement(relative.with_suffix(path.suffix), SearchFolder(target.parent, "workspace"))
-        base = next((each for each in path.parents if each in self._bases), None)
-        return self._place_under(path, base, watch) if base else None
+    def _home_of(self, folder: Path, watch: bool) -> _Home | None:
+        if (folder, watch) not in self._homes:
+            home = None
+            if library := self._library_above(folder):
+                home = _Home(library, folder.relative_to(library.folder).parts)
+            elif base := next((each for each in (folder, *folder.parents) if each in self._bases), None):
+                home = self._home_under(folder, base, watch)
+            self._homes[folder, watch] = home
+        return self._homes[folder, watch]
 
-    def _place_under(self, path: Path, base: Path, watch: bool) -> Placement:
+    def _hooked_home(self, path: Path) -> _Home | None:
+        for name, target in self.hooked.items():
+            anchor, parts = SearchFolder(target.parent, "workspace"), name.split(".")
+            if target == path.with_suffix(""):
+                return _Home(anchor, tuple(parts[:-1]), parts[-1])
+            if target in path.parents:
+                return _Home(anchor, (*parts, *path.parent.relative_to(target).parts))
+        return None
+
+    def _home_under(self, folder: Path, base: Path, watch: bool) -> _Home:
         """Count from above the outermost package. With no package, count from `base` if names allow."""
-        anchor, nameable = None, path.parent
-        for folder in path.parents:
-            is_package = folder.name.isidentifier() and self._folders.listing(folder, watch=watch).is_package
-            if not is_package and (base not in folder.parents or not folder.name.isidentifier()):
+        anchor, nameable = None, folder
+        for each in (folder, *folder.parents):
+            is_package = each.name.isidentifier() and self._folders.listing(each, watch=watch).is_package
+            if not is_package and (base not in each.parents or not each.name.isidentifier()):
                 break
-            nameable = folder.parent
+            nameable = each.parent
             anchor = nameable if is_package else anchor
         anchor = anchor or nameable
-        return _placement(path.relative_to(anchor), SearchFolder(anchor, "workspace"))
+        return _Home(SearchFolder(anchor, "workspace"), folder.relative_to(anchor).parts)
 
 
-def _placement(relative: Path, anchor: SearchFolder) -> Placement:
-    folders = [each.removesuffix("-stubs") for each in relative.parts[:-1]]
+def _placement(path: Path, home: _Home) -> Placement:
+    folders = [each.removesuffix("-stubs") for each in home.folders]
     package = ".".join(folders) if all(each.isidentifier() for each in folders) else ""
-    name = ""
-    if relative.suffix in SOURCE_SUFFIXES and relative.stem.isidentifier() and (package or not folders):
-        name = package if relative.stem == "__init__" else ".".join([*folders, relative.stem])
-    return Placement(name, package, anchor.origin, anchor.folder)
+    name, stem = "", home.stem or path.stem
+    if path.suffix in SOURCE_SUFFIXES and stem.isidentifier() and (package or not folders):
+        name = package if stem == "__init__" else ".".join([*folders, stem])
+    return Placement(name, package, home.anchor.origin, home.anchor.folder)

@@ -36,6 +36,7 @@ class Source:
         digest_of: Callable[[str], Digest] | None = None,
     ) -> None:
         self.path = path
+        self.real_path = path  # The same by whichever link the file is reached.
         self.is_stub = path.suffix == ".pyi"
         self.version = 0  # Grows on each change of text.
         self.tree = Tree(text, version=grammar, owner=self, digest_of=digest_of)

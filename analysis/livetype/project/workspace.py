@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from livetype.live.distributions import is_install_folder
 from livetype.project.folders import SOURCE_SUFFIXES, Stamp, is_folder, list_entries, settled_stamp, stamp_of
@@ -25,6 +25,12 @@ _ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 _Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]  # Each .gitignore with its folder, innermost first.
 
 
+class _Folder(NamedTuple):
+    path: str
+    real: str
+    rules: _Rules
+
+
 def python_files(
     folder: Path,
     is_wanted: Callable[[str], bool] = lambda name: name.endswith(SOURCE_SUFFIXES),
@@ -35,12 +41,18 @@ def python_files(
 
     `may_read` is asked before each folder and each .gitignore is read.
     """
+    return (path for path, _ in _with_real_paths(folder, is_wanted, may_read))
+
+
+def _with_real_paths(
+    folder: Path, is_wanted: Callable[[str], bool], may_read: Callable[[str], bool]
+) -> Iterator[tuple[Path, Path]]:
     seen: set[str] = set()
-    stack: list[tuple[str, _Rules]] = [(str(folder), ())]
-    linked: list[tuple[str, _Rules]] = []  # These come last, so that a folder is known by its own name.
+    stack = [_Folder(str(folder), os.path.realpath(folder), ())]
+    linked: list[_Folder] = []  # These come last, so that a folder is known by its own name.
     while stack or linked:
-        current, rules = (stack or linked).pop()
-        if (real := os.path.realpath(current)) in seen or not may_read(current):
+        current, real, rules = (stack or linked).pop()
+        if real in seen or not may_read(current):
             continue
         entries = sorted(list_entries(current), key=lambda entry: entry.name)
         names = {entry.name for entry in entries}
@@ -49,20 +61,27 @@ def python_files(
         seen.add(real)
         if ".gitignore" in names and may_read(ignore_file := os.path.join(current, ".gitignore")):
             rules = ((os.path.join(current, ""), _read_rules(ignore_file)), *rules)
-        inner: list[tuple[str, _Rules]] = []
+        inner: list[_Folder] = []
+        here = None
         for entry in entries:
             if entry.name.startswith(".") or entry.name in _NEVER_ENTERED:
                 continue
             if not is_folder(entry):
                 if is_wanted(entry.name) and not _is_ignored(entry.path, rules):
-                    yield Path(entry.path)
+                    here = here or Path(current)
+                    path = here / entry.name
+                    is_real = real == current and not entry.is_symlink()
+                    yield path, path if is_real else Path(os.path.realpath(path))
             elif not is_install_folder(Path(entry.name)) and not _is_ignored(f"{entry.path}/", rules):
-                (linked if entry.is_symlink() else inner).append((entry.path, rules))
+                if entry.is_symlink():
+                    linked.append(_Folder(entry.path, os.path.realpath(entry.path), rules))
+                else:
+                    inner.append(_Folder(entry.path, os.path.join(real, entry.name), rules))
         stack += reversed(inner)
 
 
 def _is_code(name: str) -> bool:
-    return name.endswith(SOURCE_SUFFIXES) or is_notebook_file(Path(name))
+    return name.endswith(SOURCE_SUFFIXES) or is_notebook_file(name)
 
 
 def _read_rules(path: str) -> GitIgnoreSpec:
@@ -79,20 +98,20 @@ def _is_ignored(path: str, rules: _Rules) -> bool:
 
 
 class WorkspaceFiles:
-    """The files under the roots: walked on first use, and again once any folder has changed."""
+    """The files under the roots, with their real paths. Walked on first use, and after any folder changes."""
 
     def __init__(self, roots: tuple[Path, ...]) -> None:
         self._roots = roots
         self.is_complete = True  # Whether the latest walk stayed within its bounds.
-        self._files: list[Path] | None = None
+        self._files: dict[Path, Path] | None = None
         self._stamps: dict[str, Stamp] = {}
 
-    def __iter__(self) -> Iterator[Path]:
+    def __iter__(self) -> Iterator[tuple[Path, Path]]:
         if self._files is not None and all(stamp_of(path) == old for path, old in self._stamps.items()):
-            yield from self._files
+            yield from self._files.items()
             return
         stamps: dict[str, Stamp] = {}
-        files: dict[Path, None] = {}
+        files: dict[Path, Path] = {}
         self.is_complete = True
 
         def may_read(path: str) -> bool:
@@ -101,13 +120,13 @@ class WorkspaceFiles:
                 stamps[path] = settled_stamp(path)
             return self.is_complete
 
-        for path in (
-            path for root in self._roots for path in python_files(root, _is_code, may_read=may_read)
+        for path, real in (
+            pair for root in self._roots for pair in _with_real_paths(root, _is_code, may_read)
         ):
             if len(files) >= MAX_WORKSPACE_FILES:
                 self.is_complete = False
                 break
             if path not in files:
-                files[path] = None
-                yield path
-        self._files, self._stamps = list(files), stamps
+                files[path] = real
+                yield path, real
+        self._files, self._stamps = files, stamps

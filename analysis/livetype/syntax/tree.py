@@ -53,6 +53,10 @@ class Tree:
     def body(self) -> list[Chunk]:
         return self._block.chunks
 
+    @property
+    def is_split(self) -> bool:
+        return "_block" in vars(self)
+
     def update(self, text: str) -> None:
         """Take the new text. Chunks whose text is unchanged stay the same objects, with the same nodes."""
         self.digest = self._digest_of = None

@@ -33,16 +33,16 @@ class Part:
         return self.start + self.buffer.offset(position.line, position.character, self.encoding)
 
     def position(self, offset: int) -> types.Position:
-        within = min(max(offset, self.start), self.end) - self.start
-        return types.Position(*self.buffer.position(within, self.encoding))
+        return types.Position(*self.buffer.position(offset - self.start, self.encoding))
 
     def range(self, start: int, end: int) -> types.Range:
         return types.Range(self.position(start), self.position(end))
 
     def plain_range(self, start: int, end: int) -> dict[str, dict[str, int]]:
         """As JSON has it, for long lists."""
-        ends = {"start": self.position(start), "end": self.position(end)}
-        return {name: {"line": each.line, "character": each.character} for name, each in ends.items()}
+        first, column = self.buffer.position(start - self.start, self.encoding)
+        last, end_column = self.buffer.position(end - self.start, self.encoding)
+        return {"start": {"line": first, "character": column}, "end": {"line": last, "character": end_column}}
 
     def holds(self, offset: int) -> bool:
         return self.start <= offset <= self.end

@@ -60,13 +60,13 @@ def signature_help(view: View, params: types.SignatureHelpParams) -> dict[str, o
     return {"signatures": signatures, "activeSignature": found.active, **active}
 
 
-def definition(view: View, params: types.DefinitionParams) -> list[types.Location]:
+def definition(view: View, params: types.DefinitionParams) -> list[dict[str, object]]:
     from livetype.ide.navigation.definitions import definitions
 
     return view.locations(definitions(view.analysis, view.source, view.part.offset(params.position)))
 
 
-def type_definition(view: View, params: types.TypeDefinitionParams) -> list[types.Location]:
+def type_definition(view: View, params: types.TypeDefinitionParams) -> list[dict[str, object]]:
     from livetype.ide.navigation.definitions import type_definitions
 
     return view.locations(type_definitions(view.analysis, view.source, view.part.offset(params.position)))
@@ -93,7 +93,7 @@ def inlay_hints(view: View, params: types.InlayHintParams) -> list[types.InlayHi
     ]
 
 
-def references(view: View, params: types.ReferenceParams) -> list[types.Location]:
+def references(view: View, params: types.ReferenceParams) -> list[dict[str, object]]:
     from livetype.ide.navigation.references import references
 
     offset, declaration = view.part.offset(params.position), params.context.include_declaration

@@ -24,7 +24,7 @@ from livetype_server.lsp.workspace import Workspace
 CAPABILITIES = {"implementationProvider": True, "callHierarchyProvider": True, "typeHierarchyProvider": True}
 
 
-def implementations(view: View, params: types.ImplementationParams) -> list[types.Location]:
+def implementations(view: View, params: types.ImplementationParams) -> list[dict[str, object]]:
     from livetype.ide.navigation.hierarchies import implementations
     from livetype.ide.navigation.search import WorkspaceSearch
 
@@ -65,7 +65,7 @@ def _expand(
     return [
         {
             "from" if question == "incoming_calls" else "to": _marked(item, calls.doubt),
-            "fromRanges": [each.range for each in places.locations(calls.places)],
+            "fromRanges": [each["range"] for each in places.locations(calls.places)],
         }
         for calls in found
         for item in _items(places, session, [calls.item])

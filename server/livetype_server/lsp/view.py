@@ -30,12 +30,14 @@ class Places:
         self._documents: dict[Path, Document | None] = {}
         self._notebooks: dict[Path, NotebookFile] = {}  # Those that are closed.
 
-    def locations(self, places: Iterable[Location]) -> list[types.Location]:
-        return [location for place in places if (location := self.location(place))]
+    def locations(self, places: Iterable[Location]) -> list[dict[str, object]]:
+        """As JSON has them, for long lists."""
+        found = filter(None, map(self._locate, places))
+        return [{"uri": part.uri, "range": part.plain_range(*span)} for part, span in found]
 
     def location(self, place: Location) -> types.Location | None:
         found = self._locate(place)
-        return found and types.Location(found[0].uri, found[1])
+        return found and types.Location(found[0].uri, found[0].range(*found[1]))
 
     def workspace_edit(self, edits: Mapping[Path, Iterable[Edit]]) -> types.WorkspaceEdit:
         """Raises RenameRefused rather than leave an edit out."""
@@ -46,13 +48,14 @@ class Places:
                 if (found := self._locate(Location(path, edit.start, edit.end))) is None:
                     raise RenameRefused(f"{path.name} cannot be edited where it has to be.")
                 text = NotebookFile.spelling(edit.text) if path in self._notebooks else edit.text
-                change: types.TextEdit | types.AnnotatedTextEdit = types.TextEdit(found[1], text)
+                span = found[0].range(*found[1])
+                change: types.TextEdit | types.AnnotatedTextEdit = types.TextEdit(span, text)
                 if edit.doubt:
                     ident = f"doubt-{len(doubts)}"
                     # VS Code shows one description for all that share a label.
                     label = f"Doubt {len(doubts) + 1}, left as it is unless you confirm it"
                     doubts[ident] = types.ChangeAnnotation(label, True, edit.doubt)
-                    change = types.AnnotatedTextEdit(ident, found[1], text)
+                    change = types.AnnotatedTextEdit(ident, span, text)
                 changes.setdefault(found[0], []).append(change)
         if not self._workspace.editor.versions_edits:
             return types.WorkspaceEdit(
@@ -69,7 +72,7 @@ class Places:
         ]
         return types.WorkspaceEdit(document_changes=versioned, change_annotations=doubts or None)
 
-    def _locate(self, place: Location) -> tuple[Part, types.Range] | None:
+    def _locate(self, place: Location) -> tuple[Part, tuple[int, int]] | None:
         if place.path not in self._documents:
             self._documents[place.path] = self._workspace.document_at(place.path) or self._closed(place.path)
         document = self._documents[place.path]
@@ -77,16 +80,13 @@ class Places:
             return None
         if notebook := self._notebooks.get(place.path):
             start, end = (0, 0) if place.end == 0 else map(notebook.offset, (place.start, place.end))
-            return (
-                None
-                if start is None or end is None
-                else (document.parts[0], document.parts[0].range(start, end))
-            )
+            return None if start is None or end is None else (document.parts[0], (start, end))
         part = document.part_at(place.start) if place.end or not document.parts else document.parts[0]
-        return (part, part.range(place.start, place.end)) if part else None
+        return (part, (place.start, place.end)) if part else None
 
     def _closed(self, path: Path) -> Document | None:
-        text = self._session.project.text_of(path)
+        source = self._session.project.source(path)
+        text = source and source.tree.text
         if text is not None and is_notebook_file(path):
             try:
                 self._notebooks[path] = NotebookFile(path.read_bytes().decode("utf-8-sig"))

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import gast
 
@@ -25,6 +25,7 @@ from livetype.ide.navigation.strings import dotted_value, string_uses
 from livetype.index.bindings import FUNCTIONS, is_parameter, lookup, module_names
 from livetype.project.sources import Definition
 from livetype.syntax.paths import class_around
+from livetype.syntax.plain_imports import plain_import
 from livetype.values.kinds import has_unknown
 
 if TYPE_CHECKING:
@@ -36,8 +37,7 @@ if TYPE_CHECKING:
     from livetype.values.kinds import Value
 
 
-@dataclass(frozen=True, slots=True)
-class Entity:
+class Entity(NamedTuple):
     """Where the name is bound: a scope, None for the top level, or the `self.x` that sets it."""
 
     source: Source | None  # None if no file defines it: a built-in, a compiled or a generated member.
@@ -66,12 +66,22 @@ class Group:
 
 # Among a use's entities, this says that it may also mean something that is not known.
 _UNCERTAIN = Entity(None, "uncertain")
+# The path of a use whose file has no nodes.
+_UNPARSED: list[gast.AST] = [gast.Name("", gast.Load(), None, None)]
 
 
 def group_of(
-    search: WorkspaceSearch, target: Target, *, this_file_only: bool = False, thorough: bool = False
+    search: WorkspaceSearch,
+    target: Target,
+    *,
+    this_file_only: bool = False,
+    thorough: bool = False,
+    only_places: bool = False,
 ) -> Group:
-    """With `thorough`, a receiver that may be of several classes is followed from every caller."""
+    """With `thorough`, a receiver that may be of several classes is followed from every caller.
+
+    With `only_places`, a use may come without its nodes.
+    """
     analysis, name = search.analysis, target.name
     entities = set(entities_of(analysis, target))
     within = _sole_scope(target, entities)
@@ -88,11 +98,15 @@ def group_of(
         and any(isinstance(each.holder, gast.ClassDef) for each in entities)
     )
     by_edges: set[gast.AST] = set()
+    may_be_plain = only_places and all(each.holder is None for each in entities)
 
     def read(more: Iterable[Source]) -> None:
         for source in more:
             if source not in sources:
                 sources[source] = None
+                if may_be_plain and (plain := _plain_uses(analysis, source, name)):
+                    named.extend(plain)
+                    continue
                 receiver_at = receivers_in(family.tables, source, name) if is_tabled else lambda _: None
                 for use in targets_named(source, name, within):
                     analysis.deadline.check()
@@ -137,10 +151,11 @@ def group_of(
 
 
 def groups_across(
-    search: WorkspaceSearch, target: Target, others: Sequence[Session], *, thorough: bool = False
+    search: WorkspaceSearch, target: Target, others: Sequence[Session], *, only_places: bool = False
 ) -> list[tuple[WorkspaceSearch, Group]]:
     """A group for the target's own folder, and more for each other folder that can reach what defines it."""
-    groups = [(search, group_of(search, target, thorough=thorough))]
+    find = partial(group_of, thorough=True, only_places=only_places)
+    groups = [(search, find(search, target))]
     for session in others if not groups[0][1].is_local else ():
         session.analysis.begin(search.analysis.deadline)
         theirs = WorkspaceSearch(session.analysis, search.on_progress, is_for_edits=search.is_for_edits)
@@ -150,19 +165,14 @@ def groups_across(
                 continue
             source = session.project.source(use.source.path)
             if twin := source and target_at(source, use.start):
-                groups.append((theirs, group_of(theirs, twin, thorough=thorough)))
+                groups.append((theirs, find(theirs, twin)))
                 seen.update(map(real_place, groups[-1][1].uses))
     return groups
 
 
 def real_place(use: Target) -> tuple[Path, int]:
     """The same in every session, by whichever link the file is reached."""
-    return _real_path(use.source), use.start
-
-
-@lru_cache(1)  # A file's uses come one after another.
-def _real_path(source: Source) -> Path:
-    return source.path.resolve()
+    return use.source.real_path, use.start
 
 
 def entities_of(analysis: Analysis, use: Target) -> Iterator[Entity]:
@@ -238,6 +248,16 @@ class _Family:
                 if is_protocol(protocol) and conforms(self._analysis, fitting, protocol):
                     found.add(each)
         return found
+
+
+def _plain_uses(analysis: Analysis, source: Source, name: str) -> list[tuple[Target, set[Entity]]]:
+    """Empty unless the file only imports the name from the workspace, and reads it."""
+    found = None if source.tree.is_split else plain_import(source.tree.text, name)
+    module = found and imported_module(analysis.project, source, found.module, found.level)
+    if not found or not (homes := _bound_in(analysis, module, name)):
+        return []
+    own = {Entity(source, None), *homes}
+    return [(Target(source, _UNPARSED, "name", name, each, each + len(name)), own) for each in found.starts]
 
 
 def _strings_in(analysis: Analysis, source: Source, name: str) -> Iterator[tuple[Target, set[Entity]]]:

@@ -32,7 +32,8 @@ def references(
 ) -> list[Location]:
     """Those in doubt come last. `others` are the sessions of the workspace's other folders."""
     target = target_at(source, offset)
-    found = possible_uses(WorkspaceSearch(analysis, on_progress), target, others) if target else []
+    search = WorkspaceSearch(analysis, on_progress)
+    found = possible_uses(search, target, others, only_places=True) if target else []
     uses, certain = [use for use, _ in found], [use for use, doubt in found if not doubt]
     if not include_declaration:
         declared = [use for use in certain if isinstance(use.node, DEFINITIONS) or is_parameter(use.node)]
@@ -42,10 +43,10 @@ def references(
 
 
 def possible_uses(
-    search: WorkspaceSearch, target: Target, others: Sequence[Session] = ()
+    search: WorkspaceSearch, target: Target, others: Sequence[Session] = (), *, only_places: bool = False
 ) -> list[tuple[Target, str]]:
     """Every place that a rename would list. The certain ones come first, and the rest with their doubt."""
-    groups = groups_across(search, target, others, thorough=True)
+    groups = groups_across(search, target, others, only_places=only_places)
     places: dict[tuple[Path, int], tuple[Target, str]] = {
         real_place(use): (use, "") for _, group in groups for use in group.uses
     }
@@ -53,8 +54,9 @@ def possible_uses(
         for use, doubt, is_spelt in doubtful_uses(theirs, group, target.name):
             if is_spelt:
                 places.setdefault(real_place(use), (use, doubt))
+        doubt = f"The type of what has '{target.name}' is not certain."
         for use in group.probable:
-            places.setdefault(real_place(use), (use, f"The type of what has '{use.name}' is not certain."))
+            places.setdefault(real_place(use), (use, doubt))
     return list(places.values())
 
 

@@ -59,9 +59,7 @@ def rename(
         raise RenameRefused(f"'{typed}' is not a valid name.")
     if new_name == target.name:
         return {}
-    groups = groups_across(
-        WorkspaceSearch(analysis, on_progress, is_for_edits=True), target, others, thorough=True
-    )
+    groups = groups_across(WorkspaceSearch(analysis, on_progress, is_for_edits=True), target, others)
     roots = [
         root for project in (analysis.project, *(each.project for each in others)) for root in project.roots
     ]

@@ -29,7 +29,7 @@ class WorkspaceSearch:
             index.look_again()
             self._has_looked = True
         found = index.holders(words, self.analysis.deadline.check)
-        paths = sorted(found, key=lambda path: (not is_open(path), len(path.parts), path))
+        paths = sorted(found, key=lambda path: (not is_open(path), len(path.parts), path.parts))
         for done, path in enumerate(paths):
             self.analysis.deadline.check()
             self.on_progress(done, len(paths))
