@@ -38,6 +38,7 @@ from livetype.program.assumed import assumed_contexts
 from livetype.program.contexts import Contexts, has_networks
 from livetype.program.evaluation import Context
 from livetype.program.program import Program
+from livetype.program.runs.entry_points import is_complete
 from livetype.program.states import State
 from livetype.program.states import noted as noted_value
 from livetype.project.sources import Definition, Source, source_of
@@ -186,11 +187,12 @@ def _from_entry_points(
 
 
 def _is_covered(node: NamedFunction, called: Mapping[NamedFunction, list[Context]], source: Source) -> bool:
-    """Whether other functions of its file give it shapes, and lead to every call and attribute in it."""
+    """Whether other functions of its file tell its arguments, and lead to every call and attribute in it."""
     near = [each for each in called.get(node, ()) if each.state.run.tree is source.tree]
-    if not assumed_contexts.has_shapes(near):
-        return False
     calls = [call for each in near for call in each.calls]
+    is_built = node.name == "__init__" and any(map(is_complete, calls))
+    if not is_built and not assumed_contexts.has_shapes(near):
+        return False
     uses = (each for part in node.body for each in walk(part) if isinstance(each, gast.Call | gast.Attribute))
     return all(any(each in call.facts for call in calls) for each in uses)
 

@@ -12,13 +12,14 @@ from livetype.interp import cells, heap, names, tensor_writes
 from livetype.interp.findings import AbsentFromModule, AbsentModule
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.rehearse import observation
+from livetype.live.oracle import Oracle
 from livetype.project.sources import Source, absolute_name
 from livetype.syntax.nodes import MISSING
 from livetype.syntax.scopes import scope_of_body
 from livetype.types.declarations import bound_name
 from livetype.types.frames import module_frame, source_of_frame
 from livetype.values import recipes
-from livetype.values.facts import Fact, Failed, Pending
+from livetype.values.facts import PENDING, Fact, Failed, Pending
 from livetype.values.joins import join
 from livetype.values.kinds import (
     UNKNOWN,
@@ -100,9 +101,9 @@ def execute(cx: Interpreter, statement: gast.Import | gast.ImportFrom) -> None:
         names.bind(cx, bound_name(alias), value)
 
 
-def start_loading(world: World, source: Source) -> None:
-    """Ask for the libraries at the head of the file all at once, so that their workers start together."""
-    at_once = Deadline(0.0, world.deadline.should_stop)
+def start_loading(world: World, oracle: Oracle, source: Source) -> bool:
+    """Ask for all that the head of the file imports, so that workers start together. True if any must."""
+    at_once, wanted = Deadline(0.0, world.deadline.should_stop), []
     for chunk in itertools.takewhile(
         lambda each: not each.defines, source.tree.body[:MAX_LEADING_STATEMENTS]
     ):
@@ -110,7 +111,12 @@ def start_loading(world: World, source: Source) -> None:
             for name, _ in _absolute_modules(statement):
                 package = world.project.find_module(name.partition(".")[0], source)
                 if package is not None and package.origin == "library":
-                    world.oracle.value(recipes.module(name), at_once)
+                    wanted.append(module := recipes.module(name))
+                    taken = statement.names if isinstance(statement, gast.ImportFrom) else ()
+                    wanted += (
+                        recipes.attribute(module, each.name) for each in taken if each.name.isidentifier()
+                    )
+    return PENDING in [oracle.value(each, at_once) for each in wanted]
 
 
 def _absolute_modules(statement: gast.stmt) -> list[tuple[str, gast.AST]]:

@@ -170,7 +170,6 @@ class LiveOracle:
             if answer is not None:
                 return answer
             deadline.check()
-            self._try_adapters(recipe, deadline)
             question = Inquiry(kind, recipe, is_urgent=deadline.until is not None, seal=seal)
             with self._lock:
                 if self._is_closed or time.monotonic() < self._retry_at:
@@ -179,32 +178,17 @@ class LiveOracle:
                 self._queue(question).submit(question)
         elif deadline.until is not None and not question.is_urgent:
             self._queue(question).hurry(question)
-        return self._await(question, deadline)
+        outcome = self._await(question, deadline)
+        if self._sandbox.rehearsal and deadline.until is None and trials.is_wanting(recipe, outcome):
+            for library in (trials.by_library().keys() & recipe.packages) - self._tried:
+                self._try_adapter(library, deadline)
+        return outcome
 
-    def _try_adapters(self, recipe: Recipe, deadline: Deadline) -> None:
-        """Ahead of a library's first call, and without waiting."""
-        is_due = recipe.op == "call" and self._sandbox.rehearsal and deadline.until is None
-        for library in (trials.by_library().keys() & recipe.packages) - self._tried if is_due else ():
-            self._tried.add(library)
-            trial = trials.by_library()[library]
-            if (answer := self._recall("value", trial, None)) is not None:
-                self._judge_adapter(trial, answer)
-            elif ("value", trial) not in self._open:
-                with self._lock:
-                    question = Inquiry("value", trial, seal=Seal(_store_key("value", trial)))
-                    if not self._is_closed:
-                        self._open["value", trial] = question
-                        self._queue(question).submit(question)
-
-    def _judge_adapter(self, recipe: Recipe, answer: Answer) -> None:
-        library = next((name for name, trial in trials.by_library().items() if trial is recipe), None)
+    def _try_adapter(self, library: str, deadline: Deadline) -> None:
+        answer = self.value(trials.by_library()[library], deadline)
+        self._tried.add(library)
         is_passing = isinstance(answer, Failed) and answer.reason in _PASSING
-        if (
-            library
-            and not is_passing
-            and (version := self.version(library))
-            and (fault := trials.fault_in(answer))
-        ):
+        if not is_passing and (version := self.version(library)) and (fault := trials.fault_in(answer)):
             self._notice(
                 f"adapter {library}", f"livetype cannot work out shapes in {library} {version}: {fault}"
             )
@@ -289,7 +273,6 @@ class LiveOracle:
             self._store.put(question.seal.key, question.seal.closed(reply))
         elif isinstance(answer, Failed) and answer.reason == "crashed":
             _log.error("The worker failed on %r: %s", question.recipe, answer.message)
-        self._judge_adapter(question.recipe, answer)
         self._settle(question, answer)
 
     def failed(self, question: Inquiry, failure: Failed, loading: str) -> None:

@@ -25,6 +25,15 @@ def by_library() -> dict[str, recipes.Recipe]:
     }
 
 
+def is_wanting(recipe: recipes.Recipe, answer: object) -> bool:
+    """Whether a call got no shape. Only then is a trial worth its cost, which is that of a large import."""
+    if recipe.op not in ("call", "operator") or recipe in by_library().values():
+        return False
+    if isinstance(answer, Fact):
+        return answer.tensor is not None and answer.tensor.dims is None
+    return isinstance(answer, Failed) and not answer.mistake
+
+
 def fault_in(answer: object) -> str:
     """Empty if it is right."""
     if isinstance(answer, Failed):

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary, WeakSet
 import gast
 
 from livetype.flow.tables import FlowTables, Place
-from livetype.interp import cells
+from livetype.interp import cells, stepping
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.stepping import Call
 from livetype.interp.tabled import Depth
@@ -146,7 +146,7 @@ class Contexts:
                 and self.program.plugins.computes(node.chunk.tree)
                 and not scope_name(node).endswith("init__")
             ):
-                real = contexts_in(node, [*near, *runs.found]) or self.declared(node, assumes=False)
+                real = contexts_in(node, [*near, *runs.found]) or self._headers(node)
                 if assumed_contexts.lacks_shapes(real):
                     built = partial(self.as_built, by_a_script=True)
                     assumed.extend(
@@ -156,6 +156,14 @@ class Contexts:
         is_whole = self.in_time(run)
         reached = [each for each in runs.found if each not in near and each.state is not module]
         found = assumed or contexts_in(node, [*near, *reached])
+        if (
+            not found
+            and tables
+            and not outer
+            and not class_around(node)
+            and not tables.callers(place_of(node))
+        ):
+            found = self.declared(node, assumes=False)  # An entry point, which its diagnostics run anyway.
         found = found or self.on_tables(node, Depth.METHODS, [module, *runs.states])
         if is_whole and not self.program.pending:
             self._have_run[node] = self.program.project.revision
@@ -256,6 +264,20 @@ class Contexts:
             if run.calls(node) or run.roots[0].findings:
                 contexts.insert(0, Context(run, run.calls(node), is_declared=True))
         return contexts
+
+    def _headers(self, node: FunctionNode) -> list[Context]:
+        """As `declared`, for the arguments alone."""
+        if (found := self.definition(node)) is None:
+            return []
+        function, state = found
+
+        def call(cx: Interpreter) -> None:
+            cx.write((cx.home, cells.HEADER_ONLY), node)
+            receiver = declared_contexts.any_receiver(cx, function)
+            stepping.enter(cx, function, declared_contexts.parameter_values(cx, function, receiver))
+
+        run = state.then(("header", function), node, call)
+        return [Context(run, run.calls(node), is_declared=True)]
 
     def as_built(self, method: FunctionNode, *, by_a_script: bool = False) -> Iterator[State]:
         """A run on assumed inputs, of the first model of its class that the project makes."""

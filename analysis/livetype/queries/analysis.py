@@ -74,6 +74,7 @@ class Analysis:
         self._frameworks = self._program.oracle = FrameworksInUse(self._program.oracle, project)
         self._contexts = Contexts(self._program)
         self._may_guess = True
+        self._is_loading = False  # A library that the latest file imports.
         self._places: dict[Value, tuple[gast.AST, Context | None]] = {}  # Where each was last found.
         self._homes: dict[Value, State] = {}
         self._typed: dict[gast.AST, list[Evaluated] | None] = {}
@@ -312,11 +313,14 @@ class Analysis:
 
     def start_loading(self, source: Source) -> None:
         if not source.is_stub:
+            # Admitting reads the whole file, and its own imports are never withheld.
+            self._is_loading = imports.start_loading(self._program, self.oracle, source)
             self._admit(source)
-            imports.start_loading(self._program, source)
 
     def findings(self, source: Source) -> Sequence[Finding]:
         self._admit(source)
+        if self._is_loading and not self.deadline.only_mistakes:
+            self._program.tables()  # The first run would only wait.
         found = findings.collect(self._contexts, source)
         functions = (node for chunk in source.tree.body for node, _ in findings.functions_in(chunk))
         self._contexts.warm_up(source.tree, functions if source.origin == "workspace" else ())

@@ -137,6 +137,13 @@ def tensor(library: str, dtype: str | None, dims: Iterable[Dim] | None, flavour:
     return make("tensor", library, dtype, None if dims is None else tuple(dims), flavour)
 
 
+def of_any_size(recipe: Recipe) -> Recipe:
+    """For questions about a tensor's members, which only a scalar may have otherwise."""
+    if recipe.op != "tensor" or not recipe.parts[2]:
+        return recipe
+    return make("tensor", *recipe.parts[:2], (2, 2), recipe.parts[3])
+
+
 def content(data: bytes) -> Recipe:
     """A part of a user's file. No reply refers to it, so the cache holds only its digest."""
     return make("content", base64.b64encode(data).decode())

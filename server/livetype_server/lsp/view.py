@@ -86,7 +86,7 @@ class Places:
 
     def _closed(self, path: Path) -> Document | None:
         source = self._session.project.source(path)
-        text = source and source.tree.text
+        text = source.tree.text if source else None
         if text is not None and is_notebook_file(path):
             try:
                 self._notebooks[path] = NotebookFile(path.read_bytes().decode("utf-8-sig"))

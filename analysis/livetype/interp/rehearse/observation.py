@@ -8,6 +8,7 @@ from livetype.algebra.formulas import formula
 from livetype.interp import cells, heap, hooks, imports, settings
 from livetype.interp.interpreter import Interpreter
 from livetype.types.arguments import Arguments
+from livetype.values import recipes
 from livetype.values.facts import CallbackNeeded, Documentation, Fact, Failed, LiveClass, MemberKind, Pending
 from livetype.values.joins import join
 from livetype.values.kinds import (
@@ -53,7 +54,7 @@ def ask(cx: Interpreter, recipe: Recipe) -> Answer:
 
 def live_members(cx: Interpreter, recipe: Recipe) -> Mapping[str, MemberKind] | None:
     """None if the worker has not said."""
-    listed = cx.world.oracle.members(recipe, cx.world.deadline)
+    listed = cx.world.oracle.members(recipes.of_any_size(recipe), cx.world.deadline)
     cx.note_answer(listed)
     return None if isinstance(listed, Failed | Pending) else listed
 

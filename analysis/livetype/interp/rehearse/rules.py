@@ -82,11 +82,30 @@ def with_sizes(recipe: Recipe, change: Change) -> Recipe:
 
 
 def ask(cx: Interpreter, recipe: Recipe) -> observation.Answer:
+    if method := _as_a_method(cx, recipe):
+        return method
     if not sizes_in(recipe):
         return observation.ask(cx, recipe)
     general, meanings = _generalised(recipe)
     answer = observation.ask(cx, general)
     return _applied(answer, meanings) if isinstance(answer, Fact | Failed) else answer
+
+
+def _as_a_method(cx: Interpreter, recipe: Recipe) -> Fact | None:
+    """Tensors of every shape have the same ones."""
+    owner = next(recipe.inputs()) if recipe.op == "attr" else None
+    if owner is None or (other := recipes.of_any_size(owner)) is owner:
+        return None
+    general = recipes.make("attr", other, recipe.parts[1])
+    answer = observation.ask(cx, general)
+    if isinstance(answer, Fact) and answer.kind == "function" and answer.recipe is general:
+        return _known_as(answer, recipe)
+    return None
+
+
+@functools.lru_cache(_CACHED_RULES)
+def _known_as(fact: Fact, recipe: Recipe) -> Fact:
+    return replace(fact, recipe=recipe)
 
 
 @functools.lru_cache(_CACHED_RULES)
