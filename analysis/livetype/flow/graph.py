@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import marshal
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from functools import cache as once
 from itertools import accumulate
 from pathlib import Path
@@ -21,6 +21,7 @@ from livetype.project.project import Project
 from livetype.project.sources import Source
 
 LARGE_CHARACTERS = 1_500_000  # Some 40,000 lines. Below that, starting a process costs more than the solve.
+LONG_FILE_CHARACTERS = 120_000  # Lowering cannot pause, and would hold up a key for a tenth of a second.
 MAX_CHARACTERS = 30_000_000  # Some 800,000 lines, whose solve takes about 2 GB.
 _PACKAGE = Path(__file__).parent.parent
 _DAMAGED = (OSError, ValueError, EOFError, TypeError)
@@ -50,6 +51,7 @@ class FlowGraph:
         self._latest: FlowTables | None = None
         self._has_read_disk = False
         self._listing: object = None  # Differs once files may have come or gone.
+        self._is_mostly_new = False
         self._solved: list[tuple[Source, str]] | None = None  # None if they have.
         self._digests: dict[Source, tuple[int, str]] = {}
         self._forms: dict[str, bytes] | None = None  # By the digest of the text.
@@ -74,6 +76,11 @@ class FlowGraph:
         self._latest, self._has_read_disk = tables, True
 
     @property
+    def is_unsolved(self) -> bool:
+        """There are no tables, or they lack most of the code."""
+        return self.latest is None or (not self.is_current and self._is_mostly_new)
+
+    @property
     def libraries(self) -> Declarations:
         if self._answers is None:
             self._answers = self._read("libraries", marshal.loads) or {}
@@ -87,11 +94,11 @@ class FlowGraph:
         listing = project.notices, project.layout_revision, project.open_workspace_files(), tables
         if self._listing != listing:
             sources = {path: project.source(Path(path)) for path in tables.files}
-            unlisted = (project.source(each) for each in self._paths() if str(each) not in sources)
-            is_whole = None not in sources.values() and all(
-                each is None or str(each.path) in sources for each in unlisted
-            )
+            others = (project.source(each) for each in self._paths() if str(each) not in sources)
+            unlisted = [each for each in others if each and str(each.path) not in sources]
+            is_whole = None not in sources.values() and not unlisted
             self._listing = listing
+            self._is_mostly_new = _length(unlisted) > _length(sources.values())
             self._solved = (
                 [(each, tables.files[path].digest) for path, each in sources.items() if each]
                 if is_whole
@@ -174,7 +181,10 @@ class FlowGraph:
 
     def _solve_anywhere(self) -> Generator[None, None, FlowTables]:
         self._started_at = self._project.revision, self._project.notices
-        is_large = not self.is_smaller_than(LARGE_CHARACTERS)
+        opened = map(self._project.source, self._project.open_workspace_files())
+        is_large = not self.is_smaller_than(LARGE_CHARACTERS) or any(
+            _length([each]) > LONG_FILE_CHARACTERS for each in opened
+        )
         tables = (yield from self.solve_apart()) if self.solve_apart and is_large else None
         return tables or (yield from self._solve())
 
@@ -223,6 +233,10 @@ class FlowGraph:
                 draft.touch(mode=0o600)
                 draft.write_bytes(encode())
                 draft.replace(place)
+
+
+def _length(sources: Iterable[Source | None]) -> int:
+    return sum(len(each.tree.text) for each in sources if each)
 
 
 def _size(path: Path) -> int:

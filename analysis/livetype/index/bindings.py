@@ -11,6 +11,7 @@ from livetype.index.chunk_index import ChunkIndex
 from livetype.syntax.chunks import Chunk
 from livetype.syntax.memos import per_chunk
 from livetype.syntax.nodes import raw_children, walk
+from livetype.syntax.paths import NamedFunction, functions_named
 from livetype.syntax.scopes import definition, scope_of
 from livetype.syntax.tree import Tree
 
@@ -47,6 +48,11 @@ def lookup(tree: Tree, path: Sequence[gast.AST], name: str) -> Binding | None:
 def module_bindings(tree: Tree, name: str) -> list[gast.AST]:
     chunks = sorted(module_names(tree).get(name, ()), key=tree.span)
     return [node for chunk in chunks for node in chunk_bindings(chunk)[name]]
+
+
+def functions_at(tree: Tree, qualified: str) -> Iterator[NamedFunction]:
+    chunks = module_names(tree).get(qualified.partition(".")[0], ())
+    return functions_named(sorted(chunks, key=tree.span), qualified)
 
 
 def chunk_bindings(chunk: Chunk) -> Bound:

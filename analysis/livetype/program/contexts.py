@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary, WeakSet
 import gast
 
 from livetype.flow.tables import FlowTables, Place
+from livetype.index.bindings import functions_at
 from livetype.interp import cells, stepping
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.stepping import Call
@@ -210,7 +211,7 @@ class Contexts:
             source = self.program.project.source(Path(place[0]))
             if source and not place[1]:
                 yield self.module(source.tree)
-            for function in functions_named(source.tree.body, place[1]) if source and place[1] else ():
+            for function in functions_at(source.tree, place[1]) if source and place[1] else ():
                 yield from (each.state for each in self.declared(function, assumes=False))
 
         return Runs(node, tables or _NO_TABLES, start)

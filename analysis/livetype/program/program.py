@@ -139,7 +139,7 @@ class Program(World):
         if flow.is_current:
             self._tell_of_solving(False)
             return flow.latest
-        until, is_first = self.deadline.until, flow.latest is None
+        until, is_first = self.deadline.until, flow.is_unsolved
         is_hurried = not is_first and (until is not None or self.is_typing)
         if self.on_solving and not flow.is_smaller_than(
             INSTANT_CHARACTERS if is_hurried else QUICK_CHARACTERS

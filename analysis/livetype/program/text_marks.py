@@ -8,6 +8,7 @@ from pathlib import Path
 from livetype.interp import cells
 from livetype.project.project import Project
 from livetype.syntax.chunks import Chunk
+from livetype.syntax.tree import Tree
 
 Subject = tuple[str, str]  # The name of such a cell.
 
@@ -27,17 +28,18 @@ class TextMarks:
         self._marks = {each: self._mark(each, edited) for each in before}
         return [each for each, mark in before.items() if self._marks[each] != mark]
 
-    def _edited(self) -> dict[Path, list[Chunk]]:
+    def _edited(self) -> dict[Path, Tree]:
         """Changes to any other file come as notices."""
         sources = map(self._project.source, self._project.edited_files())
-        return {each.path: each.tree.body for each in sources if each}
+        return {each.path: each.tree for each in sources if each}
 
-    def _mark(self, subject: Subject, edited: dict[Path, list[Chunk]]) -> object:
+    def _mark(self, subject: Subject, edited: dict[Path, Tree]) -> object:
         kind, sought = subject
         if kind is cells.FILE_READ:
-            texts = tuple(each.text for each in edited.get(Path(sought), ()))
+            texts = (tree.text,) if (tree := edited.get(Path(sought))) else tuple[str, ...]()
         else:
-            texts = tuple(text for body in edited.values() for text in _holding(body, sought))
+            bodies = (tree.body for tree in edited.values() if sought in tree.text)
+            texts = tuple(text for body in bodies for text in _holding(body, sought))
         return self._project.notices, len(edited), hash(texts)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from livetype.engine.deadlines import Deadline
 from livetype_server.lsp.preparing import Preparing
@@ -17,11 +18,17 @@ class Solving:
     def __init__(self, workspace: Workspace, scheduler: Scheduler, on_solved: Callable[[], None]) -> None:
         self._workspace, self._scheduler, self._on_solved = workspace, scheduler, on_solved
         self._preparing = Preparing(workspace, scheduler, on_solved)
+        self._changes = 0
 
     def outdate(self) -> None:
-        self._scheduler.debounce("solving", _PAUSE_SECONDS, Priority.SPARE, self._solve)
+        self._changes += 1
+        self._scheduler.debounce(
+            "solving", _PAUSE_SECONDS, Priority.SPARE, partial(self._solve, self._changes)
+        )
 
-    def _solve(self) -> None:
+    def _solve(self, changes: int) -> None:
+        if changes != self._changes:  # It gave way to an edit, and goes on after the next pause.
+            return
         workspace, is_changed = self._workspace, False
         sessions = {
             found[0]: None for each in workspace.documents.values() if (found := workspace.source_of(each))

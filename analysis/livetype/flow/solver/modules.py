@@ -9,7 +9,6 @@ from livetype.flow import terms
 from livetype.flow.solver.atoms import File, LibraryValue, ModuleObject
 from livetype.flow.solver.network import Network
 from livetype.flow.solver.sets import AtomSet
-from livetype.project.modules import ModuleSpec
 from livetype.project.project import Project
 from livetype.project.sources import Source, absolute_name
 
@@ -17,20 +16,10 @@ from livetype.project.sources import Source, absolute_name
 class Imports:
     def __init__(self, net: Network, project: Project, load: Callable[[Path], File | None]) -> None:
         self._net, self._project, self._load = net, project, load
-        self._specs: dict[tuple[str, Path], ModuleSpec | None] = {}
         self._modules: dict[object, ModuleObject] = {}
 
-    def _spec(self, name: str, importer: Source) -> ModuleSpec | None:
-        """The files of one folder see the same modules, unless one is named after what it imports."""
-        if name.partition(".")[0] == importer.path.stem:
-            return self._project.find_module(name, importer)
-        key = name, importer.path.parent
-        if key not in self._specs:
-            self._specs[key] = self._project.find_module(name, importer)
-        return self._specs[key]
-
     def find(self, name: str, importer: Source) -> ModuleObject | LibraryValue | None:
-        spec = self._spec(name, importer)
+        spec = self._project.find_module(name, importer)
         if spec is None or spec.origin != "workspace":
             return self._net.foreign((terms.MODULE, name, "", ())) if spec else None
         key = spec.code or spec.folders
@@ -43,7 +32,7 @@ class Imports:
         name = absolute_name(module, file.source, level)
         found = self.find(name, file.source) if name else None
         if isinstance(found, LibraryValue) and name:
-            spec = self._spec(name, file.source)
+            spec = self._project.find_module(name, file.source)
             file.packages.add(name.partition(".")[0])
             file.standard_modules.update([name] if spec and spec.origin == "stdlib" else [])
         elif isinstance(found, ModuleObject) and found.file:

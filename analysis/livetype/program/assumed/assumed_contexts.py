@@ -7,6 +7,7 @@ from pathlib import Path
 
 from livetype.engine.traces import Trace
 from livetype.flow.tables import Place
+from livetype.index.bindings import functions_at
 from livetype.interp.rehearse import sizes
 from livetype.interp.stepping import Call
 from livetype.plugins import conventions
@@ -16,7 +17,7 @@ from livetype.program.assumed.trials import is_shapeless
 from livetype.program.evaluation import Context, Evaluated
 from livetype.program.program import Program
 from livetype.program.states import State, noted
-from livetype.syntax.paths import FunctionNode, functions_named
+from livetype.syntax.paths import FunctionNode
 from livetype.types import arguments
 from livetype.values.kinds import (
     UNKNOWN,
@@ -97,7 +98,7 @@ def holders(program: Program, node: FunctionNode, callers: Iterable[Place]) -> I
     for path, owner in dict.fromkeys((Path(path), name.rpartition(".")[0]) for path, name in callers):
         source = program.project.source(path) if owner else None
         for name in conventions.CALL_METHODS if source else ():
-            for each in functions_named(source.tree.body, f"{owner}.{name}") if source else ():
+            for each in functions_at(source.tree, f"{owner}.{name}") if source else ():
                 if each is not node and (count := count + 1) <= MAX_MODELS:
                     yield each
 

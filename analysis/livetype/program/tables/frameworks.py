@@ -8,6 +8,7 @@ from livetype.engine.deadlines import Deadline
 from livetype.flow import terms
 from livetype.flow.tables import FlowTables
 from livetype.flow.terms import Type
+from livetype.index.bindings import functions_at
 from livetype.interp import heap, hooks
 from livetype.interp.interpreter import Interpreter
 from livetype.interp.world import World
@@ -17,7 +18,7 @@ from livetype.program.program import Program
 from livetype.program.stated.stated_parameters import from_base
 from livetype.program.states import State
 from livetype.program.tables.spelling import type_of
-from livetype.syntax.paths import NamedFunction, ancestors, functions_named
+from livetype.syntax.paths import NamedFunction, ancestors
 from livetype.syntax.tree import Tree
 from livetype.types import arguments
 from livetype.values.kinds import UNKNOWN, Function
@@ -41,7 +42,7 @@ class Frameworks(Program):
 
     def parameters(self, path: str, name: str) -> dict[str, Type]:
         source = self.project.source(Path(path))
-        node = next(functions_named(source.tree.body, name), None) if source else None
+        node = next(functions_at(source.tree, name), None) if source else None
         if node is None:
             return {}
         if (key := (Frameworks, node)) not in node.chunk.memo:
