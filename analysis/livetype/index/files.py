@@ -128,7 +128,7 @@ class Index:
                 del self._indexed[path]
             self._unchecked = list(files)
         elif revision != self._words_revision:
-            edited = {*self._open, *project.edited_files()}
+            edited = {*self._open, *(each.path for each in project.edited_sources())}
             self._unchecked += edited.intersection(self._indexed).difference(self._unchecked)
         self._words_state, self._words_revision = state, revision
         while self._unchecked:

@@ -22,9 +22,11 @@ YIELDS = "the yields"
 STARS = "the star imports"
 DATA_FILE = "the data file"
 MAY_DEFINE = "may define"
-# Paired with a word or a path. A plugin reads these when it looks into files, and an edit there changes them.
+# Paired with a word or a path. They are read by whatever looks into files, and an edit there changes them.
 WORD_SOUGHT = "the word sought"
 FILE_READ = "the file read"
+IMPORTS_READ = "the file whose imports were read"
+TEXT_MARKS = (WORD_SOUGHT, FILE_READ, IMPORTS_READ)
 CLASS = "the class"
 NODE = "the node"
 RECORD = "the record options"

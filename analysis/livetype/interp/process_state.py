@@ -17,6 +17,8 @@ def is_named(cx: Interpreter, words: tuple[str, ...]) -> bool:
         cx.read((cx.home, (cells.WORD_SOUGHT, word)))
     project = cx.world.project
     for tree in dict.fromkeys((cx.home.tree, cx.frame.tree)):
+        if isinstance(tree.owner, Source):
+            cx.read((cx.home, (cells.IMPORTS_READ, str(tree.owner.path))))
         known = tree.memo.get((is_named, words))
         if known is None or known[0] != project.revision:
             near = _with_its_imports(project, tree.owner) if isinstance(tree.owner, Source) else []

@@ -117,8 +117,11 @@ class Program(World):
             name = source_of_frame(key[0]).path.parent, key[1][1], key[1][2]
             self.data_read[name] = None
             return self.project.data_files.read(*name)
-        if type(key[1]) is tuple and key[1][0] in (cells.WORD_SOUGHT, cells.FILE_READ):
-            is_own_file = home is not None and key[1][1] == str(source_of_frame(module_frame(home)).path)
+        if type(key[1]) is tuple and key[1][0] in cells.TEXT_MARKS:
+            is_own_file = home is not None and key[1] == (
+                cells.FILE_READ,
+                str(source_of_frame(module_frame(home)).path),
+            )
             return None if is_own_file else self._marks.of(key[1])
         return None if key[0].home in (home, None) else self.modules.read(key, home)
 

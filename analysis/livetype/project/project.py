@@ -45,6 +45,7 @@ class Project:
         self.revision = 0  # Grows on any change of any text, and with `layout_revision`.
         self.layout_revision = 0  # Grows when files appear or vanish, which may change what imports mean.
         self.notices = 0  # Grows whenever some file is said to have changed on disk.
+        self.noticed: list[Path] = []  # Those of them that hold code, in order.
         self._digest_of = digests.get if digests else None
         self._folders = Folders()
         self._paths = SearchPaths(self.roots, interpreter, self._folders, self.extra_paths)
@@ -93,6 +94,7 @@ class Project:
         self.notices += 1
         given = [Path(os.path.abspath(path)) for path in paths]
         named = {*given, *(Path(os.path.realpath(path)) for path in given)}
+        self.noticed += (each for each in given if each.suffix in SOURCE_SUFFIXES)
         self.refresh_data()
         if self._folders.notice(list(named)):
             self._layout_changed()
@@ -143,9 +145,9 @@ class Project:
         opened = [self._sources[real] for real in sorted(self._open)]
         return [source.path for source in opened if source.origin == "workspace"]
 
-    def edited_files(self) -> list[Path]:
+    def edited_sources(self) -> list[Source]:
         """Those whose text has changed since it was first read."""
-        return [each.path for each in self._sources.values() if each.version and each.origin == "workspace"]
+        return [each for each in self._sources.values() if each.version and each.origin == "workspace"]
 
     def is_open(self, path: Path) -> bool:
         return self._real(path) in self._open

@@ -38,6 +38,7 @@ class Source:
         self.path = path
         self.real_path = path  # The same by whichever link the file is reached.
         self.is_stub = path.suffix == ".pyi"
+        self.first_text = text
         self.version = 0  # Grows on each change of text.
         self.tree = Tree(text, version=grammar, owner=self, digest_of=digest_of)
         self.move_to(placement)
