@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import sys
 from dataclasses import asdict, dataclass, field
@@ -12,7 +13,8 @@ from typing import Any
 from livetype.live import cache, distributions
 from livetype.live.environment import Environment
 from livetype.live.system_paths import system_paths, windows_folder
-from livetype.worker.rehearsal.support import all_libraries, combined
+from livetype.worker import libraries
+from livetype.worker.rehearsal.support import combined
 
 WORKER_FOLDER = Path(__file__).resolve().parent.parent / "worker"
 _WORKER_CODE = (WORKER_FOLDER, WORKER_FOLDER.with_name("algebra"))
@@ -94,9 +96,15 @@ class Sandbox:
 
     @cached_property
     def _chosen_environment(self) -> dict[str, str]:
-        """The user's choices for each library, which the worker's private home would hide."""
-        choosers = [each.chosen_environment for each in all_libraries().values() if each.chosen_environment]
-        return dict(item for choose in choosers for item in choose(self.interpreter.site_paths).items())
+        """The user's choices for each library, which the worker's private home would hide.
+
+        They are no part of `Support`, so that a start on cached answers need not load every library's.
+        """
+        names = sorted(each.parent.name for each in WORKER_FOLDER.glob("libraries/*/choices.py"))
+        modules = (importlib.import_module(f"{libraries.__name__}.{name}.choices") for name in names)
+        return dict(
+            item for each in modules for item in each.environment(self.interpreter.site_paths).items()
+        )
 
     @cached_property
     def _listed_packages(self) -> dict[str, str]:
@@ -148,7 +156,7 @@ class Sandbox:
         stores = {
             (record / "METADATA").resolve().parent.parent for record in distributions.records(installed)
         }
-        libraries = [*interpreter.stdlib_paths, *installed, *filter(is_apart, stores), *_WORKER_CODE]
+        readable = [*interpreter.stdlib_paths, *installed, *filter(is_apart, stores), *_WORKER_CODE]
         # `site` reads the first, wherever it is, and `platform` reads the second.
         system = [str(interpreter.prefix / "pyvenv.cfg"), str(interpreter.program)]
         system += [*system_paths(), *combined().system_paths]
@@ -165,7 +173,7 @@ class Sandbox:
             "venv": interpreter.base_executable and [str(interpreter.executable), str(interpreter.prefix)],
             "site_paths": list(map(str, installed)),
             "listed_packages": self._listed_packages,
-            "libraries": [*map(str, libraries), *self._listed_packages.values()],
+            "libraries": [*map(str, readable), *self._listed_packages.values()],
             "system": system,
             "workspace": list(map(str, private)),
         }

@@ -8,7 +8,6 @@ from functools import cache, partial
 
 import gast
 
-from livetype.checks import findings
 from livetype.engine.deadlines import Deadline
 from livetype.flow.tables import FlowTables
 from livetype.index.bindings import is_parameter
@@ -318,6 +317,8 @@ class Analysis:
             self._admit(source)
 
     def findings(self, source: Source) -> Sequence[Finding]:
+        from livetype.checks import findings  # A first keystroke need not wait for the checks to load.
+
         self._admit(source)
         if self._is_loading and not self.deadline.only_mistakes:
             self._program.tables()  # The first run would only wait.

@@ -10,7 +10,6 @@ from functools import partial
 
 import gast
 
-from livetype.checks import recorded_mistakes
 from livetype.engine.deadlines import Deadline
 from livetype.interp import heap
 from livetype.interp.findings import Finding
@@ -132,6 +131,8 @@ class RecordedAnalysis(Analysis):
         return self._improved(node.args, super().returned(node), find)
 
     def findings(self, source: Source) -> Sequence[Finding]:
+        from livetype.checks import recorded_mistakes
+
         found = super().findings(source)
         if not self.has_recordings or not self._store.of_file(source.path).scopes:
             return found

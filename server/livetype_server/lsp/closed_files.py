@@ -5,17 +5,20 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
 from livetype.engine.deadlines import Deadline
 from livetype.ide.environments.scripts import has_script_metadata
-from livetype.ide.session import Session
 from livetype.text.buffer import Buffer
 from livetype_server.lsp.documents import Document, Part
 from livetype_server.lsp.scheduler import Priority, Scheduler
 from livetype_server.lsp.view import Page
 from livetype_server.lsp.workspace import Workspace
+
+if TYPE_CHECKING:
+    from livetype.ide.session import Session
 
 logger = logging.getLogger(__name__)
 

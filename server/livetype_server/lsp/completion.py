@@ -6,7 +6,6 @@ from typing import Any
 
 from lsprotocol import types
 
-from livetype.ide.completion.lists import completions, resolve_completion
 from livetype.text.buffer import line_start
 from livetype_server.lsp.questions import Feature
 from livetype_server.lsp.scheduler import Priority
@@ -61,6 +60,8 @@ class Completer:
         }
 
     def _list(self, view: View, params: types.CompletionParams) -> dict[str, object]:
+        from livetype.ide.completion.lists import completions
+
         part = view.part
         found = completions(
             view.analysis,
@@ -99,6 +100,8 @@ class Completer:
         return {"isIncomplete": found.incomplete or view.analysis.pending, "items": items}
 
     def _resolve(self, view: View, item: types.CompletionItem) -> types.CompletionItem:
+        from livetype.ide.completion.lists import resolve_completion
+
         offset = min(view.part.start + self._start, view.part.end)
         module = item.data if isinstance(item.data, str) else ""
         if found := resolve_completion(view.analysis, view.source, offset, item.label, module):

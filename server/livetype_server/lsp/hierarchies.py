@@ -8,18 +8,20 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from livetype.engine.deadlines import Deadline
 from livetype.ide.results import HierarchyItem
-from livetype.ide.session import Session
 from livetype_server.lsp.questions import POINTING_SECONDS, Feature
 from livetype_server.lsp.symbols import symbol_kind
 from livetype_server.lsp.view import Places, View
 from livetype_server.lsp.workspace import Workspace
+
+if TYPE_CHECKING:
+    from livetype.ide.session import Session
 
 CAPABILITIES = {"implementationProvider": True, "callHierarchyProvider": True, "typeHierarchyProvider": True}
 

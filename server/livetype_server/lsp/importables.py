@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from livetype.engine.deadlines import Deadline, Interrupted
-from livetype.ide.imports.auto_import import prepare
 from livetype_server.lsp.documents import Document
 from livetype_server.lsp.scheduler import Priority, Scheduler
 from livetype_server.lsp.workspace import Workspace
@@ -27,6 +26,8 @@ class Importables:
             self._scheduler.debounce("importables", _PAUSE_SECONDS, Priority.SPARE, self._gather)
 
     def _gather(self) -> None:
+        from livetype.ide.imports.auto_import import prepare
+
         while self._stale:
             document = self._stale.pop()
             found = self._workspace.source_of(document)

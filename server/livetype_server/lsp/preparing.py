@@ -6,12 +6,15 @@ import contextlib
 import subprocess
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from livetype.engine.deadlines import Deadline
-from livetype.ide.session import Session
 from livetype.live import children
 from livetype_server.lsp.scheduler import Priority, Scheduler
 from livetype_server.lsp.workspace import Workspace
+
+if TYPE_CHECKING:
+    from livetype.ide.session import Session
 
 # After an edit. The open files are live by then, so the answers are only for the next start.
 _REST_SECONDS = 120.0

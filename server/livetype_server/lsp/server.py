@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import os
 import select
 import threading
@@ -16,7 +17,6 @@ from pygls.exceptions import JsonRpcInvalidParams
 from pygls.uris import from_fs_path
 
 from livetype.live.cache import clear_cache
-from livetype.project.environments import list_interpreters
 from livetype_server import __version__
 from livetype_server.deep_stack import start_deep_thread
 from livetype_server.lsp import actions, features, hierarchies, model_shapes, moves, structure, symbols, sync
@@ -115,8 +115,17 @@ class Server:
             INTERPRETERS: self.interpreters,
             types.SHUTDOWN: self.shut_down,
         }
-        self._collector.start()
+
+    def start(self) -> None:
+        """Call once the editor has its greeting, which need not wait for the analysis to load."""
+        self._now(self._load)
         start_deep_thread(self._scheduler.run_forever)
+
+    def _load(self) -> None:
+        try:
+            importlib.import_module("livetype.ide.session")
+        finally:
+            self._collector.start()
 
     def greeting(self) -> dict[str, object]:
         capabilities = {
@@ -145,6 +154,8 @@ class Server:
         self._questions.run(Priority.REQUESTED, request, answer)
 
     def interpreters(self, request: Request, params: Any) -> None:
+        from livetype.project.environments import list_interpreters
+
         root = path_of(params["folder"]) if params and params.get("folder") else None
         self._questions.run(
             Priority.REQUESTED, request, lambda: [str(each) for each in list_interpreters(root)]
@@ -255,6 +266,7 @@ def serve(source: BinaryIO, sink: BinaryIO) -> int:
         servers.append(Server(connection, hello))
         connection.is_initialized = True
         request.reply(servers[0].greeting())
+        servers[0].start()
         threading.Thread(target=_watch_process, args=(hello.get("processId"), over), daemon=True).start()
 
     def listen() -> None:

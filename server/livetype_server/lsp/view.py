@@ -5,17 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
 from livetype.ide.navigation.notebook_files import NotebookFile
 from livetype.ide.results import Diagnostic, Edit, Location, RenameRefused
-from livetype.ide.session import Session
-from livetype.project.sources import Source
 from livetype.syntax.notebooks import is_notebook_file
 from livetype.text.buffer import Buffer
 from livetype_server.lsp.documents import Document, Part
 from livetype_server.lsp.workspace import Workspace
+
+if TYPE_CHECKING:
+    from livetype.ide.session import Session
+    from livetype.project.sources import Source
 
 SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 TAGS = {"unnecessary": types.DiagnosticTag.Unnecessary, "deprecated": types.DiagnosticTag.Deprecated}

@@ -10,22 +10,24 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pygls.uris import to_fs_path
 
 from livetype.ide.environments.kernels import kernel_interpreter
 from livetype.ide.environments.scripts import script_interpreter
-from livetype.ide.session import Events, Session
 from livetype.live.distributions import is_install_folder
 from livetype.project.roots import root_for
 from livetype.project.settings import Settings, from_editor
-from livetype.project.sources import Source
 from livetype.project.workspace import python_files
 from livetype.syntax.notebooks import is_notebook_file
 from livetype.text.files import MAX_SOURCE_SIZE, SourceTooLarge
 from livetype_server.lsp.documents import Document, Part
 from livetype_server.lsp.editor import Editor
+
+if TYPE_CHECKING:
+    from livetype.ide.session import Session
+    from livetype.project.sources import Source
 
 logger = logging.getLogger(__name__)
 
@@ -52,9 +54,7 @@ class Workspace:
         self.pushed_settings: object = None
         self.kernels: dict[Path, Path] = {}  # The interpreters that the editor has chosen for notebooks.
         self._folders = {path: uri for uri in folders if (path := path_of(uri))}
-        self._events = Events(
-            on_arrival, editor.loading, editor.warn, tells_of_interpreter=False, solving=editor.solving
-        )
+        self._on_arrival = on_arrival
         self._is_trusted = editor.option("trusted") in (None, True)
         self._settings: dict[Path | None, Settings] = {}
         self._told_pythons: dict[Path, Path | None] = {}
@@ -266,14 +266,22 @@ class Workspace:
 
     def _session_at(self, key: SessionKey) -> Session:
         if key not in self.sessions:
-            settings = self._settings_for(key)
+            from livetype.ide.session import Events, Session
+
+            settings, editor = self._settings_for(key), self.editor
             self.sessions[key] = Session(
                 key.root,
                 settings,
                 trusted=self._is_trusted,
                 # An editor's trust covers its folders, and not a lone file from elsewhere.
                 is_vouched_for=self.editor.option("trusted") is True and key.root in self._folders,
-                events=self._events,
+                events=Events(
+                    self._on_arrival,
+                    editor.loading,
+                    editor.warn,
+                    tells_of_interpreter=False,
+                    solving=editor.solving,
+                ),
             )
             self._announce(key)
         return self.sessions[key]

@@ -26,6 +26,7 @@ from livetype.ide.navigation.strings import affixes, built_lookups
 from livetype.ide.results import Edit, Location, RenameRefused
 from livetype.index.bindings import FUNCTIONS, lookup, visible_scopes
 from livetype.project.sources import Definition
+from livetype.syntax.drafts import TooComplex, parse_text
 from livetype.syntax.names import as_name, as_python_reads
 from livetype.values.kinds import has_unknown
 
@@ -140,7 +141,7 @@ def _check_ownership(name: str, entities: frozenset[Entity]) -> None:
 def _check_files(group: Group, name: str, new_name: str) -> None:
     for source in group.sources:
         tree = source.tree
-        for error in tree.errors():
+        for error in tree.errors() if _may_have_errors(source) else ():
             chunk = tree.chunk_at(error.start)
             if chunk is None or re.search(rf"\b{re.escape(name)}\b", as_python_reads(chunk.text)):
                 raise RenameRefused(
@@ -155,6 +156,15 @@ def _check_files(group: Group, name: str, new_name: str) -> None:
         classes = {enclosing_class(use) for use in group.uses}
         if len(classes) > 1:
             raise RenameRefused(f"Python would mangle '{new_name}' differently in each class that uses it.")
+
+
+def _may_have_errors(source: Source) -> bool:
+    """Python's own parser clears a file several times faster than its chunks are read."""
+    try:
+        parse_text(source.tree.text, source.tree.version)
+    except (SyntaxError, TooComplex):
+        return True
+    return False
 
 
 def _check_members(analysis: Analysis, group: Group, name: str, new_name: str) -> None:

@@ -49,8 +49,9 @@ class StringUse(NamedTuple):
 
 
 def string_uses(source: Source, name: str) -> Iterator[StringUse]:
-    tree = source.tree
-    for match in re.finditer(rf"""(?<=['".:}}]){re.escape(name)}(?=\.[\w.]*['"]|['"])""", tree.text):
+    tree, word = source.tree, re.escape(name)
+    # Here and below the word comes first, since a pattern that starts with a literal is searched far faster.
+    for match in re.finditer(rf"""{word}(?<=['".:}}]{word})(?=\.[\w.]*['"]|['"])""", tree.text):
         path = tree.path_at(match.start() + 1)
         node = path[-1] if path else None
         if (
@@ -76,8 +77,8 @@ def string_uses(source: Source, name: str) -> Iterator[StringUse]:
 
 def keyword_strings(source: Source, name: str) -> Iterator[Target]:
     """Keys of that name in a file that unpacks some mapping into a call."""
-    tree, found = source.tree, []
-    for match in re.finditer(rf"""(?<=['"]){re.escape(name)}(?=['"])""", tree.text):
+    tree, word, found = source.tree, re.escape(name), []
+    for match in re.finditer(rf"""{word}(?<=['"]{word})(?=['"])""", tree.text):
         match path := tree.path_at(match.start() + 1):
             case [
                 *_,
@@ -121,11 +122,11 @@ def built_lookups(source: Source, name: str) -> Iterator[gast.Call]:
     """Calls such as `getattr(self, "visit_" + kind)` that may look the name up."""
     tree = source.tree
     for affix in affixes(name):
-        is_start = name.startswith(affix) and affix.endswith("_")
+        is_start, word = name.startswith(affix) and affix.endswith("_"), re.escape(affix)
         pattern = (
-            rf"""(?<=['"]){re.escape(affix)}(?!\w)"""
+            rf"""{word}(?<=['"]{word})(?!\w)"""
             if is_start
-            else rf"""(?:(?<=['"}}])|(?<=%s)){re.escape(affix)}(?=['"])"""
+            else rf"""{word}(?:(?<=['"}}]{word})|(?<=%s{word}))(?=['"])"""
         )
         for match in re.finditer(pattern, tree.text):
             path = tree.path_at(match.start() + 1)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from importlib import metadata
 from typing import NamedTuple
 
 import gast
@@ -111,6 +110,8 @@ def _installed_plugins(cx: Interpreter) -> tuple[str, ...]:
     interpreter = cx.world.project.interpreter
 
     def read() -> tuple[str, ...]:
+        from importlib import metadata  # It is slow to load, and every file loads this plugin.
+
         found = (
             metadata.distributions(path=[str(each) for each in interpreter.site_paths]) if interpreter else ()
         )

@@ -12,7 +12,6 @@ import importlib
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from livetype.worker import libraries
@@ -113,8 +112,6 @@ class Support:
     # The worker's process.
     own_worker: Names = _NONE  # Heavy packages that share a worker, so that they hold up nothing else.
     environment: Mapping[str, str] = field(default_factory=dict)
-    # Variables that follow the user's own choices, given the folders where packages are installed.
-    chosen_environment: Callable[[Sequence[Path]], Mapping[str, str]] | None = None
     system_paths: Names = _NONE  # It may read these.
 
 

@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import json
-import os
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from livetype.worker.rehearsal.identity import Identity, covers
@@ -14,27 +9,12 @@ from livetype.worker.rehearsal.support import Support
 from livetype.worker.words import words
 
 _PRETRAINED = words("keras.applications keras.src.applications")
-_BACKENDS = ("tensorflow", "jax", "torch")
 
 
 def _without_weights(who: Identity, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
     if covers(_PRETRAINED, who.module) and who.name != "preprocess_input":
         kwargs["weights"] = None
     return args
-
-
-def _chosen_environment(site_paths: Sequence[Path]) -> dict[str, str]:
-    legacy = {name: os.environ[name] for name in ("TF_USE_LEGACY_KERAS",) if name in os.environ}
-    return {**legacy, "KERAS_BACKEND": _backend(site_paths)}
-
-
-def _backend(site_paths: Sequence[Path]) -> str:
-    """The user's choice, which the worker's private home would hide."""
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, RuntimeError):
-        chosen = os.environ.get("KERAS_BACKEND")
-        return chosen or str(json.loads((Path.home() / ".keras/keras.json").read_bytes())["backend"])
-    installed = [name for name in _BACKENDS if any((path / name).is_dir() for path in site_paths)]
-    return (installed or _BACKENDS)[0]
 
 
 SUPPORT = Support(
@@ -54,5 +34,4 @@ SUPPORT = Support(
     defuse=_without_weights,
     keeps_options=words("keras"),
     environment={"KERAS_TORCH_DEVICE": "cpu"},  # On macOS its torch backend would take Metal.
-    chosen_environment=_chosen_environment,
 )
