@@ -47,17 +47,26 @@ class Monitor:
     def start(self) -> None:
         api, events = self._api, self._api.events
         api.use_tool_id(self._tool, "livetype")
-        api.register_callback(self._tool, events.PY_START, self._on_start)
-        api.register_callback(self._tool, events.LINE, self._on_line)
-        api.register_callback(self._tool, events.PY_RETURN, self._on_return)
-        api.register_callback(self._tool, events.RAISE, self._on_raise)
+        for event, callback in self._callbacks().items():
+            api.register_callback(self._tool, event, callback)
         api.set_events(self._tool, events.PY_START | events.RAISE)
 
     def stop(self) -> None:
         self._api.set_events(self._tool, 0)
         for switches in self._switches.values():
             self._api.set_local_events(self._tool, switches.watch.code, 0)
+        for event in self._callbacks():
+            self._api.register_callback(self._tool, event, None)
         self._api.free_tool_id(self._tool)
+
+    def _callbacks(self) -> dict[int, object]:
+        events = self._api.events
+        return {
+            events.PY_START: self._on_start,
+            events.LINE: self._on_line,
+            events.PY_RETURN: self._on_return,
+            events.RAISE: self._on_raise,
+        }
 
     def _on_start(self, code: CodeType, offset: int) -> object:
         try:

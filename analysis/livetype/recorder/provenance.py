@@ -23,7 +23,7 @@ class Provenance:
         self._journal, self._own = journal, own
         self.spelt: set[str] = set()  # In any file or cell that has begun to run.
         self._noted: dict[ParsedSource, tuple[int, int]] = {}
-        self._calls: set[str] = set()
+        self._calls: set[object] = set()
 
     def note_source(self, source: ParsedSource) -> None:
         """Again after the recording is cleared, and whenever a cell is run again."""
@@ -44,12 +44,11 @@ class Provenance:
             if above is None or (caller := self._own.known(above.f_code.co_filename)):
                 break
             above = above.f_back
-        call: dict[str, Any] = {"file": source.file, "called": scope}
-        if caller and above:
-            call["by"] = [caller.file, caller.digest, above.f_lineno or 0]
-        if (line := encode(call)) not in self._calls:
-            self._calls.add(line)
-            self._journal.append(PROVENANCE, line)
+        by = (caller.file, caller.digest, above.f_lineno or 0) if caller and above else None
+        if (key := (source.file, scope, by)) not in self._calls:
+            self._calls.add(key)
+            call = {"file": source.file, "called": scope}
+            self._journal.append(PROVENANCE, encode({**call, "by": by} if by else call))
 
 
 class _DataOutliner(Outliner):

@@ -43,6 +43,9 @@ class Watch:
             self.is_function and suspects and plan.mentions(suspects)
         ) and not is_compiled(code)
         self.result_at = {} if code.co_flags & (_GENERATOR | _ASYNC_GENERATOR) else plan.result_at
+        # On 3.12 a frame gives a copy of these, which would keep alive what the program goes on to drop.
+        is_copied = self.is_function and sys.version_info[:2] == (3, 12)
+        self.copied = (*code.co_varnames, *code.co_cellvars, *code.co_freevars) if is_copied else ()
         self.running: dict[int, SamplePoint] = {}  # By the id of each frame: the statement that it is in.
 
 
@@ -122,8 +125,14 @@ class Sampler:
             return
         variables = frame.f_locals
         if watch.is_function or type(variables) is dict:  # A class body may have a mapping of its own.
-            values = {name: self._look_up(name, variables, watch.plan, frame) for name in names}
-            bound = {name: each for name, each in values.items() if each is not _MISSING}
+            bound, plan = {}, watch.plan
+            for name in names:
+                is_plain = not plan.globals and "." not in name
+                value = (
+                    variables.get(name, _MISSING) if is_plain else self._look_up(name, variables, plan, frame)
+                )
+                if value is not _MISSING:
+                    bound[name] = value
             self._sample(watch, site, bound, frame, id(variables.get("self")))
         else:
             site.visits_left = 0
@@ -200,7 +209,5 @@ class Sampler:
 
 
 def _release(watch: Watch, variables: Any) -> None:
-    if watch.is_function and sys.version_info[:2] == (3, 12):
-        # It is a copy, which would keep alive what the program goes on to drop.
-        for name in (*watch.code.co_varnames, *watch.code.co_cellvars, *watch.code.co_freevars):
-            variables.pop(name, None)
+    for name in watch.copied:
+        variables.pop(name, None)

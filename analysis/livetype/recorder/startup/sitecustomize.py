@@ -3,6 +3,7 @@
 Any Python may run this file, however old, and it must never fail or print.
 """
 
+import atexit
 import os
 import sys
 
@@ -16,7 +17,9 @@ def _record():
     loaded = set(sys.modules)
     package = sys.modules[PACKAGE] = type(sys)(PACKAGE)
     package.__path__ = [os.path.dirname(os.path.dirname(HERE))]
-    __import__(PACKAGE + ".recorder.hooks", fromlist=["start"]).start(os.environ["LIVETYPE_RECORDING"])
+    hooks = __import__(PACKAGE + ".recorder.hooks", fromlist=["start"])
+    # Or else each of the collections that end a process would search all of the recorder's syntax trees.
+    atexit.register(hooks.start(os.environ["LIVETYPE_RECORDING"]))
     # The program's folder joins the path later. A `token.py` of its own must still be the one that it gets.
     folder = os.path.dirname(os.path.realpath(sys.argv[0]))
     for name in set(sys.modules) - loaded:
