@@ -113,7 +113,7 @@ def test_diagnostics_start_every_leading_library_before_waiting_for_one(live_edi
 
     monkeypatch.setattr(live_editor.oracle, "value", asking)
     assert diagnostics(live_editor.analysis, source) == []
-    assert asked[:3] == [("numpy", False), ("attrs", False), ("numpy", True)]
+    assert asked[:4] == [("numpy", False), ("attrs", False), ("attrs", False), ("numpy", True)]
     assert "scipy" not in {package for package, _ in asked}
 
 
@@ -230,3 +230,52 @@ def test_many_union_arguments_do_not_multiply_the_overloads_tried(tmp_path, monk
         source = session.project.source(tmp_path / "main.py")
         assert hover(session.analysis, source, source.tree.text.index("found"))
     assert next(tried) > 2
+
+
+def test_a_first_edit_and_a_save_rerun_no_other_function(live_editor, monkeypatch):
+    typist = Typist(
+        live_editor, live_editor.oracle, program(8).replace("numpy as np", "torch as np"), monkeypatch
+    )
+    assert typist.ask(diagnostics) == []
+    typist.edit("apply(batch5)", "apply(batch5).T")
+    assert typist.ask(diagnostics) == []
+    assert "evaluate5" in typist.names_run()
+    assert "evaluate4" not in typist.names_run()
+    typist.ran.clear()
+    typist.source.path.write_text(typist.source.tree.text)
+    typist.project.refresh()
+    typist.ask(diagnostics)
+    typist.ran.clear()
+    typist.project.notice([typist.source.path])
+    assert typist.ask(diagnostics) == []
+    assert typist.ran == []
+
+
+def test_a_switch_of_dtype_is_seen_once_its_module_is_imported(live_editor, monkeypatch):
+    text = "import torch\nimport os\nx = torch.zeros(2)\n"
+    typist = Typist(live_editor, live_editor.oracle, text, monkeypatch)
+    typist.source.path.with_name("doubles.py").write_text(
+        "import torch\ntorch.set_default_dtype(torch.double)\n"
+    )
+    typist.project.refresh()
+    assert typist.shown("x =").endswith("# float32[2]")
+    typist.edit("import os", "import doubles")
+    assert typist.shown("x =").endswith("# [2]")
+    typist.edit("import doubles", "import os")
+    assert typist.shown("x =").endswith("# float32[2]")
+
+
+def test_a_method_is_looked_up_once_for_tensors_of_every_size(live_editor, monkeypatch):
+    text = "import torch\n" + "".join(f"x{n} = (torch.rand({n}, 300) + 1).relu()\n" for n in range(200, 206))
+    typist = Typist(live_editor, live_editor.oracle, text, monkeypatch)
+    assert typist.shown("x205").endswith("float32[205, 300]")
+    assert len({each for each in typist.asked if each.op == "attr" and each.parts[1] == "relu"}) == 1
+
+
+def test_a_hover_runs_a_function_that_nothing_calls_only_once(live_editor, monkeypatch):
+    text = "import torch\nWIDTH = 16\ndef main(rows: int = 2):\n    batch = torch.zeros(rows, WIDTH)\n"
+    typist = Typist(live_editor, live_editor.oracle, text, monkeypatch)
+    assert typist.ask(diagnostics) == []
+    typist.asked.clear()
+    assert typist.shown("batch").endswith("float32[rows, 16]")
+    assert not any(each.op == "call" for each in typist.asked)
