@@ -8,7 +8,6 @@ from livetype.checks import conditions, origins
 from livetype.checks.evidence import Evidence, sites
 from livetype.checks.origins import Origin
 from livetype.interp.findings import Basis, Finding
-from livetype.program.contexts import has_networks
 from livetype.values.kinds import Instance, Value, const_of, options
 
 AS_DECLARED = Basis("annotation", "the declared types")
@@ -62,7 +61,7 @@ def _may_be_assumed(evidence: Evidence, value: Value) -> bool:
         for each in options(value)
     )
     return is_a_size and any(
-        has_networks(evidence.program, each.chunk.tree) for each in sites(evidence.candidate)
+        evidence.program.plugins.has_networks(each.chunk.tree) for each in sites(evidence.candidate)
     )
 
 

@@ -35,7 +35,7 @@ from livetype.interp import cells
 from livetype.interp import findings as noted
 from livetype.interp.findings import Candidate, Finding
 from livetype.program.assumed import assumed_contexts
-from livetype.program.contexts import Contexts, has_networks
+from livetype.program.contexts import Contexts
 from livetype.program.evaluation import Context
 from livetype.program.program import Program
 from livetype.program.runs.entry_points import is_complete
@@ -140,7 +140,7 @@ def checked_runs(contexts: Contexts, source: Source, seen: list[Context] | None 
     reached = frozenset().union(*(trace.reached for trace in module.roots))
     states = [module]
     # Where libraries are asked, even a function that can show no mistake settles what hover will ask.
-    warms_up = has_networks(program, source.tree) and not program.deadline.only_mistakes
+    warms_up = program.plugins.has_networks(source.tree) and not program.deadline.only_mistakes
     called = _from_entry_points(contexts, source, reached)
     clear = cache(lambda: _clear(program, source))
     # Assumed inputs take many rehearsals, and add little to a class that has been run on real ones.
@@ -166,7 +166,7 @@ def checked_runs(contexts: Contexts, source: Source, seen: list[Context] | None 
 
 def _clear(program: Program, source: Source) -> Container[str]:
     has_functions = any(map(functions_in, source.tree.body))  # Measuring the project reads its files.
-    is_screened = has_functions and not has_networks(program, source.tree) and not program.is_small
+    is_screened = has_functions and not program.plugins.has_networks(source.tree) and not program.is_small
     return program.clear_functions(source) if is_screened else ()
 
 
@@ -181,7 +181,7 @@ def _from_entry_points(
         if is_certain and node not in reached
     ]
     is_check = bool(nodes) and program.deadline.only_mistakes
-    only_scripts = is_check and not has_networks(program, source.tree) and not program.is_small
+    only_scripts = is_check and not program.plugins.has_networks(source.tree) and not program.is_small
     with program.for_scripts_of(source) if only_scripts else nullcontext():
         return {node: contexts.from_entry_points(node) for node in nodes}
 

@@ -55,7 +55,7 @@ _ALLOWANCES: dict[Budget | None, tuple[int, Budget]] = {
     Budget.ABOUT_TO_ASSUME: (STEPS_FOR_AN_ENTRY, Budget.ASSUMED),
     Budget.ASSUMED: (300, Budget.FAR_ASSUMED),
 }
-ROOM_FOR_COMPUTING = 5  # Times as much, in a file that works with arrays.
+ROOM_FOR_COMPUTING = 5  # Times as much, for models, and for the running file's own work with arrays.
 # Shapes are worth following far, so their caller is charged only this share of the steps.
 NUMERICAL_DISCOUNT = 16
 
@@ -234,9 +234,11 @@ def for_call(cx: Interpreter, function: Function, values: Sequence[Value]) -> Ab
     if allowance is None:
         return nullcontext()
     steps, place = allowance
-    return own_allowance(
-        cx, steps * ROOM_FOR_COMPUTING if cx.plugins.computes(function.frame.tree) else steps, place
+    plugins, tree, home = cx.plugins, function.frame.tree, cx.home.tree
+    has_room = plugins.computes(tree) and (
+        tree is home or plugins.has_networks(tree) or plugins.has_networks(home)
     )
+    return own_allowance(cx, steps * ROOM_FOR_COMPUTING if has_room else steps, place)
 
 
 def is_short(function: FunctionNode) -> bool:

@@ -198,6 +198,9 @@ class Plugins(Protocol):
     def computes(self, tree: Tree) -> bool:
         """Whether the file imports a library whose values have shapes or columns."""
 
+    def has_networks(self, tree: Tree) -> bool:
+        """Whether it imports one that models are built with."""
+
     def model(self, label: str) -> Model | None: ...
 
 

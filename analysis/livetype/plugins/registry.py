@@ -81,6 +81,9 @@ class Registry:
     def computes(self, tree: Tree) -> bool:
         return any(each.computes for each in self.of_file(tree))
 
+    def has_networks(self, tree: Tree) -> bool:
+        return any(each.networks or each.tensor_library for each in self.of_file(tree))
+
     def model(self, label: str) -> Model | None:
         self.named(label.partition(":")[0])
         return _models.get(label)

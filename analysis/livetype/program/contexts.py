@@ -139,7 +139,7 @@ class Contexts:
 
         def run() -> None:
             runs.run()
-            if not found and has_networks(self.program, node.chunk.tree):
+            if not found and self.program.plugins.has_networks(node.chunk.tree):
                 runs.run_loaders()
                 runs.run_variants()
             if (
@@ -177,7 +177,7 @@ class Contexts:
         return (
             program.deadline.until is None
             or has_run
-            or has_networks(program, node.chunk.tree)
+            or program.plugins.has_networks(node.chunk.tree)
             or program.is_small
         )
 
@@ -191,7 +191,7 @@ class Contexts:
         """For a check. In a large project, tests and distant scripts count only for models."""
         program = self.program
         runs = self._runs(node, program.tables())
-        is_model = has_networks(program, node.chunk.tree)
+        is_model = program.plugins.has_networks(node.chunk.tree)
         runs.run(importers_only=not (is_model or program.is_small))
         if is_model:
             runs.run_loaders()
@@ -201,7 +201,7 @@ class Contexts:
     def warm_up(self, tree: Tree, functions: Iterable[FunctionNode]) -> None:
         """Once for a model's file, since its first runs ask the worker more than a hover can wait for."""
         deadline = self.program.deadline
-        if tree not in self._warm and has_networks(self.program, tree) and not deadline.only_mistakes:
+        if tree not in self._warm and self.program.plugins.has_networks(tree) and not deadline.only_mistakes:
             for node in functions:
                 self.of_runs(node)
             self._warm.add(tree)
@@ -379,10 +379,6 @@ class Contexts:
             return [], False
         is_same = _around(kept.text, *kept.span) == _around(tree.text, *tree.span(node))
         return kept.contexts(), is_same and kept.changes_elsewhere == self._changes_elsewhere(node)
-
-
-def has_networks(program: Program, tree: Tree) -> bool:
-    return any(each.networks or each.tensor_library for each in program.plugins.of_file(tree))
 
 
 def _word_for(qualified: str) -> str:

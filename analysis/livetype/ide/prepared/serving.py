@@ -7,8 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from livetype.program.contexts import has_networks
-
 if TYPE_CHECKING:
     from livetype.ide.prepared.keeping import Answers, AnswerStore
     from livetype.program.program import Program
@@ -47,7 +45,7 @@ class Prepared:
         state = project.revision, project.notices, project.data_files.revision, settings
         was, answers = self._served.get(source, (None, None))
         if was is None or (answers and was != state):
-            is_model = has_networks(self._program, source.tree)
+            is_model = self._program.plugins.has_networks(source.tree)
             answers = self.store.get(source, settings) if settings and is_model else None
             self._served[source] = state, answers
         return answers

@@ -13,7 +13,7 @@ from livetype.program import evaluation
 from livetype.program.assumed import assumed_contexts, assumed_inputs, readings, switches
 from livetype.program.assumed.assumed_inputs import AssumedRun
 from livetype.program.assumed.trials import is_shapeless
-from livetype.program.contexts import Contexts, has_networks
+from livetype.program.contexts import Contexts
 from livetype.program.evaluation import Context, Evaluated
 from livetype.program.states import State, noted
 from livetype.program.tables.states import place_of
@@ -161,7 +161,7 @@ def _further_contexts(
     ):
         yield _context(assumed_contexts.run(state, AssumedRun(function, None, frozenset())), node)
     tables = program.tables()
-    if not has_networks(program, node.chunk.tree):
+    if not program.plugins.has_networks(node.chunk.tree):
         return
     held_by = assumed_contexts.holders(program, node, tables.distances(place_of(node)) if tables else ())
     steps = 0
