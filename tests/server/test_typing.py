@@ -135,6 +135,12 @@ def test_diagnostics_do_not_wait_for_the_rest_of_a_hover(client):
     ]
 
 
+def test_another_file_does_not_wait_for_the_rest_of_a_completion(client):
+    left = client.open("left.py", "linger = 'a'\nlinger\n")
+    client.labels(left, "\nlinger|")
+    assert client.codes(client.open("entered.py", "word = 'a'\nword.uper\n")) == ["missing-attribute"]
+
+
 def test_overtaken_requests_leave_no_backlog(client):
     uri = client.open("busy.py", "stall = 'a'\nword = 'a'\n#")
     asked = []

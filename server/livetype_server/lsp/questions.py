@@ -15,6 +15,7 @@ from pygls import exceptions
 from livetype.engine.deadlines import Deadline, Interrupted
 from livetype.ide.results import RenameRefused
 from livetype_server.lsp.connection import Request
+from livetype_server.lsp.documents import Document
 from livetype_server.lsp.scheduler import Priority, Scheduler
 from livetype_server.lsp.view import View
 from livetype_server.lsp.workspace import Workspace
@@ -122,6 +123,7 @@ class Questions:
         view = self.view(feature.uri(params), feature.switch)
         if view is None:
             return feature.otherwise(params)
+        self._workspace.in_use = self._document(feature, params)
 
         def has_typed_on() -> bool:
             return request.is_over or self.edits_received != self.edits_applied
@@ -176,16 +178,23 @@ class Questions:
         """Ask the last incomplete question again, patiently, so that the next key finds it answered."""
         feature, params = self._follow_ups[priority]
         try:
-            if view := self.view(feature.uri(params), feature.switch):
+            # No next key is coming in a document that the user has left.
+            is_wanted = (
+                priority is Priority.SPARE or self._document(feature, params) is self._workspace.in_use
+            )
+            if is_wanted and (view := self.view(feature.uri(params), feature.switch)):
                 view.analysis.begin(self.deadline())
                 feature.answer(view, params)
         except Exception:
             logger.exception("A follow-up failed")
         del self._follow_ups[priority]
 
+    def _document(self, feature: Feature, params: Any) -> Document | None:
+        return self._workspace.parts.get(feature.uri(params), (None, None))[0]
+
     def _defer(self, feature: Feature, request: Request, params: Any) -> None:
         """Note, in order with the edits, which text the request's positions refer to."""
-        document, _ = self._workspace.parts.get(feature.uri(params), (None, None))
+        document = self._document(feature, params)
         revision = document and document.revision
         editor = self._workspace.editor
         progress = None

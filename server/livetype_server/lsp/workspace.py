@@ -46,6 +46,7 @@ class Workspace:
         self.documents: dict[str, Document] = {}  # By their own URI.
         self.parts: dict[str, tuple[Document, Part]] = {}  # By the URI of a file or a cell.
         self.sessions: dict[SessionKey, Session] = {}  # Made on first use.
+        self.in_use: Document | None = None  # The last to be opened or typed in.
         self.on_edit: Callable[[Document], None] = lambda document: None
         self.on_typing: Callable[[bool], None] = lambda is_key: None
         self.on_close: Callable[[Part], None] = lambda part: None
@@ -87,6 +88,7 @@ class Workspace:
 
     def edited(self, document: Document) -> None:
         document.revision += 1
+        self.in_use = document
         self._unsent[document] = None
         self.on_edit(document)
 
