@@ -259,6 +259,17 @@ def test_keystrokes_and_their_follow_ups_leave_the_solve_to_a_pause(tmp_path):
         assert session.solves == 1
 
 
+def test_tables_that_lack_most_of_the_code_are_not_answered_from(tmp_path):
+    bulk = "".join(f"def work{n}(rows):\n    total = {n}\n    return total\n\n" for n in range(600))
+    settings, events = Settings(interpreter=sys.executable, live=False), Events(solving=lambda _: None)
+    with Session(tmp_path, settings, events=events, cache_folder=tmp_path / "cache") as session:
+        session.set_text(tmp_path / "first.py", "x = 1\n")
+        session.solve(Deadline())
+        source = session.set_text(tmp_path / "main.py", bulk)
+        session.analysis.begin(Deadline(time.monotonic() + 60))
+        assert str(source.path) in session.analysis._program.tables().files
+
+
 def test_every_model_of_a_file_gets_the_inputs_of_its_own_caller(tmp_path):
     count = 3 * entry_points.MAX_ENTRY_POINTS
     text = "".join(f"def layer{n}(x):\n    return x\ndef try{n}():\n    layer{n}(1)\n" for n in range(count))
