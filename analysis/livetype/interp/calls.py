@@ -21,7 +21,7 @@ from livetype.interp import (
     wrappers,
 )
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import declared_calls, rehearsal
+from livetype.interp.rehearse import declared_calls, operations, rehearsal
 from livetype.types import arguments, declared, generics
 from livetype.types.arguments import Arguments
 from livetype.types.frames import source_of_frame
@@ -121,7 +121,7 @@ def _instance(cx: Interpreter, callee: Instance, passed: Arguments, checked: boo
 
     return (
         rehearsal.call(cx, callee, passed, by_method)
-        if rehearsal.is_live_operand(cx, callee)
+        if operations.is_live_operand(cx, callee)
         else by_method()
     )
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from livetype.interp import cells, enums, heap, records
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, rehearsal
+from livetype.interp.rehearse import observation, operations, rehearsal
 from livetype.types import classes, generics
 from livetype.types.arguments import Arguments
 from livetype.types.held_arguments import BaseArguments
@@ -127,7 +127,7 @@ def _element(cx: Interpreter, value: Value) -> Value:
         return join(items)
     if isinstance(value, Instance) and (inner := heap.field(cx, value, cells.ITERATES)):
         return cx.call(inner, Arguments()) if isinstance(inner, Native) else element(cx, inner)
-    if rehearsal.is_live_iterable(cx, value):
+    if operations.is_live_iterable(cx, value):
         return rehearsal.derive(cx, value, recipes.element, lambda: _declared_element(cx, value)) or UNKNOWN
     return _declared_element(cx, value)
 
@@ -196,7 +196,7 @@ def _unpack(cx: Interpreter, value: Value, count: int, star: int | None) -> list
         end = len(items) - (count - star - 1)
         return [*items[:star], heap.new_list(cx, items[star:end]), *items[end:]]
     are_alike = tensor_of(value) and count > MAX_UNPACKED_ROWS
-    if star is None and rehearsal.is_live_iterable(cx, value) and not are_alike:
+    if star is None and operations.is_live_iterable(cx, value) and not are_alike:
         pickers = (partial(recipes.nth, index=index) for index in range(count))
         return [rehearsal.derive(cx, value, pick, lambda: element(cx, value)) or UNKNOWN for pick in pickers]
     item = element(cx, value)
@@ -249,7 +249,7 @@ def undeclared_item(cx: Interpreter, iterable: Value) -> Value | None:
     if isinstance(iterable, Class):
         return element(cx, iterable) if exact_items(cx, iterable) else None
     state = options(heap.current(cx, iterable))[0]
-    if not isinstance(state, Instance) or not rehearsal.is_live_iterable(cx, state):
+    if not isinstance(state, Instance) or not operations.is_live_iterable(cx, state):
         return None
     has_items = any(classes.lookup(cx, state.cls, name) for name in ("__iter__", "__getitem__"))
     return element(cx, iterable) if has_items or state.cls.frame is None else None

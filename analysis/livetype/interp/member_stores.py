@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from livetype.interp import flow, heap, hooks, imports, members, refinement
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import rehearsal
+from livetype.interp.rehearse import operations, rehearsal
 from livetype.types import classes
 from livetype.types.arguments import Arguments
 from livetype.values.kinds import (
@@ -66,7 +66,7 @@ def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) 
             cx.special(member.value, "__set__", owner, value)
         elif (setter := member.value.setter) is not None:
             cx.call(setter, Arguments((owner, value)))
-        if not rehearsal.is_live_operand(cx, owner):
+        if not operations.is_live_operand(cx, owner):
             return (
                 members.bind(cx, member, owner) if member.declared and isinstance(value, Unknown) else value
             )
@@ -79,7 +79,7 @@ def _store_in_object(cx: Interpreter, owner: Instance, name: str, value: Value) 
     elif member and member.owner.in_workspace and isinstance(value, Unknown):
         value = hooks.attribute(cx, owner, name) or value  # A framework's field declares a type too.
     for each in options(heap.current(cx, owner)):
-        is_live = rehearsal.is_live_operand(cx, each)
+        is_live = operations.is_live_operand(cx, each)
         if is_live and rehearsal.change(cx, "setattr", (each, cx.constant(name), value)):
             return value
     heap.set_field(cx, owner, name, value)

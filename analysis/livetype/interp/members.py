@@ -15,7 +15,7 @@ from livetype.interp import (
     wrappers,
 )
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, rehearsal
+from livetype.interp.rehearse import observation, operations, rehearsal
 from livetype.types import arguments, classes, declared, generics
 from livetype.types.frames import source_of_frame
 from livetype.types.held_arguments import FieldSpecifier
@@ -282,14 +282,14 @@ def _from_hook(
 
 def _of_library_object(cx: Interpreter, owner: Instance, name: str) -> Value | None:
     found = heap.field(cx, owner, name) or hooks.attribute(cx, owner, name)
-    if found is None and rehearsal.is_live_operand(cx, owner):
+    if found is None and operations.is_live_operand(cx, owner):
         found = rehearsal.attribute(cx, owner, name)
-        if found is not None and not rehearsal.is_guess(cx, found):
+        if found is not None and not operations.is_guess(cx, found):
             return found
         stated = _as_declared(cx, owner, name)
         if owner.detail is None and stated and found and _is_a_special_case(cx, found, stated):
             return stated
-        return stated if found is None else rehearsal.reconcile(cx, found, stated or UNKNOWN)
+        return stated if found is None else operations.reconcile(cx, found, stated or UNKNOWN)
     return found or _as_declared(cx, owner, name)
 
 

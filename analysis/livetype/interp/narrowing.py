@@ -24,7 +24,7 @@ from livetype.interp import (
     trials,
 )
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import refusals, rehearsal
+from livetype.interp.rehearse import operations, refusals
 from livetype.syntax.nodes import walk
 from livetype.types.declarations import last_name, settled_condition
 from livetype.values.joins import join, union, without_constants
@@ -184,7 +184,7 @@ def comparison(cx: Interpreter, node: gast.Compare) -> Outcome:
     operands = [cx.evaluate(each) for each in (node.left, *node.comparators)]
     cx.node = node
     if len(node.ops) > 1:
-        if type(node.ops[0]) in operators.NAMES and rehearsal.is_live_operand(
+        if type(node.ops[0]) in operators.NAMES and operations.is_live_operand(
             cx, heap.current(cx, operands[0])
         ):
             refusals.try_truth(cx, node, operators.binary(cx, node.ops[0], *operands[:2]))

@@ -9,7 +9,7 @@ import gast
 
 from livetype.interp import flow, folding, heap, iteration, prefixes
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import rehearsal, sizes
+from livetype.interp.rehearse import operations, rehearsal, sizes
 from livetype.syntax.operators import FUNCTIONS
 from livetype.types import classes, declared
 from livetype.types.arguments import Arguments
@@ -57,7 +57,7 @@ def apply(cx: Interpreter, name: str, left: Value, right: Value) -> Value:
 def _binary(cx: Interpreter, name: str, left: Value, right: Value) -> Value | None:
     if (quick := _on_built_ins(cx, name, left, right)) is not None:
         return quick
-    if rehearsal.is_live_operand(cx, left) or rehearsal.is_live_operand(cx, right):
+    if operations.is_live_operand(cx, left) or operations.is_live_operand(cx, right):
         return rehearsal.operate(cx, name, (left, right), lambda: _by_method(cx, name, left, right))
     return _by_method(cx, name, left, right)
 
@@ -162,7 +162,7 @@ def in_place(cx: Interpreter, op: gast.AST, left: Value, right: Value) -> Value:
 def _in_place(cx: Interpreter, name: str, target: Value, operand: Value) -> Value | None:
     own_name = "i" + name.rstrip("_")
     method = f"__{own_name}__"
-    if tensor_of(target) and rehearsal.is_live_operand(cx, target):
+    if tensor_of(target) and operations.is_live_operand(cx, target):
         return rehearsal.operate(cx, own_name, (target, operand), lambda: target)
     member = classes.lookup(cx, target.cls, method) if isinstance(target, Instance) else None
     container = heap.current(cx, heap.contents(cx, target))
@@ -209,7 +209,7 @@ def unary(cx: Interpreter, op: gast.AST, operand: Value) -> Value:
         def by_method() -> Value:
             return cx.special(value, f"__{name}__") or UNKNOWN
 
-        live = rehearsal.is_live_operand(cx, value)
+        live = operations.is_live_operand(cx, value)
         return (rehearsal.operate(cx, name, (value,), by_method) if live else by_method()) or UNKNOWN
 
     return join(flow.each_of(cx, options(heap.current(cx, operand)), act))

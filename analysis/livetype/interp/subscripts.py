@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from livetype.interp import cells, flow, folding, heap, iteration, names, prefixes, records
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, refusals, rehearsal
+from livetype.interp.rehearse import observation, operations, refusals, rehearsal
 from livetype.types import classes
 from livetype.types.arguments import Arguments
 from livetype.values.joins import join, widen, without_constants
@@ -67,7 +67,7 @@ def _load(cx: Interpreter, owner: Value, index: Value) -> Value:
             found = cx.method(owner, "__class_getitem__", index)
         return found or UNKNOWN
 
-    if rehearsal.is_live_operand(cx, owner):
+    if operations.is_live_operand(cx, owner):
         return rehearsal.operate(cx, "getitem", (owner, index), declared) or UNKNOWN
     return _or_missing(cx, owner, index, declared)
 
@@ -179,7 +179,7 @@ def _store(cx: Interpreter, owner: Value, index: Value, value: Value) -> Value |
         return cx.special(owner, "__setitem__", index, value) if owner.cls.in_workspace else None
     if cx.plugins.named(owner.cls.package).store_item(cx, owner, index, value):
         return None
-    if rehearsal.is_live_iterable(cx, owner):
+    if operations.is_live_iterable(cx, owner):
         return rehearsal.change(cx, "setitem", (owner, index, value))
     if owner.cls.name == "Counter":
         heap.set_items(cx, owner, [index], None)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from livetype.interp import heap, hooks, members
 from livetype.interp.hooks import Plugin
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, rehearsal
+from livetype.interp.rehearse import observation, operations
 from livetype.plugins import reading
 from livetype.plugins.registry import model
 from livetype.types import classes
@@ -40,7 +40,7 @@ PLUGIN = Pillow()
 def image(cx: Interpreter, mode: str, size: tuple[int, int] | None = None) -> Value:
     sides = map(recipes.literal, size) if size else map(recipes.size, ("image_width", "image_height"))
     new = recipes.attribute(recipes.module("PIL.Image"), "new")
-    answer = rehearsal.ask(cx, recipes.call(new, [recipes.literal(mode), recipes.display("tuple", sides)]))
+    answer = operations.ask(cx, recipes.call(new, [recipes.literal(mode), recipes.display("tuple", sides)]))
     return observation.value_of(cx, answer) if isinstance(answer, Fact) else cx.standard("PIL.Image", "Image")
 
 

@@ -9,7 +9,7 @@ from typing import ClassVar
 from livetype.interp import heap, hooks, imports, subscripts
 from livetype.interp.hooks import Plugin, RecordStyle
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import rehearsal
+from livetype.interp.rehearse import operations
 from livetype.plugins import compilers, networks
 from livetype.plugins.registry import model
 from livetype.plugins.stdlib import record_makers
@@ -110,7 +110,7 @@ def _call(cx: Interpreter, module: Instance, passed: Arguments) -> Value | None:
     """None leaves the call itself to the usual rules."""
     scope = cx.read((cx.home, _SCOPE))
     if not module.cls.in_workspace:
-        if isinstance(scope, _Scope) and rehearsal.is_live_operand(cx, module):
+        if isinstance(scope, _Scope) and operations.is_live_operand(cx, module):
             made = cx.probe(cx.member(module, "init"), passed.with_first(_key(cx)))
             entries = heap.entries_of(cx, made)
             own = dict(entries.pairs).get(cx.constant("params")) if entries else UNKNOWN

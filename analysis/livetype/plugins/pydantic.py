@@ -9,7 +9,7 @@ import gast
 from livetype.interp import candidates, class_bodies, heap, hooks, records
 from livetype.interp.hooks import Plugin, RecordStyle
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import rehearsal
+from livetype.interp.rehearse import operations
 from livetype.plugins import reading
 from livetype.plugins.registry import model
 from livetype.plugins.stdlib import record_makers
@@ -147,7 +147,7 @@ def _is_refused(cx: Interpreter, expected: Value, given: Value) -> bool:
     if wanted is None or not expected.cls.is_builtin(*_READIEST) or not given.cls.is_builtin(*_READIEST):
         return False
     adapter = recipes.call(recipes.attribute(recipes.module("pydantic"), "TypeAdapter"), [wanted])
-    answer = rehearsal.ask(
+    answer = operations.ask(
         cx, recipes.call(recipes.attribute(adapter, "validate_python"), [_READIEST[given.cls.name]])
     )
     return isinstance(answer, Failed) and answer.message.startswith("ValidationError")

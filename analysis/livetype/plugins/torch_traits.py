@@ -8,7 +8,7 @@ import gast
 
 from livetype.interp import cells, heap
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import rehearsal, traits
+from livetype.interp.rehearse import operations, traits
 from livetype.interp.rehearse.recipe_builder import RecipeBuilder
 from livetype.plugins import reading
 from livetype.plugins.registry import model
@@ -66,7 +66,7 @@ def device_named(cx: Interpreter, method: str, passed: Arguments) -> str | None:
     """Where that method of a module moves it, if the code fixes that. A tensor's method does the same."""
     zeros = recipes.attribute(recipes.tensor("torch", "float32", ()), method)
     builder = RecipeBuilder(cx)
-    answer = rehearsal.ask(cx, builder.call(zeros, passed))
+    answer = operations.ask(cx, builder.call(zeros, passed))
     return (
         answer.placement.device
         if isinstance(answer, Fact) and answer.placement and not builder.is_guess

@@ -11,7 +11,7 @@ from livetype.index import usage
 from livetype.index.reading import imported_modules
 from livetype.interp import budgets, cells, heap, hooks, imports, instance_attributes, members, records
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, rehearsal
+from livetype.interp.rehearse import observation, operations
 from livetype.interp.rehearse.recipe_builder import RecipeBuilder
 from livetype.plugins.stdlib import objects
 from livetype.program.program import Program
@@ -132,7 +132,7 @@ def _of_instance(cx: Interpreter, value: Instance, depth: int) -> Members:
             own = dict.fromkeys([*own, *heap.field_names(cx, cx.prototype(cls))], "variable")
         live = _live(cx, RecipeBuilder(cx).to_recipe(value)) if classes.library_base(cx, cls) else {}
         return _merged([declared_in(cx, cls, with_assigned=True), own, live, _forwarded(cx, value, depth)])
-    live = _live(cx, RecipeBuilder(cx).to_recipe(value)) if rehearsal.is_live_operand(cx, value) else {}
+    live = _live(cx, RecipeBuilder(cx).to_recipe(value)) if operations.is_live_operand(cx, value) else {}
     if live and isinstance(value.detail, Observed) and not value.detail.guessed:
         return _merged([live, own])
     if not live and classes.is_third_party(cls):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from livetype.interp import heap
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, recipe_builder, rehearsal
+from livetype.interp.rehearse import observation, operations, recipe_builder, rehearsal
 from livetype.types.arguments import Arguments
 from livetype.types.frames import source_of_frame
 from livetype.values.facts import Fact
@@ -28,7 +28,7 @@ def improve(cx: Interpreter, function: Function, passed: Arguments, stated: Valu
     if not is_standard or not isinstance(stated, Unknown) or not passed.positional:
         return stated
     recipe = _exactly(cx, function, passed)
-    answer = rehearsal.ask(cx, recipe) if recipe else None
+    answer = operations.ask(cx, recipe) if recipe else None
     return observation.value_of(cx, answer) if isinstance(answer, Fact) else stated
 
 

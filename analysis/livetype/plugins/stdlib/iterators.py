@@ -7,7 +7,7 @@ from functools import partial
 
 from livetype.interp import filters, flow, folding, heap, hooks, iteration, laziness
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import rehearsal
+from livetype.interp.rehearse import operations, rehearsal
 from livetype.plugins.registry import model
 from livetype.types.arguments import Arguments
 from livetype.values.joins import item_type, join, without_constants
@@ -195,7 +195,7 @@ def _collect(cx: Interpreter, callee: Value, passed: Arguments) -> Value | None:
     if (
         iterable is not None
         and cls.is_builtin("list", "tuple")
-        and rehearsal.is_live_iterable(cx, heap.current(cx, iterable))
+        and operations.is_live_iterable(cx, heap.current(cx, iterable))
     ):
         seen = rehearsal.call_built_in(cx, cls.name, passed)
         if seen is not None and heap.items_of(cx, seen) is not None:

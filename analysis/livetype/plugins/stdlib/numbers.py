@@ -9,7 +9,7 @@ import math
 
 from livetype.interp import folding, heap, hooks, iteration, operators, subscripts, wrappers
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import rehearsal
+from livetype.interp.rehearse import operations, rehearsal
 from livetype.plugins.registry import model
 from livetype.plugins.stdlib import config_files
 from livetype.types.arguments import Arguments
@@ -38,7 +38,7 @@ def _name(callee: Value) -> str:
 
 
 def _is_live(cx: Interpreter, passed: Arguments) -> bool:
-    return any(rehearsal.is_live_iterable(cx, heap.current(cx, each)) for each in passed.positional)
+    return any(operations.is_live_iterable(cx, heap.current(cx, each)) for each in passed.positional)
 
 
 @model("print")

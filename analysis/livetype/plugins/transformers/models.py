@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from livetype.interp import cells, class_bodies, construction, heap, instance_attributes
 from livetype.interp.interpreter import Interpreter
-from livetype.interp.rehearse import observation, precision, rehearsal
+from livetype.interp.rehearse import observation, operations, precision, rehearsal
 from livetype.interp.rehearse.recipe_builder import RecipeBuilder
 from livetype.plugins import reading, torch_tensors
 from livetype.plugins.transformers import building, configs
@@ -156,7 +156,7 @@ def _tabled(cx: Interpreter, dtype: str | None, dims: list[Dim] | None) -> Value
 def call(cx: Interpreter, model: Instance, passed: Arguments) -> Value | None:
     live = _live(cx, model) if _has_shapes(passed) else None
     builder = RecipeBuilder(cx)
-    answer = live and rehearsal.ask(cx, builder.call(builder.to_recipe(live), passed))
+    answer = live and operations.ask(cx, builder.call(builder.to_recipe(live), passed))
     # Deep inside, a size may rest on the data, so only a dtype that is refused proves a mistake.
     if live is None or (isinstance(answer, Failed) and answer.mistake != "dtype-mismatch"):
         return _from_table(cx, model, passed)
@@ -179,7 +179,7 @@ def _live(cx: Interpreter, model: Instance) -> Instance | None:
         return None
     if blueprint is not building.model_recipe(cx, model.cls, heap.field(cx, model, "config")):
         return None
-    answer = rehearsal.ask(cx, blueprint.recipe)
+    answer = operations.ask(cx, blueprint.recipe)
     if not isinstance(answer, Fact):
         return None
     is_single = text_of(heap.field(cx, model, _DTYPE)) == "float32"
