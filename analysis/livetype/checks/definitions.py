@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import gast
 
 from livetype.index import bindings
-from livetype.index.reading import uses_of
+from livetype.index.reading import facts_of_tree, uses_of
 from livetype.project.project import Project
 from livetype.project.sources import Source, absolute_name, source_of
 from livetype.syntax.chunks import Chunk
-from livetype.syntax.nodes import raw_children, walk
-from livetype.syntax.paths import FunctionNode, NamedFunction, ancestors
+from livetype.syntax.nodes import flatten, raw_children, walk
+from livetype.syntax.paths import FunctionNode, NamedFunction, ancestors, enclosing_function
 
 
 def binders(name: gast.Name) -> list[gast.AST]:
@@ -83,3 +84,43 @@ def dotted_name(alias: gast.alias) -> str:
 def in_workspace(project: Project, module: str, importer: Source) -> Source | None:
     spec = project.find_module(module, importer)
     return project.source(spec.code) if spec and spec.origin == "workspace" and spec.code else None
+
+
+def origin_of(operand: gast.expr) -> gast.expr | None:
+    """The expression itself or, for a variable, the one that an assignment above has just given it."""
+    if not isinstance(operand, gast.Name):
+        return operand
+    tree, path = operand.chunk.tree, ancestors(operand)
+    function = enclosing_function(path)
+    if operand.id in facts_of_tree(tree).uses.globals or isinstance(function, gast.Lambda):
+        return None
+    if function and any(isinstance(each, gast.Nonlocal) for each in walk(function)):
+        return None
+    for child, parent in zip(path, [*path[1:], None], strict=True):
+        for statement in _just_above(child, parent):
+            match statement:
+                case gast.Assign(targets=[gast.Name(id=name)], value=value) if name == operand.id:
+                    return value
+            if _binds(statement, operand.id):
+                return None
+        if parent is None or parent is function or isinstance(parent, gast.Try | gast.ClassDef):
+            break
+        if not isinstance(parent, gast.Assign | gast.AugAssign | Chunk) and _binds(parent, operand.id):
+            break
+    return None
+
+
+def _just_above(child: gast.AST, parent: gast.AST | None) -> list[gast.stmt]:
+    """The earlier statements of its block, the nearest first, less the definitions."""
+    fields = ("body", "orelse", "statements")
+    blocks: list[Any] = (
+        [getattr(parent, each, None) for each in fields] if parent else [child.chunk.tree.body]
+    )
+    block: list[Any] = next((each for each in blocks if isinstance(each, list) and child in each), [child])
+    earlier = (each for each in block[: block.index(child)] if not (isinstance(each, Chunk) and each.defines))
+    return list(flatten(earlier))[::-1]
+
+
+def _binds(node: gast.AST, name: str) -> bool:
+    names = (each for each in walk(node) if isinstance(each, gast.Name) and each.id == name)
+    return any(not isinstance(each.ctx, gast.Load) for each in names)

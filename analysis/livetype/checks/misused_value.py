@@ -7,10 +7,10 @@ import gast
 from livetype.checks import (
     certainty,
     conditions,
+    definitions,
     kin,
     known_members,
     none_origins,
-    origins,
     spelling,
 )
 from livetype.checks.evidence import Evidence, facts_on_the_way
@@ -65,7 +65,7 @@ def check(evidence: Evidence, event: Misused) -> Finding | None:
 
 def _is_plainly_made(evidence: Evidence, operand: gast.expr) -> bool:
     """Decorators, subclasses and mocks often turn a result into a coroutine or a manager."""
-    origin = origins.origin_of(operand)
+    origin = definitions.origin_of(operand)
     callee = evidence.value_of(origin.func) if isinstance(origin, gast.Call) else None
     if not isinstance(origin, gast.Call) or callee is None or _may_be_patched(evidence):
         return False
@@ -132,7 +132,7 @@ def is_coroutine(value: Value) -> bool:
 
 
 def check_await(evidence: Evidence, operand: gast.expr) -> Finding | None:
-    origin = origins.origin_of(operand)
+    origin = definitions.origin_of(operand)
     callee = evidence.value_of(origin.func) if isinstance(origin, gast.Call) else None
     overloads, _ = declared.declarations_of(callee or UNKNOWN, Arguments())
     if origin is None or not overloads or conditions.test_the_class_of(operand):

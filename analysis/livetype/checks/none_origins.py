@@ -22,7 +22,7 @@ MAX_PASSED_ON = 3  # Functions that return what another gave them.
 
 def reason(evidence: Evidence, operand: gast.expr) -> str:
     """To follow a message. Empty if the None may be a default or a placeholder."""
-    origin = origins.origin_of(operand)
+    origin = definitions.origin_of(operand)
     if isinstance(origin, gast.Constant):
         return ", which is all that this variable holds here"
     call = _stored_in(evidence, origin) if isinstance(origin, gast.Attribute) else origin
@@ -111,7 +111,7 @@ def _only_result(function: Function) -> gast.Call | None:
     if function.frame.in_library or not _is_plain(node) or len(definitions.results_of(node)) != 1:
         return None
     last = node.body[-1]
-    result = origins.origin_of(last.value) if isinstance(last, gast.Return) and last.value else None
+    result = definitions.origin_of(last.value) if isinstance(last, gast.Return) and last.value else None
     return result if isinstance(result, gast.Call) else None
 
 

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import gast
 
-from livetype.checks import definitions, kin
-from livetype.checks.evidence import Evidence, files_naming, nodes_of, sites, sources_with
+from livetype.checks import definitions, filling, kin
+from livetype.checks.evidence import Evidence, sites
 from livetype.index import bindings
 from livetype.index.reading import facts_of_tree
-from livetype.interp import class_bodies, heap, hooks
+from livetype.interp import class_bodies, heap
 from livetype.plugins import conventions
 from livetype.project.sources import source_of
-from livetype.syntax.chunks import Chunk
-from livetype.syntax.nodes import flatten, walk
+from livetype.syntax.nodes import walk
 from livetype.syntax.paths import FunctionNode, NamedFunction, ancestors, class_around, enclosing_function
 from livetype.syntax.scopes import definition, scope_of
 from livetype.types import arguments, classes, declared, generics
@@ -31,7 +29,6 @@ from livetype.values.kinds import (
     Function,
     Instance,
     Module,
-    Overloaded,
     Unknown,
     Value,
     options,
@@ -39,7 +36,6 @@ from livetype.values.kinds import (
 
 MAX_FOLLOWED = 150  # Expressions behind one value.
 
-_ONLY_READ = ("", "builtins", "json", "logging", "pprint")  # The first is the project, which is followed.
 
 Calls = tuple[gast.AST, ...]  # Those that led to an expression, innermost first.
 
@@ -56,66 +52,6 @@ class Origin(enum.Flag):
 def of(evidence: Evidence, *operands: gast.expr) -> Origin:
     calls = tuple(each.node for each in evidence.candidate.calls if each.node)
     return _Search(evidence).all_of(operands, calls)
-
-
-def may_be_filled(evidence: Evidence, container: gast.expr, key: str | None) -> bool:
-    """Whether code that the run did not follow may have added to the container."""
-    if _is_handed_out(evidence, container) or (key is not None and _is_stored_somewhere(evidence, key)):
-        return True
-    name = last_name(container)
-    binders = definitions.binders(container) if isinstance(container, gast.Name) else []
-    if binders and all(enclosing_function(ancestors(each)) for each in binders):
-        return False
-    changes = (each for facts in files_naming(evidence.program, name) for each in facts.uses.changes)
-    if isinstance(container, gast.Call) or not any(each.rpartition(".")[2] == name for each in changes):
-        return False
-    uses = (
-        each
-        for each in nodes_of(sources_with(evidence, name))
-        if isinstance(each, gast.Name | gast.Attribute)
-    )
-    return key is None or not all(_adds_no_other_key(each) for each in uses if last_name(each) == name)
-
-
-def _adds_no_other_key(use: gast.Name | gast.Attribute) -> bool:
-    """Than one that is spelt out where it is stored."""
-    parent = ancestors(use)[1]
-    if isinstance(parent, gast.Subscript) and parent.value is use:
-        is_new = isinstance(parent.ctx, gast.Store) and not isinstance(ancestors(parent)[1], gast.AugAssign)
-        return not is_new or isinstance(parent.slice, gast.Constant)
-    if isinstance(parent, gast.Attribute):
-        return parent.attr in ("get", "items", "keys", "values")
-    return isinstance(use.ctx, gast.Store) and isinstance(definitions.given_to(use), gast.Dict)
-
-
-def _is_handed_out(evidence: Evidence, container: gast.expr) -> bool:
-    """To a function that is not followed, and may fill it."""
-    if not isinstance(container, gast.Name):
-        return False
-    function = enclosing_function(ancestors(container))
-    statements = [each for each in container.chunk.tree.body if container.id in each.text]
-    for node in definitions.own_nodes(
-        [*function.body] if isinstance(function, NamedFunction) else statements
-    ):
-        given = (*node.args, *(each.value for each in node.keywords)) if isinstance(node, gast.Call) else ()
-        if isinstance(node, gast.Call) and any(getattr(each, "id", None) == container.id for each in given):
-            for callee in options(evidence.value_of(node.func) or UNKNOWN):
-                name = hooks.model_name(callee)
-                is_known = isinstance(callee, Function | Bound | Class | Overloaded)
-                is_for_its_effect = isinstance(ancestors(node)[1], gast.Expr) and not name
-                if not is_known or is_for_its_effect or name.partition(":")[0] not in _ONLY_READ:
-                    return True
-    return False
-
-
-def _is_stored_somewhere(evidence: Evidence, key: str) -> bool:
-    stores = (each for each in nodes_of(sources_with(evidence, key)) if isinstance(each, gast.Subscript))
-    return any(
-        isinstance(each.ctx, gast.Store)
-        and getattr(each.slice, "value", None) == key
-        and not isinstance(ancestors(each)[1], gast.AugAssign)
-        for each in stores
-    )
 
 
 class _Search:
@@ -169,10 +105,10 @@ class _Search:
         return Origin.CODE
 
     def items_of(self, container: gast.expr, calls: Calls) -> Origin:
-        origin = origin_of(container)
+        origin = definitions.origin_of(container)
         if isinstance(origin, gast.Tuple) or (origin is container and isinstance(origin, gast.List)):
             return self.all_of(origin.elts, calls)
-        if _is_handed_out(self._evidence, container) or self._is_at_any_stage(container):
+        if filling.is_handed_out(self._evidence, container) or self._is_at_any_stage(container):
             return Origin.UNSEEN
         return Origin.STORED | self.all_of([container], calls)
 
@@ -187,7 +123,7 @@ class _Search:
         )
 
     def _variable(self, node: gast.Name, calls: Calls) -> Origin:
-        if (nearest := origin_of(node)) is not None:
+        if (nearest := definitions.origin_of(node)) is not None:
             return self.all_of([nearest], calls)
         function, found = enclosing_function(ancestors(node)), Origin.CODE
         for binder in definitions.binders(node):
@@ -223,7 +159,7 @@ class _Search:
         is_a_dict = any(
             isinstance(each, Instance) and each.cls.is_builtin("dict") for each in self._values(given)
         )
-        is_declared = Origin.ANNOTATION in found and isinstance(origin_of(given), gast.Call)
+        is_declared = Origin.ANNOTATION in found and isinstance(definitions.origin_of(given), gast.Call)
         return Origin.UNSEEN if hasattr(holder, "iter") and is_a_dict and is_declared else found
 
     def _parameter(self, node: gast.Name, calls: Calls) -> Origin:
@@ -412,43 +348,3 @@ def _is_required(binder: gast.AST) -> bool:
     function = ancestors(binder)[2] if bindings.is_parameter(binder) else None
     formals = arguments.formals(function) if isinstance(function, FunctionNode) else ()
     return any(each.node is binder and not (each.default or each.annotation) for each in formals)
-
-
-def origin_of(operand: gast.expr) -> gast.expr | None:
-    """The expression itself or, for a variable, the one that an assignment above has just given it."""
-    if not isinstance(operand, gast.Name):
-        return operand
-    tree, path = operand.chunk.tree, ancestors(operand)
-    function = enclosing_function(path)
-    if operand.id in facts_of_tree(tree).uses.globals or isinstance(function, gast.Lambda):
-        return None
-    if function and any(isinstance(each, gast.Nonlocal) for each in walk(function)):
-        return None
-    for child, parent in zip(path, [*path[1:], None], strict=True):
-        for statement in _just_above(child, parent):
-            match statement:
-                case gast.Assign(targets=[gast.Name(id=name)], value=value) if name == operand.id:
-                    return value
-            if _binds(statement, operand.id):
-                return None
-        if parent is None or parent is function or isinstance(parent, gast.Try | gast.ClassDef):
-            break
-        if not isinstance(parent, gast.Assign | gast.AugAssign | Chunk) and _binds(parent, operand.id):
-            break
-    return None
-
-
-def _just_above(child: gast.AST, parent: gast.AST | None) -> list[gast.stmt]:
-    """The earlier statements of its block, the nearest first, less the definitions."""
-    fields = ("body", "orelse", "statements")
-    blocks: list[Any] = (
-        [getattr(parent, each, None) for each in fields] if parent else [child.chunk.tree.body]
-    )
-    block: list[Any] = next((each for each in blocks if isinstance(each, list) and child in each), [child])
-    earlier = (each for each in block[: block.index(child)] if not (isinstance(each, Chunk) and each.defines))
-    return list(flatten(earlier))[::-1]
-
-
-def _binds(node: gast.AST, name: str) -> bool:
-    names = (each for each in walk(node) if isinstance(each, gast.Name) and each.id == name)
-    return any(not isinstance(each.ctx, gast.Load) for each in names)

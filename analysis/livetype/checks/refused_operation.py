@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gast
 
-from livetype.checks import certainty, conditions, kin, none_origins, origins, spelling
+from livetype.checks import certainty, conditions, definitions, filling, kin, none_origins, spelling
 from livetype.checks.evidence import Evidence
 from livetype.checks.origins import Origin
 from livetype.interp import candidates, class_bodies, heap, records
@@ -78,7 +78,7 @@ def check(evidence: Evidence, event: FailedTrial) -> Finding | None:
 
 
 def _is_a_result(node: gast.expr) -> bool:
-    return isinstance(origins.origin_of(node), gast.Call)
+    return isinstance(definitions.origin_of(node), gast.Call)
 
 
 def _at_fault(node: gast.expr, value: Value, words: str) -> tuple[gast.expr, Value]:
@@ -109,11 +109,11 @@ def _is_as_it_looks(evidence: Evidence, value: Value) -> bool:
 def _missing_key(evidence: Evidence, event: FailedTrial) -> Finding | None:
     (container, _), (key, wanted) = event.operands
     is_empty = event.words.endswith(" 0 items")
-    if is_empty and not isinstance(origins.origin_of(container), gast.List | gast.Tuple):
+    if is_empty and not isinstance(definitions.origin_of(container), gast.List | gast.Tuple):
         return None  # It is there to be filled, perhaps by a callback.
     if evidence.candidate.is_conditional and (is_empty or conditions.may_fill_in_a_loop(container)):
         return None
-    if conditions.may_avert(evidence.candidate) or origins.may_be_filled(
+    if conditions.may_avert(evidence.candidate) or filling.may_be_filled(
         evidence, container, text_of(wanted)
     ):
         return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gast
 
-from livetype.checks import certainty, conditions, origins, spelling
+from livetype.checks import certainty, conditions, definitions, spelling
 from livetype.checks.evidence import Evidence
 from livetype.interp.findings import Basis, Finding, Replacement, Unpacked
 from livetype.syntax.nodes import walk
@@ -18,7 +18,7 @@ _RESIZING_METHODS = ("append", "extend", "insert", "pop", "remove", "clear")
 
 def check(evidence: Evidence, event: Unpacked) -> Finding | None:
     iterable = getattr(ancestors(evidence.node)[1], "iter", None)
-    is_spelt = iterable is not None and isinstance(origins.origin_of(iterable), gast.List | gast.Tuple)
+    is_spelt = iterable is not None and isinstance(definitions.origin_of(iterable), gast.List | gast.Tuple)
     if event.length is None or (event.is_text and not is_spelt):
         return _check_keys(evidence, event, iterable)
     if conditions.may_avert(evidence.candidate) or (
