@@ -121,6 +121,7 @@ def test_a_used_session_and_a_fresh_one_agree_once_idle(open_session, root, tmp_
         used.set_text(edited, edited.read_text() + line)
         used.solve(Deadline())
         answers = [ask(used, hover, *each) for each in sampled]
+    used.close()  # Or it may still be writing to the cache.
     shutil.rmtree(tmp_path / "cache")
     fresh = open_session()
     fresh.set_text(edited, edited.read_text() + line)
